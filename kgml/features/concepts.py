@@ -1,0 +1,118 @@
+"""Columns from hierarchies: classes, broader concepts and neighbours' labels."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kgml.arrays import Ints, Matrix, distinct, factorize, rows_of
+from kgml.conditions import Hierarchy, Is, Member, Test, Under
+from kgml.features.blocks import count_block
+from kgml.features.table import Block, Kind
+from kgml.features.truth import without_selves
+from kgml.features.walk import Level
+from kgml.graph.text import string_of
+from kgml.progress import log
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import climb
+from kgml.terms import BOOLEAN, is_literal
+
+
+@dataclass(frozen=True, eq=False)
+class Concepts:
+    """The concepts that the ends of a level fall under, the narrowest first."""
+
+    level: Level
+    end: Ints
+    concept: Ints  # positions in `names`
+    names: list[str]
+    hierarchy: Hierarchy
+
+    def block(self, via: str | None, least: int, kind: Kind = Kind.CLASS) -> Block:
+        make_test = partial(_test, via, self.hierarchy, kind)
+        facts = self.end, self.concept
+        return count_block(self.level, kind, facts, self.names, make_test, least, int)
+
+
+def concepts_above(
+    source: Source,
+    level: Level,
+    facts: tuple[Ints, Ints],
+    hierarchy: Hierarchy,
+    limit: int,
+    own: bool = True,
+) -> Concepts:
+    """Generalise pairs of end and node up a hierarchy. With `own`, a node is a concept too.
+
+    If entities would have more than `limit` concepts in all, only some of the levels are offered.
+    """
+    graph = source.graph
+    end, node = facts
+    nodes, position = factorize(node)
+    ascent = climb(source, nodes[~graph.is_literal[nodes]], hierarchy)
+    weight = np.bincount(position, level.support[end], len(nodes))
+
+    def nameable(candidates: Ints) -> Ints:
+        kept = [n for n in candidates[~graph.is_blank[candidates]].tolist() if _names(source, n)]
+        return np.array(sorted(kept, key=graph.terms.__getitem__), np.int64)
+
+    broader = nameable(distinct(ascent.upper))
+    direct = nameable(np.setdiff1d(nodes, broader)) if own else broader[:0]
+    stride = 1
+    while True:
+        concepts = np.append(direct, broader[::stride][: len(broader) // stride])
+        try:
+            below = ascent.under(nodes, concepts, 10 * limit)
+            excess = weight @ np.diff(below.indptr) / (limit + weight.sum())
+        except OverflowError:
+            excess = 4.0
+        if excess <= 1 or stride > len(broader):
+            break
+        stride = int(stride * excess) + 1
+    if stride > 1:
+        name = source.names.shorten(hierarchy[0].predicate)
+        log.warning(f"The {name} hierarchy is very deep, so one concept in {stride} is offered.")
+
+    order = _narrowest_first(below, concepts, broader, ascent.lower, ascent.upper)
+    members: Matrix = below[:, order][position]
+    names = graph.terms_of(concepts[order])
+    return Concepts(level, end[rows_of(members)], members.indices, names, ascent.steps)
+
+
+def _narrowest_first(
+    below: Matrix, concepts: Ints, broader: Ints, lower: Ints, upper: Ints
+) -> Ints:
+    """Of concepts that the data can't tell apart, the narrowest claims the least."""
+    width = np.bincount(below.indices, minlength=len(concepts))
+    span = int(max(concepts.max(initial=0), lower.max(initial=0), upper.max(initial=0))) + 1
+    widths = np.zeros(span, int)
+    widths[concepts] = width
+    # Along a chain of equal width, each concept comes after the one below it.
+    height, tied = np.zeros(span, int), widths[lower] == widths[upper]
+    for _ in range(min(len(broader), 20)):
+        np.maximum.at(height, upper[tied], height[lower[tied]] + 1)
+    return np.lexsort((height[concepts], width))
+
+
+def _names(source: Source, node: int) -> bool:
+    """Whether a condition can name the node in a way that every engine reads alike."""
+    term = source.graph.terms[node]
+    return not is_literal(term) or string_of(term, None) is not None or term.endswith(BOOLEAN)
+
+
+def _test(via: str | None, hierarchy: Hierarchy, kind: Kind, name: str) -> Test:
+    if via is None:
+        return Is(name) if is_literal(name) else Under(name, hierarchy)
+    plain = is_literal(name) or (kind == Kind.LABEL and not hierarchy)
+    return Member(via, Is(name) if plain else Under(name, hierarchy))
+
+
+def neighbour_labels(
+    labels: Concepts, target: str, selves: Ints, hidden: Ints, least: int
+) -> Block:
+    """How many neighbours have each label, other than the entity itself and the hidden ones."""
+    level = labels.level
+    shown = ~np.isin(level.node[labels.end], hidden)
+    others = replace(level, reach=without_selves(level.reach, level.node, selves))
+    visible = replace(labels, level=others, end=labels.end[shown], concept=labels.concept[shown])
+    return visible.block(target, least, Kind.LABEL)

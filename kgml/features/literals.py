@@ -1,0 +1,124 @@
+"""Columns from the literals at the ends of paths: values, numbers and words."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Protocol
+
+import numpy as np
+
+from kgml.arrays import Bools, Ints, factorize, incidence, rows_of
+from kgml.conditions import Step, Words
+from kgml.features.blocks import count_block, number_blocks
+from kgml.features.hypernyms import Hypernyms
+from kgml.features.settings import LONGEST_VALUE
+from kgml.features.table import Block, Kind
+from kgml.features.walk import Level
+from kgml.features.words import Lexicon, is_prose
+from kgml.graph.literals import measure
+from kgml.graph.text import string_of, words_in
+from kgml.graph.triples import Graph
+from kgml.terms import BOOLEAN, literal, local_name
+
+_BOOLEANS = {literal("true", BOOLEAN), literal("false", BOOLEAN)}
+_IDENTIFIER_NAME = re.compile(
+    r"(^|[^A-Za-z])(id|Id|ID)$|[a-z](Id|ID)$|(?i:identifier|phone|fax$|isbn|issn)"
+)
+_UNIQUE = 0.8  # distinct values for each link, from which a predicate tells its subjects apart
+_ENOUGH_TO_TELL = 10  # links
+
+
+class WordGroups(Protocol):
+    groups: dict[str, list[str]]
+
+    def test(self, name: str) -> Words: ...
+
+
+class LiteralEnds:
+    """The ends of a level that are literals. Each distinct literal is read once."""
+
+    def __init__(self, graph: Graph, level: Level, language: str | None) -> None:
+        self._level = level
+        self._language = language
+        self.ends = np.flatnonzero(
+            graph.is_literal[level.node] & ~level.paths.by_any_predicate[level.path]
+        )
+        nodes, self._literal = factorize(level.node[self.ends])
+        self._terms = graph.terms_of(nodes)
+        self._strings = [string_of(term, language) for term in self._terms]
+        self._path = level.path[self.ends]
+        self._links = np.bincount(self._path, level.links[self.ends], len(level.paths))
+        self._distinct = np.bincount(self._path, minlength=len(level.paths))
+
+    def values(self) -> Ints:
+        """The ends that a condition may name: booleans, and short strings that identify no one."""
+        short = [text is not None and len(text) <= LONGEST_VALUE for text in self._strings]
+        truth = [term in _BOOLEANS for term in self._terms]
+        named = np.array(short, bool)[self._literal] & ~self._unique[self._path]
+        return self.ends[named | np.array(truth, bool)[self._literal]]
+
+    def numbers(self, least: int) -> list[Block]:
+        measures = [
+            measure(term) if text is None else None
+            for term, text in zip(self._terms, self._strings, strict=True)
+        ]
+        scales = sorted({each[0] for each in measures if each})
+        number = {scale: i for i, scale in enumerate(scales)}
+        scale = np.array([number[each[0]] if each else -1 for each in measures], int)
+        value = np.array([each[1] if each else 0.0 for each in measures])
+        serial = self._unique & self._level.paths.ending(
+            lambda step: (
+                isinstance(step, Step) and bool(_IDENTIFIER_NAME.search(local_name(step.predicate)))
+            )
+        )
+        kept = (scale[self._literal] >= 0) & ~serial[self._path]
+        if not kept.any():
+            return []
+        which = self._literal[kept]
+        return number_blocks(
+            self._level, self.ends[kept], scale[which], value[which], scales, least
+        )
+
+    def words(self, least: int, hypernyms: bool) -> list[Block]:
+        prose = np.array([bool(text and is_prose(text)) for text in self._strings], bool)
+        phrase = np.array([bool(text and " " in text) for text in self._strings], bool)
+        on_path = self._mostly(prose) & (self._mostly(phrase) | self._unique | hypernyms)
+        kept = np.flatnonzero(on_path[self._path])
+        if not len(kept):
+            return []
+        texts, text = factorize(self._literal[kept])
+        found = [words_in(self._strings[i] or "") for i in texts.tolist()]
+        vocabulary = set(chain.from_iterable(found))
+        groupings: list[WordGroups] = [Lexicon(vocabulary, self._language)]
+        if hypernyms:
+            groupings.append(Hypernyms(vocabulary, self._language))
+        return [self._word_block(self.ends[kept], text, found, each, least) for each in groupings]
+
+    def _word_block(
+        self, ends: Ints, text: Ints, found: Sequence[list[str]], words: WordGroups, least: int
+    ) -> Block:
+        members = list(chain.from_iterable(words.groups.values()))
+        ids = {word: i for i, word in enumerate(dict.fromkeys(members))}
+        unused = len(ids)
+        used = np.fromiter(map(ids.get, chain.from_iterable(found), repeat(unused)), np.int64)
+        texts = np.repeat(np.arange(len(found)), list(map(len, found)))
+        groups = np.repeat(np.arange(len(words.groups)), list(map(len, words.groups.values())))
+        member = np.fromiter(map(ids.__getitem__, members), np.int64)
+        grouping = incidence(member, groups, (unused + 1, len(words.groups)))
+        mentions = (incidence(texts, used, (len(found), unused + 1)) @ grouping)[text]
+        facts = ends[rows_of(mentions)], mentions.indices
+        return count_block(
+            self._level, Kind.WORD, facts, list(words.groups), words.test, least, int
+        )
+
+    @cached_property
+    def _unique(self) -> Bools:
+        """For each path, whether its literals are nearly all different, as identifiers are."""
+        unique: Bools = self._distinct >= np.maximum(_UNIQUE * self._links, _ENOUGH_TO_TELL)
+        return unique
+
+    def _mostly(self, holds: Bools) -> Bools:
+        passing = np.bincount(self._path, holds[self._literal], len(self._distinct))
+        mostly: Bools = 2 * passing > self._distinct
+        return mostly

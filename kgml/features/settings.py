@@ -1,0 +1,46 @@
+"""What users choose about features, and every limit on them."""
+
+from dataclasses import dataclass
+
+from kgml.errors import KgmlError
+
+MAX_DEPTH = 3
+MAX_ENTITIES = 1_000_000
+MAX_COLUMNS = 200_000  # past this, the rarest go
+LONGEST_VALUE = 80  # characters; longer text is tested by its words
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    """Predicates are IRIs or prefixed names; in `exclude` and `keep`, `*` is any text."""
+
+    depth: int = 2
+    exclude: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # against the leak guard and a source's ignored predicates
+    hierarchies: tuple[str, ...] = ()  # more predicates that lead upwards; ^P if P leads down
+    hypernyms: bool = False  # also offer "any word under this WordNet synset"
+    budget: int | None = None  # the most triples to read
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.depth <= MAX_DEPTH:
+            raise KgmlError(f"The depth of paths must be from 1 to {MAX_DEPTH}, not {self.depth}.")
+        if self.budget is not None and self.budget < 1:
+            raise KgmlError(f"The budget must be a positive number of triples, not {self.budget}.")
+
+    def triple_budget(self, entities: int) -> int:
+        return self.budget or max(500_000, 100 * entities)
+
+    def pair_budget(self, entities: int) -> int:
+        """The most (entity, node reached) pairs over all paths, which bounds time and memory."""
+        return max(2 * self.triple_budget(entities) // 3, 2_000_000)
+
+    def node_budget(self, entities: int) -> int:
+        """The most nodes whose links are counted at one depth."""
+        return max(self.triple_budget(entities) // 10, 1000)
+
+
+def least_support(entities: int, depth: int) -> int:
+    """How many entities a condition on a path of this length must be true of."""
+    if depth == 1:
+        return max(2, entities // 2000)
+    return max(2 if entities < 50 else 3, min(entities // 200, 10), entities // 1000)

@@ -1,0 +1,189 @@
+"""The feature table: all that a learner sees.
+
+Every column holds a number for some of the entities, and every condition is a `Cut`: the column's
+number is there and is at least a threshold. A flag holds 1, and "has a value below t" is a cut on
+the negated smallest value. The table is stored one-hot over *cells*, the distinct values of each
+column, so that label counts for every possible cut are one histogram and one running sum.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from kgml.arrays import NONE, Bools, Floats, Ints, Matrix, changes, incidence, spread
+from kgml.conditions import DATE, AtLeast, Range, Resource, Test
+from kgml.features.thresholds import date_between, number_between
+from kgml.features.walk import Paths
+
+
+class Kind(IntEnum):
+    """What a column holds. The columns of one kind on one path are an attribute."""
+
+    LINKS = 0  # how many nodes the path reaches
+    VALUE = 1  # 1 if it reaches one given node
+    CLASS = 2  # how many nodes it reaches in one class, or under one concept
+    LABEL = 3  # how many neighbours have one label
+    WORD = 4  # 1 if its text has one word
+    GREATEST = 5  # its greatest number or date
+    LEAST = 6  # its least, negated
+
+
+class Cut(NamedTuple):
+    column: int
+    threshold: float
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Columns of one kind on paths of one length. Their conditions are built only on demand."""
+
+    kind: Kind
+    paths: Paths
+    path: Ints  # by column, sorted
+    argument: list[str]  # by column: the value, class, word or scale
+    make_test: Callable[[str], Test]
+    cell_column: Ints  # sorted, and within a column by falling value
+    cell_value: Floats
+    cells: Matrix  # entities by cells
+
+    def keeping(self, kept: Bools) -> "Block":
+        if kept.all():
+            return self
+        cells = np.flatnonzero(kept[self.cell_column])
+        return replace(
+            self,
+            path=self.path[kept],
+            argument=[self.argument[i] for i in np.flatnonzero(kept).tolist()],
+            cell_column=(np.cumsum(kept) - 1)[self.cell_column[cells]],
+            cell_value=self.cell_value[cells],
+            cells=self.cells[:, cells],
+        )
+
+    @cached_property
+    def support(self) -> Floats:
+        return np.bincount(self.cell_column[self.cells.indices], minlength=len(self.path)) * 1.0
+
+
+class Columns:
+    """What the columns and cells of a table are. Simpler columns come first."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        def by_column(values: Callable[[Block], Ints | Bools | int]) -> Ints:
+            parts = [np.broadcast_to(values(block), len(block.path)) for block in blocks]
+            return np.concatenate([NONE, *parts])
+
+        self._blocks = [replace(block, cells=block.cells[:0]) for block in blocks]
+        self._starts = np.cumsum([0, *(len(block.path) for block in blocks)])
+        self._cuts: dict[AtLeast, Cut] = {}
+        self.kind = by_column(lambda block: int(block.kind))
+        self.depth = by_column(lambda block: block.paths.depth)
+        self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
+        self.attribute: Ints = np.cumsum(by_column(lambda block: changes(block.path))) - 1
+        self.is_number: Bools = self.kind >= Kind.GREATEST
+        shifted = (b.cell_column + start for b, start in zip(blocks, self._starts, strict=False))
+        self.cell_column: Ints = np.concatenate([NONE, *shifted])
+        self.cell_value: Floats = np.concatenate([NONE * 1.0, *(b.cell_value for b in blocks)])
+        self.first_cell = np.searchsorted(self.cell_column, np.arange(len(self) + 1))
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    def cut(self, column: int, passing: float, failing: float | None = None) -> Cut:
+        """A cut that reads well between two values; `failing` may be None but for numbers."""
+        if not self.is_number[column]:
+            return Cut(column, (passing + failing + 1) // 2 if failing else 1.0)
+        assert failing is not None
+        block, index = self._locate(column)
+        between = date_between if block.argument[index] == DATE else number_between
+        if block.kind == Kind.GREATEST:
+            return Cut(column, between(failing, passing))
+        return Cut(column, float(np.nextafter(-between(-passing, -failing), np.inf)))
+
+    def condition(self, cut: Cut) -> AtLeast:
+        block, index = self._locate(cut.column)
+        path, argument = block.paths[block.path[index]], block.argument[index]
+        if block.kind == Kind.GREATEST:
+            condition = AtLeast(1, path, Range(argument, float(cut.threshold)))
+        elif block.kind == Kind.LEAST:
+            bound = 0.0 - float(np.nextafter(cut.threshold, -np.inf))
+            condition = AtLeast(1, path, Range(argument, bound, below=True))
+        else:
+            counted = block.kind == Kind.LINKS and cut.threshold > 1
+            test = Resource() if counted else block.make_test(argument)
+            condition = AtLeast(int(cut.threshold), path, test, others=block.kind == Kind.LABEL)
+        self._cuts[condition] = cut
+        return condition
+
+    def cut_of(self, condition: AtLeast) -> Cut:
+        """The reverse of `condition`, for conditions that it has returned."""
+        return self._cuts[condition]
+
+    def selector(self, cuts: Sequence[Cut]) -> Matrix:
+        """Cells by cuts, with 1 where the cell passes."""
+        column = np.array([cut.column for cut in cuts], np.int64)
+        threshold = np.array([cut.threshold for cut in cuts])
+        first = self.first_cell[column]
+        owner, cell = spread(first, self.first_cell[column + 1] - first)
+        passes = self.cell_value[cell] >= threshold[owner]
+        return incidence(cell[passes], owner[passes], (len(self.cell_value), len(cuts)))
+
+    def _locate(self, column: int) -> tuple[Block, int]:
+        block = int(self._starts.searchsorted(column, side="right")) - 1
+        return self._blocks[block], int(column - self._starts[block])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Columns = field(repr=False)
+    cells: Matrix  # entities by cells; an entity has at most one cell in a column
+
+    @classmethod
+    def of(cls, blocks: Sequence[Block], entities: int) -> "Table":
+        empty = csr_array((entities, 0), dtype=np.int32)
+        cells = hstack([empty, *(block.cells for block in blocks)], format="csr")
+        return cls(Columns(blocks), csr_array(cells))
+
+    def __len__(self) -> int:
+        return int(self.cells.shape[0])
+
+    def take(self, rows: Ints) -> "Table":
+        """The same columns for some of the entities. Rows may repeat."""
+        return Table(self.columns, self.cells[rows])
+
+    def passing(self, cuts: Sequence[Cut]) -> Matrix:
+        """Entities by cuts, with 1 where the entity passes."""
+        passes: Matrix = self.cells @ self.columns.selector(cuts)
+        return passes
+
+    def truth(self, conditions: Sequence[AtLeast]) -> Matrix:
+        """Entities by conditions, for conditions learned from a table with these columns."""
+        return self.passing([self.columns.cut_of(condition) for condition in conditions])
+
+    def binned(self, bins: int = 8, least: int = 2) -> list[Cut]:
+        """Yes-or-no features: each flag, and cuts that part counts and numbers into bins.
+
+        Each cut is true of at least `least` of these entities and false of at least one.
+        """
+        columns = self.columns
+        held = np.bincount(self.cells.indices, minlength=self.cells.shape[1])
+        cell = np.flatnonzero(held)
+        column, value = columns.cell_column[cell], columns.cell_value[cell]
+        total = np.bincount(column, held[cell], len(columns))
+        passing = np.cumsum(held[cell]) - (np.cumsum(total) - total)[column]
+        last = passing == total[column]
+        ends_bin = passing * bins // total[column] > (passing - held[cell]) * bins // total[column]
+        few = np.bincount(column, minlength=len(columns))[column] <= bins
+        chosen = np.where(last, ~columns.is_number[column], ends_bin | few)
+        chosen &= (passing >= least) & (passing < len(self))
+        failing = np.append(value[1:], 0)
+        return [
+            Cut(index, 1.0) if is_last else columns.cut(index, high, low)
+            for index, is_last, high, low in zip(
+                *(each[chosen].tolist() for each in (column, last, value, failing)), strict=True
+            )
+        ]

@@ -1,0 +1,286 @@
+"""Whether given conditions are true of given entities. This reads only the paths that they test."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple, assert_never
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgml.arrays import (
+    NONE,
+    Bools,
+    Ints,
+    Matrix,
+    distinct,
+    factorize,
+    incidence,
+    ones_like,
+    positions,
+    rows_of,
+)
+from kgml.conditions import (
+    AnyStep,
+    Anything,
+    AtLeast,
+    Hierarchy,
+    Is,
+    Member,
+    Path,
+    Range,
+    Resource,
+    Step,
+    Test,
+    Under,
+    Words,
+    hierarchy_of,
+)
+from kgml.errors import KgmlError
+from kgml.graph.literals import measure
+from kgml.graph.text import in_language, string_of, words_in
+from kgml.graph.triples import Graph
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import climb
+from kgml.terms import is_literal, split_literal
+
+Pairs = tuple[Ints, Ints]
+_PAIRS_AT_ONCE = 20_000_000
+
+
+def truth_of(
+    conditions: Sequence[AtLeast],
+    source: Source,
+    entities: Sequence[str],
+    held_out: Collection[str] = (),
+) -> Matrix:
+    """Entities by conditions, with 1 where the condition is true.
+
+    The `held_out` entities' labels are hidden from conditions on neighbours' labels.
+    """
+    _require_hierarchies(conditions, source)
+    groups = defaultdict(list)
+    for index, condition in enumerate(conditions):
+        groups[condition.path, condition.others].append(index)
+    tracer = Tracer(source, entities, _language_of(conditions, source))
+    hidden = source.locate(list(held_out))
+    rows, columns = [NONE], [NONE]
+    for (path, others), indices in groups.items():
+        group = [conditions[index] for index in indices]
+        trace = tracer.trace(path)
+        visible = ~np.isin(trace.nodes, hidden) if others else np.ones(len(trace.nodes), bool)
+        passes = passing(source, trace.nodes, [condition.test for condition in group], visible)
+        row, column = _enough(trace, passes, group, tracer.nodes if others else None)
+        here = ~trace.at_hub[row]
+        rows.append(row[here])
+        columns.append(np.array(indices)[column[here]])
+        if len(deferred := np.flatnonzero(trace.at_hub)):
+            asked = [entities[i] for i in deferred.tolist()]
+            for index, condition in zip(indices, group, strict=True):
+                true = source.decide(condition, asked)
+                rows.append(deferred[[entity in true for entity in asked]])
+                columns.append(np.full(len(rows[-1]), index))
+    shape = (len(entities), len(conditions))
+    return incidence(np.concatenate(rows), np.concatenate(columns), shape)
+
+
+class Trace(NamedTuple):
+    """A path from some entities, as the distinct links of each step."""
+
+    links: tuple[Matrix, ...]  # the first has a row an entity, the last a column for each of:
+    nodes: Ints  # sorted
+    at_hub: Bools  # entities whose way runs through a hub that was not fetched
+
+
+class Tracer:
+    """Follows paths from the same entities, and shares the steps that they begin with."""
+
+    def __init__(self, source: Source, entities: Sequence[str], language: str | None) -> None:
+        self.nodes = source.locate(entities)
+        self._source = source
+        self._language = language
+        self._traces: dict[Path, Trace] = {(): Trace((), self.nodes, np.zeros(len(entities), bool))}
+
+    def trace(self, path: Path) -> Trace:
+        if path not in self._traces:
+            self._traces[path] = self._step(self.trace(path[:-1]), path[-1])
+        return self._traces[path]
+
+    def _step(self, before: Trace, step: Step | AnyStep) -> Trace:
+        source, graph = self._source, self._source.graph
+        starts = np.flatnonzero(before.nodes >= 0)
+        starts = starts[~graph.is_literal[before.nodes[starts]]]
+        if isinstance(step, Step):
+            steps = np.full(len(starts), source.step_id(step))
+        else:
+            asked, position = factorize(before.nodes[starts])
+            owner, steps, _ = source.count(asked)
+            excluded = [graph.step_id(Step(iri, step.inverse)) for iri in step.excluded]
+            wanted = (steps % 2 == step.inverse) & ~np.isin(steps, excluded)
+            shape = (len(asked), 2 * len(graph.predicates))
+            ways = incidence(owner[wanted], steps[wanted], shape)[position]
+            starts, steps = starts[rows_of(ways)], ways.indices
+        wide = source.too_wide(before.nodes[starts], steps)
+        at_hub = np.bincount(starts[wide], minlength=len(before.nodes))
+        for links in reversed(before.links):
+            at_hub = links @ at_hub
+        starts, steps = starts[~wide], steps[~wide]
+        source.fetch(before.nodes[starts], steps, self._language)
+        owner, reached = graph.follow(before.nodes[starts], steps)
+        nodes, column = factorize(reached)
+        links = incidence(starts[owner], column, (len(before.nodes), len(nodes)))
+        return Trace((*before.links, links), nodes, before.at_hub | (at_hub > 0))
+
+
+def passing(
+    source: Source, nodes: Ints, tests: Sequence[Test], visible: Bools | None = None
+) -> Matrix:
+    """Sorted distinct nodes by tests, with 1 where a visible node passes."""
+    alike = defaultdict(list)
+    for index, test in enumerate(tests):
+        via = test.via if isinstance(test, Member) else None
+        alike[type(test), via, hierarchy_of(test)].append(index)
+    rows, columns = [NONE], [NONE]
+    for indices in alike.values():
+        row, column = _pass_alike(source, nodes, [tests[index] for index in indices])
+        shown = slice(None) if visible is None else visible[row]
+        rows.append(row[shown])
+        columns.append(np.array(indices)[column[shown]])
+    return incidence(np.concatenate(rows), np.concatenate(columns), (len(nodes), len(tests)))
+
+
+def readable(graph: Graph, nodes: Ints, language: str | None) -> Bools:
+    """False for literals that are tagged with another language."""
+    kept = np.ones(len(nodes), bool)
+    if language:
+        literals = np.flatnonzero(graph.is_literal[nodes])
+        asked, position = factorize(nodes[literals])
+        tags = (split_literal(term).language for term in graph.terms_of(asked))
+        kept[literals] = np.array([in_language(tag, language) for tag in tags], bool)[position]
+    return kept
+
+
+def _pass_alike(source: Source, nodes: Ints, tests: Sequence[Test]) -> Pairs:
+    """Pairs of node and test, for tests of one kind."""
+    graph = source.graph
+    literals = np.flatnonzero(graph.is_literal[nodes])
+    match first := tests[0]:
+        case Anything():
+            languages = (test.language for test in tests if isinstance(test, Anything))
+            return _by_test(np.flatnonzero(readable(graph, nodes, each)) for each in languages)
+        case Resource():
+            return _by_test(np.flatnonzero(~graph.is_literal[nodes]) for _ in tests)
+        case Is():
+            found = positions(nodes, graph.find([t.value for t in tests if isinstance(t, Is)]))
+            return found[found >= 0], np.flatnonzero(found >= 0)
+        case Under(_, hierarchy):
+            resources = np.flatnonzero(~graph.is_literal[nodes])
+            ascent = climb(source, nodes[resources], hierarchy)
+            concepts = graph.find([test.concept for test in tests if isinstance(test, Under)])
+            asked, position = np.unique(concepts, return_inverse=True)
+            below = ascent.under(nodes[resources], asked)[:, position]
+            return resources[rows_of(below)], below.indices
+        case Member(via):
+            resources = np.flatnonzero(~graph.is_literal[nodes])
+            owner, reached = source.follow(nodes[resources], Step(via))
+            values, column = factorize(reached)
+            links = incidence(resources[owner], column, (len(nodes), len(values)))
+            inner = [test.of for test in tests if isinstance(test, Member)]
+            members = links @ passing(source, values, inner)
+            return rows_of(members), members.indices
+        case Range():
+            measures = [measure(term) or ("", 0.0) for term in graph.terms_of(nodes[literals])]
+            scales = np.array([scale for scale, _ in measures], object)
+            values_on = np.array([value for _, value in measures])
+            return _by_test(
+                literals[(scales == test.scale) & ((values_on < test.threshold) == test.below)]
+                for test in tests
+                if isinstance(test, Range)
+            )
+        case Words():
+            row, column = _mentions(graph.terms_of(nodes[literals]), tests)
+            return literals[row], column
+        case _:
+            assert_never(first)
+
+
+def _by_test(passed: Iterable[Ints]) -> Pairs:
+    rows = list(passed)
+    return np.concatenate(rows), np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+
+
+def _mentions(literals: list[str], tests: Sequence[Test]) -> Pairs:
+    wanted: dict[str | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, test in enumerate(tests):
+        if isinstance(test, Words):
+            for form in test.forms:
+                wanted[test.language][form].append(index)
+    found = [
+        (row, index)
+        for language, by_form in wanted.items()
+        for row, term in enumerate(literals)
+        for word in by_form.keys() & words_in(string_of(term, language) or "")
+        for index in by_form[word]
+    ]
+    rows, columns = np.array(found, np.int64).reshape(-1, 2).T
+    return rows, columns
+
+
+def _enough(trace: Trace, passes: Matrix, group: list[AtLeast], selves: Ints | None) -> Pairs:
+    """Pairs of entity and condition where enough distinct nodes pass."""
+    needed = np.array([condition.count for condition in group])
+    if selves is None and needed.max() == 1:
+        # From the far end backwards, so that a hub costs its links once, not once an entity.
+        for links in reversed(trace.links):
+            passes = ones_like(links @ passes)
+        return rows_of(passes), passes.indices
+
+    work: np.ndarray = np.ones(len(trace.nodes))
+    for links in reversed(trace.links):
+        work = links @ work
+    batch = np.cumsum(work) // _PAIRS_AT_ONCE
+    rows, columns = [NONE], [NONE]
+    for number in distinct(batch.astype(np.int64)):
+        entities = np.flatnonzero(batch == number)
+        reach = trace.links[0][entities]
+        for links in trace.links[1:]:
+            reach = ones_like(reach @ links)
+        if selves is not None:
+            reach = without_selves(reach, trace.nodes, selves[entities])
+        counts = reach @ passes
+        enough = counts.data >= needed[counts.indices]
+        rows.append(entities[rows_of(counts)[enough]])
+        columns.append(counts.indices[enough])
+    return np.concatenate(rows), np.concatenate(columns)
+
+
+def without_selves(reach: Matrix, nodes: Ints, selves: Ints) -> Matrix:
+    """Entities by the nodes that they reach, less each entity's own node."""
+    others = (nodes[reach.indices] != selves[rows_of(reach)]).astype(np.int32)
+    kept: Matrix = csr_array((others, reach.indices, reach.indptr), reach.shape, copy=True)
+    kept.eliminate_zeros()
+    return kept
+
+
+def _require_hierarchies(conditions: Sequence[AtLeast], source: Source) -> None:
+    hierarchies: set[Hierarchy] = {hierarchy_of(condition.test) for condition in conditions}
+    for hierarchy in hierarchies - {()}:
+        if not any(source.has_predicate(step.predicate) for step in hierarchy):
+            raise KgmlError(
+                f"The model follows {source.names.shorten(hierarchy[0].predicate)}, and"
+                f" {source.name} has no such triple. Add the ontology as another source."
+            )
+
+
+def _language_of(conditions: Sequence[AtLeast], source: Source) -> str | None:
+    """A language such that literals in the others can't change any answer."""
+    languages = set()
+    for condition in conditions:
+        test = condition.test
+        if isinstance(test, Anything | Words):
+            languages.add(test.language)
+        elif isinstance(test, Is) and is_literal(test.value):
+            tag = split_literal(test.value).language
+            languages.update([tag.partition("-")[0]] if tag else [])
+    if not languages:
+        return source.profile.language
+    return languages.pop() if len(languages) == 1 else None

@@ -1,0 +1,1 @@
+"""Triples as integer arrays, and what their literals mean."""

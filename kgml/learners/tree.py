@@ -1,0 +1,112 @@
+"""Decision trees: one implementation, of which ID3, C4.5 and the majority class are settings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from kgml.arrays import Bools, Floats, Ints
+from kgml.errors import KgmlError
+from kgml.features.histogram import Histogram
+from kgml.features.table import Table
+from kgml.learners import pruning
+from kgml.learners.base import Learner
+from kgml.learners.classic import best_classic
+from kgml.learners.entropy import Bits
+from kgml.learners.growing import grow
+from kgml.learners.splits import best_any_of, column_costs
+from kgml.model import Tree
+
+
+@dataclass
+class DecisionTree(Learner):
+    """A decision tree.
+
+    criterion: "description" makes any-of branches whose conditions save more bits than they cost.
+        "gain" (ID3) and "gain_ratio" (C4.5) make a branch for each value.
+    pruning: "error" is C4.5's, at `confidence`. "reduced_error" and "depth" hold back the share
+        `development` of the entities, drawn by `seed`, and prune or choose the depth on them.
+        "none" keeps the whole tree.
+    max_depth, max_leaves, min_leaf: limits. `min_leaf` is 1 for "gain" and otherwise 2.
+    class_weight: "balanced", or a weight for each label.
+    smoothing: added to each count of a leaf, for its probabilities.
+    """
+
+    criterion: str = "description"
+    pruning: str = "error"
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_leaf: int | None = None
+    confidence: float = 0.25
+    development: float = 0.25
+    class_weight: str | Mapping[str, float] | None = None
+    smoothing: float = 1.0
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        if self.max_depth == 0:
+            return "majority"
+        return {"gain": "id3", "gain_ratio": "c45"}.get(self.criterion, "tree")
+
+    def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
+        if self.pruning in ("reduced_error", "depth"):
+            held = self.held_back(labels)
+            rest = np.flatnonzero(~held)
+            tree = self.grow(table.take(rest), labels[rest], label_names)
+            truth = table.take(np.flatnonzero(held)).truth(tree.conditions)
+            counts = pruning.counts_on(tree, truth, labels[held])
+            if self.pruning == "depth":
+                return pruning.prune_to_best_depth(tree, counts)
+            return pruning.prune_reduced_error(tree, counts)
+        tree = self.grow(table, labels, label_names)
+        if self.pruning == "error":
+            return pruning.prune_by_error(tree, self.confidence)
+        return pruning.cut_back(tree, [True] * len(tree.nodes))
+
+    def grow(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
+        """The tree before pruning, with its nodes in the order in which they were made."""
+        self._check()
+        least = self.min_leaf or (1 if self.criterion == "gain" else 2)
+        weights = self._weights(labels, label_names)
+        bits = Bits(len(labels), weights)
+        if self.criterion == "description":
+            best = partial(best_any_of, bits=bits, costs=column_costs(table), least=least, price=4)
+        else:
+            by_ratio = self.criterion == "gain_ratio"
+            best = partial(best_classic, bits=bits, least=least, by_ratio=by_ratio)
+            least = 1  # a rare value still gets its branch
+        root = Histogram.of(table, labels, len(label_names), least)
+        nodes = grow(root, best, least, self.max_depth, self.max_leaves)
+        return Tree(nodes, self.smoothing, tuple(weights.tolist()) if self.class_weight else None)
+
+    def held_back(self, labels: Ints) -> Bools:
+        """The development entities: the same share of each label."""
+        order = np.lexsort((np.random.default_rng(self.seed).random(len(labels)), labels))
+        held = np.zeros(len(labels), bool)
+        held[order] = np.diff(np.floor(np.arange(len(labels) + 1) * self.development)) > 0
+        return held
+
+    def _weights(self, labels: Ints, label_names: Sequence[str]) -> Floats:
+        counts = np.bincount(labels, minlength=len(label_names))
+        if self.class_weight is None:
+            return np.ones(len(label_names))
+        if self.class_weight == "balanced":
+            return len(labels) / np.count_nonzero(counts) / np.maximum(counts, 1)
+        if isinstance(self.class_weight, str) or min(self.class_weight.values(), default=1) <= 0:
+            raise KgmlError('class_weight must be "balanced", or positive weights by label.')
+        given = {str(label): weight for label, weight in self.class_weight.items()}
+        if unknown := sorted(set(given) - set(label_names)):
+            raise KgmlError(f"class_weight names {unknown[0]}, but the labels are {label_names}.")
+        return np.array([given.get(label, 1.0) for label in label_names], float)
+
+    def _check(self) -> None:
+        self.require_one_of("criterion", "description", "gain", "gain_ratio")
+        self.require_one_of("pruning", "error", "reduced_error", "depth", "none")
+        self.require_whole("max_depth", least=0)
+        self.require_whole("max_leaves", least=1)
+        self.require_whole("min_leaf", least=1)
+        self.require_between("confidence", 0, 1)
+        self.require_between("development", 0, 1)
+        self.require_between("smoothing", 0, np.inf, or_equal=True)

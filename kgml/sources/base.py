@@ -1,0 +1,137 @@
+"""What every source of triples can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import md5
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from kgml.arrays import Bools, Ints
+from kgml.conditions import AtLeast, Hierarchy, Path, Step
+from kgml.graph.triples import Degrees, Graph
+from kgml.names import Names
+from kgml.terms import Term
+from kgml.vocabulary import EQUIVALENT_CLASS, SUBCLASS_OF, TYPE
+
+if TYPE_CHECKING:
+    from rdflib.query import Result
+
+HUB_LINKS = 10_000  # a node with more links than this by one step is a hub
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How to read a source."""
+
+    type_predicate: str = TYPE
+    class_hierarchy: Hierarchy = (
+        Step(SUBCLASS_OF),
+        Step(EQUIVALENT_CLASS),
+        Step(EQUIVALENT_CLASS, inverse=True),
+    )
+    ignored: tuple[str, ...] = ()  # predicates, `*` allowed, that are not worth pulling
+    language: str | None = None
+    sample: int = 1_000_000  # the most entities that a class gives, unless the user says
+
+
+class Selection(NamedTuple):
+    entities: list[str]  # sorted
+    total: int  # before sampling
+
+
+class Source(ABC):
+    """A graph, here or on a server.
+
+    `graph` holds the triples that are here: all of a file, and of an endpoint those fetched so
+    far. Readers count, then fetch, then follow links in `graph`, and so treat all sources alike.
+    Nodes and steps are ids in `graph`, where -1 stands for one that has no links.
+    """
+
+    def __init__(self, name: str, graph: Graph, names: Names, profile: Profile) -> None:
+        self.name = name  # for messages and provenance, so without credentials
+        self.graph = graph
+        self.names = names
+        self.profile = profile
+        self.refused: frozenset[Path] = frozenset()  # paths that a snapshot holds only in part
+
+    @abstractmethod
+    def query(self, text: str) -> "Result":
+        """The whole answer to a SPARQL query, in which the source's prefixes are known."""
+
+    @abstractmethod
+    def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
+        """The IRIs that are members of the class, through its hierarchy, and have the predicate.
+
+        Of more than `sample`, those are kept that `sampled` keeps.
+        """
+
+    @abstractmethod
+    def has_predicate(self, predicate: str) -> bool:
+        """Whether any triple has it."""
+
+    @abstractmethod
+    def known_predicates(self) -> list[str]:
+        """Predicates to suggest in a message. A server may list only some."""
+
+    @abstractmethod
+    def known_classes(self) -> list[str]:
+        """Classes to suggest in a message. A server may list only some."""
+
+    def locate(self, terms: Sequence[Term]) -> Ints:
+        return self.graph.find(terms)
+
+    def step_id(self, step: Step) -> int:
+        return self.graph.step_id(step)
+
+    def present(self, entities: Sequence[str]) -> Bools:
+        """Whether each entity is the subject or object of any triple."""
+        owners = self.graph.degrees(self.locate(entities)).owner
+        return np.bincount(owners, minlength=len(entities)) > 0
+
+    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
+        """The links of distinct nodes, by every step or by the given ones, without fetching."""
+        degrees = self.graph.degrees(nodes)
+        if steps is None:
+            return degrees
+        wanted = np.isin(degrees.step, steps)
+        return Degrees(*(column[wanted] for column in degrees))
+
+    def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:  # noqa: B027
+        """Make `graph` hold every link of each node by its step. Pairs may repeat.
+
+        Literals tagged with another language may be left out.
+        """
+
+    def too_wide(self, nodes: Ints, steps: Ints) -> Bools:
+        """For each node and its step, whether it is a hub that the server must answer for."""
+        return np.zeros(len(nodes), bool)
+
+    def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
+        """The entities of which the server finds the condition true. Follows `too_wide`."""
+        raise NotImplementedError
+
+    def explain_absence(self, entities: Sequence[str]) -> dict[str, str]:
+        """For entities that only redirect, where they lead."""
+        return {}
+
+    def follow(self, nodes: Ints, step: Step, language: str | None = None) -> tuple[Ints, Ints]:
+        """Fetch and follow one step: each link's position in `nodes`, and the node it reaches."""
+        step_id = self.step_id(step)
+        self.fetch(nodes, np.full(len(nodes), step_id), language)
+        return self.graph.follow(nodes, step_id)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # scikit-learn's clone must share the graph
+
+    def __repr__(self) -> str:
+        return f"<kgml source {self.name}>"
+
+
+def sampled(entities: Iterable[str], size: int) -> list[str]:
+    """At most `size` entities, sorted: those with the lowest MD5, which a server can pick too."""
+    chosen = list(entities)
+    if len(chosen) > size:
+        chosen.sort(key=lambda iri: md5(iri.encode(), usedforsecurity=False).digest())
+    return sorted(chosen[:size])

@@ -1,0 +1,77 @@
+"""Walking a source's hierarchies, cycles included."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml.arrays import NONE, Ints, Matrix, distinct, incidence, positions
+from kgml.conditions import Hierarchy, Step
+from kgml.sources.base import Source
+
+
+class Ascent(NamedTuple):
+    """All that lies above some nodes."""
+
+    nodes: Ints  # sorted, the starting nodes included
+    lower: Ints  # the links between them
+    upper: Ints
+    steps: Hierarchy  # those of the hierarchy's steps whose predicate has a link here
+
+    def under(self, nodes: Ints, concepts: Ints, limit: float = np.inf) -> Matrix:
+        """Nodes by concepts: 1 where the node is the concept or lies below it.
+
+        Raises OverflowError when the answer for the whole ascent has more than `limit` entries.
+        """
+        above = {int(concept): frozenset([i]) for i, concept in enumerate(concepts)}
+        if len(self.lower):
+            self._inherit(above, limit)
+        found = [above.get(node, ()) for node in nodes.tolist()]
+        rows = np.repeat(np.arange(len(nodes)), np.fromiter(map(len, found), np.int64))
+        columns = np.fromiter(chain.from_iterable(found), np.int64)
+        return incidence(rows, columns, (len(nodes), len(concepts)))
+
+    def _inherit(self, above: dict[int, frozenset[int]], limit: float) -> None:
+        import networkx as nx
+
+        links = nx.DiGraph(zip(self.upper.tolist(), self.lower.tolist(), strict=True))
+        empty: frozenset[int] = frozenset()
+        # A cycle is one concept with several names. Components come out from the bottom up.
+        for cycle in reversed(list(nx.strongly_connected_components(links))):
+            parents = cycle.union(*(links.pred[node] for node in cycle))
+            inherited = empty.union(*(above.get(parent, empty) for parent in parents))
+            above.update(dict.fromkeys(cycle, inherited))
+            limit -= len(inherited) * len(cycle)
+            if limit < 0:
+                raise OverflowError
+
+
+def climb(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Ascent:
+    """Fetch the hierarchy above the nodes, a level at a time."""
+    graph = source.graph
+    steps = np.array([source.step_id(step) for step in hierarchy], np.int64)
+    frontier = distinct(nodes[nodes >= 0])
+    seen = set(frontier.tolist())
+    lower, upper, used = [NONE], [NONE], [NONE]
+    while len(frontier) and (steps >= 0).any():
+        starts, ways = np.repeat(frontier, len(steps)), np.tile(steps, len(frontier))
+        source.fetch(starts, ways)
+        owner, reached = graph.follow(starts, ways)
+        lower.append(starts[owner])
+        upper.append(reached)
+        used.append(ways[owner] // 2)
+        frontier = np.fromiter(set(reached.tolist()) - seen, np.int64)
+        seen.update(frontier.tolist())
+    met = positions(distinct(np.concatenate(used)), steps // 2) >= 0
+    return Ascent(
+        np.sort(np.fromiter(seen, np.int64)),
+        np.concatenate(lower),
+        np.concatenate(upper),
+        tuple(step for step, has_link in zip(hierarchy, met, strict=True) if has_link),
+    )
+
+
+def descend(source: Source, nodes: Ints, hierarchy: Hierarchy) -> Ascent:
+    """Fetch the hierarchy below the nodes."""
+    return climb(source, nodes, [Step(step.predicate, not step.inverse) for step in hierarchy])

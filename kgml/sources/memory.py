@@ -1,0 +1,50 @@
+"""A source whose triples are all here."""
+
+from typing import TYPE_CHECKING, Any
+
+from kgml.arrays import NONE, distinct
+from kgml.conditions import Step
+from kgml.sources.base import Selection, Source, sampled
+from kgml.sources.hierarchy import descend
+
+if TYPE_CHECKING:
+    from rdflib.query import Result
+
+    from kgml.sources.engine import Engine
+
+
+class MemorySource(Source):
+    _engine: "Engine | None" = None
+
+    def query(self, text: str) -> "Result":
+        from kgml.sources.engine import Engine
+
+        if self._engine is None:  # filling it takes longer than loading, so only on demand
+            self._engine = Engine(self.graph)
+        return self._engine.query(text, self.names.prefixes)
+
+    def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
+        graph, nodes = self.graph, NONE
+        if of_class:
+            classes = descend(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
+            nodes = distinct(self.follow(classes, Step(self.profile.type_predicate, True))[1])
+            if having:
+                nodes = nodes[distinct(self.follow(nodes, Step(having))[0])]
+        elif having:
+            nodes = distinct(graph.pairs(having)[0])
+        entities = graph.terms_of(nodes[~graph.is_blank[nodes]])
+        return Selection(sampled(entities, sample), len(entities))
+
+    def has_predicate(self, predicate: str) -> bool:
+        return len(self.graph.pairs(predicate)[0]) > 0
+
+    def known_predicates(self) -> list[str]:
+        return sorted(self.graph.predicates)
+
+    def known_classes(self) -> list[str]:
+        classes = distinct(self.graph.pairs(self.profile.type_predicate)[1])
+        above = self.graph.pairs(self.profile.class_hierarchy[0].predicate)[1]
+        return sorted({*self.graph.terms_of(classes), *self.graph.terms_of(distinct(above))})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_engine": None}

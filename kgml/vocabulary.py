@@ -1,0 +1,48 @@
+"""The namespaces that kgml knows, and the few terms whose meaning it relies on."""
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+WN = "https://globalwordnet.github.io/schemas/wn#"
+WN20 = "http://www.w3.org/2006/03/wn/wn20/schema/"
+KGML = "urn:kgml:vocabulary#"
+COLUMN = "urn:kgml:column#"  # a data table's headers, percent-encoded
+
+TYPE = RDF + "type"
+LABEL = RDFS + "label"
+SUBCLASS_OF = RDFS + "subClassOf"
+EQUIVALENT_CLASS = OWL + "equivalentClass"
+CONCEPT_HIERARCHIES = (SKOS + "broader", WN + "hypernym", WN20 + "hyponymOf")
+
+PREFIXES = {
+    "rdf": RDF,
+    "rdfs": RDFS,
+    "owl": OWL,
+    "xsd": XSD,
+    "skos": SKOS,
+    "kgml": KGML,
+    "column": COLUMN,
+    "wn": WN,
+    "wn20schema": WN20,
+    "dbc": "http://dbpedia.org/resource/Category:",
+    "dbo": "http://dbpedia.org/ontology/",
+    "dbp": "http://dbpedia.org/property/",
+    "dbr": "http://dbpedia.org/resource/",
+    "dbt": "http://dbpedia.org/datatype/",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "dct": "http://purl.org/dc/terms/",
+    "dcterms": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "geo": "http://www.w3.org/2003/01/geo/wgs84_pos#",
+    "mls": "http://www.w3.org/ns/mls#",
+    "ontolex": "http://www.w3.org/ns/lemon/ontolex#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "schema": "http://schema.org/",
+    "sh": "http://www.w3.org/ns/shacl#",
+    "swrc": "http://swrc.ontoware.org/ontology#",
+    "wd": "http://www.wikidata.org/entity/",
+    "wdt": "http://www.wikidata.org/prop/direct/",
+    "yago": "http://dbpedia.org/class/yago/",
+}

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "kgml", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("kgml")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets that KGML_DATA names. Tests that need it skip without it."""
+    folder = os.environ.get("KGML_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("KGML_DATA does not name the folder of public data sets")
+    return Path(folder).resolve()
