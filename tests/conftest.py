@@ -17,3 +17,13 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("KGML_DATA does not name the folder of public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test reaches a public endpoint or the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KGML_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("KGML_DBPEDIA_URL", "http://127.0.0.1:9/sparql")
+        patch.setenv("KGML_WIKIDATA_URL", "http://127.0.0.1:9/sparql")
+        yield
