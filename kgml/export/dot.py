@@ -1,0 +1,47 @@
+"""A tree in Graphviz's DOT."""
+
+from kgml.conditions import Condition
+from kgml.export.outline import clauses, colour_of, only_tree, outcome, title
+from kgml.export.plain import wrap
+from kgml.model import Model
+
+_ROOM = 48
+
+
+def to_dot(model: Model) -> str:
+    """A two-way split is a question with a yes and a no. A wider one numbers its branches."""
+    tree = only_tree(model)
+
+    def rows(condition: Condition, opening: str = "") -> list[str]:
+        said = clauses(condition, model.names, opening)
+        return [row for clause in said for row in wrap(" ".join(clause), _ROOM)]
+
+    lines = [
+        "digraph tree {",
+        f'  graph [label={_quoted([title(model)])}, labelloc=t, fontname="Helvetica"];',
+        '  node [shape=box, style="rounded,filled", fillcolor="#f3f5f7", fontname="Helvetica"];',
+        '  edge [fontname="Helvetica"];',
+    ]
+    for index, node in enumerate(tree.nodes):
+        label, name, confidence, counts = outcome(model, tree, index)
+        if not node.branches:
+            text = _quoted([*wrap(name, _ROOM), *wrap(f"{confidence} ({counts})", _ROOM)])
+            colour = colour_of(label)
+            lines.append(f'  n{index} [label={text}, fillcolor="{colour}", fontcolor=white];')
+            continue
+        asked = [condition for condition, _ in node.branches if condition]
+        if len(asked) == 1:
+            question, answers = rows(asked[0]), [["yes"], ["no"]]
+        else:
+            question = ["the first that holds"]
+            answers = [rows(each, f"{i}.") for i, each in enumerate(asked, 1)] + [["otherwise"]]
+        lines.append(f"  n{index} [label={_quoted([*question, f'({sum(node.counts):,})'])}];")
+        for (_, child), answer in zip(node.branches, answers, strict=True):
+            lines.append(f"  n{index} -> n{child} [label={_quoted(answer)}];")
+    return "\n".join([*lines, "}", ""])
+
+
+def _quoted(rows: list[str]) -> str:
+    # Graphviz reads both backslash escapes and HTML entities inside quotes.
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return '"' + "\\n".join(row.translate(escapes) for row in rows) + '"'

@@ -1,0 +1,90 @@
+"""A model in plain words."""
+
+from kgml.conditions import AtLeast
+from kgml.export.outline import (
+    Line,
+    label_name,
+    most_tested,
+    outcome,
+    parts,
+    prefixes_used,
+    title,
+    weightiest,
+)
+from kgml.export.plain import columns, fill, painted, width
+from kgml.model import Forest, Model, Tree, WeightedSum
+from kgml.wording import describe
+
+BOLD, DIM = "1", "2"
+_LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
+_EVIDENCE = 5  # conditions shown for each label
+_MOST_TESTED = 15
+_LEAST_ROOM = 30
+
+
+def to_text(model: Model, colour: bool = False, line_width: int = 100) -> str:
+    """A tree whole; of other models, the conditions that matter most. `colour` is for terminals."""
+    shown: list[AtLeast] = []
+    match predictor := model.predictor:
+        case Tree():
+            lines, shown = _tree(model, predictor, colour, line_width), list(predictor.conditions)
+        case Forest():
+            tested = most_tested(predictor, _MOST_TESTED)
+            rows = [(f"{trees:,}", describe(condition, model.names)) for condition, trees in tested]
+            lines = ["", *columns([("trees", "that test whether an entity"), *rows], "><")]
+            shown = [condition for condition, _ in tested]
+        case WeightedSum():
+            lines = ["The weightiest evidence for each label, in log-odds against the others:"]
+            for label, evidence in enumerate(weightiest(predictor, _EVIDENCE)):
+                name = label_name(model.labels[label], model.names)
+                rows = [(f"  {lead:+.2f}", describe(each, model.names)) for lead, each in evidence]
+                lines += ["", _label(name, label, colour), *columns(rows, "><")]
+                shown += [condition for _, condition in evidence]
+        case _:
+            lines = ["This kind of model has no rules to read."]
+    if prefixes := prefixes_used(model, shown):
+        rows = [(f"{prefix}:", namespace) for prefix, namespace in prefixes.items()]
+        lines += ["", *(painted(line, DIM, colour) for line in columns(rows, "<<"))]
+    return "\n".join([painted(title(model), BOLD, colour), *lines, ""])
+
+
+def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
+    text = []
+    for number, lines in enumerate(parts(tree, model.names), start=1):
+        if number > 1:
+            text += ["", painted(f"Part {number}", BOLD, colour)]
+        guides: list[str] = []
+        for line in lines:
+            del guides[line.level :]
+            first = "".join(guides) + ("└─ " if line.last else "├─ ")
+            guides.append("   " if line.last else "│  ")
+            room = max(line_width - len(first), _LEAST_ROOM)
+            head, *rest = _branch(model, tree, line, colour, room)
+            text.append(painted(first, DIM, colour) + head)
+            opens = tree.nodes[line.node].branches and not line.part
+            margin = painted("".join(guides) + ("│ " if opens else "  "), DIM, colour)
+            text += [margin + more for more in rest]
+    return text
+
+
+def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
+    rows = []
+    for clause in line.clauses:
+        head, *rest = fill(clause, room - 5)
+        rows += [head, *(f"   {more}" for more in rest)]
+    label, name, confidence, counts = outcome(model, tree, line.node)
+    if line.part:
+        bare = ending = f"→ see part {line.part}"
+    elif tree.nodes[line.node].branches:
+        return rows
+    else:
+        bare = f"→ {name} {confidence} ({counts})"
+        ending = f"→ {_label(name, label, colour)} {confidence} "
+        ending += painted(f"({counts})", DIM, colour)
+    if len(rows) == 1 and width(f"{rows[0]} {bare}") <= room:
+        return [f"{rows[0]} {ending}"]
+    return [*rows, ending]
+
+
+def _label(name: str, label: int, colour: bool) -> str:
+    return painted(name, _LABEL_STYLES[label % len(_LABEL_STYLES)], colour)
