@@ -1,0 +1,67 @@
+"""The learners to compare, each with its name and its part of the grid."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+from kgml.errors import KgmlError, did_you_mean
+from kgml.learners import make_learner
+from kgml.learners.base import Learner
+
+Learners = str | Learner | Sequence[str | Learner] | Mapping[str, str | Learner]
+Grid = Mapping[str, Iterable[Any]]
+
+MAX_GRID = 1000  # combinations for one learner
+
+
+class Contender(NamedTuple):
+    name: str
+    options: list[dict[str, Any]]  # each combination in the grid; without a grid, one empty one
+    learners: list[Learner]  # one for each
+
+
+def contenders(learners: Learners, grid: Grid) -> list[Contender]:
+    """Each learner is searched over those options of the grid that it has."""
+    values = {option: _values(option, given) for option, given in grid.items()}
+    named = _named(learners)
+    named.setdefault("majority", make_learner("majority"))
+    found, known = [], set[str]()
+    for name, learner in named.items():
+        has = set() if name == "majority" else set(learner.get_params())
+        own = {option: each for option, each in values.items() if option in has}
+        if (size := prod(map(len, own.values()))) > MAX_GRID:
+            raise KgmlError(
+                f"The grid has {size:,} combinations for {name}, and the limit is {MAX_GRID:,}."
+                " Try fewer options or values."
+            )
+        options = [dict(zip(own, each, strict=True)) for each in product(*own.values())]
+        found.append(Contender(name, options, [make_learner(learner, **o) for o in options]))
+        known |= has
+    if unknown := sorted(set(values) - known):
+        raise KgmlError(
+            f"The grid has the option {unknown[0]}, which none of the learners has."
+            f"{did_you_mean(unknown[0], known)} They have: {', '.join(sorted(known)) or 'none'}."
+        )
+    return found
+
+
+def _named(learners: Learners) -> dict[str, Learner]:
+    if isinstance(learners, Mapping):
+        return {name: make_learner(learner) for name, learner in learners.items()}
+    named, seen = dict[str, Learner](), Counter[str]()
+    for each in [learners] if isinstance(learners, str | Learner) else learners:
+        name, learner = each if isinstance(each, str) else each.name, make_learner(each)
+        if named.get(name) != learner:
+            seen[name] += 1
+            named[name if seen[name] == 1 else f"{name} {seen[name]}"] = learner
+    return named
+
+
+def _values(option: str, given: Iterable[Any]) -> list[Any]:
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
+    if not values:
+        raise KgmlError(f"The grid needs a list of values for {option}, not {given!r}.")
+    # numpy's numbers become Python's, which JSON can hold.
+    return [value.item() if hasattr(value, "item") else value for value in values]

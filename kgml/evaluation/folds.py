@@ -1,0 +1,42 @@
+"""Parting entities into folds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml.arrays import NONE, Ints
+
+
+class Split(NamedTuple):
+    """Rows of a table."""
+
+    training: Ints
+    test: Ints
+    hidden: Ints  # whose labels no neighbour may see: the test rows, and those of an outer fold
+
+    @classmethod
+    def whole(cls, rows: int) -> "Split":
+        return cls(np.arange(rows), NONE, NONE)
+
+    def parted(self, labels: Ints, folds: int, seed: int) -> "list[Split]":
+        """Cross-validation within the training rows."""
+        rows = self.training
+        fold = stratified_folds(labels[rows], folds, seed)
+        return [
+            Split(rows[fold != i], rows[fold == i], np.append(self.hidden, rows[fold == i]))
+            for i in range(folds)
+        ]
+
+
+def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
+    """Each row's fold in scikit-learn's StratifiedKFold(folds, shuffle=True, random_state=seed).
+
+    Importing that takes longer than most evaluations, and it refuses tasks of only rare labels.
+    """
+    random = np.random.RandomState(seed)
+    fold, dealt = np.zeros(len(labels), np.int64), 0
+    for first in np.sort(np.unique(labels, return_index=True)[1]):
+        rows = np.flatnonzero(labels == labels[first])
+        fold[rows] = random.permutation(np.sort((dealt + np.arange(len(rows))) % folds))
+        dealt += len(rows)
+    return fold

@@ -1,0 +1,77 @@
+"""An evaluation as tables of text, each with its header first."""
+
+from collections import Counter
+
+from kgml.evaluation.results import Evaluation, Result
+from kgml.names import Names
+
+Rows = list[list[str]]
+
+_MOST_CONFUSED_LABELS = 20  # a wider matrix can't be read in a terminal
+
+
+def summary_rows(evaluation: Evaluation) -> Rows:
+    def size(mean: float | None) -> str:
+        return "" if mean is None else f"{mean:.1f}".removesuffix(".0")
+
+    header = ["learner", "accuracy", "95% interval", "macro F1", "training", "gap"]
+    return [[*header, "leaves", "conditions"]] + [
+        [
+            result.learner,
+            f"{result.accuracy:.3f}",
+            "{:.3f}-{:.3f}".format(*result.interval),
+            f"{result.macro_f1:.3f}",
+            f"{result.training_accuracy:.3f}",
+            f"{result.gap:+z.3f}",
+            size(result.leaves),
+            size(result.conditions),
+        ]
+        for result in evaluation.results
+    ]
+
+
+def label_rows(result: Result, names: Names) -> Rows:
+    header = ["precision", "recall", "F1", f"F{result.beta:g}"][: 3 if result.beta == 1 else 4]
+    return [["label", *header, "entities"]] + [
+        [names.show(label), *(f"{s:.3f}" for s in scores[: len(header)]), f"{scores[-1]:,}"]
+        for label, scores in result.by_label.items()
+    ]
+
+
+def choices(result: Result) -> str:
+    """What the grid search chose, the most frequent choice first."""
+    spelled = (", ".join(f"{k}={v}" for k, v in each.items()) for each in result.chosen)
+    folds = len(result.chosen)
+    return "; ".join(
+        choice + (f" in {count} of {folds} folds" if folds > 1 else "")
+        for choice, count in Counter(spelled).most_common()
+    )
+
+
+def as_text(evaluation: Evaluation) -> str:
+    parts = [evaluation.method, _aligned(summary_rows(evaluation))]
+    for result in evaluation.results:
+        if result.learner != "majority" or len(evaluation.results) == 1:
+            chose = f"\nThe grid search chose {choices(result)}." if result.chosen else ""
+            parts.append(result.learner + chose)
+            parts.append(_aligned(label_rows(result, evaluation.names)))
+            if len(result.labels) <= _MOST_CONFUSED_LABELS:
+                parts.append(_aligned(_confusion_rows(result, evaluation.names)))
+    return "\n\n".join(parts)
+
+
+def _confusion_rows(result: Result, names: Names) -> Rows:
+    """Columns go by the rows' numbers, since labels are long."""
+    numbers = [f"({i + 1})" for i in range(len(result.labels))]
+    return [["true \\ predicted", *numbers]] + [
+        [f"{number} {names.show(label)}", *map(str, row)]
+        for number, label, row in zip(numbers, result.labels, result.confusion, strict=True)
+    ]
+
+
+def _aligned(rows: Rows) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    )
