@@ -1,0 +1,54 @@
+"""The SPARQL in queries/: ready queries for users, and the templates that kgml fills in."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from kgml.errors import KgmlError, did_you_mean
+from kgml.files import FilePath, bundled
+
+_LOOKS_LIKE_SPARQL = re.compile(r"[{\n]|^\s*(select|ask|construct|describe|prefix)\s", re.I)
+
+
+def query_text(file_or_name_or_text: FilePath) -> str:
+    """The query in a file, the ready query of that name, or the text itself."""
+    given = os.fspath(file_or_name_or_text)
+    # Unlike pathlib's, these tests take text that is too long to be a file's name.
+    path = os.path.expanduser(given)  # noqa: PTH111
+    if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
+        try:
+            return Path(path).read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise KgmlError(f"Can't read {given}: {error.strerror}.") from error
+        except UnicodeError as error:
+            raise KgmlError(f"{given} is not UTF-8 text. Save the query as UTF-8.") from error
+    if _LOOKS_LIKE_SPARQL.search(given):
+        return given
+    ready, name = ready_queries(), given.removesuffix(".rq")
+    if name in ready:
+        return (bundled("queries") / f"{name}.rq").read_text(encoding="utf-8")
+    raise KgmlError(
+        f"'{given}' is not a file, a ready query or SPARQL.{did_you_mean(name, ready)}"
+        f" The ready queries are {', '.join(ready)}."
+    )
+
+
+def ready_queries() -> dict[str, str]:
+    """Each ready query's name, and the comment on its first line."""
+    return {
+        path.stem: path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+        for path in sorted(bundled("queries").glob("*.rq"))
+    }
+
+
+def filled(template: str, **parts: object) -> str:
+    """A template from queries/kgml. The parts are SPARQL, so their terms are already escaped."""
+    return _template(template).substitute(parts)
+
+
+@cache
+def _template(name: str) -> Template:
+    lines = (bundled("queries") / "kgml" / f"{name}.rq").read_text(encoding="utf-8").splitlines()
+    return Template("\n".join(line for line in lines if not line.startswith("#")))

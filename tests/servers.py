@@ -1,0 +1,133 @@
+"""Real SPARQL servers on 127.0.0.1, each in a folder and on ports of its own."""
+
+import bz2
+import gzip
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tests.needs import need
+
+GRAPH = "http://dbpedia.org"  # where Virtuoso's triples go, as on DBpedia
+
+# DBpedia's limits.
+_VIRTUOSO_INI = """
+[Database]
+DatabaseFile=v.db
+TransactionFile=v.trx
+[Parameters]
+ServerPort=127.0.0.1:{sql}
+DisableUnixSocket=1
+DirsAllowed=.
+NumberOfBuffers=20000
+MaxSortedTopRows=40000
+[HTTPServer]
+ServerPort=127.0.0.1:{http}
+ServerThreads=8
+[SPARQL]
+ResultSetMaxRows=10000
+MaxQueryExecutionTime=120
+MaxQueryCostEstimationTime=1500
+"""
+
+
+@contextmanager
+def oxigraph(files):
+    """Serve RDF files, plain or compressed, as the default graph. Yields the endpoint's URL."""
+    program = shutil.which(
+        "oxigraph", path=f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
+    )
+    program = program or shutil.which("oxigraph")
+    need(program, "the oxigraph package is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        store = ["--location", "store"]
+        loaded = _run(
+            [program, "load", "--lenient", *store, "--file", *_unpack(files, folder)], folder
+        )
+        assert "Error" not in loaded, loaded
+
+        def command(port):
+            return [program, "serve-read-only", *store, "--bind", f"127.0.0.1:{port}"]
+
+        with _serving(command, 1, "Listening for requests", folder) as (port,):
+            yield f"http://127.0.0.1:{port}/query"
+
+
+@contextmanager
+def virtuoso(files, graphs=None):
+    """Serve RDF files, each in GRAPH or in its own of `graphs`. Yields the endpoint's URL.
+
+    A query that names no graph sees them all, and Virtuoso's own triples too.
+    """
+    need(
+        shutil.which("virtuoso-t") and shutil.which("isql-vt"),
+        "Virtuoso is not installed (Debian: virtuoso-opensource-7-bin)",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        names = _unpack(files, folder)
+
+        def command(sql, http):
+            Path(folder, "virtuoso.ini").write_text(_VIRTUOSO_INI.format(sql=sql, http=http))
+            return ["virtuoso-t", "+foreground", "+configfile", "virtuoso.ini"]
+
+        places = zip(names, graphs or [GRAPH] * len(names), strict=True)
+        script = "".join(f"ld_dir('.', '{name}', '{graph}'); " for name, graph in places)
+        script += "rdf_loader_run(); checkpoint; "
+        script += "select concat('FAILED ', ll_error) from load_list where ll_error is not null;"
+        with _serving(command, 2, "Server online", folder) as (sql, _):
+            loaded = _run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", f"exec={script}"], folder)
+        assert "FAILED " not in loaded and "*** Error" not in loaded, loaded
+        # A new database gets some `*` paths wrong until it has been restarted.
+        with _serving(command, 2, "Server online", folder) as (_, http):
+            yield f"http://127.0.0.1:{http}/sparql"
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [each.getsockname()[1] for each in sockets]
+
+
+@contextmanager
+def _serving(command, ports, ready, folder):
+    log = Path(folder, "server.log")
+    for _ in range(3):  # another process may take a free port before the server does
+        chosen = free_ports(ports)
+        with log.open("wb") as output:
+            server = subprocess.Popen(command(*chosen), cwd=folder, stdout=output, stderr=output)
+        try:
+            deadline = time.monotonic() + 120
+            while server.poll() is None and time.monotonic() < deadline:
+                if ready in log.read_text(errors="replace"):
+                    yield chosen
+                    return
+                time.sleep(0.05)
+        finally:
+            server.kill()
+            server.wait()
+            Path(folder, "virtuoso.lck").unlink(missing_ok=True)
+    raise RuntimeError(f"The server did not start:\n{log.read_text(errors='replace')}")
+
+
+def _unpack(files, folder):
+    names = []
+    for number, path in enumerate(map(Path, files)):
+        unpack = {".gz": gzip.decompress, ".bz2": bz2.decompress}.get(path.suffix)
+        suffix = (path.with_suffix("") if unpack else path).suffix
+        names.append(f"data{number}" + {".owl": ".rdf", ".n3": ".ttl"}.get(suffix, suffix))
+        Path(folder, names[-1]).write_bytes((unpack or bytes)(path.read_bytes()))
+    return names
+
+
+def _run(command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
