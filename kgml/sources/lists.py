@@ -1,20 +1,90 @@
 """Users' tables of labels and lists of entities."""
 
-import csv
-from pathlib import Path
+import re
+from collections import defaultdict
 
+from kgml.errors import KgmlError, some_of
 from kgml.files import FilePath
 from kgml.names import Names
+from kgml.progress import log
+from kgml.sources.cells import note_lookalikes, text_term
+from kgml.sources.sheets import Sheet, find_sheet, rows_in, sheet_text
+from kgml.terms import text_of
 
 
 def read_labels(path: FilePath, names: Names) -> dict[str, str]:
     """Each entity's label, from a table with the columns `entity` and `label`."""
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t")
-        return {names.expand(row["entity"]): names.expand_label(row["label"]) for row in rows}
+    text = sheet_text(path)
+    sheet = find_sheet(path, text, "entity", "label")
+    if not sheet:
+        raise KgmlError(
+            f"{path} needs a header with the columns `entity` and `label`, but begins with"
+            f" {text.lstrip()[:80].splitlines()[0]!r}. Add that header, or rename the columns."
+        )
+    cells = sheet.column("label") or ()
+    labels = {cell: text_of(text_term(cell, names)) for cell in cells if cell not in ("", "?")}
+    entities = entities_in(sheet, names)
+    found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
+    note_lookalikes(str(path), labels.values())
+    return found
+
+
+def one_label_each(
+    table: str, entities: list[str], labels: list[str | None], names: Names
+) -> dict[str, str]:
+    """Rows with no label are left out, and rows that disagree are refused."""
+    found: dict[str, str] = {}
+    clashes: dict[str, set[str]] = defaultdict(set)
+    for entity, label in zip(entities, labels, strict=True):
+        if label is not None and found.setdefault(entity, label) != label:
+            clashes[entity] |= {found[entity], label}
+    if clashes:
+        named = (
+            f"{names.shorten(entity)} ({' and '.join(map(names.shorten, sorted(held)))})"
+            for entity, held in clashes.items()
+        )
+        raise KgmlError(
+            f"{table} has conflicting labels for {len(clashes):,} of its entities:"
+            f" {some_of(named, 10)}. Keep one row for each."
+        )
+    if not found:
+        raise KgmlError(f"No row of {table} has a label. Fill in the column of labels.")
+    if bare := [entity for entity in dict.fromkeys(entities) if entity not in found]:
+        log.warning(f"{table}: left out {len(bare):,} entities with no label: {some_of(bare)}.")
+    return found
 
 
 def read_entities(path: FilePath, names: Names) -> list[str]:
     """Entities in the file's order, from a table with an `entity` column or one IRI a line."""
-    lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    return [names.expand(line.split("\t")[0]) for line in lines if not line.startswith("entity")]
+    text = sheet_text(path)
+    if sheet := find_sheet(path, text, "entity"):
+        return entities_in(sheet, names)
+    entities = []
+    for line, (cell, *more) in rows_in(path, text, "\t"):
+        if cell.startswith("#"):
+            continue
+        if more or re.search(r'[;,]\s*(<|"|https?://)|>\s*[;,]', cell):
+            raise KgmlError(
+                f"{path}, line {line}: there is more than one IRI or cell. Give one IRI a line,"
+                " or a header that names the `entity` column."
+            )
+        entities.append(entity_iri(cell, names, f"{path}, line {line}"))
+    if not entities:
+        raise KgmlError(f"{path} names no entity. Give one IRI a line.")
+    return entities
+
+
+def entities_in(sheet: Sheet, names: Names) -> list[str]:
+    return [
+        entity_iri(cell, names, f"{sheet.name}, line {line}")
+        for line, cell in zip(sheet.lines, sheet.column("entity") or (), strict=True)
+    ]
+
+
+def entity_iri(cell: str, names: Names, place: str) -> str:
+    if not cell:
+        raise KgmlError(f"{place}: the entity is empty. Fill it in, or remove the row.")
+    try:
+        return names.expand(cell)
+    except KgmlError as error:
+        raise KgmlError(f"{place}: {error}") from error

@@ -1,0 +1,160 @@
+"""Reading a second table as the first was read: for a test set, or for a saved model.
+
+A table is typed from its own cells, so the codes 1 and 2 may be text in one and numbers in the
+next, and its headers may differ in letter case. Left alone, every such condition would be false.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy, deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from kgml.arrays import distinct, factorize
+from kgml.conditions import AtLeast, Is, Range, Step
+from kgml.errors import KgmlError, some_of
+from kgml.graph.literals import measure
+from kgml.graph.triples import Graph
+from kgml.sources.base import Source
+from kgml.sources.cells import as_number
+from kgml.sources.lists import one_label_each, read_labels
+from kgml.sources.opening import suffix_of
+from kgml.sources.sheets import find_sheet, sheet_text
+from kgml.sources.tables import DataTable, read_table, title_of
+from kgml.terms import Term, is_literal, local_name, text_of
+from kgml.vocabulary import COLUMN
+
+
+@dataclass
+class _Known:
+    """What a column held in training."""
+
+    texts: set[Term] = field(default_factory=set)
+    scales: set[str] = field(default_factory=set)
+
+    def respell(self, terms: Sequence[Term], column: str) -> list[Term]:
+        """The terms as training would have read the same cells."""
+        texts = sorted(self.texts, reverse=True)
+        codes = {as_number(text_of(term)): term for term in texts}
+        truths = {term.lower(): term for term in texts if term.lower() in ('"true"', '"false"')}
+
+        def respelled(term: Term) -> Term:
+            if term in self.texts:
+                return term
+            number = as_number(text_of(term)) if self.scales and term.endswith('"') else None
+            return codes.get(term) or truths.get(term.lower()) or number or term
+
+        result = list(map(respelled, terms))
+        new = [term for term in result if is_literal(term) and term not in self.texts]
+        if self.scales and not any(each[0] in self.scales for each in map(measure, new) if each):
+            strange = [text for text in map(text_of, new) if any(map(str.isdigit, text))]
+            if strange:
+                raise KgmlError(
+                    f"The column {column} held {min(self.scales)}s in training, but here it has"
+                    f" {some_of(strange)}. Write numbers as -1234.5, and dates as 2024-01-31."
+                )
+        return result
+
+
+def is_label_table(source: Source, place: Any) -> bool:
+    """Whether a test file only labels the source's entities, rather than bringing its own rows."""
+    known = {local_name(predicate).casefold() for predicate in _columns(source.graph)}
+    if not isinstance(place, str | os.PathLike) or suffix_of(place) == ".arff":
+        return False
+    if not known:
+        return True
+    sheet = find_sheet(place, sheet_text(place), "entity", "label")
+    return bool(sheet and not known & ({name.casefold() for name in sheet.columns} - {"label"}))
+
+
+def held_out_table(source: Source, place: Any, target: str | None) -> tuple[Source, dict[str, str]]:
+    """The test entities' labels, and a source that describes them.
+
+    A data table's rows are added to a copy of the source without their `target` cells, so that
+    nothing can be learned from their labels.
+    """
+    if is_label_table(source, place):
+        return source, read_labels(place, source.names)
+    title, graph = title_of(place), source.graph
+    if not target:
+        raise KgmlError(f"{title} is a data table. Name the column of its labels with --target.")
+    target = source.names.expand(target)
+    known: defaultdict[str, _Known] = defaultdict(_Known)
+    for predicate in _columns(graph):
+        column = known[predicate]
+        for term in graph.terms_of(distinct(graph.pairs(predicate)[1])):
+            if scale := is_literal(term) and measure(term):
+                column.scales.add(scale[0])
+            else:
+                column.texts.add(term)
+
+    table = read_table(place, source.names)
+    columns = {}
+    for predicate, own in _pair(known.keys() | {target}, table.columns, title).items():
+        terms = [term for term in dict.fromkeys(table.columns[own]) if term]
+        respelled = known[predicate].respell(terms, local_name(own))
+        change: dict[Term | None, Term] = dict(zip(terms, respelled, strict=True))
+        columns[predicate] = list(map(change.get, table.columns[own]))
+    trained = set(graph.terms_of(graph.pairs(target)[0]))
+    if both := [row for row in table.rows if row in trained]:
+        raise KgmlError(
+            f"{len(both):,} rows of {title} are training rows too: {some_of(both)}."
+            " Give a test table with other entities, or use --folds."
+        )
+    labels = [term and text_of(term) for term in columns.pop(target)]
+    found = one_label_each(title, table.rows, labels, source.names)
+    joined = copy(source)
+    joined.graph = deepcopy(graph)
+    DataTable(table.rows, dict(columns)).add_to(joined.graph)
+    return joined, found
+
+
+def conform(source: Source, conditions: Iterable[AtLeast]) -> Source:
+    """The source, or a copy whose tables are spelled as the conditions expect."""
+    known: defaultdict[str, _Known] = defaultdict(_Known)
+    for condition in conditions:
+        step, test = condition.path[0], condition.test
+        if isinstance(step, Step) and step.predicate.startswith(COLUMN):
+            column = known[step.predicate]
+            if isinstance(test, Is):
+                column.texts.add(test.value)
+            elif isinstance(test, Range) and len(condition.path) == 1:
+                column.scales.add(test.scale)
+    graph, added = source.graph, []
+    for predicate, own in _pair(known, _columns(graph), source.name).items():
+        rows, cells = graph.pairs(own)
+        values, position = factorize(cells)
+        terms = graph.terms_of(values)
+        respelled = known[predicate].respell(terms, local_name(own))
+        if predicate != own or respelled != terms:
+            column_terms = list(map(respelled.__getitem__, position.tolist()))
+            added.append(DataTable(graph.terms_of(rows), {predicate: column_terms}))
+    if not added:
+        return source
+    changed = copy(source)
+    changed.graph = deepcopy(graph)
+    for table in added:  # beside the first spelling, of which no condition is true
+        table.add_to(changed.graph)
+    return changed
+
+
+def _columns(graph: Graph) -> list[str]:
+    return [predicate for predicate in graph.predicates if predicate.startswith(COLUMN)]
+
+
+def _pair(wanted: Collection[str], present: Collection[str], title: str) -> Mapping[str, str]:
+    """For each column of training, the one that stands for it here."""
+    folded = {local_name(predicate).casefold(): predicate for predicate in sorted(present)}
+    pairs = {
+        predicate: predicate
+        if predicate in present
+        else folded.get(local_name(predicate).casefold(), "")
+        for predicate in sorted(wanted)
+    }
+    if missing := [local_name(predicate) for predicate, own in pairs.items() if not own]:
+        raise KgmlError(
+            f"{title} lacks columns of the training table: {some_of(missing, 10)}."
+            " Add them, even if empty, or correct the header."
+        )
+    return pairs
