@@ -1,0 +1,86 @@
+"""The definitions of `kgml.graph.literals` and `kgml.graph.text`, as SPARQL about ?node.
+
+Engines differ on what compares with what, so each test goes by datatype and spelling first.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from kgml.conditions import DATE, NUMBER
+from kgml.graph.literals import DATE_PATTERNS, NUMBER_PATTERNS, REAL
+from kgml.graph.text import WORD_CHARACTERS, spellings
+from kgml.sparql.terms import Spelling, double, quoted
+
+IS_STRING = 'isLiteral(?node) && (LANG(?node) != "" || DATATYPE(?node) = xsd:string)'
+IS_FINITE = f"ABS(?value) <= {double(sys.float_info.max)}"
+# The words that are all ASCII, in lower case and between spaces. Engines agree on ASCII case only.
+ASCII_WORDS = (
+    'CONCAT(" ", LCASE(REPLACE(REPLACE(STR(?node), '
+    f'"[^{WORD_CHARACTERS}]+", " "), "[^ 0-9A-Za-z]+", "_")), " ")'
+)
+
+
+def in_language(language: str) -> str:
+    tag = 'LCASE(CONCAT(LANG(?node), "-"))'
+    return f'(LANG(?node) = "" || STRSTARTS({tag}, {quoted(language + "-")}))'
+
+
+def word_pattern(forms: Iterable[str]) -> str:
+    """A regular expression that finds any of the forms as a whole word."""
+    words = ("".join(f"[{spellings(letter)}]" for letter in form) for form in forms)
+    return f"(^|[^{WORD_CHARACTERS}])({'|'.join(words)})([^{WORD_CHARACTERS}]|$)"
+
+
+def has_value(scale: str, spell: Spelling) -> str:
+    """Whether ?node is a literal on the scale."""
+    patterns = {NUMBER: NUMBER_PATTERNS, DATE: DATE_PATTERNS}.get(scale, {scale: REAL})
+    return "\n  || ".join(
+        # The semicolon is there because $ also matches before a last newline in some engines.
+        f'{_has_datatype(datatypes, spell)}\n    && REGEX(CONCAT(STR(?node), ";"), "^{pattern};$")'
+        for pattern, datatypes in _by_pattern(patterns).items()
+    )
+
+
+def value_on(scale: str) -> str:
+    """The value of a ?node that `has_value`."""
+    if scale == NUMBER:  # STR loses digits on Virtuoso, and the cast fails on huge integers
+        return "COALESCE(xsd:double(?node), xsd:double(STR(?node)))"
+    if scale != DATE:
+        return "xsd:double(STR(?node))"
+    day = 'CONCAT(REPLACE(STR(?node), "(T.*|Z|[+-][0-9]{2}:[0-9]{2})$", ""), "-01-01")'
+    year = 'REPLACE(STR(?node), "^(-?[0-9]+).*$", "$1")'
+    rest = f'REPLACE({day},\n    "^-?[0-9]+-([0-9]{{2}})-([0-9]{{2}}).*$", "$1$2")'
+    return f"xsd:integer({year}) * 10000\n  + xsd:integer({rest})"
+
+
+def least_single(threshold: float) -> np.float32:
+    """The least xsd:float whose value is at least the threshold."""
+    with np.errstate(over="ignore"):
+        near = np.float32(threshold)
+        return near if float(str(near)) >= threshold else np.nextafter(near, np.float32(np.inf))
+
+
+def single_threshold(threshold: float) -> float:
+    """The threshold for xsd:float. It lies midway between two numbers of single precision, so it
+    gives the same answer whether or not an engine rounds to them."""
+    above = least_single(threshold)
+    with np.errstate(over="ignore"):
+        middle = (float(above) + float(np.nextafter(above, np.float32(-np.inf)))) / 2
+    return middle if np.isfinite(middle) else threshold
+
+
+def _by_pattern(patterns: Mapping[str, str]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for datatype, pattern in patterns.items():
+        grouped.setdefault(pattern, []).append(datatype)
+    return grouped
+
+
+def _has_datatype(datatypes: list[str], spell: Spelling) -> str:
+    if len(datatypes) == 1:
+        return f"STR(DATATYPE(?node)) = {quoted(datatypes[0])}"
+    listed = re.sub("((?:[^,]+,){4}) ", "\\1\n      ", ", ".join(map(spell, datatypes)))
+    return f"DATATYPE(?node) IN ({listed})"

@@ -1,0 +1,105 @@
+"""Many conditions in one pattern: a UNION of blocks, each with a table of similar conditions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from kgml.conditions import AtLeast, Words
+from kgml.sparql.patterns import Pattern
+from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
+
+MOST_ROWS = 4000  # Virtuoso takes no longer VALUES
+_MOST_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
+_WIDEST_UNION = 20  # rdflib recurses once for each member
+
+Row = tuple[AtLeast, dict[str, str]]
+
+
+def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str = "") -> list[str]:
+    """Patterns that bind ?entity and ?tag wherever a condition with that tag is true.
+
+    Pairs may repeat. `only` is a pattern that narrows ?entity in each block.
+    """
+    by_path: dict[object, list[Row]] = defaultdict(list)
+    by_shape: dict[object, list[Row]] = defaultdict(list)
+    for whole, tag in tagged:
+        for condition in _one_form_each(whole):
+            pattern = Pattern(condition, spell)
+            shape = (pattern.least, *pattern.triples, *pattern.binds, *pattern.filters)
+            row = condition, pattern.slots | {"?tag": tag}
+            by_path[shape, condition.path].append(row)
+            # Splitting a text is costly, so it is done once for a path and not once for a row.
+            by_shape[shape, isinstance(condition.test, Words) and condition.path].append(row)
+    groups = by_path if len(by_path) <= _MOST_BLOCKS else by_shape
+    return [
+        _block(rows[start : start + MOST_ROWS], spell, only)
+        for rows in groups.values()
+        for start in range(0, len(rows), MOST_ROWS)
+    ]
+
+
+def one_of(variable: str, iris: Sequence[str], spell: Spelling) -> str:
+    """A pattern that binds the variable to each of the IRIs."""
+    valid = [spell(iri) for iri in iris if is_writable(iri)]
+    invalid = [iri for iri in iris if not is_writable(iri)]
+    parts = [
+        f"VALUES {variable} {{ {' '.join(valid[start : start + MOST_ROWS])} }}"
+        for start in range(0, len(valid), MOST_ROWS)
+    ]
+    parts += [f"BIND({escaped(iri)} AS {variable}) FILTER(BOUND({variable}))" for iri in invalid]
+    if invalid:  # an engine that won't make such an IRI must search its triples for it
+        parts.append(
+            f"{{ {variable} ?p ?o }} UNION {{ ?s ?p {variable} }}\n"
+            f'FILTER(!isIRI(COALESCE(IRI("urn:an invalid IRI"), 0)) && isIRI({variable})\n'
+            f"  && STR({variable}) IN ({', '.join(map(quoted, invalid))}))"
+        )
+    return union(parts)
+
+
+def union(patterns: Sequence[str]) -> str:
+    if len(patterns) <= 1:
+        return patterns[0] if patterns else "?entity ?p ?o . FILTER(1 = 0)"
+    if len(patterns) > _WIDEST_UNION:
+        starts = range(0, len(patterns), _WIDEST_UNION)
+        return union([union(patterns[start : start + _WIDEST_UNION]) for start in starts])
+    return " UNION ".join(map(braced, patterns))
+
+
+def braced(pattern: str) -> str:
+    # Only at \n, since other line separators may stand inside a string.
+    return "{\n  " + pattern.replace("\n", "\n  ") + "\n}"
+
+
+def select(variables: str, where: str, then: str = "") -> str:
+    return f"SELECT {variables} WHERE {braced(where)}{then and ' '}{then}"
+
+
+def _one_form_each(condition: AtLeast) -> Iterator[AtLeast]:
+    if isinstance(test := condition.test, Words):
+        yield from (replace(condition, test=replace(test, forms=(form,))) for form in test.forms)
+    else:
+        yield condition
+
+
+def _block(rows: list[Row], spell: Spelling, only: str) -> str:
+    condition, first = rows[0]
+    columns = [slot for slot in first if any(row[slot] != first[slot] for _, row in rows)]
+    pattern = Pattern(condition, spell, inline=first.keys() - columns)
+    lines = [*pattern.triples, *pattern.binds]
+    if columns:
+        cells = ("(" + " ".join(row[slot] for slot in columns) + ")" for _, row in rows)
+        table = f"VALUES ({' '.join(columns)}) " + braced("\n".join(cells))
+        # An engine that joins in the written order can look constants up, if they come first.
+        leads = any(slot in triple.split() for slot in columns for triple in pattern.triples)
+        lines.insert(0 if leads else len(lines), table)
+    lines += [f"FILTER({test})" for test in pattern.filters]
+    block = "\n".join(lines)
+    if only:
+        block = f"{only}\n{braced(block)}"
+    if "?tag" not in columns:
+        block += f"\nBIND({first['?tag']} AS ?tag)"
+    if not pattern.least:
+        return block
+    keys = "?entity ?tag ?least" if "?least" in columns else "?entity ?tag"
+    enough = f"GROUP BY {keys} HAVING (COUNT(DISTINCT ?node) >= {pattern.least})"
+    return select("?entity ?tag", block, enough)
