@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
 from kgml.arrays import rows_of
 from kgml.conditions import AtLeast, Step, Under
 from kgml.errors import KgmlError, did_you_mean, some_of
+from kgml.features.truth import readable, truth_of
 from kgml.files import FilePath
 from kgml.progress import log
 from kgml.sources import open_source
@@ -32,6 +34,8 @@ class Task:
     of_class: str | None = None
     notes: tuple[str, ...] = ()  # who was left out, and why
     unlabelled: tuple[str, ...] = ()  # more entities, for a learner that can use them
+    # The keywords of `make_task`, so that a snapshot can record what they read.
+    choices: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.entities) != len(self.labels):
@@ -60,6 +64,14 @@ def make_task(
     those in `only`, or the `top` most frequent; `positive` sets one against all the others.
     """
     names, notes = source.names, list[str]()
+    if labels is not None and not isinstance(labels, Mapping):
+        labels = read_labels(labels, names)
+    elif labels is not None:
+        labels = {
+            names.expand(str(e)): names.expand_label(str(label)) for e, label in labels.items()
+        }
+    choices = {"of_class": of_class, "target": target, "query": query, "labels": labels}
+    picks = {"only": only, "top": top, "positive": positive, "sample": sample}
     target = target and names.expand(target)
     of_class = of_class and names.expand(of_class)
     if min(top or 2, sample or 2) < 2 or 0 in (top, sample):
@@ -67,7 +79,7 @@ def make_task(
     if labels is not None and query is not None:
         raise KgmlError("Give the labels either as a table or by a query, not both.")
     if labels is not None:
-        found = _from_table(source, labels)
+        found = {entity: {label} for entity, label in labels.items()}
     elif query is not None:
         found = _from_query(source, query)
     elif target:
@@ -91,15 +103,15 @@ def make_task(
             kept = _most_frequent(found, counts, top or (None if whole else TOP_LABELS), nested)
         chosen = _exactly_one(found, set(kept), len(counts), notes)
     entities = tuple(sorted(chosen))
-    task = Task(entities, tuple(map(chosen.__getitem__, entities)), target, of_class, tuple(notes))
+    own = tuple(map(chosen.__getitem__, entities))
     for note in notes:
         log.warning(note)
-    return task
+    return Task(entities, own, target, of_class, tuple(notes), choices=choices | picks)
 
 
-def instances(source: object, **choices: object) -> tuple[list[str], list[str]]:
+def instances(source: object, **choices: Any) -> tuple[list[str], list[str]]:
     """Entities and their labels, for an estimator. Takes the keywords of `make_task`."""
-    task = make_task(open_source(source), **choices)  # type: ignore[arg-type]
+    task = make_task(open_source(source), **choices)
     return list(task.entities), list(task.labels)
 
 
@@ -184,13 +196,6 @@ def _note_sample(size: int, total: int, notes: list[str]) -> None:
         notes.append(f"Took a sample of {size:,} of {total:,} entities; --sample sets its size.")
 
 
-def _from_table(source: Source, labels: FilePath | Mapping[str, str]) -> LabelSets:
-    names = source.names
-    if isinstance(labels, Mapping):
-        return {names.expand(e): {names.expand_label(label)} for e, label in labels.items()}
-    return {entity: {label} for entity, label in read_labels(labels, names).items()}
-
-
 def _from_query(source: Source, query: str) -> LabelSets:
     from rdflib import URIRef, Variable
 
@@ -211,8 +216,6 @@ def _from_query(source: Source, query: str) -> LabelSets:
 def _from_target(
     source: Source, of_class: str | None, target: str, sample: int | None, notes: list[str]
 ) -> LabelSets:
-    from kgml.features.truth import readable
-
     graph, profile = source.graph, source.profile
     entities = _select(source, of_class, target, sample, notes)
     owner, values = source.follow(source.locate(entities), Step(target), profile.language)
@@ -231,8 +234,6 @@ def _narrow(
     source: Source, found: LabelSets, of_class: str | None, sample: int | None, notes: list[str]
 ) -> LabelSets:
     if of_class:
-        from kgml.features.truth import truth_of
-
         listed = sorted(found)
         inside = truth_of([class_scope(source, of_class)], source, listed).sum(axis=1) > 0
         name = source.names.shorten(of_class)

@@ -62,7 +62,13 @@ def learn(
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     scope = class_scope(source, task.of_class) if task.of_class else None
-    return Model(label_names, predictor, names_for(source, predictor, label_names), scope, run)
+    return Model(
+        label_names,
+        predictor,
+        names_for(source, predictor, [*label_names, task.target or "", task.of_class or ""]),
+        scope,
+        run,
+    )
 
 
 def encode_labels(labels: Sequence[str]) -> tuple[tuple[str, ...], Ints]:
@@ -110,9 +116,9 @@ def predict(
     return Predictions(model, entities, truth)
 
 
-def names_for(source: Source, predictor: Predictor, labels: Sequence[str]) -> Names:
+def names_for(source: Source, predictor: Predictor, also: Sequence[str]) -> Names:
     """The prefixes that a model uses, and the rdfs:label of terms whose IRI says less."""
-    iris = dict.fromkeys(filter(is_absolute_iri, labels))
+    iris = dict.fromkeys(filter(is_absolute_iri, also))
     iris |= dict.fromkeys(iri for condition in predictor.conditions for iri in iris_of(condition))
     names = source.names.covering(iris)
     used = {names.shorten(iri).partition(":")[0] for iri in iris}

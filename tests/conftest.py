@@ -26,4 +26,5 @@ def offline(tmp_path_factory):
         patch.setenv("KGML_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("KGML_DBPEDIA_URL", "http://127.0.0.1:9/sparql")
         patch.setenv("KGML_WIKIDATA_URL", "http://127.0.0.1:9/sparql")
+        patch.setenv("KGML_OFFLINE", "1")
         yield

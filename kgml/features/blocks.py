@@ -72,7 +72,7 @@ def number_blocks(
     reach = level.reach[:, end]
     reach.sort_indices()
     row, reached = rows_of(reach), reach.indices
-    blocks = []
+    blocks, varied = [], np.zeros(len(pairs), bool)
     for kind, signed in ((Kind.GREATEST, value), (Kind.LEAST, 0.0 - value)):
         values, rank = np.unique(signed, return_inverse=True)
         # Sorting by entity, column and falling value puts the wanted value first in its run.
@@ -86,9 +86,9 @@ def number_blocks(
         cells = incidence(owner[first], cell, (reach.shape[0], len(cell_keys)))
         cell_value = values[len(values) - 1 - falling]
         block = Block(kind, level.paths, path, arguments, _anything, cell_column, cell_value, cells)
-        varied = np.bincount(cell_column, minlength=len(pairs)) > 1
-        blocks.append(block.keeping(varied & (block.support >= least)))
-    return blocks
+        varied |= np.bincount(cell_column, minlength=len(pairs)) > 1
+        blocks.append(block)
+    return [block.keeping(varied & (block.support >= least)) for block in blocks]
 
 
 def _anything(language: str) -> Test:

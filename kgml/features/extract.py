@@ -58,6 +58,11 @@ def extract_features(
             f"{len(entities):,} entities are more than the limit of {MAX_ENTITIES:,}."
             " Take fewer with --sample."
         )
+    if source.depth is not None and settings.depth > source.depth:
+        raise KgmlError(
+            f"The snapshot holds paths of up to {source.depth} steps. Give --depth {source.depth},"
+            f" or pull it again with --depth {settings.depth}."
+        )
     nodes = source.locate(entities)
     guard = Guard(source, settings, target)
     with stage("Following paths", settings.depth) as advance:
@@ -172,7 +177,8 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[str]
         np.add.at(by_column, block.cell_column, by_cell * ((bits ^ (bits >> 31)) | 1))
         prints.append(by_column)
         # A first step's values stay whole, since together they are one attribute.
-        optional.append(block.paths.by_any_predicate[block.path] | (block.paths.depth > 1))
+        derived = block.paths.by_any_predicate[block.path] | (block.paths.depth > 1)
+        optional.append(derived & (block.kind < Kind.GREATEST))
     is_optional = np.concatenate(optional)
     order = np.argsort(is_optional, stable=True)
     kept = ~is_optional
@@ -180,7 +186,8 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[str]
 
     notes = []
     if kept.sum() > MAX_COLUMNS:
-        support = np.concatenate([block.support for block in blocks]) * kept
+        paired = [b.support + entities * (b.kind >= Kind.GREATEST) for b in blocks]
+        support = np.concatenate(paired) * kept
         notes.append(f"Of {kept.sum():,} features, the {MAX_COLUMNS:,} most common are offered.")
         kept[np.argsort(-support, stable=True)[MAX_COLUMNS:]] = False
     parts = np.split(kept, np.cumsum([len(block.path) for block in blocks])[:-1])

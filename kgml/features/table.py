@@ -123,6 +123,11 @@ class Columns:
         """The reverse of `condition`, for conditions that it has returned."""
         return self._cuts[condition]
 
+    def below(self, cut: Cut) -> Cut:
+        """For a cut on a greatest number, the cut for having a number below its threshold."""
+        block, _ = self._locate(cut.column)  # the least numbers are the next block
+        return Cut(cut.column + len(block.path), float(np.nextafter(-cut.threshold, np.inf)))
+
     def selector(self, cuts: Sequence[Cut]) -> Matrix:
         """Cells by cuts, with 1 where the cell passes."""
         column = np.array([cut.column for cut in cuts], np.int64)

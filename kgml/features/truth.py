@@ -61,12 +61,15 @@ def truth_of(
     groups = defaultdict(list)
     for index, condition in enumerate(conditions):
         groups[condition.path, condition.others].append(index)
-    tracer = Tracer(source, entities, _language_of(conditions, source))
+    language = language_of(conditions, source)
+    tracer = Tracer(source, entities, language)
+    local = Tracer(source, entities, language, defer_hubs=False) if len(held_out) else tracer
     hidden = source.locate(list(held_out))
     rows, columns = [NONE], [NONE]
     for (path, others), indices in groups.items():
         group = [conditions[index] for index in indices]
-        trace = tracer.trace(path)
+        # A server would see the held-out labels, so it is not asked about neighbours' labels.
+        trace = (local if others and len(held_out) else tracer).trace(path)
         visible = ~np.isin(trace.nodes, hidden) if others else np.ones(len(trace.nodes), bool)
         passes = passing(source, trace.nodes, [condition.test for condition in group], visible)
         row, column = _enough(trace, passes, group, tracer.nodes if others else None)
@@ -94,7 +97,10 @@ class Trace(NamedTuple):
 class Tracer:
     """Follows paths from the same entities, and shares the steps that they begin with."""
 
-    def __init__(self, source: Source, entities: Sequence[str], language: str | None) -> None:
+    def __init__(
+        self, source: Source, entities: Sequence[str], language: str | None, defer_hubs: bool = True
+    ) -> None:
+        self._defer_hubs = defer_hubs
         self.nodes = source.locate(entities)
         self._source = source
         self._language = language
@@ -119,7 +125,9 @@ class Tracer:
             shape = (len(asked), 2 * len(graph.predicates))
             ways = incidence(owner[wanted], steps[wanted], shape)[position]
             starts, steps = starts[rows_of(ways)], ways.indices
-        wide = source.too_wide(before.nodes[starts], steps)
+        wide = np.zeros(len(starts), bool)
+        if self._defer_hubs:
+            wide = source.too_wide(before.nodes[starts], steps)
         at_hub = np.bincount(starts[wide], minlength=len(before.nodes))
         for links in reversed(before.links):
             at_hub = links @ at_hub
@@ -271,7 +279,7 @@ def _require_hierarchies(conditions: Sequence[AtLeast], source: Source) -> None:
             )
 
 
-def _language_of(conditions: Sequence[AtLeast], source: Source) -> str | None:
+def language_of(conditions: Sequence[AtLeast], source: Source) -> str | None:
     """A language such that literals in the others can't change any answer."""
     languages = set()
     for condition in conditions:

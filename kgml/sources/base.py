@@ -55,6 +55,7 @@ class Source(ABC):
         self.names = names
         self.profile = profile
         self.refused: frozenset[Path] = frozenset()  # paths that a snapshot holds only in part
+        self.depth: int | None = None  # the longest paths that a snapshot holds
 
     @abstractmethod
     def query(self, text: str) -> "Result":
