@@ -1,0 +1,133 @@
+"""Finding groups among unlabelled entities, and saying what each one is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from kgml.arrays import Ints
+from kgml.clustering.methods import assign, check_method
+from kgml.errors import KgmlError
+from kgml.features.extract import extract_features
+from kgml.features.histogram import Histogram
+from kgml.features.settings import FeatureSettings
+from kgml.features.table import Table
+from kgml.learners import pruning
+from kgml.learners.entropy import Bits
+from kgml.learners.forest import best_cut
+from kgml.learners.growing import grow
+from kgml.model import Model, Run, Tree
+from kgml.progress import log, stage
+from kgml.sources.base import Source
+from kgml.task import check_present, class_scope
+from kgml.training import names_for
+from kgml.wording import describe
+
+_LEAVES_A_CLUSTER = 4  # at most, on average
+_WORTH_A_SPLIT = 0.03  # of a cluster of mean size, placed rightly
+
+
+@dataclass(frozen=True)
+class Clustering:
+    entities: tuple[str, ...] = field(repr=False)  # sorted
+    labels: tuple[str, ...] = field(repr=False)  # each one's cluster; "cluster 1" is the largest
+    model: Model = field(repr=False)  # a small tree that tells the clusters apart
+    faithfulness: float  # the share of the entities that it puts in their own cluster
+
+    def __str__(self) -> str:
+        tree, names, sizes = self.model.predictor, self.model.names, Counter(self.labels)
+        assert isinstance(tree, Tree)
+        lines = [
+            f"{len(sizes)} clusters of {len(self.entities):,} entities."
+            f" The rules put {self.faithfulness:.1%} of them in their own cluster."
+        ]
+        for number, label in enumerate(self.model.labels):
+            lines += ["", f"{label}: {sizes[label]:,} entities"]
+            rules = [rule for rule in tree.rules() if tree.label_at(rule.leaf) == number]
+            for leaf, holds, fails in rules:
+                tests = [describe(condition, names) for condition in holds]
+                tests += [f"not ({describe(condition, names)})" for condition in fails]
+                counts = tree.nodes[leaf].counts
+                fit = f"{counts[number]:,} of them and {sum(counts) - counts[number]:,} others"
+                lines.append(f"  {' and '.join(tests) or 'any entity'}  [{fit}]")
+            lines += [] if rules else ["  no short rule sets them apart"]
+        return "\n".join(lines)
+
+
+def cluster(
+    source: Source,
+    entities: Sequence[str],
+    k: int = 3,
+    method: str = "em",
+    distance: str = "euclidean",
+    settings: FeatureSettings | None = None,
+    seed: int = 0,
+    of_class: str | None = None,
+) -> Clustering:
+    """Part the entities into at most `k` clusters.
+
+    method: "em" (a mixture over all features), "poisson" (a mixture over counts), "kmeans", or
+        the agglomerative "ward", "complete" and "average".
+    distance: for the last two, "euclidean", "manhattan" or "cosine".
+    of_class: the class that the entities came from, to which exported rules then apply.
+    """
+    entities = tuple(sorted(set(map(source.names.expand, entities))))
+    check_method(method, distance, k, seed, len(entities))
+    notes = check_present(source, entities)
+    for note in notes:
+        log.warning(note)
+    features = extract_features(source, entities, settings=settings)
+    table = features.table()
+    with stage(f"Clustering ({method})"):
+        clusters = _by_size(assign(table, k, method, distance, seed, source.names))
+    found = int(clusters.max()) + 1
+    if found < 2:
+        raise KgmlError(
+            f"The method {method} finds no groups: it puts all {len(entities):,} entities in one"
+            " cluster. Try another --method, or a greater --depth."
+        )
+    if found < k:
+        notes.append(
+            f"Found only {found} of the {k} clusters asked for; the others came out empty."
+        )
+        log.warning(notes[-1])
+
+    with stage("Describing the clusters"):
+        tree = _describing_tree(table, clusters, found)
+    faithfulness = 1 - sum(
+        sum(node.counts) - max(node.counts) for node in tree.nodes if not node.branches
+    ) / len(entities)
+    names = tuple(f"cluster {i + 1:0{len(str(found))}}" for i in range(found))
+    run = Run(
+        learner="tree",
+        source=source.name,
+        entities=len(entities),
+        settings={"method": method, "k": int(k), "distance": distance, "seed": int(seed)},
+        scores={"training_accuracy": faithfulness},
+        notes=(*notes, *features.notes),
+    )
+    scope = class_scope(source, source.names.expand(of_class)) if of_class else None
+    model = Model(names, tree, names_for(source, tree, names), scope, run)
+    return Clustering(entities, tuple(names[i] for i in clusters.tolist()), model, faithfulness)
+
+
+def _by_size(clusters: Ints) -> Ints:
+    """Renumbered from the largest, and among equals from that of the first entity."""
+    _, first, position, sizes = np.unique(
+        clusters, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.lexsort((first, -sizes)))[position]
+
+
+def _describing_tree(table: Table, clusters: Ints, count: int) -> Tree:
+    """Unlike the default tree, this needs no evidence to split, and has one condition a branch."""
+    sizes = np.bincount(clusters)
+    # Small clusters weigh more while it grows, so that each gets a rule.
+    best = partial(best_cut, bits=Bits(len(clusters), np.sqrt(sizes[0] / sizes)), least=1)
+    root = Histogram.of(table, clusters, count)
+    tree = Tree(grow(root, best, 1, max_leaves=_LEAVES_A_CLUSTER * count))
+    # A split that names the smallest cluster must be worth its price.
+    price = min(_WORTH_A_SPLIT * len(clusters) / count, sizes[-1] / 3)
+    return pruning.cheapest(tree, pruning.mistakes(tree)[0], np.full(len(tree.nodes), price))

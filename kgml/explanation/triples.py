@@ -1,0 +1,154 @@
+"""The triples that make a condition true. Among several ways, the first in sorted order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml.arrays import Ints, Matrix, changes, distinct, factorize, positions, rows_of, spread
+from kgml.conditions import AnyStep, AtLeast, Member, Step, Test, Under
+from kgml.features.truth import Tracer, passing
+from kgml.graph.triples import Graph, Triple
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import climb
+
+MOST_NODES = 10  # of a count above this, only this many are shown
+
+
+class _Ways(NamedTuple):
+    """Ways from the nodes at one step of a path to passing nodes at its end, sorted by start."""
+
+    start: Ints  # a position among the nodes at this step
+    nodes: Ints  # a row for each way: the graph's nodes along it
+
+
+def supporting_triples(
+    condition: AtLeast, source: Source, entities: Sequence[str], language: str | None
+) -> dict[str, tuple[Triple, ...]]:
+    """By entity. One whose way leads through a hub that the server answered for may have none."""
+    graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
+    wanted, trace = min(condition.count, MOST_NODES), tracer.trace(path)
+    ends = rows_of(passing(source, trace.nodes, [condition.test]))
+    ways = _Ways(ends, trace.nodes[ends, None])
+    for depth in reversed(range(len(path))):
+        before = tracer.trace(path[:depth]).nodes
+        # One of the ends may turn out to be the entity itself, so keep one to spare.
+        ways = _back(graph, ways, trace.links[depth], before, wanted + condition.others)
+    if condition.others:
+        others = ways.nodes[:, 0] != ways.nodes[:, -1]
+        ways = _first(_Ways(ways.start[others], ways.nodes[others]), wanted)
+
+    along = ways.nodes.T
+    steps = [_links(graph, along[i], along[i + 1], step) for i, step in enumerate(path)]
+    tails = _why_passing(source, distinct(ways.nodes[:, -1]), condition.test)
+    found = defaultdict[str, list[Triple]](list)
+    for start, end, *links in zip(
+        ways.start.tolist(), ways.nodes[:, -1].tolist(), *steps, strict=True
+    ):
+        found[entities[start]] += [*links, *tails.get(end, ())]
+    return {entity: tuple(dict.fromkeys(triples)) for entity, triples in found.items()}
+
+
+def _back(graph: Graph, ways: _Ways, links: Matrix, before: Ints, most: int) -> _Ways:
+    """One step nearer the entities, with at most `most` distinct ends for each node there."""
+    first = np.searchsorted(ways.start, np.arange(links.shape[1] + 1))
+    link, way = spread(first[links.indices], np.diff(first)[links.indices])
+    start = rows_of(links)[link]
+    via, end = (_ranks(graph, ways.nodes[:, i])[way] for i in (0, -1))
+    order = np.lexsort((via, end, start))
+    order = order[changes(start[order]) | changes(end[order])]
+    nodes = np.column_stack([before[start[order]], ways.nodes[way[order]]])
+    return _first(_Ways(start[order], nodes), most)
+
+
+def _first(ways: _Ways, most: int) -> _Ways:
+    kept = np.arange(len(ways.start)) - np.searchsorted(ways.start, ways.start) < most
+    return _Ways(ways.start[kept], ways.nodes[kept])
+
+
+def _ranks(graph: Graph, nodes: Ints) -> Ints:
+    """Numbers that sort as the nodes' terms do, which their ids don't."""
+    each, position = factorize(nodes)
+    terms = graph.terms_of(each)
+    return np.argsort(sorted(range(len(terms)), key=terms.__getitem__))[position]
+
+
+def _links(graph: Graph, starts: Ints, ends: Ints, step: Step | AnyStep) -> list[Triple]:
+    if isinstance(step, Step):
+        steps = [step] * len(starts)
+    else:
+        barred, inverse = set(step.excluded), step.inverse
+        steps = _steps(
+            graph, starts, ends, lambda s: s.inverse == inverse and s.predicate not in barred
+        )
+    return _triples(graph, starts, steps, ends)
+
+
+def _triples(graph: Graph, starts: Ints, steps: Sequence[Step], ends: Ints) -> list[Triple]:
+    return [
+        (end, step.predicate, start) if step.inverse else (start, step.predicate, end)
+        for start, step, end in zip(
+            graph.terms_of(starts), steps, graph.terms_of(ends), strict=True
+        )
+    ]
+
+
+def _steps(graph: Graph, starts: Ints, ends: Ints, allowed: Callable[[Step], bool]) -> list[Step]:
+    """For pairs of linked nodes, the first allowed step between them."""
+    nodes = distinct(starts)
+    owner, step_ids, _ = graph.degrees(nodes)
+    seen = {graph.step(step_id): step_id for step_id in distinct(step_ids).tolist()}
+    steps = sorted(filter(allowed, seen), key=lambda step: (step.inverse, step.predicate))
+    rank = np.full(2 * len(graph.predicates), -1)
+    rank[[seen[step] for step in steps]] = np.arange(len(steps))
+    owner, step_ids = owner[rank[step_ids] >= 0], step_ids[rank[step_ids] >= 0]
+    link, reached = graph.follow(nodes[owner], step_ids)
+    pairs, pair = factorize(starts * len(graph.terms) + ends)
+    met = positions(pairs, nodes[owner[link]] * len(graph.terms) + reached)
+    best = np.full(len(pairs), len(steps))
+    np.minimum.at(best, met[met >= 0], rank[step_ids[link]][met >= 0])
+    return [steps[i] for i in best[pair].tolist()]
+
+
+def _why_passing(source: Source, nodes: Ints, test: Test) -> dict[int, list[Triple]]:
+    """For nodes that pass the test, the further triples that it takes."""
+    graph = source.graph
+    if isinstance(test, Under) and test.hierarchy and len(nodes):
+        return _chains(source, nodes, test)
+    if not isinstance(test, Member):
+        return {}
+    owner, reached = source.follow(nodes, Step(test.via))
+    values, value = factorize(reached)
+    fitting = rows_of(passing(source, values, [test.of]))
+    tails = _why_passing(source, values[fitting], test.of)
+    length = np.array([len(tails.get(node, ())) for node in values.tolist()], np.int64)
+    order = np.lexsort((_ranks(graph, reached), length[value], owner))
+    order = order[positions(fitting, value[order]) >= 0]
+    order = order[changes(owner[order])]
+    starts, ends = nodes[owner[order]], reached[order]
+    links = _links(graph, starts, ends, Step(test.via))
+    return {
+        start: [link, *tails.get(end, ())]
+        for start, end, link in zip(starts.tolist(), ends.tolist(), links, strict=True)
+    }
+
+
+def _chains(source: Source, nodes: Ints, test: Under) -> dict[int, list[Triple]]:
+    """A shortest way up the hierarchy from each node."""
+    import networkx as nx
+
+    graph, ascent = source.graph, climb(source, nodes, test.hierarchy)
+    top = int(graph.find([test.concept])[0])
+    order = np.argsort(_ranks(graph, ascent.lower), stable=True)
+    downwards = nx.DiGraph(
+        zip(ascent.upper[order].tolist(), ascent.lower[order].tolist(), strict=True)
+    )
+    downwards.add_node(top)
+    upper, lower = np.array(list(nx.bfs_edges(downwards, top)), np.int64).reshape(-1, 2).T
+    steps = _steps(graph, lower, upper, test.hierarchy.__contains__)
+    chains: dict[int, list[Triple]] = {top: []}
+    links = _triples(graph, lower, steps, upper)
+    for node, parent, link in zip(lower.tolist(), upper.tolist(), links, strict=True):
+        chains[node] = [link, *chains[parent]]
+    return chains

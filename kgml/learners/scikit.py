@@ -1,0 +1,164 @@
+"""Learners that scikit-learn provides, on a table's yes-or-no features."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgml.arrays import Floats, Ints, Matrix, softmax
+from kgml.conditions import AtLeast
+from kgml.errors import KgmlError
+from kgml.features.table import Table
+from kgml.learners.base import Learner
+from kgml.model import Predictor, WeightedSum
+
+MAX_SVM_ENTITIES = 20_000  # its time grows with their square
+_NEVER = -100.0  # the score of a label that had no rows
+
+
+@dataclass
+class _FromScikit(Learner):
+    def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Predictor:
+        from sklearn.exceptions import ConvergenceWarning
+
+        estimator = self._estimator(len(labels))
+        cuts = table.binned()
+        counts = np.bincount(labels, minlength=len(label_names))
+        if not cuts or np.count_nonzero(counts) < 2:
+            prior = np.where(counts, np.log(np.maximum(counts, 1)), _NEVER)
+            return WeightedSum((), np.zeros((0, len(counts))), prior)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # the rounds are limited on purpose
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            estimator.fit(as_input(table.passing(cuts)), labels)
+        return self._predictor(estimator, tuple(map(table.columns.condition, cuts)), len(counts))
+
+    @abstractmethod
+    def _estimator(self, entities: int) -> Any:
+        """Unfitted, once the options are checked."""
+
+    def _predictor(self, estimator: Any, conditions: tuple[AtLeast, ...], labels: int) -> Predictor:
+        return Opaque(conditions, estimator, labels)
+
+
+@dataclass
+class Logistic(_FromScikit):
+    """Logistic regression. A smaller `cost` (scikit-learn's C) keeps the weights nearer to 0."""
+
+    cost: float = 1.0
+
+    @property
+    def name(self) -> str:
+        return "logistic"
+
+    def _estimator(self, entities: int) -> Any:
+        from sklearn.linear_model import LogisticRegression
+
+        self.require_between("cost", 0, np.inf)
+        return LogisticRegression(C=self.cost, max_iter=200)
+
+    def _predictor(self, estimator: Any, conditions: tuple[AtLeast, ...], labels: int) -> Predictor:
+        weights, intercepts = np.zeros((len(conditions), labels)), np.full(labels, _NEVER)
+        intercepts[estimator.classes_] = 0
+        scored = estimator.classes_[-len(estimator.coef_) :]  # of two labels, only the second
+        weights[:, scored], intercepts[scored] = estimator.coef_.T, estimator.intercept_
+        return WeightedSum(conditions, weights, intercepts)
+
+
+@dataclass
+class SupportVectorMachine(_FromScikit):
+    """`kernel`, `gamma` and `cost` (C) are as in scikit-learn's SVC.
+
+    Its probabilities only rank the labels: they are not calibrated.
+    """
+
+    can_be_saved: ClassVar[bool] = False
+
+    kernel: str = "rbf"
+    gamma: float | str = "scale"
+    cost: float = 1.0
+
+    @property
+    def name(self) -> str:
+        return "svm"
+
+    def _estimator(self, entities: int) -> Any:
+        from sklearn.svm import SVC
+
+        self.require_one_of("kernel", "rbf", "linear", "poly", "sigmoid")
+        if self.gamma not in ("scale", "auto"):
+            self.require_between("gamma", 0, np.inf)
+        self.require_between("cost", 0, np.inf)
+        if entities > MAX_SVM_ENTITIES:
+            raise KgmlError(
+                f"{entities:,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
+                " Take fewer with --sample, or use the learner logistic."
+            )
+        return SVC(kernel=self.kernel, gamma=self.gamma, C=self.cost)
+
+
+@dataclass
+class Perceptron(_FromScikit):
+    """A neural network with one layer of `hidden` units, trained for at most `rounds` passes.
+
+    `penalty` is scikit-learn's alpha.
+    """
+
+    can_be_saved: ClassVar[bool] = False
+
+    hidden: int = 32
+    penalty: float = 1.0
+    rounds: int = 100
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        return "mlp"
+
+    def _estimator(self, entities: int) -> Any:
+        from sklearn.neural_network import MLPClassifier
+
+        self.require_whole("hidden", least=1)
+        self.require_whole("rounds", least=1)
+        self.require_whole("seed", least=0)
+        self.require_between("penalty", 0, np.inf, or_equal=True)
+        return MLPClassifier(
+            (self.hidden,),
+            solver="lbfgs",
+            alpha=self.penalty,
+            max_iter=self.rounds,
+            random_state=self.seed,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """A fitted scikit-learn classifier, which has no form as triples."""
+
+    conditions: tuple[AtLeast, ...]
+    estimator: Any
+    label_count: int
+
+    def probabilities(self, truth: Matrix) -> Floats:
+        probabilities = np.zeros((truth.shape[0], self.label_count))
+        if truth.shape[0]:
+            probabilities[:, self.estimator.classes_] = self._of_known_labels(as_input(truth))
+        return probabilities
+
+    def _of_known_labels(self, features: Matrix) -> Floats:
+        if hasattr(self.estimator, "predict_proba"):
+            return np.asarray(self.estimator.predict_proba(features))
+        scores = self.estimator.decision_function(features)
+        return softmax(scores if scores.ndim == 2 else np.column_stack([-scores, scores]))
+
+
+def as_input(matrix: Matrix) -> Matrix:
+    """With the floats and the sorted 32-bit indices that scikit-learn's solvers need."""
+    parts = matrix.data.astype(float), matrix.indices.astype("i4"), matrix.indptr.astype("i4")
+    converted: Matrix = csr_array(parts, matrix.shape)
+    converted.sort_indices()
+    return converted
