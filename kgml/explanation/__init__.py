@@ -12,7 +12,7 @@ from kgml.conditions import AtLeast, Condition
 from kgml.errors import KgmlError
 from kgml.explanation.reasons import Evidence, deciding, weightiest
 from kgml.explanation.triples import supporting_triples
-from kgml.features.truth import _language_of as language_of
+from kgml.features.truth import language_of
 from kgml.graph.triples import Triple
 from kgml.names import Names
 from kgml.progress import track
