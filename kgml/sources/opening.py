@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +14,19 @@ from kgml.files import FilePath
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
+def unpacked(path: FilePath) -> Path:
+    """The path without .gz or .bz2."""
+    name = Path(path)
+    return name.with_suffix("") if name.suffix.lower() in _OPENERS else name
+
+
 def suffix_of(path: FilePath) -> str:
     """The extension that tells the format, in lower case: `.ttl` for `a.TTL.gz`."""
-    name = Path(path)
-    return (Path(name.stem) if name.suffix.lower() in _OPENERS else name).suffix.lower()
+    return unpacked(path).suffix.lower()
 
 
 @contextmanager
-def reading(path: FilePath) -> Iterator[io.BufferedReader]:
+def reading(path: FilePath) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked. A failure to open or read it is a KgmlError."""
     place = Path(path).expanduser()
     try:
@@ -44,7 +48,6 @@ def reading(path: FilePath) -> Iterator[io.BufferedReader]:
 
 
 def read_text(path: FilePath) -> str:
-    file: IO[bytes]
     with reading(path) as file:
         content = file.read()
     try:
