@@ -30,6 +30,7 @@ class Names:
 
     prefixes: Mapping[str, str] = field(default_factory=lambda: dict(PREFIXES))
     labels: Mapping[str, str] = field(default_factory=dict)
+    columns: frozenset[str] = frozenset()  # the predicates of a source's tables
 
     def expand(self, name: str) -> str:
         """The IRI meant by a full IRI, an <IRI>, a prefixed name or a table's header."""
@@ -37,7 +38,13 @@ class Names:
         if name.startswith("<") and name.endswith(">"):
             return name[1:-1]
         prefix, colon, rest = name.partition(":")
-        if not colon:
+        if (
+            self.columns
+            and name.casefold() in self._headers
+            and column_iri(name) not in self.columns
+        ):
+            return self._headers[name.casefold()]
+        if not colon or (self.columns and column_iri(name) in self.columns):
             return column_iri(name)
         if rest.startswith("//") or (prefix not in self.prefixes and is_absolute_iri(name)):
             return name
@@ -75,6 +82,10 @@ class Names:
     def with_prefixes(self, prefixes: Mapping[str, str]) -> "Names":
         return replace(self, prefixes={**self.prefixes, **prefixes})
 
+    def with_columns(self, predicates: Iterable[str]) -> "Names":
+        """These names, and the headers among the predicates, in any letter case."""
+        return replace(self, columns=frozenset(p for p in predicates if p.startswith(COLUMN)))
+
     def covering(self, iris: Iterable[str]) -> "Names":
         """These names, with a prefix coined for each namespace that has none."""
         prefixes = dict(self.prefixes)
@@ -89,6 +100,10 @@ class Names:
                 prefix = f"{stem}{suffix}"
             prefixes[prefix] = namespace
         return replace(self, prefixes=prefixes)
+
+    @cached_property
+    def _headers(self) -> dict[str, str]:
+        return {unquote(iri.removeprefix(COLUMN)).casefold(): iri for iri in sorted(self.columns)}
 
     @cached_property
     def _longest_first(self) -> list[tuple[str, str]]:

@@ -202,9 +202,10 @@ def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[str]:
 
 
 def _refusals(source: Source, walk: Walk) -> Iterator[str]:
-    if walk.refused:
+    if walk.too_costly:
         paths = sorted(
-            {describe_path(path, source.names) for path in walk.refused}, key=lambda p: (len(p), p)
+            {describe_path(path, source.names) for path in walk.too_costly},
+            key=lambda p: (len(p), p),
         )
         yield (
             f"Left out {len(paths):,} paths that run through a hub or past the budget of triples"

@@ -1,11 +1,11 @@
 """Label counts for every possible cut of a table, from one pass over its entries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, changes, spread
+from kgml.arrays import Bools, Ints, changes, incidence, spread
 from kgml.features.table import Columns, Cut, Table
 
 
@@ -31,39 +31,54 @@ class Histogram:
 
     def take(self, rows: Ints, least: int = 1) -> "Histogram":
         """Some of the entities, over the columns that at least `least` of them have."""
-        owner, entry = self._entries_of(rows)
-        held = np.bincount(entry, minlength=len(self.cell))
-        kept = (held > 0) & (
-            np.add.reduceat(held, self._starts)[self._run] >= least if len(held) else False
-        )
-        live = kept[entry]
-        lengths = np.bincount(owner[live], minlength=len(rows))
-        entries = (np.cumsum(kept, dtype=np.int32) - 1)[entry[live]]
+        lengths, entries = self._entries_of(rows)
+        held = np.bincount(entries, minlength=len(self.cell))
+        kept = (held > 0) & (np.bincount(self._run, held)[self._run] >= least)
         first = np.append(0, np.cumsum(lengths))
-        return Histogram(
-            self.columns, self.cell[kept], self.labels[rows], self.label_count, first, entries
+        return replace(self, labels=self.labels[rows], first_entry=first, entries=entries).over(
+            kept
         )
+
+    def over(self, kept: Bools) -> "Histogram":
+        """The same entities, over some of the cells."""
+        live = np.flatnonzero(kept.take(self.entries))
+        entries = (np.cumsum(kept) - 1).take(self.entries.take(live))
+        first = live.searchsorted(self.first_entry)
+        return replace(self, cell=self.cell[kept], first_entry=first, entries=entries)
 
     def passing(self, rows: Ints | None = None) -> Ints:
         """Labels by cells: how many of the entities, or of the given ones, pass each cut."""
         if rows is None:
-            label, entry = np.repeat(self.labels, np.diff(self.first_entry)), self.entries
+            labels, lengths, entries = self.labels, np.diff(self.first_entry), self.entries
         else:
-            owner, entry = self._entries_of(rows)
-            label = self.labels[rows][owner]
+            labels, (lengths, entries) = self.labels[rows], self._entries_of(rows)
         size = len(self.cell)
-        counts = np.bincount(label * size + entry, minlength=self.label_count * size)
-        counts = counts.reshape(self.label_count, size)
-        if len(self._shared):
-            running = np.cumsum(counts[:, self._shared], axis=1)
-            before = running - counts[:, self._shared]
-            counts[:, self._shared] = running - before[:, self._shared_start]
-        return counts
+        keys = np.repeat(labels * size, lengths) + entries
+        counts = np.bincount(keys, minlength=self.label_count * size)
+        # One running sum serves all columns, if each starts by taking back the one before.
+        starts = (self._starts + size * np.arange(self.label_count)[:, None]).ravel()
+        if len(starts) < len(counts):
+            counts[starts[1:]] -= np.add.reduceat(counts, starts)[:-1]
+            np.cumsum(counts, out=counts)
+        return counts.reshape(self.label_count, size)
 
     def rows_passing(self, cell: int) -> Ints:
         first = self._starts[self._run[cell]]
         found = np.flatnonzero((self.entries >= first) & (self.entries <= cell))
         return np.searchsorted(self.first_entry, found, side="right") - 1
+
+    def truth(self, cells: Ints) -> Bools:
+        """Cuts by entities, for a few cuts."""
+        first = self._starts[self._run[cells]]
+        cut, cell = spread(first, cells + 1 - first)
+        selector = incidence(cell, cut, (len(self.cell), len(cells)))
+        found = np.flatnonzero((np.diff(selector.indptr) > 0).take(self.entries))
+        first = selector.indptr[self.entries[found]]
+        owner, index = spread(first, selector.indptr[self.entries[found] + 1] - first)
+        truth = np.zeros((len(cells), len(self.labels)), bool)
+        rows = np.searchsorted(self.first_entry, found, side="right") - 1
+        truth[selector.indices[index], rows[owner]] = True
+        return truth
 
     def cut(self, cell: int) -> Cut:
         value = self.columns.cell_value
@@ -89,9 +104,11 @@ class Histogram:
         return np.diff(self._starts, append=len(self.cell))[self._run]
 
     def _entries_of(self, rows: Ints) -> tuple[Ints, Ints]:
+        """How many entries each of the entities has, and all of them in turn."""
         first = self.first_entry[rows]
-        owner, index = spread(first, self.first_entry[rows + 1] - first)
-        return owner, self.entries[index]
+        lengths = self.first_entry[rows + 1] - first
+        index = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
+        return lengths, self.entries.take(index + np.arange(len(index)))
 
     @cached_property
     def _starts(self) -> Ints:
@@ -100,12 +117,3 @@ class Histogram:
     @cached_property
     def _run(self) -> Ints:
         return np.cumsum(changes(self.column)) - 1
-
-    @cached_property
-    def _shared(self) -> Ints:
-        """The cells of columns with several, which alone need a running sum."""
-        return np.flatnonzero(self.cuts_in_column > 1)
-
-    @cached_property
-    def _shared_start(self) -> Ints:
-        return np.searchsorted(self._shared, self._starts[self._run[self._shared]])

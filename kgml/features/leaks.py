@@ -33,19 +33,19 @@ _ANSWERS = {"true", "false", "yes", "no", "y", "n", "t", "f", "pos", "neg", "pos
 
 
 class Patterns:
-    """Predicates as users give them: IRIs, prefixed names or bare local names, with `*`."""
+    """Predicates as users give them: IRIs, prefixed names, headers or local names, with `*`."""
 
     def __init__(self, patterns: Iterable[str], names: Names) -> None:
-        self.given = tuple(patterns)
-        whole = [p if p.startswith("*") else names.expand(p) for p in self.given if ":" in p]
-        self.exact = {iri for iri in whole if "*" not in iri}
-        self._whole = _compile([*whole, *(p for p in self.given if p.startswith("*"))])
-        self._local = _compile(p.strip() for p in self.given if ":" not in p)
+        given = [pattern.strip() for pattern in patterns]
+        whole = [pattern if pattern.startswith("*") else names.expand(pattern) for pattern in given]
+        pairs = zip(given, whole, strict=True)
+        self.exact = {iri for pattern, iri in pairs if ":" in pattern and "*" not in iri}
+        self._whole = _compile(whole)
+        self._local = _compile(pattern for pattern in given if ":" not in pattern)
 
     def __call__(self, predicate: str) -> bool:
-        return bool(
-            self._whole.fullmatch(predicate) or self._local.fullmatch(local_name(predicate))
-        )
+        found = self._whole.fullmatch(predicate) or self._local.fullmatch(local_name(predicate))
+        return found is not None
 
 
 def _compile(patterns: Iterable[str]) -> re.Pattern[str]:

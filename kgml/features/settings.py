@@ -7,6 +7,8 @@ from kgml.errors import KgmlError
 MAX_DEPTH = 3
 MAX_ENTITIES = 1_000_000
 MAX_COLUMNS = 200_000  # past this, the rarest go
+MOST_FAN_OUT = 30  # links that a later step may have, on average, at the nodes that entities reach
+MOST_SIBLINGS = 5  # the same, for a step that goes back the way it came
 LONGEST_VALUE = 80  # characters; longer text is tested by its words
 
 

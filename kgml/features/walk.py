@@ -1,7 +1,7 @@
 """Which paths to offer, and where they lead. One pass of array operations makes a whole depth."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, SupportsIndex
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from kgml.arrays import Bools, Ints, Matrix, distinct, factorize, incidence, ones_like, spread
 from kgml.conditions import AnyStep, Path, Step
-from kgml.features.settings import FeatureSettings, least_support
+from kgml.features.settings import MOST_FAN_OUT, MOST_SIBLINGS, FeatureSettings, least_support
 from kgml.features.truth import readable
 from kgml.sources.base import HUB_LINKS, Source
 
@@ -43,6 +43,15 @@ class Paths:
 
     def ending_in(self, step: Step) -> Bools:
         return self.ending(lambda last: last == step)
+
+    @cached_property
+    def turning_back(self) -> Bools:
+        """For each path, whether it goes forwards along a predicate and then back along it."""
+        if self.before is None or not self.before.depth:
+            return np.zeros(len(self), bool)
+        back = {replace(s, inverse=False): i for i, s in enumerate(self.steps) if s.inverse}
+        undoing = np.array([back.get(step, -1) for step in self.before.steps], int)
+        return np.asarray(undoing[self.before.step[self.parent]] == self.step)
 
     @cached_property
     def by_any_predicate(self) -> Bools:
@@ -91,6 +100,7 @@ class Walk:
         self.source = source
         self.nodes = nodes
         self.refused = {*source.refused, *refused}
+        self.too_costly: set[Path] = set()  # those refused for a hub or the budget
         self._hidden = hidden
         self._always_excluded = {*always_excluded, source.profile.type_predicate}
         self._triples_left = settings.triple_budget(len(nodes))
@@ -189,7 +199,11 @@ class Walk:
         triples = np.bincount(path, size, len(paths))
         pairs = np.bincount(path, entities * size, len(paths))
         common = support >= (least_support(len(self.nodes), paths.depth) if paths.depth > 1 else 1)
-        allowed = common.copy()
+        # What lies beyond a popular node tells little that the node itself doesn't.
+        widest = np.where(paths.turning_back, MOST_SIBLINGS, MOST_FAN_OUT)
+        spreads = (pairs > widest * support) & (paths.depth > 1) & (len(paths.steps) > 1)
+        wanted = common & ~spreads
+        allowed = wanted.copy()
         allowed[distinct(path[size > HUB_LINKS])] = False
         if any(len(known) == paths.depth for known in self.refused):
             allowed[allowed] = [paths[i] not in self.refused for i in np.flatnonzero(allowed)]
@@ -202,6 +216,7 @@ class Walk:
         self._triples_left -= int(triples[offered].sum())
         self._pairs_left -= int(pairs[offered].sum())
         self.refused.update(paths[i] for i in np.flatnonzero(common & ~offered))
+        self.too_costly.update(paths[i] for i in np.flatnonzero(wanted & ~offered))
         return offered
 
 

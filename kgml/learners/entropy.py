@@ -1,7 +1,7 @@
 """Information, in bits, of label counts. Arrays are labels by candidates."""
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import gammaln, xlogy
 
 from kgml.arrays import Floats, Ints
 
@@ -12,16 +12,19 @@ class Bits:
     def __init__(self, entities: int, weights: Floats) -> None:
         self.weights = weights
         self._even = bool((weights == 1).all())
-        self._by_label = [_n_log_n(np.arange(entities + 1) * weight) for weight in weights]
+        counts = np.arange(entities + 1.0)
+        tables = {weight: self._of_label(counts * weight) for weight in set(weights.tolist())}
+        self._by_label = [tables[weight] for weight in weights.tolist()]
+        self._by_total = self._of_total(counts)
 
     def left(self, counts: Ints) -> Floats:
         """The bits that it takes to send the labels: their number times their entropy."""
         if self._even:
-            bits: Floats = self._by_label[0][counts.sum(axis=0)]
+            bits: Floats = self._by_total.take(counts.sum(axis=0))
         else:
-            bits = _n_log_n(self.weights @ counts)
+            bits = self._of_total(self.weights @ counts)
         for table, row in zip(self._by_label, counts, strict=True):
-            bits = bits - table[row]
+            bits -= table.take(row)
         return bits
 
     def gained(self, total: Ints, passing: Ints) -> Floats:
@@ -29,7 +32,29 @@ class Bits:
         whole = total[:, None]
         return np.round(self.left(whole) - self.left(passing) - self.left(whole - passing), 9)
 
+    def _of_label(self, counts: Floats) -> Floats:
+        return np.asarray(xlogy(counts, counts) / np.log(2))
 
-def _n_log_n(counts: Floats) -> Floats:
-    bits: Floats = xlogy(counts, counts) / np.log(2)
-    return bits
+    def _of_total(self, counts: Floats) -> Floats:
+        return self._of_label(counts)
+
+
+class BayesianBits(Bits):
+    """Also counts the bits of each branch's own label shares, which entropy takes as free.
+
+    This is the marginal likelihood under a Dirichlet prior, so a split that only fits noise loses.
+    """
+
+    def __init__(self, entities: int, weights: Floats, prior: float) -> None:
+        self._prior = prior
+        super().__init__(entities, weights)
+
+    def _of_label(self, counts: Floats) -> Floats:
+        return _log_rising(self._prior, counts)
+
+    def _of_total(self, counts: Floats) -> Floats:
+        return _log_rising(self._prior * len(self.weights), counts)
+
+
+def _log_rising(start: float, steps: Floats) -> Floats:
+    return np.asarray((gammaln(start + steps) - gammaln(start)) / np.log(2))

@@ -1,6 +1,6 @@
 """Decision trees: one implementation, of which ID3, C4.5 and the majority class are settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +15,7 @@ from kgml.learners.base import Learner
 from kgml.learners.classic import best_classic
 from kgml.learners.entropy import Bits
 from kgml.learners.growing import grow
-from kgml.learners.splits import best_any_of, column_costs
+from kgml.learners.splits import AnyOfSplitter, Split
 from kgml.model import Tree
 
 
@@ -70,15 +70,21 @@ class DecisionTree(Learner):
         self._check()
         least = self.min_leaf or (1 if self.criterion == "gain" else 2)
         weights = self._weights(labels, label_names)
-        bits = Bits(len(labels), weights)
+        if self.max_depth == 0:
+            table = Table.of([], len(table))
+        best: Callable[[Histogram], Split | None]
+        # In a branch for each value, even a rare value gets one.
+        support = least if self.criterion == "description" else 1
+        root = Histogram.of(table, labels, len(label_names), support)
         if self.criterion == "description":
-            best = partial(best_any_of, bits=bits, costs=column_costs(table), least=least, price=4)
+            best = splitter = AnyOfSplitter(root, weights, least)
+            root = splitter.root
         else:
             by_ratio = self.criterion == "gain_ratio"
-            best = partial(best_classic, bits=bits, least=least, by_ratio=by_ratio)
-            least = 1  # a rare value still gets its branch
-        root = Histogram.of(table, labels, len(label_names), least)
-        nodes = grow(root, best, least, self.max_depth, self.max_leaves)
+            best = partial(
+                best_classic, bits=Bits(len(labels), weights), least=least, by_ratio=by_ratio
+            )
+        nodes = grow(root, best, support, self.max_depth, self.max_leaves)
         return Tree(nodes, self.smoothing, tuple(weights.tolist()) if self.class_weight else None)
 
     def held_back(self, labels: Ints) -> Bools:
