@@ -25,7 +25,7 @@ def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str
     for whole, tag in tagged:
         for condition in _one_form_each(whole):
             pattern = Pattern(condition, spell)
-            shape = (pattern.least, *pattern.triples, *pattern.binds, *pattern.filters)
+            shape = (*pattern.slots, *pattern.triples, *pattern.binds, *pattern.filters)
             row = condition, pattern.slots | {"?tag": tag}
             by_path[shape, condition.path].append(row)
             # Splitting a text is costly, so it is done once for a path and not once for a row.

@@ -1,0 +1,143 @@
+"""The triples of a model file, with look-ups that insist on what the format requires."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import pyoxigraph as ox
+
+from kgml.terms import Term, literal
+from kgml.vocabulary import KGML, PREFIXES, RDF, TYPE, XSD
+
+Node = Any  # a term of pyoxigraph
+
+
+class BrokenError(Exception):
+    """Says what is wrong, as a clause."""
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise BrokenError(otherwise)
+
+
+class Statements:
+    """Properties are named as `rdfs:label`, or with no prefix if they are kgml's."""
+
+    def __init__(self, triples: Iterable[ox.Quad]) -> None:
+        self._about: dict[Node, dict[str, list[Node]]] = defaultdict(dict)
+        self._members: dict[str, dict[Node, None]] = defaultdict(dict)
+        names: dict[Node, str] = {}
+        for triple in triples:
+            predicate, subject, value = triple.predicate, triple.subject, triple.object
+            name = names.get(predicate) or names.setdefault(predicate, _short(predicate.value))
+            self._about[subject].setdefault(name, []).append(value)
+        for subject, properties in self._about.items():
+            for kind in properties.get(_short(TYPE), ()) and self.kinds(subject):
+                self._members[kind][subject] = None
+
+    def of_kind(self, *kinds: str) -> list[Node]:
+        return [subject for kind in kinds for subject in self._members[kind]]
+
+    def kinds(self, subject: Node) -> set[str]:
+        """Its classes in kgml's vocabulary."""
+        iris = (kind.value for kind in self.all(subject, "rdf:type") if type(kind) is ox.NamedNode)
+        return {iri.removeprefix(KGML) for iri in iris if iri.startswith(KGML)}
+
+    def properties(self, subject: Node) -> dict[str, list[Node]]:
+        return self._about.get(subject, {})
+
+    def all(self, subject: Node, name: str) -> list[Node]:
+        found = self.properties(subject).get(name, [])
+        return found if len(found) < 2 else list(dict.fromkeys(found))
+
+    def maybe(self, subject: Node, name: str) -> Node | None:
+        found = self.all(subject, name)
+        if len(found) > 1:
+            raise BrokenError(f"{_shown(subject)} has more than one {name}")
+        return found[0] if found else None
+
+    def one(self, subject: Node, name: str) -> Node:
+        if (found := self.maybe(subject, name)) is None:
+            raise BrokenError(f"{_shown(subject)} has no {name}")
+        return found
+
+    def text(self, subject: Node, name: str) -> str:
+        return text_in(self.one(subject, name))
+
+    def term(self, subject: Node, name: str) -> Term:
+        return term_in(self.one(subject, name))
+
+    def whole(self, subject: Node, name: str) -> int:
+        return whole_in(self.one(subject, name))
+
+    def number(self, subject: Node, name: str) -> float:
+        return number_in(self.one(subject, name))
+
+    def flag(self, subject: Node, name: str) -> bool:
+        found = self.maybe(subject, name)
+        text = "false" if found is None else text_in(found)
+        require(text in ("true", "false", "1", "0"), f"{name} is neither true nor false")
+        return text in ("true", "1")
+
+    def listed(self, subject: Node, name: str) -> list[Node]:
+        members, rest = list[Node](), self.one(subject, name)
+        while rest != _NIL:
+            require(len(members) < len(self._about), f"the list of {name} has no end")
+            members.append(self.one(rest, "rdf:first"))
+            rest = self.one(rest, "rdf:rest")
+        return members
+
+    def in_order(self, subjects: list[Node], name: str) -> list[Node]:
+        """Sorted by a property that must number them from 0."""
+        by_number = {self.whole(subject, name): subject for subject in subjects}
+        for number in range(len(subjects)):
+            if number not in by_number:
+                raise BrokenError(f"the part with {name} {number} is missing")
+        return [by_number[number] for number in range(len(subjects))]
+
+
+def text_in(node: Node) -> str:
+    if type(node) is not ox.Literal:
+        raise BrokenError(f"{_shown(node)} stands where a literal belongs")
+    return node.value
+
+
+def term_in(node: Node) -> Term:
+    if type(node) is ox.NamedNode:
+        return node.value
+    text, datatype = text_in(node), node.datatype.value
+    return text if datatype in _SPELLED_OUT else literal(text, datatype, node.language)
+
+
+def number_in(node: Node) -> float:
+    try:
+        number = float(text_in(node))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise BrokenError(f"{node} is not a number")
+    return number
+
+
+def whole_in(node: Node) -> int:
+    number = number_in(node)
+    if number % 1 or not 0 <= number < 2**53:
+        raise BrokenError(f"{node.value} is not a count")
+    return int(number)
+
+
+def _short(iri: str) -> str:
+    for prefix in ("rdf", "rdfs", "mls", "prov", "sh"):
+        if iri.startswith(PREFIXES[prefix]):
+            return f"{prefix}:{iri.removeprefix(PREFIXES[prefix])}"
+    return iri.removeprefix(KGML)
+
+
+def _shown(node: Node) -> str:
+    return f":{node.value.rpartition('#')[2]}" if type(node) is ox.NamedNode else "a part"
+
+
+_NIL = ox.NamedNode(RDF + "nil")
+_SPELLED_OUT = (XSD + "anyURI", KGML + "Term")

@@ -1,0 +1,155 @@
+"""A model as one CONSTRUCT query, so that prediction can run in the store that holds the data.
+
+The query first finds which conditions are true of which entities, and then decides. Both parts
+are flat, so no engine has to recurse with the size of the model.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kgml.conditions import AtLeast, members_of
+from kgml.errors import KgmlError
+from kgml.export.forks import Fork, forks_of, leaves_of, root_of
+from kgml.export.scope import scope_conditions
+from kgml.model import WEIGHT_UNIT, Model, Tree, WeightedSum
+from kgml.sparql.matches import blocks_for, braced, one_of, select, union
+from kgml.sparql.terms import Spelling, comment, is_writable
+from kgml.terms import label_term
+from kgml.vocabulary import KGML, XSD
+from kgml.wording import describe
+
+FEW_ENTITIES = 200  # so few are named in every block, which spares a large store a full search
+_DEEPEST_IF = 10  # rdflib's parser overflows the stack at about 20
+
+
+def to_sparql(model: Model, entities: Sequence[str] | None = None) -> str:
+    """A CONSTRUCT of `?entity kgml:prediction ?label`, for the entities or the model's scope."""
+    query = _Query(model, entities)
+    if isinstance(model.predictor, Tree):
+        decision = query.by_tree(model.predictor)
+    elif isinstance(model.predictor, WeightedSum):
+        decision = query.by_sum(model.predictor)
+    else:
+        raise KgmlError(
+            f"SPARQL can't repeat the arithmetic of the learner {model.run.learner} exactly."
+            " Use tree, bayes or logistic, or predict with kgml."
+        )
+    construct = f"CONSTRUCT {{ ?entity kgml:prediction ?label }}\nWHERE {braced(decision)}\n"
+    return f"{query.spell.declarations()}\n{construct}"
+
+
+class _Query:
+    def __init__(self, model: Model, entities: Sequence[str] | None) -> None:
+        self.spell = Spelling({"kgml": KGML, "xsd": XSD}, model.names.prefixes)
+        self._model = model
+        self._entities = None if entities is None else list(dict.fromkeys(entities))
+
+    def by_tree(self, tree: Tree) -> str:
+        forks = forks_of(tree)
+        tags = {c: f'"({i})"' for i, c in enumerate(dict.fromkeys(f.condition for f in forks), 1)}
+        tagged = [(member, tag) for c, tag in tags.items() for member in members_of(c)]
+        true = select(
+            '?entity (GROUP_CONCAT(?tag; SEPARATOR="") AS ?true)',
+            self._matches(tagged, scope='"(in scope)"'),
+            "GROUP BY ?entity",
+        )
+        choices = {name: tree.label_at(leaf) for name, leaf in leaves_of(tree).items()}
+        asked = {fork.at: f"CONTAINS(?true, {tags[fork.condition]})" for fork in forks}
+        walk = _Walk(forks, asked, choices).nested(root_of(tree), _DEEPEST_IF)
+        legend = (
+            comment(f"{tag[1:-1]} {describe(c, self._model.names)}") for c, tag in tags.items()
+        )
+        decided = f'{braced(true)}\nFILTER(CONTAINS(?true, "(in scope)"))\nBIND({walk} AS ?choice)'
+        return "\n".join([*legend, self._labelled(select("?entity ?choice", decided))])
+
+    def by_sum(self, predictor: WeightedSum) -> str:
+        # Whole numbers add up exactly. Taking the same amount from every label changes no winner.
+        units = np.round(np.vstack([predictor.intercepts, predictor.weights]) / WEIGHT_UNIT)
+        units = (units - units.min(axis=1, keepdims=True)).astype(np.int64)
+        labels = units.shape[1]
+        width, scale = len(str(units.max())), 10 ** len(str(labels - 1))
+        if (units.max(axis=1).sum(dtype=float) + 1) * scale >= 2**62:
+            raise KgmlError("The model's weights are too large for SPARQL. Predict with kgml.")
+        digits = (" ".join(f"{unit:0{width}}" for unit in row) for row in units.tolist())
+        intercepts, *tags = (f'"{weights} #{i}"' for i, weights in enumerate(digits))
+        weighty = zip(predictor.conditions, tags, units[1:].any(axis=1), strict=True)
+        matches = self._matches([(c, tag) for c, tag, counts in weighty if counts], intercepts)
+        places = " ".join(f"({scale - 1 - i} {1 + i * (width + 1)})" for i in range(labels))
+        scores = select(
+            f"?entity ?tiebreak (SUM(xsd:integer(SUBSTR(?tag, ?place, {width}))) AS ?score)\n"
+            '  (SUM(IF(STRENDS(?tag, "#0"), 1, 0)) AS ?inScope)',
+            f"{matches}\nVALUES (?tiebreak ?place) {{ {places} }}",
+            "GROUP BY ?entity ?tiebreak",
+        )
+        best = select(
+            f"?entity (MAX((?score + 1) * {scale} + ?tiebreak) AS ?best)",
+            f"{braced(scores)}\nFILTER(?inScope > 0)",
+            "GROUP BY ?entity",
+        )
+        last_digits = f"SUBSTR(STR(?best), STRLEN(STR(?best)) - {len(str(scale)) - 2})"
+        decided = f"{braced(best)}\nBIND({scale - 1} - xsd:integer({last_digits}) AS ?choice)"
+        legend = (
+            "# A tag holds a true condition's weight for each label, and #0 holds the intercepts.\n"
+            "# The greatest sum wins. The last digits of ?best tell whose it is, and settle ties.\n"
+        )
+        return legend + self._labelled(select("?entity ?choice", decided))
+
+    def _matches(self, tagged: list[tuple[AtLeast, str]], scope: str) -> str:
+        """Each ?entity with the ?tag of each true condition, and with `scope` if it is in scope."""
+        if self._entities is None:
+            inside = [(condition, scope) for condition in scope_conditions(self._model)]
+            blocks = blocks_for(inside + tagged, self.spell)
+        else:
+            given = one_of("?entity", self._entities, self.spell)
+            few = len(self._entities) <= FEW_ENTITIES and all(map(is_writable, self._entities))
+            blocks = [f"{given}\nBIND({scope} AS ?tag)"]
+            blocks += blocks_for(tagged, self.spell, only=given if few else "")
+        return braced(select("DISTINCT ?entity ?tag", f"{union(blocks)}\nFILTER(isIRI(?entity))"))
+
+    def _labelled(self, choices: str) -> str:
+        terms = list(enumerate(map(label_term, self._model.labels)))
+        rows = [f"({i} {self.spell(term)})" for i, term in terms if is_writable(term)]
+        tables = ["VALUES (?choice ?label) " + braced("\n".join(rows))] if rows else []
+        tables += [
+            f"{braced(select('DISTINCT ?label', one_of('?label', [term], self.spell)))}\n"
+            f"BIND({i} AS ?choice)"
+            for i, term in terms
+            if not is_writable(term)
+        ]
+        return f"{braced(choices)}\n{union(tables) if len(tables) > 1 else braced(tables[0])}"
+
+
+class _Walk:
+    """The way from a place in the tree to the number of a label, as an expression."""
+
+    def __init__(self, forks: list[Fork], asked: dict[str, str], choices: dict[str, int]) -> None:
+        self._forks = {fork.at: fork for fork in forks}
+        self._asked, self._choices = asked, choices
+        self._sizes = dict.fromkeys(choices, 1)
+        for fork in reversed(forks):
+            self._sizes[fork.at] = self._sizes[fork.yes] + self._sizes[fork.no]
+
+    def nested(self, place: str, depth: int) -> str:
+        if place in self._choices:
+            return str(self._choices[place])
+        fork = self._forks[place]
+        if depth:
+            ways = [self.nested(fork.yes, depth - 1), self.nested(fork.no, depth - 1)]
+            opening = f"IF({self._asked[place]},"
+        else:
+            ways, opening = list(self._listed(place, ())), "COALESCE("
+        return opening + ("\n" + ",\n".join(ways)).replace("\n", "\n  ") + ")"
+
+    def _listed(self, place: str, guards: tuple[str, ...]) -> Iterator[str]:
+        """Rules of which the first that matches wins. The larger side of a fork comes second and
+        needs no guard, so a rule's length grows only with the logarithm of the tree's size."""
+        while fork := self._forks.get(place):
+            if self._sizes[fork.yes] <= self._sizes[fork.no]:
+                yield from self._listed(fork.yes, (*guards, self._asked[place]))
+                place = fork.no
+            else:
+                yield from self._listed(fork.no, (*guards, f"!{self._asked[place]}"))
+                place = fork.yes
+        choice = self._choices[place]
+        yield f"IF({' && '.join(guards)}, {choice}, ?none)" if guards else str(choice)
