@@ -3,30 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from kgml.arrays import Ints
 from kgml.clustering.methods import assign, check_method
+from kgml.clustering.rules import describing_tree
 from kgml.errors import KgmlError
 from kgml.features.extract import extract_features
-from kgml.features.histogram import Histogram
+from kgml.features.histogram import Histogram as Histogram
 from kgml.features.settings import FeatureSettings
-from kgml.features.table import Table
-from kgml.learners import pruning
-from kgml.learners.entropy import Bits
-from kgml.learners.forest import best_cut
-from kgml.learners.growing import grow
+from kgml.features.table import Table as Table
+from kgml.learners import pruning as pruning
+from kgml.learners.entropy import Bits as Bits
+from kgml.learners.growing import grow as grow
 from kgml.model import Model, Run, Tree
 from kgml.progress import log, stage
 from kgml.sources.base import Source
 from kgml.task import check_present, class_scope
 from kgml.training import names_for
 from kgml.wording import describe
-
-_LEAVES_A_CLUSTER = 4  # at most, on average
-_WORTH_A_SPLIT = 0.03  # of a cluster of mean size, placed rightly
 
 
 @dataclass(frozen=True)
@@ -95,10 +91,9 @@ def cluster(
         log.warning(notes[-1])
 
     with stage("Describing the clusters"):
-        tree = _describing_tree(table, clusters, found)
-    faithfulness = 1 - sum(
-        sum(node.counts) - max(node.counts) for node in tree.nodes if not node.branches
-    ) / len(entities)
+        tree = describing_tree(table, clusters)
+    placed = sum(max(node.counts) for node in tree.nodes if not node.branches)
+    faithfulness = placed / len(entities)
     names = tuple(f"cluster {i + 1:0{len(str(found))}}" for i in range(found))
     run = Run(
         learner="tree",
@@ -119,15 +114,3 @@ def _by_size(clusters: Ints) -> Ints:
         clusters, return_index=True, return_inverse=True, return_counts=True
     )
     return np.argsort(np.lexsort((first, -sizes)))[position]
-
-
-def _describing_tree(table: Table, clusters: Ints, count: int) -> Tree:
-    """Unlike the default tree, this needs no evidence to split, and has one condition a branch."""
-    sizes = np.bincount(clusters)
-    # Small clusters weigh more while it grows, so that each gets a rule.
-    best = partial(best_cut, bits=Bits(len(clusters), np.sqrt(sizes[0] / sizes)), least=1)
-    root = Histogram.of(table, clusters, count)
-    tree = Tree(grow(root, best, 1, max_leaves=_LEAVES_A_CLUSTER * count))
-    # A split that names the smallest cluster must be worth its price.
-    price = min(_WORTH_A_SPLIT * len(clusters) / count, sizes[-1] / 3)
-    return pruning.cheapest(tree, pruning.mistakes(tree)[0], np.full(len(tree.nodes), price))

@@ -11,7 +11,7 @@ from kgml.conditions import NUMBER, Range
 from kgml.errors import KgmlError, did_you_mean, some_of
 from kgml.features.table import Cut, Kind, Table
 from kgml.learners.mixtures import Bernoullis, Family, Gaussians, Poissons, fit_mixture
-from kgml.learners.scikit import as_input
+from kgml.learners.scikit import as_input, require_seed
 from kgml.names import Names
 from kgml.progress import log
 from kgml.wording import describe_path
@@ -39,8 +39,7 @@ def check_method(method: str, distance: str, k: int, seed: int, entities: int) -
             f"Can't make {k} clusters of {entities:,} entities. Ask for at least 2, and for no"
             f" more than {MAX_CLUSTERS} or than there are entities."
         )
-    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
-        raise KgmlError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    require_seed(seed)
     if method in LINKAGES and entities > MAX_AGGLOMERATED:
         raise KgmlError(
             f"{entities:,} entities are more than the {MAX_AGGLOMERATED:,} that {method} takes."

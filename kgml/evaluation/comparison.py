@@ -20,6 +20,7 @@ from kgml.features.truth import truth_of
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
 from kgml.learners.curve import Curve, overfitting_curve
+from kgml.learners.scikit import require_seed
 from kgml.learners.tree import DecisionTree
 from kgml.names import Names
 from kgml.parallel import require_jobs
@@ -195,8 +196,7 @@ def _by_unlabelled(field: list[Contender], task: Task) -> dict[tuple[str, ...], 
 
 def _check(seed: int, beta: float, jobs: int) -> None:
     require_jobs(jobs)
-    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
-        raise KgmlError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+    require_seed(seed)
     if not 0 < beta * abs(beta) < inf:
         raise KgmlError(f"Beta must be a number above 0, not {beta}.")
 

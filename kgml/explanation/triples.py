@@ -26,7 +26,9 @@ class _Ways(NamedTuple):
 def supporting_triples(
     condition: AtLeast, source: Source, entities: Sequence[str], language: str | None
 ) -> dict[str, tuple[Triple, ...]]:
-    """By entity. One whose way leads through a hub that the server answered for may have none."""
+    """For entities of which the condition is true. Links that only a server has seen, past a hub,
+    are missing.
+    """
     graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
     wanted, trace = min(condition.count, MOST_NODES), tracer.trace(path)
     ends = rows_of(passing(source, trace.nodes, [condition.test]))

@@ -2,29 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from kgml.arrays import Ints
-from kgml.features.histogram import Histogram
 from kgml.features.table import Cut, Table
 from kgml.learners.base import Learner
-from kgml.learners.entropy import Bits
-from kgml.learners.growing import grow
-from kgml.learners.splits import Split
+from kgml.learners.tree import DecisionTree
 from kgml.model import Forest, Tree
 from kgml.parallel import require_jobs, run_each
 from kgml.progress import track
 
+_TREES_A_JOB = 5  # so that sending the table costs little beside the work
+
 
 @dataclass
 class RandomForest(Learner):
+    """The mean of default trees, each from a bootstrap sample of the entities.
+
+    features: the share of the columns that a tree sees. The default is a quarter, and more in a
+        narrow table, where every column counts.
+    max_depth, max_leaves, min_leaf: limits on each tree.
+    jobs: how many processes grow the trees, which changes no result.
+    """
+
     trees: int = 100
-    features: float = 0.3
+    features: float | None = None
     max_depth: int | None = None
-    max_leaves: int | None = 200
-    min_leaf: int = 2
+    max_leaves: int | None = None
+    min_leaf: int | None = None
     seed: int = 0
     jobs: int = 1
 
@@ -33,35 +40,45 @@ class RandomForest(Learner):
         return "forest"
 
     def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Forest:
-        require_jobs(self.jobs)
-        calls = ((table, labels, len(label_names), number) for number in range(self.trees))
-        grown = list(track(run_each(self._grow, calls, self.jobs), "Growing trees", self.trees))
+        self._check()
+        numbers = range(self.trees)
+        calls = (
+            (table, labels, label_names, numbers[first : first + _TREES_A_JOB])
+            for first in numbers[::_TREES_A_JOB]
+        )
+        batches = run_each(self._grow_some, calls, self.jobs)
+        grown = list(track(chain.from_iterable(batches), "Growing trees", self.trees))
         # A worker's columns are a copy, so ours have yet to learn which cut each condition is.
-        for cut in {cut for _, cuts in grown for cut in cuts}:
+        for cut in sorted({cut for _, cuts in grown for cut in cuts}):
             table.columns.condition(cut)
         return Forest(tuple(tree for tree, _ in grown))
 
-    def _grow(
-        self, table: Table, labels: Ints, label_count: int, number: int
-    ) -> tuple[Tree, list[Cut]]:
-        random = np.random.default_rng([self.seed, number])
-        rows = np.sort(random.integers(len(labels), size=len(labels)))
-        root = Histogram.of(table.take(rows), labels[rows], label_count, self.min_leaf)
-        bits = Bits(len(rows), np.ones(label_count))
-        best = partial(best_cut, bits=bits, least=self.min_leaf)
-        tree = Tree(grow(root, best, self.min_leaf, self.max_depth, self.max_leaves), 0.0)
-        return tree, list(map(table.columns.cut_of, tree.conditions))
+    def _grow_some(
+        self, table: Table, labels: Ints, label_names: Sequence[str], numbers: range
+    ) -> list[tuple[Tree, list[Cut]]]:
+        columns, grown = table.columns, []
+        share = self.features or max(0.25, 3 / np.sqrt(len(columns) or 1))
+        learner = DecisionTree(
+            max_depth=self.max_depth,
+            max_leaves=self.max_leaves,
+            min_leaf=self.min_leaf,
+            smoothing=0.0,  # the mean over the trees is smooth enough
+        )
+        for number in numbers:
+            random = np.random.default_rng([self.seed, number])
+            rows = np.sort(random.integers(len(labels), size=len(labels)))
+            offered = random.permutation(len(columns)) < share * len(columns)
+            sample = table.take(rows)
+            sample.cells.data *= offered[columns.cell_column][sample.cells.indices]
+            sample.cells.eliminate_zeros()
+            tree = learner.grow(sample, labels[rows], label_names)
+            grown.append((tree, list(map(columns.cut_of, tree.conditions))))
+        return grown
 
-
-def best_cut(node: Histogram, bits: Bits, least: int) -> Split | None:
-    """The one cut that gains most."""
-    passing = node.passing()
-    size = passing.sum(axis=0)
-    cells = np.flatnonzero(node.usable & (size >= least) & (size <= len(node.labels) - least))
-    gain = bits.gained(np.bincount(node.labels, minlength=node.label_count), passing[:, cells])
-    if not gain.max(initial=0) > 0:
-        return None
-    cell = int(cells[gain.argmax()])
-    branch = np.ones(len(node.labels), np.int64)
-    branch[node.rows_passing(cell)] = 0
-    return Split([[node.cut(cell)]], branch, float(gain.max()))
+    def _check(self) -> None:
+        require_jobs(self.jobs)
+        for option, least in (("trees", 1), ("seed", 0)):
+            self.require_whole(option, least)
+            self.require_between(option, least, np.inf, or_equal=True)  # and not None
+        if self.features not in (None, 1):
+            self.require_between("features", 0, 1)

@@ -4,6 +4,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,21 +25,24 @@ _NEVER = -100.0  # the score of a label that had no rows
 class _FromScikit(Learner):
     def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Predictor:
         from sklearn.exceptions import ConvergenceWarning
+        from threadpoolctl import threadpool_limits
 
-        estimator = self._estimator(len(labels))
         cuts = table.binned()
+        features = as_input(table.passing(cuts))
+        estimator = self._estimator(features)
         counts = np.bincount(labels, minlength=len(label_names))
         if not cuts or np.count_nonzero(counts) < 2:
             prior = np.where(counts, np.log(np.maximum(counts, 1)), _NEVER)
             return WeightedSum((), np.zeros((0, len(counts))), prior)
-        with warnings.catch_warnings():
+        # With more threads, sums would depend on their number, and a busy machine would crawl.
+        with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the rounds are limited on purpose
             warnings.filterwarnings("ignore", "The number of unique classes")
-            estimator.fit(as_input(table.passing(cuts)), labels)
+            estimator.fit(features, labels)
         return self._predictor(estimator, tuple(map(table.columns.condition, cuts)), len(counts))
 
     @abstractmethod
-    def _estimator(self, entities: int) -> Any:
+    def _estimator(self, features: Matrix) -> Any:
         """Unfitted, once the options are checked."""
 
     def _predictor(self, estimator: Any, conditions: tuple[AtLeast, ...], labels: int) -> Predictor:
@@ -47,19 +51,26 @@ class _FromScikit(Learner):
 
 @dataclass
 class Logistic(_FromScikit):
-    """Logistic regression. A smaller `cost` (scikit-learn's C) keeps the weights nearer to 0."""
+    """Logistic regression. A smaller `cost` (scikit-learn's C) keeps the weights nearer to 0.
 
-    cost: float = 1.0
+    The default is 1 over the features' total deviation, since the more of them vary, the more
+    will fit by chance.
+    """
+
+    cost: float | None = None
 
     @property
     def name(self) -> str:
         return "logistic"
 
-    def _estimator(self, entities: int) -> Any:
+    def _estimator(self, features: Matrix) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        self.require_between("cost", 0, np.inf)
-        return LogisticRegression(C=self.cost, max_iter=200)
+        if self.cost is not None:
+            self.require_between("cost", 0, np.inf)
+        shares = features.mean(axis=0)
+        variance = max(float(shares @ (1 - shares)), 0.25)
+        return LogisticRegression(C=self.cost or variance**-0.5, max_iter=100)
 
     def _predictor(self, estimator: Any, conditions: tuple[AtLeast, ...], labels: int) -> Predictor:
         weights, intercepts = np.zeros((len(conditions), labels)), np.full(labels, _NEVER)
@@ -80,20 +91,20 @@ class SupportVectorMachine(_FromScikit):
 
     kernel: str = "rbf"
     gamma: float | str = "scale"
-    cost: float = 1.0
+    cost: float = 3.0
 
     @property
     def name(self) -> str:
         return "svm"
 
-    def _estimator(self, entities: int) -> Any:
+    def _estimator(self, features: Matrix) -> Any:
         from sklearn.svm import SVC
 
         self.require_one_of("kernel", "rbf", "linear", "poly", "sigmoid")
         if self.gamma not in ("scale", "auto"):
             self.require_between("gamma", 0, np.inf)
         self.require_between("cost", 0, np.inf)
-        if entities > MAX_SVM_ENTITIES:
+        if (entities := features.shape[0]) > MAX_SVM_ENTITIES:
             raise KgmlError(
                 f"{entities:,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
                 " Take fewer with --sample, or use the learner logistic."
@@ -112,19 +123,20 @@ class Perceptron(_FromScikit):
 
     hidden: int = 32
     penalty: float = 1.0
-    rounds: int = 100
+    rounds: int = 50
     seed: int = 0
 
     @property
     def name(self) -> str:
         return "mlp"
 
-    def _estimator(self, entities: int) -> Any:
+    def _estimator(self, features: Matrix) -> Any:
         from sklearn.neural_network import MLPClassifier
 
-        self.require_whole("hidden", least=1)
-        self.require_whole("rounds", least=1)
-        self.require_whole("seed", least=0)
+        for option in ("hidden", "rounds"):
+            self.require_whole(option, least=1)
+            self.require_between(option, 0, np.inf)  # and not None
+        require_seed(self.seed)
         self.require_between("penalty", 0, np.inf, or_equal=True)
         return MLPClassifier(
             (self.hidden,),
@@ -162,3 +174,8 @@ def as_input(matrix: Matrix) -> Matrix:
     converted: Matrix = csr_array(parts, matrix.shape)
     converted.sort_indices()
     return converted
+
+
+def require_seed(seed: int) -> None:
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
+        raise KgmlError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")

@@ -1,0 +1,42 @@
+"""A small tree that tells clusters apart.
+
+The default tree splits only on evidence that would hold for new entities, and its branches can be
+long. A description needs neither: it splits wherever that helps, on one condition at a time.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from kgml.arrays import Ints
+from kgml.features.histogram import Histogram
+from kgml.features.table import Table
+from kgml.learners import pruning
+from kgml.learners.entropy import Bits
+from kgml.learners.growing import grow
+from kgml.learners.splits import Split
+from kgml.model import Tree
+
+_LEAVES_A_CLUSTER = 4  # at most, on average
+_WORTH_A_SPLIT = 0.03  # of a cluster of mean size, placed rightly
+
+
+def describing_tree(table: Table, clusters: Ints) -> Tree:
+    sizes = np.bincount(clusters)
+    # Small clusters weigh more while it grows, and are worth a split, so that each gets a rule.
+    best = partial(_best_cut, bits=Bits(len(clusters), np.sqrt(sizes.max() / sizes)))
+    price = min(_WORTH_A_SPLIT * sizes.mean(), sizes.min() / 3)
+    root = Histogram.of(table, clusters, len(sizes))
+    tree = Tree(grow(root, best, 1, max_leaves=_LEAVES_A_CLUSTER * len(sizes)), smoothing=0.0)
+    return pruning.cheapest(tree, pruning.mistakes(tree)[0], np.full(len(tree.nodes), price))
+
+
+def _best_cut(node: Histogram, bits: Bits) -> Split | None:
+    total = np.bincount(node.labels, minlength=node.label_count)
+    gain = bits.gained(total, node.passing()) * node.usable
+    if not gain.max(initial=0) > 0:
+        return None
+    cell = int(gain.argmax())
+    branch = np.ones(len(node.labels), np.int64)
+    branch[node.rows_passing(cell)] = 0
+    return Split([[node.cut(cell)]], branch, float(gain[cell]))

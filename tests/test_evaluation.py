@@ -1,0 +1,353 @@
+import json
+import subprocess
+import sys
+import warnings
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from sklearn import metrics
+from sklearn.model_selection import StratifiedKFold
+
+import kgml
+from kgml.evaluation import Result, comparison, development_curve
+from kgml.evaluation.folds import Split, stratified_folds
+from kgml.features.extract import Features
+from kgml.learners.base import UNLABELLED, Learner
+from kgml.sources.base import Source
+from kgml.task import Task
+from tests.graphs import source_of
+from tests.needs import need
+from tests.toy_tasks import fruit, rows_source, table_of, twins
+
+
+def part(task, rows):
+    entities, labels = (tuple(each[i] for i in rows) for each in (task.entities, task.labels))
+    return replace(task, entities=entities, labels=labels)
+
+
+def scikit_folds(labels, folds, seed):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of rare labels
+        return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
+
+
+@given(st.lists(st.integers(0, 4), min_size=2, max_size=60), st.integers(2, 6), st.integers(0, 99))
+def test_folds_are_scikit_learns(labels, folds, seed):
+    assume(np.bincount(labels).max() >= folds)
+    fold = stratified_folds(np.array(labels), folds, seed)
+    for number, (_, test) in enumerate(scikit_folds(labels, folds, seed)):
+        assert np.flatnonzero(fold == number).tolist() == test.tolist()
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("bcd")), min_size=1))
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_scores_are_scikit_learns_and_the_interval_is_wilsons(pairs):
+    true, predicted = zip(*pairs, strict=True)
+    confusion = metrics.confusion_matrix(true, predicted, labels=list("abcde")).tolist()
+    result = Result("any", tuple("abcde"), confusion, training_accuracy=1.0, beta=2.0)
+    precision, recall, f2, support = metrics.precision_recall_fscore_support(
+        true, predicted, beta=2, zero_division=0
+    )
+    f1 = metrics.f1_score(true, predicted, average=None, zero_division=0)
+    expected = np.column_stack([precision, recall, f1, f2, support])
+    assert np.array(list(result.by_label.values())) == pytest.approx(expected)
+    assert (result.macro_f1, result.macro_f_beta) == pytest.approx((f1.mean(), f2.mean()))
+    right = sum(a == b for a, b in pairs)
+    assert result.gap == pytest.approx(1 - right / len(pairs))
+    wilson = binomtest(right, len(pairs)).proportion_ci(method="wilson")
+    assert result.interval == pytest.approx(tuple(wilson), abs=1e-12)
+
+
+def test_each_fold_is_learn_then_predict():
+    source, task = fruit()
+    expected, leaves, fits = {}, [], []
+    for training, test in scikit_folds(task.labels, 4, 7):
+        model, held = kgml.learn(source, part(task, training), "c45"), part(task, test).entities
+        expected |= zip(held, kgml.predict(model, source, held).labels, strict=True)
+        leaves.append(model.predictor.leaves)
+        fits.append(model.run.scores["training_accuracy"])
+    found = kgml.evaluate(source, task, "c45", folds=4, seed=7)
+    assert dict(zip(found.entities, found["c45"].predicted, strict=True)) == expected
+    right = [expected[e] == label for e, label in zip(task.entities, task.labels, strict=True)]
+    assert found["c45"].accuracy == pytest.approx(np.mean(right))
+    assert found["c45"].leaves == np.mean(leaves)
+    assert found["c45"].training_accuracy == pytest.approx(np.mean(fits))
+
+
+def test_the_order_of_entities_and_repeats_change_nothing():
+    source, task = fruit()
+    shuffled = part(task, [*np.random.default_rng(0).permutation(len(task.entities)), 3, 4])
+    assert kgml.evaluate(source, shuffled, folds=3) == kgml.evaluate(source, task, folds=3)
+
+
+def test_results_keep_the_names_asked_for_and_end_with_the_majority():
+    source, task = fruit()
+
+    def names(learners):
+        return [each.learner for each in kgml.evaluate(source, task, learners, folds=2).results]
+
+    assert names(["id3", "bayes", "id3"]) == ["id3", "bayes", "majority"]
+    assert names(["majority", "tree"]) == ["majority", "tree"]
+    assert names(["tree", kgml.DecisionTree(max_depth=1)]) == ["tree", "tree 2", "majority"]
+    assert names({"stump": kgml.DecisionTree(max_depth=1)}) == ["stump", "majority"]
+
+
+def test_json_and_text_hold_the_scores():
+    source, task = fruit(noise=0)
+    found = kgml.evaluate(source, task, ["c45", "bayes"], folds=3, beta=2)
+    tree, bayes, majority = (json.loads(json.dumps(each.as_dict())) for each in found.results)
+    assert (tree["learner"], tree["accuracy"], tree["macro_f1"]) == ("c45", 1, 1)
+    assert tree["leaves"] >= 3
+    assert "leaves" not in bayes
+    assert (majority["leaves"], majority["conditions"]) == (1, 0)
+    assert majority["accuracy"] == max(map(task.labels.count, task.labels)) / 90
+    lines = [" ".join(line.split()) for line in str(found).splitlines()]
+    assert lines[0] == "3-fold cross-validation on 90 entities, seed 0"
+    assert lines[3].startswith("c45 1.000 0.959-1.000 1.000 1.000 +0.000")
+    assert "label precision recall F1 F2 entities" in lines
+    assert f"(2) lime 0 {task.labels.count('lime')} 0" in lines
+    assert "0.959" in found._repr_html_()
+
+
+def test_features_are_extracted_once(monkeypatch):
+    calls, extract = [], comparison.extract_features
+    monkeypatch.setattr(comparison, "extract_features", lambda *a: calls.append(a) or extract(*a))
+    kgml.evaluate(*fruit(), ["tree", "bayes"], folds=3, grid={"max_depth": [1, 2]})
+    assert len(calls) == 1
+
+
+def test_a_neighbours_label_is_seen_only_if_it_is_not_under_test():
+    source, task = twins(pairs=60)
+    found = kgml.evaluate(source, task, "id3", folds=3)
+    fold = stratified_folds(table_of(source, task)[1], 3, 0)
+    together = fold == fold[np.arange(len(fold)) ^ 1]
+    right = np.array(found["id3"].predicted) == np.array(task.labels)
+    assert right[~together].all()
+    assert right[together].mean() < 0.75
+
+
+def test_twins_in_a_test_set_do_not_see_each_others_labels():
+    source, task = twins()
+    whole_pairs = kgml.evaluate(source, part(task, range(60)), test=part(task, range(60, 80)))
+    assert whole_pairs["tree"].accuracy == 0.5
+    halves = [*range(60), *range(60, 80, 2)], range(61, 80, 2)
+    found = kgml.evaluate(source, part(task, halves[0]), test=part(task, halves[1]))
+    assert found["tree"].accuracy == 1
+
+
+def test_inner_folds_hide_their_own_and_the_outer_labels(monkeypatch):
+    source, task = twins()
+    hidden, table = [], Features.table
+    monkeypatch.setattr(
+        Features, "table", lambda f, held: hidden.append(set(held)) or table(f, held)
+    )
+    kgml.evaluate(source, task, folds=2, grid={"max_depth": [1, 2]})
+    whole, *inner, first, second = hidden
+    assert (whole, first | second, len(inner)) == (set(), set(task.entities), 10)
+    for outer, parts in ((first, inner[:5]), (second, inner[5:])):
+        assert all(outer < each for each in parts)
+        assert sorted(e for each in parts for e in each - outer) == sorted({*task.entities} - outer)
+
+
+def test_inner_folds_never_touch_the_outer_test_rows():
+    labels = np.arange(30) % 3
+    for outer in Split.whole(30).parted(labels, 3, 0):
+        for inner in outer.parted(labels, 5, 0):
+            assert sorted([*inner.training, *inner.test]) == outer.training.tolist()
+
+
+def test_a_grid_picks_the_first_best_and_leaves_other_learners_alone():
+    source, task = fruit(size=150, noise=0)
+    grid = {"max_depth": np.array([0, 1, 5, 6])}
+    found = kgml.evaluate(source, task, ["id3", "bayes"], folds=3, grid=grid)
+    assert json.dumps(found["id3"].as_dict()["chosen"]) == json.dumps([{"max_depth": 5}] * 3)
+    assert found["id3"].accuracy == 1
+    assert found["bayes"].chosen == found["majority"].chosen == ()
+    assert found["majority"].leaves == 1
+    assert "chose max_depth=5 in 3 of 3 folds" in str(found)
+
+
+@pytest.mark.parametrize("learner", ["tree", "bayes", "logistic"])
+def test_a_test_set_scores_as_learn_then_predict(learner):
+    source, task = fruit(noise=0.3)
+    training, test = part(task, range(60)), part(task, range(60, 90))
+    expected = kgml.predict(kgml.learn(source, training, learner), source, test.entities).labels
+    assert list(kgml.evaluate(source, training, learner, test=test)[learner].predicted) == expected
+
+
+def test_entities_in_both_sets_are_not_trained_on(caplog):
+    source, task = fruit(noise=0.5)
+    test = part(task, range(60, 90))
+    found = kgml.evaluate(source, task, "id3", test=test)
+    assert found.results == kgml.evaluate(source, part(task, range(60)), "id3", test=test).results
+    assert found.trained_on == 60
+    assert "30 entities are in both" in found.notes[0]
+    assert found.notes[0] in caplog.messages
+
+
+def test_a_label_unseen_in_training_is_an_error():
+    source, task = fruit(noise=0)
+    test = part(task, range(80, 90))
+    test = replace(test, labels=("kiwi", *test.labels[1:]))
+    found = kgml.evaluate(source, part(task, range(80)), "c45", test=test)
+    assert found["c45"].accuracy == 0.9
+    assert found["c45"].by_label["kiwi"] == (0, 0, 0, 0, 1)
+    assert "count as errors: kiwi" in found.notes[0]
+
+
+@pytest.mark.parametrize("learner", ["tree", "id3", "bayes", "forest", "logistic", "svm", "mlp"])
+def test_labels_rarer_than_the_folds_work_with_a_note(learner):
+    source, task = fruit(size=6, noise=0)
+    task = replace(task, labels=("a", "a", "a", "b", "b", "c"))
+    found = kgml.evaluate(source, task, learner, folds=6)
+    assert found[learner].tested == 6
+    assert found[learner].by_label["c"].recall == 0
+    assert "rough: a, b, c" in found.notes[0]
+
+
+def test_a_giveaway_is_named_once(caplog):
+    source, _ = rows_source([{"code": f":c{i % 2}", "kind": f'"k{i % 2}"'} for i in range(40)])
+    found = kgml.evaluate(source, kgml.make_task(source, target="ex:kind"), ["tree", "bayes"])
+    (note,) = [message for message in caplog.messages if "gives the label away" in message]
+    assert note in found.notes
+
+
+def test_unlabelled_entities_reach_only_the_learners_that_use_them():
+    seen = []
+
+    @dataclass
+    class Spy(Learner):
+        uses_unlabelled: ClassVar[bool] = True
+        name: ClassVar[str] = "spy"
+
+        def fit(self, table, labels, label_names):
+            seen.append((len(table), int((labels == UNLABELLED).sum())))
+            known = np.flatnonzero(labels != UNLABELLED)
+            return kgml.DecisionTree().fit(table.take(known), labels[known], label_names)
+
+    source, task = fruit()
+    labelled = part(task, range(60))
+    found = kgml.evaluate(
+        source, replace(labelled, unlabelled=task.entities[60:]), [Spy(), "tree"], folds=3
+    )
+    assert seen == [(70, 30)] * 3
+    assert found["tree"] == kgml.evaluate(source, labelled, folds=3)["tree"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": 1}, "from 2 to 90"),
+        ({"folds": 91}, "from 2 to 90"),
+        ({"seed": -1}, "seed must be"),
+        ({"beta": 0}, "Beta must be"),
+        ({"beta": float("nan")}, "Beta must be"),
+        ({"jobs": 0}, "number of jobs"),
+        ({"learners": "treee"}, "Did you mean tree"),
+        ({"grid": {"max_dept": [1]}}, "Did you mean max_depth"),
+        ({"grid": {"max_depth": []}}, "list of values"),
+        ({"grid": {"criterion": "gain"}}, "list of values"),
+        ({"grid": {"max_depth": [1, -1]}}, "max_depth must be"),
+        ({"grid": {"max_depth": range(40), "min_leaf": range(1, 41)}}, "1,600 combinations"),
+        ({"test": Task((), ())}, "test set is empty"),
+    ],
+)
+def test_bad_choices_are_refused(options, message):
+    with pytest.raises(kgml.KgmlError, match=message):
+        kgml.evaluate(*fruit(), **options)
+
+
+def test_testing_on_the_training_set_and_conflicting_labels_are_refused():
+    source, task = fruit()
+    with pytest.raises(kgml.KgmlError, match="holds every training entity"):
+        kgml.evaluate(source, task, test=task)
+    with pytest.raises(kgml.KgmlError, match="two labels: x"):
+        kgml.evaluate(source_of(""), Task(("x", "x", "y"), ("a", "b", "a")))
+
+
+def test_a_default_run_imports_neither_joblib_nor_scikit_learn():
+    script = """
+import sys, kgml
+from tests.toy_tasks import fruit
+str(kgml.evaluate(*fruit(), ["tree", "bayes"]))
+print({"joblib", "sklearn"} & set(sys.modules))
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert ran.stdout == "set()\n"
+
+
+def spread_work(jobs):
+    learners = ["tree", "bayes", kgml.RandomForest(trees=3)]
+    searched = kgml.evaluate(*twins(), learners, folds=3, grid={"max_depth": [1, 3]}, jobs=jobs)
+    model = kgml.learn(*fruit(), kgml.RandomForest(trees=7, jobs=jobs))
+    return searched, model.predictor, model.run.scores
+
+
+@pytest.fixture
+def sources_stay_here(monkeypatch):
+    def refuse(source, protocol):
+        raise AssertionError("the source was sent to a worker")
+
+    monkeypatch.setattr(Source, "__reduce_ex__", refuse)
+
+
+def test_two_processes_give_the_same_results(sources_stay_here):
+    assert spread_work(jobs=2) == spread_work(jobs=1)
+
+
+def test_a_dask_cluster_gives_the_same_results(sources_stay_here):
+    from importlib.util import find_spec
+
+    need(find_spec("distributed"), "dask[distributed] is not installed")
+    import joblib
+    from distributed import Client, LocalCluster, get_task_stream
+
+    here = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    quiet = {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(n_workers=2, **here, **quiet) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+        get_task_stream() as stream,
+    ):
+        found = spread_work(jobs=-1)
+    assert stream.data, "nothing ran on the cluster"
+    assert found == spread_work(jobs=1)
+
+
+def test_the_curve_shows_overfitting_and_marks_the_pruned_tree():
+    source, task = fruit(size=300, noise=0.4)
+    learner = kgml.DecisionTree(criterion="gain", pruning="reduced_error")
+    curve = development_curve(source, task, learner)
+    leaves, training, development = zip(*curve.points, strict=True)
+    assert (curve.trained_on, curve.held_back, leaves[0]) == (225, 75, 1)
+    assert list(leaves) == sorted(set(leaves))
+    assert list(training) == sorted(training)
+    assert training[-1] - development[-1] > 0.15
+    assert curve.chosen.leaves == kgml.learn(source, task, learner).predictor.leaves < leaves[-1]
+    assert curve.chosen.development >= max(development)
+
+
+def test_each_point_of_the_curve_is_the_tree_of_that_size():
+    source, task = fruit(size=120, noise=0.3)
+    learner = kgml.DecisionTree(criterion="gain", pruning="none")
+    table, labels, names = table_of(source, task)
+    held = learner.held_back(labels)
+    for point in development_curve(source, task, learner).points[:8]:
+        small = replace(learner, max_leaves=point.leaves)
+        tree = small.fit(table.take(np.flatnonzero(~held)), labels[~held], names)
+        right = tree.probabilities(table.truth(tree.conditions)).argmax(axis=1) == labels
+        assert point == pytest.approx((tree.leaves, right[~held].mean(), right[held].mean()))
+
+
+def test_only_trees_with_enough_entities_have_a_curve():
+    source, task = fruit()
+    with pytest.raises(kgml.KgmlError, match="Only a tree"):
+        development_curve(source, task, "bayes")
+    with pytest.raises(kgml.KgmlError, match="too few"):
+        development_curve(source, replace(task, entities=task.entities[:2], labels=("a", "b")))

@@ -1,0 +1,202 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import kgml
+from kgml.conditions import (
+    NUMBER,
+    AnyOf,
+    AnyStep,
+    Anything,
+    AtLeast,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Step,
+    Under,
+    Words,
+)
+from kgml.explanation import explain, least_certain, weightiest
+from kgml.explanation.triples import supporting_triples
+from kgml.features.truth import truth_of
+from kgml.graph.triples import Graph
+from kgml.model import Branch, Forest, Model, Node, Tree, WeightedSum
+from kgml.names import Names
+from kgml.sources.base import Profile
+from kgml.sources.memory import MemorySource
+from kgml.terms import literal
+from kgml.vocabulary import SUBCLASS_OF, TYPE, XSD
+from tests.graphs import EX, source_of
+from tests.toy_tasks import fruit
+
+BANDS = """
+:abba :from :stockholm ; :member :agnetha, :benny, :bjorn ; :founded 1972 .
+:blur :from :london ; :member :damon ; :founded 1988 .
+:stockholm :in :sweden .
+:agnetha a :Singer . :benny a :Pianist . :bjorn a :Writer .
+:Singer rdfs:subClassOf :Musician . :Pianist rdfs:subClassOf :Player .
+:Player rdfs:subClassOf :Musician .
+"""
+ENTITIES = [EX + "abba", EX + "blur"]
+SWEDISH = AtLeast(1, (Step(EX + "from"), Step(EX + "in")), Is(EX + "sweden"))
+RECENT = AtLeast(1, (Step(EX + "founded"),), Range(NUMBER, 1980.0))
+PLACED = AtLeast(1, (Step(EX + "from"),), Anything())
+MUSICIANS = AtLeast(
+    2, (Step(EX + "member"),), Member(TYPE, Under(EX + "Musician", (Step(SUBCLASS_OF),)))
+)
+
+
+def stump(condition, yes, no):
+    total = tuple(np.add(yes, no).tolist())
+    branches = Branch(condition, 1), Branch(None, 2)
+    return Tree((Node(total, branches), Node(yes), Node(no)), smoothing=0.0)
+
+
+def explained(predictor, labels=("pop", "rock"), **options):
+    source = source_of(BANDS)
+    found = explain(kgml.predict(Model(labels, predictor), source, ENTITIES), source, **options)
+    return [
+        [each.label, *each.lines(Names({"": EX, "rdf": TYPE[:-4], "s": SUBCLASS_OF[:-10]}))]
+        for each in found
+    ]
+
+
+def test_a_tree_gives_its_path_and_the_triples_of_the_member_that_held():
+    nodes = (
+        Node((5, 5), (Branch(RECENT, 1), Branch(None, 2))),
+        Node((0, 4)),
+        Node((5, 1), (Branch(AnyOf((RECENT, MUSICIANS, SWEDISH)), 3), Branch(None, 4))),
+        Node((5, 0)),
+        Node((0, 1)),
+    )
+    abba, blur = explained(Tree(nodes))
+    assert blur == ["rock", "yes: :founded >= 1980", "  :blur :founded 1988"]
+    assert abba == [
+        "pop",
+        "no: :founded >= 1980",
+        "yes: has at least 2 :member of class :Musician",
+        "  :abba :member :agnetha",
+        "  :agnetha rdf:type :Singer",
+        "  :Singer s:subClassOf :Musician",
+        "  :abba :member :benny",
+        "  :benny rdf:type :Pianist",
+        "  :Pianist s:subClassOf :Player",
+        "  :Player s:subClassOf :Musician",
+    ]
+
+
+def test_a_weighted_sum_gives_its_evidence_against_the_runner_up():
+    weights = np.array([[0.0, 3, 2], [5, 0, 0], [-9, 2, -2], [0, 0, 1]])
+    model = WeightedSum((PLACED, RECENT, SWEDISH, MUSICIANS), weights, np.zeros(3), temperature=2.0)
+    abba, blur = explained(model, ("a", "b", "c"))
+    assert abba == [
+        "b",
+        "+2 yes: :from/:in is :sweden",
+        "  :abba :from :stockholm",
+        "  :stockholm :in :sweden",
+        "+0.5 yes: has some :from",
+        "  :abba :from :stockholm",
+    ]
+    assert blur == ["a", "+2.5 yes: :founded >= 1980", "  :blur :founded 1988"]
+    assert explained(model, ("a", "b", "c"), most=1)[0] == abba[:4]
+    assert weightiest(Model(("a", "b", "c"), model)) == {
+        "a": [(RECENT, 2.5)],
+        "b": [(SWEDISH, 2), (PLACED, 0.5)],
+        "c": [(MUSICIANS, 0.5)],
+    }
+
+
+def test_a_forest_gives_the_probability_that_each_test_added():
+    trees = stump(SWEDISH, (4, 0), (0, 4)), stump(RECENT, (1, 3), (3, 1))
+    forest = Forest((*trees, trees[0], Tree((Node((1, 1)),))))
+    abba, blur = explained(forest)
+    assert abba[:2] == ["pop", "+0.25 yes: :from/:in is :sweden"]
+    assert abba[-1] == "+0.0625 no: :founded >= 1980"
+    assert blur[:3] == ["rock", "+0.25 no: :from/:in is :sweden", "+0.0625 yes: :founded >= 1980"]
+    assert weightiest(Model(("pop", "rock"), forest)) == {
+        "pop": [(SWEDISH, 0.125)],
+        "rock": [(RECENT, 0.03125)],
+    }
+
+
+@pytest.mark.parametrize(
+    "predictor",
+    [
+        Tree((Node((2, 1)),)),
+        Forest((Tree((Node((2, 1)),)),)),
+        WeightedSum((), np.zeros((0, 2)), np.array([1.0, 0])),
+    ],
+)
+def test_a_model_without_conditions_says_so(predictor):
+    assert "the model's default" in explained(predictor)[0][1]
+    assert weightiest(Model(("a", "b"), predictor)) == {"a": [], "b": []}
+    source = source_of(BANDS)
+    nobody = kgml.predict(Model(("a", "b"), predictor), source, [])
+    assert explain(least_certain(nobody), source) == []
+
+
+def test_an_svm_is_not_explained():
+    source, task = fruit()
+    with pytest.raises(kgml.KgmlError, match="gives no reasons"):
+        explain(kgml.predict(kgml.learn(source, task, "svm"), source, task.entities), source)
+
+
+def test_the_least_certain_come_first_with_their_own_answers():
+    source, task = fruit(noise=0.3)
+    predictions = kgml.predict(kgml.learn(source, task, "id3"), source, task.entities[::-1])
+
+    def rows(each):
+        return list(zip(each.confidence.tolist(), each.entities, each.labels, strict=True))
+
+    assert rows(least_certain(predictions)) == sorted(rows(predictions)) != rows(predictions)
+
+
+NODES = [EX + name for name in "abcde"]
+PREDICATES = [EX + "p", EX + "q", EX + "up"]
+UP = (Step(EX + "up"), Step(EX + "q", inverse=True))
+nodes, predicates = st.sampled_from(NODES), st.sampled_from(PREDICATES)
+objects = nodes | nodes | st.sampled_from(["_:x", literal("a word"), literal("3", XSD + "integer")])
+graphs = st.lists(st.tuples(nodes | st.just("_:x"), predicates, objects), min_size=15, max_size=40)
+steps = st.builds(Step, predicates, st.booleans()) | st.builds(
+    AnyStep, st.sampled_from([(), (EX + "p",)]), st.booleans()
+)
+paths = st.lists(steps, min_size=1, max_size=3).map(tuple)
+under = st.builds(Under, nodes, st.just(UP))
+countable = (
+    st.just(Resource()) | under | st.builds(Member, predicates, under | st.builds(Is, nodes))
+)
+others = st.sampled_from([Anything(), Is(NODES[0]), Range(NUMBER, 2.0), Words("word", ("word",))])
+conditions = st.builds(AtLeast, st.integers(1, 3), paths, countable, st.booleans()) | st.builds(
+    AtLeast, st.just(1), paths, others
+)
+
+
+def source_with(triples):
+    hierarchy = [(EX + "y", EX + "up", EX + "z")]  # without which a source is refused
+    return MemorySource("test", Graph([*triples, *hierarchy]), Names(), Profile())
+
+
+@settings(max_examples=300)
+@given(graphs, conditions)
+def test_the_triples_are_in_the_graph_and_suffice_to_make_the_condition_true(triples, condition):
+    source = source_with(triples)
+    true = [NODES[row] for row in truth_of([condition], source, NODES).nonzero()[0]]
+    assume(true)
+    found = supporting_triples(condition, source, true, None)
+    assert sorted(found) == true
+    for entity, shown in found.items():
+        assert set(shown) <= set(triples)
+        assert truth_of([condition], source_with(shown), [entity]).nnz
+        if not isinstance(condition.test, Under | Member):
+            assert len(shown) <= condition.count * len(condition.path)
+    assert supporting_triples(condition, source_with(triples[::-1]), true, None) == found
+
+
+def test_a_large_count_shows_ten():
+    source = source_of(":a :p " + ", ".join(f":n{i}" for i in range(50)) + " .")
+    condition = replace(MUSICIANS, count=40, path=(Step(EX + "p"),), test=Resource())
+    assert len(supporting_triples(condition, source, [EX + "a"], None)[EX + "a"]) == 10
