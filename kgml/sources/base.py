@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints
+from kgml.arrays import Bools, Ints, changes
 from kgml.conditions import AtLeast, Hierarchy, Path, Step
 from kgml.graph.triples import Degrees, Graph
 from kgml.names import Names
@@ -34,6 +34,7 @@ class Profile:
     ignored: tuple[str, ...] = ()  # predicates, `*` allowed, that are not worth pulling
     language: str | None = None
     sample: int = 1_000_000  # the most entities that a class gives, unless the user says
+    redirect: str | None = None  # the predicate from an old name to the entity
 
 
 class Selection(NamedTuple):
@@ -56,6 +57,7 @@ class Source(ABC):
         self.profile = profile
         self.refused: frozenset[Path] = frozenset()  # paths that a snapshot holds only in part
         self.depth: int | None = None  # the longest paths that a snapshot holds
+        self.rows: tuple[str, ...] = ()  # the entities that are rows of tables, in order
 
     @abstractmethod
     def query(self, text: str) -> "Result":
@@ -115,7 +117,14 @@ class Source(ABC):
 
     def explain_absence(self, entities: Sequence[str]) -> dict[str, str]:
         """For entities that only redirect, where they lead."""
-        return {}
+        if not self.profile.redirect:
+            return {}
+        owner, goals = self.follow(self.locate(entities), Step(self.profile.redirect))
+        ways = zip(owner.tolist(), self.graph.terms_of(goals), strict=True)
+        return {entities[position]: goal for position, goal in sorted(ways)}
+
+    def require_whole(self, entities: Sequence[str]) -> None:  # noqa: B027
+        """Refuse entities of which the source is known to hold only some links."""
 
     def follow(self, nodes: Ints, step: Step, language: str | None = None) -> tuple[Ints, Ints]:
         """Fetch and follow one step: each link's position in `nodes`, and the node it reaches."""
@@ -136,3 +145,15 @@ def sampled(entities: Iterable[str], size: int) -> list[str]:
     if len(chosen) > size:
         chosen.sort(key=lambda iri: md5(iri.encode(), usedforsecurity=False).digest())
     return sorted(chosen[:size])
+
+
+def merged(*counts: Degrees) -> Degrees:
+    """Counts of the same nodes as one, with the greatest size where they overlap."""
+    owner, step, size = (np.concatenate(columns) for columns in zip(*counts, strict=True))
+    order = np.lexsort((-size, step, owner))
+    order = order[changes(owner[order]) | changes(step[order])]
+    return Degrees(owner[order], step[order], size[order])
+
+
+def as_degrees(rows: Iterable[tuple[int, int, int]]) -> Degrees:
+    return Degrees(*np.array(list(rows), np.int64).reshape(-1, 3).T)

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import pyoxigraph as ox
-import rdflib
 from rdflib.query import Result
 
 from kgml.errors import KgmlError
 from kgml.graph.triples import Graph
+from kgml.sources.query_parts import has_keyword
 from kgml.sources.rdf_files import from_oxigraph
+from kgml.sources.results import ask_result, construct_result, select_result
 from kgml.terms import Term, is_blank, is_literal, split_literal, to_rdflib
 
 _UNSAFE_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
@@ -24,6 +24,10 @@ class Engine:
         self._store.load(to_ntriples(graph), ox.RdfFormat.N_TRIPLES, lenient=True)
 
     def query(self, text: str, prefixes: Mapping[str, str]) -> Result:
+        if has_keyword(text, "SERVICE"):  # the engine would send the graph's terms to any host
+            raise KgmlError(
+                "A query on local triples can't use SERVICE. Give the endpoint as the source."
+            )
         try:
             return _to_result(self._store.query(text, prefixes=dict(prefixes)))
         except (SyntaxError, OSError, RuntimeError, ValueError) as error:
@@ -52,22 +56,9 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def _to_result(answer: ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples) -> Result:
-    def node(term: Any) -> Any:
-        return to_rdflib(from_oxigraph(term))
-
     if isinstance(answer, ox.QueryBoolean):
-        result = Result("ASK")
-        result.askAnswer = bool(answer)
-    elif isinstance(answer, ox.QueryTriples):
-        result = Result("CONSTRUCT")
-        result.graph = rdflib.Graph()
-        for triple in answer:
-            result.graph.add((node(triple.subject), node(triple.predicate), node(triple.object)))
-    else:
-        result = Result("SELECT")
-        result.vars = names = [rdflib.Variable(variable.value) for variable in answer.variables]
-        result.bindings = [
-            {name: node(term) for name, term in zip(names, row, strict=True) if term is not None}
-            for row in answer
-        ]
-    return result
+        return ask_result(bool(answer))
+    if isinstance(answer, ox.QueryTriples):
+        return construct_result([to_rdflib(from_oxigraph(t)) for t in triple] for triple in answer)
+    rows = ([None if term is None else from_oxigraph(term) for term in row] for row in answer)
+    return select_result([variable.value for variable in answer.variables], rows)

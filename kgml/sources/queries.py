@@ -3,11 +3,11 @@
 import os
 import re
 from functools import cache
-from pathlib import Path
 from string import Template
 
 from kgml.errors import KgmlError, did_you_mean
 from kgml.files import FilePath, bundled
+from kgml.sources.opening import read_text
 
 _LOOKS_LIKE_SPARQL = re.compile(r"[{\n]|^\s*(select|ask|construct|describe|prefix)\s", re.I)
 
@@ -18,12 +18,7 @@ def query_text(file_or_name_or_text: FilePath) -> str:
     # Unlike pathlib's, these tests take text that is too long to be a file's name.
     path = os.path.expanduser(given)  # noqa: PTH111
     if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
-        try:
-            return Path(path).read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise KgmlError(f"Can't read {given}: {error.strerror}.") from error
-        except UnicodeError as error:
-            raise KgmlError(f"{given} is not UTF-8 text. Save the query as UTF-8.") from error
+        return read_text(path)
     if _LOOKS_LIKE_SPARQL.search(given):
         return given
     ready, name = ready_queries(), given.removesuffix(".rq")

@@ -1,0 +1,200 @@
+"""Pulling a snapshot: the triples that a task reads, from which it can be learned offline."""
+
+import gzip
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kgml.arrays import Bools, Ints, changes, distinct, factorize
+from kgml.conditions import Step
+from kgml.errors import KgmlError
+from kgml.features.extract import Features, extract_features
+from kgml.features.settings import FeatureSettings
+from kgml.features.truth import readable
+from kgml.files import FilePath, writing
+from kgml.graph.triples import Degrees, Graph
+from kgml.progress import log, stage
+from kgml.sources.base import Selection, Source
+from kgml.sources.engine import to_ntriples
+from kgml.sources.hierarchy import climb
+from kgml.sources.snapshots import Header
+from kgml.task import Task, class_scope, make_task
+from kgml.terms import Term, from_rdflib
+from kgml.training import display_labels
+
+if TYPE_CHECKING:
+    from rdflib.query import Result
+
+
+def pull(source: Source, task: Task, settings: FeatureSettings | None, path: FilePath) -> int:
+    """Write a snapshot as .nt or .nt.gz, and return the number of its triples."""
+    name, settings = Path(path).name.lower(), settings or FeatureSettings()
+    if not name.endswith((".nt", ".nt.gz")):
+        raise KgmlError(f"A snapshot is N-Triples, so {path} must end in .nt or .nt.gz.")
+    with writing(path) as file:  # first, so that a bad path is found before a long pull
+        recorder = _Recorder(source)
+        if task.choices:
+            with _quietly():
+                make_task(recorder, **task.choices)
+        entities = task.entities + task.unlabelled
+        labels = [*task.labels, *[None] * len(task.unlabelled)]
+        recorder.present(entities)
+        features = extract_features(recorder, entities, labels, task.target, settings)
+        if task.of_class:
+            class_scope(recorder, task.of_class)
+        display_labels(recorder, _nameable(features, task))
+        with stage("Writing the snapshot"):
+            triples = recorder.triples()
+            header = recorder.header(triples, sorted(entities), features, settings.depth)
+            text = header.line() + b"".join(sorted(to_ntriples(triples).splitlines(keepends=True)))
+            file.write(gzip.compress(text, 6, mtime=0) if name.endswith(".gz") else text)
+    return len(triples)
+
+
+def _nameable(features: Features, task: Task) -> list[str]:
+    """The IRIs that a model might show by their rdfs:label."""
+    found = {*task.labels, task.target or "", task.of_class or ""}
+    found.add(features.source.profile.type_predicate)
+    for block in features.blocks:
+        found.update(block.argument)
+        for index in distinct(block.path).tolist():
+            found.update(step.predicate for step in block.paths[index] if isinstance(step, Step))
+    if nearby := features.labels_nearby:
+        found.update(nearby.names)
+        found.update(s.predicate for s in nearby.level.paths.steps if isinstance(s, Step))
+    return sorted(iri for iri in found if ":" in iri and not iri.startswith('"'))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The task's notes were given when it was first made."""
+
+    def silent(record: object) -> bool:
+        return False
+
+    log.addFilter(silent)
+    try:
+        yield
+    finally:
+        log.removeFilter(silent)
+
+
+class _Recorder(Source):
+    """Passes every call on to a source, and notes what was read."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.name, source.graph, source.names, source.profile)
+        self.refused, self.depth = source.refused, source.depth
+        self._source = source
+        self._fetched: dict[str | None, list[tuple[Ints, Ints]]] = defaultdict(list)
+        self._counted: set[tuple[str, Step]] = set()
+        self._present: set[str] = set()
+        self._predicates: set[str] = set()
+        self._selections: list[tuple[str | None, str | None, int, Selection]] = []
+        self._queries: dict[str, tuple[list[str], list[list[Term | None]]]] = {}
+
+    def query(self, text: str) -> "Result":
+        result = self._source.query(text)
+        names = [name for name in result.vars or () if str(name) in ("entity", "label")]
+        rows = [
+            [from_rdflib(row[name]) if name in row else None for name in names]
+            for row in result.bindings
+        ]
+        self._queries[text] = list(map(str, names)), sorted(rows, key=str)
+        return result
+
+    def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
+        selection = self._source.select(of_class, having, sample)
+        self._selections.append((of_class, having, sample, selection))
+        # So that the entities are members of the class in the snapshot too.
+        if of_class:
+            typed = self.follow(self.locate(selection.entities), Step(self.profile.type_predicate))
+            climb(self, typed[1], self.profile.class_hierarchy)
+        return selection
+
+    def has_predicate(self, predicate: str) -> bool:
+        if found := self._source.has_predicate(predicate):
+            self._predicates.add(predicate)
+        return found
+
+    def known_predicates(self) -> list[str]:
+        return self._source.known_predicates()
+
+    def known_classes(self) -> list[str]:
+        return self._source.known_classes()
+
+    def locate(self, terms: Sequence[Term]) -> Ints:
+        return self._source.locate(terms)
+
+    def step_id(self, step: Step) -> int:
+        return self._source.step_id(step)
+
+    def require_whole(self, entities: Sequence[str]) -> None:
+        self._source.require_whole(entities)
+
+    def present(self, entities: Sequence[str]) -> Bools:
+        found = self._source.present(entities)
+        self._present.update(compress(entities, found))
+        return found
+
+    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
+        degrees = self._source.count(nodes, steps)
+        if steps is None:
+            # One node for each step, picked by its name. A blank one has no name to record.
+            graph = self.graph
+            names = graph.terms_of(nodes)
+            rank = np.argsort(sorted(range(len(names)), key=names.__getitem__))
+            blank = graph.is_blank[nodes[degrees.owner]]
+            order = np.lexsort((rank[degrees.owner], degrees.size, blank, degrees.step))
+            first = order[changes(degrees.step[order])]
+            named, unnamed = first[~blank[first]], first[blank[first]]
+            self.fetch(nodes[degrees.owner[unnamed]], degrees.step[unnamed])
+            pairs = zip(degrees.owner[named].tolist(), degrees.step[named].tolist(), strict=True)
+            self._counted.update((names[owner], graph.step(step)) for owner, step in pairs)
+        return degrees
+
+    def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:
+        self._source.fetch(nodes, steps, language)
+        self._fetched[language].append((nodes, steps))
+
+    def triples(self) -> Graph:
+        """The triples that were read."""
+        graph, found = self.graph, []
+        for language, calls in self._fetched.items():
+            nodes, steps = (np.concatenate(column) for column in zip(*calls, strict=True))
+            nodes, steps = np.unique(np.stack([nodes, steps]), axis=1)
+            owner, ends = graph.follow(nodes, steps)
+            kept = readable(graph, ends, language)
+            starts, ends, steps = nodes[owner[kept]], ends[kept], steps[owner[kept]]
+            back, predicates = steps % 2 == 1, len(graph.terms) + steps // 2
+            columns = np.where(back, ends, starts), predicates, np.where(back, starts, ends)
+            found.append(np.column_stack(columns))
+        used, coded = factorize(np.concatenate(found).ravel())
+        terms, triples = [*graph.terms, *graph.predicates], Graph()
+        triples.add_coded([terms[i] for i in used.tolist()], coded.reshape(-1, 3))
+        return triples
+
+    def header(self, triples: Graph, entities: list[str], features: Features, depth: int) -> Header:
+        def is_held(node: str, step: Step) -> bool:
+            return len(triples.follow(triples.find([node]), triples.step_id(step))[0]) > 0
+
+        present = sorted(self._present)
+        linked = np.bincount(triples.degrees(triples.find(present)).owner, minlength=len(present))
+        return Header(
+            origin=self.name,
+            profile=self.profile,
+            prefixes=dict(sorted(self.names.prefixes.items())),
+            depth=depth,
+            entities=entities,
+            refused=features.refused,
+            present=list(compress(present, linked == 0)),
+            predicates=sorted(self._predicates.difference(triples.predicates)),
+            unpulled=sorted((pair for pair in self._counted if not is_held(*pair)), key=str),
+            selections=self._selections,
+            queries=self._queries,
+        )

@@ -1,0 +1,192 @@
+"""An endpoint, and any local triples beside it, as one graph."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kgml.arrays import NONE, Bools, Ints, distinct
+from kgml.conditions import AtLeast, Member, Step, hierarchy_of
+from kgml.errors import KgmlError, some_of
+from kgml.graph.triples import Degrees, Graph
+from kgml.names import Names
+from kgml.sources.base import HUB_LINKS, Selection, Source, as_degrees, merged
+from kgml.sources.endpoint import patterns
+from kgml.sources.endpoint.address import Address
+from kgml.sources.endpoint.answers import Answers, number
+from kgml.sources.endpoint.links import EVERY_STEP, Bundle, Links
+from kgml.sources.endpoint.members import select_members
+from kgml.sources.hierarchy import descend
+from kgml.sources.queries import filled
+from kgml.sources.query_parts import split_query
+from kgml.sparql import select_true
+from kgml.terms import Term, is_blank, is_literal
+from kgml.vocabulary import CONCEPT_HIERARCHIES, OWL
+
+if TYPE_CHECKING:
+    from rdflib.query import Result
+
+_DECIDED_AT_ONCE = 200
+
+
+class EndpointSource(Source):
+    def __init__(
+        self, name: str, local: Graph, names: Names, address: Address, refresh: bool = False
+    ) -> None:
+        super().__init__(name, local, names, address.profile)
+        self.address = address
+        self._answers = Answers(address, refresh)
+        self._links = Links(self._answers, self.graph)
+        self._local = frozenset(local.predicates)
+        self._on_server: dict[str, bool] = {}  # by predicate
+
+    @property
+    def has_local_triples(self) -> bool:
+        return bool(self._local)
+
+    def query(self, text: str) -> "Result":
+        from kgml.sources.endpoint.free_queries import run_query
+
+        if self._local:
+            raise KgmlError(
+                f"A query can't read {self.address.title} and local files together. Run `kgml"
+                " query` on one of them; a saved table of entity and label serves as --labels."
+            )
+        return run_query(self._answers, text, self.names.prefixes)
+
+    def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
+        if not of_class and not having:
+            return Selection([], 0)
+        graph, typed = self.graph, Step(self.profile.type_predicate)
+        types, classes = None, None
+        if of_class:
+            classes = descend(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
+            backwards = self.step_id(typed) + 1
+            types = list(self._links.asks((node, backwards) for node in classes.tolist()))
+
+        # Entities whose type or predicate is in a local file are found here.
+        nodes = NONE
+        if classes is not None and typed.predicate in self._local:
+            nodes = graph.follow(classes, graph.step_id(typed) + 1)[1]
+        if having in self._local:
+            nodes = np.append(nodes, graph.pairs(having or "")[0])
+        nodes = distinct(nodes[~graph.is_blank[nodes]])
+        if classes is not None:
+            owner, own_types = self.follow(nodes, typed)
+            nodes = nodes[distinct(owner[np.isin(own_types, classes)])]
+        if having:
+            nodes = nodes[self.count(nodes, [self.step_id(Step(having))]).owner]
+        return select_members(self._links, types, having, sample, set(graph.terms_of(nodes)))
+
+    def has_predicate(self, predicate: str) -> bool:
+        if predicate in self._local:
+            return True
+        if predicate not in self._on_server:
+            # The others are sure to be asked about, and one request serves them all.
+            hierarchy = [step.predicate for step in self.profile.class_hierarchy]
+            asked = sorted({predicate, *hierarchy, *CONCEPT_HIERARCHIES} - self._on_server.keys())
+            lenient = self._links.makes_invalid_iris
+            searches = (
+                filled("predicate", number=i, links=patterns.having(iri, lenient))
+                for i, iri in enumerate(asked)
+            )
+            rows = self._answers.rows(filled("found", searches=" UNION ".join(searches)))
+            found = {asked[number(row[0])] for row in rows}
+            self._on_server |= {iri: iri in found for iri in asked}
+        return self._on_server[predicate]
+
+    def known_predicates(self) -> list[str]:
+        kinds = (OWL + "ObjectProperty", OWL + "DatatypeProperty")
+        declared = patterns.union([f"?term a <{kind}>" for kind in kinds])
+        return sorted({*self._local, *self._vocabulary("?s ?term ?o", declared)})
+
+    def known_classes(self) -> list[str]:
+        typed = self.profile.type_predicate
+        here = self.graph.terms_of(distinct(self.graph.pairs(typed)[1]))
+        there = self._vocabulary(f"?s <{typed}> ?term", f"?term a <{OWL}Class>")
+        return sorted({term for term in here if not is_blank(term)} | there)
+
+    def locate(self, terms: Sequence[Term]) -> Ints:
+        return self.graph.intern(terms)
+
+    def step_id(self, step: Step) -> int:
+        self.graph.intern_predicates([step.predicate])
+        return self.graph.step_id(step)
+
+    def present(self, entities: Sequence[str]) -> Bools:
+        # Whatever comes next needs these counts.
+        return np.bincount(self.count(self.locate(entities)).owner, minlength=len(entities)) > 0
+
+    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
+        links, listed = self._links, nodes.tolist()
+        ways = [EVERY_STEP] if steps is None else [step for step in steps if self._may_have(step)]
+        links.count((node, step) for node in listed if node >= 0 for step in ways)
+        there = as_degrees(
+            (owner, step, size)
+            for owner, node in enumerate(listed)
+            for step, size in links.sizes.get(node, {}).items()
+            if steps is None or step in ways
+        )
+        if self._local:  # a triple may be on both sides, and only fetching can tell
+            shared = np.flatnonzero((there.size <= HUB_LINKS) & self._is_local(there.step))
+            starts, by = nodes[there.owner[shared]], there.step[shared]
+            both = distinct(self.graph.follow(starts, by)[0])
+            self.fetch(starts[both], by[both])
+        return merged(there, super().count(nodes, steps))
+
+    def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:
+        links = self._links
+        wanted = [b for b in self._bundles(nodes, steps) if not links.is_fetched(b, language)]
+        if wanted:
+            # Links that came from their other ends need not come again.
+            starts, by = np.array(wanted).T
+            held = np.bincount(self.graph.follow(starts, by)[0], minlength=len(wanted))
+            held[self._is_local(by)] = 0
+            counts = zip(wanted, held.tolist(), strict=True)
+            links.fetch((b for b, size in counts if size != links.size(*b)), language)
+
+    def too_wide(self, nodes: Ints, steps: Ints) -> Bools:
+        self._links.count(self._bundles(nodes, steps))
+        pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
+        return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
+
+    def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
+        from kgml.sources.endpoint.free_queries import complete_select
+
+        if needed := self._local_predicates_in(condition):
+            raise KgmlError(
+                f"The way from {some_of(entities)} runs through a hub, so {self.address.title} must"
+                f" test a condition by itself, but {self.names.shorten(needed[0])} is in a local"
+                " file. Leave the file out, or load it into the server."
+            )
+        true: set[str] = set()
+        for start in range(0, len(entities), _DECIDED_AT_ONCE):
+            query = select_true(condition, entities[start : start + _DECIDED_AT_ONCE])
+            answer = complete_select(self._answers, split_query(query, {}))
+            true.update(row[0] or "" for row in answer.rows)
+        return true
+
+    def _bundles(self, nodes: Ints, steps: Ints) -> set[Bundle]:
+        possible = {step for step in set(steps.tolist()) if self._may_have(step)}
+        pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
+        return {(node, step) for node, step in pairs if node >= 0 and step in possible}
+
+    def _may_have(self, step: int) -> bool:
+        return step >= 0 and self._on_server.get(self.graph.predicates[step // 2], True)
+
+    def _is_local(self, steps: Ints) -> Bools:
+        return steps < 2 * len(self._local)  # the local predicates were the first to get ids
+
+    def _local_predicates_in(self, condition: AtLeast) -> list[str]:
+        used = {condition.test.via} if isinstance(condition.test, Member) else set()
+        for step in (*condition.path, *hierarchy_of(condition.test)):
+            used |= {step.predicate} if isinstance(step, Step) else self._local - {*step.excluded}
+        return sorted(used & self._local)
+
+    def _vocabulary(self, *searches: str) -> set[str]:
+        found: Iterable[str] = (
+            row[0] or ""
+            for search in searches
+            for row in self._answers.client.send(filled("vocabulary", pattern=search)).rows
+        )
+        return {term for term in found if not is_blank(term) and not is_literal(term)}

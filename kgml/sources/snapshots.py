@@ -1,0 +1,156 @@
+"""Snapshots: N-Triples under one line of comment that says what the triples can't."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path as FilePath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kgml.arrays import Bools, Ints, positions
+from kgml.conditions import AnyStep, Path, Step
+from kgml.errors import KgmlError, some_of
+from kgml.graph.triples import Degrees, Graph
+from kgml.names import Names
+from kgml.sources.base import Profile, Selection, merged, sampled
+from kgml.sources.memory import MemorySource
+from kgml.sources.opening import reading, suffix_of
+from kgml.terms import Term
+
+if TYPE_CHECKING:
+    from rdflib.query import Result
+
+FORMAT = 1
+_MARK = b"# kgml snapshot "
+
+
+@dataclass(frozen=True)
+class Header:
+    origin: str
+    profile: Profile
+    prefixes: dict[str, str]
+    depth: int
+    entities: list[str]  # those whose paths were pulled
+    refused: frozenset[Path]
+    present: list[str]  # entities that the origin has, though none of their triples is here
+    predicates: list[str]  # likewise
+    unpulled: list[tuple[str, Step]]  # a node for each step that was counted and not followed
+    # How the task's entities were chosen. The triples here would give other answers.
+    selections: list[tuple[str | None, str | None, int, Selection]]
+    queries: dict[str, tuple[list[str], list[list[Term | None]]]]
+
+    def line(self) -> bytes:
+        fields = self.__dict__ | {
+            "profile": asdict(self.profile),
+            "refused": sorted(([asdict(step) for step in path] for path in self.refused), key=str),
+            "unpulled": [(node, asdict(step)) for node, step in self.unpulled],
+        }
+        return _MARK + json.dumps({"format": FORMAT} | fields).encode() + b"\n"
+
+
+def read_header(path: FilePath) -> Header | None:
+    """The header of a file that is a snapshot."""
+    if suffix_of(path) != ".nt" or not path.expanduser().is_file():
+        return None
+    with reading(path) as file:
+        if file.read(len(_MARK)) != _MARK:
+            return None
+        line = file.readline()
+    try:
+        fields = json.loads(line)
+        if (version := fields.pop("format")) == FORMAT:
+            return _parsed(Header(**fields), fields)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise KgmlError(f"The first line of the snapshot {path} is damaged. Pull again.") from error
+    raise KgmlError(
+        f"{path} is a snapshot in format {version}, and this kgml reads format {FORMAT}."
+        " Upgrade kgml, or pull again."
+    )
+
+
+def _parsed(header: Header, fields: dict[str, Any]) -> Header:
+    def step(plain: dict[str, Any]) -> Step | AnyStep:
+        if "excluded" in plain:
+            return AnyStep(tuple(plain["excluded"]), plain["inverse"])
+        return Step(**plain)
+
+    profile = fields["profile"]
+    hierarchy = tuple(Step(**plain) for plain in profile["class_hierarchy"])
+    tuples = {"class_hierarchy": hierarchy, "ignored": tuple(profile["ignored"])}
+    return replace(
+        header,
+        profile=Profile(**profile | tuples),
+        refused=frozenset(tuple(map(step, path)) for path in fields["refused"]),
+        unpulled=[(node, Step(**plain)) for node, plain in fields["unpulled"]],
+        selections=[(a, b, c, Selection(*found)) for a, b, c, found in fields["selections"]],
+    )
+
+
+class SnapshotSource(MemorySource):
+    """Answers as the origin did, and refuses entities that it holds only as neighbours."""
+
+    def __init__(
+        self,
+        name: str,
+        graph: Graph,
+        names: Names,
+        profile: Profile,
+        headers: Sequence[Header],
+        mentioned: Iterable[Term],
+        alone: bool,
+    ) -> None:
+        super().__init__(name, graph, names, profile)
+        self.refused = frozenset().union(*(header.refused for header in headers))
+        self.depth = min(header.depth for header in headers)
+        self._present = {entity for header in headers for entity in header.present}
+        self._predicates = {predicate for header in headers for predicate in header.predicates}
+        unpulled = [pair for header in headers for pair in header.unpulled]
+        self._partial = {*mentioned, *self._present, *(node for node, _ in unpulled)}
+        self._partial.difference_update(*(header.entities for header in headers))
+        # Other triples beside the snapshot may add entities, so the task is then chosen afresh.
+        self._selections = {s[:3]: s[3] for s in headers[0].selections} if alone else {}
+        self._queries = headers[0].queries if alone else {}
+        graph.intern_predicates([step.predicate for _, step in unpulled])
+        self._unpulled_nodes = graph.intern([node for node, _ in unpulled])
+        self._unpulled_steps = np.array([graph.step_id(step) for _, step in unpulled], np.int64)
+
+    def query(self, text: str) -> "Result":
+        from kgml.sources.results import select_result
+
+        return select_result(*self._queries[text]) if text in self._queries else super().query(text)
+
+    def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
+        if (of_class, having, sample) in self._selections:
+            return self._selections[of_class, having, sample]
+        found = super().select(of_class, having, len(self.graph.terms)).entities
+        whole = [entity for entity in found if entity not in self._partial]
+        return Selection(sampled(whole, sample), len(whole))
+
+    def has_predicate(self, predicate: str) -> bool:
+        return predicate in self._predicates or super().has_predicate(predicate)
+
+    def present(self, entities: Sequence[str]) -> Bools:
+        found = super().present(entities)
+        found[[entity in self._present for entity in entities]] = True
+        return found
+
+    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
+        # An any-predicate step names the hidden predicates that were met, so they must be met here.
+        held = super().count(nodes, steps)
+        if steps is not None:
+            return held
+        order = np.argsort(nodes)
+        found = positions(nodes[order], self._unpulled_nodes)
+        met = np.flatnonzero(found >= 0)
+        return merged(
+            held, Degrees(order[found[met]], self._unpulled_steps[met], np.ones_like(met))
+        )
+
+    def require_whole(self, entities: Sequence[str]) -> None:
+        if partial := [entity for entity in entities if entity in self._partial]:
+            raise KgmlError(
+                f"The snapshot holds only some links of {len(partial):,} of these entities:"
+                f" {some_of(partial)}. Use the task that it was pulled for, pull again with"
+                " these entities, or use the original source."
+            )
