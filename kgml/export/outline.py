@@ -3,15 +3,15 @@
 Every string here is already `visible`.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
-
-import numpy as np
 
 from kgml.conditions import AtLeast, Condition, Is, Member, Under, Words, iris_of, members_of
 from kgml.errors import KgmlError
+from kgml.explanation import Evidence, weightiest
 from kgml.export.plain import counted, visible
-from kgml.model import Forest, Model, Tree, WeightedSum
+from kgml.model import Forest, Model, Tree
 from kgml.names import Names
 from kgml.terms import is_absolute_iri
 from kgml.vocabulary import COLUMN
@@ -150,27 +150,16 @@ def outcome(model: Model, tree: Tree, node: int) -> Outcome:
     return Outcome(label, name, f"{tree.node_probabilities[node, label]:.0%}", told)
 
 
-def weightiest(weighted: WeightedSum, most: int) -> list[list[tuple[float, AtLeast]]]:
-    """For each label, the conditions that most raise its log-odds against the average other one."""
-    weights = weighted.weights / weighted.temperature
-    leads = weights - (weights.sum(axis=1, keepdims=True) - weights) / (weights.shape[1] - 1)
-    return [
-        [
-            (float(lead[i]), weighted.conditions[i])
-            for i in np.argsort(-lead, kind="stable")[:most]
-            if lead[i] > 0
-        ]
-        for lead in leads.T
-    ]
+def evidence(model: Model, most: int) -> tuple[str, list[list[Evidence]]]:
+    """For a model that is too large to read whole: a heading, and each label's best reasons."""
+    forest = isinstance(model.predictor, Forest)
+    unit = "the probability that it adds" if forest else "log odds against the closest other label"
+    return f"The weightiest evidence for each label, as {unit}", [*weightiest(model, most).values()]
 
 
-def most_tested(forest: Forest, most: int) -> list[tuple[AtLeast, int]]:
-    """The conditions that the most trees test, each with their number."""
-    return Counter(c for tree in forest.trees for c in tree.conditions).most_common(most)
-
-
-def prefixes_used(model: Model, conditions: list[AtLeast]) -> dict[str, str]:
-    iris = {*model.labels, *(iri for condition in conditions for iri in iris_of(condition))}
+def prefixes_used(model: Model, conditions: Iterable[Condition]) -> dict[str, str]:
+    iris = {iri for each in conditions for member in members_of(each) for iri in iris_of(member)}
+    iris |= {*model.labels, model.run.target or ""}
     named = (iri for iri in iris if not iri.startswith(COLUMN) and is_absolute_iri(iri))
     used = {model.names.shorten(iri).partition(":")[0] for iri in named}
     return {

@@ -1,47 +1,41 @@
 """A model in plain words."""
 
-from kgml.conditions import AtLeast
+from kgml.conditions import Condition
 from kgml.export.outline import (
     Line,
+    clauses,
+    evidence,
     label_name,
-    most_tested,
     outcome,
     parts,
     prefixes_used,
     title,
-    weightiest,
 )
 from kgml.export.plain import columns, fill, painted, width
-from kgml.model import Forest, Model, Tree, WeightedSum
-from kgml.wording import describe
+from kgml.model import Model, Tree
 
 BOLD, DIM = "1", "2"
 _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
 _EVIDENCE = 5  # conditions shown for each label
-_MOST_TESTED = 15
 _LEAST_ROOM = 30
 
 
 def to_text(model: Model, colour: bool = False, line_width: int = 100) -> str:
     """A tree whole; of other models, the conditions that matter most. `colour` is for terminals."""
-    shown: list[AtLeast] = []
-    match predictor := model.predictor:
-        case Tree():
-            lines, shown = _tree(model, predictor, colour, line_width), list(predictor.conditions)
-        case Forest():
-            tested = most_tested(predictor, _MOST_TESTED)
-            rows = [(f"{trees:,}", describe(condition, model.names)) for condition, trees in tested]
-            lines = ["", *columns([("trees", "that test whether an entity"), *rows], "><")]
-            shown = [condition for condition, _ in tested]
-        case WeightedSum():
-            lines = ["The weightiest evidence for each label, in log-odds against the others:"]
-            for label, evidence in enumerate(weightiest(predictor, _EVIDENCE)):
-                name = label_name(model.labels[label], model.names)
-                rows = [(f"  {lead:+.2f}", describe(each, model.names)) for lead, each in evidence]
-                lines += ["", _label(name, label, colour), *columns(rows, "><")]
-                shown += [condition for _, condition in evidence]
-        case _:
-            lines = ["This kind of model has no rules to read."]
+    shown: list[Condition] = []
+    if isinstance(tree := model.predictor, Tree):
+        lines = _tree(model, tree, colour, line_width)
+        shown += tree.conditions
+    else:
+        heading, by_label = evidence(model, _EVIDENCE)
+        lines = [f"{heading}:"]
+        for label, reasons in enumerate(by_label):
+            name = label_name(model.labels[label], model.names)
+            lines += ["", _label(name, label, colour)]
+            for condition, weight in reasons:
+                head, *rest = _rows(clauses(condition, model.names), line_width - 10)
+                lines += [f"{weight:+8.3f}  {head}", *(" " * 10 + more for more in rest)]
+                shown.append(condition)
     if prefixes := prefixes_used(model, shown):
         rows = [(f"{prefix}:", namespace) for prefix, namespace in prefixes.items()]
         lines += ["", *(painted(line, DIM, colour) for line in columns(rows, "<<"))]
@@ -68,10 +62,7 @@ def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
 
 
 def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
-    rows = []
-    for clause in line.clauses:
-        head, *rest = fill(clause, room - 5)
-        rows += [head, *(f"   {more}" for more in rest)]
+    rows = _rows(line.clauses, room - 2)
     label, name, confidence, counts = outcome(model, tree, line.node)
     if line.part:
         bare = ending = f"→ see part {line.part}"
@@ -84,6 +75,14 @@ def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> li
     if len(rows) == 1 and width(f"{rows[0]} {bare}") <= room:
         return [f"{rows[0]} {ending}"]
     return [*rows, ending]
+
+
+def _rows(said: list[list[str]], room: int) -> list[str]:
+    rows = []
+    for clause in said:
+        head, *rest = fill(clause, room - 3)
+        rows += [head, *(f"   {more}" for more in rest)]
+    return rows
 
 
 def _label(name: str, label: int, colour: bool) -> str:

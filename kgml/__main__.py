@@ -1,0 +1,5 @@
+import sys
+
+from kgml.cli import main
+
+sys.exit(main())

@@ -1,0 +1,12 @@
+from argparse import Namespace
+
+from kgml.cli.inputs import settings_of, source_and_task
+from kgml.cli.terminal import tell
+from kgml.export.plain import counted
+from kgml.snapshot import pull
+
+
+def run(args: Namespace) -> None:
+    settings = settings_of(args)
+    triples = pull(*source_and_task(args), settings, args.output)
+    tell(f"Wrote {counted(triples, 'triple')} to {args.output}.")

@@ -1,0 +1,205 @@
+"""Every command, with its arguments."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from kgml import __version__
+from kgml.cli import options
+from kgml.errors import did_you_mean
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}\nSee `{self.prog} --help`.\n")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    pass
+
+
+def _query(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    add = parser.add_argument
+    add("--query", required=True, help="a file, the name of a ready query, or SPARQL")
+    add("--to", choices=["tsv", "csv", "json", "xml"], help="for SELECT and ASK (default: tsv)")
+    options.add_output(parser, "write the answer here")
+
+
+def _describe(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    add = parser.add_argument
+    add("--class", metavar="C", dest="of_class", help="list the predicates of this class")
+    add("--all", action="store_true", help="list every class and predicate, not the 30 largest")
+
+
+def _graph_and_task(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    options.add_task(parser)
+    options.add_features(parser)
+
+
+def _pull(parser: ArgumentParser) -> None:
+    _graph_and_task(parser)
+    options.add_output(parser, "the snapshot, such as snapshot.nt.gz", required=True)
+
+
+def _features(parser: ArgumentParser) -> None:
+    _graph_and_task(parser)
+    options.add_output(parser, "the table: .csv, .tsv or .arff", required=True)
+    parser.add_argument("--numeric", action="store_true", help="counts and numbers, not yes or no")
+
+
+def _learn(parser: ArgumentParser) -> None:
+    _graph_and_task(parser)
+    options.add_learner(parser)
+    options.add_output(parser, "save the model here, as Turtle")
+    add = parser.add_argument
+    add("--report", metavar="FILE", help="also cross-validate, and write an HTML page")
+    add("--seed", metavar="N", type=int, help="for a learner that draws at random (default: 0)")
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    _graph_and_task(parser)
+    options.add_learner(parser, several=True)
+    group = parser.add_argument_group("the evaluation")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--test", metavar="FILE", help="test on a table of labels, or on a second data table")
+    add("--folds", metavar="K", type=int, help="cross-validate in K folds (default: 10)")
+    add = group.add_argument
+    add("--seed", metavar="N", type=int, default=0, help="shuffles the folds (default: 0)")
+    searched = "search these values of an option inside each fold; repeatable"
+    add("--grid", metavar="NAME=V1,V2", type=options.pair, action="append", help=searched)
+    add("--beta", metavar="B", type=float, default=1.0, help="also give F-beta")
+    add("--report", metavar="FILE", help="also write an HTML page")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--brief", action="store_true", help="print only the table of learners")
+    add("--curve", action="store_true", help="also print the tree's overfitting curve")
+    add("--json", action="store_true", help="print one JSON object a learner, a line each")
+
+
+def _predict(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    options.add_sources(parser)
+    options.add_entities(parser, "a table's rows, or else the model's class")
+    add = parser.add_argument
+    add("--explain", action="store_true", help="give the reasons, and the triples behind them")
+    add("--least-certain", action="store_true", help="list first what is most worth labelling")
+    add("--to", choices=["tsv", "csv", "turtle"], help="default: as -o ends, or else tsv")
+    options.add_output(parser, "write the predictions here")
+
+
+def _export(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    options.add_sources(parser, needed=False)
+    options.add_entities(parser, "the model's class, or else whatever has a tested predicate")
+    add = parser.add_argument
+    formats = ["owl", "sparql", "shacl", "text", "dot", "svg"]
+    add("--to", required=True, choices=formats, help="owl, given a SOURCE, adds the closure")
+    add("--syntax", choices=["turtle", "xml"], help="of owl (default: xml for .owl, .rdf and .xml)")
+    options.add_output(parser, "write the export here")
+
+
+def _verify(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    options.add_sources(parser)
+    options.add_entities(parser, "those to which the rules apply")
+    parser.add_argument(
+        "--format",
+        choices=["sparql", "shacl", "owl"],
+        action="append",
+        help="check this export; repeatable",
+    )
+
+
+def _cluster(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    options.add_entities(parser, "a table's rows")
+    options.add_features(parser)
+    add = parser.add_argument
+    add("-k", "--clusters", metavar="K", type=int, default=3, help="how many (default: 3)")
+    add("--method", default="em", help="em (default), poisson, kmeans, ward, complete or average")
+    add("--distance", default="euclidean", help="euclidean (default), manhattan or cosine")
+    add("--seed", metavar="N", type=int, default=0, help="for the random starts (default: 0)")
+    add("--assignments", metavar="FILE", help="write each entity's cluster, as a table of labels")
+    options.add_output(parser, "save the clusters' rules as a model")
+
+
+# Each command's arguments, its summary, and an example.
+COMMANDS: dict[str, tuple[Callable[[ArgumentParser], None], str, str]] = {
+    "demo": (_demo, "learn from a bundled piece of WordNet, into ./kgml-demo", ""),
+    "describe": (_describe, "list a graph's classes and predicates", "dbpedia --class dbo:Band"),
+    "query": (_query, "run a SPARQL query", "bands.ttl --query 'ASK { ?band a dbo:Band }'"),
+    "pull": (
+        _pull,
+        "save the triples that a task needs, to learn offline",
+        "dbpedia --class dbo:Band --target dbo:genre -o bands.nt.gz",
+    ),
+    "features": (_features, "write the feature table", "bands.ttl --target dbo:genre -o t.csv"),
+    "learn": (
+        _learn,
+        "learn a model, show it and save it",
+        "dbpedia --class dbo:Band --target dbo:genre -o genre.ttl",
+    ),
+    "evaluate": (
+        _evaluate,
+        "score learners on entities that they have not seen",
+        "weather.arff --target play --learner tree --learner bayes",
+    ),
+    "predict": (_predict, "label entities with a model", "genre.ttl bands.ttl --class dbo:Band"),
+    "export": (_export, "write a model as rules or as a picture", "genre.ttl --to owl"),
+    "verify": (_verify, "check that exported rules answer as the model", "genre.ttl bands.ttl"),
+    "cluster": (_cluster, "group entities, with a rule for each group", "iris.arff -k 3"),
+}
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    """Each command has its own parser, since subparsers can't take options between sources."""
+    if not argv or argv[0] not in COMMANDS:
+        _no_command(argv)
+    name = argv[0]
+    add_arguments, summary, example = COMMANDS[name]
+    parser = _Parser(
+        prog=f"kgml {name}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=example and f"example:\n  kgml {name} {example}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add_arguments(parser)
+    parser.usage = " ".join(["%(prog)s", *_needed(parser), "[options]"])
+    args, unknown = parser.parse_known_intermixed_args(argv[1:], Namespace(command=name))
+    if unknown:
+        flags = [flag for action in parser._actions for flag in action.option_strings]
+        hint = did_you_mean(unknown[0].partition("=")[0], flags)
+        parser.error(f"kgml {name} does not take {unknown[0]!r}.{hint}")
+    return args
+
+
+def _needed(parser: ArgumentParser) -> list[str]:
+    """A short usage line: argparse's own would list thirty options that the help lists again."""
+    shapes = {None: "{}", "+": "{}...", "*": "[{}...]"}
+    return [
+        f"{action.option_strings[0]} {action.metavar or '|'.join(action.choices or ['QUERY'])}"
+        if action.option_strings
+        else shapes[action.nargs].format(action.metavar)  # type: ignore[index]
+        for action in parser._actions
+        if action.required or not action.option_strings
+    ]
+
+
+def _no_command(argv: Sequence[str]) -> NoReturn:
+    listed = "".join(f"  {name:<10}{summary}\n" for name, (_, summary, _) in COMMANDS.items())
+    parser = _Parser(
+        prog="kgml",
+        usage="kgml COMMAND ...",
+        description="Learn readable models from knowledge graphs, and publish them as RDF/OWL"
+        f" rules.\n\ncommands:\n{listed}",
+        epilog="Start with `kgml demo`. `kgml COMMAND --help` lists a command's options.",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"kgml {__version__}")
+    if not argv or argv[0] == "help":
+        parse([*argv[1:2], "--help"])
+    parser.parse_known_args(argv[:1])
+    parser.error(f"There is no command {argv[0]!r}.{did_you_mean(argv[0], COMMANDS)}")

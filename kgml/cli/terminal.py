@@ -1,0 +1,90 @@
+"""Results go to standard output. Notes, progress and refusals go to standard error."""
+
+import logging
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+from kgml.errors import KgmlError
+from kgml.export.plain import painted, visible
+from kgml.files import write_text
+from kgml.progress import log
+
+if TYPE_CHECKING:
+    from kgml.model import Model
+
+
+def coloured(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def show_model(model: "Model") -> None:
+    from kgml.export.text import to_text
+
+    if sys.stdout.isatty():
+        say(to_text(model, coloured(sys.stdout), shutil.get_terminal_size().columns))
+    else:
+        say(to_text(model))
+
+
+def say(text: str = "") -> None:
+    """Print text for reading, whose writer has made what came from the graph `visible`."""
+    _write(text if text.endswith("\n") else text + "\n")
+
+
+def deliver(data: str, path: str | None = None) -> None:
+    """Write data for programs, exactly. Only on a terminal are control characters spelled out."""
+    if path and path != "-":
+        write_text(path, data)
+        tell(f"Wrote {path}.")
+    else:
+        _write(visible(data, but="\t\n") if sys.stdout.isatty() else data)
+
+
+def _write(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        raise KgmlError(f"Can't write the output: {error.strerror}.") from error
+
+
+def tell(message: str, opening: str = "", style: str = "0") -> None:
+    opening = opening and painted(opening, style, coloured(sys.stderr)) + " "
+    sys.stderr.write(opening + visible(message, but="\n") + "\n")
+
+
+def complain(message: str) -> None:
+    tell(message, "error:", "1;31")
+
+
+class _Notes(logging.Handler):
+    """Shows each note once, though a report reads the same features several times."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.seen:
+            self.seen.add(message)
+            tell(message, "note:", "1;33")
+
+
+@contextmanager
+def listening() -> Iterator[None]:
+    """Show kgml's notes and progress, and nothing that other libraries have to say."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        for logger, handler in (log, _Notes()), (logging.getLogger(), logging.NullHandler()):
+            logger.addHandler(handler)
+            stack.callback(logger.removeHandler, handler)
+        if sys.stderr.isatty():
+            from kgml.cli.bars import progress_bars
+
+            stack.enter_context(progress_bars())
+        yield
