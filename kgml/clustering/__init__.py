@@ -10,13 +10,9 @@ from kgml.arrays import Ints
 from kgml.clustering.methods import assign, check_method
 from kgml.clustering.rules import describing_tree
 from kgml.errors import KgmlError
+from kgml.export.plain import visible
 from kgml.features.extract import extract_features
-from kgml.features.histogram import Histogram as Histogram
 from kgml.features.settings import FeatureSettings
-from kgml.features.table import Table as Table
-from kgml.learners import pruning as pruning
-from kgml.learners.entropy import Bits as Bits
-from kgml.learners.growing import grow as grow
 from kgml.model import Model, Run, Tree
 from kgml.progress import log, stage
 from kgml.sources.base import Source
@@ -49,7 +45,7 @@ class Clustering:
                 fit = f"{counts[number]:,} of them and {sum(counts) - counts[number]:,} others"
                 lines.append(f"  {' and '.join(tests) or 'any entity'}  [{fit}]")
             lines += [] if rules else ["  no short rule sets them apart"]
-        return "\n".join(lines)
+        return "\n".join(map(visible, lines))
 
 
 def cluster(

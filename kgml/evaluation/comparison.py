@@ -13,6 +13,7 @@ from kgml.evaluation.contenders import Contender, Grid, Learners, contenders
 from kgml.evaluation.folds import Split
 from kgml.evaluation.results import Evaluation, Result
 from kgml.evaluation.trials import Outcome, Trials, try_one
+from kgml.export.outline import label_name
 from kgml.features.extract import extract_features
 from kgml.features.leaks import giveaways
 from kgml.features.settings import FeatureSettings
@@ -210,7 +211,7 @@ def _fold_notes(task: Task, folds: int, names: Names) -> Iterator[str]:
     if rare := sorted(label for label, count in Counter(task.labels).items() if count < folds):
         yield (
             f"Labels with fewer entities than the {folds} folds are missing from some test folds,"
-            f" and their scores are rough: {some_of(map(names.show, rare))}."
+            f" and their scores are rough: {some_of(label_name(label, names) for label in rare)}."
         )
 
 
@@ -224,5 +225,5 @@ def _test_notes(task: Task, training: Task, test: Task, names: Names) -> Iterato
     if unseen := [label for label in test.labels if label not in known]:
         yield (
             f"{len(unseen):,} test entities have a label that no training entity has, and count as"
-            f" errors: {some_of(map(names.show, sorted(set(unseen))))}."
+            f" errors: {some_of(label_name(label, names) for label in sorted(set(unseen)))}."
         )

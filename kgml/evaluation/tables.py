@@ -3,6 +3,8 @@
 from collections import Counter
 
 from kgml.evaluation.results import Evaluation, Result
+from kgml.export.outline import label_name
+from kgml.export.plain import columns, visible
 from kgml.names import Names
 
 Rows = list[list[str]]
@@ -33,7 +35,7 @@ def summary_rows(evaluation: Evaluation) -> Rows:
 def label_rows(result: Result, names: Names) -> Rows:
     header = ["precision", "recall", "F1", f"F{result.beta:g}"][: 3 if result.beta == 1 else 4]
     return [["label", *header, "entities"]] + [
-        [names.show(label), *(f"{s:.3f}" for s in scores[: len(header)]), f"{scores[-1]:,}"]
+        [label_name(label, names), *(f"{s:.3f}" for s in scores[: len(header)]), f"{scores[-1]:,}"]
         for label, scores in result.by_label.items()
     ]
 
@@ -52,7 +54,7 @@ def as_text(evaluation: Evaluation) -> str:
     parts = [evaluation.method, _aligned(summary_rows(evaluation))]
     for result in evaluation.results:
         if result.learner != "majority" or len(evaluation.results) == 1:
-            chose = f"\nThe grid search chose {choices(result)}." if result.chosen else ""
+            chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
             parts.append(result.learner + chose)
             parts.append(_aligned(label_rows(result, evaluation.names)))
             if len(result.labels) <= _MOST_CONFUSED_LABELS:
@@ -64,14 +66,10 @@ def _confusion_rows(result: Result, names: Names) -> Rows:
     """Columns go by the rows' numbers, since labels are long."""
     numbers = [f"({i + 1})" for i in range(len(result.labels))]
     return [["true \\ predicted", *numbers]] + [
-        [f"{number} {names.show(label)}", *map(str, row)]
+        [f"{number} {label_name(label, names)}", *map(str, row)]
         for number, label, row in zip(numbers, result.labels, result.confusion, strict=True)
     ]
 
 
 def _aligned(rows: Rows) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in rows
-    )
+    return "\n".join(columns(rows, "<".ljust(len(rows[0]), ">")))
