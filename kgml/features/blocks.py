@@ -46,8 +46,8 @@ def count_block(
     if kind in (Kind.VALUE, Kind.WORD):
         counts.data[:] = 1
     arguments = list(map(name_of.__getitem__, key[likely].tolist()))
-    block = Block(kind, level.paths, path[likely], arguments, make_test, *_cells(counts))
-    return block.keeping(block.support >= least[block.path])
+    cells = _cells(counts)
+    return Block(kind, level.paths, path[likely], arguments, make_test, *cells, least).supported()
 
 
 def links_block(level: Level, is_resource: np.ndarray, language: str | None, least: int) -> Block:
@@ -58,8 +58,8 @@ def links_block(level: Level, is_resource: np.ndarray, language: str | None, lea
     literals.data[:] = 1
     paths = np.arange(len(level.paths))
     cells = _cells(csr_array(resources.maximum(literals)))
-    block = Block(Kind.LINKS, level.paths, paths, [language or ""] * len(paths), _anything, *cells)
-    return block.keeping(block.support >= least)
+    languages, needed = [language or ""] * len(paths), np.full(len(paths), least)
+    return Block(Kind.LINKS, level.paths, paths, languages, _anything, *cells, needed).supported()
 
 
 def number_blocks(
@@ -72,6 +72,7 @@ def number_blocks(
     reach = level.reach[:, end]
     reach.sort_indices()
     row, reached = rows_of(reach), reach.indices
+    needed = np.full(len(level.paths), least)
     blocks, varied = [], np.zeros(len(pairs), bool)
     for kind, signed in ((Kind.GREATEST, value), (Kind.LEAST, 0.0 - value)):
         values, rank = np.unique(signed, return_inverse=True)
@@ -85,10 +86,12 @@ def number_blocks(
         cell_column, falling = np.divmod(cell_keys, max(len(values), 1))
         cells = incidence(owner[first], cell, (reach.shape[0], len(cell_keys)))
         cell_value = values[len(values) - 1 - falling]
-        block = Block(kind, level.paths, path, arguments, _anything, cell_column, cell_value, cells)
+        block = Block(
+            kind, level.paths, path, arguments, _anything, cell_column, cell_value, cells, needed
+        )
         varied |= np.bincount(cell_column, minlength=len(pairs)) > 1
         blocks.append(block)
-    return [block.keeping(varied & (block.support >= least)) for block in blocks]
+    return [block.keeping(varied).supported() for block in blocks]
 
 
 def _anything(language: str) -> Test:

@@ -27,17 +27,14 @@ class Histogram:
         cells = table.cells
         everything = np.arange(cells.shape[1])
         whole = cls(table.columns, everything, labels, label_count, cells.indptr, cells.indices)
-        return whole.take(np.arange(len(labels)), least)
+        return whole._supported(np.maximum(table.columns.least, least)[whole.column])
 
     def take(self, rows: Ints, least: int = 1) -> "Histogram":
         """Some of the entities, over the columns that at least `least` of them have."""
         lengths, entries = self._entries_of(rows)
-        held = np.bincount(entries, minlength=len(self.cell))
-        kept = (held > 0) & (np.bincount(self._run, held)[self._run] >= least)
         first = np.append(0, np.cumsum(lengths))
-        return replace(self, labels=self.labels[rows], first_entry=first, entries=entries).over(
-            kept
-        )
+        some = replace(self, labels=self.labels[rows], first_entry=first, entries=entries)
+        return some._supported(least)
 
     def over(self, kept: Bools) -> "Histogram":
         """The same entities, over some of the cells."""
@@ -102,6 +99,10 @@ class Histogram:
     @cached_property
     def cuts_in_column(self) -> Ints:
         return np.diff(self._starts, append=len(self.cell))[self._run]
+
+    def _supported(self, least: int | Ints) -> "Histogram":
+        held = np.bincount(self.entries, minlength=len(self.cell))
+        return self.over((held > 0) & (np.bincount(self.column, held)[self.column] >= least))
 
     def _entries_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """How many entries each of the entities has, and all of them in turn."""

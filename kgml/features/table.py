@@ -50,6 +50,7 @@ class Block:
     cell_column: Ints  # sorted, and within a column by falling value
     cell_value: Floats
     cells: Matrix  # entities by cells
+    least: Ints  # by path: how many training entities must have a column
 
     def keeping(self, kept: Bools) -> "Block":
         if kept.all():
@@ -63,6 +64,9 @@ class Block:
             cell_value=self.cell_value[cells],
             cells=self.cells[:, cells],
         )
+
+    def supported(self) -> "Block":
+        return self.keeping(self.support >= self.least[self.path])
 
     @cached_property
     def support(self) -> Floats:
@@ -82,6 +86,7 @@ class Columns:
         self._cuts: dict[AtLeast, Cut] = {}
         self.kind = by_column(lambda block: int(block.kind))
         self.depth = by_column(lambda block: block.paths.depth)
+        self.least = by_column(lambda block: block.least[block.path])
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
         self.attribute: Ints = np.cumsum(by_column(lambda block: changes(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
@@ -184,7 +189,7 @@ class Table:
         ends_bin = passing * bins // total[column] > (passing - held[cell]) * bins // total[column]
         few = np.bincount(column, minlength=len(columns))[column] <= bins
         chosen = np.where(last, ~columns.is_number[column], ends_bin | few)
-        chosen &= (passing >= least) & (passing < len(self))
+        chosen &= (passing >= least) & (passing < len(self)) & (total >= columns.least)[column]
         failing = np.append(value[1:], 0)
         return [
             Cut(index, 1.0) if is_last else columns.cut(index, high, low)
