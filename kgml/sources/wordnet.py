@@ -53,6 +53,14 @@ _SENSE_RELATIONS = _RELATIONS | {
     "derivationally_related_forms": "derivation",
     "pertainyms": "pertainym",
 }
+_PLAIN_WORDS = {
+    "holo_member": "member of",
+    "mero_member": "with member",
+    "holo_part": "part of",
+    "mero_part": "with part",
+    "holo_substance": "used to make",
+    "mero_substance": "made of",
+}
 
 Statement = tuple[str, str, str]  # three terms in Turtle
 
@@ -87,8 +95,7 @@ def wordnet_file(refresh: bool = False) -> Path:
 
 def statements(synsets: Iterable[Any]) -> Iterator[Statement]:
     """The synsets, with their senses and words."""
-    for one, other in zip(_INVERSES[::2], _INVERSES[1::2], strict=True):
-        yield f"wn:{one}", "owl:inverseOf", f"wn:{other}"
+    yield from about_relations()
     words = set()
     for synset in synsets:
         yield from about_synset(synset)
@@ -105,6 +112,13 @@ def statements(synsets: Iterable[Any]) -> Iterator[Statement]:
                 yield entry, "a", "ontolex:LexicalEntry"
                 yield entry, "ontolex:canonicalForm", form
                 yield form, "ontolex:writtenRep", _english(lemma.name().replace("_", " "))
+
+
+def about_relations() -> Iterator[Statement]:
+    for one, other in zip(_INVERSES[::2], _INVERSES[1::2], strict=True):
+        yield f"wn:{one}", "owl:inverseOf", f"wn:{other}"
+    for relation, words in _PLAIN_WORDS.items():
+        yield f"wn:{relation}", "rdfs:label", _english(words)
 
 
 def about_synset(synset: Any) -> Iterator[Statement]:
