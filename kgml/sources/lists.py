@@ -59,9 +59,15 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     text = sheet_text(path)
     if sheet := find_sheet(path, text, "entity"):
         return entities_in(sheet, names)
+    rows = [row for row in rows_in(path, text, "\t") if not row.cells[0].startswith("#")]
+    # A spreadsheet pads rows with separators. An IRI, too, may end in one, but not every IRI.
+    padding = next((mark for mark in ";," if all(r.cells[0].endswith(mark) for r in rows)), "")
+    start = next((i for i, row in enumerate(rows) if re.match(r"<?[\w+.-]*:\S", row.cells[0])), 0)
+    if start:
+        log.warning(f"{path}: the IRIs begin on line {rows[start].line}; what is above is skipped.")
     entities = []
-    for line, (cell, *more) in rows_in(path, text, "\t"):
-        if cell.startswith("#"):
+    for line, (padded, *more) in rows[start:]:
+        if not (cell := padded.rstrip(padding)):
             continue
         if more or re.search(r'[;,]\s*(<|"|https?://)|>\s*[;,]', cell):
             raise KgmlError(

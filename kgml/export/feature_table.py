@@ -1,0 +1,99 @@
+"""The feature table as CSV, TSV or ARFF: a row for each entity, and its label last."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from kgml.errors import KgmlError
+from kgml.export.spreadsheet import field, table_text
+from kgml.feature_set import FeatureSet, Values, choose_features, require_room
+from kgml.features.settings import FeatureSettings
+from kgml.files import FilePath, writing
+from kgml.progress import track
+from kgml.sources.base import Source
+from kgml.task import Task
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t", "": ","}
+_DENSE_ARFF = 5_000_000  # cells; a larger table has sparse rows, which fewer programs read
+_ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"})
+
+
+def write_features(
+    source: Source,
+    task: Task,
+    settings: FeatureSettings | None,
+    path: FilePath,
+    numeric: bool = False,
+) -> int:
+    """Write the table in the format of the path's extension. Returns the number of features.
+
+    With `numeric`, counts, numbers and dates are columns as they are, not cut into bins.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix != ".arff" and suffix not in _DELIMITERS:
+        raise KgmlError(f"Can't write features as {suffix}. End the name in .csv, .tsv or .arff.")
+    with writing(path) as file:
+        features, values = choose_features(
+            source, task.entities, task.labels, task.target, settings, numeric
+        )
+        if suffix == ".arff":
+            head, rows = _arff_head(task, features), _arff_rows(task, values)
+        else:
+            require_room(len(task.entities), len(features.headers), "Write .arff, which is sparse")
+            head = table_text([["entity", *features.headers, "label"]], _DELIMITERS[suffix])
+            rows = _sheet_rows(task, values, _DELIMITERS[suffix])
+        file.write(head.encode())
+        file.writelines(map(str.encode, track(rows, "Writing features", len(task.entities))))
+    return len(features.headers)
+
+
+def _sheet_rows(task: Task, values: Values, delimiter: str) -> Iterator[str]:
+    cells = _dense_rows(values, delimiter, "")
+    for entity, row, label in zip(task.entities, cells, task.labels, strict=True):
+        yield f"{field(entity, delimiter)}{delimiter}{row}{field(label, delimiter)}\n"
+
+
+def _arff_head(task: Task, features: FeatureSet) -> str:
+    kinds = ["numeric"] * len(features.quantities) + ["{0,1}"] * len(features.conditions)
+    kinds.append("{" + ",".join(map(_quoted, sorted(set(task.labels)))) + "}")
+    attributes = zip([*features.headers, "label"], kinds, strict=True)
+    declared = "".join(f"@attribute {_quoted(name)} {kind}\n" for name, kind in attributes)
+    return f"@relation kgml\n\n{declared}\n@data\n"
+
+
+def _arff_rows(task: Task, values: Values) -> Iterator[str]:
+    """Each entity is named in a comment, since Weka's learners refuse a string attribute."""
+    sparse = len(task.entities) * values.truth.shape[1] > _DENSE_ARFF
+    rows = _sparse_rows(values) if sparse else _dense_rows(values, ",", "?")
+    for entity, row, label in zip(task.entities, rows, task.labels, strict=True):
+        yield f"% {entity.translate(_ARFF_ESCAPES)}\n{row}{_quoted(label)}{'}' * sparse}\n"
+
+
+def _dense_rows(values: Values, delimiter: str, missing: str) -> Iterator[str]:
+    """Each row up to its label."""
+    truth = values.truth
+    zeros = np.frombuffer(f"0{delimiter}".encode() * truth.shape[1], np.uint8)
+    for row, numbers in enumerate(values.numbers):
+        flags = zeros.copy()
+        flags[2 * truth.indices[truth.indptr[row] : truth.indptr[row + 1]]] = ord("1")
+        spelled = [_spelled(number, missing) + delimiter for number in numbers.tolist()]
+        yield "".join(spelled) + flags.tobytes().decode()
+
+
+def _sparse_rows(values: Values) -> Iterator[str]:
+    truth, start = values.truth.sorted_indices(), values.numbers.shape[1]
+    end = start + truth.shape[1]
+    ones = [f"{column} 1," for column in range(start, end)]
+    for row, numbers in enumerate(values.numbers):
+        spelled = [f"{i} {_spelled(n, '?')}," for i, n in enumerate(numbers.tolist()) if n != 0]
+        true = truth.indices[truth.indptr[row] : truth.indptr[row + 1]].tolist()
+        yield "".join(["{", *spelled, *map(ones.__getitem__, true), f"{end} "])
+
+
+def _spelled(number: float, missing: str) -> str:
+    return repr(number).removesuffix(".0") if number == number else missing
+
+
+def _quoted(text: str) -> str:
+    return f"'{text.translate(_ARFF_ESCAPES)}'"

@@ -1,0 +1,164 @@
+"""What a source holds, for a user who has yet to choose a class and a target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml.arrays import Ints, distinct, factorize
+from kgml.conditions import Step
+from kgml.features.leaks import Patterns
+from kgml.features.truth import readable
+from kgml.names import Names
+from kgml.progress import stage
+from kgml.sources.base import Source, sampled
+from kgml.sources.memory import MemorySource
+from kgml.task import class_members
+from kgml.terms import Term, is_absolute_iri
+from kgml.training import display_labels
+
+TOP_VALUES = 5
+_SAMPLE_HERE = 100_000  # entities
+_SAMPLE_REMOTE = 500
+_LINKS_REMOTE = 100_000  # the most that are fetched for their values
+_TYPES_REMOTE = 1_000_000  # the most type triples that a server is asked to count
+_CLASSES_REMOTE = 200
+_MOST_LABELLED_TERMS = 1000
+
+
+class Usage(NamedTuple):
+    """How the sampled entities use a predicate, forwards or backwards."""
+
+    step: Step
+    entities: int  # how many have it
+    links: int
+    distinct: int  # values; 0 where they were not read: backwards, or too many on a server
+    top: list[tuple[Term, int]]  # the most common values, and how many entities have each
+
+
+@dataclass(frozen=True)
+class Overview:
+    source: str
+    classes: list[tuple[str, int]]  # largest first, each with the members that have that very type
+    of_class: str | None
+    entities: int  # in the class and its subclasses; without one, rows or subjects
+    sampled: int  # how many of them `predicates` tells of
+    predicates: list[Usage]  # forwards first, then the most common first
+    names: Names
+    partial: bool = False  # a server was too large to count: sizes are lower bounds
+
+
+def describe_source(source: Source, of_class: str | None = None) -> Overview:
+    """A source's classes or, for one class or a source that has none, the predicates in use."""
+    here = isinstance(source, MemorySource)
+    size = _SAMPLE_HERE if here else _SAMPLE_REMOTE
+    classes: list[tuple[str, int]] = []
+    entities: list[str] = []
+    total, partial = 0, False
+    with stage("Looking at the source"):
+        if of_class:
+            of_class = source.names.expand(of_class)
+            entities, total = source.select(of_class, None, size)
+            entities = entities or class_members(source, of_class)  # which says why there are none
+        else:
+            classes, partial = (_classes_here(source), False) if here else _classes_remote(source)
+            if source.rows or not classes:
+                subjects = source.rows or (_subjects_here if here else _subjects_remote)(source)
+                entities, total = sampled(subjects, size), len(subjects)
+                partial |= not here and not source.rows and total == _SAMPLE_REMOTE
+        predicates = _usages(source, entities, None if here else _LINKS_REMOTE) if entities else []
+        shown = [of_class or "", *(iri for iri, _ in classes[:_MOST_LABELLED_TERMS])]
+        shown += [usage.step.predicate for usage in predicates]
+        shown += [term for usage in predicates for term, _ in usage.top]
+        iris = list(dict.fromkeys(filter(is_absolute_iri, shown)))[:_MOST_LABELLED_TERMS]
+        # No prefix is coined, since the user will type these names back.
+        names = Names(source.names.prefixes, display_labels(source, iris))
+    return Overview(
+        source.name, classes, of_class, total, len(entities), predicates, names, partial
+    )
+
+
+def _classes_here(source: Source) -> list[tuple[str, int]]:
+    graph = source.graph
+    members, classes = graph.pairs(source.profile.type_predicate)
+    named = ~graph.is_blank[members] & ~graph.is_blank[classes] & ~graph.is_literal[classes]
+    return _most_common(source, classes[named])
+
+
+def _subjects_here(source: Source) -> list[str]:
+    graph = source.graph
+    subjects = distinct(graph.coded()[:, 0])
+    return graph.terms_of(subjects[~graph.is_blank[subjects]])
+
+
+def _classes_remote(source: Source) -> tuple[list[tuple[str, int]], bool]:
+    from kgml.sparql.terms import escaped
+
+    typed = (
+        f"{{ SELECT ?member ?class {{ ?member {escaped(source.profile.type_predicate)} ?class }}"
+        f" LIMIT {_TYPES_REMOTE} }}"
+    )
+    sizes = _rows(
+        source,
+        f"SELECT ?class (COUNT(DISTINCT ?member) AS ?size) {{ {typed}"
+        " FILTER(isIRI(?member) && isIRI(?class)) }"
+        f" GROUP BY ?class ORDER BY DESC(?size) ?class LIMIT {_CLASSES_REMOTE}",
+    )
+    [[counted]] = _rows(source, f"SELECT (COUNT(*) AS ?counted) {{ {typed} }}")
+    classes = sorted(((iri, int(size)) for iri, size in sizes), key=lambda c: (-c[1], c[0]))
+    return classes, int(counted) >= _TYPES_REMOTE
+
+
+def _subjects_remote(source: Source) -> list[str]:
+    query = f"SELECT DISTINCT ?s {{ ?s ?p ?o FILTER isIRI(?s) }} LIMIT {_SAMPLE_REMOTE}"
+    return [subject for [subject] in _rows(source, query)]
+
+
+def _rows(source: Source, query: str) -> list[list[str]]:
+    result = source.query(query)
+    return [[str(row[name]) for name in result.vars or ()] for row in result.bindings if row]
+
+
+def _usages(source: Source, entities: Sequence[str], budget: int | None) -> list[Usage]:
+    graph, language = source.graph, source.profile.language
+    nodes = source.locate(entities)
+    owner, steps, sizes = source.count(nodes)
+    ids, position = factorize(steps)
+    having, links = np.bincount(position), np.bincount(position, sizes).astype(int)
+    usages = {
+        i: Usage(graph.step(int(step)), int(having[i]), int(links[i]), 0, [])
+        for i, step in enumerate(ids)
+    }
+    order = sorted(usages, key=lambda i: (ids[i] % 2, -having[i], usages[i].step.predicate))
+
+    ignored, wanted = Patterns(source.profile.ignored, source.names), []
+    left = links.sum() if budget is None else budget
+    for i in order:
+        if (
+            not usages[i].step.inverse
+            and not ignored(usages[i].step.predicate)
+            and links[i] <= left
+        ):
+            wanted.append(i)
+            left -= links[i]
+    asked = np.flatnonzero(np.isin(position, wanted))
+    asked = asked[np.argsort(position[asked], stable=True)]
+    source.fetch(nodes[owner[asked]], steps[asked], language)
+    pair, values = graph.follow(nodes[owner[asked]], steps[asked])
+    kept = readable(graph, values, language)
+    values, bounds = values[kept], position[asked][pair[kept]].searchsorted(np.arange(len(ids) + 1))
+    for i in wanted:
+        own = values[bounds[i] : bounds[i + 1]]
+        top = _most_common(source, own[~graph.is_blank[own]], TOP_VALUES)
+        usages[i] = usages[i]._replace(distinct=len(distinct(own)), top=top)
+    return [usages[i] for i in order]
+
+
+def _most_common(source: Source, nodes: Ints, most: int | None = None) -> list[tuple[Term, int]]:
+    values, counts = np.unique(nodes, return_counts=True)
+    if most and len(counts) > most:
+        likely = counts >= np.sort(counts)[-most]
+        values, counts = values[likely], counts[likely]
+    ranked = sorted(zip((-counts).tolist(), source.graph.terms_of(values), strict=True))
+    return [(term, -count) for count, term in ranked[:most]]

@@ -1,0 +1,81 @@
+"""Label tables and lists of entities."""
+
+import pytest
+
+from kgml.errors import KgmlError
+from kgml.names import Names
+from kgml.sources.lists import read_entities, read_labels
+
+DBR = "http://dbpedia.org/resource/"
+ENTITIES = [DBR + "Paris,_Texas", DBR + "Köln"]
+LABELS = dict(zip(ENTITIES, [DBR + "Town", "big city"], strict=True))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def written(reader, text):
+        (tmp_path / "list.txt").write_bytes(text.encode())
+        return reader(tmp_path / "list.txt", Names())
+
+    return written
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"entity\tlabel\n{DBR}Paris,_Texas\t{DBR}Town\n{DBR}Köln\tbig city\n",
+        '\ufeffEntity, LABEL \r\n"dbr:Paris,_Texas",dbr:Town\r\n\r\ndbr:Köln, big city\r\n,\r\n',
+        f"My labels\n\nlabel;note;entity\n<{DBR}Town>;;<{DBR}Paris,_Texas>\nbig\xa0city;x;dbr:Köln",
+        "entity|label\ndbr:Paris,_Texas|dbr:Town\ndbr:Köln|big city\ndbr:Köln|big city\ndbr:Ulm|\n",
+    ],
+)
+def test_label_tables_as_people_save_them(read, text):
+    assert read(read_labels, text) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("entity,label\ndbr:A,x\ndbr:B,x\n<" + DBR + "A>,y\n", r"conflicting.*dbr:A \(x and y\)"),
+        ("iri,class\ndbr:A,x\n", "needs a header with .* begins with 'iri,class'"),
+        ("entity,label\ndbr:Paris,_Texas,x\n", "line 2: there are 3 cells"),
+        ("entity,label\ndrb:A,x\n", "line 2: Unknown prefix 'drb:'"),
+        ("entity,label\ndbr:A,\n", "No row .* has a label"),
+        ("\n", "is empty"),
+    ],
+)
+def test_bad_label_tables_are_refused_by_cause(read, text, told):
+    with pytest.raises(KgmlError, match=told):
+        read(read_labels, text)
+
+
+def test_rows_without_a_label_are_named(read, caplog):
+    assert read(read_labels, "entity,label\ndbr:A,x\ndbr:B,\n") == {DBR + "A": "x"}
+    assert f"1 entities with no label: {DBR}B" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{DBR}Paris,_Texas\n{DBR}Köln",
+        f'\ufeff# mine\r\n"<{DBR}Paris,_Texas>"\r\n\r\n dbr:Köln \r\n',
+        "Cities\n\nENTITY\ndbr:Paris,_Texas\ndbr:Köln\n",
+        "Cities to look at\n\ndbr:Paris,_Texas\ndbr:Köln\n",
+        "dbr:Paris,_Texas;;\ndbr:Köln;;\n;;\n",
+        "size;entity\n1;dbr:Paris,_Texas\n2;dbr:Köln\n",
+    ],
+)
+def test_entity_lists_as_people_save_them(read, text):
+    assert read(read_entities, text) == ENTITIES
+
+
+@pytest.mark.parametrize("text", ["dbr:A\tx\n", f"{DBR}A,{DBR}B\n"])
+def test_a_table_without_an_entity_column_is_refused(read, text):
+    with pytest.raises(KgmlError, match=r"line 1: .* names the `entity` column"):
+        read(read_entities, text)
+
+
+def test_a_missing_file_gets_a_suggestion(tmp_path):
+    (tmp_path / "labels.tsv").touch()
+    with pytest.raises(KgmlError, match=r"no file .* Did you mean labels\.tsv"):
+        read_labels(tmp_path / "label.tsv", Names())

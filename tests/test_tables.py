@@ -1,0 +1,309 @@
+"""Data tables as sources."""
+
+import datetime
+import gzip
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kgml
+from kgml.errors import KgmlError
+from kgml.export.spreadsheet import cell, table_text
+from kgml.names import Names, column_iri
+from kgml.sources.matching import conform, held_out_table, is_label_table
+from kgml.sources.sheets import read_sheet
+from kgml.sources.tables import is_table, read_table
+from kgml.terms import literal, local_name, text_of
+from kgml.vocabulary import XSD
+
+CLEAN = """\
+city,price,sold,kind
+Köln,1200.5,2020-01-25,flat
+Paris,-3,2021-11-05,house
+Köln,,2020-03-01,flat
+"""
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+def terms(place):
+    columns = read_table(place, Names()).columns
+    return {local_name(iri): list(column) for iri, column in columns.items()}
+
+
+def texts(place):
+    return {name: [t and text_of(t) for t in column] for name, column in terms(place).items()}
+
+
+def number(text):
+    return literal(text, XSD + ("double" if "." in text else "integer"))
+
+
+def test_a_cell_is_a_triple_and_an_empty_one_is_none(save):
+    source = kgml.open_source(save(CLEAN))
+    assert len(source.graph) == 11
+    assert {(local_name(p), o) for s, p, o in source.graph if s == source.rows[0]} == {
+        ("city", '"Köln"'),
+        ("price", number("1200.5")),
+        ("sold", literal("2020-01-25", XSD + "date")),
+        ("kind", '"flat"'),
+    }
+
+
+def test_rows_sort_in_order_and_tables_share_none(save):
+    rows = "".join(f"{i},a\n" for i in range(120))
+    first = kgml.open_source(save("x,y\n" + rows)).rows
+    assert list(first) == sorted(first) and len(set(first)) == 120
+    assert not set(first) & set(kgml.open_source(save("x,y\n" + rows + "1,b\n")).rows)
+
+
+AS_SAVED = {
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("1200.5", "1.200,5"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " , "),
+    "thousands": CLEAN.replace("1200.5", '"1,200.50"'),
+    "other spellings": CLEAN.replace("1200.5", "1.2005E+03").replace("-3", "−3.0"),
+    "no value": CLEAN.replace(",,", ",#N/A,"),
+    "empty rows": CLEAN.replace("\nParis", "\n\n,,,\n  \nParis") + ",,,\n",
+    "title": "Sales, by city\n\n" + CLEAN,
+    "padded title": "Sales,,,\n" + CLEAN,
+    "details": "Exported,today,by me\n\n" + CLEAN,
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "totals": CLEAN + "Total,1197.5,,\n",
+    "row numbers": "".join(f"{i or ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
+    "separate accents": CLEAN.replace("ö", "o\u0308", 1),
+    "day first": CLEAN.replace("2020-01-25", "25/01/2020")
+    .replace("2021-11-05", "05/11/2021")
+    .replace("2020-03-01", "01/03/2020"),
+}
+
+
+@pytest.mark.parametrize("way", AS_SAVED)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(save, way):
+    assert read_table(save(AS_SAVED[way], "b.CSV"), Names()) == read_table(save(CLEAN), Names())
+
+
+def test_compressed_tables_and_frames_read_like_the_file(save):
+    clean = read_table(save(CLEAN), Names())
+    frame = pd.read_csv(save(CLEAN), parse_dates=["sold"])
+    assert read_table(frame, Names()) == clean
+    assert read_table(save(gzip.compress(CLEAN.encode()), "a.csv.gz"), Names()) == clean
+    assert is_table(frame) and is_table("a.ARFF.gz") and not is_table("a.nt.gz")
+
+
+def test_the_target_is_found_in_any_letter_case(save):
+    source = kgml.open_source(save(CLEAN.replace("kind", " KIND ")))
+    assert kgml.instances(source, target="kind")[1] == ["flat", "house", "flat"]
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,a\n1,2\n", "two columns named a"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: there are 3 cells"),
+        ('a,b\n1,2\n"3,4\n5,6\n', "line 3: a cell opens with a quotation mark"),
+        ("5.1,3.5,x\n4.9,3.0,y\n", "begins with numbers"),
+        ('a,b\n"1,200",x\n900,y\n', "line 2, column a: 1,200 could be"),
+        ("a;b\n900;y\n1.200;x\n", "line 3, column a: 1.200 could be"),
+        ("a,b\nx,é\n".encode("cp1252"), "not UTF-8 text, at line 2"),
+        ("entity,a\nfoo:x,1\n", "line 2: Unknown prefix"),
+        ("entity,a\n,1\n", "line 2: the entity is empty"),
+    ],
+)
+def test_a_bad_or_ambiguous_table_is_refused_by_cause(save, content, told):
+    with pytest.raises(KgmlError, match=told):
+        kgml.open_source(save(content))
+
+
+def test_a_workbook_is_refused_with_the_way_out(save):
+    with pytest.raises(KgmlError, match="CSV UTF-8"):
+        kgml.open_source(save(b"PK\3\4", "a.xlsx"))
+
+
+def test_other_columns_tell_what_a_decimal_mark_means(save):
+    assert texts(save("a;b\n1.200;0.5\n"))["a"] == ["1.2"]
+    assert texts(save("a;b\n1.200;0,5\n"))["a"] == ["1200"]
+    assert texts(save("a,b\n1.200,x\n"))["a"] == ["1.2"]
+
+
+def test_codes_and_few_numbers_among_words_are_text(save):
+    read = terms(save("zip,doors,where\n01067,2,NA\n10115,4,EU\n10117,more,?\n"))
+    assert read == {
+        "zip": ['"01067"', '"10115"', '"10117"'],
+        "doors": ['"2"', '"4"', '"more"'],
+        "where": ['"NA"', '"EU"', None],
+    }
+
+
+@pytest.mark.parametrize(
+    ("cells", "told"),
+    [
+        ([*"1234567", "about 8"], "line 9, column a: 'about 8' is not a number"),
+        (["01/02/2024", "03/04/2024"], "read as text, because of '01/02/2024'"),
+        (["$5", "$6"], "read as text, because of '$5'"),
+        (["sunny", "Sunny"], "'sunny' and 'Sunny' count as different"),
+    ],
+)
+def test_doubtful_cells_stay_text_and_are_named(save, caplog, cells, told):
+    read = terms(save("a,b\n" + "".join(f"{each},x\n" for each in cells)))
+    assert read["a"][-1] == literal(cells[-1])
+    assert told in caplog.text
+
+
+def test_an_entity_column_joins_a_table_to_a_graph(save):
+    graph = save("@prefix ex: <http://e/> . ex:a ex:p 1 .", "g.ttl")
+    source = kgml.open_source(save(" Entity ,likes\nex:a,ex:b\n<http://e/b>,tea\n"), graph)
+    assert list(source.rows) == ["http://e/a", "http://e/b"]
+    assert ("http://e/a", column_iri("likes"), "http://e/b") in set(source.graph)
+
+
+def test_a_frames_dtypes_are_honoured():
+    frame = pd.DataFrame(
+        {
+            "code": pd.Categorical([1, 2, None]),
+            "whole": [1.0, None, float("inf")],
+            "flag": [True, False, True],
+            "day": [datetime.date(2020, 1, 2), None, datetime.datetime(2020, 1, 2, 3, 4)],
+        },
+        index=pd.Index(["dbr:A", "dbr:B", "dbr:C"], name="entity"),
+    )
+    assert terms(frame) == {
+        "code": ['"1"', '"2"', None],
+        "whole": [number("1"), None, None],
+        "flag": ['"True"', '"False"', '"True"'],
+        "day": [
+            literal("2020-01-02", XSD + "date"),
+            None,
+            literal("2020-01-02T03:04:00", XSD + "dateTime"),
+        ],
+    }
+    assert kgml.open_source(frame).rows[0] == "http://dbpedia.org/resource/A"
+
+
+ARFF = r"""% a comment
+@RELATION 'it has spaces'
+@attribute	'the size'	integer % so it says
+@ATTRIBUTE code {1, 2, 'a, b'}
+@attribute text string
+@attribute "born" date "dd.MM.yyyy"
+@attribute seen DATE
+
+@DATA
+1.5, 2, 'it\'s\n5%', 02.01.2020, 2020-01-02T03:04:05
+% between rows
+?,'a, b',"x",?,?
+{2 y, 3 ?, 4 ?}
+"""
+
+
+def test_arff(save):
+    assert terms(save(ARFF, "a.arff")) == {
+        "the size": [number("1.5"), None, number("0")],
+        "code": ['"2"', '"a, b"', '"1"'],
+        "text": ['"it\'s\n5%"', '"x"', '"y"'],
+        "born": [literal("2020-01-02", XSD + "date"), None, None],
+        "seen": [literal("2020-01-02T03:04:05", XSD + "dateTime"), None, None],
+    }
+    windows = "\ufeff" + ARFF.replace("\n", "\r\n")
+    assert terms(save(windows, "b.arff")) == terms(save(ARFF, "a.arff"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("1.5, 2", "1.5, 3", "line 10: a value is not among"),
+        ("1.5, 2", "big, 2", "line 10: a numeric attribute"),
+        (",?,?\n", "\n", "line 12: the row doesn't have 5 values"),
+        ("text string", "text relational", "line 5: an @attribute needs"),
+        ("02.01.2020", "2020", "born is not a date"),
+        ("@DATA", "", "no @data line"),
+    ],
+)
+def test_bad_arff_is_refused_by_cause(save, old, new, told):
+    with pytest.raises(KgmlError, match=told):
+        kgml.open_source(save(ARFF.replace(old, new), "a.arff"))
+
+
+TRAIN = "Doors,size,ok\n" + "2,10,no\n4,10,yes\nmore,10,no\n4,90,no\n" * 6
+TEST = "OK;SIZE;DOORS\nyes;10;4\nno;10;2\nno;90;4\n"
+
+
+def test_a_test_table_is_read_as_the_first_was_and_never_trains(save):
+    first = kgml.open_source(save(TRAIN))
+    source, labels = held_out_table(first, save(TEST, "test.csv"), "ok")
+    task = kgml.make_task(source, target="ok")
+    assert list(task.entities) == list(first.rows) and len(first.graph) == 72
+    model = kgml.learn(source, task, "id3")
+    assert kgml.predict(model, source, list(labels)).labels == ["yes", "no", "no"]
+    assert list(labels.values()) == ["yes", "no", "no"]
+
+
+def test_a_test_table_is_refused_if_it_trains_or_lacks_a_column(save):
+    source = kgml.open_source(save(TRAIN))
+    with pytest.raises(KgmlError, match=r"24 rows .* are training rows too"):
+        held_out_table(source, save(TRAIN, "copy.csv"), "ok")
+    with pytest.raises(KgmlError, match="lacks columns of the training table: size"):
+        held_out_table(source, save("doors,ok\n2,no\n", "test.csv"), "ok")
+    with pytest.raises(KgmlError, match="size held numbers in training, but here it has 10 kg"):
+        held_out_table(source, save("doors,size,ok\n2,10 kg,no\n", "test.csv"), "ok")
+
+
+def test_label_tables_are_told_from_data_tables(save):
+    source = kgml.open_source(save("entity,size,label\na,1,x\nb,2,y\n"))
+    labels = save("entity,label,comment\nb,y,sure\n", "labels.csv")
+    assert held_out_table(source, labels, "label") == (source, {column_iri("b"): "y"})
+    assert not is_label_table(source, save("entity,size,label\nc,1,x\n", "test.csv"))
+
+
+def test_a_model_reads_a_new_table_as_it_read_the_first(save):
+    first = kgml.open_source(save(TRAIN))
+    model = kgml.learn(first, kgml.make_task(first, target="ok"), "id3")
+    assert conform(first, model.predictor.conditions) is first
+    source = conform(kgml.open_source(save(TEST, "new.csv")), model.predictor.conditions)
+    assert kgml.predict(model, source, source.rows).labels == ["yes", "no", "no"]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(1)", "\t=1", " =1", "'=1", "-1+1"])
+def test_a_formula_is_written_as_text(text):
+    assert cell(text) == "'" + text
+
+
+@pytest.mark.parametrize("text", ["-1.5", "+3e4", "-", "+", "http://e/a=b", "<=50K", "'twas"])
+def test_other_cells_are_left_alone(text):
+    assert cell(text) == text
+
+
+CELLS = st.text("=+-@'\",;\t\r\n a1é", min_size=1, max_size=6).map(str.strip).filter(bool)
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5), st.sampled_from(",\t"))
+def test_what_kgml_writes_reads_back(tmp_path_factory, rows, delimiter):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(table_text([("one", "two"), *rows], delimiter).encode())
+    assert list(zip(*read_sheet(path).columns.values(), strict=True)) == rows
+
+
+def test_reading_tables_does_not_import_pandas(save):
+    script = (
+        "import sys, kgml; kgml.instances(sys.argv[1], labels=sys.argv[2]);"
+        "sys.exit('pandas' in sys.modules)"
+    )
+    files = save("entity,x\na,1\nb,2\n"), save("entity,label\na,p\nb,q\n", "labels.csv")
+    assert subprocess.run([sys.executable, "-c", script, *files]).returncode == 0
