@@ -130,3 +130,9 @@ def test_too_many_entities_and_entities_all_alike_are_refused():
         kgml.cluster(source, [f"{EX}{i}" for i in range(10_001)], method="ward")
     with pytest.raises(kgml.KgmlError, match="No feature tells"):
         kgml.cluster(source, entities)
+
+
+def test_a_rule_names_each_bound_once():
+    ages = np.repeat([10, 40, 70, 100], [40, 20, 10, 5])
+    found = kgml.cluster(*rows_source([{"age": age} for age in ages]), 4, "ward")
+    assert str(found).endswith("cluster 4: 5 entities\n  ex:age >= 85  [5 of them and 0 others]")

@@ -30,7 +30,8 @@ from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
 from kgml.terms import literal
 from kgml.vocabulary import SUBCLASS_OF, TYPE, XSD
-from tests.graphs import EX, source_of
+from tests.graphs import EX, HEADER, source_of
+from tests.servers import oxigraph
 from tests.toy_tasks import fruit
 
 BANDS = """
@@ -137,6 +138,20 @@ def test_a_model_without_conditions_says_so(predictor):
     source = source_of(BANDS)
     nobody = kgml.predict(Model(("a", "b"), predictor), source, [])
     assert explain(least_certain(nobody), source) == []
+
+
+def test_an_endpoint_gives_the_same_reasons_as_a_file(tmp_path):
+    anyhow = replace(SWEDISH, path=(AnyStep(), AnyStep()))
+    weights = np.array([[1.0, 0]] * 4)
+    model = Model(
+        ("a", "b"), WeightedSum((SWEDISH, RECENT, MUSICIANS, anyhow), weights, np.zeros(2))
+    )
+    (tmp_path / "bands.ttl").write_text(HEADER + BANDS)
+    with oxigraph([tmp_path / "bands.ttl"]) as url:
+        sources = kgml.open_source(url), source_of(BANDS)
+        remote, local = (explain(kgml.predict(model, each, ENTITIES), each) for each in sources)
+    assert remote == local
+    assert [len(reason.triples) for reason in remote[0].reasons] == [2, 7, 2]
 
 
 def test_an_svm_is_not_explained():

@@ -8,7 +8,7 @@ import numpy as np
 
 from kgml.arrays import Ints
 from kgml.clustering.methods import assign, check_method
-from kgml.clustering.rules import describing_tree
+from kgml.clustering.rules import describing_tree, in_words
 from kgml.errors import KgmlError
 from kgml.export.plain import visible
 from kgml.features.extract import extract_features
@@ -18,7 +18,6 @@ from kgml.progress import log, stage
 from kgml.sources.base import Source
 from kgml.task import check_present, class_scope
 from kgml.training import names_for
-from kgml.wording import describe
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,10 @@ class Clustering:
         for number, label in enumerate(self.model.labels):
             lines += ["", f"{label}: {sizes[label]:,} entities"]
             rules = [rule for rule in tree.rules() if tree.label_at(rule.leaf) == number]
-            for leaf, holds, fails in rules:
-                tests = [describe(condition, names) for condition in holds]
-                tests += [f"not ({describe(condition, names)})" for condition in fails]
-                counts = tree.nodes[leaf].counts
+            for rule in sorted(rules, key=lambda rule: -tree.nodes[rule.leaf].counts[number]):
+                counts = tree.nodes[rule.leaf].counts
                 fit = f"{counts[number]:,} of them and {sum(counts) - counts[number]:,} others"
-                lines.append(f"  {' and '.join(tests) or 'any entity'}  [{fit}]")
+                lines.append(f"  {in_words(rule, names)}  [{fit}]")
             lines += [] if rules else ["  no short rule sets them apart"]
         return "\n".join(map(visible, lines))
 

@@ -57,7 +57,7 @@ def evaluate(
     _check(seed, beta, jobs)
     tested = _sorted(test or task)
     held_out = tested.entities if test else ()
-    training = _sorted(task, without=set(held_out))
+    training = _sorted(task, without=set(held_out)) if test else tested
     if test and not (training.entities and tested.entities):
         what = "holds every training entity" if tested.entities else "is empty"
         raise KgmlError(f"The test set {what}. Test on other entities, or by cross-validation.")
@@ -179,7 +179,7 @@ def _result(
 
 def _sorted(task: Task, without: Collection[str] = ()) -> Task:
     """Each entity once, lest it stand on both sides of a fold."""
-    pairs = sorted(set(zip(task.entities, task.labels, strict=True)))
+    pairs = sorted(zip(task.entities, task.labels, strict=True))
     found = {entity: label for entity, label in pairs if entity not in without}
     if twice := [entity for entity, label in pairs if found.get(entity, label) != label]:
         raise KgmlError(f"These entities have two labels: {some_of(twice)}. Give one for each.")

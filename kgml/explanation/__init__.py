@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,6 @@ class Explanation:
     def lines(self, names: Names) -> list[str]:
         """The reasons in words, with their triples indented below them."""
 
-        @lru_cache
         def show(term: str) -> str:
             text = names.show(term)
             return text if len(text) <= _LONGEST_TERM else text[:_LONGEST_TERM] + "..."
