@@ -83,6 +83,11 @@ class Histogram:
         return self.columns.cut(int(self.column[cell]), float(value[self.cell[cell]]), failing)
 
     @cached_property
+    def total(self) -> Ints:
+        """How many entities have each label."""
+        return np.bincount(self.labels, minlength=self.label_count)
+
+    @cached_property
     def column(self) -> Ints:
         return self.columns.cell_column[self.cell]
 

@@ -44,7 +44,7 @@ def best_classic(node: Histogram, bits: Bits, least: int, by_ratio: bool) -> Spl
 
 
 def candidates(node: Histogram, bits: Bits, least: int, charge_thresholds: bool) -> Candidates:
-    total = np.bincount(node.labels, minlength=node.label_count)
+    total = node.total
     passing = node.passing()
     size, entities = passing.sum(axis=0), len(node.labels)
     nominal = _single_valued(node)

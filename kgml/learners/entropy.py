@@ -5,6 +5,8 @@ from scipy.special import gammaln, xlogy
 
 from kgml.arrays import Floats, Ints
 
+_PRIOR = 0.8  # entities of each label that a branch is imagined to hold already
+
 
 class Bits:
     """Measures weighted counts of at most `entities` entities, by looking up n log n."""
@@ -45,15 +47,11 @@ class BayesianBits(Bits):
     This is the marginal likelihood under a Dirichlet prior, so a split that only fits noise loses.
     """
 
-    def __init__(self, entities: int, weights: Floats, prior: float) -> None:
-        self._prior = prior
-        super().__init__(entities, weights)
-
     def _of_label(self, counts: Floats) -> Floats:
-        return _log_rising(self._prior, counts)
+        return _log_rising(_PRIOR, counts)
 
     def _of_total(self, counts: Floats) -> Floats:
-        return _log_rising(self._prior * len(self.weights), counts)
+        return _log_rising(_PRIOR * len(self.weights), counts)
 
 
 def _log_rising(start: float, steps: Floats) -> Floats:

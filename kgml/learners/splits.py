@@ -1,36 +1,20 @@
 """The default split: one branch for any of several conditions, each of which must pay its way.
 
-A split is judged as a message: the bits that it saves on the labels, less the bits that it takes
-to name its conditions. So a condition from a wide field, where some will fit by chance, needs more
-evidence than one from a narrow field, and the tree stops by itself.
+A split is judged as a message: the bits that it saves on the labels, less what its conditions
+cost. So the tree stops by itself, with no data held back.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import Floats, Ints, changes
+from kgml.arrays import Floats, Ints
 from kgml.features.histogram import Histogram
 from kgml.features.table import Cut
+from kgml.learners.costs import column_costs, threshold_costs
 from kgml.learners.entropy import BayesianBits
 
-K = dict(
-    a=1,
-    b=0.3,
-    ap=0.2,
-    dp=1,
-    t=0.3,
-    mg=3,
-    add=0,
-    nn=0,
-    rg=0,
-    cap=10,
-    al=1,
-    anyc=0,
-    kd=0,
-    first=0,
-    far=1000,
-)
+_FAR_COLUMNS = 300  # of those past the first step, only the most promising are tried at each node
 _SHORTLIST = 48
 
 
@@ -41,96 +25,72 @@ class Split(NamedTuple):
 
 
 class AnyOfSplitter:
-    def __init__(self, root: Histogram, weights: Floats, least: int) -> None:
-        self._bits = BayesianBits(len(root.labels), weights, K["al"])
+    """Finds the best split of `root`, and of any node taken from it."""
+
+    def __init__(self, everything: Histogram, weights: Floats, least: int) -> None:
+        self._bits = BayesianBits(len(everything.labels), weights)
         self._least = least
-        self._costs = self._column_costs(root)
-        total = np.bincount(root.labels, minlength=root.label_count)
-        gain = (
-            self._bits.gained(total, root.passing())
-            - self._cut_costs(root)
-            + self._costs[root.column]
-        )
-        evidence = np.full(len(root.columns), -np.inf)
-        np.maximum.at(evidence, root.column, gain)
-        self._costs -= K["rg"] * np.clip(evidence, 0, K["cap"])
-        far = np.flatnonzero(root.columns.depth > 1)
-        kept = np.ones(len(evidence), bool)
-        kept[far[np.argsort(self._costs[far] - evidence[far], stable=True)[K["far"] :]]] = False
-        self.root = root.over(kept[root.column])
+        columns = everything.columns
+        gain = self._bits.gained(everything.total, everything.passing())
+        evidence = np.full(len(columns), -np.inf)
+        np.maximum.at(evidence, everything.column, gain - threshold_costs(everything))
+        self._costs = column_costs(everything, evidence)
+        far = np.flatnonzero(columns.depth > 1)
+        kept = np.ones(len(columns), bool)
+        kept[far[np.argsort((self._costs - evidence)[far], stable=True)[_FAR_COLUMNS:]]] = False
+        self.root = everything.over(kept[everything.column])
 
     def __call__(self, node: Histogram) -> Split | None:
-        total = np.bincount(node.labels, minlength=node.label_count)
-        members = np.eye(node.label_count, dtype=np.float32)[node.labels]
-        cost, passing = self._cut_costs(node), node.passing()
-        covered, inside = np.zeros(len(node.labels), bool), np.zeros_like(total)
-        chosen: list[int] = []
-        gained = spent = 0.0
-        while True:
-            net = (
-                self._net(total, inside, passing, cost)
-                - gained
-                - (K["add"] if chosen else K["first"])
-            )
-            if not net.max(initial=0) > 0:
-                break
-            # Scoring every cut is the dear part, so members are picked from the best few for as
-            # long as one of those pays.
-            best = np.flatnonzero(
-                net >= np.partition(net, -min(_SHORTLIST, len(net)))[-min(_SHORTLIST, len(net))]
-            )
-            best = best[np.argsort(-net[best], stable=True)[:_SHORTLIST]]
-            best = best[np.isfinite(net[best])]
-            truth = node.truth(best).astype(np.float32)
-            before, pick = covered.copy(), 0
-            while True:
-                chosen.append(int(best[pick]))
-                covered |= truth[pick] > 0
-                inside = np.bincount(node.labels[covered], minlength=node.label_count)
-                gained = float(self._bits.gained(total, inside[:, None])[0])
-                spent += float(cost[best[pick]])
-                added = (truth @ (members * ~covered[:, None])).T.astype(np.int64)
-                net = self._net(total, inside, added, cost[best]) - gained - K["add"]
-                pick = int(net.argmax())
-                if not net[pick] > 0:
-                    break
-            passing -= node.passing(np.flatnonzero(covered & ~before))
-        if not chosen:
+        cost, passing = self._costs[node.column] + threshold_costs(node), node.passing()
+        branch = _Branch(node, self._bits, self._least)
+        # Scoring every cut is the dear part, so members come from the best few while those pay.
+        while (profit := branch.profits(passing, cost)).max(initial=0) > 0:
+            before = branch.covered.copy()
+            best = _best(profit)
+            branch.take_while_paying(best, cost[best])
+            passing -= node.passing(np.flatnonzero(branch.covered & ~before))
+        if not branch.cells:
             return None
-        return Split([list(map(node.cut, chosen))], (~covered).astype(np.int64), gained - spent)
+        cuts = list(map(node.cut, branch.cells))
+        return Split([cuts], (~branch.covered).astype(np.int64), branch.gain - branch.cost)
 
-    def _net(self, total: Ints, inside: Ints, added: Ints, cost: Floats) -> Floats:
-        """For each cut, the branch's gain if it took the cut in, less the cut's cost."""
-        size, room = added.sum(axis=0), total.sum() - inside.sum() - self._least
-        net = self._bits.gained(total, added + inside[:, None]) - cost
-        return np.where((size >= self._least) & (size <= room), net, -np.inf)
 
-    def _column_costs(self, root: Histogram) -> Floats:
-        columns = root.columns
-        column = root.column[changes(root.column)]
-        attribute = columns.attribute[column]
-        family = columns.kind[column] * 4 + columns.depth[column]
-        attributes = np.bincount(family, changes(attribute))[family]
-        costs = np.zeros(len(columns))
-        costs[column] = (
-            K["a"]
-            + K["nn"] * np.log2(len(root.labels) / 256)
-            + K["kd"] * (root.label_count - 2)
-            + K["b"] * np.log2(np.bincount(attribute)[attribute])
-            + K["ap"] * np.log2(attributes)
-            + K["dp"] * (columns.depth[column] - 1)
-            + K["anyc"] * columns.by_any_predicate[column]
-        )
-        return costs
+class _Branch:
+    """An any-of branch as it grows."""
 
-    def _cut_costs(self, node: Histogram) -> Floats:
-        columns, column = node.columns, node.column
-        cost: Floats = self._costs[column] + K["t"] * np.log2(node.cuts_in_column)
-        # A threshold in a wide gap between values is quicker to name, and safer.
-        cell = np.flatnonzero(columns.is_number[column] & node.usable)
-        value, first = columns.cell_value, columns.first_cell
-        gap = value[node.cell[cell]] - value[node.cell[cell + 1]]
-        span = value[first[column[cell]]] - value[first[column[cell] + 1] - 1]
-        cost[cell] -= K["mg"] * gap / span
-        cost[~node.usable] = np.inf
-        return cost
+    def __init__(self, node: Histogram, bits: BayesianBits, least: int) -> None:
+        self._node, self._bits, self._least = node, bits, least
+        self._inside = np.zeros_like(node.total)
+        self.cells: list[int] = []
+        self.covered = np.zeros(len(node.labels), bool)
+        self.gain = self.cost = 0.0
+
+    def profits(self, added: Ints, cost: Floats) -> Floats:
+        """For cuts that would add these label counts, the further bits saved less their cost."""
+        size, room = added.sum(axis=0), len(self.covered) - self._inside.sum() - self._least
+        gain = self._bits.gained(self._node.total, added + self._inside[:, None])
+        return np.where((size >= self._least) & (size <= room), gain - self.gain - cost, -np.inf)
+
+    def take_while_paying(self, cells: Ints, cost: Floats) -> None:
+        """Take the first of the cuts, and then the best of them for as long as one pays."""
+        node, pick = self._node, 0
+        truth = node.truth(cells).astype(np.float32)
+        members = np.eye(node.label_count, dtype=np.float32)[node.labels]
+        while True:
+            self.cells.append(int(cells[pick]))
+            self.covered |= truth[pick] > 0
+            self._inside = np.bincount(node.labels[self.covered], minlength=node.label_count)
+            self.gain = float(self._bits.gained(node.total, self._inside[:, None])[0])
+            self.cost += float(cost[pick])
+            added = (truth @ (members * ~self.covered[:, None])).T.astype(np.int64)
+            profit = self.profits(added, cost)
+            pick = int(profit.argmax())
+            if not profit[pick] > 0:
+                return
+
+
+def _best(profit: Floats) -> Ints:
+    """The positions of the greatest profits, best first, and the earlier of equals first."""
+    floor = np.partition(profit, -_SHORTLIST)[-_SHORTLIST] if len(profit) > _SHORTLIST else -np.inf
+    found = np.flatnonzero((profit >= floor) & np.isfinite(profit))
+    return found[np.argsort(-profit[found], stable=True)[:_SHORTLIST]]

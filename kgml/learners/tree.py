@@ -30,7 +30,7 @@ class DecisionTree(Learner):
         "none" keeps the whole tree.
     max_depth, max_leaves, min_leaf: limits. `min_leaf` is 1 for "gain" and otherwise 2.
     class_weight: "balanced", or a weight for each label.
-    smoothing: added to each count of a leaf, for its probabilities.
+    smoothing: imagined entities in each leaf, spread over the labels, for its probabilities.
     """
 
     criterion: str = "description"
@@ -41,7 +41,7 @@ class DecisionTree(Learner):
     confidence: float = 0.25
     development: float = 0.25
     class_weight: str | Mapping[str, float] | None = None
-    smoothing: float = 1.0
+    smoothing: float = 2.0
     seed: int = 0
 
     @property
@@ -85,7 +85,11 @@ class DecisionTree(Learner):
                 best_classic, bits=Bits(len(labels), weights), least=least, by_ratio=by_ratio
             )
         nodes = grow(root, best, support, self.max_depth, self.max_leaves)
-        return Tree(nodes, self.smoothing, tuple(weights.tolist()) if self.class_weight else None)
+        return Tree(
+            nodes,
+            self.smoothing / len(label_names),
+            tuple(weights.tolist()) if self.class_weight else None,
+        )
 
     def held_back(self, labels: Ints) -> Bools:
         """The development entities: the same share of each label."""
