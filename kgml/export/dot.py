@@ -23,9 +23,11 @@ def to_dot(model: Model) -> str:
         '  edge [fontname="Helvetica"];',
     ]
     for index, node in enumerate(tree.nodes):
-        label, name, confidence, counts = outcome(model, tree, index)
+        label, name, confidence, counts, runner_up = outcome(model, tree, index)
         if not node.branches:
-            text = _quoted([*wrap(name, _ROOM), *wrap(f"{confidence} ({counts})", _ROOM)])
+            text = _quoted(
+                [*wrap(name, _ROOM), *wrap(f"{confidence} ({counts}{runner_up})", _ROOM)]
+            )
             colour = colour_of(label)
             lines.append(f'  n{index} [label={text}, fillcolor="{colour}", fontcolor=white];')
             continue

@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
     name: str
     confidence: str
     counts: str
+    runner_up: str  # to follow `counts`, where they leave it open
 
 
 def label_name(label: str, names: Names) -> str:
@@ -142,12 +143,12 @@ def outcome(model: Model, tree: Tree, node: int) -> Outcome:
     """A node's label, its probability, and the training entities that reached it."""
     label, counts = tree.label_at(node), tree.nodes[node].counts
     others = sorted((-count, i) for i, count in enumerate(counts) if count and i != label)
-    told = f"{counts[label]:,} of {sum(counts):,}"
+    told, runner_up = f"{counts[label]:,} of {sum(counts):,}", ""
     if others and len(counts) > 2:
-        count, runner_up = others[0]
-        told += f", {-count:,} {label_name(model.labels[runner_up], model.names)}"
+        count, other = others[0]
+        runner_up = f", {-count:,} {label_name(model.labels[other], model.names)}"
     name = label_name(model.labels[label], model.names)
-    return Outcome(label, name, f"{tree.node_probabilities[node, label]:.0%}", told)
+    return Outcome(label, name, f"{tree.node_probabilities[node, label]:.0%}", told, runner_up)
 
 
 def evidence(model: Model, most: int) -> tuple[str, list[list[Evidence]]]:

@@ -12,7 +12,7 @@ from kgml.model import Model, Tree
 
 _LETTER = 7.3  # pixels for a column of 12-pixel monospace, the one face whose width is known
 _ROW, _GAP, _INDENT, _MARGIN, _BAR = 16, 8, 22, 14, 80
-_ROOM, _ANSWER_ROOM = 60, 38  # columns
+_ROOM, _ANSWER_ROOM = 64, 44  # columns
 _INK, _FAINT, _GUIDE = "#1f2933", "#616e7c", "#9aa5b1"
 
 
@@ -66,9 +66,9 @@ def _answer(model: Model, tree: Tree, line: Line) -> list[tuple[str, str]]:
         return [(f"see part {line.part}", _INK)]
     if tree.nodes[line.node].branches:
         return []
-    label, name, confidence, counts = outcome(model, tree, line.node)
+    label, name, confidence, counts, _ = outcome(model, tree, line.node)
     rows = [(row, colour_of(label)) for row in wrap(name, _ANSWER_ROOM)]
-    return rows + [(row, _FAINT) for row in wrap(f"{confidence} ({counts})", _ANSWER_ROOM)]
+    return [*rows, (f"{confidence} ({counts})", _FAINT)]
 
 
 def _left(line: Line) -> int:

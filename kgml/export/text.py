@@ -63,7 +63,8 @@ def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
 
 def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
     rows = _rows(line.clauses, room - 2)
-    label, name, confidence, counts = outcome(model, tree, line.node)
+    label, name, confidence, counts, runner_up = outcome(model, tree, line.node)
+    counts += runner_up
     if line.part:
         bare = ending = f"→ see part {line.part}"
     elif tree.nodes[line.node].branches:

@@ -51,7 +51,7 @@ def rules_view(model: Model, tree: Tree, examples: Mapping[int, Sequence[Html]])
             fails = fails[earlier:]
             tests.append(joined([tag("b", "not: "), f"any of {earlier} earlier branches"]))
         tests += [joined([tag("b", "not: "), words(condition)]) for condition in fails]
-        label, _, confidence, counts = outcome(model, tree, leaf)
+        label, _, confidence, counts, _ = outcome(model, tree, leaf)
         answer = label_mark(model.labels, label, model.names)
         then = joined([answer, tag("div", f"{confidence} ({counts})", kind="faint")])
         rows.append([listed(tests or ["always"]), then, listed(examples.get(leaf, ()))])
@@ -60,8 +60,8 @@ def rules_view(model: Model, tree: Tree, examples: Mapping[int, Sequence[Html]])
 
 def label_mark(labels: Sequence[str], label: int, names: Names) -> Html:
     """A label, behind its colour in the pictures."""
-    swatch = tag("span", kind="swatch", style=f"background:{colour_of(label)}")
-    return joined([swatch, link(labels[label], label_name(labels[label], names))])
+    name = link(labels[label], label_name(labels[label], names))
+    return tag("span", name, kind="swatch", style=f"border-color:{colour_of(label)}")
 
 
 def prefixes_view(models: Sequence[Model]) -> Html:

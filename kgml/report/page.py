@@ -48,9 +48,10 @@ def page(
         "Left out": listed(others) if others else tag("p", "Nothing was left out."),
         "Leaks": listed(leaks) if leaks else tag("p", "The leak guard found nothing."),
         "Scores": scores_view(evaluation),
+        "Overfitting": curve_view(curve) if curve else Html(),
     }
     for name, model in models.items():
-        which = f" ({name})" if len(models) > 1 else ""
+        which = f" ({name})" if len(models) > 1 and name != "tree" else ""
         if isinstance(tree := model.predictor, Tree):
             held_out = () if evaluation.folds else evaluation.entities
             examples = _examples(model, tree, source, task, held_out)
@@ -58,7 +59,6 @@ def page(
             sections[f"Rules{which}"] = rules_view(model, tree, examples)
         else:
             sections[f"Evidence{which}"] = model_view(model)
-    sections["Overfitting"] = curve_view(curve) if curve else Html()
     sections["Prefixes"] = prefixes_view(list(models.values()))
 
     shown = [(heading, content) for heading, content in sections.items() if content]

@@ -7,8 +7,9 @@ from kgml.export.plain import columns, counted, fill, visible
 from kgml.overview import Overview, Usage, describe_source
 from kgml.wording import describe_path
 
+_HEADER = ["predicate", "have it", "each", "values", "most common"]
 _LISTED = 30
-_VALUE_ROOM, _VALUES_ROOM = 36, 70  # columns
+_VALUE_ROOM, _VALUES_ROOM = 44, 60  # columns
 
 
 def run(args: Namespace) -> None:
@@ -48,17 +49,14 @@ def _predicates(overview: Overview, most: int | None) -> list[str]:
     return lines
 
 
-_HEADER = ["predicate", "have it", "each", "values", "most common"]
-
-
 def _row(usage: Usage, overview: Overview) -> list[str]:
     def brief(term: str) -> str:
         text = visible(overview.names.show(term))
-        first, *rest = fill(text[: 4 * _VALUE_ROOM], _VALUE_ROOM, glue="")
-        return first + "…" * bool(rest)
+        half = _VALUE_ROOM // 2  # an IRI's end tells the most
+        return text if len(text) <= _VALUE_ROOM else f"{text[:half]}…{text[1 - half :]}"
 
     share = usage.entities / overview.sampled
-    values = fill([f"{brief(term)} {count:,}" for term, count in usage.top], _VALUES_ROOM, ", ")
+    values = fill([f"{brief(term)} ({count:,})" for term, count in usage.top], _VALUES_ROOM, ", ")
     return [
         describe_path((usage.step,), overview.names),
         "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}",

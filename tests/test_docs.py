@@ -1,0 +1,120 @@
+"""Every example of the manual, and the notebook, run as a reader would run them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(
+    r"^(?P<skip> *<!-- not run -->\n)? *```(?P<kind>\w*)\n(?P<code>.*?)^ *```$", re.M | re.S
+)
+
+# A pipe may end early, as in `kgml ... | head`, but no command may fail in any other way.
+SHELL = "set -E -o pipefail; trap 'code=$?; [ $code = 141 ] || exit $code' ERR\n{}\ntrue"
+
+
+def run(program, folder):
+    """Python source, in a process of its own that finds this environment's `kgml`."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    return subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+    )
+
+
+def shell(commands):
+    return f"__import__('subprocess').run(['bash', '-c', {SHELL.format(commands)!r}], check=True)"
+
+
+def program_of(page):
+    """The page's blocks in order. Its Python blocks share their variables."""
+    return "\n".join(
+        (shell if block["kind"] == "sh" else str)(textwrap.dedent(block["code"]))
+        for block in BLOCK.finditer(page)
+        if block["kind"] in ("python", "sh") and not block["skip"]
+    )
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    done = run(shell("kgml demo"), folder)
+    assert done.returncode == 0, done.stderr
+    return folder, done.stdout
+
+
+@pytest.fixture
+def folder(demo, tmp_path):
+    return shutil.copytree(demo[0], tmp_path / "reader")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_runs_and_its_links_lead_somewhere(page, folder):
+    text = page.read_text(encoding="utf-8")
+    done = run(program_of(text), folder)
+    assert done.returncode == 0, done.stderr
+    links = re.findall(r"\]\((?!\w+:|#)([^)#]+)", BLOCK.sub("", text))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("block", "fails"),
+    [
+        ("```sh\nkgml learn missing.ttl --target p | head -1\necho next\n```", True),
+        ("```python\nx = 1\n```\n```text\nx\n```\n```python\nassert x == 2\n```", True),
+        ("```sh\nyes | head -1\n```", False),
+        ("<!-- not run -->\n```sh\nfalse\n```", False),
+    ],
+)
+def test_a_wrong_example_is_caught(block, fails, tmp_path):
+    assert (run(program_of(block), tmp_path).returncode != 0) == fails
+
+
+def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path):
+    folder, said = demo
+    commands = re.findall(r"^\$ (kgml .*)", said, re.M)
+    assert [command.split()[1] for command in commands] == ["learn", "evaluate", "export", "export"]
+    (tmp_path / "kgml-demo").mkdir()
+    shutil.copy(folder / "kgml-demo/wordnet.ttl.gz", tmp_path / "kgml-demo")
+    for command in commands:
+        done = run(shell(command), tmp_path)
+        assert done.returncode == 0, done.stderr
+        assert f"$ {command}\n{done.stdout}\n" in said
+    for name in "rules.owl.ttl", "rules.rq":
+        assert (tmp_path / "kgml-demo" / name).read_bytes() == (
+            folder / "kgml-demo" / name
+        ).read_bytes()
+    tree, bayes, majority = map(float, re.findall(r"^(?:tree|bayes|majority) +(\S+)", said, re.M))
+    assert min(tree, bayes) > majority + 0.2
+
+
+def test_the_picture_in_the_readme_is_the_demos_tree(folder):
+    done = run(shell("kgml export kgml-demo/model.ttl --to svg"), folder)
+    advice = (
+        "Draw it again: kgml demo && kgml export kgml-demo/model.ttl --to svg -o docs/demo-tree.svg"
+    )
+    assert done.stdout == (ROOT / "docs/demo-tree.svg").read_text(encoding="utf-8"), advice
+
+
+def test_the_notebook(tmp_path):
+    cells = json.loads((ROOT / "docs/walkthrough.ipynb").read_text(encoding="utf-8"))["cells"]
+    code = [cell for cell in cells if cell["cell_type"] == "code"]
+    assert not any(cell["outputs"] for cell in code)  # they would go stale
+    displayed = "assert '<svg' in model._repr_html_() and '<table' in scores._repr_html_()"
+    done = run("\n".join([*("".join(cell["source"]) for cell in code), displayed]), tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "owl:equivalentClass" in done.stdout

@@ -1,0 +1,136 @@
+"""The HTML report, as markup and in a real browser."""
+
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+import kgml
+from kgml.report import evaluation_html, evaluation_report, model_html, model_report
+from tests.graphs import source_of
+from tests.needs import need
+from tests.shown import MARKUP, SCRIPTS, awkward_model, chain, noisy_task
+
+NEAR = kgml.FeatureSettings(depth=1)
+
+# The report allows no script, so a page around it takes the measurements.
+HARNESS = """<meta charset="utf-8"><body><script>
+function measure(frame) {
+  const page = frame.contentDocument, all = selector => [...page.querySelectorAll(selector)];
+  const sticksOut = (inner, outer) =>
+    inner.getBoundingClientRect().right > outer.getBoundingClientRect().right + 1;
+  const inBoxes = all("rect[rx]").filter(box => sticksOut(box.nextElementSibling, box));
+  document.body.textContent = "MEASURED" + encodeURIComponent(JSON.stringify({
+    headings: all("h2").map(each => each.textContent),
+    rules: all(".rules tbody tr").length,
+    curves: all(".curve polyline").length,
+    links: [...new Set(all("a").map(each => each.getAttribute("href").slice(0, 2)))].sort(),
+    active: all("script, img, iframe, link, object").length,
+    fetched: frame.contentWindow.performance.getEntriesByType("resource").length,
+    styled: frame.contentWindow.getComputedStyle(page.body).maxWidth,
+    sideways: page.documentElement.scrollWidth > page.documentElement.clientWidth,
+    clipped: all("svg text").filter(text => sticksOut(text, text.closest("svg"))).length,
+    spilled: inBoxes.length,
+    text: page.body.innerText,
+  })) + "END";
+}
+</script><iframe width="%d" height="800" onload="measure(this)" srcdoc="%s"></iframe>"""
+
+
+def in_chromium(page, window, folder):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    need(browser, "Chromium is not installed")
+    (folder / "harness.html").write_text(HARNESS % (window, html.escape(page)), encoding="utf-8")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
+    flags += " --disable-background-networking --disable-component-update"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [browser, *flags.split(), f"--user-data-dir={folder / 'profile'}"]
+    shown = subprocess.run(
+        [*command, (folder / "harness.html").as_uri()], capture_output=True, text=True, timeout=120
+    )
+    return json.loads(unquote(re.search(r"MEASURED(%7B.*)END", shown.stdout)[1]))
+
+
+@pytest.mark.parametrize(("leaves", "window"), [(3, 400), (60, 1200)])
+def test_the_page_in_a_browser(leaves, window, tmp_path):
+    source, task = noisy_task((*SCRIPTS[:2], MARKUP) if leaves == 3 else SCRIPTS)
+    criterion = "description" if leaves == 3 else "gain"
+    learner = kgml.DecisionTree(criterion=criterion, pruning="none", max_leaves=leaves)
+    model = kgml.learn(source, task, learner, NEAR)
+    seen = in_chromium(model_report(model, source, task, learner, NEAR), window, tmp_path)
+    text = seen.pop("text")
+    assert seen == {
+        "headings": [
+            *("Data", "Left out", "Leaks", "Scores", "Overfitting"),
+            *("Tree", "Rules", "Prefixes"),
+        ],
+        "rules": model.predictor.leaves,
+        "curves": 2,
+        "links": ["#s", "ht"],  # and none of the graph's javascript: IRIs
+        "active": 0,
+        "fetched": 0,
+        "styled": "1100px",
+        "sideways": False,
+        "clipped": 0,
+        "spilled": 0,
+    }
+    assert leaves - 2 <= seen["rules"] <= leaves
+    assert all(each in text for each in (MARKUP, "Confusion matrix", *model.labels))
+
+
+def section(page, heading):
+    return re.search(f"<h2>{re.escape(heading)}</h2>(.*?)</section>", page, re.S)[1]
+
+
+def test_a_report_tells_what_was_left_out_what_leaked_and_the_evidence():
+    turtle = "".join(
+        f":e{i} :kind :k{i % 2}; :twin :k{i % 2}; :p :v{i % 2 if i % 5 else 2} ." for i in range(60)
+    )
+    source = source_of(turtle + ":both :kind :k0, :k1 .")
+    task = kgml.make_task(source, target="ex:kind")
+    learners = {name: name for name in ("tree", "bayes")}
+    evaluation = kgml.evaluate(source, task, learners, NEAR, folds=3)
+    page = evaluation_report(evaluation, source, task, learners, NEAR)
+    assert "1 that have several" in section(page, "Left out")
+    assert "twin" in section(page, "Leaks")
+    assert 'href="http://example.org/v1"' in section(page, "Evidence (bayes)")
+    assert 'href="http://example.org/e1"' in section(page, "Rules")
+    assert f"{evaluation['bayes'].accuracy:.3f}" in section(page, "Scores")
+
+
+def test_the_tree_shown_has_the_grids_choice_and_never_saw_the_test_set():
+    source, whole = noisy_task()
+    test = kgml.make_task(
+        source, labels={f"<{whole.entities[i]}>": whole.labels[i] for i in range(50)}
+    )
+    evaluation = kgml.evaluate(source, whole, "tree", NEAR, test=test, grid={"max_depth": [1]})
+    page = evaluation_report(evaluation, source, whole, {"tree": "tree"}, NEAR)
+    assert "A tree of 2 leaves, learned from 350 entities" in page
+
+
+def test_three_entities_are_enough_for_a_page():
+    source = source_of(":a :kind 1; :p :x . :b :kind 1; :p :x . :c :kind 2 .")
+    task = kgml.make_task(source, target="ex:kind")
+    page = model_report(kgml.learn(source, task), source, task)
+    assert "3-fold" in page
+    assert "Overfitting" not in page
+
+
+def test_fragments_for_a_notebook():
+    source, task = noisy_task((MARKUP, "b", "c"), entities=60)
+    fragments = [
+        model_html(awkward_model()),
+        model_html(kgml.learn(source, task, "bayes", NEAR)),
+        evaluation_html(kgml.evaluate(source, task, "tree", NEAR, folds=2)),
+    ]
+    for fragment in fragments:
+        assert fragment.startswith('<div class="kgml">')
+        assert "&lt;script&gt;" in fragment
+        assert "<script" not in fragment
+    assert model_html(chain(500, goes_on=True)).count("(2 of 2)") == 500
+    assert "no reasons" in model_html(kgml.learn(source, task, "svm", NEAR))
