@@ -53,13 +53,13 @@ _SENSE_RELATIONS = _RELATIONS | {
     "derivationally_related_forms": "derivation",
     "pertainyms": "pertainym",
 }
+# What each relation leads to, as a tree shows it: "has some whole (wn:holo_part)".
 _PLAIN_WORDS = {
-    "holo_member": "member of",
-    "mero_member": "with member",
-    "holo_part": "part of",
-    "mero_part": "with part",
-    "holo_substance": "used to make",
-    "mero_substance": "made of",
+    "holo_member": "group",
+    "holo_part": "whole",
+    "mero_part": "component",
+    "holo_substance": "product",
+    "mero_substance": "ingredient",
 }
 
 Statement = tuple[str, str, str]  # three terms in Turtle
