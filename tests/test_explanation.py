@@ -1,8 +1,9 @@
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
@@ -18,18 +19,14 @@ from kgml.conditions import (
     Resource,
     Step,
     Under,
-    Words,
 )
 from kgml.explanation import explain, least_certain, weightiest
 from kgml.explanation.triples import supporting_triples
 from kgml.features.truth import truth_of
-from kgml.graph.triples import Graph
 from kgml.model import Branch, Forest, Model, Node, Tree, WeightedSum
 from kgml.names import Names
-from kgml.sources.base import Profile
-from kgml.sources.memory import MemorySource
-from kgml.terms import literal
-from kgml.vocabulary import SUBCLASS_OF, TYPE, XSD
+from kgml.vocabulary import SUBCLASS_OF, TYPE
+from tests import strategies
 from tests.graphs import EX, HEADER, source_of
 from tests.servers import oxigraph
 from tests.toy_tasks import fruit
@@ -170,45 +167,25 @@ def test_the_least_certain_come_first_with_their_own_answers():
     assert rows(least_certain(predictions)) == sorted(rows(predictions)) != rows(predictions)
 
 
-NODES = [EX + name for name in "abcde"]
-PREDICATES = [EX + "p", EX + "q", EX + "up"]
-UP = (Step(EX + "up"), Step(EX + "q", inverse=True))
-nodes, predicates = st.sampled_from(NODES), st.sampled_from(PREDICATES)
-objects = nodes | nodes | st.sampled_from(["_:x", literal("a word"), literal("3", XSD + "integer")])
-graphs = st.lists(st.tuples(nodes | st.just("_:x"), predicates, objects), min_size=15, max_size=40)
-steps = st.builds(Step, predicates, st.booleans()) | st.builds(
-    AnyStep, st.sampled_from([(), (EX + "p",)]), st.booleans()
-)
-paths = st.lists(steps, min_size=1, max_size=3).map(tuple)
-under = st.builds(Under, nodes, st.just(UP))
-countable = (
-    st.just(Resource()) | under | st.builds(Member, predicates, under | st.builds(Is, nodes))
-)
-others = st.sampled_from([Anything(), Is(NODES[0]), Range(NUMBER, 2.0), Words("word", ("word",))])
-conditions = st.builds(AtLeast, st.integers(1, 3), paths, countable, st.booleans()) | st.builds(
-    AtLeast, st.just(1), paths, others
-)
-
-
-def source_with(triples):
-    hierarchy = [(EX + "y", EX + "up", EX + "z")]  # without which a source is refused
-    return MemorySource("test", Graph([*triples, *hierarchy]), Names(), Profile())
-
-
-@settings(max_examples=300)
-@given(graphs, conditions)
-def test_the_triples_are_in_the_graph_and_suffice_to_make_the_condition_true(triples, condition):
-    source = source_with(triples)
-    true = [NODES[row] for row in truth_of([condition], source, NODES).nonzero()[0]]
-    assume(true)
-    found = supporting_triples(condition, source, true, None)
-    assert sorted(found) == true
-    for entity, shown in found.items():
-        assert set(shown) <= set(triples)
-        assert truth_of([condition], source_with(shown), [entity]).nnz
-        if not isinstance(condition.test, Under | Member):
-            assert len(shown) <= condition.count * len(condition.path)
-    assert supporting_triples(condition, source_with(triples[::-1]), true, None) == found
+@settings(max_examples=60)
+@given(strategies.graphs(), st.lists(strategies.conditions, min_size=6, max_size=6))
+def test_the_triples_are_in_the_graph_and_suffice_to_make_the_condition_true(triples, conditions):
+    source, reordered = strategies.source_with(triples), strategies.source_with(triples[::-1])
+    # A source without a hierarchy's predicate is refused.
+    hierarchies = [triple for triple in triples if triple[0] == EX + "Low"]
+    truth = truth_of(conditions, source, strategies.ENTITIES).toarray()
+    for condition, column in zip(conditions, truth.T, strict=True):
+        true = list(compress(strategies.ENTITIES, column))
+        found = supporting_triples(condition, source, true, None)
+        assert list(found) == true
+        assert supporting_triples(condition, reordered, true, None) == found
+        for entity, shown in found.items():
+            assert set(shown) <= set(triples)
+            assert truth_of(
+                [condition], strategies.source_with([*shown, *hierarchies]), [entity]
+            ).nnz
+            if not isinstance(condition.test, Under | Member):
+                assert len(shown) <= condition.count * len(condition.path)
 
 
 def test_a_large_count_shows_ten():

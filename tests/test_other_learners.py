@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import kgml
 from kgml.features.table import Table
@@ -42,6 +43,15 @@ def test_without_columns_the_majority_wins(name):
     table, labels = Table.of([], 20), np.repeat([0, 2], [5, 15])
     found = answers(make_learner(name).fit(table, labels, list("abc")), table)
     assert found[0] == pytest.approx([0.25, 0, 0.75], abs=0.05)
+
+
+@pytest.mark.parametrize("kinds", [2, 3])
+def test_unscaled_logistic_weights_give_scikit_learns_probabilities(kinds):
+    table, labels, names = table_of(*fruit(noise=0.3))
+    labels, features = labels % kinds, table.passing(table.binned()).toarray()
+    expected = LogisticRegression(C=0.7).fit(features, labels).predict_proba(features)
+    model = kgml.Logistic(cost=0.7, scaled=False).fit(table, labels, names[:kinds])
+    assert answers(model, table) == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_kernel_decides_whether_exclusive_or_is_learned():

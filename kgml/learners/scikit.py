@@ -17,6 +17,8 @@ from kgml.features.table import Table
 from kgml.learners.base import Learner
 from kgml.model import Predictor, WeightedSum
 
+Conditions = tuple[AtLeast, ...]
+
 MAX_SVM_ENTITIES = 20_000  # its time grows with their square
 _NEVER = -100.0  # the score of a label that had no rows
 
@@ -27,57 +29,68 @@ class _FromScikit(Learner):
         from sklearn.exceptions import ConvergenceWarning
         from threadpoolctl import threadpool_limits
 
+        self._check(len(labels))
         cuts = table.binned()
-        features = as_input(table.passing(cuts))
-        estimator = self._estimator(features)
         counts = np.bincount(labels, minlength=len(label_names))
         if not cuts or np.count_nonzero(counts) < 2:
             prior = np.where(counts, np.log(np.maximum(counts, 1)), _NEVER)
             return WeightedSum((), np.zeros((0, len(counts))), prior)
+        conditions = tuple(map(table.columns.condition, cuts))
         # With more threads, sums would depend on their number, and a busy machine would crawl.
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the rounds are limited on purpose
             warnings.filterwarnings("ignore", "The number of unique classes")
-            estimator.fit(features, labels)
-        return self._predictor(estimator, tuple(map(table.columns.condition, cuts)), len(counts))
+            return self._fit(conditions, as_input(table.passing(cuts)), labels, len(counts))
 
     @abstractmethod
-    def _estimator(self, features: Matrix) -> Any:
-        """Unfitted, once the options are checked."""
+    def _check(self, entities: int) -> None: ...
 
-    def _predictor(self, estimator: Any, conditions: tuple[AtLeast, ...], labels: int) -> Predictor:
-        return Opaque(conditions, estimator, labels)
+    @abstractmethod
+    def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
+        """`count` is the number of labels, of which at least two have rows."""
 
 
 @dataclass
 class Logistic(_FromScikit):
-    """Logistic regression. A smaller `cost` (scikit-learn's C) keeps the weights nearer to 0.
+    """Logistic regression.
 
-    The default is 1 over the features' total deviation, since the more of them vary, the more
-    will fit by chance.
+    cost: scikit-learn's C; a smaller one keeps the weights nearer to 0. The default is 1 over the
+        features' total deviation, since the more of them vary, the more will fit by chance.
+    scaled: penalise a feature less the more it tells the labels apart by itself.
     """
 
     cost: float | None = None
+    scaled: bool = True
 
     @property
     def name(self) -> str:
         return "logistic"
 
-    def _estimator(self, features: Matrix) -> Any:
-        from sklearn.linear_model import LogisticRegression
-
+    def _check(self, entities: int) -> None:
+        self.require_one_of("scaled", True, False)
         if self.cost is not None:
             self.require_between("cost", 0, np.inf)
-        shares = features.mean(axis=0)
-        variance = max(float(shares @ (1 - shares)), 0.25)
-        return LogisticRegression(C=self.cost or variance**-0.5, max_iter=100)
 
-    def _predictor(self, estimator: Any, conditions: tuple[AtLeast, ...], labels: int) -> Predictor:
-        weights, intercepts = np.zeros((len(conditions), labels)), np.full(labels, _NEVER)
-        intercepts[estimator.classes_] = 0
-        scored = estimator.classes_[-len(estimator.coef_) :]  # of two labels, only the second
-        weights[:, scored], intercepts[scored] = estimator.coef_.T, estimator.intercept_
+    def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
+        from sklearn.linear_model import LogisticRegression
+
+        scales = _telling(truth, labels) if self.scaled else np.ones(len(conditions))
+        shares = truth.mean(axis=0)
+        variance = max(float((shares * (1 - shares)) @ scales**2), 0.25)
+        truth.data *= scales[truth.indices]
+        fitted = LogisticRegression(C=self.cost or variance**-0.5).fit(truth, labels)
+        weights, intercepts = np.zeros((len(conditions), count)), np.full(count, _NEVER)
+        intercepts[fitted.classes_] = 0
+        scored = fitted.classes_[-len(fitted.coef_) :]  # of two labels, only the second
+        weights[:, scored], intercepts[scored] = (fitted.coef_ * scales).T, fitted.intercept_
         return WeightedSum(conditions, weights, intercepts)
+
+
+def _telling(truth: Matrix, labels: Ints) -> Floats:
+    """The root of how far each feature's log frequency differs between labels, with mean 1."""
+    counts = truth.T @ (labels[:, None] == np.unique(labels)) + 1
+    spread = np.sqrt(np.log(counts / counts.sum(axis=0)).std(axis=1) + 1e-9)
+    return np.asarray(spread / spread.mean())
 
 
 @dataclass
@@ -97,19 +110,22 @@ class SupportVectorMachine(_FromScikit):
     def name(self) -> str:
         return "svm"
 
-    def _estimator(self, features: Matrix) -> Any:
-        from sklearn.svm import SVC
-
+    def _check(self, entities: int) -> None:
         self.require_one_of("kernel", "rbf", "linear", "poly", "sigmoid")
         if self.gamma not in ("scale", "auto"):
             self.require_between("gamma", 0, np.inf)
         self.require_between("cost", 0, np.inf)
-        if (entities := features.shape[0]) > MAX_SVM_ENTITIES:
+        if entities > MAX_SVM_ENTITIES:
             raise KgmlError(
                 f"{entities:,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
                 " Take fewer with --sample, or use the learner logistic."
             )
-        return SVC(kernel=self.kernel, gamma=self.gamma, C=self.cost)
+
+    def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
+        from sklearn.svm import SVC
+
+        machine = SVC(kernel=self.kernel, gamma=self.gamma, C=self.cost)
+        return Opaque(conditions, machine.fit(truth, labels), count)
 
 
 @dataclass
@@ -130,28 +146,31 @@ class Perceptron(_FromScikit):
     def name(self) -> str:
         return "mlp"
 
-    def _estimator(self, features: Matrix) -> Any:
-        from sklearn.neural_network import MLPClassifier
-
+    def _check(self, entities: int) -> None:
         for option in ("hidden", "rounds"):
             self.require_whole(option, least=1)
             self.require_between(option, 0, np.inf)  # and not None
         require_seed(self.seed)
         self.require_between("penalty", 0, np.inf, or_equal=True)
-        return MLPClassifier(
+
+    def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
+        from sklearn.neural_network import MLPClassifier
+
+        network = MLPClassifier(
             (self.hidden,),
             solver="lbfgs",
             alpha=self.penalty,
             max_iter=self.rounds,
             random_state=self.seed,
         )
+        return Opaque(conditions, network.fit(truth, labels), count)
 
 
 @dataclass(frozen=True, eq=False)
 class Opaque:
     """A fitted scikit-learn classifier, which has no form as triples."""
 
-    conditions: tuple[AtLeast, ...]
+    conditions: Conditions
     estimator: Any
     label_count: int
 
