@@ -59,8 +59,15 @@ def positions(ordered: Ints, values: Ints) -> Ints:
 
 def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     """A sparse matrix with 1 at each pair, however often the pair is given."""
-    matrix: Matrix = csr_array((np.ones(len(rows), bool), (rows, columns)), shape=shape)
-    return ones_like(matrix)
+    # Sorting keys is several times faster than scipy's way through coordinates.
+    width = max(shape[1], 1)
+    keys = distinct(rows.astype(np.int64) * width + columns)
+    row = keys // width
+    index = np.int32 if max(len(keys), width) < 2**31 else np.int64
+    starts = np.zeros(shape[0] + 1, index)
+    np.cumsum(np.bincount(row, minlength=shape[0]), out=starts[1:])
+    entries = np.ones(len(keys), np.int32), (keys - row * width).astype(index), starts
+    return csr_array(entries, shape=shape)
 
 
 def ones_like(matrix: Matrix) -> Matrix:

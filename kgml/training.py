@@ -21,6 +21,7 @@ from kgml.model import Model, Predictor, Run, Setting
 from kgml.names import Names
 from kgml.progress import log, stage
 from kgml.sources.base import Source
+from kgml.sources.matching import conform
 from kgml.task import Task, check_present, class_scope
 from kgml.terms import is_absolute_iri, is_literal, local_name, split_literal
 from kgml.vocabulary import LABEL
@@ -109,6 +110,8 @@ def predict(
     check: bool = True,
 ) -> Predictions:
     """The model's answers. With `check`, entities that are not in the graph are reported."""
+    source.require_whole(entities)
+    source = conform(source, model.predictor.conditions)
     for note in check_present(source, entities) if check else ():
         log.warning(note)
     with stage("Predicting"):

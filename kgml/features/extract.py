@@ -63,6 +63,7 @@ def extract_features(
             f"The snapshot holds paths of up to {source.depth} steps. Give --depth {source.depth},"
             f" or pull it again with --depth {settings.depth}."
         )
+    source.require_whole(entities)
     nodes = source.locate(entities)
     guard = Guard(source, settings, target)
     with stage("Following paths", settings.depth) as advance:
@@ -112,7 +113,9 @@ def _blocks(
     ends = np.append(ends, literals.values())
     facts = ends, level.node[ends]
     yield count_block(level, Kind.VALUE, facts, graph.terms, Is, _least_for_values(level, least))
-    yield links_block(level, is_resource, profile.language, least)
+    links = links_block(level, is_resource, profile.language, least)
+    # The size of everything two links away is no rule that a person could use.
+    yield links.keeping(~level.paths.by_any_predicate[links.path] | (level.paths.depth == 1))
     yield from literals.numbers(least)
     if not guard(profile.type_predicate):
         facts = walk.values_of(level, profile.type_predicate)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,13 +20,11 @@ from kgml.arrays import (
     rows_of,
 )
 from kgml.conditions import (
-    AnyStep,
     Anything,
     AtLeast,
     Hierarchy,
     Is,
     Member,
-    Path,
     Range,
     Resource,
     Step,
@@ -36,6 +34,7 @@ from kgml.conditions import (
     hierarchy_of,
 )
 from kgml.errors import KgmlError
+from kgml.features.tracing import Trace, Tracer
 from kgml.graph.literals import measure
 from kgml.graph.text import in_language, string_of, words_in
 from kgml.graph.triples import Graph
@@ -44,6 +43,7 @@ from kgml.sources.hierarchy import climb
 from kgml.terms import is_literal, split_literal
 
 Pairs = tuple[Ints, Ints]
+_STARTS_AT_ONCE = 2_000_000
 _PAIRS_AT_ONCE = 20_000_000
 
 
@@ -64,6 +64,11 @@ def truth_of(
     language = language_of(conditions, source)
     tracer = Tracer(source, entities, language)
     local = Tracer(source, entities, language, defer_hubs=False) if len(held_out) else tracer
+    # Paths are followed in batches: a server gets few requests, and arrays stay small.
+    batch = max(1, _STARTS_AT_ONCE // max(len(entities), 1))
+    paths = [path for path, others in groups if not (others and len(held_out))]
+    for start in range(0, len(paths), batch):
+        tracer.trace_all(paths[start : start + batch])
     hidden = source.locate(list(held_out))
     rows, columns = [NONE], [NONE]
     for (path, others), indices in groups.items():
@@ -84,59 +89,6 @@ def truth_of(
                 columns.append(np.full(len(rows[-1]), index))
     shape = (len(entities), len(conditions))
     return incidence(np.concatenate(rows), np.concatenate(columns), shape)
-
-
-class Trace(NamedTuple):
-    """A path from some entities, as the distinct links of each step."""
-
-    links: tuple[Matrix, ...]  # the first has a row an entity, the last a column for each of:
-    nodes: Ints  # sorted
-    at_hub: Bools  # entities whose way runs through a hub that was not fetched
-
-
-class Tracer:
-    """Follows paths from the same entities, and shares the steps that they begin with."""
-
-    def __init__(
-        self, source: Source, entities: Sequence[str], language: str | None, defer_hubs: bool = True
-    ) -> None:
-        self._defer_hubs = defer_hubs
-        self.nodes = source.locate(entities)
-        self._source = source
-        self._language = language
-        self._traces: dict[Path, Trace] = {(): Trace((), self.nodes, np.zeros(len(entities), bool))}
-
-    def trace(self, path: Path) -> Trace:
-        if path not in self._traces:
-            self._traces[path] = self._step(self.trace(path[:-1]), path[-1])
-        return self._traces[path]
-
-    def _step(self, before: Trace, step: Step | AnyStep) -> Trace:
-        source, graph = self._source, self._source.graph
-        starts = np.flatnonzero(before.nodes >= 0)
-        starts = starts[~graph.is_literal[before.nodes[starts]]]
-        if isinstance(step, Step):
-            steps = np.full(len(starts), source.step_id(step))
-        else:
-            asked, position = factorize(before.nodes[starts])
-            owner, steps, _ = source.count(asked)
-            excluded = [graph.step_id(Step(iri, step.inverse)) for iri in step.excluded]
-            wanted = (steps % 2 == step.inverse) & ~np.isin(steps, excluded)
-            shape = (len(asked), 2 * len(graph.predicates))
-            ways = incidence(owner[wanted], steps[wanted], shape)[position]
-            starts, steps = starts[rows_of(ways)], ways.indices
-        wide = np.zeros(len(starts), bool)
-        if self._defer_hubs:
-            wide = source.too_wide(before.nodes[starts], steps)
-        at_hub = np.bincount(starts[wide], minlength=len(before.nodes))
-        for links in reversed(before.links):
-            at_hub = links @ at_hub
-        starts, steps = starts[~wide], steps[~wide]
-        source.fetch(before.nodes[starts], steps, self._language)
-        owner, reached = graph.follow(before.nodes[starts], steps)
-        nodes, column = factorize(reached)
-        links = incidence(starts[owner], column, (len(before.nodes), len(nodes)))
-        return Trace((*before.links, links), nodes, before.at_hub | (at_hub > 0))
 
 
 def passing(

@@ -1,7 +1,7 @@
 """Which paths to offer, and where they lead. One pass of array operations makes a whole depth."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, SupportsIndex
 
@@ -49,8 +49,10 @@ class Paths:
         """For each path, whether it goes forwards along a predicate and then back along it."""
         if self.before is None or not self.before.depth:
             return np.zeros(len(self), bool)
-        back = {replace(s, inverse=False): i for i, s in enumerate(self.steps) if s.inverse}
-        undoing = np.array([back.get(step, -1) for step in self.before.steps], int)
+        back = {_predicate(step): i for i, step in enumerate(self.steps) if step.inverse}
+        undoing = np.array(
+            [-1 if s.inverse else back.get(_predicate(s), -1) for s in self.before.steps], int
+        )
         return np.asarray(undoing[self.before.step[self.parent]] == self.step)
 
     @cached_property
@@ -161,6 +163,8 @@ class Walk:
     def _count(self, level: Level, steps: list[int] | None) -> tuple[Ints, Ints, Ints]:
         source, paths = self.source, level.paths
         is_open = ~source.graph.is_literal[level.node]
+        if steps and paths.depth > 1:  # the classes of all that is two links away say little
+            is_open &= ~paths.by_any_predicate[level.path]
         is_open &= ~paths.ending_in(Step(source.profile.type_predicate))[level.path]
         if paths.depth:
             nodes = np.bincount(level.path[is_open], minlength=len(paths))
@@ -216,8 +220,14 @@ class Walk:
         self._triples_left -= int(triples[offered].sum())
         self._pairs_left -= int(pairs[offered].sum())
         self.refused.update(paths[i] for i in np.flatnonzero(common & ~offered))
-        self.too_costly.update(paths[i] for i in np.flatnonzero(wanted & ~offered))
+        self.too_costly |= {
+            paths[i] for i in np.flatnonzero(wanted & ~offered)
+        } - self.source.refused
         return offered
+
+
+def _predicate(step: Step | AnyStep) -> str | None:
+    return step.predicate if isinstance(step, Step) else None
 
 
 def _fitting(order: Ints, costs: np.ndarray, budget: int) -> Bools:

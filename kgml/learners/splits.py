@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import Floats, Ints
+from kgml.arrays import Bools, Floats, Ints
 from kgml.features.histogram import Histogram
-from kgml.features.table import Cut
+from kgml.features.table import Columns, Cut
 from kgml.learners.costs import column_costs, threshold_costs
 from kgml.learners.entropy import BayesianBits
 
-_FAR_COLUMNS = 300  # of those past the first step, only the most promising are tried at each node
+_FAR_COLUMNS = 200  # of those past the first step, only the most promising are tried at each node
 _SHORTLIST = 48
 
 
@@ -35,9 +35,7 @@ class AnyOfSplitter:
         evidence = np.full(len(columns), -np.inf)
         np.maximum.at(evidence, everything.column, gain - threshold_costs(everything))
         self._costs = column_costs(everything, evidence)
-        far = np.flatnonzero(columns.depth > 1)
-        kept = np.ones(len(columns), bool)
-        kept[far[np.argsort((self._costs - evidence)[far], stable=True)[_FAR_COLUMNS:]]] = False
+        kept = _promising(columns, evidence - self._costs)
         self.root = everything.over(kept[everything.column])
 
     def __call__(self, node: Histogram) -> Split | None:
@@ -87,6 +85,19 @@ class _Branch:
             pick = int(profit.argmax())
             if not profit[pick] > 0:
                 return
+
+
+def _promising(columns: Columns, profit: Floats) -> Bools:
+    """All columns of the first step, the best of the others, and the best of each attribute.
+
+    The last keeps the many near copies behind one hub from crowding out everything else.
+    """
+    far = np.flatnonzero(columns.depth > 1)
+    far = far[np.argsort(-profit[far], stable=True)]
+    leaders = far[np.sort(np.unique(columns.attribute[far], return_index=True)[1])]
+    kept = columns.depth == 1
+    kept[far[:_FAR_COLUMNS]] = kept[leaders[:_FAR_COLUMNS]] = True
+    return np.asarray(kept)
 
 
 def _best(profit: Floats) -> Ints:
