@@ -53,7 +53,7 @@ def test_a_tree_reads_as_if_and_else_if():
 
 def test_a_single_leaf_names_the_runner_up():
     model = model_of([Node((2, 5, 3))], labels="abc")
-    assert "└─ always → b 46% (5 of 10, 3 c)" in to_text(model)
+    assert "└─ always → b 46% (5 of 10; 3 are c)" in to_text(model)
     assert "always b 46% (5 of 10)" in words_in(to_svg(model))
 
 
@@ -109,7 +109,7 @@ def test_graphviz_draws_the_text_as_it_is():
 def test_dot_numbers_the_branches_of_a_many_way_split():
     branches = (Branch(has_value(EX + "a"), 1), Branch(has_value(EX + "b"), 2), Branch(None, 3))
     dot = to_dot(model_of([Node((2, 1), branches), Node((1, 0)), Node((0, 1)), Node((1, 0))]))
-    edges = re.findall(r'n0 -> n(\d) \[label="(.*)"', dot)
+    edges = re.findall(r'n0 -> n(\d) \[label="(.*)\\l"', dot)
     assert edges == [("1", "1. ex:p is ex:a"), ("2", "2. ex:p is ex:b"), ("3", "otherwise")]
 
 

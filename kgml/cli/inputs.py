@@ -3,15 +3,17 @@
 from argparse import Namespace
 from dataclasses import replace
 
+from kgml.conditions import Under
 from kgml.errors import KgmlError
 from kgml.features.settings import FeatureSettings
 from kgml.model import Model
 from kgml.names import Names
+from kgml.progress import log
 from kgml.sources import open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.lists import read_entities
 from kgml.sources.queries import query_text
-from kgml.task import Task, class_members, make_task
+from kgml.task import Task, check_present, class_members, make_task
 from kgml.vocabulary import PREFIXES
 
 
@@ -76,16 +78,26 @@ def source_and_task(args: Namespace) -> tuple[Source, Task]:
     if getattr(args, "unlabelled", None):
         others = set(read_entities(args.unlabelled, source.names)) - set(task.entities)
         task = replace(task, unlabelled=tuple(sorted(others)))
+        for note in check_present(source, task.unlabelled):
+            log.warning(note)
     return source, task
 
 
-def chosen_entities(args: Namespace, source: Source) -> list[str] | None:
-    """Those that --entities or --class name, or else a table's rows."""
-    if args.of_class:
-        return class_members(source, args.of_class, args.sample)
+def chosen_entities(
+    args: Namespace, source: Source, model: Model | None = None
+) -> list[str] | None:
+    """Those that --entities or --class name, or else a table's rows, or else the model's class."""
     if args.entities:
         return at_most(read_entities(args.entities, source.names), args.sample)
-    return at_most(list(source.rows), args.sample) or None
+    if args.of_class:
+        return class_members(source, args.of_class, args.sample)
+    if source.rows:
+        return at_most(list(source.rows), args.sample)
+    if model and model.scope and isinstance(model.scope.test, Under):
+        return class_members(source, model.scope.test.concept, args.sample)
+    if args.sample:
+        raise KgmlError("--sample needs entities to pick from: give --entities or --class.")
+    return None
 
 
 def at_most(entities: list[str], sample: int | None) -> list[str]:

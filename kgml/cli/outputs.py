@@ -26,6 +26,8 @@ def check_outputs(args: Namespace) -> None:
             raise KgmlError(
                 f"Can't write {name}: {error.strerror}. Choose another place."
             ) from error
+        except RuntimeError as error:  # an unknown ~user, or a loop of links
+            raise KgmlError(f"Can't write {name}. {error} Choose another place.") from error
 
 
 def _check(name: str, inputs: list[str], taken: set[Path], packs: bool) -> None:

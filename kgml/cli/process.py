@@ -9,6 +9,7 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from io import TextIOWrapper
+from pathlib import Path
 
 from kgml.cli.outputs import check_outputs
 from kgml.cli.terminal import complain
@@ -42,6 +43,9 @@ def _closed_pipe() -> int:
 
 def take_over() -> None:
     """Set up what belongs to the whole process: the output's encoding, warnings and signals."""
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:  # closed by the shell
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     if isinstance(sys.stdout, TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from kgml.errors import KgmlError
-from kgml.export.plain import painted, visible
+from kgml.export.plain import fill, painted, visible
 from kgml.files import write_text
 from kgml.progress import log
 
@@ -54,8 +54,12 @@ def _write(text: str) -> None:
 
 
 def tell(message: str, opening: str = "", style: str = "0") -> None:
-    opening = opening and painted(opening, style, coloured(sys.stderr)) + " "
-    sys.stderr.write(opening + visible(message, but="\n") + "\n")
+    lines = visible(f"{opening} {message}".lstrip(), but="\n").split("\n")
+    if sys.stderr.isatty():  # which would break lines in the middle of a word
+        room = shutil.get_terminal_size().columns
+        lines = [row for line in lines for row in fill(line.split(" "), room)]
+    marked = painted(opening, style, bool(opening) and coloured(sys.stderr))
+    sys.stderr.write(marked + "\n".join(lines).removeprefix(opening) + "\n")
 
 
 def complain(message: str) -> None:

@@ -1,11 +1,11 @@
 """A tree in Graphviz's DOT."""
 
 from kgml.conditions import Condition
-from kgml.export.outline import clauses, colour_of, only_tree, outcome, title
+from kgml.export.outline import clauses, colour_of, only_tree, outcome, rows_of, title
 from kgml.export.plain import wrap
 from kgml.model import Model
 
-_ROOM = 48
+_ROOM = 60
 
 
 def to_dot(model: Model) -> str:
@@ -13,8 +13,7 @@ def to_dot(model: Model) -> str:
     tree = only_tree(model)
 
     def rows(condition: Condition, opening: str = "") -> list[str]:
-        said = clauses(condition, model.names, opening)
-        return [row for clause in said for row in wrap(" ".join(clause), _ROOM)]
+        return rows_of(clauses(condition, model.names, opening), _ROOM)
 
     lines = [
         "digraph tree {",
@@ -37,7 +36,9 @@ def to_dot(model: Model) -> str:
         else:
             question = ["the first that holds"]
             answers = [rows(each, f"{i}.") for i, each in enumerate(asked, 1)] + [["otherwise"]]
-        lines.append(f"  n{index} [label={_quoted([*question, f'({sum(node.counts):,})'])}];")
+        lines.append(
+            f"  n{index} [label={_quoted([*question, f'({sum(node.counts):,} entities)'])}];"
+        )
         for (_, child), answer in zip(node.branches, answers, strict=True):
             lines.append(f"  n{index} -> n{child} [label={_quoted(answer)}];")
     return "\n".join([*lines, "}", ""])
@@ -46,4 +47,4 @@ def to_dot(model: Model) -> str:
 def _quoted(rows: list[str]) -> str:
     # Graphviz reads both backslash escapes and HTML entities inside quotes.
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    return '"' + "\\n".join(row.translate(escapes) for row in rows) + '"'
+    return '"' + "".join(row.translate(escapes) + "\\l" for row in rows) + '"'

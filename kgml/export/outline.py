@@ -5,12 +5,13 @@ Every string here is already `visible`.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from kgml.conditions import AtLeast, Condition, Is, Member, Under, Words, iris_of, members_of
 from kgml.errors import KgmlError
 from kgml.explanation import Evidence, weightiest
-from kgml.export.plain import counted, visible
+from kgml.export.plain import counted, fill, visible, wrap
 from kgml.model import Forest, Model, Tree
 from kgml.names import Names
 from kgml.terms import is_absolute_iri
@@ -18,7 +19,8 @@ from kgml.vocabulary import COLUMN
 from kgml.wording import describe
 
 DEEPEST = 10  # levels; what lies below goes on as a part of its own
-# Tableau's ten, darkened to read as text on white.
+_HANG = "   "
+# For labels. Dark enough to read as text on white.
 COLOURS = (
     "#2f6db5", "#c75f00", "#2e8540", "#c4343a", "#7d55b0",
     "#147f83", "#8a5a44", "#b83f8f", "#7a7400", "#5b6470",
@@ -129,6 +131,16 @@ def clauses(condition: Condition, names: Names, opening: str = "") -> list[list[
     return found
 
 
+def rows_of(said: list[list[str]], room: int, whole_words: bool = False) -> list[str]:
+    """Clauses in rows of at most `room` columns. A clause's later rows are indented."""
+    rows, room = [], room - len(_HANG)
+    for clause in said:
+        broken = (fill(p.split(" "), room) if whole_words else wrap(p, room) for p in clause)
+        head, *rest = fill(chain.from_iterable(broken), room)
+        rows += [head, *(_HANG + more for more in rest)]
+    return rows
+
+
 def _value_of(condition: AtLeast, names: Names) -> str:
     test = condition.test.of if isinstance(condition.test, Member) else condition.test
     match test:
@@ -146,7 +158,8 @@ def outcome(model: Model, tree: Tree, node: int) -> Outcome:
     told, runner_up = f"{counts[label]:,} of {sum(counts):,}", ""
     if others and len(counts) > 2:
         count, other = others[0]
-        runner_up = f", {-count:,} {label_name(model.labels[other], model.names)}"
+        runner_up = f"; {counted(-count, 'is', 'are')} "
+        runner_up += label_name(model.labels[other], model.names)
     name = label_name(model.labels[label], model.names)
     return Outcome(label, name, f"{tree.node_probabilities[node, label]:.0%}", told, runner_up)
 

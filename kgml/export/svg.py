@@ -6,13 +6,22 @@ So the picture grows downwards, and stays as wide as a page however many leaves 
 
 from html import escape
 
-from kgml.export.outline import Line, colour_of, label_name, only_tree, outcome, parts, title
+from kgml.export.outline import (
+    Line,
+    colour_of,
+    label_name,
+    only_tree,
+    outcome,
+    parts,
+    rows_of,
+    title,
+)
 from kgml.export.plain import width, wrap
 from kgml.model import Model, Tree
 
 _LETTER = 7.3  # pixels for a column of 12-pixel monospace, the one face whose width is known
 _ROW, _GAP, _INDENT, _MARGIN, _BAR = 16, 8, 22, 14, 80
-_ROOM, _ANSWER_ROOM = 64, 44  # columns
+_ROOM, _ANSWER_ROOM = 76, 40  # columns
 _INK, _FAINT, _GUIDE = "#1f2933", "#616e7c", "#9aa5b1"
 
 
@@ -20,7 +29,7 @@ def to_svg(model: Model) -> str:
     tree = only_tree(model)
     found = parts(tree, model.names)
     lines = [line for part in found for line in part]
-    rows = {line.node: _rows(line) for line in lines}
+    rows = {line.node: rows_of(line.clauses, _ROOM) for line in lines}
     answers_at = max(_left(line) + _box_width(rows[line.node]) for line in lines) + 28
     answers = {line.node: _answer(model, tree, line) for line in lines}
     longest = max(width(row) for answer in answers.values() for row, _ in answer)
@@ -54,10 +63,6 @@ def to_svg(model: Model) -> str:
     return "\n".join(
         [opening, f"<title>{escape(title(model))}</title>", paper, *shapes, "</svg>\n"]
     )
-
-
-def _rows(line: Line) -> list[str]:
-    return [row for clause in line.clauses for row in wrap(" ".join(clause), _ROOM)]
 
 
 def _answer(model: Model, tree: Tree, line: Line) -> list[tuple[str, str]]:
@@ -104,5 +109,6 @@ def _bar(model: Model, counts: tuple[int, ...], x: float, y: int) -> list[str]:
 
 
 def _text(x: float, top: int, text: str, colour: str, bold: bool = False) -> str:
+    x += (len(text) - len(text := text.lstrip())) * _LETTER  # SVG drops leading spaces
     weight = ' font-weight="bold"' * bold
     return f'<text x="{x:.0f}" y="{top + 12}" fill="{colour}"{weight}>{escape(text)}</text>'

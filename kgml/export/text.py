@@ -9,9 +9,10 @@ from kgml.export.outline import (
     outcome,
     parts,
     prefixes_used,
+    rows_of,
     title,
 )
-from kgml.export.plain import columns, fill, painted, width
+from kgml.export.plain import columns, painted, width
 from kgml.model import Model, Tree
 
 BOLD, DIM = "1", "2"
@@ -33,7 +34,8 @@ def to_text(model: Model, colour: bool = False, line_width: int = 100) -> str:
             name = label_name(model.labels[label], model.names)
             lines += ["", _label(name, label, colour)]
             for condition, weight in reasons:
-                head, *rest = _rows(clauses(condition, model.names), line_width - 10)
+                said, room = clauses(condition, model.names), max(line_width - 10, _LEAST_ROOM)
+                head, *rest = rows_of(said, room, whole_words=True)
                 lines += [f"{weight:+8.3f}  {head}", *(" " * 10 + more for more in rest)]
                 shown.append(condition)
     if prefixes := prefixes_used(model, shown):
@@ -62,7 +64,7 @@ def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
 
 
 def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
-    rows = _rows(line.clauses, room - 2)
+    rows = rows_of(line.clauses, room - 2, whole_words=True)
     label, name, confidence, counts, runner_up = outcome(model, tree, line.node)
     counts += runner_up
     if line.part:
@@ -76,14 +78,6 @@ def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> li
     if len(rows) == 1 and width(f"{rows[0]} {bare}") <= room:
         return [f"{rows[0]} {ending}"]
     return [*rows, ending]
-
-
-def _rows(said: list[list[str]], room: int) -> list[str]:
-    rows = []
-    for clause in said:
-        head, *rest = fill(clause, room - 3)
-        rows += [head, *(f"   {more}" for more in rest)]
-    return rows
 
 
 def _label(name: str, label: int, colour: bool) -> str:

@@ -21,7 +21,7 @@ from kgml.names import Names
 from kgml.report.markup import Html, joined, link, listed, scrolling, table, tag
 
 _EVIDENCE = 8  # conditions for each label
-_MOST_DENIALS = 8  # in one rule; the last of a long chain would repeat the whole tree
+_LONGEST_RULE = 10  # answers of each kind; the end of a long chain would repeat the whole tree
 
 
 def model_view(model: Model) -> Html:
@@ -46,14 +46,16 @@ def rules_view(model: Model, tree: Tree, examples: Mapping[int, Sequence[Html]])
     words = cache(partial(_words, names=model.names))
     rows: list[list[str]] = [["if", "then", "for example"]]
     for leaf, holds, fails in tree.rules():
-        tests: list[str] = [words(condition) for condition in holds]
-        if (earlier := len(fails) - _MOST_DENIALS) > 1:
-            fails = fails[earlier:]
-            tests.append(joined([tag("b", "not: "), f"any of {earlier} earlier branches"]))
-        tests += [joined([tag("b", "not: "), words(condition)]) for condition in fails]
+        tests: list[str] = []
+        for answer, asked in ("yes", holds), ("no", fails):
+            if (earlier := len(asked) - _LONGEST_RULE) > 1:
+                asked = asked[earlier:]
+                tests.append(tag("i", f"{answer} to {earlier} earlier questions in the tree"))
+            opening = tag("b", "not: ") if answer == "no" else ""
+            tests += [joined([opening, words(condition)]) for condition in asked]
         label, _, confidence, counts, _ = outcome(model, tree, leaf)
-        answer = label_mark(model.labels, label, model.names)
-        then = joined([answer, tag("div", f"{confidence} ({counts})", kind="faint")])
+        mark = label_mark(model.labels, label, model.names)
+        then = joined([mark, tag("div", f"{confidence} ({counts})", kind="faint")])
         rows.append([listed(tests or ["always"]), then, listed(examples.get(leaf, ()))])
     return table(rows, kind="rules")
 

@@ -12,8 +12,8 @@ from kgml.sources.lists import read_entities
 def run(args: Namespace) -> None:
     if args.syntax and args.to != "owl":
         raise KgmlError("--syntax goes only with --to owl.")
-    if args.of_class and not args.sources:
-        raise KgmlError("--class needs a SOURCE in which to find the members.")
+    if (args.of_class or args.sample) and not (args.sources or args.entities):
+        raise KgmlError("--class or --sample needs a SOURCE in which to find the entities.")
     model = read_model(args.model)
     if args.to == "text" and not args.output:
         show_model(model)
@@ -35,7 +35,7 @@ def _rules(model: Model, args: Namespace) -> str:
     source = entities = None
     if args.sources:
         source = source_for(model, args)
-        entities = chosen_entities(args, source)
+        entities = chosen_entities(args, source, model if args.sample else None)
     elif args.entities:
         entities = at_most(read_entities(args.entities, names_for(model, args)), args.sample)
 

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from kgml.cli.inputs import chosen_entities, source_for
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver
-from kgml.conditions import Under
 from kgml.errors import KgmlError
 from kgml.explanation import explain, least_certain
 from kgml.export.model_file import read_model
 from kgml.export.plain import visible
 from kgml.export.spreadsheet import table_text
 from kgml.sources.base import Source
-from kgml.task import class_members
 from kgml.training import Predictions, predict
 
 _BY_SUFFIX = {".csv": "csv", ".ttl": "turtle"}
@@ -24,11 +22,9 @@ def run(args: Namespace) -> None:
         raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
     model = read_model(args.model)
     source = source_for(model, args)
-    entities = chosen_entities(args, source)
+    entities = chosen_entities(args, source, model)
     if entities is None:
-        if not (model.scope and isinstance(model.scope.test, Under)):
-            raise KgmlError("Say which entities to label: give --entities or --class.")
-        entities = class_members(source, model.scope.test.concept, args.sample)
+        raise KgmlError("Say which entities to label: give --entities or --class.")
     predictions = predict(model, source, entities)
     if args.least_certain:
         predictions = least_certain(predictions)

@@ -14,7 +14,9 @@ _SHOWN = 20  # differences for each format
 def run(args: Namespace) -> None:
     model = read_model(args.model)
     source = source_for(model, args)
-    found = verify(model, source, chosen_entities(args, source), args.format)
+    found = verify(
+        model, source, chosen_entities(args, source, model if args.sample else None), args.format
+    )
     rows = [("format", "engine", "entities", "seconds", "result")]
     for check in found.checks:
         if check.skipped:
