@@ -14,7 +14,8 @@ from kgml.conditions import DATE, NUMBER, Anything, AtLeast, Path, Range, Resour
 from kgml.errors import KgmlError
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
-from kgml.features.truth import Tracer, language_of, passing, truth_of, without_selves
+from kgml.features.tracing import Tracer
+from kgml.features.truth import language_of, passing, truth_of, without_selves
 from kgml.graph.literals import measure
 from kgml.names import Names
 from kgml.sources.base import Source

@@ -14,6 +14,8 @@ from kgml.names import Names
 from kgml.progress import stage
 from kgml.sources.base import Source, sampled
 from kgml.sources.memory import MemorySource
+from kgml.sources.queries import filled
+from kgml.sparql.terms import escaped
 from kgml.task import class_members
 from kgml.terms import Term, is_absolute_iri
 from kgml.training import display_labels
@@ -23,7 +25,7 @@ _SAMPLE_HERE = 100_000  # entities
 _SAMPLE_REMOTE = 500
 _LINKS_REMOTE = 100_000  # the most that are fetched for their values
 _TYPES_REMOTE = 1_000_000  # the most type triples that a server is asked to count
-_CLASSES_REMOTE = 200
+_CLASSES_REMOTE = 5000
 _MOST_LABELLED_TERMS = 1000
 
 
@@ -62,7 +64,10 @@ def describe_source(source: Source, of_class: str | None = None) -> Overview:
             entities, total = source.select(of_class, None, size)
             entities = entities or class_members(source, of_class)  # which says why there are none
         else:
-            classes, partial = (_classes_here(source), False) if here else _classes_remote(source)
+            if here:
+                classes = _classes_here(source)
+            elif not source.rows:
+                classes, partial = _classes_remote(source)
             if source.rows or not classes:
                 subjects = source.rows or (_subjects_here if here else _subjects_remote)(source)
                 entities, total = sampled(subjects, size), len(subjects)
@@ -93,26 +98,15 @@ def _subjects_here(source: Source) -> list[str]:
 
 
 def _classes_remote(source: Source) -> tuple[list[tuple[str, int]], bool]:
-    from kgml.sparql.terms import escaped
-
-    typed = (
-        f"{{ SELECT ?member ?class {{ ?member {escaped(source.profile.type_predicate)} ?class }}"
-        f" LIMIT {_TYPES_REMOTE} }}"
-    )
-    sizes = _rows(
-        source,
-        f"SELECT ?class (COUNT(DISTINCT ?member) AS ?size) {{ {typed}"
-        " FILTER(isIRI(?member) && isIRI(?class)) }"
-        f" GROUP BY ?class ORDER BY DESC(?size) ?class LIMIT {_CLASSES_REMOTE}",
-    )
-    [[counted]] = _rows(source, f"SELECT (COUNT(*) AS ?counted) {{ {typed} }}")
+    bounds = {"type": escaped(source.profile.type_predicate), "triples": _TYPES_REMOTE}
+    sizes = _rows(source, filled("class-sizes", classes=_CLASSES_REMOTE, **bounds))
+    [[counted]] = _rows(source, filled("type-count", **bounds))
     classes = sorted(((iri, int(size)) for iri, size in sizes), key=lambda c: (-c[1], c[0]))
-    return classes, int(counted) >= _TYPES_REMOTE
+    return classes, int(counted) >= _TYPES_REMOTE or len(classes) == _CLASSES_REMOTE
 
 
 def _subjects_remote(source: Source) -> list[str]:
-    query = f"SELECT DISTINCT ?s {{ ?s ?p ?o FILTER isIRI(?s) }} LIMIT {_SAMPLE_REMOTE}"
-    return [subject for [subject] in _rows(source, query)]
+    return [subject for [subject] in _rows(source, filled("subjects", most=_SAMPLE_REMOTE))]
 
 
 def _rows(source: Source, query: str) -> list[list[str]]:

@@ -69,7 +69,7 @@ def test_entity_lists_as_people_save_them(read, text):
     assert read(read_entities, text) == ENTITIES
 
 
-@pytest.mark.parametrize("text", ["dbr:A\tx\n", f"{DBR}A,{DBR}B\n"])
+@pytest.mark.parametrize("text", ["dbr:A\tx\n", "dbr:A,x\ndbr:B,y\n", f"{DBR}A,{DBR}B\n"])
 def test_a_table_without_an_entity_column_is_refused(read, text):
     with pytest.raises(KgmlError, match=r"line 1: .* names the `entity` column"):
         read(read_entities, text)

@@ -19,6 +19,7 @@ from kgml.sources.sheets import read_sheet
 from kgml.sources.tables import is_table, read_table
 from kgml.terms import literal, local_name, text_of
 from kgml.vocabulary import XSD
+from tests.servers import oxigraph
 
 CLEAN = """\
 city,price,sold,kind
@@ -118,6 +119,7 @@ def test_the_target_is_found_in_any_letter_case(save):
         ("a,b\n", "no rows"),
         ("a,a\n1,2\n", "two columns named a"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: there are 3 cells"),
+        ("a,b\n1,2,3\n4,5,6\n7,8,9\n", "line 2: there are 3 cells"),
         ('a,b\n1,2\n"3,4\n5,6\n', "line 3: a cell opens with a quotation mark"),
         ("5.1,3.5,x\n4.9,3.0,y\n", "begins with numbers"),
         ('a,b\n"1,200",x\n900,y\n', "line 2, column a: 1,200 could be"),
@@ -276,8 +278,21 @@ def test_a_model_reads_a_new_table_as_it_read_the_first(save):
     first = kgml.open_source(save(TRAIN))
     model = kgml.learn(first, kgml.make_task(first, target="ok"), "id3")
     assert conform(first, model.predictor.conditions) is first
+    with pytest.raises(KgmlError, match="lacks columns of the training table: Doors, size"):
+        kgml.predict(model, kgml.open_source(save("<urn:a> <urn:p> 1 .", "g.ttl")), ["urn:a"])
     source = conform(kgml.open_source(save(TEST, "new.csv")), model.predictor.conditions)
     assert kgml.predict(model, source, source.rows).labels == ["yes", "no", "no"]
+
+
+def test_a_table_beside_an_endpoint_is_conformed_too(save):
+    graph = save("".join(f"<urn:e:{i}> <urn:e:p> <urn:e:v{i % 2}> .\n" for i in range(40)), "g.nt")
+    rows = "".join(f"urn:e:{i},{'ab'[i // 2 % 2]},{i % 4 == 0}\n" for i in range(36))
+    first = kgml.open_source(save("entity,kind,ok\n" + rows), graph)
+    model = kgml.learn(first, kgml.make_task(first, target="ok"), "id3")
+    new = save("entity,KIND\nurn:e:36,a\nurn:e:37,a\nurn:e:38,b\n", "new.csv")
+    with oxigraph([graph]) as url:
+        source = kgml.open_source(new, url)
+        assert kgml.predict(model, source, source.rows).labels == ["True", "False", "False"]
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(1)", "\t=1", " =1", "'=1", "-1+1"])

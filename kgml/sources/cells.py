@@ -18,7 +18,7 @@ from kgml.vocabulary import XSD
 Column = Sequence[Term | None]  # by row
 Reading = dict[str, Term | None]  # by distinct cell
 
-_EMPTY = ("", "?")
+EMPTY = ("", "?")
 # Among numbers and dates these mean "no value". Among words, NA may be Namibia.
 _NO_VALUE = re.compile(r"(?i)n/?a|nan|null|none|[-–—.]|[+-]?inf(inity)?|#[A-Z/0]+[!?]?")
 _PLAIN = re.compile(REAL)
@@ -66,7 +66,7 @@ def text_term(text: str, names: Names) -> Term:
 
 def typed_columns(sheet: Sheet, names: Names) -> dict[str, Column]:
     distinct = {
-        header: [cell for cell in dict.fromkeys(cells) if cell not in _EMPTY]
+        header: [cell for cell in dict.fromkeys(cells) if cell not in EMPTY]
         for header, cells in sheet.columns.items()
     }
     numbers = {header: _numbers_in(cells) for header, cells in distinct.items()}

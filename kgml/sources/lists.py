@@ -7,7 +7,7 @@ from kgml.errors import KgmlError, some_of
 from kgml.files import FilePath
 from kgml.names import Names
 from kgml.progress import log
-from kgml.sources.cells import note_lookalikes, text_term
+from kgml.sources.cells import EMPTY, note_lookalikes, text_term
 from kgml.sources.sheets import Sheet, find_sheet, rows_in, sheet_text
 from kgml.terms import text_of
 
@@ -22,7 +22,8 @@ def read_labels(path: FilePath, names: Names) -> dict[str, str]:
             f" {text.lstrip()[:80].splitlines()[0]!r}. Add that header, or rename the columns."
         )
     cells = sheet.column("label") or ()
-    labels = {cell: text_of(text_term(cell, names)) for cell in cells if cell not in ("", "?")}
+    filled = (cell for cell in dict.fromkeys(cells) if cell not in EMPTY)
+    labels = {cell: text_of(text_term(cell, names)) for cell in filled}
     entities = entities_in(sheet, names)
     found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
     note_lookalikes(str(path), labels.values())
@@ -65,11 +66,13 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     start = next((i for i, row in enumerate(rows) if re.match(r"<?[\w+.-]*:\S", row.cells[0])), 0)
     if start:
         log.warning(f"{path}: the IRIs begin on line {rows[start].line}; what is above is skipped.")
+    cells = [row.cells[0].rstrip(padding) for row in rows[start:]]
+    parted = len(cells) > 1 and all(re.search("[;,](?!_)", cell) for cell in cells)
     entities = []
-    for line, (padded, *more) in rows[start:]:
-        if not (cell := padded.rstrip(padding)):
+    for (line, (_, *more)), cell in zip(rows[start:], cells, strict=True):
+        if not cell:
             continue
-        if more or re.search(r'[;,]\s*(<|"|https?://)|>\s*[;,]', cell):
+        if more or parted or re.search(r'[;,]\s*(<|"|https?://)|>\s*[;,]', cell):
             raise KgmlError(
                 f"{path}, line {line}: there is more than one IRI or cell. Give one IRI a line,"
                 " or a header that names the `entity` column."

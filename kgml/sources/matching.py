@@ -16,9 +16,11 @@ from kgml.conditions import AtLeast, Is, Range, Step
 from kgml.errors import KgmlError, some_of
 from kgml.graph.literals import measure
 from kgml.graph.triples import Graph
+from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.cells import as_number
 from kgml.sources.lists import one_label_each, read_labels
+from kgml.sources.memory import MemorySource
 from kgml.sources.opening import suffix_of
 from kgml.sources.sheets import find_sheet, sheet_text
 from kgml.sources.tables import DataTable, read_table, title_of
@@ -45,10 +47,11 @@ class _Known:
             number = as_number(text_of(term)) if self.scales and term.endswith('"') else None
             return codes.get(term) or truths.get(term.lower()) or number or term
 
-        result = list(map(respelled, terms))
-        new = [term for term in result if is_literal(term) and term not in self.texts]
-        if self.scales and not any(each[0] in self.scales for each in map(measure, new) if each):
-            strange = [text for text in map(text_of, new) if any(map(str.isdigit, text))]
+        result = [respelled(term) if texts or term[-1:] == '"' else term for term in terms]
+        measures = filter(None, map(measure, filter(is_literal, result)))
+        if self.scales and not any(scale in self.scales for scale, _ in measures):
+            new = (text_of(term) for term in result if term not in self.texts)
+            strange = [text for text in new if any(map(str.isdigit, text))]
             if strange:
                 raise KgmlError(
                     f"The column {column} held {min(self.scales)}s in training, but here it has"
@@ -104,10 +107,7 @@ def held_out_table(source: Source, place: Any, target: str | None) -> tuple[Sour
         )
     labels = [term and text_of(term) for term in columns.pop(target)]
     found = one_label_each(title, table.rows, labels, source.names)
-    joined = copy(source)
-    joined.graph = deepcopy(graph)
-    DataTable(table.rows, dict(columns)).add_to(joined.graph)
-    return joined, found
+    return _extended(source, [DataTable(table.rows, dict(columns))]), found
 
 
 def conform(source: Source, conditions: Iterable[AtLeast]) -> Source:
@@ -121,8 +121,11 @@ def conform(source: Source, conditions: Iterable[AtLeast]) -> Source:
                 column.texts.add(test.value)
             elif isinstance(test, Range) and len(condition.path) == 1:
                 column.scales.add(test.scale)
+    if not source.rows and any(map(source.has_predicate, known)):
+        return source  # a table that is now RDF
     graph, added = source.graph, []
-    for predicate, own in _pair(known, _columns(graph), source.name).items():
+    present = _columns(graph) if source.rows else []
+    for predicate, own in _pair(known, present, source.name).items():
         rows, cells = graph.pairs(own)
         values, position = factorize(cells)
         terms = graph.terms_of(values)
@@ -130,13 +133,20 @@ def conform(source: Source, conditions: Iterable[AtLeast]) -> Source:
         if predicate != own or respelled != terms:
             column_terms = list(map(respelled.__getitem__, position.tolist()))
             added.append(DataTable(graph.terms_of(rows), {predicate: column_terms}))
-    if not added:
-        return source
-    changed = copy(source)
-    changed.graph = deepcopy(graph)
-    for table in added:  # beside the first spelling, of which no condition is true
-        table.add_to(changed.graph)
-    return changed
+    # The first spelling may stay, since no condition is true of it.
+    return _extended(source, added) if added else source
+
+
+def _extended(source: Source, tables: Sequence[DataTable]) -> Source:
+    """A copy of the source, with more cells."""
+    here = isinstance(source, MemorySource)
+    extended = (
+        copy(source) if here else MemorySource("table", Graph(), source.names, source.profile)
+    )
+    extended.graph = deepcopy(extended.graph)
+    for table in tables:
+        table.add_to(extended.graph)
+    return extended if here else open_source(source, extended)
 
 
 def _columns(graph: Graph) -> list[str]:

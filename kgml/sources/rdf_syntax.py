@@ -75,7 +75,7 @@ def _syntax(path: FilePath, start: bytes) -> RdfFormat:
         raise KgmlError(f"{path} is a web page, not RDF. Download the raw file instead.")
     if _XML.match(start):
         return RdfFormat.RDF_XML
-    if b"\0" in start[:100]:
+    if re.search(b"[\0-\x08]", start[:8]):
         raise KgmlError(
             f"{path} is not UTF-8 text. Unpack it, unless its name ends in .gz or .bz2,"
             " or save it as UTF-8."

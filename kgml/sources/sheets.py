@@ -104,13 +104,12 @@ def _sample(text: str, delimiter: str) -> list[Row]:
 
 
 def _regularity(rows: list[Row]) -> tuple[int, int]:
-    """How well a delimiter parts the rows: those that fit under the header, and that it parts."""
+    """How well a delimiter parts the rows: how many have several cells, all under the header."""
     if not rows:
         return 0, 0
     header = _header_in(rows)
     widths = [len(row.cells) for row in rows if row.line >= header.line]
-    fitting = sum(1 < width <= len(header.cells) for width in widths)
-    return fitting - sum(width > len(header.cells) for width in widths), len(header.cells)
+    return sum(1 < width <= len(header.cells) for width in widths), len(header.cells)
 
 
 def _header_in(rows: list[Row]) -> Row:
