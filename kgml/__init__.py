@@ -16,6 +16,7 @@ _HOMES = {
     "SupportVectorMachine": "kgml.learners.scikit",
     "cluster": "kgml.clustering",
     "evaluate": "kgml.evaluation",
+    "information_gains": "kgml.ranking",
     "instances": "kgml.task",
     "learn": "kgml.training",
     "load_model": "kgml.estimators",

@@ -108,7 +108,7 @@ class Names:
     @cached_property
     def _longest_first(self) -> list[tuple[str, str]]:
         pairs = ((namespace, prefix) for prefix, namespace in self.prefixes.items())
-        return sorted(pairs, key=lambda pair: (-len(pair[0]), len(pair[1]), pair[1]))
+        return sorted(pairs, key=lambda pair: (-len(pair[0]), not pair[1], len(pair[1]), pair[1]))
 
 
 _GENERIC_WORDS = {"com", "file", "http", "https", "net", "org", "owl", "rdf", "ttl", "urn", "www"}

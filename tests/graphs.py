@@ -3,6 +3,7 @@
 import rdflib
 
 import kgml
+from kgml.task import Task
 
 EX = "http://example.org/"
 HEADER = f"""
@@ -18,3 +19,12 @@ HEADER = f"""
 
 def source_of(turtle, **options):
     return kgml.open_source(rdflib.Graph().parse(data=HEADER + turtle, format="turtle"), **options)
+
+
+def planted(describe, size=80, extra="", **options):
+    """A source and a task, where `describe(i)` gives entity i's label and its Turtle properties."""
+    described = [describe(i) for i in range(size)]
+    lines = [f":e{i} {said} ." for i, (_, said) in enumerate(described) if said]
+    source = source_of("\n".join([*lines, extra]), **options)
+    entities = tuple(f"{EX}e{i}" for i in range(size))
+    return source, Task(entities, tuple(label for label, _ in described))

@@ -69,6 +69,8 @@ def extract_features(
     with stage("Following paths", settings.depth) as advance:
         walk = Walk(source, nodes, settings, guard, guard.named)
         level = walk.extend(walk.start())
+        if labels is None and target:
+            labels = guard.labels_in_graph(nodes)
         if labels is not None:
             known = len(guard.dropped)
             guard.drop_repeats(level, labels)

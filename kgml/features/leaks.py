@@ -90,6 +90,13 @@ class Guard:
             if self.source.has_predicate(predicate)
         ]
 
+    def labels_in_graph(self, nodes: Ints) -> list[str | None]:
+        """One value of the target for each entity, to stand in for labels that were not given."""
+        owner, values = self.source.follow(nodes, Step(self.target or ""))
+        pairs = zip(owner.tolist(), self.source.graph.terms_of(values), strict=True)
+        first = {row: text_of(term) for row, term in sorted(pairs, reverse=True)}
+        return [first.get(row) for row in range(len(nodes))]
+
     def drop_repeats(self, first: Level, labels: Sequence[str | None]) -> None:
         """Drop the predicates that lead from entities to their own labels, or to their names."""
         known = sorted({label for label in labels if label is not None})

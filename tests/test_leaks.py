@@ -1,0 +1,138 @@
+import random
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kgml
+from kgml.conditions import iris_of
+from kgml.features.extract import extract_features
+from kgml.features.settings import FeatureSettings
+from kgml.features.truth import truth_of
+from kgml.vocabulary import TYPE
+from tests.graphs import EX, planted
+from tests.strategies import CLASSES, ENTITIES, LINKS, graphs, source_with
+
+GENRES = ["Jazz", "Rock", "Folk"]
+
+
+def bands(said, extra=lambda i, genre: "", ontology=""):
+    """Bands with random genres, so that any accuracy comes from a leak."""
+    genres = random.Random(0).choices(GENRES, k=90)
+    more = " ".join(extra(i, genre) for i, genre in enumerate(genres))
+    source, task = planted(
+        lambda i: (EX + genres[i], f":genre :{genres[i]} ; {said(i, genres[i])}"),
+        len(genres),
+        more + ontology,
+    )
+    return source, replace(task, target=EX + "genre")
+
+
+def accuracy(source, task, **options):
+    return (
+        kgml.evaluate(source, task, "tree", FeatureSettings(**options), folds=3).results[0].accuracy
+    )
+
+
+@settings(max_examples=50)
+@given(graphs(), st.sampled_from([LINKS[0], TYPE]), st.sampled_from(ENTITIES[:5]))
+def test_an_entitys_own_label_never_changes_its_features(triples, target, entity):
+    table = extract_features(
+        source_with(triples), ENTITIES, None, target, FeatureSettings(3)
+    ).table()
+    conditions = [table.columns.condition(cut) for cut in table.binned(least=1)]
+    relabelled = [t for t in triples if t[:2] != (entity, target)] + [(entity, target, CLASSES[0])]
+    before, after = (truth_of(conditions, source_with(t), [entity]) for t in (triples, relabelled))
+    assert (before != after).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("said", "extra"),
+    [
+        (lambda i, genre: f":style :{genre}", lambda i, genre: ""),
+        (lambda i, genre: f':style "{genre.lower()}"@en', lambda i, genre: ""),
+        (lambda i, genre: "", lambda i, genre: f":{genre} :style :e{i} ." * (i % 2)),
+    ],
+)
+@pytest.mark.parametrize("named", [True, False])
+def test_a_predicate_that_repeats_the_label_is_dropped(said, extra, named, caplog):
+    source, task = bands(said, extra)
+    task = task if named else replace(task, target=None)
+    assert accuracy(source, task) < 0.5
+    assert "--keep ex:style keeps it" in caplog.text
+    assert accuracy(source, task, keep=("ex:sty*",)) > 0.6
+
+
+@pytest.mark.parametrize(
+    "axiom",
+    [
+        ":code owl:inverseOf :genre .",
+        ":genre owl:equivalentProperty :code .",
+        ":code rdfs:subPropertyOf :style . :style rdfs:subPropertyOf :genre .",
+    ],
+)
+def test_declared_twins_are_dropped(axiom):
+    def coded(i, genre):
+        return f":code :c{GENRES.index(genre)}"
+
+    assert accuracy(*bands(coded)) == 1
+    assert accuracy(*bands(coded, ontology=axiom)) < 0.5
+
+
+def test_self_loops_and_ways_back_show_no_label():
+    assert accuracy(*bands(lambda i, genre: f":likes :e{i} ; :made :a{i}"), depth=3) < 0.5
+
+
+def test_neighbours_labels_are_features_unless_held_out():
+    def pair(i):
+        return EX + GENRES[i // 2 % 3], f":genre :{GENRES[i // 2 % 3]} ; :knows :e{i ^ 1}"
+
+    source, task = planted(pair, 120)
+    model = kgml.learn(source, replace(task, target=EX + "genre"))
+    assert kgml.predict(model, source, task.entities).labels == list(task.labels)
+    assert len(set(kgml.predict(model, source, task.entities, held_out=task.entities).labels)) == 1
+
+
+def test_own_types_are_hidden_when_they_are_the_target():
+    source, _ = planted(
+        lambda i: ("", f"a :{['Dog', 'Cat', 'Oak', 'Elm'][i % 4]} ; :legs {4 * (i % 4 < 2)}"),
+        extra=""":Dog rdfs:subClassOf :Animal . :Cat rdfs:subClassOf :Animal .
+            :Oak rdfs:subClassOf :Tree . :Elm rdfs:subClassOf :Tree .""",
+    )
+    model = kgml.learn(source, kgml.make_task(source, target="rdf:type"))
+    assert model.labels == (EX + "Animal", EX + "Tree")
+    assert [set(iris_of(c)) for c in model.predictor.conditions] == [{EX + "legs"}]
+
+
+def test_a_condition_that_gives_the_label_away_is_named_and_kept():
+    source, task = planted(lambda i: ("active" if i > 30 else "inert", f":act {i - 30}"))
+    model = kgml.learn(source, task)
+    assert model.run.scores["training_accuracy"] == 1
+    assert any("--exclude ex:act" in note for note in model.run.notes)
+    assert not kgml.learn(
+        source, task, settings=FeatureSettings(exclude=("act",))
+    ).predictor.conditions
+
+
+def test_a_good_yes_or_no_attribute_is_not_taken_for_a_copy():
+    def case(i):
+        return ["no", "yes"][i % 2], f':test "{["no", "yes"][(i + (i < 6)) % 2]}"'
+
+    assert accuracy(*planted(case)) > 0.9
+
+
+def test_the_unstripped_aifb_gives_nothing_away(data, caplog):
+    source = kgml.open_source(data / "aifb/aifb.n3.gz")
+    model = kgml.learn(source, kgml.make_task(source, labels=data / "labels/aifb-train.tsv"))
+    used = {iri.rpartition("#")[2] for c in model.predictor.conditions for iri in iris_of(c)}
+    for predicate in ("affiliation", "employs", "member"):
+        assert f"--keep swrc:{predicate} " in caplog.text
+        assert predicate not in used
+
+
+@pytest.mark.parametrize(("name", "leak"), [("mutagenesis", "act"), ("nctrer", "Activity")])
+def test_leaks_in_sml_bench_are_named(data, name, leak):
+    source = kgml.open_source(data / f"sml-bench/{name}/{name}.owl.gz")
+    model = kgml.learn(source, kgml.make_task(source, labels=data / f"labels/{name}.tsv"))
+    assert any(leak in note.partition("--exclude")[2] for note in model.run.notes)

@@ -1,0 +1,79 @@
+from collections import Counter
+
+import pytest
+
+import kgml
+from tests.graphs import EX, planted
+
+
+@pytest.fixture(scope="module")
+def bands():
+    """Twelve common genres, a long tail, and ten bands with two common genres."""
+
+    def band(i):
+        genres = [
+            f":g{i % 12:02}" if i < 240 else f":rare{i}",
+            *[":g00"] * (i % 12 == 1 and i < 120),
+        ]
+        return "", f"a :{'Trio' if i % 2 else 'Band'} ; :genre {', '.join(genres)}"
+
+    return planted(band, 300, ":Trio rdfs:subClassOf :Band . :solo a :Singer ; :genre :g00 .")[0]
+
+
+def test_a_long_tail_is_cut_and_the_loss_is_told(bands):
+    task = kgml.make_task(bands, of_class="ex:Band", target="ex:genre")
+    assert sorted(set(task.labels)) == [f"{EX}g{i:02}" for i in range(10)]
+    assert len(task.entities) == 190
+    assert "Left out 100 that have none of them and 10 that have several" in task.notes[0]
+
+
+def test_chosen_labels(bands):
+    _, labels = kgml.instances(bands, target="ex:genre", only=["ex:g02", EX + "g03"])
+    assert Counter(labels) == {EX + "g02": 20, EX + "g03": 20}
+
+
+def test_one_label_against_the_rest(bands):
+    _, labels = kgml.instances(bands, of_class="ex:Band", target="ex:genre", positive="ex:g00")
+    assert Counter(labels) == {EX + "g00": 30, "other": 270}
+
+
+def test_a_query_picks_instances(bands):
+    query = "SELECT ?entity ?label { ?entity a ?label FILTER(?label != ex:Singer) }"
+    assert Counter(kgml.instances(bands, query=query)[1]) == {EX + "Band": 150, EX + "Trio": 150}
+
+
+def test_a_sample_is_told_and_lies_within_a_larger_one(bands):
+    small, large = (
+        kgml.make_task(bands, target="ex:genre", positive="ex:g00", sample=n) for n in (50, 100)
+    )
+    assert "sample of 50 of 301" in small.notes[0]
+    assert set(small.entities) < set(large.entities)
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({}, "--target, --labels or --instances"),
+        ({"target": "ex:gener"}, "Did you mean .*:genre"),
+        ({"target": "genre"}, "Did you mean .*:genre"),
+        ({"target": "ex:genre", "of_class": "ex:band"}, "Did you mean .*:Band"),
+        ({"target": "rdfs:subClassOf", "of_class": "ex:Band"}, "No member of"),
+        ({"target": "ex:genre", "positive": "ex:g0"}, "No entity has the label"),
+        ({"query": "SELECT ?s { ?s ?p ?o }"}, r"\?entity and \?label"),
+        ({"labels": {"https://example.org/e1": "a"}}, f"The graph has {EX}e1 where"),
+    ],
+)
+def test_refusals_name_the_cause(bands, choices, message):
+    with pytest.raises(kgml.KgmlError, match=message):
+        kgml.make_task(bands, **choices)
+
+
+def test_a_few_absent_entities_are_named(bands):
+    task = kgml.make_task(bands, labels={"ex:e1": "a", "ex:e2": "b", "ex:nobody": "a"})
+    assert "1 of 3 entities are not in the graph" in task.notes[0]
+    assert EX + "nobody" in task.notes[0]
+
+
+def test_a_single_label_is_refused(bands):
+    with pytest.raises(kgml.KgmlError, match="Every entity has the label a"):
+        kgml.learn(bands, kgml.make_task(bands, labels={"ex:e1": "a", "ex:e2": "a"}))
