@@ -108,8 +108,10 @@ def _verify(parser: ArgumentParser) -> None:
         "--format",
         choices=["sparql", "shacl", "owl"],
         action="append",
-        help="check this export; repeatable",
+        help="check only this export; repeatable (default: all whose engine is installed)",
     )
+    limit = "the time for shacl and owl, each (default: 60); sparql checks every entity"
+    parser.add_argument("--seconds", metavar="S", type=float, default=60, help=limit)
 
 
 def _cluster(parser: ArgumentParser) -> None:

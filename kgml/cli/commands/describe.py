@@ -38,9 +38,10 @@ def _classes(overview: Overview, most: int | None) -> list[str]:
 def _predicates(overview: Overview, most: int | None) -> list[str]:
     who = counted(overview.entities, "entity", "entities")
     who += f" of class {overview.names.show(overview.of_class)}" if overview.of_class else ""
-    if overview.sampled < overview.entities or overview.partial:
+    who += f" in {overview.source}"
+    if overview.sampled < overview.entities:
         who += f", judged by a sample of {overview.sampled:,}"
-    lines = [visible(f"{who} in {overview.source}")]
+    lines = [visible(f"The first {who}" if overview.partial else who)]
     for inverse in False, True:
         if usages := [each for each in overview.predicates if each.step.inverse == inverse]:
             header = ["linked from", "have it", "each"] if inverse else _HEADER

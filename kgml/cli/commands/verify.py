@@ -14,9 +14,8 @@ _SHOWN = 20  # differences for each format
 def run(args: Namespace) -> None:
     model = read_model(args.model)
     source = source_for(model, args)
-    found = verify(
-        model, source, chosen_entities(args, source, model if args.sample else None), args.format
-    )
+    entities = chosen_entities(args, source, model if args.sample else None)
+    found = verify(model, source, entities, args.format, args.seconds)
     rows = [("format", "engine", "entities", "seconds", "result")]
     for check in found.checks:
         if check.skipped:
@@ -32,6 +31,8 @@ def run(args: Namespace) -> None:
             say("\n".join(["", *columns([("entity", "model", check.format), *shown], "<<<")]))
     if not found.agrees:
         differing = {each.entity for check in found.checks for each in check.differences}
+        if not differing:
+            raise KgmlError("No entity was checked. Give more time with --seconds.")
         raise KgmlError(
             f"The exported rules and the model disagree on"
             f" {counted(len(differing), 'entity', 'entities')}."
