@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
-from kgml.conditions import Anything, AtLeast
+from kgml.conditions import Anything, AtLeast, Under
 from kgml.errors import KgmlError
 from kgml.model import Model
+from kgml.progress import log
+from kgml.sources.base import Source
+from kgml.sparql.matches import blocks_for, select, union
+from kgml.sparql.terms import Spelling
+from kgml.task import class_members
+from kgml.vocabulary import XSD
 
 
 def scope_conditions(model: Model) -> Sequence[AtLeast]:
@@ -19,3 +25,26 @@ def scope_conditions(model: Model) -> Sequence[AtLeast]:
             " it is for. Name them with --entities."
         )
     return [AtLeast(1, (step,), Anything()) for step in steps]
+
+
+def scope_class(model: Model) -> str | None:
+    return model.scope.test.concept if model.scope and isinstance(model.scope.test, Under) else None
+
+
+def entities_in_scope(model: Model, source: Source) -> list[str]:
+    """Sorted. Of more than the source's usual sample, only so many."""
+    if of_class := scope_class(model):
+        return class_members(source, f"<{of_class}>")
+    spell, most = Spelling({"xsd": XSD}), source.profile.sample
+    blocks = blocks_for([(condition, "1") for condition in scope_conditions(model)], spell)
+    query = select("DISTINCT ?entity", f"{union(blocks)}\nFILTER(isIRI(?entity))", f"LIMIT {most}")
+    rows = source.query(spell.declarations() + query).bindings
+    entities = sorted(str(entity) for row in rows for entity in row.values())
+    if not entities:
+        raise KgmlError(
+            f"Nothing in {source.name} has a predicate that the model tests."
+            " Give a graph like the one that it was learned from."
+        )
+    if len(entities) == most:
+        log.warning(f"Only the first {most:,} entities are used. Choose others with --entities.")
+    return entities

@@ -4,7 +4,7 @@ The query first finds which conditions are true of which entities, and then deci
 are flat, so no engine has to recurse with the size of the model.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -43,6 +43,11 @@ class _Query:
     def __init__(self, model: Model, entities: Sequence[str] | None) -> None:
         self.spell = Spelling({"kgml": KGML, "xsd": XSD}, model.names.prefixes)
         self._model = model
+        # Labels stand in the expressions, since Virtuoso hangs on a join with a table of them.
+        self._labels = [
+            self.spell(term) if is_writable(term) else f"?label{index}"
+            for index, term in enumerate(map(label_term, model.labels))
+        ]
         self._entities = None if entities is None else list(dict.fromkeys(entities))
 
     def by_tree(self, tree: Tree) -> str:
@@ -54,14 +59,16 @@ class _Query:
             self._matches(tagged, scope='"(in scope)"'),
             "GROUP BY ?entity",
         )
-        choices = {name: tree.label_at(leaf) for name, leaf in leaves_of(tree).items()}
+        choices = {
+            name: self._labels[tree.label_at(leaf)] for name, leaf in leaves_of(tree).items()
+        }
         asked = {fork.at: f"CONTAINS(?true, {tags[fork.condition]})" for fork in forks}
         walk = _Walk(forks, asked, choices).nested(root_of(tree), _DEEPEST_IF)
         legend = (
             comment(f"{tag[1:-1]} {describe(c, self._model.names)}") for c, tag in tags.items()
         )
-        decided = f'{braced(true)}\nFILTER(CONTAINS(?true, "(in scope)"))\nBIND({walk} AS ?choice)'
-        return "\n".join([*legend, self._labelled(select("?entity ?choice", decided))])
+        decided = f'{braced(true)}\nFILTER(CONTAINS(?true, "(in scope)"))'
+        return "\n".join([*legend, self._labelled(decided, walk)])
 
     def by_sum(self, predictor: WeightedSum) -> str:
         # Whole numbers add up exactly. Taking the same amount from every label changes no winner.
@@ -87,13 +94,15 @@ class _Query:
             f"{braced(scores)}\nFILTER(?inScope > 0)",
             "GROUP BY ?entity",
         )
-        last_digits = f"SUBSTR(STR(?best), STRLEN(STR(?best)) - {len(str(scale)) - 2})"
-        decided = f"{braced(best)}\nBIND({scale - 1} - xsd:integer({last_digits}) AS ?choice)"
+        winners = (
+            f'IF(STRENDS(STR(?best), "{scale - 1 - i:0{len(str(scale)) - 1}}"), {label}, ?none)'
+            for i, label in enumerate(self._labels)
+        )
         legend = (
             "# A tag holds a true condition's weight for each label, and #0 holds the intercepts.\n"
             "# The greatest sum wins. The last digits of ?best tell whose it is, and settle ties.\n"
         )
-        return legend + self._labelled(select("?entity ?choice", decided))
+        return legend + self._labelled(braced(best), _call("COALESCE(", winners))
 
     def _matches(self, tagged: list[tuple[AtLeast, str]], scope: str) -> str:
         """Each ?entity with the ?tag of each true condition, and with `scope` if it is in scope."""
@@ -107,23 +116,22 @@ class _Query:
             blocks += blocks_for(tagged, self.spell, only=given if few else "")
         return braced(select("DISTINCT ?entity ?tag", f"{union(blocks)}\nFILTER(isIRI(?entity))"))
 
-    def _labelled(self, choices: str) -> str:
-        terms = list(enumerate(map(label_term, self._model.labels)))
-        rows = [f"({i} {self.spell(term)})" for i, term in terms if is_writable(term)]
-        tables = ["VALUES (?choice ?label) " + braced("\n".join(rows))] if rows else []
-        tables += [
-            f"{braced(select('DISTINCT ?label', one_of('?label', [term], self.spell)))}\n"
-            f"BIND({i} AS ?choice)"
-            for i, term in terms
+    def _labelled(self, decided: str, choice: str) -> str:
+        """The pattern, with ?label bound to the choice among `self._labels`."""
+        lookups = [
+            braced(select(f"DISTINCT {variable}", one_of(variable, [term], self.spell)))
+            for term, variable in zip(
+                map(label_term, self._model.labels), self._labels, strict=True
+            )
             if not is_writable(term)
         ]
-        return f"{braced(choices)}\n{union(tables) if len(tables) > 1 else braced(tables[0])}"
+        return "\n".join([decided, *lookups, f"BIND({choice} AS ?label)"])
 
 
 class _Walk:
-    """The way from a place in the tree to the number of a label, as an expression."""
+    """The way from a place in the tree to a label, as an expression."""
 
-    def __init__(self, forks: list[Fork], asked: dict[str, str], choices: dict[str, int]) -> None:
+    def __init__(self, forks: list[Fork], asked: dict[str, str], choices: dict[str, str]) -> None:
         self._forks = {fork.at: fork for fork in forks}
         self._asked, self._choices = asked, choices
         self._sizes = dict.fromkeys(choices, 1)
@@ -132,14 +140,14 @@ class _Walk:
 
     def nested(self, place: str, depth: int) -> str:
         if place in self._choices:
-            return str(self._choices[place])
+            return self._choices[place]
         fork = self._forks[place]
         if depth:
             ways = [self.nested(fork.yes, depth - 1), self.nested(fork.no, depth - 1)]
             opening = f"IF({self._asked[place]},"
         else:
             ways, opening = list(self._listed(place, ())), "COALESCE("
-        return opening + ("\n" + ",\n".join(ways)).replace("\n", "\n  ") + ")"
+        return _call(opening, ways)
 
     def _listed(self, place: str, guards: tuple[str, ...]) -> Iterator[str]:
         """Rules of which the first that matches wins. The larger side of a fork comes second and
@@ -152,4 +160,8 @@ class _Walk:
                 yield from self._listed(fork.no, (*guards, f"!{self._asked[place]}"))
                 place = fork.yes
         choice = self._choices[place]
-        yield f"IF({' && '.join(guards)}, {choice}, ?none)" if guards else str(choice)
+        yield f"IF({' && '.join(guards)}, {choice}, ?none)" if guards else choice
+
+
+def _call(opening: str, arguments: Iterable[str]) -> str:
+    return opening + ("\n" + ",\n".join(arguments)).replace("\n", "\n  ") + ")"

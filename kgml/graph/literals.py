@@ -28,7 +28,7 @@ NUMBER_PATTERNS = {
     XSD + "double": REAL,
 }
 
-_YEAR = "(-[0-9]{3,9}|[0-9]{4,9})"  # Virtuoso serves the year -0044 as -044
+_YEAR = "-?[0-9]{1,9}"  # not four digits at least: Virtuoso reads 99 as 0099, and -0044 as -044
 _MONTH = "(0[1-9]|1[0-2])"
 _MONTH_DAY = f"({_MONTH}-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
 _TIME = "T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?"

@@ -16,10 +16,13 @@ from kgml.sparql.terms import Spelling, double, quoted
 
 IS_STRING = 'isLiteral(?node) && (LANG(?node) != "" || DATATYPE(?node) = xsd:string)'
 IS_FINITE = f"ABS(?value) <= {double(sys.float_info.max)}"
+_OTHER_LETTERS = WORD_CHARACTERS.removeprefix("0-9A-Za-z")
+HAS_OTHER_LETTERS = f'REGEX(?node, "[{_OTHER_LETTERS}]")'
 # The words that are all ASCII, in lower case and between spaces. Engines agree on ASCII case only.
+# Virtuoso would read STR(?node), or the result of another REPLACE, byte by byte.
 ASCII_WORDS = (
-    'CONCAT(" ", LCASE(REPLACE(REPLACE(STR(?node), '
-    f'"[^{WORD_CHARACTERS}]+", " "), "[^ 0-9A-Za-z]+", "_")), " ")'
+    'CONCAT(" ", LCASE(REPLACE(?node,\n'
+    f'  "[0-9A-Za-z]*[{_OTHER_LETTERS}][{WORD_CHARACTERS}]*|[^{WORD_CHARACTERS}]+", " ")), " ")'
 )
 
 

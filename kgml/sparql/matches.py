@@ -10,6 +10,7 @@ from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
 
 MOST_ROWS = 4000  # Virtuoso takes no longer VALUES
 _MOST_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
+_LONGEST_IN = 100  # some engines try each member in turn
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
 Row = tuple[AtLeast, dict[str, str]]
@@ -25,7 +26,13 @@ def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str
     for whole, tag in tagged:
         for condition in _one_form_each(whole):
             pattern = Pattern(condition, spell)
-            shape = (*pattern.slots, *pattern.triples, *pattern.binds, *pattern.filters)
+            shape = (
+                *pattern.slots,
+                *pattern.triples,
+                *pattern.binds,
+                *pattern.filters,
+                *pattern.comparisons,
+            )
             row = condition, pattern.slots | {"?tag": tag}
             by_path[shape, condition.path].append(row)
             # Splitting a text is costly, so it is done once for a path and not once for a row.
@@ -85,21 +92,35 @@ def _block(rows: list[Row], spell: Spelling, only: str) -> str:
     condition, first = rows[0]
     columns = [slot for slot in first if any(row[slot] != first[slot] for _, row in rows)]
     pattern = Pattern(condition, spell, inline=first.keys() - columns)
-    lines = [*pattern.triples, *pattern.binds]
-    if columns:
-        cells = ("(" + " ".join(row[slot] for slot in columns) + ")" for _, row in rows)
-        table = f"VALUES ({' '.join(columns)}) " + braced("\n".join(cells))
+    keys = [slot for slot in columns if any(slot in triple.split() for triple in pattern.triples)]
+    lines = [*pattern.triples, *pattern.binds, *map(_filter, pattern.filters)]
+    table = [_table(columns, rows)] if columns else []
+    closing = [*map(_filter, pattern.comparisons)]
+    closing += [] if "?tag" in columns else [f"BIND({first['?tag']} AS ?tag)"]
+    if not condition.count > 1 and not (keys and (only or pattern.comparisons or pattern.results)):
         # An engine that joins in the written order can look constants up, if they come first.
-        leads = any(slot in triple.split() for slot in columns for triple in pattern.triples)
-        lines.insert(0 if leads else len(lines), table)
-    lines += [f"FILTER({test})" for test in pattern.filters]
-    block = "\n".join(lines)
-    if only:
-        block = f"{only}\n{braced(block)}"
-    if "?tag" not in columns:
-        block += f"\nBIND({first['?tag']} AS ?tag)"
-    if not pattern.least:
-        return block
-    keys = "?entity ?tag ?least" if "?least" in columns else "?entity ?tag"
-    enough = f"GROUP BY {keys} HAVING (COUNT(DISTINCT ?node) >= {pattern.least})"
-    return select("?entity ?tag", block, enough)
+        lines = [*table, *lines] if keys else [only, *lines, *table]
+        return "\n".join(filter(None, lines + closing))
+
+    # The graph is read once, in a subquery, and not once for each row of the table.
+    if only:  # given two tables, engines try every pair of rows
+        for key in keys:
+            values = dict.fromkeys(row[key] for _, row in rows)
+            if len(values) <= _LONGEST_IN or key.startswith("?step"):
+                lines.append(_filter(f"{key} IN ({', '.join(values)})"))
+    found = "\n".join(filter(None, [only or (keys and _table(keys, rows)), *lines]))
+    wanted = " ".join(["?entity", *keys, *pattern.results])
+    if condition.count > 1:
+        inner = select(f"{wanted} (COUNT(DISTINCT ?node) AS ?count)", found, f"GROUP BY {wanted}")
+    else:
+        inner = select(f"DISTINCT {wanted}", found)
+    return "\n".join([braced(inner), *table, *closing])
+
+
+def _table(columns: list[str], rows: list[Row]) -> str:
+    cells = dict.fromkeys(" ".join(row[slot] for slot in columns) for _, row in rows)
+    return f"VALUES ({' '.join(columns)}) " + braced("\n".join(f"({row})" for row in cells))
+
+
+def _filter(test: str) -> str:
+    return f"FILTER({test})"

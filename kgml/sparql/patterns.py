@@ -1,5 +1,6 @@
 """One condition as a graph pattern, which matches each ?entity with each ?node that passes."""
 
+import re
 from collections.abc import Container
 from typing import assert_never
 
@@ -34,12 +35,12 @@ class Pattern:
         self.triples: list[str] = []
         self.binds: list[str] = []
         self.filters: list[str] = []
+        self.comparisons: list[str] = []  # filters that use slots, on the variables in:
+        self.results: list[str] = []
         self._spell, self._inline = spell, inline
-        self.least = self._slot("?least", str(condition.count)) if condition.count > 1 else None
-        self._test(condition.test, "?node")
-        end = "?node"
-        if isinstance(condition.test, Is) and not self.filters:
-            end = self._term("?node", condition.test.value)
+        if condition.count > 1:
+            self.comparisons.append(f"?count >= {self._slot('?least', str(condition.count))}")
+        end = self._test(condition.test, "?node", counted=condition.count > 1)
         self._walk(condition, end)
         if condition.others:
             self.filters.append(f"!sameTerm({end}, ?entity)")
@@ -60,22 +61,27 @@ class Pattern:
                 self.filters.append(f"!isLiteral({here})")
         self.triples[:0] = steps
 
-    def _test(self, test: Test, node: str) -> None:
+    def _test(self, test: Test, node: str, counted: bool = False) -> str:
+        """Add what the node must pass, and return the variable or constant that stands for it."""
         match test:
             case Anything(language):
                 if language:
                     self.filters.append(f"!isLiteral(?node) || {literals.in_language(language)}")
             case Resource():
                 self.filters.append("!isLiteral(?node)")
-            case Is(value):
-                if is_literal(value):
-                    self._literal(node, value)
-            case Under():
-                self._under(test, node)
+            case Is(value) if is_literal(value):
+                self._literal(node, value)
+            case Is(value) | Under(value, ()):
+                if counted:  # one node is never enough
+                    self.filters.append("1 = 0")
+                    return node
+                return self._term(node, value)
+            case Under(concept, hierarchy):
+                ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in hierarchy)
+                self.triples.append(f"{node} ({ways})* {self._term('?concept', concept)} .")
+                self.filters.append(f"!isLiteral({node})")
             case Member(via, of):
-                self._test(of, "?kind")
-                named = isinstance(of, Is) and not self.filters
-                kind = self._term("?kind", of.value) if isinstance(of, Is) and named else "?kind"
+                kind = self._test(of, "?kind")
                 self.triples.insert(0, f"?node {self._term('?via', via)} {kind} .")
             case Range():
                 self._range(test)
@@ -86,6 +92,7 @@ class Pattern:
                 self._word(*forms)
             case _:
                 assert_never(test)
+        return node
 
     def _literal(self, node: str, value: Term) -> None:
         # Not by the term itself: for some engines "x" is not "x"^^xsd:string, and true is 1.
@@ -99,37 +106,38 @@ class Pattern:
             self.filters.append(f"STR(DATATYPE({node})) = {quoted(datatype)}")
         if datatype == BOOLEAN and text in ("true", "false"):
             self.filters.append(f'STR({node}) IN ("{text}", "{int(text == "true")}")')
+        elif (slot := self._slot("?text", quoted(text))) != "?text":
+            self.filters.append(f"STR({node}) = {slot}")
         else:
-            self.filters.append(f"STR({node}) = {self._slot('?text', quoted(text))}")
-
-    def _under(self, test: Under, node: str) -> None:
-        concept = self._term("?concept", test.concept)
-        if not test.hierarchy:
-            self.filters.append(f"sameTerm({node}, {concept})")
-            return
-        ways = "|".join("^" * step.inverse + self._spell(step.predicate) for step in test.hierarchy)
-        self.triples.append(f"{node} ({ways})* {concept} .")
-        self.filters.append(f"!isLiteral({node})")
+            self.binds.append(f"BIND(STR({node}) AS ?text)")
+            self.results.append("?text")
 
     def _range(self, test: Range) -> None:
         value = literals.value_on(test.scale)
         guard = literals.has_value(test.scale, self._spell)
         self.binds.append(f"BIND(IF({guard},\n  {value}, ?none) AS ?value)")
+        self.results.append("?value")
         threshold = self._slot("?threshold", double(test.threshold))
         if test.scale == NUMBER:
+            self.binds.append("BIND(IF(DATATYPE(?node) = xsd:float, 1, 0) AS ?float)")
+            self.results.append("?float")
             single = self._slot("?single", double(literals.single_threshold(test.threshold)))
-            threshold = f"IF(DATATYPE(?node) = xsd:float, {single}, {threshold})"
-        self.filters.append(f"?value {'<' if test.below else '>='} {threshold}")
+            threshold = f"IF(?float = 1, {single}, {threshold})"
+        self.comparisons.append(f"?value {'<' if test.below else '>='} {threshold}")
         if test.scale != DATE:
-            self.filters.append(literals.IS_FINITE)
+            self.comparisons.append(literals.IS_FINITE)
 
     def _word(self, form: str) -> None:
         if form.isascii():
             self.binds.append(f"BIND({literals.ASCII_WORDS} AS ?words)")
-            self.filters.append(f"CONTAINS(?words, {self._slot('?word', quoted(f' {form} '))})")
-        else:
-            pattern = self._slot("?word", quoted(literals.word_pattern([form])))
-            self.filters.append(f"REGEX(STR(?node), {pattern})")
+            self.comparisons.append(f"CONTAINS(?words, {self._slot('?word', quoted(f' {form} '))})")
+            return
+        # Cheap tests come first, since a pattern from a table is compiled for each row.
+        self.filters.append(literals.HAS_OTHER_LETTERS)
+        found = f"REGEX(?node, {self._slot('?pattern', quoted(literals.word_pattern([form])))})"
+        if part := max(re.split("[^0-9a-z]+", form), key=len):
+            found = f"CONTAINS(LCASE(STR(?node)), {self._slot('?part', quoted(part))}) && {found}"
+        self.comparisons.append(found)
 
     def _exclude(self, variable: str, predicates: tuple[str, ...]) -> None:
         if valid := [self._spell(iri) for iri in predicates if is_writable(iri)]:

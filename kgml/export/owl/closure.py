@@ -1,0 +1,167 @@
+"""The facts that let a reasoner place entities, and the statements that there are no more.
+
+OWL's world is open: only `p only {these}` lets it conclude "has no". The source's own axioms stay
+out, since an inference that the model didn't use could contradict the closure.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import pairwise
+
+from kgml.arrays import Matrix, distinct, ones_like, rows_of
+from kgml.conditions import DATE, Member, Path, Step, Test
+from kgml.errors import KgmlError
+from kgml.export.owl.questions import TEXT, WORDS, Count, Kind, Link, Literals, Others, Question
+from kgml.export.owl.signature import Signature, is_inverse
+from kgml.export.owl.xml import XML_NAME
+from kgml.export.turtle import Document, blank, collection
+from kgml.features.truth import passing
+from kgml.features.tracing import Tracer
+from kgml.graph.literals import measure
+from kgml.graph.text import in_language, string_of, words_in
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import climb
+from kgml.sparql.terms import double, quoted
+from kgml.terms import Term, is_literal, split_literal
+from kgml.vocabulary import TYPE
+from kgml.wording import describe_path
+
+
+def write_closure(
+    document: Document,
+    signature: Signature,
+    questions: Iterable[Question],
+    source: Source,
+    entities: Sequence[str],
+) -> None:
+    closure = _Closure(signature, source)
+    reached: dict[tuple[Link, ...], list[Term]] = {(): list(entities)}
+    for links, fact in dict.fromkeys(questions):
+        for end in range(1, len(links) + 1):
+            if links[:end] not in reached:
+                reached[links[:end]] = closure.follow(reached[links[: end - 1]], links[end - 1])
+        if isinstance(fact, Kind):
+            closure.classify(reached[links], fact)
+        elif isinstance(fact, Literals):
+            closure.read(reached[links], fact)
+        elif isinstance(fact, Count):
+            closure.count(reached[links], fact)
+    for subject, facts in sorted(closure.facts.items()):
+        document.say(subject, *sorted(facts))
+    if len(signature.individuals) > 1:
+        members = collection(sorted(signature.individuals.values()))
+        document.say("[]", "a owl:AllDifferent", f"owl:distinctMembers {members}")
+
+
+class _Closure:
+    def __init__(self, signature: Signature, source: Source) -> None:
+        self.facts: dict[str, set[str]] = defaultdict(set)
+        self._signature, self._source = signature, source
+
+    def follow(self, nodes: list[Term], link: Link) -> list[Term]:
+        """State each node's links, and return the nodes that they reach."""
+        signature, reached = self._signature, set()
+        forwards, others = signature.property(link), isinstance(link, Others)
+        path = link.path if isinstance(link, Others) else (link,)
+        for node, ends in zip(nodes, self._ends(nodes, path), strict=True):
+            kept = [end for end in ends if not is_literal(end) and not (others and end == node)]
+            reached.update(kept)
+            name, values = signature.individual(node), sorted(map(signature.individual, kept))
+            for value in values:
+                start, end = (value, name) if is_inverse(link) else (name, value)
+                self.facts[start].add(_fact(forwards, end))
+            self._only(name, signature.link(link), "owl:Class", values)
+        return sorted(reached)
+
+    def classify(self, nodes: list[Term], kind: Kind) -> None:
+        signature = self._signature
+        name, named = signature.kind(kind), signature.is_named(kind)
+        inside = self._passing(nodes, Member(TYPE, kind.under) if kind.typed else kind.under)
+        for node in nodes:
+            facts = self.facts[signature.individual(node)]
+            if node not in inside:
+                facts.add(f"a [ a owl:Class ; owl:complementOf {name} ]")
+            elif not named:
+                facts.add(f"a {name}")
+        if named:
+            self._types([node for node in nodes if node in inside])
+
+    def read(self, nodes: list[Term], literals: Literals) -> None:
+        data_property = self._signature.literals(literals)
+        for node, ends in zip(nodes, self._ends(nodes, (literals.step,)), strict=True):
+            terms = filter(is_literal, ends)
+            values = sorted({value for term in terms for value in self._values(term, literals)})
+            self._state(node, data_property, values)
+
+    def count(self, nodes: list[Term], count: Count) -> None:
+        ends = self._ends(nodes, count.path)
+        passed = self._passing(list({end for some in ends for end in some}), count.test)
+        for node, some in zip(nodes, ends, strict=True):
+            counted = passed.intersection(some) - ({node} if count.others else set())
+            self._state(node, self._signature.count(count), [str(len(counted))])
+
+    def _types(self, nodes: list[Term]) -> None:
+        """The nodes' classes and the axioms above them, from which a reasoner finds the rest."""
+        signature, graph = self._signature, self._source.graph
+        classes = set()
+        for node, ends in zip(nodes, self._ends(nodes, (Step(TYPE),)), strict=True):
+            own = sorted(end for end in ends if not is_literal(end))
+            self.facts[signature.individual(node)].update(
+                f"a {signature.named_class(c)}" for c in own
+            )
+            classes.update(own)
+        ascent = climb(self._source, self._source.locate(list(classes)), signature.hierarchy)
+        links = zip(graph.terms_of(ascent.lower), graph.terms_of(ascent.upper), strict=True)
+        for lower, upper in sorted(links):
+            if not is_literal(upper):
+                axiom = f"rdfs:subClassOf {signature.named_class(upper)}"
+                self.facts[signature.named_class(lower)].add(axiom)
+
+    def _values(self, term: Term, literals: Literals) -> list[str]:
+        if literals.reading == WORDS:
+            return list(map(quoted, words_in(string_of(term, literals.language) or "")))
+        if literals.reading == TEXT:
+            readable = in_language(split_literal(term).language, literals.language)
+            return [self._signature.text(term)] if readable else []
+        scale, value = measure(term) or ("", 0.0)
+        if scale != literals.reading:
+            return []
+        # One datatype for all, since in OWL the integer 5 is not above the double 4.5.
+        return [str(int(value)) if scale == DATE else double(value + 0.0)]
+
+    def _state(self, node: Term, data_property: str, values: list[str]) -> None:
+        name = self._signature.individual(node)
+        self.facts[name].update(_fact(data_property, value) for value in values)
+        self._only(name, data_property, "rdfs:Datatype", values)
+
+    def _only(self, name: str, on: str, kind: str, values: list[str]) -> None:
+        listed = blank(f"a {kind}", f"owl:oneOf {collection(values)}")
+        none = 'owl:maxCardinality "0"^^xsd:nonNegativeInteger'
+        limit = f"owl:allValuesFrom {listed}" if values else none
+        self.facts[name].add("a " + blank("a owl:Restriction", f"owl:onProperty {on}", limit))
+
+    def _passing(self, nodes: list[Term], test: Test) -> set[Term]:
+        ids = self._source.locate(nodes)
+        known = distinct(ids[ids >= 0])
+        passed = known[rows_of(passing(self._source, known, [test]))]
+        return set(self._source.graph.terms_of(passed))
+
+    def _ends(self, nodes: list[Term], path: Path) -> list[list[Term]]:
+        trace = Tracer(self._source, nodes, None).trace(path)
+        if trace.at_hub.any():
+            raise KgmlError(
+                f"{nodes[int(trace.at_hub.argmax())]} has too many links along"
+                f" {describe_path(path, self._source.names)} to list in a closure."
+                " Export the rules as SPARQL, or without a source."
+            )
+        reach: Matrix = reduce(lambda so_far, links: ones_like(so_far @ links), trace.links)
+        ends = self._source.graph.terms_of(trace.nodes[reach.indices])
+        bounds = reach.indptr.tolist()
+        return [ends[start:end] for start, end in pairwise(bounds)]
+
+
+def _fact(on: str, value: str) -> str:
+    if XML_NAME.search(on.removesuffix(">")):
+        return f"{on} {value}"
+    return "a " + blank("a owl:Restriction", f"owl:onProperty {on}", f"owl:hasValue {value}")

@@ -1,0 +1,214 @@
+"""A tree as SHACL rules (SHACL Advanced Features), which are themselves RDF.
+
+Ordered rules walk each entity down the tree by `kgml:reaches`, and each leaf's rule adds
+`kgml:prediction`. A condition is a core shape where one means the same, and SPARQL otherwise.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count, pairwise
+from typing import assert_never
+
+from kgml.conditions import (
+    AnyStep,
+    Anything,
+    AtLeast,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Step,
+    Test,
+    Under,
+    Words,
+    hierarchy_of,
+    iris_of,
+    members_of,
+)
+from kgml.errors import KgmlError
+from kgml.export.forks import Fork, forks_of, leaves_of, root_of, rule_in_words, tree_of
+from kgml.export.identity import checksum, namespace
+from kgml.export.scope import scope_conditions
+from kgml.export.turtle import Document, blank, collection, each, lines
+from kgml.model import Model
+from kgml.sparql.literals import word_pattern
+from kgml.sparql.matches import blocks_for, braced, one_of, select, union
+from kgml.sparql.terms import Spelling, is_writable, quoted
+from kgml.terms import STRING, is_literal, label_term, split_literal
+from kgml.vocabulary import KGML, XSD
+from kgml.wording import describe
+
+_INFERRED = (KGML + "prediction", KGML + "reaches")
+
+
+def to_shacl(model: Model, entities: Sequence[str] | None = None) -> str:
+    """Turtle, with rules for the entities or for the model's scope."""
+    tree, shapes = tree_of(model, "SHACL"), _Shapes(model)
+    shapes.start(root_of(tree), entities)
+    for fork in forks_of(tree):
+        shapes.fork(fork)
+    rules = {rule.leaf: rule for rule in tree.rules()}
+    for name, leaf in leaves_of(tree).items():
+        label = tree.label_at(leaf)
+        if not is_writable(term := label_term(model.labels[label])):
+            raise KgmlError(
+                f"The label {term} is not a valid IRI, so no SHACL file can hold it."
+                " Export the rules as SPARQL."
+            )
+        shapes.shape(
+            name,
+            rule_in_words(rules[leaf], model.names),
+            shapes.target(shapes.reaching(name)),
+            f"kgml:support {sum(tree.nodes[leaf].counts)}",
+            f"kgml:confidence {tree.node_probabilities[leaf, label]:.4f}",
+            f"sh:rule {_rule('kgml:prediction', shapes.spell(term))}",
+        )
+    return shapes.text()
+
+
+class _Shapes(Document):
+    def __init__(self, model: Model) -> None:
+        self._model, self._namespace = model, namespace(checksum(model))
+        super().__init__(model, self._namespace, "rdf", "sh")
+        self._order = count()
+
+    def shape(self, name: str, label: str, *properties: str) -> None:
+        heading = f"a sh:NodeShape ; sh:order {next(self._order)}"
+        self.say(f":{name}", heading, f"rdfs:label {quoted(label)}", *properties)
+
+    def start(self, root: str, entities: Sequence[str] | None) -> None:
+        spell = Spelling({"xsd": XSD})
+        if entities is None:
+            blocks = self._blocks(scope_conditions(self._model), spell)
+            targets = self.target(f"{union(blocks)}\nFILTER(isIRI(?entity))", spell)
+        elif all(map(is_writable, entities)):
+            targets = each("sh:targetNode", map(self.spell, dict.fromkeys(entities)))
+        else:
+            targets = self.target(one_of("?entity", entities, spell), spell)
+        rule = f"sh:rule {_rule('kgml:reaches', f':{root}')}"
+        self.shape("start", "the entities to classify", targets, rule)
+
+    def fork(self, fork: Fork) -> None:
+        words, here = describe(fork.condition, self._model.names), self.reaching(fork.at)
+        shapes = {member: self._core(member) for member in members_of(fork.condition)}
+        core = [shape for shape in shapes.values() if shape]
+        if rest := [member for member, shape in shapes.items() if not shape]:
+            spell = Spelling({"xsd": XSD})
+            target = self.target(union(self._blocks(rest, spell, only=here)), spell)
+            rule = f"sh:rule {_rule('kgml:reaches', f':{fork.yes}')}"
+            self.shape(f"{fork.at}-query", words, target, rule)
+        passed = blank("sh:path kgml:reaches", f"sh:hasValue :{fork.yes}")
+        rules = [
+            _rule(
+                "kgml:reaches",
+                f":{fork.no}",
+                "sh:order 1",
+                f"sh:condition {_shape(f'sh:not {passed}')}",
+            )
+        ]
+        if core:
+            listed = collection(f"\n            {shape}" for shape in core)
+            test = _shape(f"sh:property {core[0]}" if len(core) == 1 else f"sh:or {listed}")
+            rules.insert(
+                0, _rule("kgml:reaches", f":{fork.yes}", "sh:order 0", f"sh:condition {test}")
+            )
+        self.shape(fork.at, words, self.target(here), lines("sh:rule", rules))
+
+    def reaching(self, place: str) -> str:
+        return f"?entity <{KGML}reaches> <{self._namespace}{place}> ."
+
+    def target(self, pattern: str, spell: Spelling | None = None) -> str:
+        query = select("DISTINCT (?entity AS ?this)", pattern)
+        query = spell.declarations() + query if spell else " ".join(query.split())
+        return "sh:target " + blank("a sh:SPARQLTarget", f"sh:select {quoted(query)}")
+
+    def _blocks(self, conditions: Iterable[AtLeast], spell: Spelling, only: str = "") -> list[str]:
+        def blind(step: Step | AnyStep) -> Step | AnyStep:
+            """Any-predicate steps must not follow what the rules have added."""
+            return (
+                step
+                if isinstance(step, Step)
+                else replace(step, excluded=step.excluded + _INFERRED)
+            )
+
+        tagged = [(replace(c, path=tuple(map(blind, c.path))), "1") for c in conditions]
+        return blocks_for(tagged, spell, only and braced(only))
+
+    def _core(self, condition: AtLeast) -> str | None:
+        steps = [step for step in condition.path if isinstance(step, Step)]
+        upwards = (step.predicate for step in hierarchy_of(condition.test))
+        if (
+            condition.others
+            or len(steps) < len(condition.path)
+            # A SHACL path would go on from a literal.
+            or any(second.inverse > first.inverse for first, second in pairwise(steps))
+            or not all(map(is_writable, [*iris_of(condition), *upwards]))
+        ):
+            return None
+        passing = self._passing(condition.test)
+        path = collection(map(self._step, steps)) if len(steps) > 1 else self._step(steps[0])
+        return None if passing is None else _having(path, passing, condition.count)
+
+    def _passing(self, test: Test) -> str | None:
+        """The constraints on a node that passes, if core SHACL has them."""
+        resource = "sh:nodeKind sh:BlankNodeOrIRI"
+        match test:
+            case Anything(language):
+                return _in_language(language)
+            case Resource():
+                return resource
+            case Is(value):
+                if not is_writable(value):
+                    return None
+                plain = is_literal(value) and split_literal(value).datatype == STRING
+                spelled = self.spell(value)  # some engines tell "x" from "x"^^xsd:string
+                return f"sh:in {collection([spelled, *[f'{spelled}^^xsd:string'] * plain])}"
+            case Under(concept, ()):
+                return self._passing(Is(concept))
+            case Under(concept, hierarchy):
+                ways = [self._step(step) for step in hierarchy]
+                way = blank(f"sh:alternativePath {collection(ways)}") if len(ways) > 1 else ways[0]
+                path = f"sh:path [ sh:zeroOrMorePath {way} ]"
+                return (
+                    f"{resource} ; sh:property {blank(path, f'sh:hasValue {self.spell(concept)}')}"
+                )
+            case Member(via, of):
+                inner = self._passing(of)
+                return inner and f"sh:property {_having(self.spell(via), inner)}"
+            case Range():
+                return None  # sh:minInclusive compares datatypes in its own way
+            case Words(_, forms, language):
+                string = "[ sh:datatype xsd:string ] [ sh:datatype rdf:langString ]"
+                pattern = f"sh:pattern {quoted(word_pattern(forms))}"
+                return " ; ".join(
+                    filter(None, [f"sh:or ( {string} )", _in_language(language), pattern])
+                )
+            case _:
+                assert_never(test)
+
+    def _step(self, step: Step) -> str:
+        predicate = self.spell(step.predicate)
+        return blank(f"sh:inversePath {predicate}") if step.inverse else predicate
+
+
+def _shape(constraints: str) -> str:
+    return blank("a sh:NodeShape", constraints)
+
+
+def _having(path: str, constraints: str, least: int = 1) -> str:
+    if not constraints:
+        return blank(f"sh:path {path}", f"sh:minCount {least}")
+    shape = f"sh:qualifiedValueShape {blank(constraints)}"
+    return blank(f"sh:path {path}", shape, f"sh:qualifiedMinCount {least}")
+
+
+def _in_language(language: str | None) -> str:
+    if not language:
+        return ""
+    untagged = "[ sh:not [ sh:datatype rdf:langString ] ]"
+    return f"sh:or ( {untagged} [ sh:languageIn ( {quoted(language)} ) ] )"
+
+
+def _rule(predicate: str, value: str, *more: str) -> str:
+    triple = f"sh:subject sh:this ; sh:predicate {predicate} ; sh:object {value}"
+    return blank("a sh:TripleRule", triple, *more)

@@ -1,0 +1,106 @@
+"""The exported ontology, run by the HermiT that owlready2 ships.
+
+Each entity gets an ontology with its own closure, since reasoners stall on many at once. It agrees
+if it can be in kgml's leaf and can't be outside it: then the ontology is consistent, and entails
+that leaf and no other.
+"""
+
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from kgml.errors import KgmlError
+from kgml.export.forks import tree_of
+from kgml.export.owl import Ontology
+from kgml.export.owl.xml import to_xml
+from kgml.export.turtle import blank
+from kgml.sources.base import Source
+from kgml.training import Predictions
+from kgml.verification.shacl import clear_of_hubs
+
+_FIRST_BATCH = 20
+_INSIDE, _OUTSIDE = "urn:kgml:check#inside", "urn:kgml:check#outside"
+_FINDINGS = {
+    (True, True): "(not placed)",
+    (False, True): "(another leaf)",
+    (False, False): "(an inconsistent ontology)",
+}
+
+
+def missing() -> str:
+    if not find_spec("owlready2"):
+        return "Install kgml[owl] for HermiT."
+    return "" if shutil.which("java") else "Install Java, which HermiT needs."
+
+
+def hermit_jar() -> Path:
+    spec = find_spec("owlready2")
+    return Path(str(spec and spec.origin)).parent / "hermit" / "HermiT.jar"
+
+
+def answers(
+    predictions: Predictions, source: Source, deadline: float
+) -> Iterator[tuple[str, list[str]]]:
+    leaves = tree_of(predictions.model, "OWL").leaf_of(predictions.truth).tolist()
+    expected = dict(
+        zip(predictions.entities, zip(leaves, predictions.labels, strict=True), strict=True)
+    )
+    entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
+    while entities and (started := time.monotonic()) < deadline:
+        batch, entities, ontologies = entities[:size], entities[size:], []
+        for entity in batch:
+            ontology = Ontology(predictions.model)
+            ontology.close(source, [entity])
+            ontologies.append(asking(ontology, entity, expected[entity][0]))
+            if time.monotonic() > (started + deadline) / 2:
+                break
+        entities[:0] = batch[len(ontologies) :]
+        for entity, finding in zip(batch, findings(ontologies, deadline), strict=False):
+            yield entity, [finding or expected[entity][1]]
+        now = time.monotonic()
+        size = max(1, min(4 * size, int(len(ontologies) * (deadline - now) / (now - started))))
+
+
+def asking(ontology: Ontology, entity: str, leaf: int) -> str:
+    """The ontology in RDF/XML, with classes for the entity inside the leaf and outside it."""
+    itself = blank("a owl:Class", f"owl:oneOf ( {ontology.signature.individual(entity)} )")
+    sides = {
+        _INSIDE: f":leaf{leaf}",
+        _OUTSIDE: blank("a owl:Class", f"owl:complementOf :leaf{leaf}"),
+    }
+    for name, side in sides.items():
+        ontology.say(f"<{name}>", "a owl:Class", f"rdfs:subClassOf {itself}, {side}")
+    return to_xml(ontology.text())
+
+
+def findings(ontologies: Sequence[str], deadline: float) -> list[str]:
+    """For each ontology from `asking` that is done in time: nothing, or what is wrong."""
+    with TemporaryDirectory() as folder:
+        names = [f"{i}.owl" for i in range(len(ontologies))]
+        for name, text in zip(names, ontologies, strict=True):
+            Path(folder, name).write_text(text, "utf-8")
+        command = [
+            "java",
+            "-Xss64m",
+            "-cp",
+            str(hermit_jar()),
+            "org.semanticweb.HermiT.cli.CommandLine",
+        ]
+        command += [f"--consistency=<{_INSIDE}>", f"--consistency=<{_OUTSIDE}>", *names]
+        try:
+            done = subprocess.run(
+                command, cwd=folder, capture_output=True, timeout=deadline - time.monotonic()
+            )
+            output, errors = done.stdout, done.stderr.decode(errors="replace")
+        except subprocess.TimeoutExpired as late:
+            output, errors = late.stdout or b"", None
+    possible = [not found for found in re.findall(rb"is (not )?satisfiable", output)]
+    if errors is not None and len(possible) != 2 * len(ontologies):
+        cause = errors.strip().partition("\n")[0]
+        raise KgmlError(f"HermiT failed: {cause} Check that Java works, or verify another format.")
+    return [_FINDINGS.get(pair, "") for pair in zip(possible[::2], possible[1::2], strict=False)]

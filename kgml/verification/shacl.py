@@ -1,0 +1,92 @@
+"""The exported SHACL rules, run by pyshacl on the triples that kgml has read."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kgml.conditions import AnyStep, AtLeast, hierarchy_of, iris_of
+from kgml.export.shacl import to_shacl
+from kgml.features.truth import language_of
+from kgml.features.tracing import Tracer
+from kgml.sources.base import Source
+from kgml.terms import to_rdflib
+from kgml.training import Predictions
+from kgml.verification.sparql import labels_of
+from kgml.vocabulary import KGML
+
+if TYPE_CHECKING:
+    import rdflib
+
+_FIRST_BATCH = 50
+
+
+def missing() -> str:
+    return "" if find_spec("pyshacl") else "Install kgml[shacl] for pyshacl."
+
+
+def answers(
+    predictions: Predictions, source: Source, deadline: float
+) -> Iterator[tuple[str, list[str]]]:
+    data = _tested_triples(predictions.model.predictor.conditions, source)
+    entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
+    while entities and size > 0:
+        batch, entities, started = entities[:size], entities[size:], time.monotonic()
+        yield from labels_of(batch, run_rules(to_shacl(predictions.model, batch), data))
+        now = time.monotonic()
+        size = min(8 * size, int(size * (deadline - now) / (now - started + 1e-6)))
+
+
+def run_rules(shapes: str, data: "rdflib.Graph") -> list[tuple[object, object]]:
+    """Pairs of entity and label. The graph is left as it was."""
+    import pyshacl
+    import rdflib
+
+    inferred = [rdflib.URIRef(KGML + name) for name in ("prediction", "reaches")]
+    with _quiet_rdflib():
+        rules = rdflib.Graph().parse(data=shapes, format="turtle")
+        pyshacl.shacl_rules(data, shacl_graph=rules, inplace=True)
+    pairs: list[tuple[object, object]] = list(data.subject_objects(inferred[0]))
+    for predicate in inferred:
+        data.remove((None, predicate, None))
+    return pairs
+
+
+def clear_of_hubs(predictions: Predictions, source: Source) -> list[str]:
+    """The entities whose tested triples are all here. An endpoint keeps a hub's to itself."""
+    conditions, entities = predictions.model.predictor.conditions, predictions.entities
+    tracer = Tracer(source, entities, language_of(conditions, source))
+    at_hub = np.zeros(len(entities), bool)
+    for condition in conditions:
+        at_hub |= tracer.trace(condition.path).at_hub
+    return [entity for entity, held in zip(entities, at_hub, strict=True) if not held]
+
+
+def _tested_triples(conditions: Sequence[AtLeast], source: Source) -> "rdflib.Graph":
+    import rdflib
+
+    every = any(isinstance(step, AnyStep) for condition in conditions for step in condition.path)
+    tested = {iri for condition in conditions for iri in iris_of(condition)}
+    tested |= {step.predicate for condition in conditions for step in hierarchy_of(condition.test)}
+    data, node = rdflib.Graph(), cache(to_rdflib)
+    with _quiet_rdflib():
+        for subject, predicate, value in source.graph:
+            if (every or predicate in tested) and not predicate.startswith(KGML):
+                data.add((node(subject), node(predicate), node(value)))
+    return data
+
+
+@contextmanager
+def _quiet_rdflib() -> Iterator[None]:
+    """It logs a traceback for each literal that Python has no value for, such as a date BC."""
+    logger = logging.getLogger("rdflib.term")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before

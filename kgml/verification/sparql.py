@@ -1,0 +1,34 @@
+"""The exported query, run by the source itself."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from kgml.export.sparql import FEW_ENTITIES, to_sparql
+from kgml.sources.base import Source
+from kgml.sources.memory import MemorySource
+from kgml.training import Predictions
+
+
+def engine_of(source: Source) -> str:
+    return "Oxigraph" if isinstance(source, MemorySource) else source.name
+
+
+def answers(
+    predictions: Predictions, source: Source, deadline: float
+) -> Iterator[tuple[str, list[str]]]:
+    entities = predictions.entities
+    # A server would cut a long answer short.
+    size = len(entities) if isinstance(source, MemorySource) else FEW_ENTITIES
+    for start in range(0, len(entities), size):
+        batch = entities[start : start + size]
+        triples = source.query(to_sparql(predictions.model, batch)).graph or ()
+        yield from labels_of(batch, ((entity, label) for entity, _, label in triples))
+
+
+def labels_of(
+    entities: Sequence[str], pairs: Iterable[tuple[object, object]]
+) -> list[tuple[str, list[str]]]:
+    found = defaultdict(list)
+    for entity, label in pairs:
+        found[str(entity)].append(str(label))
+    return [(entity, sorted(found[entity])) for entity in entities]
