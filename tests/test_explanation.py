@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -149,6 +150,14 @@ def test_an_endpoint_gives_the_same_reasons_as_a_file(tmp_path):
         remote, local = (explain(kgml.predict(model, each, ENTITIES), each) for each in sources)
     assert remote == local
     assert [len(reason.triples) for reason in remote[0].reasons] == [2, 7, 2]
+
+
+def test_a_table_with_other_letter_case_still_gives_its_triples():
+    training = kgml.open_source(pd.DataFrame({"sky": ["sun", "rain"] * 5, "go": ["y", "n"] * 5}))
+    model = kgml.learn(training, kgml.make_task(training, target="go"), "id3")
+    new = kgml.open_source(pd.DataFrame({"SKY": ["sun", "rain"]}))
+    reasons = [each.reasons[0] for each in explain(kgml.predict(model, new, new.rows), new)]
+    assert sorted(len(reason.triples) for reason in reasons) == [0, 1]
 
 
 def test_an_svm_is_not_explained():

@@ -16,6 +16,7 @@ from kgml.graph.triples import Triple
 from kgml.names import Names
 from kgml.progress import track
 from kgml.sources.base import Source
+from kgml.sources.matching import conform
 from kgml.training import Predictions
 from kgml.wording import describe
 
@@ -64,6 +65,7 @@ def explain(predictions: Predictions, source: Source, most: int = 5) -> list[Exp
         for condition, holds, _ in steps:
             if holds and isinstance(condition, AtLeast):
                 true_of[condition].append(entity)
+    source = conform(source, predictor.conditions)  # as `predict` read it
     language = language_of(predictor.conditions, source)
     triples: dict[Condition, dict[str, tuple[Triple, ...]]] = {
         condition: supporting_triples(condition, source, asked, language)

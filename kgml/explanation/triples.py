@@ -8,7 +8,8 @@ import numpy as np
 
 from kgml.arrays import Ints, Matrix, changes, distinct, factorize, positions, rows_of, spread
 from kgml.conditions import AnyStep, AtLeast, Member, Step, Test, Under
-from kgml.features.truth import Tracer, passing
+from kgml.features.tracing import Tracer
+from kgml.features.truth import passing
 from kgml.graph.triples import Graph, Triple
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import climb
