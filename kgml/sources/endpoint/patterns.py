@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from kgml.sparql.terms import escaped, is_writable, quoted
@@ -33,30 +34,31 @@ def links(asks: Sequence[Ask], makes_invalid_iris: Callable[[], bool]) -> str:
     groups = defaultdict(list)
     for route, predicate, inverse in asks:
         iris = (*route.iris, predicate) if predicate else route.iris
-        writable = all(map(is_writable, iris))
+        writable = tuple(map(is_writable, iris))
+        # A server that can look an invalid IRI up gets a block for each. Others scan once for all.
+        apart = not all(writable) and makes_invalid_iris()
+        invalid = tuple(iri for iri in iris if not is_writable(iri)) if apart else ()
         for way in (inverse,) if predicate else (False, True):
-            groups[route.inverse, bool(predicate), way, writable].append(iris)
+            groups[route.inverse, way, writable, invalid].append(iris)
 
     blocks = []
-    for (turns, has_predicate, inverse, writable), rows in groups.items():
+    for (turns, inverse, writable, _), rows in groups.items():
         nodes = [*(f"?n{i}" for i in range(len(turns))), "?s"]
-        names = [nodes[0], *(f"?p{i}" for i in range(len(turns))), *["?p"] * has_predicate]
-        pattern = ""
+        names = [nodes[0], *(f"?p{i}" for i in range(len(turns))), "?p"][: len(writable)]
+        block = ""
+        if any(writable):
+            values = dict.fromkeys(f"(<{'> <'.join(compress(row, writable))}>)" for row in rows)
+            block = f"VALUES ({' '.join(compress(names, writable))}) {{ {' '.join(values)} }} "
         for i, back in enumerate(turns):
             start, end = (nodes[i + 1], nodes[i]) if back else (nodes[i], nodes[i + 1])
-            pattern += f"{start} ?p{i} {end} . "
-        pattern += "?i ?p ?s ." if inverse else "?s ?p ?o ."
-        pattern += "".join(f" FILTER(isBlank({node}))" for node in nodes[1:])
-        distinct = dict.fromkeys(rows)
-        if writable:
-            values = " ".join(f"(<{'> <'.join(row)}>)" for row in distinct)
-            blocks.append(f"VALUES ({' '.join(names)}) {{ {values} }} {pattern}")
-        else:
-            tests = (
-                " && ".join(equals(n, iri, makes_invalid_iris) for n, iri in zip(names, row))  # noqa: B905
-                for row in distinct
-            )
-            blocks += [f"{pattern} FILTER({test})" for test in tests]
+            block += f"{start} ?p{i} {end} . "
+        block += "?i ?p ?s ." if inverse else "?s ?p ?o ."
+        block += "".join(f" FILTER(isBlank({node}))" for node in nodes[1:])
+        for column, name in enumerate(names):
+            if not writable[column]:
+                iris = tuple(dict.fromkeys(row[column] for row in rows))
+                block += _among(name, iris, makes_invalid_iris())
+        blocks.append(block)
     return union(blocks)
 
 
@@ -64,13 +66,7 @@ def having(predicate: str, makes_invalid_iris: Callable[[], bool]) -> str:
     """Binds ?i to each subject of the predicate."""
     if is_writable(predicate):
         return f"?i {escaped(predicate)} ?value ."
-    return f"?i ?has ?value FILTER({equals('?has', predicate, makes_invalid_iris)})"
-
-
-def equals(variable: str, iri: str, makes_invalid_iris: Callable[[], bool]) -> str:
-    if is_writable(iri) or makes_invalid_iris():
-        return f"{variable} = {escaped(iri)}"
-    return f"isIRI({variable}) && STR({variable}) = {quoted(iri)}"  # which no index can serve
+    return "?i ?has ?value ." + _among("?has", [predicate], makes_invalid_iris())
 
 
 def in_language(language: str | None) -> str:
@@ -83,3 +79,9 @@ def in_language(language: str | None) -> str:
 
 def union(blocks: Sequence[str]) -> str:
     return "\nUNION ".join(f"{{ {block} }}" for block in blocks)
+
+
+def _among(variable: str, invalid: Sequence[str], can_be_made: bool) -> str:
+    if can_be_made:
+        return f" FILTER({' || '.join(f'{variable} = {escaped(iri)}' for iri in invalid)})"
+    return f" FILTER(isIRI({variable}) && STR({variable}) IN ({', '.join(map(quoted, invalid))}))"

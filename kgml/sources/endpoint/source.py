@@ -14,19 +14,21 @@ from kgml.sources.base import HUB_LINKS, Selection, Source, as_degrees, merged
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.answers import Answers, number
+from kgml.sources.endpoint.client import TooHeavyError
 from kgml.sources.endpoint.links import EVERY_STEP, Bundle, Links
 from kgml.sources.endpoint.members import select_members
 from kgml.sources.hierarchy import descend
 from kgml.sources.queries import filled
 from kgml.sources.query_parts import split_query
 from kgml.sparql import select_true
+from kgml.sparql.terms import is_writable
 from kgml.terms import Term, is_blank, is_literal
 from kgml.vocabulary import CONCEPT_HIERARCHIES, OWL
 
 if TYPE_CHECKING:
     from rdflib.query import Result
 
-_DECIDED_AT_ONCE = 200
+_DECIDED_AT_ONCE = 100
 
 
 class EndpointSource(Source):
@@ -151,20 +153,30 @@ class EndpointSource(Source):
         return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
 
     def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
-        from kgml.sources.endpoint.free_queries import complete_select
-
         if needed := self._local_predicates_in(condition):
             raise KgmlError(
                 f"The way from {some_of(entities)} runs through a hub, so {self.address.title} must"
                 f" test a condition by itself, but {self.names.shorten(needed[0])} is in a local"
                 " file. Leave the file out, or load it into the server."
             )
-        true: set[str] = set()
-        for start in range(0, len(entities), _DECIDED_AT_ONCE):
-            query = select_true(condition, entities[start : start + _DECIDED_AT_ONCE])
-            answer = complete_select(self._answers, split_query(query, {}))
-            true.update(row[0] or "" for row in answer.rows)
-        return true
+        # An invalid IRI makes the query slower, so those go by themselves.
+        kinds = (
+            [e for e in sorted(entities) if is_writable(e) == valid] for valid in (True, False)
+        )
+        return set().union(*(self._decide(condition, some) for some in kinds if some))
+
+    def _decide(self, condition: AtLeast, entities: list[str]) -> set[str]:
+        from kgml.sources.endpoint.free_queries import complete_select
+
+        if len(entities) <= _DECIDED_AT_ONCE:
+            try:
+                query = split_query(select_true(condition, entities), {})
+                return {row[0] or "" for row in complete_select(self._answers, query).rows}
+            except TooHeavyError:
+                if len(entities) == 1:
+                    raise
+        half = len(entities) // 2
+        return self._decide(condition, entities[:half]) | self._decide(condition, entities[half:])
 
     def _bundles(self, nodes: Ints, steps: Ints) -> set[Bundle]:
         possible = {step for step in set(steps.tolist()) if self._may_have(step)}
