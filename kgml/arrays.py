@@ -53,7 +53,10 @@ def positions(ordered: Ints, values: Ints) -> Ints:
     """Where each value stands in a sorted array, or -1."""
     if not len(ordered):
         return np.full(len(values), -1)
-    found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
+    found = np.empty(len(values), np.int64)
+    # In a long array, looking values up in order is several times kinder to the cache.
+    order = np.argsort(values) if len(ordered) > 500_000 else slice(None)
+    found[order] = np.minimum(np.searchsorted(ordered, values[order]), len(ordered) - 1)
     return np.where(ordered[found] == values, found, -1)
 
 

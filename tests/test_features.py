@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.features import walk
+from kgml.features import allowance
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import truth_of
@@ -174,7 +174,7 @@ def test_other_languages_are_not_read():
 
 
 def test_a_path_through_a_hub_is_refused_whole(monkeypatch, caplog):
-    monkeypatch.setattr(walk, "HUB_LINKS", 20)
+    monkeypatch.setattr(allowance, "HUB_LINKS", 20)
     extra = " ".join(f":hub :has :x{i} . :small{i} :has :x0 ." for i in range(30))
     source, task = planted(lambda i: ("", f":in :{f'small{i % 30}' if i else 'hub'}"), 80, extra)
     assert not [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]

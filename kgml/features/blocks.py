@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from kgml.arrays import Floats, Ints, Matrix, changes, factorize, incidence, rows_of
 from kgml.conditions import Anything, Test
+from kgml.features.paths import Level
 from kgml.features.table import Block, Kind
-from kgml.features.walk import Level
 
 
 def count_block(

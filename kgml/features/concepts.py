@@ -8,14 +8,16 @@ import numpy as np
 from kgml.arrays import Ints, Matrix, distinct, factorize, rows_of
 from kgml.conditions import Hierarchy, Is, Member, Test, Under
 from kgml.features.blocks import count_block
+from kgml.features.paths import Level
 from kgml.features.table import Block, Kind
 from kgml.features.truth import without_selves
-from kgml.features.walk import Level
 from kgml.graph.text import string_of
 from kgml.progress import log
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import climb
 from kgml.terms import BOOLEAN, is_literal
+
+_USUAL_DEPTH = 6  # concepts above a node that are never too many
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ def concepts_above(
         concepts = np.append(direct, broader[::stride][: len(broader) // stride])
         try:
             below = ascent.under(nodes, concepts, 10 * limit)
-            excess = weight @ np.diff(below.indptr) / (limit + weight.sum())
+            excess = weight @ np.diff(below.indptr) / (limit / 2 + _USUAL_DEPTH * weight.sum())
         except OverflowError:
             excess = 4.0
         if excess <= 1 or stride > len(broader):

@@ -8,13 +8,15 @@ import numpy as np
 from kgml.arrays import NONE, Ints, rows_of
 from kgml.conditions import Hierarchy, Is, Path, Step
 from kgml.errors import KgmlError, some_of
+from kgml.features.allowance import Allowance
 from kgml.features.blocks import count_block, links_block
 from kgml.features.concepts import Concepts, concepts_above, neighbour_labels
 from kgml.features.leaks import Guard, Patterns
 from kgml.features.literals import LiteralEnds
+from kgml.features.paths import Level
 from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, least_support
 from kgml.features.table import Block, Kind, Table
-from kgml.features.walk import Level, Walk
+from kgml.features.walk import Walk
 from kgml.progress import log, stage
 from kgml.sources.base import Source
 from kgml.vocabulary import CONCEPT_HIERARCHIES
@@ -30,8 +32,12 @@ class Features:
     blocks: list[Block]
     target: str | None
     labels_nearby: Concepts | None
-    refused: frozenset[Path]  # through a hub, or past the budget
+    allowance: Allowance
     notes: tuple[str, ...]
+
+    @property
+    def refused(self) -> frozenset[Path]:
+        return self.allowance.refused()
 
     def table(self, held_out: Collection[str] = ()) -> Table:
         """The table, in which no one sees the labels of the `held_out` entities."""
@@ -67,7 +73,8 @@ def extract_features(
     nodes = source.locate(entities)
     guard = Guard(source, settings, target)
     with stage("Following paths", settings.depth) as advance:
-        walk = Walk(source, nodes, settings, guard, guard.named)
+        allowance = Allowance(settings, len(nodes), source.refused)
+        walk = Walk(source, nodes, allowance, guard, guard.named)
         level = walk.extend(walk.start())
         if labels is None and target:
             labels = guard.labels_in_graph(nodes)
@@ -75,7 +82,10 @@ def extract_features(
             known = len(guard.dropped)
             guard.drop_repeats(level, labels)
             if len(guard.dropped) > known:
-                walk = Walk(source, nodes, settings, guard, guard.named, walk.refused)
+                first_try = allowance.too_costly
+                allowance = Allowance(settings, len(nodes), allowance.refused())
+                allowance.too_costly += first_try
+                walk = Walk(source, nodes, allowance, guard, guard.named)
                 level = walk.extend(walk.start())
         nearby = _labels_nearby(walk, level, guard, settings)
         hierarchies = _concept_hierarchies(source, settings, guard)
@@ -87,10 +97,10 @@ def extract_features(
                 break
             level = walk.extend(level)
     blocks, crowded = _thinned(blocks, len(entities))
-    notes = (*guard.notes, *_unmatched(source, settings), *_refusals(source, walk), *crowded)
+    notes = (*guard.notes, *_unmatched(source, settings), *_refusals(source, allowance), *crowded)
     for note in notes:
         log.warning(note)
-    return Features(source, nodes, blocks, target, nearby, frozenset(walk.refused), notes)
+    return Features(source, nodes, blocks, target, nearby, allowance, notes)
 
 
 def _blocks(
@@ -206,13 +216,12 @@ def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[str]:
                 yield f"{flag} {pattern} matches no predicate that the entities lead to."
 
 
-def _refusals(source: Source, walk: Walk) -> Iterator[str]:
-    if walk.too_costly:
-        paths = sorted(
-            {describe_path(path, source.names) for path in walk.too_costly},
-            key=lambda p: (len(p), p),
-        )
+def _refusals(source: Source, allowance: Allowance) -> Iterator[str]:
+    if count := sum(map(len, allowance.too_costly)):
+        first = [paths[i] for paths in allowance.too_costly for i in range(min(len(paths), 4))]
+        names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
+        shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
         yield (
-            f"Left out {len(paths):,} paths that run through a hub or past the budget of triples"
-            f" (--budget): {some_of(paths)}."
+            f"Left out {count:,} paths that run through a hub or past the budget of triples"
+            f" (--budget): {shown}."
         )

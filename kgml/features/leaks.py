@@ -8,9 +8,9 @@ import numpy as np
 
 from kgml.arrays import Ints, distinct, factorize, incidence, ones_like, rows_of
 from kgml.conditions import AtLeast, Member, Step
+from kgml.features.paths import Level
 from kgml.features.settings import FeatureSettings
 from kgml.features.table import Kind, Table
-from kgml.features.walk import Level
 from kgml.names import Names
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import climb

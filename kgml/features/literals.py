@@ -12,9 +12,9 @@ from kgml.arrays import Bools, Ints, factorize, incidence, rows_of
 from kgml.conditions import Step, Words
 from kgml.features.blocks import count_block, number_blocks
 from kgml.features.hypernyms import Hypernyms
+from kgml.features.paths import Level
 from kgml.features.settings import LONGEST_VALUE
 from kgml.features.table import Block, Kind
-from kgml.features.walk import Level
 from kgml.features.words import Lexicon, is_prose
 from kgml.graph.literals import measure
 from kgml.graph.text import string_of, words_in

@@ -7,6 +7,7 @@ from kgml.errors import KgmlError
 MAX_DEPTH = 3
 MAX_ENTITIES = 1_000_000
 MAX_COLUMNS = 200_000  # past this, the rarest go
+MOST_PATHS = 5000  # of each length past the first
 MOST_FAN_OUT = 30  # links that a later step may have, on average, at the nodes that entities reach
 MOST_SIBLINGS = 5  # the same, for a step that goes back the way it came
 LONGEST_VALUE = 80  # characters; longer text is tested by its words
@@ -34,7 +35,7 @@ class FeatureSettings:
 
     def pair_budget(self, entities: int) -> int:
         """The most (entity, node reached) pairs over all paths, which bounds time and memory."""
-        return max(2 * self.triple_budget(entities) // 3, 2_000_000)
+        return max(3 * self.triple_budget(entities) // 2, 2_000_000)
 
     def node_budget(self, entities: int) -> int:
         """The most nodes whose links are counted at one depth."""

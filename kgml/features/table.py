@@ -17,8 +17,8 @@ from scipy.sparse import csr_array, hstack
 
 from kgml.arrays import NONE, Bools, Floats, Ints, Matrix, changes, incidence, spread
 from kgml.conditions import DATE, AtLeast, Range, Resource, Test
+from kgml.features.paths import Paths
 from kgml.features.thresholds import date_between, number_between
-from kgml.features.walk import Paths
 
 
 class Kind(IntEnum):

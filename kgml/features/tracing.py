@@ -1,11 +1,12 @@
 """Following given paths from given entities, fetching only what they need."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import NONE, Bools, Ints, Matrix, factorize, incidence, rows_of
+from kgml.arrays import NONE, Bools, Ints, Matrix, factorize, incidence, spread
 from kgml.conditions import AnyStep, Path, Step
 from kgml.sources.base import Source
 
@@ -45,9 +46,15 @@ class Tracer:
 
     def _extend(self, paths: list[Path]) -> None:
         source = self._source
+        onward = defaultdict(list)
+        for path in paths:
+            onward[path[:-1]].append(path[-1])
+        paths = [(*start, step) for start, steps in onward.items() for step in steps]
         befores = [self._traces[path[:-1]] for path in paths]
         ways = [
-            self._ways(before.nodes, path[-1]) for before, path in zip(befores, paths, strict=True)
+            way
+            for start, steps in onward.items()
+            for way in self._ways(self._traces[start].nodes, steps)
         ]
         starts, nodes, steps = (np.concatenate([NONE, *(way[i] for way in ways)]) for i in range(3))
         first = np.cumsum([0, *(len(way[0]) for way in ways)])
@@ -67,18 +74,25 @@ class Tracer:
                 at_hub = at_hub | (hubs > 0)
             self._traces[path] = Trace((*before.links, links), ends, at_hub)
 
-    def _ways(self, nodes: Ints, step: Step | AnyStep) -> tuple[Ints, Ints, Ints]:
-        """The ways on from some nodes: a position among them, its node, and a step of the graph."""
+    def _ways(self, nodes: Ints, steps: list[Step | AnyStep]) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """For each step, the ways on: a position among the nodes, its node, a step of the graph."""
         source, graph = self._source, self._source.graph
         starts = np.flatnonzero(nodes >= 0)
         starts = starts[~graph.is_literal[nodes[starts]]]
-        if isinstance(step, Step):
-            return starts, nodes[starts], np.full(len(starts), source.step_id(step))
+        named = [source.step_id(step) for step in steps if isinstance(step, Step)]
         asked, position = factorize(nodes[starts])
-        owner, steps, _ = source.count(asked)
-        excluded = [graph.step_id(Step(iri, step.inverse)) for iri in step.excluded]
-        wanted = (steps % 2 == step.inverse) & ~np.isin(steps, excluded)
+        owner, found, _ = source.count(asked, named if len(named) == len(steps) else None)
         shape = (len(asked), 2 * len(graph.predicates))
-        ways = incidence(owner[wanted], steps[wanted], shape)[position]
-        starts = starts[rows_of(ways)]
-        return starts, nodes[starts], ways.indices
+        by_step = incidence(owner, found, shape)[position].tocsc()
+        for step in steps:
+            if isinstance(step, Step):
+                ids = np.array([source.step_id(step)])
+            else:
+                excluded = [graph.step_id(Step(iri, step.inverse)) for iri in step.excluded]
+                ids = np.setdiff1d(np.arange(step.inverse, shape[1], 2), excluded)
+            ids = ids[ids >= 0]
+            which, entry = spread(
+                by_step.indptr[ids], by_step.indptr[ids + 1] - by_step.indptr[ids]
+            )
+            rows = starts[by_step.indices[entry]]
+            yield rows, nodes[rows], ids[which]

@@ -43,7 +43,6 @@ from kgml.sources.hierarchy import climb
 from kgml.terms import is_literal, split_literal
 
 Pairs = tuple[Ints, Ints]
-_STARTS_AT_ONCE = 2_000_000
 _PAIRS_AT_ONCE = 20_000_000
 
 
@@ -64,11 +63,7 @@ def truth_of(
     language = language_of(conditions, source)
     tracer = Tracer(source, entities, language)
     local = Tracer(source, entities, language, defer_hubs=False) if len(held_out) else tracer
-    # Paths are followed in batches: a server gets few requests, and arrays stay small.
-    batch = max(1, _STARTS_AT_ONCE // max(len(entities), 1))
-    paths = [path for path, others in groups if not (others and len(held_out))]
-    for start in range(0, len(paths), batch):
-        tracer.trace_all(paths[start : start + batch])
+    tracer.trace_all(path for path, others in groups if not (others and len(held_out)))
     hidden = source.locate(list(held_out))
     rows, columns = [NONE], [NONE]
     for (path, others), indices in groups.items():

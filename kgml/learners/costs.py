@@ -19,6 +19,7 @@ _PER_STEP = 2.0  # for each step after the first
 _WIDE_GAP = 3.0  # off a threshold whose gap is the whole range of the values
 _REFUND = 0.2  # of the bits that a column saves on all entities,
 _LEAST_LEFT = 0.4  # down to this share of its name
+_MOST_DOUBT = 8.0  # a column that loses bits on all entities costs those too, up to so many
 
 
 def column_costs(root: Histogram, evidence: Floats) -> Floats:
@@ -35,7 +36,7 @@ def column_costs(root: Histogram, evidence: Floats) -> Floats:
     )
     base = max(_BASE + _PER_DOUBLING * np.log2(len(root.labels) / 256), 0.0)
     refunded = np.maximum(name - _REFUND * np.maximum(evidence, 0), _LEAST_LEFT * name)
-    return np.asarray(base + refunded)
+    return np.asarray(base + refunded + np.clip(-evidence, 0, _MOST_DOUBT))
 
 
 def threshold_costs(node: Histogram) -> Floats:

@@ -45,7 +45,7 @@ class AnyOfSplitter:
         while (profit := branch.profits(passing, cost)).max(initial=0) > 0:
             before = branch.covered.copy()
             best = _best(profit)
-            branch.take_while_paying(best, cost[best])
+            branch.take_while_paying(best, passing[:, best], cost[best])
             passing -= node.passing(np.flatnonzero(branch.covered & ~before))
         if not branch.cells:
             return None
@@ -69,18 +69,26 @@ class _Branch:
         gain = self._bits.gained(self._node.total, added + self._inside[:, None])
         return np.where((size >= self._least) & (size <= room), gain - self.gain - cost, -np.inf)
 
-    def take_while_paying(self, cells: Ints, cost: Floats) -> None:
+    def take_while_paying(self, cells: Ints, added: Ints, cost: Floats) -> None:
         """Take the first of the cuts, and then the best of them for as long as one pays."""
         node, pick = self._node, 0
-        truth = node.truth(cells).astype(np.float32)
-        members = np.eye(node.label_count, dtype=np.float32)[node.labels]
+        truth = node.truth(cells)
+
+        def counted(rows: Ints) -> Ints:
+            cut, row = np.nonzero(truth[:, rows])
+            keys = node.labels[rows][row] * len(cells) + cut
+            return np.bincount(keys, minlength=node.label_count * len(cells)).reshape(
+                -1, len(cells)
+            )
+
         while True:
             self.cells.append(int(cells[pick]))
-            self.covered |= truth[pick] > 0
-            self._inside = np.bincount(node.labels[self.covered], minlength=node.label_count)
+            self._inside = self._inside + added[:, pick]
             self.gain = float(self._bits.gained(node.total, self._inside[:, None])[0])
             self.cost += float(cost[pick])
-            added = (truth @ (members * ~self.covered[:, None])).T.astype(np.int64)
+            new = np.flatnonzero(truth[pick] & ~self.covered)
+            self.covered[new] = True
+            added = added - counted(new)
             profit = self.profits(added, cost)
             pick = int(profit.argmax())
             if not profit[pick] > 0:

@@ -1,0 +1,80 @@
+"""Paths of one length as arrays, and where they lead."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import SupportsIndex
+
+import numpy as np
+
+from kgml.arrays import Bools, Ints, Matrix
+from kgml.conditions import AnyStep, Path, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """Paths of one length, in an order that doesn't depend on how the graph was loaded."""
+
+    before: "Paths | None"  # None for the one empty path
+    parent: Ints
+    step: Ints  # positions in `steps`
+    steps: tuple[Step | AnyStep, ...]
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def __getitem__(self, index: SupportsIndex) -> Path:
+        if self.before is None:
+            return ()
+        return (*self.before[int(self.parent[index])], self.steps[self.step[index]])
+
+    def only(self, kept: Bools | Ints) -> "Paths":
+        return Paths(self.before, self.parent[kept], self.step[kept], self.steps)
+
+    @cached_property
+    def depth(self) -> int:
+        return 0 if self.before is None else self.before.depth + 1
+
+    def ending(self, test: Callable[[Step | AnyStep], bool]) -> Bools:
+        """For each path, whether its last step passes the test."""
+        if self.before is None:
+            return np.zeros(1, bool)
+        return np.array([test(step) for step in self.steps], bool)[self.step]
+
+    def ending_in(self, step: Step) -> Bools:
+        return self.ending(lambda last: last == step)
+
+    @cached_property
+    def turning_back(self) -> Bools:
+        """For each path, whether it goes forwards along a predicate and then back along it."""
+        if self.before is None or not self.before.depth:
+            return np.zeros(len(self), bool)
+        back = {_predicate(step): i for i, step in enumerate(self.steps) if step.inverse}
+        undoing = np.array(
+            [-1 if s.inverse else back.get(_predicate(s), -1) for s in self.before.steps], int
+        )
+        return np.asarray(undoing[self.before.step[self.parent]] == self.step)
+
+    @cached_property
+    def by_any_predicate(self) -> Bools:
+        return self.ending(lambda step: isinstance(step, AnyStep))
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Where the paths of one length lead. An end is a path together with a node that it reaches."""
+
+    paths: Paths
+    path: Ints  # by end, sorted
+    node: Ints  # by end
+    links: Ints  # by end: how many links of the last step lead to it
+    reach: Matrix  # entities by ends
+
+    @cached_property
+    def support(self) -> Ints:
+        """How many entities reach each end."""
+        return np.bincount(self.reach.indices, minlength=len(self.node))
+
+
+def _predicate(step: Step | AnyStep) -> str | None:
+    return step.predicate if isinstance(step, Step) else None
