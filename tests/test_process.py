@@ -122,29 +122,37 @@ def test_ctrl_c_does_not_wait_for_a_stalled_server(folder):
     assert set(folder.iterdir()) == before
 
 
-# Stands in for `kgml demo`: says when it is under way, and then never ends by itself.
+# Stands in for a command: says when it is under way, and then never ends by itself.
 ENDLESS = """
-import sys, threading, time
+import hashlib, sys, threading, time
 from kgml.cli import main
-from kgml.cli.commands import demo
+from kgml.cli.commands import query
 from kgml.files import writing
 
 def run(args):
     threading.Thread(target=time.sleep, args=[600]).start()
-    with writing("bands.ttl") as file:
+    with writing(args.output) as file:
         file.write(b"half")
-        print("writing", flush=True)
-        time.sleep(600)
+        threading.Timer(0.1, print, ["writing"], dict(flush=True)).start()
+        {}
 
-demo.run = run
+query.run = run
 sys.exit(main())
 """
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_no_half_written_file_and_waits_for_no_thread(folder, number):
+@pytest.mark.parametrize(
+    ("number", "work"),
+    [
+        (signal.SIGINT, "time.sleep(600)"),
+        (signal.SIGTERM, "time.sleep(600)"),
+        (signal.SIGINT, "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)"),  # deaf to signals
+    ],
+)
+def test_a_signal_leaves_no_half_written_file_and_waits_for_nothing(folder, number, work):
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    process = started(sys.executable, "-c", ENDLESS, "demo")
+    arguments = ["query", "bands.ttl", "--query", "ASK {}", "-o", "few.txt"]
+    process = started(sys.executable, "-c", ENDLESS.format(work), *arguments)
     assert process.stdout.readline() == "writing\n"
     assert stopped(process, number) == ("", 128 + number)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -1,5 +1,6 @@
 """Refusing a bad output file before the work, rather than after it."""
 
+import glob
 import os
 from argparse import Namespace
 from pathlib import Path
@@ -8,6 +9,7 @@ from tempfile import TemporaryFile
 from kgml.errors import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "unlabelled")
+_OUTPUTS = ("output", "report", "assignments")
 _PRINTING = ("query", "predict", "export")  # for which `-o -` is standard output
 
 
@@ -15,7 +17,7 @@ def check_outputs(args: Namespace) -> None:
     given = vars(args)
     inputs = [*given.get("sources", ()), *filter(None, map(given.get, _INPUTS))]
     taken: set[Path] = set()
-    for name in (given.get(option) for option in ("output", "report", "assignments")):
+    for name in map(given.get, _OUTPUTS):
         if name is None or (name == "-" and args.command in _PRINTING):
             continue
         if name in ("", "-"):
@@ -57,6 +59,14 @@ def _is_same(path: Path, other: str) -> bool:
         return path.samefile(Path(other).expanduser())
     except (OSError, RuntimeError):  # an endpoint, or the text of a query
         return False
+
+
+def discard_drafts(args: Namespace) -> None:
+    """Remove what `kgml.files.writing` has begun, for a process that ends without unwinding."""
+    for name in filter(None, map(vars(args).get, _OUTPUTS)):
+        path = Path(name).expanduser().resolve()
+        for draft in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
+            draft.unlink(missing_ok=True)
 
 
 def suffix(name: str | None) -> str:

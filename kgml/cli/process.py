@@ -8,10 +8,11 @@ import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from io import TextIOWrapper
 from pathlib import Path
 
-from kgml.cli.outputs import check_outputs
+from kgml.cli.outputs import check_outputs, discard_drafts
 from kgml.cli.terminal import complain
 from kgml.errors import KgmlError
 
@@ -41,7 +42,7 @@ def _closed_pipe() -> int:
     return 141
 
 
-def take_over() -> None:
+def take_over(args: Namespace) -> None:
     """Set up what belongs to the whole process: the output's encoding, warnings and signals."""
     for name in "stdout", "stderr":
         if getattr(sys, name) is None:  # closed by the shell
@@ -54,15 +55,17 @@ def take_over() -> None:
     heard, told = socket.socketpair()
     told.setblocking(False)
     signal.set_wakeup_fd(told.detach())
-    threading.Thread(target=_end_on_signal, args=[heard], daemon=True).start()
+    threading.Thread(target=_end_on_signal, args=[heard, args], daemon=True).start()
 
 
-def _end_on_signal(heard: socket.socket) -> None:
+def _end_on_signal(heard: socket.socket, args: Namespace) -> None:
     """Python acts on Ctrl-C only between its own steps, and then waits for every thread. A long
     query in the embedded engine or a stalled request would hold it up, so they are cut short."""
     while (number := heard.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
         pass
     time.sleep(_GRACE)
+    with suppress(OSError):
+        discard_drafts(args)
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
     os._exit(128 + number)
