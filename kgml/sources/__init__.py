@@ -47,6 +47,10 @@ def open_source(
         first = next(place for place in places if isinstance(place, Source))
         language = first.profile.language if language is None else language
         prefixes = {**first.names.prefixes, **prefixes}
+    if len(places) == 1 and _is_wordnet(places[0]):
+        from kgml.sources.wordnet import WordNetSource
+
+        return _adjusted(WordNetSource(refresh), language, prefixes)
     if graph and ":" in graph:
         graph = Names().with_prefixes(prefixes).expand(graph)
     source = _open(places, graph, prefixes, refresh)
@@ -116,8 +120,12 @@ def _is_text(place: object) -> bool:
     return isinstance(place, str | os.PathLike)
 
 
+def _is_wordnet(place: object) -> bool:
+    return isinstance(place, str) and place.lower() == _WORDNET
+
+
 def _path(place: str | os.PathLike[str], refresh: bool) -> Path:
-    if isinstance(place, str) and place.lower() == _WORDNET:
+    if _is_wordnet(place):
         from kgml.sources.wordnet import wordnet_file
 
         return wordnet_file(refresh)

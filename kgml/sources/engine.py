@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyoxigraph as ox
 from rdflib.query import Result
 
-from kgml.errors import KgmlError
+from kgml.errors import KgmlError, did_you_mean
 from kgml.graph.triples import Graph
-from kgml.sources.query_parts import has_keyword
+from kgml.progress import stage
+from kgml.sources.opening import reading
+from kgml.sources.query_parts import has_keyword, split_query, undeclared_prefixes
 from kgml.sources.rdf_files import from_oxigraph
 from kgml.sources.results import ask_result, construct_result, select_result
 from kgml.terms import Term, is_blank, is_literal, split_literal, to_rdflib
@@ -18,10 +23,32 @@ _UNSAFE_IN_TEXT = re.compile(r'[\x00-\x1f"\\]')
 
 
 class Engine:
-    def __init__(self, graph: Graph) -> None:
-        self._store = ox.Store()
+    def __init__(self, store: ox.Store) -> None:
+        self._store = store
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Engine":
+        store = ox.Store()
         # Through text, because pyoxigraph takes an invalid IRI only from its lenient parser.
-        self._store.load(to_ntriples(graph), ox.RdfFormat.N_TRIPLES, lenient=True)
+        store.load(to_ntriples(graph), ox.RdfFormat.N_TRIPLES, lenient=True)
+        return cls(store)
+
+    @classmethod
+    def kept(cls, turtle: Path, folder: Path) -> "Engine":
+        """An engine on disk, which is filled from the file if the folder is not there yet."""
+        try:
+            if not folder.exists():
+                with stage("Indexing, once"), TemporaryDirectory(dir=folder.parent) as drafts:
+                    store = ox.Store(Path(drafts, "store"))
+                    with reading(turtle) as file:
+                        store.bulk_load(file, ox.RdfFormat.TURTLE, lenient=True)
+                    store.flush()
+                    del store
+                    with suppress(OSError):  # another process was quicker
+                        Path(drafts, "store").rename(folder)
+            return cls(ox.Store.read_only(str(folder)))
+        except (OSError, RuntimeError, SyntaxError) as error:
+            raise KgmlError(f"Can't use {folder}: {error}. --refresh makes it again.") from error
 
     def query(self, text: str, prefixes: Mapping[str, str]) -> Result:
         if has_keyword(text, "SERVICE"):  # the engine would send the graph's terms to any host
@@ -30,8 +57,26 @@ class Engine:
             )
         try:
             return _to_result(self._store.query(text, prefixes=dict(prefixes)))
-        except (SyntaxError, OSError, RuntimeError, ValueError) as error:
+        except SyntaxError as error:
+            raise KgmlError(_explained(str(error), text, prefixes)) from error
+        except (OSError, RuntimeError, ValueError) as error:
             raise KgmlError(f"The query can't be run: {error}") from error
+
+
+def _explained(message: str, text: str, prefixes: Mapping[str, str]) -> str:
+    """The parser lists every character that it would take, so only the place is kept."""
+    parts = split_query(text, prefixes)  # refuses an update in its own words
+    place = re.match(r"error at (\d+):(\d+): ", message)
+    if not place:
+        return f"The query can't be run: {message}"
+    if unknown := undeclared_prefixes(parts.prologue + " ".join(parts[1:])):
+        return (
+            f"Unknown prefix '{unknown[0]}:' in the query.{did_you_mean(unknown[0], prefixes)}"
+            f" Declare it with PREFIX, or with --prefix {unknown[0]}=IRI."
+        )
+    expected = message[place.end() :]
+    hint = f": {expected}" if len(expected) < 120 else ""
+    return f"The query has a mistake at or before line {place[1]}, column {place[2]}{hint}."
 
 
 def to_ntriples(graph: Graph) -> bytes:

@@ -17,10 +17,8 @@ class MemorySource(Source):
     _engine: "Engine | None" = None
 
     def query(self, text: str) -> "Result":
-        from kgml.sources.engine import Engine
-
         if self._engine is None:  # filling it takes longer than loading, so only on demand
-            self._engine = Engine(self.graph)
+            self._engine = self._make_engine()
         return self._engine.query(text, self.names.prefixes)
 
     def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
@@ -45,6 +43,11 @@ class MemorySource(Source):
         classes = distinct(self.graph.pairs(self.profile.type_predicate)[1])
         above = self.graph.pairs(self.profile.class_hierarchy[0].predicate)[1]
         return sorted({*self.graph.terms_of(classes), *self.graph.terms_of(distinct(above))})
+
+    def _make_engine(self) -> "Engine":
+        from kgml.sources.engine import Engine
+
+        return Engine.of(self.graph)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_engine": None}

@@ -34,6 +34,13 @@ def has_keyword(text: str, keyword: str) -> bool:
     return _keyword(keyword).search(_bare(text)) is not None
 
 
+def undeclared_prefixes(text: str) -> list[str]:
+    masked = _masked(text)
+    names = _NAME.findall(re.sub(r"(?<!\w)_:", "?", masked))  # _:b is a blank node
+    used = {name.partition(":")[0] for name in names if ":" in name}
+    return sorted(used - set(re.findall(r"PREFIX\s+([^\s:]*):", masked, re.IGNORECASE)))
+
+
 def split_query(text: str, prefixes: Mapping[str, str]) -> QueryParts:
     """Cut a query up. The prologue gains those of the prefixes that it uses and doesn't declare."""
     masked, bare = _masked(text), _bare(text)
@@ -55,9 +62,7 @@ def split_query(text: str, prefixes: Mapping[str, str]) -> QueryParts:
     clauses = re.match(r"(\s*FROM\s*(NAMED\s*)?(<~*>|[^\s{]+))*", masked[end:], re.IGNORECASE)
     body = end + (clauses.end() if clauses else 0)
 
-    used = {name.partition(":")[0] for name in _NAME.findall(masked) if ":" in name}
-    used -= set(re.findall(r"PREFIX\s+([^\s:]*):", masked[:start], re.IGNORECASE))
-    known = sorted(name for name in used & prefixes.keys() if is_writable(prefixes[name]))
+    known = [p for p in undeclared_prefixes(text) if is_writable(prefixes.get(p, ""))]
     prologue = text[: form.start()] + "".join(f"PREFIX {p}: <{prefixes[p]}> " for p in known)
     return QueryParts(prologue, form[0].upper(), text[start:end], text[end:body], text[body:])
 

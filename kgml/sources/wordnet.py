@@ -2,18 +2,26 @@
 
 import gzip
 import os
+import shutil
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from kgml.errors import KgmlError
 from kgml.files import FilePath, writing
+from kgml.graph.triples import Graph
+from kgml.names import Names
 from kgml.progress import log, track
+from kgml.sources.base import Profile
 from kgml.sources.cache import cache_folder
+from kgml.sources.engine import Engine
+from kgml.sources.memory import MemorySource
+from kgml.sources.rdf_files import load_rdf
 from kgml.vocabulary import PREFIXES
 
-_FILE = "wordnet-1.ttl.gz"  # the number goes up when the triples change
+_FILE, _INDEX = "wordnet-1.ttl.gz", "index-1"  # the number goes up when the triples change
 _SYNSETS = 117_659  # in WordNet 3.0; only for showing progress
 _PREFIXES = {
     **{name: PREFIXES[name] for name in ("dct", "ontolex", "owl", "rdfs", "skos", "wn")},
@@ -65,6 +73,24 @@ _PLAIN_WORDS = {
 Statement = tuple[str, str, str]  # three terms in Turtle
 
 
+class WordNetSource(MemorySource):
+    """All of WordNet. A query reads an index on disk, and so needs no triples in memory."""
+
+    def __init__(self, refresh: bool = False) -> None:
+        super().__init__("wordnet", Graph(), Names().with_prefixes(_PREFIXES), Profile())
+        del self.graph
+        self._file = wordnet_file(refresh)
+
+    @cached_property
+    def graph(self) -> Graph:  # type: ignore[override]
+        graph = Graph()
+        load_rdf(self._file, graph)
+        return graph
+
+    def _make_engine(self) -> Engine:
+        return Engine.kept(self._file, self._file.with_name(_INDEX))
+
+
 def load_corpus() -> Any:
     """NLTK's reader of WordNet. A missing corpus is downloaded, unless KGML_OFFLINE is set."""
     import nltk
@@ -90,6 +116,7 @@ def wordnet_file(refresh: bool = False) -> Path:
     if refresh or not path.exists():
         synsets = track(load_corpus().all_synsets(), "Turning WordNet into RDF, once", _SYNSETS)
         write_turtle(statements(synsets), path, "WordNet as RDF")
+        shutil.rmtree(path.with_name(_INDEX), ignore_errors=True)
     return path
 
 
@@ -100,7 +127,7 @@ def statements(synsets: Iterable[Any]) -> Iterator[Statement]:
     for synset in synsets:
         yield from about_synset(synset)
         for lemma in synset.lemmas():
-            sense, word = _sense(lemma), f"{lemma.name()}.{synset.pos().replace('s', 'a')}"
+            sense, word = _sense(lemma), f"{lemma.name()}-{synset.pos().replace('s', 'a')}"
             yield sense, "a", "ontolex:LexicalSense"
             yield sense, "ontolex:isLexicalizedSenseOf", _synset(synset)
             for relation, other in _related(lemma, _SENSE_RELATIONS):
@@ -157,12 +184,17 @@ def _related(item: Any, relations: dict[str, str]) -> list[tuple[str, Any]]:
     return sorted(found, key=repr)  # NLTK keeps them in sets
 
 
+def _name(synset: Any) -> str:
+    """dog-n-01 for NLTK's dog.n.01, since Oxigraph can't read two dots in a prefixed name."""
+    return "-".join(synset.name().rsplit(".", 2))
+
+
 def _synset(synset: Any) -> str:
-    return _iri("synset", synset.name())
+    return _iri("synset", _name(synset))
 
 
 def _sense(lemma: Any) -> str:
-    return _iri("sense", f"{lemma.synset().name()}.{lemma.name()}")
+    return _iri("sense", f"{_name(lemma.synset())}-{lemma.name()}")
 
 
 def _iri(kind: str, name: str) -> str:
