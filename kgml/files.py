@@ -10,6 +10,12 @@ from kgml.errors import KgmlError
 
 FilePath = str | os.PathLike[str]
 
+drafts: set[Path] = set()  # being written now, for a process that must stop without unwinding
+
+
+def user_path(path: FilePath) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on an unknown ~user)
+
 
 def bundled(folder: str) -> Path:
     """`ontologies` or `queries`: inside the package in a wheel, beside it in a checkout."""
@@ -20,7 +26,7 @@ def bundled(folder: str) -> Path:
 @contextmanager
 def writing(path: FilePath) -> Iterator[BinaryIO]:
     """Open a file that appears whole on success, and is left as it was on any failure."""
-    given = Path(path).expanduser()
+    given = user_path(path)
     target = given.resolve()
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     try:
@@ -28,6 +34,7 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
             with given.open("wb") as file:
                 yield file
             return
+        drafts.add(draft)
         try:
             with draft.open("wb") as file:
                 if target.exists():
@@ -36,6 +43,7 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+            drafts.discard(draft)
     except OSError as error:
         raise KgmlError(f"Can't write {path}: {error.strerror}. Choose another place.") from error
 

@@ -11,7 +11,7 @@ from kgml.arrays import Floats, Ints, Matrix
 from kgml.conditions import Step, iris_of
 from kgml.errors import KgmlError
 from kgml.features.extract import extract_features
-from kgml.features.leaks import giveaways
+from kgml.features.giveaways import giveaways
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import truth_of
 from kgml.graph.text import in_language

@@ -1,5 +1,6 @@
 """Conditions in plain words."""
 
+import re
 from typing import assert_never
 
 from kgml.conditions import (
@@ -19,6 +20,7 @@ from kgml.conditions import (
     members_of,
 )
 from kgml.names import Names
+from kgml.terms import local_name
 from kgml.vocabulary import PREFIXES, TYPE
 
 _TYPE_PREDICATES = (TYPE, PREFIXES["wdt"] + "P31")
@@ -36,7 +38,8 @@ def describe_members(condition: Condition, names: Names) -> list[str]:
 def describe_path(path: Path, names: Names) -> str:
     """As in SPARQL: steps are joined by `/`, and `^` goes backwards."""
     return "/".join(
-        "^" * step.inverse + ("(any)" if isinstance(step, AnyStep) else names.show(step.predicate))
+        "^" * step.inverse
+        + ("(any)" if isinstance(step, AnyStep) else _predicate(step.predicate, names))
         for step in path
     )
 
@@ -69,7 +72,7 @@ def _describe(condition: AtLeast, names: Names) -> str:
             value = names.show(of.value if isinstance(of, Is) else of.concept)
             if via in _TYPE_PREDICATES:
                 return f"{has} of class {value}"
-            return f"{has} whose {names.show(via)} is {value}"
+            return f"{has} whose {_predicate(via, names)} is {value}"
         case Range(scale, _, below):
             signs = ("is on or after", "is before") if scale == DATE else (">=", "<")
             return f"{path} {signs[below]} {describe_threshold(test, names)}"
@@ -82,3 +85,8 @@ def _describe(condition: AtLeast, names: Names) -> str:
 def _is_type(path: Path) -> bool:
     step = path[0]
     return not isinstance(step, AnyStep) and not step.inverse and step.predicate in _TYPE_PREDICATES
+
+
+def _predicate(iri: str, names: Names) -> str:
+    """A label clutters a path, so it is shown only for a name that is a code, such as P31."""
+    return names.shorten(iri) if re.search(r"[^\W\d_]{2}", local_name(iri)) else names.show(iri)

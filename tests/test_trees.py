@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
+from kgml.cli import main
 from kgml.conditions import AnyOf
 from kgml.features.extract import extract_features
 from kgml.features.histogram import Histogram
@@ -159,3 +160,11 @@ def test_training_entities_reach_the_leaves_that_count_them(triples, labels, lea
     for rule in tree.rules():
         counts = np.bincount(labels[reached == rule.leaf], minlength=3)
         assert tuple(counts) == tree.nodes[rule.leaf].counts
+
+
+def test_the_command_line_lists_gains(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text(
+        "sky,wind,play\n" + "sun,low,y\nsun,high,y\nrain,low,n\nrain,high,n\n"
+    )
+    assert main(["features", str(tmp_path / "t.csv"), "--target", "play", "--gains"]) == 0
+    assert capsys.readouterr().out.split() == ["bits", "feature", "1.000", "sky", "0.000", "wind"]

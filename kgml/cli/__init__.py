@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from kgml.cli import process, terminal
 
         if argv is None:
-            process.take_over(args)
+            process.take_over()
         with terminal.listening():
             return process.exit_code(import_module(f"kgml.cli.commands.{args.command}").run, args)
     except KeyboardInterrupt:

@@ -1,12 +1,12 @@
 """Refusing a bad output file before the work, rather than after it."""
 
-import glob
 import os
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from kgml.errors import KgmlError
+from kgml.files import user_path
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "unlabelled")
 _OUTPUTS = ("output", "report", "assignments")
@@ -28,12 +28,12 @@ def check_outputs(args: Namespace) -> None:
             raise KgmlError(
                 f"Can't write {name}: {error.strerror}. Choose another place."
             ) from error
-        except RuntimeError as error:  # an unknown ~user, or a loop of links
+        except RuntimeError as error:  # a loop of links
             raise KgmlError(f"Can't write {name}. {error} Choose another place.") from error
 
 
 def _check(name: str, inputs: list[str], taken: set[Path], packs: bool) -> None:
-    given = Path(name).expanduser()
+    given = user_path(name)
     if given.is_char_device() or given.is_fifo():
         return
     path = given.resolve()
@@ -56,17 +56,9 @@ def _check(name: str, inputs: list[str], taken: set[Path], packs: bool) -> None:
 
 def _is_same(path: Path, other: str) -> bool:
     try:
-        return path.samefile(Path(other).expanduser())
-    except (OSError, RuntimeError):  # an endpoint, or the text of a query
+        return path.samefile(user_path(other))
+    except OSError:  # an endpoint, or the text of a query
         return False
-
-
-def discard_drafts(args: Namespace) -> None:
-    """Remove what `kgml.files.writing` has begun, for a process that ends without unwinding."""
-    for name in filter(None, map(vars(args).get, _OUTPUTS)):
-        path = Path(name).expanduser().resolve()
-        for draft in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
-            draft.unlink(missing_ok=True)
 
 
 def suffix(name: str | None) -> str:

@@ -46,7 +46,9 @@ def _pull(parser: ArgumentParser) -> None:
 
 def _features(parser: ArgumentParser) -> None:
     _graph_and_task(parser)
-    options.add_output(parser, "the table: .csv, .tsv or .arff", required=True)
+    result = parser.add_mutually_exclusive_group(required=True)
+    result.add_argument("-o", "--output", metavar="FILE", help="the table: .csv, .tsv or .arff")
+    result.add_argument("--gains", action="store_true", help="list the most informative instead")
     parser.add_argument("--numeric", action="store_true", help="counts and numbers, not yes or no")
 
 

@@ -12,9 +12,10 @@ from contextlib import suppress
 from io import TextIOWrapper
 from pathlib import Path
 
-from kgml.cli.outputs import check_outputs, discard_drafts
+from kgml.cli.outputs import check_outputs
 from kgml.cli.terminal import complain
 from kgml.errors import KgmlError
+from kgml.files import drafts
 
 _GRACE = 0.5  # seconds in which a stopped command may tidy up
 
@@ -42,7 +43,7 @@ def _closed_pipe() -> int:
     return 141
 
 
-def take_over(args: Namespace) -> None:
+def take_over() -> None:
     """Set up what belongs to the whole process: the output's encoding, warnings and signals."""
     for name in "stdout", "stderr":
         if getattr(sys, name) is None:  # closed by the shell
@@ -55,17 +56,18 @@ def take_over(args: Namespace) -> None:
     heard, told = socket.socketpair()
     told.setblocking(False)
     signal.set_wakeup_fd(told.detach())
-    threading.Thread(target=_end_on_signal, args=[heard, args], daemon=True).start()
+    threading.Thread(target=_end_on_signal, args=[heard], daemon=True).start()
 
 
-def _end_on_signal(heard: socket.socket, args: Namespace) -> None:
+def _end_on_signal(heard: socket.socket) -> None:
     """Python acts on Ctrl-C only between its own steps, and then waits for every thread. A long
     query in the embedded engine or a stalled request would hold it up, so they are cut short."""
     while (number := heard.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
         pass
     time.sleep(_GRACE)
     with suppress(OSError):
-        discard_drafts(args)
+        for draft in list(drafts):
+            draft.unlink()
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
     os._exit(128 + number)

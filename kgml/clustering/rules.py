@@ -33,7 +33,7 @@ def describing_tree(table: Table, clusters: Ints) -> Tree:
     price = min(_WORTH_A_SPLIT * sizes.mean(), sizes.min() / 3)
     root = Histogram.of(table, clusters, len(sizes))
     tree = Tree(grow(root, best, 1, max_leaves=_LEAVES_A_CLUSTER * len(sizes)), smoothing=0.0)
-    return pruning.cheapest(tree, pruning.mistakes(tree)[0], np.full(len(tree.nodes), price))
+    return pruning.cheapest(tree, pruning.mistakes(tree)[0], price)
 
 
 def in_words(rule: Rule, names: Names) -> str:

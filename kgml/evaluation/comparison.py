@@ -15,7 +15,7 @@ from kgml.evaluation.results import Evaluation, Result
 from kgml.evaluation.trials import Outcome, Trials, try_one
 from kgml.export.outline import label_name
 from kgml.features.extract import extract_features
-from kgml.features.leaks import giveaways
+from kgml.features.giveaways import giveaways
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import truth_of
 from kgml.learners import make_learner

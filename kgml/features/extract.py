@@ -6,20 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgml.arrays import NONE, Ints, rows_of
-from kgml.conditions import Hierarchy, Is, Path, Step
+from kgml.conditions import Path, Step
 from kgml.errors import KgmlError, some_of
 from kgml.features.allowance import Allowance
-from kgml.features.blocks import count_block, links_block
-from kgml.features.concepts import Concepts, concepts_above, neighbour_labels
+from kgml.features.columns import ColumnMaker
+from kgml.features.concepts import Concepts, neighbour_labels
 from kgml.features.leaks import Guard, Patterns
-from kgml.features.literals import LiteralEnds
-from kgml.features.paths import Level
 from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, least_support
 from kgml.features.table import Block, Kind, Table
 from kgml.features.walk import Walk
 from kgml.progress import log, stage
 from kgml.sources.base import Source
-from kgml.vocabulary import CONCEPT_HIERARCHIES
 from kgml.wording import describe_path
 
 
@@ -87,11 +84,11 @@ def extract_features(
                 allowance.too_costly += first_try
                 walk = Walk(source, nodes, allowance, guard, guard.named)
                 level = walk.extend(walk.start())
-        nearby = _labels_nearby(walk, level, guard, settings)
-        hierarchies = _concept_hierarchies(source, settings, guard)
+        maker = ColumnMaker(walk, guard)
+        nearby = maker.labels_nearby(level)
         blocks: list[Block] = []
         while True:
-            blocks += _blocks(walk, level, guard, hierarchies, settings)
+            blocks += maker.blocks(level)
             advance(1)
             if level.paths.depth == settings.depth:
                 break
@@ -101,83 +98,6 @@ def extract_features(
     for note in notes:
         log.warning(note)
     return Features(source, nodes, blocks, target, nearby, allowance, notes)
-
-
-def _blocks(
-    walk: Walk, level: Level, guard: Guard, hierarchies: list[Hierarchy], settings: FeatureSettings
-) -> Iterator[Block]:
-    source, graph, profile = walk.source, walk.source.graph, walk.source.profile
-    entities = len(walk.nodes)
-    least = least_support(entities, level.paths.depth)
-    limit = settings.pair_budget(entities)
-    is_resource = ~graph.is_literal[level.node]
-    is_class = level.paths.ending_in(Step(profile.type_predicate))[level.path]
-    by_any = level.paths.by_any_predicate[level.path]
-    literals = LiteralEnds(graph, level, profile.language)
-    classes = _allowed(profile.class_hierarchy, guard)
-
-    ends = np.flatnonzero(is_class & is_resource)
-    if len(ends):
-        yield concepts_above(source, level, (ends, level.node[ends]), classes, limit).block(
-            None, least
-        )
-    ends = np.flatnonzero(is_resource & ~graph.is_blank[level.node] & ~is_class)
-    ends = np.append(ends, literals.values())
-    facts = ends, level.node[ends]
-    yield count_block(level, Kind.VALUE, facts, graph.terms, Is, _least_for_values(level, least))
-    links = links_block(level, is_resource, profile.language, least)
-    # The size of everything two links away is no rule that a person could use.
-    yield links.keeping(~level.paths.by_any_predicate[links.path] | (level.paths.depth == 1))
-    yield from literals.numbers(least)
-    if not guard(profile.type_predicate):
-        facts = walk.values_of(level, profile.type_predicate)
-        if len(facts[0]):
-            typed = concepts_above(source, level, facts, classes, limit)
-            yield typed.block(profile.type_predicate, least)
-    for hierarchy in hierarchies:
-        ends = np.flatnonzero(is_resource & ~by_any)
-        facts = ends, level.node[ends]
-        yield concepts_above(source, level, facts, hierarchy, limit, own=False).block(None, least)
-    yield from literals.words(least, settings.hypernyms)
-
-
-def _least_for_values(level: Level, least: int) -> Ints | int:
-    """A small nominal attribute keeps even its rarest value, so that each can have a branch."""
-    if level.paths.depth > 1:
-        return least
-    values = np.bincount(level.path, minlength=len(level.paths))
-    return np.where((values <= 20) & ~level.paths.by_any_predicate, 1, least)
-
-
-def _labels_nearby(
-    walk: Walk, first: Level, guard: Guard, settings: FeatureSettings
-) -> Concepts | None:
-    target, profile = guard.target, walk.source.profile
-    if not target or settings.depth < 2 or guard.excluded(target):
-        return None
-    facts = walk.values_of(first, target)
-    if not len(facts[0]):
-        return None
-    typed = target == profile.type_predicate
-    hierarchy = _allowed(profile.class_hierarchy, guard) if typed else ()
-    limit = settings.pair_budget(len(walk.nodes))
-    return concepts_above(walk.source, first, facts, hierarchy, limit)
-
-
-def _allowed(hierarchy: Hierarchy, guard: Guard) -> Hierarchy:
-    return tuple(step for step in hierarchy if not guard(step.predicate))
-
-
-def _concept_hierarchies(
-    source: Source, settings: FeatureSettings, guard: Guard
-) -> list[Hierarchy]:
-    steps = [Step(iri) for iri in CONCEPT_HIERARCHIES if source.has_predicate(iri)]
-    for name in settings.hierarchies:
-        step = Step(source.names.expand(name.removeprefix("^")), name.startswith("^"))
-        if not source.has_predicate(step.predicate):
-            raise KgmlError(f"No triple has {name}, which was given as a hierarchy.")
-        steps.append(step)
-    return [(step,) for step in _allowed(tuple(dict.fromkeys(steps)), guard)]
 
 
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[str]]:

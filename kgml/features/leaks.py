@@ -1,22 +1,21 @@
 """The leak guard: an entity's own label never reaches its features."""
 
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from kgml.arrays import Ints, distinct, factorize, incidence, ones_like, rows_of
-from kgml.conditions import AtLeast, Member, Step
+from kgml.conditions import Step
 from kgml.features.paths import Level
 from kgml.features.settings import FeatureSettings
-from kgml.features.table import Kind, Table
 from kgml.names import Names
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import climb
 from kgml.terms import is_absolute_iri, is_blank, is_literal, local_name, text_of
 from kgml.vocabulary import OWL, RDFS
-from kgml.wording import describe
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -27,7 +26,6 @@ _SAME_PROPERTY = (
 )
 _REPEATS = 0.8  # of a predicate's links to labels, the share that go to the entity's own
 _CHANCE = 0.01
-_GIVES_AWAY = 0.97
 # Any yes-or-no attribute has these values, so only perfect agreement makes it a copy.
 _ANSWERS = {"true", "false", "yes", "no", "y", "n", "t", "f", "pos", "neg", "positive", "negative"}
 
@@ -85,7 +83,7 @@ class Guard:
         shorten = self.source.names.shorten
         return [
             f"Leak guard: dropped {shorten(predicate)}, which {reason}."
-            f" --keep {_flag(shorten(predicate))} keeps it."
+            f" --keep {shlex.quote(shorten(predicate))} keeps it."
             for predicate, reason in sorted(self.dropped.items())
             if self.source.has_predicate(predicate)
         ]
@@ -135,16 +133,8 @@ class Guard:
         classes = source.graph.find(labels)
         above = ascent.under(node[typed], classes)
 
-        by_name = {_plain(label): i for i, label in enumerate(labels)}
-        exact = {label: i for i, label in enumerate(labels)}
         nodes, position = factorize(node)
-        terms = source.graph.terms_of(nodes)
-        endings = tuple({name[-2:] for name in by_name if name})
-        same = [
-            exact.get(text_of(t), by_name.get(_plain(t), -1)) if _may_end(t, endings) else -1
-            for t in terms
-        ]
-        label = np.array(same, np.int64)[position]
+        label = _label_named_by(source.graph.terms_of(nodes), labels)[position]
         return (
             np.append(end[label >= 0], end[typed][rows_of(above)]),
             np.append(label[label >= 0], above.indices),
@@ -163,49 +153,24 @@ class Guard:
             self.dropped.setdefault(predicate, reason)
 
 
-def giveaways(table: Table, labels: Ints, names: Names) -> list[str]:
-    """Notes on single conditions that all but give a label away: the true answer, or a leak."""
-    from kgml.features.histogram import Histogram
-
-    sizes = np.bincount(labels)
-    counts = Histogram.of(table, labels, len(sizes))
-    passing = counts.passing()
-    total = passing.sum(axis=0)
-    fit = np.zeros(len(total))
-    for label in np.flatnonzero(sizes >= 5 if len(sizes) == 2 else sizes >= len(labels) / 4):
-        right, rest = passing[label], len(labels) - sizes[label]
-        wrong = (total - right) + (sizes[label] - right)
-        fit = np.maximum(
-            fit, 1 - np.minimum(wrong, len(labels) - wrong) / (2 * min(sizes[label], rest))
-        )
-    found: dict[str, AtLeast] = {}
-    good = np.flatnonzero((fit >= _GIVES_AWAY) & counts.usable) if len(labels) >= 20 else []
-    for cell in sorted(good, key=lambda cell: -fit[cell])[:200]:
-        cut = counts.cut(cell)
-        condition = table.columns.condition(cut)
-        step, test = condition.path[0], condition.test
-        if table.columns.kind[cut.column] != Kind.LABEL or not isinstance(test, Member):
-            found.setdefault(step.predicate if isinstance(step, Step) else "", condition)
-    if len(found) > 1:
-        found.pop("", None)
-    return [
-        f"One condition all but gives the label away: {describe(condition, names)}."
-        + (f" If it is a leak, --exclude {_flag(names.shorten(predicate))}" if predicate else "")
-        + (" leaves it out." if predicate else "")
-        for predicate, condition in list(found.items())[:10]
-    ]
-
-
-def _flag(name: str) -> str:
-    import shlex
-
-    return shlex.quote(name)
-
-
-def _may_end(term: str, endings: tuple[str, ...]) -> bool:
-    """A quick test that spares most IRIs the work of `_plain`."""
-    tail = term[-3:].casefold()
-    return is_literal(term) or tail.endswith(endings) or not tail.isalnum() or "%" in term[-6:]
+def _label_named_by(terms: list[str], labels: list[str]) -> Ints:
+    """For each term, the position of the label that it is or that has its name, or -1."""
+    by_name = {_plain(label): i for i, label in enumerate(labels)}
+    exact = {label: i for i, label in enumerate(labels)}
+    # A look at one end of a term spares most of them the work of `_plain`.
+    starts = tuple({f'"{text[:2]}' for text in (*by_name, *map(str.casefold, labels))} | {'" '})
+    endings = tuple(
+        {text[-2:].replace(" ", "_") for text in (*by_name, *map(str.casefold, labels))}
+    )
+    found = np.full(len(terms), -1)
+    for i, term in enumerate(terms):
+        if term.startswith('"'):
+            possible = term[:3].casefold().startswith(starts)
+        else:
+            possible = term[-2:].casefold().endswith(endings) or "%" in term[-6:]
+        if possible:
+            found[i] = exact.get(text_of(term), by_name.get(_plain(term), -1))
+    return found
 
 
 def _plain(term: str) -> str:

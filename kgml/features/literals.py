@@ -56,7 +56,7 @@ class LiteralEnds:
         short = [text is not None and len(text) <= LONGEST_VALUE for text in self._strings]
         truth = [term in _BOOLEANS for term in self._terms]
         named = np.array(short, bool)[self._literal] & ~self._unique[self._path]
-        return self.ends[named | np.array(truth, bool)[self._literal]]
+        return np.asarray(self.ends[named | np.array(truth, bool)[self._literal]])
 
     def numbers(self, least: int) -> list[Block]:
         measures = [

@@ -10,6 +10,7 @@ MAX_COLUMNS = 200_000  # past this, the rarest go
 MOST_PATHS = 5000  # of each length past the first
 MOST_FAN_OUT = 30  # links that a later step may have, on average, at the nodes that entities reach
 MOST_SIBLINGS = 5  # the same, for a step that goes back the way it came
+FEW_VALUES = 20  # an attribute with no more than this keeps even its rarest value
 LONGEST_VALUE = 80  # characters; longer text is tested by its words
 
 

@@ -16,6 +16,55 @@ _ENDINGS = (
     ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""),
 )  # fmt: skip
 _SUFFIXES = tuple(ending for ending, _ in _ENDINGS)
+_FUNCTION_WORDS = frozenset(
+    [
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "been",
+        "but",
+        "by",
+        "for",
+        "from",
+        "had",
+        "has",
+        "have",
+        "he",
+        "her",
+        "his",
+        "in",
+        "into",
+        "is",
+        "it",
+        "its",
+        "of",
+        "on",
+        "or",
+        "she",
+        "so",
+        "such",
+        "than",
+        "that",
+        "the",
+        "their",
+        "them",
+        "there",
+        "these",
+        "they",
+        "this",
+        "those",
+        "to",
+        "was",
+        "were",
+        "which",
+        "who",
+        "whose",
+        "with",
+    ]
+)
 
 
 def is_prose(text: str) -> bool:
@@ -33,7 +82,8 @@ class Lexicon:
         self._english = not language or language.startswith("en")
         self._seen = frozenset(words)
         self.groups: dict[str, list[str]] = {}
-        for word in sorted(w for w in words if len(w) > 1 and not w.isdecimal()):
+        telling = self._seen - _FUNCTION_WORDS if self._english else self._seen
+        for word in sorted(w for w in telling if len(w) > 1 and not w.isdecimal()):
             self.groups.setdefault(self._base(word), []).append(word)
 
     def test(self, name: str) -> Words:
@@ -48,7 +98,11 @@ class Lexicon:
     def _base(self, word: str) -> str:
         if self._english and word.endswith(_SUFFIXES):
             for base in _uninflected(word):
-                if base in self._seen and _stem(base) == _stem(word):
+                if (
+                    base in self._seen
+                    and base not in _FUNCTION_WORDS
+                    and _stem(base) == _stem(word)
+                ):
                     return self._base(base)
         return word
 

@@ -25,8 +25,12 @@ LEARNERS: dict[str, tuple[str, str, dict[str, Any]]] = {
 
 def make_learner(learner: "str | Learner", **options: Any) -> "Learner":
     """A new learner, from its name or as a copy, with the given options set."""
-    if not isinstance(learner, str):
-        return deepcopy(learner).set_params(**options)
+    made = _named(learner) if isinstance(learner, str) else deepcopy(learner)
+    made.set_params(**options).check()
+    return made
+
+
+def _named(learner: str) -> "Learner":
     if learner not in LEARNERS:
         raise KgmlError(
             f"There is no learner {learner}.{did_you_mean(learner, LEARNERS)}"
@@ -34,4 +38,4 @@ def make_learner(learner: "str | Learner", **options: Any) -> "Learner":
         )
     module, name, preset = LEARNERS[learner]
     made: Learner = getattr(import_module(f"{__name__}.{module}"), name)(**preset)
-    return made.set_params(**options)
+    return made

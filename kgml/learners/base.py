@@ -30,6 +30,9 @@ class Learner(ABC):
         Only a learner that `uses_unlabelled` is given rows marked UNLABELLED.
         """
 
+    def check(self) -> None:  # noqa: B027
+        """Refuse bad options, before any work is done."""
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
 
@@ -48,9 +51,11 @@ class Learner(ABC):
         if getattr(self, option) not in choices:
             self._refuse(option, "one of " + ", ".join(map(str, choices)))
 
-    def require_whole(self, option: str, least: int) -> None:
+    def require_whole(self, option: str, least: int, optional: bool = True) -> None:
         value = getattr(self, option)
-        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+        if (value is not None or not optional) and not (
+            isinstance(value, Integral) and int(value) >= least
+        ):
             self._refuse(option, f"a whole number of at least {least}")
 
     def require_between(self, option: str, low: float, high: float, or_equal: bool = False) -> None:

@@ -45,12 +45,13 @@ class NaiveBayes(Learner):
     def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> WeightedSum:
         from kgml.learners.weighting import Judges  # scipy.optimize is slow to import
 
-        self._check()
+        self.check()
         variables = Variables(table, self.bins)
         estimate = partial(variables.estimate, smoothing=self.smoothing, plain=not self.weighted)
         members = (labels[:, None] == np.arange(len(label_names))).astype(float)
         log_prior = _log_shares(members.sum(axis=0))
-        powers, temperature = np.ones(len(variables)), 1.0
+        powers: Floats = np.ones(len(variables))
+        temperature = 1.0
         if len(variables) and (self.weighted or self.calibrated):
             judges = Judges(variables, members, estimate, log_prior)
             powers = judges.powers() if self.weighted else powers
@@ -77,9 +78,9 @@ class NaiveBayes(Learner):
         conditions = tuple(table.columns.condition(variables.cuts[i]) for i in kept.tolist())
         return WeightedSum(conditions, weights[kept], intercepts - intercepts.max(), temperature)
 
-    def _check(self) -> None:
+    def check(self) -> None:
         self.require_between("smoothing", 0, np.inf)
-        self.require_whole("bins", least=2)
+        self.require_whole("bins", least=2, optional=False)
         self.require_one_of("weighted", True, False)
         self.require_one_of("calibrated", True, False)
         self.require_between("unlabelled_weight", 0, np.nextafter(1, 2), or_equal=True)

@@ -93,4 +93,4 @@ def _single_valued(node: Histogram) -> np.ndarray:
 
 
 def _spread(entities: int, *sizes: Ints) -> Floats:
-    return np.sum([size * np.log2(entities / size) for size in sizes], axis=0)
+    return np.asarray(sum(size * np.log2(entities / size) for size in sizes))

@@ -40,7 +40,7 @@ class RandomForest(Learner):
         return "forest"
 
     def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Forest:
-        self._check()
+        self.check()
         numbers = range(self.trees)
         calls = (
             (table, labels, label_names, numbers[first : first + _TREES_A_JOB])
@@ -75,10 +75,9 @@ class RandomForest(Learner):
             grown.append((tree, list(map(columns.cut_of, tree.conditions))))
         return grown
 
-    def _check(self) -> None:
+    def check(self) -> None:
         require_jobs(self.jobs)
         for option, least in (("trees", 1), ("seed", 0)):
-            self.require_whole(option, least)
-            self.require_between(option, least, np.inf, or_equal=True)  # and not None
+            self.require_whole(option, least, optional=False)
         if self.features not in (None, 1):
             self.require_between("features", 0, 1)

@@ -27,13 +27,12 @@ def cut_back(tree: Tree, splits: Sequence[bool] | Bools) -> Tree:
     return replace(tree, nodes=tuple(map(renumbered, order)))
 
 
-def cheapest(tree: Tree, as_leaf: Floats, to_split: Floats | None = None) -> Tree:
-    """The subtree of least total cost, given what each node costs as a leaf and as a split."""
+def cheapest(tree: Tree, as_leaf: Floats, to_split: float = 0.0) -> Tree:
+    """The subtree of least total cost, given the cost of each node as a leaf, and of a split."""
     cost, splits = as_leaf.tolist(), [False] * len(tree.nodes)
     for index in reversed(range(len(tree.nodes))):
         if branches := tree.nodes[index].branches:
-            below = sum(cost[child] for _, child in branches)
-            below += 0 if to_split is None else to_split[index]
+            below = to_split + sum(cost[child] for _, child in branches)
             splits[index] = below < cost[index] - 1e-9
             cost[index] = min(below, cost[index])
     return cut_back(tree, splits)
@@ -48,10 +47,10 @@ def mistakes(tree: Tree, counts: Ints | None = None) -> tuple[Floats, Floats]:
     return total - weighted[np.arange(len(total)), tree.node_probabilities.argmax(axis=1)], total
 
 
-def prune_by_error(tree: Tree, confidence: float) -> Tree:
+def prune_by_error(tree: Tree, confidence: float, to_split: float) -> Tree:
     """C4.5's way: expect each leaf to err at the upper confidence limit of its training error."""
     wrong, total = mistakes(tree)
-    return cheapest(tree, total * betaincinv(wrong + 1, total - wrong, 1 - confidence))
+    return cheapest(tree, total * betaincinv(wrong + 1, total - wrong, 1 - confidence), to_split)
 
 
 def counts_on(tree: Tree, truth: Matrix, labels: Ints) -> Ints:

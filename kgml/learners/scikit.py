@@ -29,7 +29,7 @@ class _FromScikit(Learner):
         from sklearn.exceptions import ConvergenceWarning
         from threadpoolctl import threadpool_limits
 
-        self._check(len(labels))
+        self.check()
         cuts = table.binned()
         counts = np.bincount(labels, minlength=len(label_names))
         if not cuts or np.count_nonzero(counts) < 2:
@@ -41,9 +41,6 @@ class _FromScikit(Learner):
             warnings.simplefilter("ignore", ConvergenceWarning)  # the rounds are limited on purpose
             warnings.filterwarnings("ignore", "The number of unique classes")
             return self._fit(conditions, as_input(table.passing(cuts)), labels, len(counts))
-
-    @abstractmethod
-    def _check(self, entities: int) -> None: ...
 
     @abstractmethod
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
@@ -66,7 +63,7 @@ class Logistic(_FromScikit):
     def name(self) -> str:
         return "logistic"
 
-    def _check(self, entities: int) -> None:
+    def check(self) -> None:
         self.require_one_of("scaled", True, False)
         if self.cost is not None:
             self.require_between("cost", 0, np.inf)
@@ -110,16 +107,19 @@ class SupportVectorMachine(_FromScikit):
     def name(self) -> str:
         return "svm"
 
-    def _check(self, entities: int) -> None:
+    def check(self) -> None:
         self.require_one_of("kernel", "rbf", "linear", "poly", "sigmoid")
         if self.gamma not in ("scale", "auto"):
             self.require_between("gamma", 0, np.inf)
         self.require_between("cost", 0, np.inf)
-        if entities > MAX_SVM_ENTITIES:
+
+    def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Predictor:
+        if len(labels) > MAX_SVM_ENTITIES:
             raise KgmlError(
-                f"{entities:,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
+                f"{len(labels):,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
                 " Take fewer with --sample, or use the learner logistic."
             )
+        return super().fit(table, labels, label_names)
 
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
         from sklearn.svm import SVC
@@ -146,10 +146,9 @@ class Perceptron(_FromScikit):
     def name(self) -> str:
         return "mlp"
 
-    def _check(self, entities: int) -> None:
+    def check(self) -> None:
         for option in ("hidden", "rounds"):
-            self.require_whole(option, least=1)
-            self.require_between(option, 0, np.inf)  # and not None
+            self.require_whole(option, least=1, optional=False)
         require_seed(self.seed)
         self.require_between("penalty", 0, np.inf, or_equal=True)
 

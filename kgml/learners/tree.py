@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from kgml.learners.entropy import Bits
 from kgml.learners.growing import grow
 from kgml.learners.splits import AnyOfSplitter, Split
 from kgml.model import Tree
+
+_SPLIT_COST = 0.5  # mistakes that a split of the default tree must save, to be worth reading
 
 
 @dataclass
@@ -62,12 +65,14 @@ class DecisionTree(Learner):
             return pruning.prune_reduced_error(tree, counts)
         tree = self.grow(table, labels, label_names)
         if self.pruning == "error":
-            return pruning.prune_by_error(tree, self.confidence)
+            return pruning.prune_by_error(
+                tree, self.confidence, _SPLIT_COST * (self.criterion == "description")
+            )
         return pruning.cut_back(tree, [True] * len(tree.nodes))
 
     def grow(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
         """The tree before pruning, with its nodes in the order in which they were made."""
-        self._check()
+        self.check()
         least = self.min_leaf or (1 if self.criterion == "gain" else 2)
         weights = self._weights(labels, label_names)
         if self.max_depth == 0:
@@ -104,14 +109,13 @@ class DecisionTree(Learner):
             return np.ones(len(label_names))
         if self.class_weight == "balanced":
             return len(labels) / np.count_nonzero(counts) / np.maximum(counts, 1)
-        if isinstance(self.class_weight, str) or min(self.class_weight.values(), default=1) <= 0:
-            raise KgmlError('class_weight must be "balanced", or positive weights by label.')
+        assert not isinstance(self.class_weight, str)
         given = {str(label): weight for label, weight in self.class_weight.items()}
         if unknown := sorted(set(given) - set(label_names)):
             raise KgmlError(f"class_weight names {unknown[0]}, but the labels are {label_names}.")
         return np.array([given.get(label, 1.0) for label in label_names], float)
 
-    def _check(self) -> None:
+    def check(self) -> None:
         self.require_one_of("criterion", "description", "gain", "gain_ratio")
         self.require_one_of("pruning", "error", "reduced_error", "depth", "none")
         self.require_whole("max_depth", least=0)
@@ -120,3 +124,8 @@ class DecisionTree(Learner):
         self.require_between("confidence", 0, 1)
         self.require_between("development", 0, 1)
         self.require_between("smoothing", 0, np.inf, or_equal=True)
+        self.require_whole("seed", least=0, optional=False)
+        if not isinstance(self.class_weight, Mapping):
+            self.require_one_of("class_weight", None, "balanced")
+        elif not all(isinstance(w, Real) and 0 < w < np.inf for w in self.class_weight.values()):
+            raise KgmlError("The option class_weight must give each label a positive number.")

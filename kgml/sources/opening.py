@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from kgml.errors import KgmlError, did_you_mean
-from kgml.files import FilePath
+from kgml.files import FilePath, user_path
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
@@ -28,7 +28,7 @@ def suffix_of(path: FilePath) -> str:
 @contextmanager
 def reading(path: FilePath) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked. A failure to open or read it is a KgmlError."""
-    place = Path(path).expanduser()
+    place = user_path(path)
     try:
         with _OPENERS.get(place.suffix.lower(), open)(place, "rb") as file:
             yield file

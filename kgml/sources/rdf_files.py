@@ -11,7 +11,7 @@ import pyoxigraph as ox
 
 from kgml.arrays import Ints, factorize
 from kgml.errors import KgmlError, some_of
-from kgml.files import FilePath
+from kgml.files import FilePath, user_path
 from kgml.graph.triples import Graph
 from kgml.progress import log
 from kgml.sources.opening import unpacked
@@ -30,7 +30,7 @@ def load_rdf(path: FilePath, into: Graph, named_graph: str | None = None) -> dic
 
     Of a file that has named graphs, all are read, or only `named_graph` if that is given.
     """
-    base = unpacked(path).expanduser().resolve().as_uri()
+    base = user_path(unpacked(path)).resolve().as_uri()
     parsed = parse(path, base, with_graphs=bool(named_graph))
     rows, prefixes = _asserted(path, parsed, named_graph), parsed.prefixes
     if not len(rows):

@@ -1,14 +1,23 @@
 from argparse import Namespace
 
 from kgml.cli.inputs import settings_of, source_and_task
-from kgml.cli.terminal import tell
+from kgml.cli.terminal import say, tell
 from kgml.export.feature_table import write_features
-from kgml.export.plain import counted
+from kgml.export.plain import columns, counted
+from kgml.ranking import information_gains
 
 
 def run(args: Namespace) -> None:
     settings = settings_of(args)
     source, task = source_and_task(args)
+    if args.gains:
+        gains = information_gains(source, task, settings).items()
+        say(
+            "\n".join(
+                columns([("bits", "feature"), *((f"{g:.3f}", name) for name, g in gains)], "><")
+            )
+        )
+        return
     features = write_features(source, task, settings, args.output, numeric=args.numeric)
     entities = counted(len(task.entities), "entity", "entities")
     tell(f"Wrote {counted(features, 'feature')} of {entities} to {args.output}.")

@@ -1,0 +1,93 @@
+"""Which kinds of column each path gets. Simpler kinds come first, since ties go to them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kgml.arrays import Bools, Ints
+from kgml.conditions import Hierarchy, Is, Step
+from kgml.errors import KgmlError
+from kgml.features.blocks import count_block, links_block
+from kgml.features.concepts import Concepts, concepts_above
+from kgml.features.leaks import Guard
+from kgml.features.literals import LiteralEnds
+from kgml.features.paths import Level
+from kgml.features.settings import FEW_VALUES, least_support
+from kgml.features.table import Block, Kind
+from kgml.features.walk import Walk
+from kgml.vocabulary import CONCEPT_HIERARCHIES
+
+
+class ColumnMaker:
+    def __init__(self, walk: Walk, guard: Guard) -> None:
+        self._walk, self._guard = walk, guard
+        self._source, self._settings = walk.source, guard.settings
+        self._classes = self._allowed(self._source.profile.class_hierarchy)
+        self._hierarchies = [(step,) for step in self._allowed(self._upward_steps())]
+
+    def blocks(self, level: Level) -> Iterator[Block]:
+        graph, profile = self._source.graph, self._source.profile
+        least = least_support(len(self._walk.nodes), level.paths.depth)
+        is_resource = ~graph.is_literal[level.node]
+        is_class = level.paths.ending_in(Step(profile.type_predicate))[level.path]
+        by_any = level.paths.by_any_predicate
+        literals = LiteralEnds(graph, level, profile.language)
+
+        def own_nodes(ends: Bools | Ints) -> tuple[Ints, Ints]:
+            return np.arange(len(level.node))[ends], level.node[ends]
+
+        if is_class.any():
+            yield self._above(level, own_nodes(is_class & is_resource), self._classes).block(
+                None, least
+            )
+
+        named = is_resource & ~graph.is_blank[level.node] & ~is_class
+        named[literals.values()] = True
+        # A small nominal attribute keeps even its rarest value, so that each can have a branch.
+        few = (np.bincount(level.path, minlength=len(level.paths)) <= FEW_VALUES) & ~by_any
+        needed = np.where(few & (level.paths.depth == 1), 1, least)
+        yield count_block(level, Kind.VALUE, own_nodes(named), graph.terms, Is, needed)
+
+        links = links_block(level, is_resource, profile.language, least)
+        # The size of everything two links away is no rule that a person could use.
+        yield links.keeping(~by_any[links.path] | (level.paths.depth == 1))
+        yield from literals.numbers(least)
+
+        if not self._guard(profile.type_predicate):
+            types = self._walk.values_of(level, profile.type_predicate)
+            if len(types[0]):
+                yield self._above(level, types, self._classes).block(profile.type_predicate, least)
+        for hierarchy in self._hierarchies:
+            nodes = own_nodes(is_resource & ~by_any[level.path])
+            yield self._above(level, nodes, hierarchy, own=False).block(None, least)
+        yield from literals.words(least, self._settings.hypernyms)
+
+    def labels_nearby(self, first: Level) -> Concepts | None:
+        """The target's values on the entities' neighbours."""
+        target = self._guard.target
+        if not target or self._settings.depth < 2 or self._guard.excluded(target):
+            return None
+        labels = self._walk.values_of(first, target)
+        typed = target == self._source.profile.type_predicate
+        return (
+            self._above(first, labels, self._classes if typed else ()) if len(labels[0]) else None
+        )
+
+    def _above(
+        self, level: Level, facts: tuple[Ints, Ints], hierarchy: Hierarchy, own: bool = True
+    ) -> Concepts:
+        limit = self._settings.pair_budget(len(self._walk.nodes))
+        return concepts_above(self._source, level, facts, hierarchy, limit, own)
+
+    def _allowed(self, steps: Hierarchy) -> Hierarchy:
+        return tuple(step for step in steps if not self._guard(step.predicate))
+
+    def _upward_steps(self) -> Hierarchy:
+        source = self._source
+        steps = [Step(iri) for iri in CONCEPT_HIERARCHIES if source.has_predicate(iri)]
+        for name in self._settings.hierarchies:
+            step = Step(source.names.expand(name.removeprefix("^")), name.startswith("^"))
+            if not source.has_predicate(step.predicate):
+                raise KgmlError(f"No triple has {name}, which was given as a hierarchy.")
+            steps.append(step)
+        return tuple(dict.fromkeys(steps))
