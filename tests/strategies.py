@@ -1,6 +1,7 @@
 """Random graphs, conditions and models over one small vocabulary, so that conditions often hold."""
 
 import numpy as np
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from kgml.conditions import (
@@ -189,3 +190,28 @@ _trees = splits.map(lambda drawn: tree_with(drawn, len(LABELS)))
 forest_models = st.builds(
     Model, st.just(LABELS), st.lists(_trees, min_size=1, max_size=3).map(tuple).map(Forest)
 )
+
+
+def examples_of(strategy, count):
+    """Seeded examples all at once, for engines that are too slow to start for each."""
+    found = []
+
+    @settings(max_examples=count + count // 4, phases=[Phase.generate])
+    @given(strategy)
+    def collect(example):
+        found.append(example)
+
+    collect()
+    return found[-count:]  # the first are the simplest
+
+
+def literal_cases():
+    """A graph with an entity for each literal, and every test of a literal."""
+    triples = [(f"{EX}literal{i}", VALUE, term) for i, term in enumerate(LITERALS)]
+    tests = [
+        *(Range(s, t, below) for s in THRESHOLDS for t in THRESHOLDS[s] for below in (False, True)),
+        *map(Is, [*STRINGS, *BOOLEANS]),
+        *(Words("a word", (form,), language) for form in FORMS for language in (None, "en")),
+        Anything("en"),
+    ]
+    return triples, [AtLeast(1, (Step(VALUE),), test) for test in tests]

@@ -1,6 +1,6 @@
 """Which entities exported rules apply to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from kgml.conditions import Anything, AtLeast, Under
 from kgml.errors import KgmlError
@@ -27,6 +27,11 @@ def scope_conditions(model: Model) -> Sequence[AtLeast]:
     return [AtLeast(1, (step,), Anything()) for step in steps]
 
 
+def scope_pattern(conditions: Iterable[AtLeast], spell: Spelling, tag: str = "1") -> str:
+    blocks = blocks_for([(condition, tag) for condition in conditions], spell)
+    return f"{union(blocks)}\nFILTER(isIRI(?entity))"
+
+
 def scope_class(model: Model) -> str | None:
     return model.scope.test.concept if model.scope and isinstance(model.scope.test, Under) else None
 
@@ -36,8 +41,9 @@ def entities_in_scope(model: Model, source: Source) -> list[str]:
     if of_class := scope_class(model):
         return class_members(source, f"<{of_class}>")
     spell, most = Spelling({"xsd": XSD}), source.profile.sample
-    blocks = blocks_for([(condition, "1") for condition in scope_conditions(model)], spell)
-    query = select("DISTINCT ?entity", f"{union(blocks)}\nFILTER(isIRI(?entity))", f"LIMIT {most}")
+    query = select(
+        "DISTINCT ?entity", scope_pattern(scope_conditions(model), spell), f"LIMIT {most}"
+    )
     rows = source.query(spell.declarations() + query).bindings
     entities = sorted(str(entity) for row in rows for entity in row.values())
     if not entities:

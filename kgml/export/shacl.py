@@ -4,13 +4,12 @@ Ordered rules walk each entity down the tree by `kgml:reaches`, and each leaf's 
 `kgml:prediction`. A condition is a core shape where one means the same, and SPARQL otherwise.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count, pairwise
 from typing import assert_never
 
 from kgml.conditions import (
-    AnyStep,
     Anything,
     AtLeast,
     Is,
@@ -28,7 +27,7 @@ from kgml.conditions import (
 from kgml.errors import KgmlError
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of, rule_in_words, tree_of
 from kgml.export.identity import checksum, namespace
-from kgml.export.scope import scope_conditions
+from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.export.turtle import Document, blank, collection, each, lines
 from kgml.model import Model
 from kgml.sparql.literals import word_pattern
@@ -79,8 +78,8 @@ class _Shapes(Document):
     def start(self, root: str, entities: Sequence[str] | None) -> None:
         spell = Spelling({"xsd": XSD})
         if entities is None:
-            blocks = self._blocks(scope_conditions(self._model), spell)
-            targets = self.target(f"{union(blocks)}\nFILTER(isIRI(?entity))", spell)
+            scope = scope_pattern(map(_blind, scope_conditions(self._model)), spell)
+            targets = self.target(scope, spell)
         elif all(map(is_writable, entities)):
             targets = each("sh:targetNode", map(self.spell, dict.fromkeys(entities)))
         else:
@@ -94,7 +93,8 @@ class _Shapes(Document):
         core = [shape for shape in shapes.values() if shape]
         if rest := [member for member, shape in shapes.items() if not shape]:
             spell = Spelling({"xsd": XSD})
-            target = self.target(union(self._blocks(rest, spell, only=here)), spell)
+            blocks = blocks_for([(_blind(member), "1") for member in rest], spell, braced(here))
+            target = self.target(union(blocks), spell)
             rule = f"sh:rule {_rule('kgml:reaches', f':{fork.yes}')}"
             self.shape(f"{fork.at}-query", words, target, rule)
         passed = blank("sh:path kgml:reaches", f"sh:hasValue :{fork.yes}")
@@ -121,18 +121,6 @@ class _Shapes(Document):
         query = select("DISTINCT (?entity AS ?this)", pattern)
         query = spell.declarations() + query if spell else " ".join(query.split())
         return "sh:target " + blank("a sh:SPARQLTarget", f"sh:select {quoted(query)}")
-
-    def _blocks(self, conditions: Iterable[AtLeast], spell: Spelling, only: str = "") -> list[str]:
-        def blind(step: Step | AnyStep) -> Step | AnyStep:
-            """Any-predicate steps must not follow what the rules have added."""
-            return (
-                step
-                if isinstance(step, Step)
-                else replace(step, excluded=step.excluded + _INFERRED)
-            )
-
-        tagged = [(replace(c, path=tuple(map(blind, c.path))), "1") for c in conditions]
-        return blocks_for(tagged, spell, only and braced(only))
 
     def _core(self, condition: AtLeast) -> str | None:
         steps = [step for step in condition.path if isinstance(step, Step)]
@@ -189,6 +177,15 @@ class _Shapes(Document):
     def _step(self, step: Step) -> str:
         predicate = self.spell(step.predicate)
         return blank(f"sh:inversePath {predicate}") if step.inverse else predicate
+
+
+def _blind(condition: AtLeast) -> AtLeast:
+    """Any-predicate steps must not follow what the rules have added."""
+    path = (
+        step if isinstance(step, Step) else replace(step, excluded=step.excluded + _INFERRED)
+        for step in condition.path
+    )
+    return replace(condition, path=tuple(path))
 
 
 def _shape(constraints: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from kgml.conditions import AtLeast, members_of
 from kgml.errors import KgmlError
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
-from kgml.export.scope import scope_conditions
+from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.model import WEIGHT_UNIT, Model, Tree, WeightedSum
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
 from kgml.sparql.terms import Spelling, comment, is_writable
@@ -107,14 +107,14 @@ class _Query:
     def _matches(self, tagged: list[tuple[AtLeast, str]], scope: str) -> str:
         """Each ?entity with the ?tag of each true condition, and with `scope` if it is in scope."""
         if self._entities is None:
-            inside = [(condition, scope) for condition in scope_conditions(self._model)]
-            blocks = blocks_for(inside + tagged, self.spell)
+            blocks = [scope_pattern(scope_conditions(self._model), self.spell, scope)]
+            blocks += blocks_for(tagged, self.spell)
         else:
             given = one_of("?entity", self._entities, self.spell)
             few = len(self._entities) <= FEW_ENTITIES and all(map(is_writable, self._entities))
             blocks = [f"{given}\nBIND({scope} AS ?tag)"]
             blocks += blocks_for(tagged, self.spell, only=given if few else "")
-        return braced(select("DISTINCT ?entity ?tag", f"{union(blocks)}\nFILTER(isIRI(?entity))"))
+        return braced(select("DISTINCT ?entity ?tag", union(blocks)))
 
     def _labelled(self, decided: str, choice: str) -> str:
         """The pattern, with ?label bound to the choice among `self._labels`."""

@@ -11,6 +11,7 @@ from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
 MOST_ROWS = 4000  # Virtuoso takes no longer VALUES
 _MOST_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
 _LONGEST_IN = 100  # some engines try each member in turn
+_FEW_CONCEPTS = 8
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
 Row = tuple[AtLeast, dict[str, str]]
@@ -97,18 +98,20 @@ def _block(rows: list[Row], spell: Spelling, only: str) -> str:
     table = [_table(columns, rows)] if columns else []
     closing = [*map(_filter, pattern.comparisons)]
     closing += [] if "?tag" in columns else [f"BIND({first['?tag']} AS ?tag)"]
-    if not condition.count > 1 and not (keys and (only or pattern.comparisons or pattern.results)):
+    driving = [] if only else keys  # given two tables, engines try every pair of their rows
+    if len({row.get("?concept") for _, row in rows}) > _FEW_CONCEPTS:
+        driving = [key for key in driving if key != "?concept"]  # so climb once from each node
+    if condition.count == 1 and driving == keys and not (keys and pattern.results):
         # An engine that joins in the written order can look constants up, if they come first.
         lines = [*table, *lines] if keys else [only, *lines, *table]
         return "\n".join(filter(None, lines + closing))
 
     # The graph is read once, in a subquery, and not once for each row of the table.
-    if only:  # given two tables, engines try every pair of rows
-        for key in keys:
-            values = dict.fromkeys(row[key] for _, row in rows)
-            if len(values) <= _LONGEST_IN or key.startswith("?step"):
-                lines.append(_filter(f"{key} IN ({', '.join(values)})"))
-    found = "\n".join(filter(None, [only or (keys and _table(keys, rows)), *lines]))
+    for key in keys:
+        values = dict.fromkeys(row[key] for _, row in rows)
+        if key not in driving and (len(values) <= _LONGEST_IN or key.startswith("?step")):
+            lines.append(_filter(f"{key} IN ({', '.join(values)})"))
+    found = "\n".join(filter(None, [_table(driving, rows) if driving else only, *lines]))
     wanted = " ".join(["?entity", *keys, *pattern.results])
     if condition.count > 1:
         inner = select(f"{wanted} (COUNT(DISTINCT ?node) AS ?count)", found, f"GROUP BY {wanted}")

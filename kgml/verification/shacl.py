@@ -12,8 +12,8 @@ import numpy as np
 
 from kgml.conditions import AnyStep, AtLeast, hierarchy_of, iris_of
 from kgml.export.shacl import to_shacl
-from kgml.features.truth import language_of
 from kgml.features.tracing import Tracer
+from kgml.features.truth import language_of
 from kgml.sources.base import Source
 from kgml.terms import to_rdflib
 from kgml.training import Predictions

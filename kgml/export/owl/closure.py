@@ -16,8 +16,8 @@ from kgml.export.owl.questions import TEXT, WORDS, Count, Kind, Link, Literals, 
 from kgml.export.owl.signature import Signature, is_inverse
 from kgml.export.owl.xml import XML_NAME
 from kgml.export.turtle import Document, blank, collection
-from kgml.features.truth import passing
 from kgml.features.tracing import Tracer
+from kgml.features.truth import passing
 from kgml.graph.literals import measure
 from kgml.graph.text import in_language, string_of, words_in
 from kgml.sources.base import Source

@@ -23,11 +23,12 @@ from kgml.export.plain import visible
 from kgml.export.turtle import Document, blank
 from kgml.names import Names
 from kgml.sparql.terms import is_writable, quoted
-from kgml.terms import BOOLEAN, STRING, TAGGED, Term, split_literal
+from kgml.terms import BOOLEAN, STRING, Term, split_literal
 from kgml.vocabulary import OWL, RDF, RDFS, XSD
 from kgml.wording import describe, describe_path
 
 _RESERVED = (RDF, RDFS, OWL, XSD)
+_USUAL_TAG = re.compile("(?!zxx)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2})?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 
@@ -113,11 +114,12 @@ class Signature:
 
     def text(self, literal: Term) -> str:
         """A literal that reasoners and XML take, and that is equal only to its like."""
-        text, datatype, _ = split_literal(literal)
-        plain = datatype in (STRING, TAGGED) or (datatype == BOOLEAN and text in ("true", "false"))
-        if plain and is_writable(literal) and not _NOT_IN_XML.search(text):
+        text, datatype, tag = split_literal(literal)
+        boolean = datatype == BOOLEAN and text in ("true", "false")
+        string = datatype == STRING or _USUAL_TAG.fullmatch(tag or "")
+        if boolean or (string and not _NOT_IN_XML.search(text)):
             return self._document.spell(literal)
-        return f'"{quote(literal)}"@x-encoded'
+        return f'"{quote(literal)}"@zxx'  # the tag for what is no language
 
     def _own(self, term: Term) -> str:
         if _is_usable(term):
