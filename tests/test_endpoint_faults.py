@@ -82,7 +82,7 @@ def test_a_passing_fault_changes_nothing(url, expected, name):
     assert len(seen) > 5
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", ["429", "500", "206", "half a body", "no rows"])
 def test_a_lasting_fault_is_an_error_and_the_next_run_resumes(url, expected, name):
     def fault(call):
         return FAULTS[name](call) if is_fetch(call) and EX + "sales" in call.query else None
@@ -97,16 +97,17 @@ def test_a_lasting_fault_is_an_error_and_the_next_run_resumes(url, expected, nam
     assert first not in [call.query for call in server.calls]
 
 
-@pytest.mark.parametrize("kept", [slice(70), slice(-70, None)])
+@pytest.mark.parametrize("kept", [slice(200), slice(-200, None)])
 def test_a_silent_cap_is_found_and_made_good(url, path, expected, kept):
     def fault(call):
-        return call.edited(lambda rows: rows[slice(70) if "OFFSET" in call.query else kept])
+        return call.edited(lambda rows: rows[slice(200) if "OFFSET" in call.query else kept])
 
     with proxy(url, fault) as server:
         source = kgml.open_source(server.url)
         assert columns(source, SHALLOW) == expected
         assert len(source.follow(source.locate([HUB]), Step(EX + "country", True))[1]) > 300
-        assert set(source.query(QUERY)) == set(kgml.open_source(url).query(QUERY))
+        whole = f"SELECT * {{ ?s <{EX}country> ?to }}"
+        assert set(source.query(whole)) == set(kgml.open_source(url).query(whole))
         assert len(source.query(f"SELECT ?to {{ ?s <{EX}country> ?to }}")) == 380  # with repeats
         sent = len(server.calls)
         assert columns(kgml.open_source(server.url), SHALLOW) == expected

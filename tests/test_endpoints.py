@@ -19,7 +19,6 @@ from tests.proxy import proxy
 from tests.servers import GRAPH, oxigraph, virtuoso
 
 DBO, DBR, WD, WDT = (PREFIXES[name] for name in ("dbo", "dbr", "wd", "wdt"))
-HUB_LINKS = 50_000
 
 
 def encyclopedia():
@@ -52,10 +51,20 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.fixture(scope="module", params=["oxigraph", "virtuoso"])
+def program(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def files(tmp_path_factory):
+def hub_links(program):
+    return 50_000 if program == "virtuoso" else 10_100  # past Virtuoso's limit on sorted rows
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, hub_links):
     folder = tmp_path_factory.mktemp("awkward")
-    lines = awkward.facts(HUB_LINKS) + awkward.ontology() + encyclopedia()
+    lines = awkward.facts(hub_links) + awkward.ontology() + encyclopedia()
     twice = [triple(f"act{i}", "knows", f"act{i + 2}") for i in range(20)]
     return write(folder / "all.nt", lines), write(folder / "again.nt", twice)
 
@@ -65,10 +74,10 @@ def file(files):
     return kgml.open_source(*files)
 
 
-@pytest.fixture(scope="module", params=["oxigraph", "virtuoso"])
-def server(request, files):
+@pytest.fixture(scope="module")
+def server(program, files):
     """A URL and the graph to read."""
-    if request.param == "oxigraph":
+    if program == "oxigraph":
         with oxigraph(files) as url:
             yield url, ""
     else:
@@ -98,7 +107,7 @@ def test_features_and_models_equal_a_files(remote, file, watched):
     first_steps = {getattr(c.path[0], "predicate", "").removeprefix(EX) for c, _ in expected}
     assert first_steps >= {"sales", "weight", "active", "since", "by", "address", "reviews"}
     assert any(Step(EX + "height") in condition.path for condition, _ in expected)
-    assert cells(watched) < HUB_LINKS  # the hub was never downloaded
+    assert EX + "né7" not in remote.graph.terms  # the hub was never downloaded
 
     for learner in ("tree", "bayes"):
         assert learned(remote, learner, settings) == learned(file, learner, settings)
@@ -133,12 +142,12 @@ def test_a_second_run_sends_nothing_until_refreshed(server, watched, remote):
     assert len(watched.calls) > sent
 
 
-def test_a_long_answer_is_complete(remote, file):
+def test_a_long_answer_is_complete(remote, file, hub_links):
     def linked(source):
         nodes = source.follow(source.locate([HUB]), Step(EX + "country", inverse=True))[1]
         return sorted(source.graph.terms_of(nodes))
 
-    assert len(linked(remote)) > HUB_LINKS
+    assert len(linked(remote)) > hub_links
     assert linked(remote) == linked(file)
 
 
@@ -177,22 +186,26 @@ def test_members_of_more_classes_than_a_request_holds(remote, file, monkeypatch)
     assert remote.select(EX + "Act", None, 10) == file.select(EX + "Act", None, 10)
 
 
-def test_select_is_complete_and_keeps_its_order(server, file):
+def test_select_is_complete_and_keeps_its_order(server, hub_links):
     remote = kgml.open_source(server[0], graph=server[1], prefixes={"ex": EX})
     query = 'SELECT ?s { ?s ex:country ex:hub FILTER(REGEX(STR(?s), "/né\\\\d*[0-2]$")) } # end'
-    expected = sorted(f"{EX}né{i}" for i in range(HUB_LINKS) if i % 10 < 3)
+    expected = sorted(f"{EX}né{i}" for i in range(hub_links) if i % 10 < 3)
     assert sorted(str(row[0]) for row in remote.query(query)) == expected
     ordered = remote.query(query + "\nORDER BY DESC(STR(?s))")
     assert [str(row[0]) for row in ordered] == expected[::-1]
 
 
-def test_construct_is_complete(remote):
+def test_construct_is_complete(remote, hub_links):
     result = remote.query(
         f"PREFIX : <{EX}> CONSTRUCT {{ ?s :in [ :name 'x}}' ] }}"
         " WHERE { ?s :country :hub FILTER(STRSTARTS(STR(?s), 'http://example.org/né1')) }"
     )
     subjects = list(result.graph.subject_objects(URIRef(EX + "in")))
-    assert len(subjects) == len({node for _, node in subjects}) == 11_111
+    assert (
+        len(subjects)
+        == len({node for _, node in subjects})
+        == sum(str(i)[0] == "1" for i in range(hub_links))
+    )
     assert isinstance(subjects[0][1], BNode)
     assert set(result.graph.objects(None, URIRef(EX + "name"))) == {Literal("x}")}
     assert len(remote.query(f"CONSTRUCT WHERE {{ ?s <{EX}by> ?o }}").graph) == 80
@@ -224,7 +237,7 @@ def test_users_text_stays_a_term(remote):
 
 def test_near_names_are_suggested(remote):
     with pytest.raises(KgmlError, match="Did you mean dbo:Band"):
-        kgml.make_task(remote, of_class="dbo:Bnad", target="dbo:genre")
+        kgml.make_task(remote, of_class="dbo:Bands", target="dbo:genre")
     with pytest.raises(KgmlError, match=f"The graph has {EX}act1 where"):
         check_present(remote, ["https://example.org/act1"])
 

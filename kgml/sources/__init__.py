@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kgml.errors import KgmlError, did_you_mean
+from kgml.files import user_path
 from kgml.graph.triples import Graph
 from kgml.names import Names
 from kgml.sources.base import Profile, Source
@@ -129,7 +130,7 @@ def _path(place: str | os.PathLike[str], refresh: bool) -> Path:
         from kgml.sources.wordnet import wordnet_file
 
         return wordnet_file(refresh)
-    path = Path(place).expanduser()
+    path = user_path(place)
     if (
         not path.exists()
         and not path.suffix

@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 
 from kgml.errors import KgmlError
+from kgml.files import user_path
 
 
 def cache_folder(part: str) -> Path:
     """A folder of the user's cache, which only the user can read. KGML_CACHE moves it."""
     from platformdirs import user_cache_dir
 
-    folder = Path(os.environ.get("KGML_CACHE") or user_cache_dir("kgml")).expanduser() / part
+    folder = user_path(os.environ.get("KGML_CACHE") or user_cache_dir("kgml")) / part
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -51,7 +51,7 @@ class Header:
 
 def read_header(path: FilePath) -> Header | None:
     """The header of a file that is a snapshot."""
-    if suffix_of(path) != ".nt" or not path.expanduser().is_file():
+    if suffix_of(path) != ".nt" or not path.is_file():
         return None
     with reading(path) as file:
         if file.read(len(_MARK)) != _MARK:

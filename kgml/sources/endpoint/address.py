@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from kgml.conditions import Step
 from kgml.errors import KgmlError
-from kgml.sources.base import Profile
+from kgml.sources.base import Profile, Source
 from kgml.vocabulary import OWL, PREFIXES
 
 _DBO, _WDT = PREFIXES["dbo"], PREFIXES["wdt"]
@@ -122,7 +122,7 @@ KNOWN = {
 
 def address_of(place: object, graph: str | None) -> Address | None:
     """The endpoint that a place names, if any. The graph "" is the server's default one."""
-    address = getattr(place, "address", None) if hasattr(place, "too_wide") else None
+    address = getattr(place, "address", None) if isinstance(place, Source) else None
     if isinstance(place, str) and (name := place.strip().lower()) in KNOWN:
         url = os.environ.get(f"KGML_{name.upper()}_URL") or KNOWN[name].url
         given = _from_url(url)

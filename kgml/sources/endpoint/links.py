@@ -1,7 +1,7 @@
 """Counting and fetching a server's links, each at most once."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -19,6 +19,7 @@ from kgml.vocabulary import XSD
 Bundle = tuple[int, int]  # a node and a step, by their ids
 EVERY_STEP = -1
 
+_FEW_STEPS = 4  # for more, it is cheaper to count all of a node's links than to name each step
 _ROUNDED = (f"^^{XSD}double", f"^^{XSD}float")
 _FIRST_OF_AN_ANSWER = re.compile(rf"{REMOTE_BLANK}[A-Za-z]*0*[01]")
 
@@ -45,6 +46,8 @@ class Links:
 
     def count(self, bundles: Iterable[Bundle]) -> None:
         wanted = {bundle for bundle in bundles if self.size(*bundle) is None}
+        steps = Counter(node for node, _ in wanted)
+        wanted = {(n, step if steps[n] <= _FEW_STEPS else EVERY_STEP) for n, step in wanted}
         asks = self.asks(wanted)
         if asks:
             guess = 25 if any(not ask.predicate for ask in asks) else 1
