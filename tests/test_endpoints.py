@@ -236,8 +236,8 @@ def test_users_text_stays_a_term(remote):
 
 
 def test_near_names_are_suggested(remote):
-    with pytest.raises(KgmlError, match="Did you mean dbo:Band"):
-        kgml.make_task(remote, of_class="dbo:Bands", target="dbo:genre")
+    with pytest.raises(KgmlError, match="Did you mean dbo:Film"):
+        kgml.make_task(remote, of_class="dbo:Films", target="dbo:genre")
     with pytest.raises(KgmlError, match=f"The graph has {EX}act1 where"):
         check_present(remote, ["https://example.org/act1"])
 
