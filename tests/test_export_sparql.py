@@ -196,8 +196,8 @@ def test_refusals():
 
 
 def test_virtuoso_gives_kgmls_labels(tmp_path):
-    # Virtuoso stores this ill-typed literal as 0.
-    changed = literal("abc", XSD + "integer")
+    # Virtuoso doesn't store these as they are: the first becomes 0, and it keeps one of 1 and true.
+    changed = made.typed("integer", "abc", "1", "0")
     literals, literal_tests = made.literal_cases()
     cases = [
         (
@@ -214,7 +214,7 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
     cases.append((literals, [(model, [entity for entity, _, _ in literals]) for model in sums]))
     triples, model, entities = large_tree("bushy")
     cases.append((triples, [(model, entities)]))
-    cases = [([t for t in triples if t[2] != changed], runs) for triples, runs in cases]
+    cases = [([t for t in triples if t[2] not in changed], runs) for triples, runs in cases]
     files = [tmp_path / f"{i}.nt" for i in range(len(cases))]
     for path, (triples, _) in zip(files, cases, strict=True):
         path.write_text(ntriples(triples), "utf-8")

@@ -11,7 +11,6 @@ from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
 MOST_ROWS = 4000  # Virtuoso takes no longer VALUES
 _MOST_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
 _LONGEST_IN = 100  # some engines try each member in turn
-_FEW_CONCEPTS = 8
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
 Row = tuple[AtLeast, dict[str, str]]
@@ -35,7 +34,7 @@ def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str
                 *pattern.comparisons,
             )
             row = condition, pattern.slots | {"?tag": tag}
-            by_path[shape, condition.path].append(row)
+            by_path[shape, condition.path, pattern.slots.get("?concept")].append(row)
             # Splitting a text is costly, so it is done once for a path and not once for a row.
             by_shape[shape, isinstance(condition.test, Words) and condition.path].append(row)
     groups = by_path if len(by_path) <= _MOST_BLOCKS else by_shape
@@ -94,30 +93,39 @@ def _block(rows: list[Row], spell: Spelling, only: str) -> str:
     columns = [slot for slot in first if any(row[slot] != first[slot] for _, row in rows)]
     pattern = Pattern(condition, spell, inline=first.keys() - columns)
     keys = [slot for slot in columns if any(slot in triple.split() for triple in pattern.triples)]
-    lines = [*pattern.triples, *pattern.binds, *map(_filter, pattern.filters)]
-    table = [_table(columns, rows)] if columns else []
     closing = [*map(_filter, pattern.comparisons)]
     closing += [] if "?tag" in columns else [f"BIND({first['?tag']} AS ?tag)"]
-    driving = [] if only else keys  # given two tables, engines try every pair of their rows
-    if len({row.get("?concept") for _, row in rows}) > _FEW_CONCEPTS:
-        driving = [key for key in driving if key != "?concept"]  # so climb once from each node
-    if condition.count == 1 and driving == keys and not (keys and pattern.results):
-        # An engine that joins in the written order can look constants up, if they come first.
-        lines = [*table, *lines] if keys else [only, *lines, *table]
-        return "\n".join(filter(None, lines + closing))
+
+    table = _table(columns, rows) if columns else ""
+
+    def matching(start: str) -> str:
+        # rdflib passes values on only from the first pattern to the second.
+        starts = [start, *pattern.subqueries] if keys else [*pattern.subqueries, start]
+        lead, *others = [each for each in starts if each] or [""]
+        filters = map(_filter, pattern.filters)
+        return _lines(lead, *pattern.triples, *others, *pattern.binds, *filters)
+
+    if condition.count == 1 and not (keys and only) and not (columns and pattern.results):
+        return (
+            _lines(matching(table), *closing) if keys else _lines(matching(only), table, *closing)
+        )
 
     # The graph is read once, in a subquery, and not once for each row of the table.
-    for key in keys:
+    found = matching(only or (_table(keys, rows) if keys else ""))
+    for key in keys if only else ():  # given two tables, engines try every pair of their rows
         values = dict.fromkeys(row[key] for _, row in rows)
-        if key not in driving and (len(values) <= _LONGEST_IN or key.startswith("?step")):
-            lines.append(_filter(f"{key} IN ({', '.join(values)})"))
-    found = "\n".join(filter(None, [_table(driving, rows) if driving else only, *lines]))
+        if len(values) <= _LONGEST_IN or key.startswith("?step"):
+            found = _lines(found, _filter(f"{key} IN ({', '.join(values)})"))
     wanted = " ".join(["?entity", *keys, *pattern.results])
     if condition.count > 1:
         inner = select(f"{wanted} (COUNT(DISTINCT ?node) AS ?count)", found, f"GROUP BY {wanted}")
     else:
         inner = select(f"DISTINCT {wanted}", found)
-    return "\n".join([braced(inner), *table, *closing])
+    return _lines(braced(inner), table, *closing)
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
 
 
 def _table(columns: list[str], rows: list[Row]) -> str:

@@ -32,6 +32,7 @@ class Pattern:
 
     def __init__(self, condition: AtLeast, spell: Spelling, inline: Container[str] = ()) -> None:
         self.slots: dict[str, str] = {}
+        self.subqueries: list[str] = []
         self.triples: list[str] = []
         self.binds: list[str] = []
         self.filters: list[str] = []
@@ -43,7 +44,7 @@ class Pattern:
         end = self._test(condition.test, "?node", counted=condition.count > 1)
         self._walk(condition, end)
         if condition.others:
-            self.filters.append(f"!sameTerm({end}, ?entity)")
+            self.filters.append(f"{end} != ?entity")  # Virtuoso gets sameTerm wrong
 
     def _walk(self, condition: AtLeast, end: str) -> None:
         path, steps = condition.path, []
@@ -76,10 +77,8 @@ class Pattern:
                     self.filters.append("1 = 0")
                     return node
                 return self._term(node, value)
-            case Under(concept, hierarchy):
-                ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in hierarchy)
-                self.triples.append(f"{node} ({ways})* {self._term('?concept', concept)} .")
-                self.filters.append(f"!isLiteral({node})")
+            case Under():
+                self._under(test, node)
             case Member(via, of):
                 kind = self._test(of, "?kind")
                 self.triples.insert(0, f"?node {self._term('?via', via)} {kind} .")
@@ -93,6 +92,20 @@ class Pattern:
             case _:
                 assert_never(test)
         return node
+
+    def _under(self, test: Under, node: str) -> None:
+        # Virtuoso loses matches of a * path when it knows both ends. SAMPLE and COALESCE change
+        # no value, but they keep it from knowing the second one.
+        ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in test.hierarchy)
+        concept = self._term("?concept", test.concept)
+        self.filters.append(f"!isLiteral({node})")
+        if concept == "?concept":
+            self.triples.append(f"{node} ({ways})* ?above .")
+            self.binds.append("BIND(COALESCE(?above, 0) AS ?concept)")
+            self.results += ["?concept"] if "?concept" in self.slots else []
+        else:
+            below = f"WHERE {{ ?below ({ways})* {concept} }} GROUP BY ?below"
+            self.subqueries.append(f"{{ SELECT (SAMPLE(?below) AS {node}) {below} }}")
 
     def _literal(self, node: str, value: Term) -> None:
         # Not by the term itself: for some engines "x" is not "x"^^xsd:string, and true is 1.
