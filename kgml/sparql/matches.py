@@ -11,6 +11,7 @@ from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
 MOST_ROWS = 4000  # Virtuoso takes no longer VALUES
 _MOST_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
 _LONGEST_IN = 100  # some engines try each member in turn
+_UNLIMITED = "LIMIT 2000000000"  # keeps Virtuoso from moving a table into a subquery
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
 Row = tuple[AtLeast, dict[str, str]]
@@ -117,10 +118,12 @@ def _block(rows: list[Row], spell: Spelling, only: str) -> str:
         if len(values) <= _LONGEST_IN or key.startswith("?step"):
             found = _lines(found, _filter(f"{key} IN ({', '.join(values)})"))
     wanted = " ".join(["?entity", *keys, *pattern.results])
+    unseen = _UNLIMITED if columns else ""
     if condition.count > 1:
-        inner = select(f"{wanted} (COUNT(DISTINCT ?node) AS ?count)", found, f"GROUP BY {wanted}")
+        counted = f"{wanted} (COUNT(DISTINCT ?node) AS ?count)"
+        inner = select(counted, found, f"GROUP BY {wanted} {unseen}".rstrip())
     else:
-        inner = select(f"DISTINCT {wanted}", found)
+        inner = select(f"DISTINCT {wanted}", found, unseen)
     return _lines(braced(inner), table, *closing)
 
 

@@ -94,14 +94,14 @@ class Pattern:
         return node
 
     def _under(self, test: Under, node: str) -> None:
-        # Virtuoso loses matches of a * path when it knows both ends. SAMPLE and COALESCE change
-        # no value, but they keep it from knowing the second one.
+        # Virtuoso loses matches of a * path when it knows both ends. So a table of concepts
+        # is joined afterwards, and one concept gets a subquery, which SAMPLE seals.
         ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in test.hierarchy)
         concept = self._term("?concept", test.concept)
         self.filters.append(f"!isLiteral({node})")
         if concept == "?concept":
             self.triples.append(f"{node} ({ways})* ?above .")
-            self.binds.append("BIND(COALESCE(?above, 0) AS ?concept)")
+            self.binds.append("BIND(?above AS ?concept)")
             self.results += ["?concept"] if "?concept" in self.slots else []
         else:
             below = f"WHERE {{ ?below ({ways})* {concept} }} GROUP BY ?below"
