@@ -170,11 +170,13 @@ def _select(
     source: Source, of_class: str | None, having: str | None, sample: int | None, notes: list[str]
 ) -> list[str]:
     def near(iri: str, known: Iterable[str]) -> str:
-        by_ending = {local_name(name): source.names.shorten(name) for name in known}
-        same = [name for end, name in by_ending.items() if end.lower() == local_name(iri).lower()]
-        if same:
-            return f" Did you mean {same[0]}?"
-        return did_you_mean(source.names.shorten(iri), by_ending.values())
+        names = {name: source.names.shorten(name) for name in sorted(known)}
+        ending = local_name(iri).casefold()
+        if same := [
+            short for name, short in names.items() if local_name(name).casefold() == ending
+        ]:
+            return f" Did you mean {' or '.join(same[:3])}?"
+        return did_you_mean(source.names.shorten(iri), names.values())
 
     entities, total = source.select(of_class, having, sample or source.profile.sample)
     shorten, advice = source.names.shorten, " `kgml describe` lists what the source holds."
