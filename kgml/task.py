@@ -10,7 +10,7 @@ import numpy as np
 
 from kgml.arrays import rows_of
 from kgml.conditions import AtLeast, Step, Under
-from kgml.errors import KgmlError, did_you_mean, some_of
+from kgml.errors import KgmlError, did_you_mean
 from kgml.features.truth import readable, truth_of
 from kgml.files import FilePath
 from kgml.progress import log
@@ -18,7 +18,8 @@ from kgml.sources import open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.hierarchy import climb
 from kgml.sources.lists import read_labels
-from kgml.terms import from_rdflib, is_blank, is_literal, local_name, text_of
+from kgml.sources.presence import check_present
+from kgml.terms import from_rdflib, is_blank, local_name, text_of
 
 ALL_LABELS_UP_TO = 50  # a target with more values than this has a long tail,
 TOP_LABELS = 10  # of which this many are kept
@@ -129,41 +130,6 @@ def class_scope(source: Source, of_class: str) -> AtLeast:
     profile = source.profile
     steps = tuple(step for step in profile.class_hierarchy if source.has_predicate(step.predicate))
     return AtLeast(1, (Step(profile.type_predicate),), Under(of_class, steps))
-
-
-def check_present(source: Source, entities: Sequence[str]) -> list[str]:
-    """Notes on the entities that the graph doesn't describe. Refuses if they are the majority."""
-    notes = []
-    if redirects := source.explain_absence(entities):
-        ways = (f"{entity} to {goal}" for entity, goal in sorted(redirects.items()))
-        notes.append(f"{len(redirects):,} entities only redirect: {some_of(ways, 10)}.")
-    absent = list(compress(entities, ~source.present(entities)))
-    if absent:
-        told = f"{len(absent):,} of {len(entities):,} entities are not in the graph"
-        if 2 * len(absent) > len(entities):
-            raise KgmlError(f"{told}: {some_of(absent)}. {_likely_cause(source, absent)}")
-        notes.append(f"{told}, so no condition is true of them: {some_of(absent)}.")
-    return notes
-
-
-def _likely_cause(source: Source, absent: Sequence[str]) -> str:
-    from urllib.parse import quote, unquote
-
-    swaps = [("https://", "http://"), ("http://", "https://"), ("/page/", "/resource/")]
-    for entity in absent[:3]:
-        guesses = [entity.replace(*swap, 1) for swap in swaps]
-        guesses += [unquote(entity), quote(entity, safe=":/#%"), entity.replace(" ", "_")]
-        alike = list(compress(guesses, source.present(guesses)))
-        if not alike:
-            ending = local_name(entity).casefold()
-            known = (term for term in source.graph.terms if not is_literal(term))
-            alike = sorted(t for t in known if t != entity and local_name(t).casefold() == ending)
-        if alike:
-            return (
-                f"The graph has {alike[0]} where you have {entity}. IRIs must match exactly,"
-                " http against https and percent-encoding included."
-            )
-    return "Check that this is the right source, and that the IRIs match it (http against https)."
 
 
 def _select(

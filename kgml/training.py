@@ -22,7 +22,8 @@ from kgml.names import Names
 from kgml.progress import log, stage
 from kgml.sources.base import Source
 from kgml.sources.matching import conform
-from kgml.task import Task, check_present, class_scope
+from kgml.sources.presence import check_present
+from kgml.task import Task, class_scope
 from kgml.terms import is_absolute_iri, is_literal, local_name, split_literal
 from kgml.vocabulary import LABEL
 

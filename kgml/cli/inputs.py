@@ -12,8 +12,9 @@ from kgml.progress import log
 from kgml.sources import open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.lists import read_entities
+from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
-from kgml.task import Task, check_present, class_members, make_task
+from kgml.task import Task, class_members, make_task
 from kgml.vocabulary import PREFIXES
 
 

@@ -16,7 +16,8 @@ from kgml.features.settings import FeatureSettings
 from kgml.model import Model, Run, Tree
 from kgml.progress import log, stage
 from kgml.sources.base import Source
-from kgml.task import check_present, class_scope
+from kgml.sources.presence import check_present
+from kgml.task import class_scope
 from kgml.training import names_for
 
 

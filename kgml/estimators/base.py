@@ -19,7 +19,7 @@ from kgml.progress import log
 from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.matching import conform
-from kgml.task import check_present
+from kgml.sources.presence import check_present
 
 LIST_SETTINGS = ("exclude", "keep", "hierarchies")
 
