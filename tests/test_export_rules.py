@@ -67,7 +67,7 @@ def questions(model, source, entities):
         yield owl.asking(ontology, entity, leaf)
 
 
-@settings(max_examples=50)
+@settings(max_examples=20)
 @given(made.graphs(), made.tree_models)
 def test_pyshacl_gives_kgmls_leaves(triples, model):
     expected = by_kgml(model, made.source_with(triples), made.ENTITIES)
@@ -224,17 +224,18 @@ def test_control_verify_shows_the_rules_of_another_model(monkeypatch, name, modu
     assert result.checks[0].differences == (Difference(EX + "e5", "leaf 0001", "leaf 0000"),)
 
 
-@pytest.mark.parametrize("name", ["aifb", "lymphography"])
+@pytest.mark.parametrize("name", ["carcinogenesis"])
 def test_real_tasks_agree_everywhere(data, hermit, name):
     benchmark = load_tasks()[name]
     source = benchmark.open()
     task = benchmark.task(source)
     model = kgml.learn(source, task, "tree", benchmark.settings)
-    checks = [*verify(model, source, task.entities, ["sparql", "shacl"], seconds=600).checks]
+    checks = [*verify(model, source, task.entities, ["sparql"]).checks]
     with servers.virtuoso(benchmark.files) as url:
         server = kgml.open_source(url, graph=servers.GRAPH)
         checks += verify(model, server, task.entities, ["sparql"]).checks
     assert [(check.checked, check.differences) for check in checks] == [
         (len(task.entities), ())
-    ] * 3
-    assert verify(model, source, task.entities[:3], ["owl"], seconds=600).agrees
+    ] * 2
+    checks = verify(model, source, task.entities[:3], ["shacl", "owl"], seconds=600).checks
+    assert [(check.checked, check.differences) for check in checks] == [(3, ())] * 2

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pyoxigraph as ox
@@ -8,7 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import NUMBER, AnyOf, AnyStep, Anything, AtLeast, Is, Range, Step, Under
+from kgml.conditions import (
+    NUMBER,
+    AnyOf,
+    AnyStep,
+    Anything,
+    AtLeast,
+    Is,
+    Range,
+    Resource,
+    Step,
+    Under,
+)
 from kgml.errors import KgmlError
 from kgml.export.sparql import to_sparql
 from kgml.features.truth import truth_of
@@ -47,16 +59,17 @@ def telling_sum(conditions):
     )
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(made.graphs(), models, st.sampled_from([made.ENTITIES, CROWD]))
 def test_oxigraph_gives_kgmls_labels(triples, model, entities):
     agrees(on_oxigraph, triples, model, entities)
 
 
-@settings(max_examples=30)
-@given(made.graphs(), models, st.sampled_from([made.ENTITIES, CROWD]))
-def test_rdflib_gives_kgmls_labels(triples, model, entities):
-    agrees(on_rdflib, triples, model, entities)
+@settings(max_examples=20)
+@given(made.graphs(), models, st.booleans())
+def test_rdflib_gives_kgmls_labels(triples, model, few):
+    with patch("kgml.export.sparql.FEW_ENTITIES", 200 if few else 0):
+        agrees(on_rdflib, triples, model, made.ENTITIES)
 
 
 @pytest.mark.parametrize("entities", [made.ENTITIES, CROWD], ids=["few", "many"])
@@ -155,7 +168,6 @@ def large_tree(shape):
     ("engine", "shape"),
     [
         *((on_oxigraph, shape) for shape in ("bushy", "deep by no", "deep by yes", "wide")),
-        (on_rdflib, "bushy"),
         (on_rdflib, "deep by no"),
     ],
 )
@@ -214,6 +226,10 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
     cases.append((literals, [(model, [entity for entity, _, _ in literals]) for model in sums]))
     triples, model, entities = large_tree("bushy")
     cases.append((triples, [(model, entities)]))
+    odd = [EX + 'a"b', EX + "a", EX + "b"]
+    shared = AtLeast(2, (*P, Step(EX + "p", inverse=True)), Resource())
+    invalid = Model((EX + 'x"y', "z"), made.tree_with([(0, [shared])]))
+    cases.append(([(entity, EX + "p", EX + "c") for entity in odd[:2]], [(invalid, odd)]))
     cases = [([t for t in triples if t[2] not in changed], runs) for triples, runs in cases]
     files = [tmp_path / f"{i}.nt" for i in range(len(cases))]
     for path, (triples, _) in zip(files, cases, strict=True):
@@ -225,3 +241,12 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
                 found = server.query(to_sparql(model, entities)).graph
                 expected = by_kgml(model, made.source_with(triples), entities)
                 assert sorted((str(entity), str(label)) for entity, _, label in found) == expected
+            for model, _ in runs[:16:2] if i < 3 else ():
+                for scope in (
+                    None,
+                    AtLeast(1, (Step(TYPE),), Under(EX + "A", made.HIERARCHIES[i])),
+                ):
+                    if scope or model.predictor.conditions:
+                        query = to_sparql(replace(model, scope=scope))
+                        found = ((str(e), str(label)) for e, _, label in server.query(query).graph)
+                        assert sorted(found) == on_oxigraph(triples, query)

@@ -29,7 +29,8 @@ def scope_conditions(model: Model) -> Sequence[AtLeast]:
 
 def scope_pattern(conditions: Iterable[AtLeast], spell: Spelling, tag: str = "1") -> str:
     blocks = blocks_for([(condition, tag) for condition in conditions], spell)
-    return f"{union(blocks)}\nFILTER(isIRI(?entity))"
+    # Virtuoso drops a filter on the UNION, and fails to compile a bare isIRI.
+    return union([f"{block}\nFILTER(isIRI(COALESCE(?entity, 0)))" for block in blocks])
 
 
 def scope_class(model: Model) -> str | None:

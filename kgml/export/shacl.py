@@ -83,7 +83,9 @@ class _Shapes(Document):
         elif all(map(is_writable, entities)):
             targets = each("sh:targetNode", map(self.spell, dict.fromkeys(entities)))
         else:
-            targets = self.target(one_of("?entity", entities, spell), spell)
+            targets = self.target(
+                f"{one_of('?entity', entities, spell)}\nFILTER(BOUND(?entity))", spell
+            )
         rule = f"sh:rule {_rule('kgml:reaches', f':{root}')}"
         self.shape("start", "the entities to classify", targets, rule)
 

@@ -13,7 +13,7 @@ from kgml.errors import KgmlError
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.model import WEIGHT_UNIT, Model, Tree, WeightedSum
-from kgml.sparql.matches import blocks_for, braced, one_of, select, union
+from kgml.sparql.matches import blocks_for, braced, one_of, select, union, ways_to
 from kgml.sparql.terms import Spelling, comment, is_writable
 from kgml.terms import label_term
 from kgml.vocabulary import KGML, XSD
@@ -110,19 +110,23 @@ class _Query:
             blocks = [scope_pattern(scope_conditions(self._model), self.spell, scope)]
             blocks += blocks_for(tagged, self.spell)
         else:
-            given = one_of("?entity", self._entities, self.spell)
-            few = len(self._entities) <= FEW_ENTITIES and all(map(is_writable, self._entities))
-            blocks = [f"{given}\nBIND({scope} AS ?tag)"]
-            blocks += blocks_for(tagged, self.spell, only=given if few else "")
+            ways = ways_to("?entity", self._entities, self.spell)
+            few = len(self._entities) <= FEW_ENTITIES and len(ways) == 1
+            blocks = [f"{way}\nBIND({scope} AS ?tag)" for way in ways]
+            blocks += blocks_for(tagged, self.spell, only=ways[0] if few else "")
         return braced(select("DISTINCT ?entity ?tag", union(blocks)))
 
     def _labelled(self, decided: str, choice: str) -> str:
         """The pattern, with ?label bound to the choice among `self._labels`."""
+        terms = zip(map(label_term, self._model.labels), self._labels, strict=True)
         lookups = [
-            braced(select(f"DISTINCT {variable}", one_of(variable, [term], self.spell)))
-            for term, variable in zip(
-                map(label_term, self._model.labels), self._labels, strict=True
+            braced(
+                select(
+                    f"(SAMPLE(?iri) AS {variable})",
+                    f"{one_of('?iri', [term], self.spell)}\nFILTER(STRLEN(STR(?iri)) > 0)",
+                )
             )
+            for term, variable in terms
             if not is_writable(term)
         ]
         return "\n".join([decided, *lookups, f"BIND({choice} AS ?label)"])

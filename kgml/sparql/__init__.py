@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kgml.conditions import Condition, members_of
-from kgml.sparql.matches import blocks_for, one_of, select, union
-from kgml.sparql.terms import Spelling
+from kgml.sparql.matches import among, blocks_for, braced, select, union, ways_to
+from kgml.sparql.terms import Spelling, is_writable
 from kgml.vocabulary import XSD
 
 
@@ -12,5 +12,11 @@ def select_true(condition: Condition, entities: Sequence[str]) -> str:
     """A SELECT of each ?entity, among the given IRIs, of which the condition is true."""
     spell = Spelling({"xsd": XSD})
     tagged = [(member, "1") for member in members_of(condition)]
-    blocks = blocks_for(tagged, spell, only=one_of("?entity", entities, spell))
+    blocks = [
+        block
+        for way in ways_to("?entity", entities, spell, search=False)
+        for block in blocks_for(tagged, spell, only=braced(way))
+    ]
+    if not all(map(is_writable, entities)):
+        blocks = [f"{block}\n{among('?entity', entities)}" for block in blocks]
     return spell.declarations() + select("DISTINCT ?entity", union(blocks))

@@ -48,20 +48,30 @@ def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str
 
 def one_of(variable: str, iris: Sequence[str], spell: Spelling) -> str:
     """A pattern that binds the variable to each of the IRIs."""
+    return union(ways_to(variable, iris, spell))
+
+
+def ways_to(variable: str, iris: Sequence[str], spell: Spelling, search: bool = True) -> list[str]:
+    """Patterns that together bind the variable to each of the IRIs. Add to each and not to their
+    UNION, since Virtuoso loses what follows a UNION inside a UNION.
+
+    Oxigraph won't make an invalid IRI: it leaves the variable unbound, and must `search` for it.
+    """
     valid = [spell(iri) for iri in iris if is_writable(iri)]
     invalid = [iri for iri in iris if not is_writable(iri)]
     parts = [
         f"VALUES {variable} {{ {' '.join(valid[start : start + MOST_ROWS])} }}"
         for start in range(0, len(valid), MOST_ROWS)
     ]
-    parts += [f"BIND({escaped(iri)} AS {variable}) FILTER(BOUND({variable}))" for iri in invalid]
-    if invalid:  # an engine that won't make such an IRI must search its triples for it
-        parts.append(
-            f"{{ {variable} ?p ?o }} UNION {{ ?s ?p {variable} }}\n"
-            f'FILTER(!isIRI(COALESCE(IRI("urn:an invalid IRI"), 0)) && isIRI({variable})\n'
-            f"  && STR({variable}) IN ({', '.join(map(quoted, invalid))}))"
-        )
-    return union(parts)
+    parts += [f"BIND({escaped(iri)} AS {variable})" for iri in invalid]
+    if invalid and search:
+        wanted = f"{among(variable, invalid)}\nFILTER(!isLiteral({variable}))"
+        parts += [f"{variable} ?p ?o .\n{wanted}", f"?s ?p {variable} .\n{wanted}"]
+    return parts
+
+
+def among(variable: str, iris: Sequence[str]) -> str:
+    return _filter(f"STR({variable}) IN ({', '.join(map(quoted, iris))})")
 
 
 def union(patterns: Sequence[str]) -> str:

@@ -162,7 +162,7 @@ class Pattern:
     def _term(self, variable: str, iri: str) -> str:
         if is_writable(iri):
             return self._slot(variable, self._spell(iri))
-        self.filters.append(f"isIRI({variable}) && STR({variable}) = {quoted(iri)}")
+        self.filters.append(f"!isLiteral({variable}) && STR({variable}) = {quoted(iri)}")
         return variable
 
     def _slot(self, variable: str, value: str) -> str:

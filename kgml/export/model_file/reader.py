@@ -1,5 +1,6 @@
 """Reading the model file. It is parsed as Turtle and no more: nothing is run or fetched."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -52,6 +53,16 @@ T = TypeVar("T")
 
 
 def read_model(path: FilePath) -> Model:
+    collecting = gc.isenabled()
+    gc.disable()  # searching a forest's million new objects for cycles would double the time
+    try:
+        return _read(path)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(path: FilePath) -> Model:
     advice = "Give a file that `kgml learn` wrote, or learn the model again."
     try:
         with File(path).expanduser().open("rb") as file:

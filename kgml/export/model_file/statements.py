@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import pyoxigraph as ox
 
 from kgml.terms import Term, literal
-from kgml.vocabulary import KGML, PREFIXES, RDF, TYPE, XSD
+from kgml.vocabulary import KGML, PREFIXES, RDF, XSD
 
 Node = Any  # a term of pyoxigraph
 
@@ -29,12 +31,17 @@ class Statements:
         self._about: dict[Node, dict[str, list[Node]]] = defaultdict(dict)
         self._members: dict[str, dict[Node, None]] = defaultdict(dict)
         names: dict[Node, str] = {}
-        for triple in triples:
-            predicate, subject, value = triple.predicate, triple.subject, triple.object
-            name = names.get(predicate) or names.setdefault(predicate, _short(predicate.value))
-            self._about[subject].setdefault(name, []).append(value)
+        parts = map(attrgetter("subject", "predicate", "object"), triples)
+        for subject, said in groupby(parts, itemgetter(0)):
+            properties = self._about[subject]
+            for _, predicate, value in said:
+                name = names.get(predicate) or names.setdefault(predicate, _short(predicate.value))
+                if name in properties:
+                    properties[name].append(value)
+                else:
+                    properties[name] = [value]
         for subject, properties in self._about.items():
-            for kind in properties.get(_short(TYPE), ()) and self.kinds(subject):
+            for kind in self.kinds(subject) if "rdf:type" in properties else ():
                 self._members[kind][subject] = None
 
     def of_kind(self, *kinds: str) -> list[Node]:
@@ -59,9 +66,12 @@ class Statements:
         return found[0] if found else None
 
     def one(self, subject: Node, name: str) -> Node:
-        if (found := self.maybe(subject, name)) is None:
+        found = self._about[subject].get(name, ())
+        if len(found) == 1:
+            return found[0]
+        if (only := self.maybe(subject, name)) is None:
             raise BrokenError(f"{_shown(subject)} has no {name}")
-        return found
+        return only
 
     def text(self, subject: Node, name: str) -> str:
         return text_in(self.one(subject, name))
