@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kgml.conditions import AtLeast, Words
+from kgml.conditions import AnyStep, AtLeast, Member, Words
 from kgml.sparql.patterns import Pattern
 from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
 
@@ -102,6 +102,8 @@ def _one_form_each(condition: AtLeast) -> Iterator[AtLeast]:
 def _block(rows: list[Row], spell: Spelling, only: str) -> str:
     condition, first = rows[0]
     columns = [slot for slot in first if any(row[slot] != first[slot] for _, row in rows)]
+    if only and ("?concept" in columns or "?concept" not in first):
+        columns += [slot for slot in _misleading(condition) if slot in first.keys() - columns]
     pattern = Pattern(condition, spell, inline=first.keys() - columns)
     keys = [slot for slot in columns if any(slot in triple.split() for triple in pattern.triples)]
     closing = [*map(_filter, pattern.comparisons)]
@@ -135,6 +137,18 @@ def _block(rows: list[Row], spell: Spelling, only: str) -> str:
     else:
         inner = select(f"DISTINCT {wanted}", found, unseen)
     return _lines(braced(inner), table, *closing)
+
+
+def _misleading(condition: AtLeast) -> list[str]:
+    """Slots that must not be constants in a walk from given entities. rdflib starts at the triple
+    with the fewest variables, and would do so again for each entity."""
+    if len(condition.path) == 1 and not isinstance(condition.test, Member):
+        return []
+    through_any = any(isinstance(step, AnyStep) for step in condition.path)
+    ends = ["?kind" if isinstance(condition.test, Member) else "?node"]
+    return ends + ["?step2", "?step3", "?via"] * (
+        through_any and not isinstance(condition.test, Words)
+    )
 
 
 def _lines(*lines: str) -> str:

@@ -55,7 +55,9 @@ class Ontology(Document):
         ways = (way for condition in self._tree.conditions for way in alternatives(condition))
         self._questions = [way.question for way in ways]
         self.signature = Signature(self, model.names, self._questions)
-        title = f"A kgml tree for {model.names.show(model.run.target or 'labels')}"
+        title = "A kgml tree" + (
+            f" for {model.names.show(model.run.target)}" if model.run.target else ""
+        )
         self.say(
             f"<{own[:-1]}>",
             "a owl:Ontology",
