@@ -53,7 +53,7 @@ class Resource:
 
 @dataclass(frozen=True, slots=True)
 class Is:
-    """This very IRI, string (with its language tag) or boolean."""
+    """This very IRI or literal, with its datatype and language tag."""
 
     value: Term
 

@@ -13,6 +13,7 @@ from kgml.terms import (
     Term,
     is_absolute_iri,
     is_literal,
+    local_name,
     namespace_of,
     split_literal,
 )
@@ -51,7 +52,7 @@ class Names:
         if prefix not in self.prefixes:
             raise KgmlError(
                 f"Unknown prefix '{prefix}:' in {name}.{did_you_mean(prefix, self.prefixes)}"
-                f" Give the full IRI, or declare it with --prefix {prefix}=IRI."
+                f" Give the full IRI, in <> if need be, or declare it with --prefix {prefix}=IRI."
             )
         return self.prefixes[prefix] + rest
 
@@ -78,6 +79,16 @@ class Names:
             return f'"{text}"' if datatype in (STRING, TAGGED) else text
         short = self.shorten(term)
         return f"{self.labels[term]} ({short})" if term in self.labels else short
+
+    def suggestion(self, iri: str, known: Iterable[str]) -> str:
+        """A sentence that offers the known IRIs nearest to one that matched nothing."""
+        names = {other: self.shorten(other) for other in sorted(known) if other != iri}
+        ending = local_name(iri).casefold()
+        if same := [
+            name for other, name in names.items() if local_name(other).casefold() == ending
+        ]:
+            return f" Did you mean {' or '.join(same[:3])}?"
+        return did_you_mean(self.shorten(iri), names.values())
 
     def with_prefixes(self, prefixes: Mapping[str, str]) -> "Names":
         return replace(self, prefixes={**self.prefixes, **prefixes})

@@ -61,7 +61,7 @@ def describe_source(source: Source, of_class: str | None = None) -> Overview:
     with stage("Looking at the source"):
         if of_class:
             of_class = source.names.expand(of_class)
-            entities, total = source.select(of_class, None, size)
+            entities, total, _ = source.select(of_class, None, size)
             entities = entities or class_members(source, of_class)  # which says why there are none
         else:
             if here:

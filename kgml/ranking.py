@@ -22,7 +22,7 @@ def information_gains(
     An attribute with one value an entity counts as a whole, and any other by its best condition.
     """
     label_names, labels = encode_labels(task.labels)
-    table = extract_features(source, task.entities, task.labels, task.target, settings).table()
+    table = extract_features(source, task.entities, task.guarded, task.target, settings).table()
     root = Histogram.of(table, labels, len(label_names))
     found = candidates(root, Bits(len(labels), np.ones(len(label_names))), 1, False)
     gains: dict[str, float] = {}

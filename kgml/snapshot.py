@@ -42,7 +42,7 @@ def pull(source: Source, task: Task, settings: FeatureSettings | None, path: Fil
             with _quietly():
                 make_task(recorder, **task.choices)
         entities = task.entities + task.unlabelled
-        labels = [*task.labels, *[None] * len(task.unlabelled)]
+        labels = [*task.guarded, *[None] * len(task.unlabelled)]
         recorder.present(entities)
         features = extract_features(recorder, entities, labels, task.target, settings)
         if task.of_class:

@@ -1,30 +1,28 @@
 """Which entities to learn from, and with which labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, compress
+from itertools import compress
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from kgml.arrays import rows_of
 from kgml.conditions import AtLeast, Step, Under
-from kgml.errors import KgmlError, did_you_mean
+from kgml.errors import KgmlError, some_of
 from kgml.features.truth import readable, truth_of
 from kgml.files import FilePath
+from kgml.labels import LabelSets, label_of, one_against_rest, one_each
+from kgml.names import Names
 from kgml.progress import log
 from kgml.sources import open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.hierarchy import climb
 from kgml.sources.lists import read_labels
 from kgml.sources.presence import check_present
-from kgml.terms import from_rdflib, is_blank, local_name, text_of
-
-ALL_LABELS_UP_TO = 50  # a target with more values than this has a long tail,
-TOP_LABELS = 10  # of which this many are kept
-
-LabelSets = dict[str, set[str]]
+from kgml.terms import from_rdflib, is_blank
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Task:
     of_class: str | None = None
     notes: tuple[str, ...] = ()  # who was left out, and why
     unlabelled: tuple[str, ...] = ()  # more entities, for a learner that can use them
+    origins: Mapping[str, str] = field(default_factory=dict)  # labels that "other" replaced
     # The keywords of `make_task`, so that a snapshot can record what they read.
     choices: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -44,6 +43,13 @@ class Task:
                 f"There are {len(self.entities)} entities but {len(self.labels)} labels."
                 " Give one label for each entity."
             )
+
+    @property
+    def guarded(self) -> list[str]:
+        """The labels that the leak guard looks for: each entity's own, before any were merged."""
+        return [
+            self.origins.get(e, label) for e, label in zip(self.entities, self.labels, strict=True)
+        ]
 
 
 def make_task(
@@ -65,12 +71,12 @@ def make_task(
     those in `only`, or the `top` most frequent; `positive` sets one against all the others.
     """
     names, notes = source.names, list[str]()
-    if labels is not None and not isinstance(labels, Mapping):
-        labels = read_labels(labels, names)
-    elif labels is not None:
-        labels = {
-            names.expand(str(e)): names.expand_label(str(label)) for e, label in labels.items()
-        }
+    if labels is not None:
+        labels = (
+            read_labels(labels, names)
+            if isinstance(labels, str | PathLike)
+            else _spelled(labels, names)
+        )
     choices = {"of_class": of_class, "target": target, "query": query, "labels": labels}
     picks = {"only": only, "top": top, "positive": positive, "sample": sample}
     target = target and names.expand(target)
@@ -82,7 +88,7 @@ def make_task(
     if labels is not None:
         found = {entity: {label} for entity, label in labels.items()}
     elif query is not None:
-        found = _from_query(source, query)
+        found = _from_query(source, query, notes)
     elif target:
         found = _from_target(source, of_class, target, sample, notes)
     else:
@@ -91,23 +97,22 @@ def make_task(
         found = _narrow(source, found, of_class, sample, notes)
         notes += check_present(source, sorted(found))
 
-    counts = Counter(chain.from_iterable(found.values()))
+    origins: dict[str, str] = {}
     if positive is not None:
-        positive = _known_label(source, positive, counts)
-        rest = "other" if positive != "other" else "rest"
-        chosen = {e: positive if positive in held else rest for e, held in found.items()}
+        if only or top:
+            raise KgmlError("--positive takes every label, so leave out --label and --top.")
+        chosen, origins = one_against_rest(found, str(positive), names)
     else:
-        kept = [_known_label(source, label, counts) for label in only]
-        if not kept:
-            whole = labels is not None or len(counts) <= ALL_LABELS_UP_TO
-            nested = target == source.profile.type_predicate and labels is None and query is None
-            kept = _most_frequent(found, counts, top or (None if whole else TOP_LABELS), nested)
-        chosen = _exactly_one(found, set(kept), len(counts), notes)
+        nested = target == source.profile.type_predicate and labels is None and query is None
+        wanted = [only] if isinstance(only, str) else list(map(str, only))
+        chosen = one_each(found, wanted, top, names, notes, whole=labels is not None, nested=nested)
     entities = tuple(sorted(chosen))
     own = tuple(map(chosen.__getitem__, entities))
     for note in notes:
         log.warning(note)
-    return Task(entities, own, target, of_class, tuple(notes), choices=choices | picks)
+    return Task(
+        entities, own, target, of_class, tuple(notes), origins=origins, choices=choices | picks
+    )
 
 
 def instances(source: object, **choices: Any) -> tuple[list[str], list[str]]:
@@ -135,28 +140,25 @@ def class_scope(source: Source, of_class: str) -> AtLeast:
 def _select(
     source: Source, of_class: str | None, having: str | None, sample: int | None, notes: list[str]
 ) -> list[str]:
-    def near(iri: str, known: Iterable[str]) -> str:
-        names = {name: source.names.shorten(name) for name in sorted(known)}
-        ending = local_name(iri).casefold()
-        if same := [
-            short for name, short in names.items() if local_name(name).casefold() == ending
-        ]:
-            return f" Did you mean {' or '.join(same[:3])}?"
-        return did_you_mean(source.names.shorten(iri), names.values())
-
-    entities, total = source.select(of_class, having, sample or source.profile.sample)
+    entities, total, blank = source.select(of_class, having, sample or source.profile.sample)
     shorten, advice = source.names.shorten, " `kgml describe` lists what the source holds."
     if not entities:
         if having and not source.has_predicate(having):
-            hint = near(having, source.known_predicates())
+            hint = source.names.suggestion(having, source.known_predicates())
             raise KgmlError(f"No triple has the target {shorten(having)}.{hint}{advice}")
         if of_class and not (having and source.select(of_class, None, 1).total):
-            hint = near(of_class, set(source.known_classes()) - {of_class})
+            hint = source.names.suggestion(of_class, source.known_classes())
             raise KgmlError(f"The class {shorten(of_class)} has no members.{hint}{advice}")
         who = f"member of {shorten(of_class)}" if of_class else "IRI"
         raise KgmlError(f"No {who} has {shorten(having or '')}.{advice}")
+    _note_blank(blank, notes)
     _note_sample(len(entities), total, notes)
     return entities
+
+
+def _note_blank(count: int, notes: list[str]) -> None:
+    if count:
+        notes.append(f"Left out {count:,} blank nodes, since an entity needs an IRI.")
 
 
 def _note_sample(size: int, total: int, notes: list[str]) -> None:
@@ -164,8 +166,15 @@ def _note_sample(size: int, total: int, notes: list[str]) -> None:
         notes.append(f"Took a sample of {size:,} of {total:,} entities; --sample sets its size.")
 
 
-def _from_query(source: Source, query: str) -> LabelSets:
-    from rdflib import URIRef, Variable
+def _spelled(labels: Mapping[Any, Any], names: Names) -> dict[str, str]:
+    pairs = list(labels.items())
+    if missing := [str(e) for e, label in pairs if label is None or str(label) in ("nan", "<NA>")]:
+        raise KgmlError(f"These entities have no label: {some_of(missing)}. Leave them out.")
+    return {names.expand(str(entity)): names.expand_label(str(label)) for entity, label in pairs}
+
+
+def _from_query(source: Source, query: str, notes: list[str]) -> LabelSets:
+    from rdflib import BNode, URIRef, Variable
 
     result = source.query(query)
     entity, label = Variable("entity"), Variable("label")
@@ -175,7 +184,11 @@ def _from_query(source: Source, query: str) -> LabelSets:
     for row in result.bindings:
         if isinstance(row.get(entity), URIRef) and row.get(label) is not None:
             term = from_rdflib(row[label])
-            found[str(row[entity])].update([] if is_blank(term) else [text_of(term)])
+            found[str(row[entity])].update([] if is_blank(term) else [label_of(term)])
+    _note_blank(
+        len({row.get(entity) for row in result.bindings if isinstance(row.get(entity), BNode)}),
+        notes,
+    )
     if not found:
         raise KgmlError("The query gave no row with an IRI as ?entity and a ?label.")
     return found
@@ -194,7 +207,7 @@ def _from_target(
     usable = np.flatnonzero(~graph.is_blank[values] & readable(graph, values, profile.language))
     found: LabelSets = {entity: set() for entity in entities}
     for position, term in zip(owner[usable].tolist(), graph.terms_of(values[usable]), strict=True):
-        found[entities[position]].add(text_of(term))
+        found[entities[position]].add(label_of(term))
     return found
 
 
@@ -213,50 +226,3 @@ def _narrow(
     entities = sampled(found, sample or len(found))
     _note_sample(len(entities), len(found), notes)
     return {entity: found[entity] for entity in entities}
-
-
-def _known_label(source: Source, label: str, counts: Mapping[str, int]) -> str:
-    expanded = source.names.expand_label(label)
-    for spelling in (expanded, label):
-        if spelling in counts:
-            return spelling
-    hint = did_you_mean(source.names.shorten(expanded), map(source.names.shorten, counts))
-    raise KgmlError(f"No entity has the label {label}.{hint}")
-
-
-def _most_frequent(
-    found: LabelSets, counts: Mapping[str, int], top: int | None, nested: bool
-) -> list[str]:
-    ranked = sorted(counts, key=lambda label: (-counts[label], label))
-    if not nested:
-        return ranked[:top]
-    # Classes lie inside one another. Take the largest that don't mostly overlap a larger one.
-    members = defaultdict(set)
-    for entity, held in found.items():
-        for label in held:
-            members[label].add(entity)
-    kept, covered = [], set[str]()
-    for label in ranked:
-        if counts[label] < len(found) and 2 * len(members[label] & covered) < counts[label]:
-            kept.append(label)
-            covered |= members[label]
-    return kept[:top] or ranked[:1]
-
-
-def _exactly_one(found: LabelSets, kept: set[str], known: int, notes: list[str]) -> dict[str, str]:
-    held = {entity: labels & kept for entity, labels in found.items()}
-    chosen = {entity: min(labels) for entity, labels in held.items() if len(labels) == 1}
-    if len(chosen) < len(found):
-        none = sum(not labels for labels in held.values())
-        notes.append(
-            f"Kept {len(kept)} of {known:,} labels, and the {len(chosen):,} entities that have"
-            f" exactly one of them. Left out {none:,} that have none of them and"
-            f" {len(found) - len(chosen) - none:,} that have several."
-            " --label, --top and --positive choose otherwise."
-        )
-    if not chosen:
-        raise KgmlError(
-            "No entity has exactly one of the labels. Choose labels with --label,"
-            " or learn one against the rest with --positive."
-        )
-    return chosen

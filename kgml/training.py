@@ -41,7 +41,7 @@ def learn(
     learner, settings = make_learner(learner), settings or FeatureSettings()
     label_names, labels = encode_labels(task.labels)
     extra = task.unlabelled if learner.uses_unlabelled else ()
-    known = [*task.labels, *[None] * len(extra)]
+    known = [*task.guarded, *[None] * len(extra)]
     features = extract_features(source, task.entities + extra, known, task.target, settings)
     table = features.table(held_out)
     labelled = table.take(np.arange(len(labels))) if extra else table
@@ -111,6 +111,7 @@ def predict(
     check: bool = True,
 ) -> Predictions:
     """The model's answers. With `check`, entities that are not in the graph are reported."""
+    entities = [e if "://" in e else source.names.expand_label(e) for e in entities]
     source.require_whole(entities)
     source = conform(source, model.predictor.conditions)
     for note in check_present(source, entities) if check else ():

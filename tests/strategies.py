@@ -58,6 +58,7 @@ NUMBERS = [
 DATES = [
     *typed("date", "-0044-03-15", "1999-12-31", "2000-01-01Z", "2000-02-29", "2001-13-45"),
     *typed("gYear", "-0500", "99", "2000", "1999-05:00"),
+    *typed("dateTimeStamp", "2000-01-01T12:00:00Z"),
     *typed("gYearMonth", "2000-02"),
     *typed("dateTime", "1999-12-31T23:30:00-05:00", "2000-01-01T00:30:00.5+02:00"),
 ]
@@ -70,8 +71,9 @@ STRINGS = [
     literal("Jazz", language="eng"),
     literal("οδος 東京", language="el"),
 ]
+CODES = [*typed("token", "red"), *typed("anyURI", EX + "a"), literal("tall", UNIT)]
 BOOLEANS = typed("boolean", "true", "false")
-LITERALS = [*NUMBERS, *DATES, *MEASURES, *STRINGS, *BOOLEANS, *typed("integer", "abc", "1")]
+LITERALS = [*NUMBERS, *DATES, *MEASURES, *STRINGS, *CODES, *BOOLEANS, *typed("integer", "abc", "1")]
 THRESHOLDS = {
     NUMBER: [-3.0, 0.0, 0.3, 0.7, 1.0, 1.2345672, 1.2345675, 5.0, 6.5, 1234567.25, 1e21, 1e39],
     DATE: [-4999899.0, -439685.0, -439684.0, 19991231.0, 20000101.0, 20000201.0, 20000230.0],
@@ -113,7 +115,7 @@ link_steps = st.builds(Step, pick(LINKS), st.booleans())
 steps = st.one_of(link_steps, link_steps, any_steps)
 unders = st.builds(Under, pick([*CLASSES, LINKED[0]]), pick(HIERARCHIES))
 named = st.builds(Is, pick([*LINKED[:2], LINKED[-1], *CLASSES[:2]]))
-texts = st.builds(Is, pick([*STRINGS, *BOOLEANS]))
+texts = st.builds(Is, pick([*STRINGS, *CODES, *BOOLEANS]))
 members = st.one_of(
     st.builds(Member, pick([TYPE, TYPE, LINKS[0]]), st.one_of(unders, named)),
     st.builds(Member, st.just(VALUE), texts),
@@ -210,7 +212,7 @@ def literal_cases():
     triples = [(f"{EX}literal{i}", VALUE, term) for i, term in enumerate(LITERALS)]
     tests = [
         *(Range(s, t, below) for s in THRESHOLDS for t in THRESHOLDS[s] for below in (False, True)),
-        *map(Is, [*STRINGS, *BOOLEANS]),
+        *map(Is, [*STRINGS, *CODES, *BOOLEANS]),
         *(Words("a word", (form,), language) for form in FORMS for language in (None, "en")),
         Anything("en"),
     ]

@@ -88,7 +88,7 @@ def test_the_tree_picks_the_class_that_generalises():
     model = kgml.learn(source, task)
     assert model.predictor.leaves == 2
     assert kgml.predict(model, source, [EX + "new"]).labels == ["yes"]
-    with pytest.raises(kgml.KgmlError, match="rdfs:subClassOf.*ontology"):
+    with pytest.raises(kgml.KgmlError, match=r"rdfs:subClassOf.*ontology"):
         kgml.predict(model, source_of(":new :keeps [ a :Whale ] ."), [EX + "new"])
 
 
@@ -195,3 +195,22 @@ def test_the_budget_drops_the_dearest_paths():
 def test_depth_has_a_limit():
     with pytest.raises(kgml.KgmlError, match="from 1 to 3"):
         FeatureSettings(depth=4)
+
+
+@pytest.mark.parametrize(
+    ("name", "keep"), [("phone_minutes", ()), ("headphones", ()), ("id", "ex:id")]
+)
+def test_measurements_are_not_taken_for_identifiers(name, keep):
+    source, task = planted(lambda i: (yes_or_no(i >= 50), f":{name} {i}"))
+    assert rule(source, task, keep=keep) == [f"ex:{name} >= 50"]
+
+
+@pytest.mark.parametrize("datatype", ["xsd:token", "xsd:anyURI", ":code"])
+def test_codes_are_values(datatype):
+    source, task = planted(lambda i: (yes_or_no(i % 3), f':is "c{i % 3}"^^{datatype}'))
+    assert rule(source, task) == ["ex:is is c0"]
+
+
+def test_a_common_value_among_identifiers():
+    source, task = planted(lambda i: (yes_or_no(i < 10), f':code "{"N/A" if i < 10 else f"X{i}"}"'))
+    assert rule(source, task) == ['ex:code is "N/A"']

@@ -10,6 +10,7 @@ from kgml.conditions import iris_of
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import truth_of
+from kgml.verification import verify
 from kgml.vocabulary import TYPE
 from tests.graphs import EX, planted
 from tests.strategies import CLASSES, ENTITIES, LINKS, graphs, source_with
@@ -136,3 +137,74 @@ def test_leaks_in_sml_bench_are_named(data, name, leak):
     source = kgml.open_source(data / f"sml-bench/{name}/{name}.owl.gz")
     model = kgml.learn(source, kgml.make_task(source, labels=data / f"labels/{name}.tsv"))
     assert any(leak in note.partition("--exclude")[2] for note in model.run.notes)
+
+
+def copied(i, genre):
+    return f":style :{genre}"
+
+
+@pytest.mark.parametrize("from_graph", [True, False])
+def test_a_twin_is_dropped_when_one_label_stands_against_the_rest(from_graph):
+    source, _ = planted(
+        lambda i: ("", f":genre :g{i % 9 // 7 * i % 4} ; :style :g{i % 9 // 7 * i % 4}")
+    )
+    whole = kgml.make_task(source, target="ex:genre")
+    labels = dict(zip(whole.entities, whole.labels, strict=True))
+    choices = {"target": "ex:genre"} if from_graph else {"labels": labels}
+    model = kgml.learn(source, kgml.make_task(source, positive="ex:g0", **choices))
+    assert not model.predictor.conditions
+
+
+def test_a_twin_is_dropped_when_labels_are_codes():
+    source, task = bands(copied)
+    codes = tuple(str(GENRES.index(label.removeprefix(EX))) for label in task.labels)
+    assert accuracy(source, replace(task, labels=codes)) < 0.5
+
+
+def test_a_twin_with_further_values_is_dropped():
+    assert accuracy(*bands(lambda i, genre: f":style :{genre}" + ", :Folk" * (i % 2))) < 0.5
+
+
+def test_a_twin_that_spells_numbers_otherwise_is_dropped():
+    source, _ = planted(lambda i: ("", f":y {i % 3} ; :copy {i % 3}.0"))
+    assert not kgml.learn(source, kgml.make_task(source, target="ex:y")).predictor.conditions
+
+
+def test_the_same_thing_under_another_name_is_no_neighbour():
+    def twin(i, genre):
+        return f":t{i} :genre :{genre} ."
+
+    assert accuracy(*bands(lambda i, genre: f"owl:sameAs :t{i}", twin)) < 0.5
+
+
+def test_honest_answers_stay_when_one_label_stands_against_the_rest():
+    def case(i):
+        a, b = i % 2, i % 10 > 1
+        return (
+            "",
+            f':a "{["no", "yes"][a]}" ; :b "{["no", "yes"][b]}" ; :y "{["no", "yes"][a and b]}"',
+        )
+
+    source, _ = planted(case, 200)
+    model = kgml.learn(source, kgml.make_task(source, target="ex:y", positive="yes"))
+    assert model.run.scores["training_accuracy"] == 1
+
+
+def test_a_few_links_to_labels_do_not_condemn_a_predicate():
+    def topics(i, genre):
+        return f":topic :t{GENRES.index(genre)}" + f", :{genre}" * (i < 8)
+
+    assert accuracy(*bands(topics)) == 1
+
+
+def test_a_misspelt_target_beside_labels_is_reported():
+    source, task = bands(copied)
+    notes = kgml.learn(source, replace(task, target=EX + "gnere")).run.notes
+    assert any("hides nothing. Did you mean ex:genre" in note for note in notes)
+
+
+def test_neighbours_labels_may_be_integers():
+    source, _ = planted(lambda i: ("", f":y {i // 2 % 3} ; :knows :e{i ^ 1}"), 120)
+    model = kgml.learn(source, kgml.make_task(source, target="ex:y"))
+    assert model.run.scores["training_accuracy"] == 1
+    assert verify(model, source, formats=["sparql", "shacl"]).agrees

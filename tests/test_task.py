@@ -1,5 +1,6 @@
 from collections import Counter
 
+import pandas as pd
 import pytest
 
 import kgml
@@ -77,3 +78,31 @@ def test_a_few_absent_entities_are_named(bands):
 def test_a_single_label_is_refused(bands):
     with pytest.raises(kgml.KgmlError, match="Every entity has the label a"):
         kgml.learn(bands, kgml.make_task(bands, labels={"ex:e1": "a", "ex:e2": "a"}))
+
+
+def test_blank_nodes_are_counted():
+    source, _ = planted(lambda i: ("", f":y {i % 2}"), 6, "[] :y 1 . [] :y 0 .")
+    for choices in ({"target": "ex:y"}, {"query": "SELECT * { ?entity ex:y ?label }"}):
+        assert "Left out 2 blank nodes" in kgml.make_task(source, **choices).notes[0]
+
+
+def test_equal_numbers_are_one_label():
+    source, _ = planted(lambda i: ("", f":y {['1', '1.0', '1e0', '2.50'][i % 4]}"))
+    assert set(kgml.instances(source, target="ex:y")[1]) == {"1", "2.5"}
+
+
+def test_an_ontologys_own_classes_are_not_labels():
+    source, _ = planted(
+        lambda i: ("", f"a owl:NamedIndividual, :{['Cat', 'Oak'][i % 2]}"),
+        extra=":Cat a owl:Class ; rdfs:subClassOf :X . :Oak a owl:Class ; rdfs:subClassOf :X .",
+    )
+    assert set(kgml.instances(source, target="rdf:type")[1]) == {EX + "Cat", EX + "Oak"}
+
+
+def test_labels_as_python_users_hold_them(bands):
+    labels = pd.Series({"ex:e1": 0, "ex:e2": 1, "ex:e3": 2})
+    assert kgml.instances(bands, labels=labels, positive=1)[1] == ["other", "1", "other"]
+    with pytest.raises(kgml.KgmlError, match="no label: ex:e2"):
+        kgml.instances(bands, labels={"ex:e1": "a", "ex:e2": float("nan")})
+    with pytest.raises(kgml.KgmlError, match="leave out --label"):
+        kgml.instances(bands, labels=labels, positive=1, only="2")

@@ -168,3 +168,10 @@ def test_the_command_line_lists_gains(tmp_path, capsys):
     )
     assert main(["features", str(tmp_path / "t.csv"), "--target", "play", "--gains"]) == 0
     assert capsys.readouterr().out.split() == ["bits", "feature", "1.000", "sky", "0.000", "wind"]
+
+
+def test_an_exclusive_or():
+    a, b, noise = np.random.default_rng(0).integers(2, size=(3, 400))
+    letters = np.array(["p", "q"])
+    tree = fitted(table_task({"n": letters[noise], "a": letters[a], "b": letters[b], "y": a ^ b}))
+    assert [min(tree.nodes[rule.leaf].counts) for rule in tree.rules()] == [0] * 4

@@ -74,7 +74,7 @@ def evaluate(
     runs: dict[str, _Runs] = {}
     notes = [*task.notes, *(test.notes if test else ()), *cautions]
     for unlabelled, group in _by_unlabelled(field, training).items():
-        known = [*training.labels, *[None] * len(unlabelled)]
+        known = [*training.guarded, *[None] * len(unlabelled)]
         entities = training.entities + unlabelled
         features = extract_features(source, entities, known, task.target, settings)
         trials = Trials(features, training.entities, labels, label_names, held_out, seed, jobs)
@@ -113,7 +113,7 @@ def development_curve(
     if not isinstance(tree, DecisionTree):
         raise KgmlError(f"Only a tree has an overfitting curve, not {tree.name}.")
     label_names, labels = encode_labels(task.labels)
-    features = extract_features(source, task.entities, task.labels, task.target, settings)
+    features = extract_features(source, task.entities, task.guarded, task.target, settings)
     table = features.table([task.entities[row] for row in np.flatnonzero(tree.held_back(labels))])
     with stage("Drawing the overfitting curve"):
         return overfitting_curve(tree, table, labels, label_names)

@@ -35,7 +35,7 @@ def write_features(
         raise KgmlError(f"Can't write features as {suffix}. End the name in .csv, .tsv or .arff.")
     with writing(path) as file:
         features, values = choose_features(
-            source, task.entities, task.labels, task.target, settings, numeric
+            source, task.entities, task.guarded, task.target, settings, numeric
         )
         if suffix == ".arff":
             head, rows = _arff_head(task, features), _arff_rows(task, values)

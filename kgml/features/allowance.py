@@ -7,12 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from kgml.arrays import Bools, Floats, Ints
-from kgml.conditions import AnyStep, Path
+from kgml.conditions import AnyStep, Path, Step
 from kgml.features.paths import Level, Paths
 from kgml.features.settings import (
     MOST_FAN_OUT,
     MOST_PATHS,
     MOST_SIBLINGS,
+    MOST_VALUES,
     FeatureSettings,
     least_support,
 )
@@ -68,7 +69,11 @@ class Allowance:
         wanted = self._unbarred(paths, common)
         if paths.depth > 1 and len(paths.steps) > 1:
             # What lies beyond a popular node tells little that the node itself doesn't.
-            wanted &= pairs <= np.where(paths.turning_back, MOST_SIBLINGS, MOST_FAN_OUT) * support
+            forwards = paths.ending(lambda step: isinstance(step, Step) and not step.inverse)
+            most = np.select(
+                [forwards, paths.turning_back], [MOST_VALUES, MOST_SIBLINGS], MOST_FAN_OUT
+            )
+            wanted &= pairs <= most * support
         at_hub = np.bincount(path[size > HUB_LINKS], minlength=len(paths)) > 0
 
         # Common paths come first, and those that cost little for each entity that has them.

@@ -6,10 +6,10 @@ import numpy as np
 
 from kgml.arrays import Bools, Ints
 from kgml.conditions import Hierarchy, Is, Step
-from kgml.errors import KgmlError
+from kgml.errors import KgmlError, some_of
 from kgml.features.blocks import count_block, links_block
 from kgml.features.concepts import Concepts, concepts_above
-from kgml.features.leaks import Guard
+from kgml.features.leaks import SAME_THING, Guard
 from kgml.features.literals import LiteralEnds
 from kgml.features.paths import Level
 from kgml.features.settings import FEW_VALUES, least_support
@@ -24,6 +24,12 @@ class ColumnMaker:
         self._source, self._settings = walk.source, guard.settings
         self._classes = self._allowed(self._source.profile.class_hierarchy)
         self._hierarchies = [(step,) for step in self._allowed(self._upward_steps())]
+        self._identifiers: set[str] = set()
+
+    @property
+    def notes(self) -> list[str]:
+        names = sorted(map(self._source.names.shorten, self._identifiers))
+        return [f"Left out as identifiers: {some_of(names, 10)}. --keep keeps one."] * bool(names)
 
     def blocks(self, level: Level) -> Iterator[Block]:
         graph, profile = self._source.graph, self._source.profile
@@ -31,7 +37,7 @@ class ColumnMaker:
         is_resource = ~graph.is_literal[level.node]
         is_class = level.paths.ending_in(Step(profile.type_predicate))[level.path]
         by_any = level.paths.by_any_predicate
-        literals = LiteralEnds(graph, level, profile.language)
+        literals = LiteralEnds(graph, level, profile.language, self._guard.kept)
 
         def own_nodes(ends: Bools | Ints) -> tuple[Ints, Ints]:
             return np.arange(len(level.node))[ends], level.node[ends]
@@ -52,6 +58,7 @@ class ColumnMaker:
         # The size of everything two links away is no rule that a person could use.
         yield links.keeping(~by_any[links.path] | (level.paths.depth == 1))
         yield from literals.numbers(least)
+        self._identifiers.update(literals.serial_numbers)
 
         if not self._guard(profile.type_predicate):
             types = self._walk.values_of(level, profile.type_predicate)
@@ -67,7 +74,11 @@ class ColumnMaker:
         target = self._guard.target
         if not target or self._settings.depth < 2 or self._guard.excluded(target):
             return None
-        labels = self._walk.values_of(first, target)
+        end, value = self._walk.values_of(first, target)
+        itself = first.paths.ending(
+            lambda step: isinstance(step, Step) and step.predicate in SAME_THING
+        )
+        labels = end[~itself[first.path[end]]], value[~itself[first.path[end]]]
         typed = target == self._source.profile.type_predicate
         return (
             self._above(first, labels, self._classes if typed else ()) if len(labels[0]) else None

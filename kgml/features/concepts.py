@@ -1,5 +1,6 @@
 """Columns from hierarchies: classes, broader concepts and neighbours' labels."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,12 +12,14 @@ from kgml.features.blocks import count_block
 from kgml.features.paths import Level
 from kgml.features.table import Block, Kind
 from kgml.features.truth import without_selves
-from kgml.graph.text import string_of
+from kgml.graph.literals import is_nameable
 from kgml.progress import log
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import climb
-from kgml.terms import BOOLEAN, is_literal
+from kgml.terms import is_literal
+from kgml.vocabulary import XSD
 
+_PLAIN_INTEGER = re.compile(rf'"(0|-?[1-9][0-9]{{0,8}})"\^\^{XSD}integer')  # as labels often are
 _USUAL_DEPTH = 6  # concepts above a node that are never too many
 
 
@@ -99,7 +102,7 @@ def _narrowest_first(
 def _names(source: Source, node: int) -> bool:
     """Whether a condition can name the node in a way that every engine reads alike."""
     term = source.graph.terms[node]
-    return not is_literal(term) or string_of(term, None) is not None or term.endswith(BOOLEAN)
+    return not is_literal(term) or is_nameable(term) or _PLAIN_INTEGER.fullmatch(term) is not None
 
 
 def _test(via: str | None, hierarchy: Hierarchy, kind: Kind, name: str) -> Test:

@@ -73,17 +73,14 @@ def extract_features(
         allowance = Allowance(settings, len(nodes), source.refused)
         walk = Walk(source, nodes, allowance, guard, guard.named)
         level = walk.extend(walk.start())
-        if labels is None and target:
-            labels = guard.labels_in_graph(nodes)
-        if labels is not None:
-            known = len(guard.dropped)
-            guard.drop_repeats(level, labels)
-            if len(guard.dropped) > known:
-                first_try = allowance.too_costly
-                allowance = Allowance(settings, len(nodes), allowance.refused())
-                allowance.too_costly += first_try
-                walk = Walk(source, nodes, allowance, guard, guard.named)
-                level = walk.extend(walk.start())
+        known = len(guard.dropped)
+        guard.drop_repeats(level, nodes, labels)
+        if len(guard.dropped) > known:
+            first_try = allowance.too_costly
+            allowance = Allowance(settings, len(nodes), allowance.refused())
+            allowance.too_costly += first_try
+            walk = Walk(source, nodes, allowance, guard, guard.named)
+            level = walk.extend(walk.start())
         maker = ColumnMaker(walk, guard)
         nearby = maker.labels_nearby(level)
         blocks: list[Block] = []
@@ -94,7 +91,13 @@ def extract_features(
                 break
             level = walk.extend(level)
     blocks, crowded = _thinned(blocks, len(entities))
-    notes = (*guard.notes, *_unmatched(source, settings), *_refusals(source, allowance), *crowded)
+    notes = (
+        *guard.notes,
+        *maker.notes,
+        *_unmatched(source, settings),
+        *_refusals(source, allowance),
+        *crowded,
+    )
     for note in notes:
         log.warning(note)
     return Features(source, nodes, blocks, target, nearby, allowance, notes)

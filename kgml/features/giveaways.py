@@ -8,7 +8,7 @@ import numpy as np
 from kgml.arrays import Ints, changes
 from kgml.conditions import AtLeast, Step, iris_of
 from kgml.features.histogram import Histogram
-from kgml.features.table import Kind, Table
+from kgml.features.table import Table
 from kgml.names import Names
 from kgml.wording import describe
 
@@ -24,13 +24,12 @@ def giveaways(table: Table, labels: Ints, names: Names) -> list[str]:
     node = Histogram.of(table, labels, int(labels.max()) + 1)
     passing = node.passing()
     size = passing.sum(axis=0)
-    usable = node.usable & (table.columns.kind[node.column] != Kind.LABEL)
     found: dict[str | None, dict[int, AtLeast]] = defaultdict(dict)
     for label, members in enumerate(node.total.tolist()):
         smaller = min(members, len(labels) - members)
         wrong = size + members - 2 * passing[label]
         wrong = np.minimum(wrong, len(labels) - wrong)
-        cells = np.flatnonzero(usable & (wrong <= _MISTAKES * smaller) & (smaller >= _FEWEST))
+        cells = np.flatnonzero(node.usable & (wrong <= _MISTAKES * smaller) & (smaller >= _FEWEST))
         cells = cells[np.lexsort((wrong[cells], table.columns.attribute[node.column[cells]]))]
         cells = cells[changes(table.columns.attribute[node.column[cells]])]
         for cell in cells[np.argsort(wrong[cells], stable=True)][:100].tolist():

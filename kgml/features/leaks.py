@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kgml.arrays import Ints, distinct, factorize, incidence, ones_like, rows_of
+from kgml.arrays import Ints
 from kgml.conditions import Step
 from kgml.features.paths import Level
+from kgml.features.repeats import repeating
 from kgml.features.settings import FeatureSettings
+from kgml.features.truth import readable
 from kgml.names import Names
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import climb
-from kgml.terms import is_absolute_iri, is_blank, is_literal, local_name, text_of
-from kgml.vocabulary import OWL, RDFS
+from kgml.terms import is_blank, is_literal, local_name, text_of
+from kgml.vocabulary import OWL, RDFS, SKOS
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -24,10 +26,8 @@ _SAME_PROPERTY = (
     Step(OWL + "equivalentProperty", inverse=True),
     Step(RDFS + "subPropertyOf", inverse=True),
 )
-_REPEATS = 0.8  # of a predicate's links to labels, the share that go to the entity's own
-_CHANCE = 0.01
-# Any yes-or-no attribute has these values, so only perfect agreement makes it a copy.
-_ANSWERS = {"true", "false", "yes", "no", "y", "n", "t", "f", "pos", "neg", "positive", "negative"}
+# A neighbour by one of these is the entity itself, so its label is the entity's own.
+SAME_THING = (OWL + "sameAs", SKOS + "exactMatch")
 
 
 class Patterns:
@@ -62,7 +62,7 @@ class Guard:
     def __post_init__(self) -> None:
         names = self.source.names
         self.excluded = Patterns(self.settings.exclude, names)
-        self._kept = Patterns(self.settings.keep, names)
+        self.kept = Patterns(self.settings.keep, names)
         self._ignored = Patterns(self.source.profile.ignored, names)
         if self.target:
             self._drop_declared(self.target)
@@ -70,13 +70,14 @@ class Guard:
     def __call__(self, predicate: str) -> bool:
         if predicate == self.target or predicate in self.dropped or self.excluded(predicate):
             return True
-        return self._ignored(predicate) and not self._kept(predicate)
+        return self._ignored(predicate) and not self.kept(predicate)
 
     @property
     def named(self) -> set[str]:
-        """The hidden predicates that are known by name, whether or not the entities have them."""
+        """What an any-predicate step must leave out, whether or not these entities have it."""
         exact = {*self.excluded.exact, *self._ignored.exact, *self.dropped, self.target or ""}
-        return {predicate for predicate in exact if predicate and self(predicate)}
+        hidden = {predicate for predicate in exact if predicate and self(predicate)}
+        return hidden.union(SAME_THING if self.target else ())
 
     @property
     def notes(self) -> list[str]:
@@ -86,59 +87,35 @@ class Guard:
             f" --keep {shlex.quote(shorten(predicate))} keeps it."
             for predicate, reason in sorted(self.dropped.items())
             if self.source.has_predicate(predicate)
+        ] + self._absent_target()
+
+    def drop_repeats(self, first: Level, nodes: Ints, labels: Sequence[str | None] | None) -> None:
+        """Drop the predicates that repeat the given labels, or the target's values in the graph."""
+        source = self.source
+        given = [(row, label) for row, label in enumerate(labels or ()) if label is not None]
+        versions: list[tuple[Ints, list[str]]] = [
+            (np.array([row for row, _ in given], np.int64), [label for _, label in given])
         ]
-
-    def labels_in_graph(self, nodes: Ints) -> list[str | None]:
-        """One value of the target for each entity, to stand in for labels that were not given."""
-        owner, values = self.source.follow(nodes, Step(self.target or ""))
-        pairs = zip(owner.tolist(), self.source.graph.terms_of(values), strict=True)
-        first = {row: text_of(term) for row, term in sorted(pairs, reverse=True)}
-        return [first.get(row) for row in range(len(nodes))]
-
-    def drop_repeats(self, first: Level, labels: Sequence[str | None]) -> None:
-        """Drop the predicates that lead from entities to their own labels, or to their names."""
-        known = sorted({label for label in labels if label is not None})
-        number = {label: i for i, label in enumerate(known)}
-        own = np.array([-1 if label is None else number[label] for label in labels])
-        end, label = self._ends_that_are_labels(first, known)
-        shape = (len(first.node), len(first.paths) * len(known))
-        met = ones_like(first.reach @ incidence(end, first.path[end] * len(known) + label, shape))
-        row = rows_of(met)
-        path, label = np.divmod(met.indices[own[row] >= 0], max(len(known), 1))
-        hit = label == own[row[own[row] >= 0]]
-        share = np.bincount(own[own >= 0], minlength=len(known)) / max((own >= 0).sum(), 1)
-        generic = all(_plain(name) in _ANSWERS or _is_number(name) for name in known)
-        for index in distinct(path[hit]).tolist():
-            step, on_path = first.paths[index][0], path == index
-            hits, total = int(hit[on_path].sum()), int(on_path.sum())
-            expected = float(share[label[on_path]].mean())
-            if generic:
-                repeats = hits == total and len(distinct(label[on_path])) > 1
-            else:
-                repeats = hits >= _REPEATS * total
-            # Hoeffding's bound on agreeing this often by chance.
-            unlikely = np.exp(-2 * total * max(hits / total - expected, 0) ** 2) < _CHANCE
-            unlikely |= hits == total and expected**total < _CHANCE
-            if isinstance(step, Step) and repeats and unlikely:
-                self._drop(step.predicate, f"repeats the label of {hits:,} entities")
+        if self.target:
+            rows, values = source.follow(nodes, Step(self.target), source.profile.language)
+            named = ~source.graph.is_blank[values] & readable(
+                source.graph, values, source.profile.language
+            )
+            versions.append((rows[named], list(map(text_of, source.graph.terms_of(values[named])))))
+        for rows, texts in versions:
+            for predicate, entities in repeating(source, first, rows, texts):
+                self._drop(predicate, f"repeats the label of {entities:,} entities")
         for predicate in sorted(self.dropped):
             self._drop_declared(predicate)
 
-    def _ends_that_are_labels(self, first: Level, labels: list[str]) -> tuple[Ints, Ints]:
-        source, profile = self.source, self.source.profile
-        end = np.flatnonzero(~first.paths.by_any_predicate[first.path])
-        node = first.node[end]
-        typed = first.paths.ending_in(Step(profile.type_predicate))[first.path[end]]
-        ascent = climb(source, node[typed], profile.class_hierarchy)
-        classes = source.graph.find(labels)
-        above = ascent.under(node[typed], classes)
-
-        nodes, position = factorize(node)
-        label = _label_named_by(source.graph.terms_of(nodes), labels)[position]
-        return (
-            np.append(end[label >= 0], end[typed][rows_of(above)]),
-            np.append(label[label >= 0], above.indices),
-        )
+    def _absent_target(self) -> list[str]:
+        """A graph may be stripped of its target, so this is a note and not an error."""
+        source = self.source
+        if not self.target or source.has_predicate(self.target):
+            return []
+        hint = source.names.suggestion(self.target, source.known_predicates())
+        name = source.names.shorten(self.target)
+        return [f"No triple has the target {name}, so naming it hides nothing.{hint}"]
 
     def _drop_declared(self, predicate: str) -> None:
         source = self.source
@@ -149,35 +126,5 @@ class Guard:
                 self._drop(other, f"is declared an inverse, equivalent or sub-property of {name}")
 
     def _drop(self, predicate: str, reason: str) -> None:
-        if predicate != self.target and not self._kept(predicate):
+        if predicate != self.target and not self.kept(predicate):
             self.dropped.setdefault(predicate, reason)
-
-
-def _label_named_by(terms: list[str], labels: list[str]) -> Ints:
-    """For each term, the position of the label that it is or that has its name, or -1."""
-    by_name = {_plain(label): i for i, label in enumerate(labels)}
-    exact = {label: i for i, label in enumerate(labels)}
-    # A look at one end of a term spares most of them the work of `_plain`.
-    starts = tuple({f'"{text[:2]}' for text in (*by_name, *map(str.casefold, labels))} | {'" '})
-    endings = tuple(
-        {text[-2:].replace(" ", "_") for text in (*by_name, *map(str.casefold, labels))}
-    )
-    found = np.full(len(terms), -1)
-    for i, term in enumerate(terms):
-        if term.startswith('"'):
-            possible = term[:3].casefold().startswith(starts)
-        else:
-            possible = term[-2:].casefold().endswith(endings) or "%" in term[-6:]
-        if possible:
-            found[i] = exact.get(text_of(term), by_name.get(_plain(term), -1))
-    return found
-
-
-def _plain(term: str) -> str:
-    """A label or value without its namespace, language, letter case and underscores."""
-    name = local_name(term) if is_absolute_iri(term) else text_of(term)
-    return name.replace("_", " ").strip().casefold()
-
-
-def _is_number(text: str) -> bool:
-    return re.fullmatch(r"[+-]?[0-9]+(\.[0-9]*)?", text) is not None

@@ -1,30 +1,28 @@
 """Columns from the literals at the ends of paths: values, numbers and words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Protocol
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, factorize, incidence, rows_of
-from kgml.conditions import Step, Words
+from kgml.arrays import Bools, Ints, distinct, factorize, incidence, rows_of
+from kgml.conditions import AnyStep, Step, Words
 from kgml.features.blocks import count_block, number_blocks
 from kgml.features.hypernyms import Hypernyms
 from kgml.features.paths import Level
 from kgml.features.settings import LONGEST_VALUE
 from kgml.features.table import Block, Kind
 from kgml.features.words import Lexicon, is_prose
-from kgml.graph.literals import measure
+from kgml.graph.literals import is_nameable, measure
 from kgml.graph.text import string_of, words_in
 from kgml.graph.triples import Graph
-from kgml.terms import BOOLEAN, literal, local_name
+from kgml.terms import local_name, text_of
 
-_BOOLEANS = {literal("true", BOOLEAN), literal("false", BOOLEAN)}
-_IDENTIFIER_NAME = re.compile(
-    r"(^|[^A-Za-z])(id|Id|ID)$|[a-z](Id|ID)$|(?i:identifier|phone|fax$|isbn|issn)"
-)
+_IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)( (number|no|nr))?$")
+_SHARED = 5  # links, from which a value is no one's identifier
 _UNIQUE = 0.8  # distinct values for each link, from which a predicate tells its subjects apart
 _ENOUGH_TO_TELL = 10  # links
 
@@ -38,8 +36,14 @@ class WordGroups(Protocol):
 class LiteralEnds:
     """The ends of a level that are literals. Each distinct literal is read once."""
 
-    def __init__(self, graph: Graph, level: Level, language: str | None) -> None:
+    def __init__(
+        self, graph: Graph, level: Level, language: str | None, kept: Callable[[str], bool]
+    ) -> None:
         self._level = level
+        self._kept = level.paths.ending(
+            lambda step: isinstance(step, Step) and kept(step.predicate)
+        )
+        self.serial_numbers: set[str] = set()  # predicates that `numbers` left out
         self._language = language
         self.ends = np.flatnonzero(
             graph.is_literal[level.node] & ~level.paths.by_any_predicate[level.path]
@@ -52,11 +56,12 @@ class LiteralEnds:
         self._distinct = np.bincount(self._path, minlength=len(level.paths))
 
     def values(self) -> Ints:
-        """The ends that a condition may name: booleans, and short strings that identify no one."""
-        short = [text is not None and len(text) <= LONGEST_VALUE for text in self._strings]
-        truth = [term in _BOOLEANS for term in self._terms]
-        named = np.array(short, bool)[self._literal] & ~self._unique[self._path]
-        return np.asarray(self.ends[named | np.array(truth, bool)[self._literal]])
+        """The ends that a condition may name: short texts and codes that identify no one."""
+        short = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in self._terms]
+        shared = (~self._unique | self._kept)[self._path] | (
+            self._level.links[self.ends] >= _SHARED
+        )
+        return np.asarray(self.ends[np.array(short, bool)[self._literal] & shared])
 
     def numbers(self, least: int) -> list[Block]:
         measures = [
@@ -67,12 +72,14 @@ class LiteralEnds:
         number = {scale: i for i, scale in enumerate(scales)}
         scale = np.array([number[each[0]] if each else -1 for each in measures], int)
         value = np.array([each[1] if each else 0.0 for each in measures])
-        serial = self._unique & self._level.paths.ending(
-            lambda step: (
-                isinstance(step, Step) and bool(_IDENTIFIER_NAME.search(local_name(step.predicate)))
+        paths, is_number = self._level.paths, scale[self._literal] >= 0
+        fractions = np.bincount(self._path, value[self._literal] % 1 != 0, len(paths))
+        serial = self._unique & ~self._kept & (fractions == 0) & paths.ending(_names_an_identifier)
+        for index in distinct(self._path[is_number & serial[self._path]]):
+            self.serial_numbers.update(
+                s.predicate for s in paths[index][-1:] if isinstance(s, Step)
             )
-        )
-        kept = (scale[self._literal] >= 0) & ~serial[self._path]
+        kept = is_number & ~serial[self._path]
         if not kept.any():
             return []
         which = self._literal[kept]
@@ -122,3 +129,9 @@ class LiteralEnds:
         passing = np.bincount(self._path, holds[self._literal], len(self._distinct))
         mostly: Bools = 2 * passing > self._distinct
         return mostly
+
+
+def _names_an_identifier(step: Step | AnyStep) -> bool:
+    name = local_name(step.predicate) if isinstance(step, Step) else ""
+    words = re.sub("(?<=[a-z])(?=[A-Z])|[ _.-]+", " ", name).lower()
+    return _IDENTIFIER_NAME.search(words) is not None

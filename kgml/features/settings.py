@@ -8,8 +8,10 @@ MAX_DEPTH = 3
 MAX_ENTITIES = 1_000_000
 MAX_COLUMNS = 200_000  # past this, the rarest go
 MOST_PATHS = 5000  # of each length past the first
-MOST_FAN_OUT = 30  # links that a later step may have, on average, at the nodes that entities reach
-MOST_SIBLINGS = 5  # the same, for a step that goes back the way it came
+# Links that a later step may have, on average, at the nodes that entities reach:
+MOST_VALUES = 100  # forwards
+MOST_FAN_OUT = 30  # backwards, or by any predicate
+MOST_SIBLINGS = 5  # back the way it came
 FEW_VALUES = 20  # an attribute with no more than this keeps even its rarest value
 LONGEST_VALUE = 80  # characters; longer text is tested by its words
 
@@ -26,6 +28,9 @@ class FeatureSettings:
     budget: int | None = None  # the most triples to read
 
     def __post_init__(self) -> None:
+        for name in ("exclude", "keep", "hierarchies"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         if not 1 <= self.depth <= MAX_DEPTH:
             raise KgmlError(f"The depth of paths must be from 1 to {MAX_DEPTH}, not {self.depth}.")
         if self.budget is not None and self.budget < 1:

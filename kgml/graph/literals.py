@@ -10,7 +10,7 @@ import re
 import numpy as np
 
 from kgml.conditions import DATE, NUMBER
-from kgml.terms import Term, split_literal
+from kgml.terms import BOOLEAN, STRING, TAGGED, Term, split_literal
 from kgml.vocabulary import RDF, XSD
 
 _INTEGER = "[+-]?[0-9]+"
@@ -38,6 +38,11 @@ DATE_PATTERNS = {
     XSD + "gYearMonth": f"{_YEAR}-{_MONTH}{_ZONE}",
     XSD + "date": f"{_YEAR}-{_MONTH_DAY}{_ZONE}",
     XSD + "dateTime": f"{_YEAR}-{_MONTH_DAY}{_TIME}{_ZONE}",
+    XSD + "dateTimeStamp": f"{_YEAR}-{_MONTH_DAY}{_TIME}{_ZONE}",
+}
+
+_CODE_TYPES = {
+    XSD + name for name in ("token", "normalizedString", "anyURI", "language", "Name", "NCName")
 }
 
 _NUMBERS = {datatype: re.compile(pattern) for datatype, pattern in NUMBER_PATTERNS.items()}
@@ -73,3 +78,15 @@ def measure(term: Term) -> tuple[str, float] | None:
         with np.errstate(over="ignore"):
             value = float(str(np.float32(value)))
     return (scale, value) if math.isfinite(value) else None
+
+
+def is_nameable(term: Term) -> bool:
+    """Whether every engine leaves the literal as it is, so that a condition can name it."""
+    text, datatype, _ = split_literal(term)
+    if datatype in (STRING, TAGGED):
+        return True
+    if datatype == BOOLEAN:
+        return text in ("true", "false")
+    if datatype in _CODE_TYPES or not datatype.startswith((XSD, RDF)):
+        return text == " ".join(text.split()) and not _REAL.fullmatch(text)
+    return False

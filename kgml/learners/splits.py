@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import Bools, Floats, Ints
+from kgml.arrays import Bools, Floats, Ints, changes
 from kgml.features.histogram import Histogram
 from kgml.features.table import Columns, Cut
 from kgml.learners.costs import column_costs, threshold_costs
@@ -16,6 +16,7 @@ from kgml.learners.entropy import BayesianBits
 
 _FAR_COLUMNS = 200  # of those past the first step, only the most promising are tried at each node
 _SHORTLIST = 48
+_EVEN = 0.2  # the least share on each side of a cut that may be one of a pair
 
 
 class Split(NamedTuple):
@@ -48,9 +49,33 @@ class AnyOfSplitter:
             branch.take_while_paying(best, passing[:, best], cost[best])
             passing -= node.passing(np.flatnonzero(branch.covered & ~before))
         if not branch.cells:
-            return None
+            return self._first_of_a_pair(node, passing, cost) if node is self.root else None
         cuts = list(map(node.cut, branch.cells))
         return Split([cuts], (~branch.covered).astype(np.int64), branch.gain - branch.cost)
+
+    def _first_of_a_pair(self, node: Histogram, passing: Ints, cost: Floats) -> Split | None:
+        """Before the tree gives up at its root, it looks for two cuts that pay only together."""
+        size, entities = passing.sum(axis=0), len(node.labels)
+        evenness = np.minimum(size, entities - size) / entities
+        # A column's most even cut stands for it, and the cheapest such columns are tried.
+        order = np.lexsort((-evenness, ~node.usable, node.column))
+        cells = order[changes(node.column[order])]
+        cells = cells[node.usable[cells] & (evenness[cells] >= _EVEN)]
+        cells = cells[np.argsort(self._costs[node.column[cells]], stable=True)[:_SHORTLIST]]
+        truth = node.truth(cells).astype(np.float32)
+        both = np.array([(t := truth[:, node.labels == k]) @ t.T for k in range(node.label_count)])
+        first, second = passing[:, cells, None], passing[:, None, cells]
+        both, total = both.astype(np.int64), node.total[:, None, None]
+        parts = both, first - both, second - both, total - first - second + both
+        left = sum(self._bits.left(part.reshape(node.label_count, -1)) for part in parts)
+        price = (cost[cells, None] + 2 * cost[cells]).ravel() + 2 * np.log2(max(len(cells), 1))
+        profit = np.round(self._bits.left(node.total[:, None]) - left - price, 9)
+        if not profit.max(initial=0) > 0:
+            return None
+        best = int(profit.argmax()) // len(cells)
+        return Split(
+            [[node.cut(int(cells[best]))]], (truth[best] == 0).astype(np.int64), profit.max()
+        )
 
 
 class _Branch:

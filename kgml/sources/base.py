@@ -40,6 +40,7 @@ class Profile:
 class Selection(NamedTuple):
     entities: list[str]  # sorted
     total: int  # before sampling
+    blank: int = 0  # blank nodes that were left out; a server doesn't count them
 
 
 class Source(ABC):

@@ -31,7 +31,7 @@ class MemorySource(Source):
         elif having:
             nodes = distinct(graph.pairs(having)[0])
         entities = graph.terms_of(nodes[~graph.is_blank[nodes]])
-        return Selection(sampled(entities, sample), len(entities))
+        return Selection(sampled(entities, sample), len(entities), len(nodes) - len(entities))
 
     def has_predicate(self, predicate: str) -> bool:
         return len(self.graph.pairs(predicate)[0]) > 0

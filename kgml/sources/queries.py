@@ -6,7 +6,7 @@ from functools import cache
 from string import Template
 
 from kgml.errors import KgmlError, did_you_mean
-from kgml.files import FilePath, bundled
+from kgml.files import FilePath, bundled, user_path
 from kgml.sources.opening import read_text
 
 _LOOKS_LIKE_SPARQL = re.compile(r"[{\n]|^\s*(select|ask|construct|describe|prefix)\s", re.I)
@@ -16,7 +16,7 @@ def query_text(file_or_name_or_text: FilePath) -> str:
     """The query in a file, the ready query of that name, or the text itself."""
     given = os.fspath(file_or_name_or_text)
     # Unlike pathlib's, these tests take text that is too long to be a file's name.
-    path = os.path.expanduser(given)  # noqa: PTH111
+    path = user_path(given)
     if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
         return read_text(path)
     if _LOOKS_LIKE_SPARQL.search(given):

@@ -4,7 +4,6 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path as File
 from typing import TypeVar
 
 import numpy as np
@@ -41,7 +40,7 @@ from kgml.export.model_file.statements import (
     whole_in,
 )
 from kgml.export.model_file.writer import FORMAT_VERSION
-from kgml.files import FilePath
+from kgml.files import FilePath, user_path
 from kgml.graph.text import words_in
 from kgml.model import Branch, Forest, Model, Predictor, Run, Setting, Tree, WeightedSum
 from kgml.model import Node as TreeNode
@@ -65,7 +64,7 @@ def read_model(path: FilePath) -> Model:
 def _read(path: FilePath) -> Model:
     advice = "Give a file that `kgml learn` wrote, or learn the model again."
     try:
-        with File(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             reader = _Reader(ox.parse(file, ox.RdfFormat.TURTLE))
     except OSError as error:
         raise KgmlError(f"Can't read the model {path}: {error.strerror}. {advice}") from error
