@@ -226,3 +226,10 @@ def test_an_unknown_format_writes_nothing(source, tmp_path):
     with pytest.raises(KgmlError, match=r"\.csv, \.tsv or \.arff"):
         written(source, tmp_path / "a.xlsx", numeric=False)
     assert not list(tmp_path.iterdir())
+
+
+def test_entities_whose_iris_have_a_rare_scheme():
+    source = source_of(" ".join(f"<doi:10.1/{i}> :y {i % 2} ; :x :v{i % 2} ." for i in range(20)))
+    entities, labels = kgml.instances(source, target="ex:y")
+    model = kgml.GraphClassifier(source, target="ex:y").fit(entities, labels)
+    assert list(model.predict(entities)) == labels

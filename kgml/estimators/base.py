@@ -53,9 +53,6 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
 
     def _settings(self) -> FeatureSettings:
         chosen = {option.name: getattr(self, option.name) for option in fields(FeatureSettings)}
-        for name in LIST_SETTINGS:
-            given = [chosen[name]] if isinstance(chosen[name], str) else chosen[name] or ()
-            chosen[name] = tuple(map(str, given))
         return FeatureSettings(**chosen)
 
     def _expand(self, name: str | None, source: Source) -> str | None:
@@ -79,7 +76,10 @@ def one_column(given: Any, what: str) -> NDArray[Any]:
 
 def entity_iris(X: Any, home: Source | Model, check: bool = False) -> list[str]:
     """IRIs, from IRIs, prefixed names or rdflib terms."""
-    entities = [home.names.expand(str(entity)) for entity in one_column(X, "entities").tolist()]
+    entities = [str(entity) for entity in one_column(X, "entities").tolist()]
+    # An IRI with a rare scheme, such as doi:, looks like a prefixed name but is in the graph.
+    ids = home.graph.find(entities).tolist() if isinstance(home, Source) else [-1] * len(entities)
+    entities = [e if i >= 0 else home.names.expand(e) for e, i in zip(entities, ids, strict=True)]
     for note in check_present(home, entities) if check and isinstance(home, Source) else ():
         log.warning(note)
     return entities

@@ -30,7 +30,9 @@ class FeatureSettings:
     def __post_init__(self) -> None:
         for name in ("exclude", "keep", "hierarchies"):
             given = getattr(self, name)
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+            object.__setattr__(
+                self, name, tuple(map(str, [given] if isinstance(given, str) else given or ()))
+            )
         if not 1 <= self.depth <= MAX_DEPTH:
             raise KgmlError(f"The depth of paths must be from 1 to {MAX_DEPTH}, not {self.depth}.")
         if self.budget is not None and self.budget < 1:

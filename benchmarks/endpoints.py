@@ -1,4 +1,4 @@
-"""What learning costs an endpoint, on servers started here: `python -m benchmarks.requests`."""
+"""What learning costs an endpoint, on servers started here: `python -m benchmarks.endpoints`."""
 
 import logging
 import os
