@@ -1,7 +1,8 @@
 """A graph as sorted integer arrays, read for many nodes at once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,8 @@ class Graph:
         self.predicates: list[str] = []
         self.is_literal: Bools = np.zeros(0, bool)
         self.is_blank: Bools = np.zeros(0, bool)
-        self._node_ids: dict[Term, int] = {}
-        self._predicate_ids: dict[str, int] = {}
+        self._node_ids: defaultdict[Term, int] = defaultdict()
+        self._predicate_ids: defaultdict[str, int] = defaultdict()
         self._unindexed: list[Ints] = []
         self._index = _Index.build(NONE.reshape(0, 3), self.is_literal, 0)
         self.add(triples)
@@ -173,10 +174,9 @@ class _Index(NamedTuple):
         return np.column_stack([subject[owner], step[owner] // 2, self.targets[link]])
 
 
-def _intern(terms: Sequence[str], listed: list[str], ids: dict[str, int]) -> Ints:
-    new = [term for term in dict.fromkeys(terms) if term not in ids]
-    ids.update(zip(new, range(len(listed), len(listed) + len(new)), strict=True))
-    listed.extend(new)
-    if len(new) == len(terms):
-        return np.arange(len(listed) - len(new), len(listed))
-    return np.fromiter(map(ids.__getitem__, terms), np.int64, len(terms))
+def _intern(terms: Sequence[str], listed: list[str], ids: defaultdict[str, int]) -> Ints:
+    ids.default_factory = ids.__len__  # numbers new terms in the one pass, without leaving C
+    found = np.fromiter(map(ids.__getitem__, terms), np.int64, len(terms))
+    ids.default_factory = None
+    listed += reversed(list(islice(reversed(ids), len(ids) - len(listed))))
+    return found
