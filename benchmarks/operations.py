@@ -79,7 +79,7 @@ def start_up():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.operations", description=__doc__)
-    parser.add_argument("--triples", type=int, default=1_000_000)
+    parser.add_argument("--triples", type=int, default=300_000)
     size = parser.parse_args().triples
     start_up()
     import_everything()

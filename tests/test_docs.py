@@ -118,3 +118,9 @@ def test_the_notebook(tmp_path):
     done = run("\n".join([*("".join(cell["source"]) for cell in code), displayed]), tmp_path)
     assert done.returncode == 0, done.stderr
     assert "owl:equivalentClass" in done.stdout
+
+
+def test_the_output_in_the_readme_is_the_demos(demo):
+    blocks = BLOCK.finditer((ROOT / "README.md").read_text(encoding="utf-8"))
+    shown = next(block["code"] for block in blocks if block["kind"] == "text")
+    assert [part for part in shown.split("...\n") if part not in demo[1]] == []
