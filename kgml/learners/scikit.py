@@ -39,6 +39,7 @@ class _FromScikit(Learner):
         # With more threads, sums would depend on their number, and a busy machine would crawl.
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the rounds are limited on purpose
+            warnings.filterwarnings("ignore", "'C' was deprecated")  # see pyproject.toml
             warnings.filterwarnings("ignore", "The number of unique classes")
             return self._fit(conditions, as_input(table.passing(cuts)), labels, len(counts))
 
