@@ -214,3 +214,12 @@ def test_codes_are_values(datatype):
 def test_a_common_value_among_identifiers():
     source, task = planted(lambda i: (yes_or_no(i < 10), f':code "{"N/A" if i < 10 else f"X{i}"}"'))
     assert rule(source, task) == ['ex:code is "N/A"']
+
+
+def test_no_path_is_reported_that_the_graph_does_not_have(caplog):
+    def wide(i):
+        return "", ":p [ :q " + ", ".join(f":far{i}x{n}" for n in range(12)) + " ]"
+
+    source, task = planted(wide, 95)
+    offered(source, task.entities, budget=10_000)
+    assert not caplog.text

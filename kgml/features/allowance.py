@@ -38,14 +38,14 @@ class Allowance:
         """The paths that would look cheaper than they are, in the triples that were read."""
         return self._barred.union(paths[i] for paths in self._refused for i in range(len(paths)))
 
-    def worth_counting(self, level: Level, is_open: Bools) -> Bools:
-        """The paths at whose open ends links are counted."""
+    def worth_counting(self, level: Level, is_open: Bools, step: Step | None) -> Bools:
+        """The paths at whose open ends links are counted, by one step or by all."""
         if not level.paths.depth:
             return np.ones(1, bool)
         nodes = np.bincount(level.path[is_open], minlength=len(level.paths))
         order = self._commonest_first(level)
         counted = _fitting(order, nodes, self._most_nodes)
-        self.too_costly.append(_onward(level.paths).only(order[~counted[order]]))
+        self.too_costly.append(_onward(level.paths, step).only(order[~counted[order]]))
         return counted
 
     def worth_extending(self, level: Level, ends: Ints, steps: Ints) -> Bools:
@@ -100,8 +100,8 @@ class Allowance:
         return np.lexsort((-np.minimum(reached, self._entities), level.paths.by_any_predicate))
 
 
-def _onward(paths: Paths) -> Paths:
-    return Paths(paths, np.arange(len(paths)), np.zeros(len(paths), int), (_ONWARD,))
+def _onward(paths: Paths, step: Step | None = None) -> Paths:
+    return Paths(paths, np.arange(len(paths)), np.zeros(len(paths), int), (step or _ONWARD,))
 
 
 def _fitting(order: Ints, costs: Floats | Ints, budget: float) -> Bools:

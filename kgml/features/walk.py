@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import Ints, factorize, incidence, ones_like, spread
+from kgml.arrays import NONE, Ints, factorize, incidence, ones_like, spread
 from kgml.conditions import AnyStep, Step
 from kgml.features.allowance import Allowance
 from kgml.features.paths import Level, Paths
@@ -84,25 +84,27 @@ class Walk:
 
     def values_of(self, level: Level, predicate: str) -> tuple[Ints, Ints]:
         """The ends that have the predicate, and its values, on the paths where it is offered."""
+        if not self.source.has_predicate(predicate):
+            return NONE, NONE
         step = Step(predicate)
-        end, step_ids, size = self._count(level, [self.source.step_id(step)])
+        end, step_ids, size = self._count(level, step)
         bundles = _Bundles(end, step_ids, size, np.zeros(len(end), int))
         _, end, _, node = self._offer(level, bundles, (step,))
         return end, node
 
-    def _count(self, level: Level, steps: list[int] | None) -> tuple[Ints, Ints, Ints]:
+    def _count(self, level: Level, step: Step | None) -> tuple[Ints, Ints, Ints]:
         source, paths = self.source, level.paths
         is_open = ~source.graph.is_literal[level.node]
-        if steps and paths.depth > 1:  # the classes of all that is two links away say little
+        if step and paths.depth > 1:  # the classes of all that is two links away say little
             is_open &= ~paths.by_any_predicate[level.path]
         is_open &= ~paths.ending_in(Step(source.profile.type_predicate))[level.path]
-        is_open &= self.allowance.worth_counting(level, is_open)[level.path]
+        is_open &= self.allowance.worth_counting(level, is_open, step)[level.path]
         ends = np.flatnonzero(is_open)
         asked, position = factorize(level.node[ends])
-        degrees = source.count(asked, steps)
+        degrees = source.count(asked, [source.step_id(step)] if step else None)
         lengths = np.bincount(degrees.owner, minlength=len(asked))
         first, lengths = (np.cumsum(lengths) - lengths)[position], lengths[position]
-        if steps is None:
+        if step is None:
             lengths *= self.allowance.worth_extending(level, ends, lengths)[level.path[ends]]
         owner, row = spread(first, lengths)
         return ends[owner], degrees.step[row], degrees.size[row]
