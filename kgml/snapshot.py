@@ -192,6 +192,8 @@ class _Recorder(Source):
             depth=depth,
             entities=entities,
             refused=features.refused,
+            offered=frozenset(p[i] for p in features.allowance.offered for i in range(len(p))),
+            hierarchies=[step for (step,) in features.hierarchies],
             present=list(compress(present, linked == 0)),
             predicates=sorted(self._predicates.difference(triples.predicates)),
             unpulled=sorted((pair for pair in self._counted if not is_held(*pair)), key=str),

@@ -113,6 +113,7 @@ def predict(
     """The model's answers. With `check`, entities that are not in the graph are reported."""
     entities = [e if "://" in e else source.names.expand_label(e) for e in entities]
     source.require_whole(entities)
+    source.require_pulled(model.predictor.conditions)
     source = conform(source, model.predictor.conditions)
     for note in check_present(source, entities) if check else ():
         log.warning(note)

@@ -109,3 +109,33 @@ def test_a_kept_snapshot_still_opens(tmp_path):
         (tmp_path / "s.nt").write_text(FIXTURE.read_text().replace(*change))
         with pytest.raises(KgmlError, match=message):
             kgml.open_source(tmp_path / "s.nt")
+
+
+@pytest.mark.parametrize(
+    ("language", "options", "lacking"),
+    [
+        ("en", {"depth": 1}, "the path"),
+        ("en", {"exclude": "ex:name"}, "the path"),
+        ("en", {"hierarchies": ()}, "the hierarchy"),
+        ("de", {}, "any language but de"),
+    ],
+)
+def test_a_model_that_needs_what_was_not_pulled_is_refused(tmp_path, language, options, lacking):
+    facts = " ".join(
+        f':e{i} :y {i % 2} ; :in :c{i} . :c{i} :up :t{i % 2} ; :name "n{i % 2 * (i > 3)}"@en . '
+        f":t{i % 2} :up :top{i % 2} ."
+        for i in range(20)
+    )
+    whole = source_of(facts, language="en")
+    task = kgml.make_task(whole, target="ex:y")
+    model = kgml.learn(whole, task, "bayes", FeatureSettings(hierarchies="ex:up"))
+    settings = FeatureSettings(**{"hierarchies": "ex:up"} | options)
+    partial = snapshot_of(
+        source_of(facts, language=language), tmp_path / "s.nt", settings, target="ex:y"
+    )
+    with pytest.raises(KgmlError, match=lacking):
+        kgml.predict(model, partial, task.entities)
+    full = snapshot_of(
+        whole, tmp_path / "f.nt", FeatureSettings(hierarchies="ex:up"), target="ex:y"
+    )
+    assert kgml.predict(model, full, task.entities).labels == list(task.labels)

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgml
+from kgml.cli import main
 from kgml.errors import KgmlError
 from kgml.export.spreadsheet import cell, table_text
 from kgml.names import Names, column_iri
@@ -322,3 +323,13 @@ def test_reading_tables_does_not_import_pandas(save):
     )
     files = save("entity,x\na,1\nb,2\n"), save("entity,label\na,p\nb,q\n", "labels.csv")
     assert subprocess.run([sys.executable, "-c", script, *files]).returncode == 0
+
+
+def test_verify_runs_the_rules_on_a_second_table_as_it_is(tmp_path, capsys):
+    rows = "".join(f"{code},{'ab'[code == '2']}\n" for code in "123x" * 10)
+    (tmp_path / "train.csv").write_text("code,y\n" + rows)
+    (tmp_path / "new.csv").write_text("code,y\n1,a\n2,b\n3,a\n")
+    model = str(tmp_path / "model.ttl")
+    assert main(["learn", str(tmp_path / "train.csv"), "--target", "y", "-o", model]) == 0
+    assert main(["verify", model, str(tmp_path / "new.csv"), "--format", "sparql"]) == 1
+    assert "not spelled as in training" in " ".join(capsys.readouterr().err.split())

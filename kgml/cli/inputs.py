@@ -32,14 +32,14 @@ def source_of(args: Namespace) -> Source:
     )
 
 
-def source_for(model: Model, args: Namespace) -> Source:
+def source_for(model: Model, args: Namespace, as_it_is: bool = False) -> Source:
     """The source, knowing those of the model's prefixes that it does not declare itself."""
     from kgml.sources.matching import conform
 
     source = source_of(args)
     own = {p: iri for p, iri in source.names.prefixes.items() if PREFIXES.get(p) != iri}
     source.names = source.names.with_prefixes({**model.names.prefixes, **own})
-    return conform(source, model.predictor.conditions)
+    return source if as_it_is else conform(source, model.predictor.conditions)
 
 
 def names_for(model: Model, args: Namespace) -> Names:

@@ -57,6 +57,7 @@ def evaluate(
     _check(seed, beta, jobs)
     tested = _sorted(test or task)
     held_out = tested.entities if test else ()
+    source.require_whole(held_out)
     training = _sorted(task, without=set(held_out)) if test else tested
     if test and not (training.entities and tested.entities):
         what = "holds every training entity" if tested.entities else "is empty"

@@ -32,6 +32,7 @@ class Allowance:
         self._most_bundles = max(self._pairs_left // 3, 2_000_000)
         self._most_nodes = settings.node_budget(entities)
         self._refused: list[Paths] = []
+        self.offered: list[Paths] = []
         self.too_costly: list[Paths] = []  # refused for a hub or the budget, commonest first
 
     def refused(self) -> frozenset[Path]:
@@ -84,6 +85,7 @@ class Allowance:
         offered = _fitting(affordable[offered[affordable]], pairs, self._pairs_left)
         self._triples_left -= int(triples[offered].sum())
         self._pairs_left -= int(pairs[offered].sum())
+        self.offered.append(paths.only(offered))
         self._refused.append(paths.only(common & ~offered))
         self.too_costly.append(paths.only(order[~offered[order]]))
         return offered

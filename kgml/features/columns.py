@@ -23,7 +23,9 @@ class ColumnMaker:
         self._walk, self._guard = walk, guard
         self._source, self._settings = walk.source, guard.settings
         self._classes = self._allowed(self._source.profile.class_hierarchy)
-        self._hierarchies = [(step,) for step in self._allowed(self._upward_steps())]
+        self.hierarchies: list[Hierarchy] = [
+            (step,) for step in self._allowed(self._upward_steps())
+        ]
         self._identifiers: set[str] = set()
 
     @property
@@ -64,7 +66,7 @@ class ColumnMaker:
             types = self._walk.values_of(level, profile.type_predicate)
             if len(types[0]):
                 yield self._above(level, types, self._classes).block(profile.type_predicate, least)
-        for hierarchy in self._hierarchies:
+        for hierarchy in self.hierarchies:
             nodes = own_nodes(is_resource & ~by_any[level.path])
             yield self._above(level, nodes, hierarchy, own=False).block(None, least)
         yield from literals.words(least, self._settings.hypernyms)
@@ -101,4 +103,5 @@ class ColumnMaker:
             if not source.has_predicate(step.predicate):
                 raise KgmlError(f"No triple has {name}, which was given as a hierarchy.")
             steps.append(step)
+        source.require_pulled(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :])
         return tuple(dict.fromkeys(steps))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgml.arrays import NONE, Ints, rows_of
-from kgml.conditions import Path, Step
+from kgml.conditions import Hierarchy, Path, Step
 from kgml.errors import KgmlError, some_of
 from kgml.features.allowance import Allowance
 from kgml.features.columns import ColumnMaker
@@ -30,6 +30,7 @@ class Features:
     target: str | None
     labels_nearby: Concepts | None
     allowance: Allowance
+    hierarchies: list[Hierarchy]  # of concepts, that were climbed
     notes: tuple[str, ...]
 
     @property
@@ -100,7 +101,7 @@ def extract_features(
     )
     for note in notes:
         log.warning(note)
-    return Features(source, nodes, blocks, target, nearby, allowance, notes)
+    return Features(source, nodes, blocks, target, nearby, allowance, maker.hierarchies, notes)
 
 
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[str]]:

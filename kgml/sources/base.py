@@ -127,6 +127,11 @@ class Source(ABC):
     def require_whole(self, entities: Sequence[str]) -> None:  # noqa: B027
         """Refuse entities of which the source is known to hold only some links."""
 
+    def require_pulled(  # noqa: B027
+        self, conditions: Sequence[AtLeast] = (), hierarchies: Sequence[Step] = ()
+    ) -> None:
+        """Refuse conditions and hierarchies whose triples the source is known to hold in part."""
+
     def follow(self, nodes: Ints, step: Step, language: str | None = None) -> tuple[Ints, Ints]:
         """Fetch and follow one step: each link's position in `nodes`, and the node it reaches."""
         step_id = self.step_id(step)

@@ -1,7 +1,7 @@
 """Snapshots: N-Triples under one line of comment that says what the triples can't."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any
@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kgml.arrays import Bools, Ints, positions
-from kgml.conditions import AnyStep, Path, Step
+from kgml.conditions import AnyStep, Anything, AtLeast, Is, Member, Path, Step, Words, hierarchy_of
 from kgml.errors import KgmlError, some_of
+from kgml.graph.text import in_language
 from kgml.graph.triples import Degrees, Graph
 from kgml.names import Names
 from kgml.sources.base import Profile, Selection, merged, sampled
 from kgml.sources.memory import MemorySource
 from kgml.sources.opening import reading, suffix_of
-from kgml.terms import Term
+from kgml.terms import Term, is_literal, split_literal
+from kgml.wording import describe_path
 
 if TYPE_CHECKING:
     from rdflib.query import Result
@@ -33,6 +35,8 @@ class Header:
     depth: int
     entities: list[str]  # those whose paths were pulled
     refused: frozenset[Path]
+    offered: frozenset[Path]  # those that are here whole
+    hierarchies: list[Step]  # of concepts, likewise
     present: list[str]  # entities that the origin has, though none of their triples is here
     predicates: list[str]  # likewise
     unpulled: list[tuple[str, Step]]  # a node for each step that was counted and not followed
@@ -43,10 +47,16 @@ class Header:
     def line(self) -> bytes:
         fields = self.__dict__ | {
             "profile": asdict(self.profile),
-            "refused": sorted(([asdict(step) for step in path] for path in self.refused), key=str),
+            "refused": _plain(self.refused),
+            "offered": _plain(self.offered),
+            "hierarchies": list(map(asdict, self.hierarchies)),
             "unpulled": [(node, asdict(step)) for node, step in self.unpulled],
         }
         return _MARK + json.dumps({"format": FORMAT} | fields).encode() + b"\n"
+
+
+def _plain(paths: Iterable[Path]) -> list[list[dict[str, Any]]]:
+    return sorted(([asdict(step) for step in path] for path in paths), key=str)
 
 
 def read_header(path: FilePath) -> Header | None:
@@ -82,6 +92,8 @@ def _parsed(header: Header, fields: dict[str, Any]) -> Header:
         header,
         profile=Profile(**profile | tuples),
         refused=frozenset(tuple(map(step, path)) for path in fields["refused"]),
+        offered=frozenset(tuple(map(step, path)) for path in fields["offered"]),
+        hierarchies=[Step(**plain) for plain in fields["hierarchies"]],
         unpulled=[(node, Step(**plain)) for node, plain in fields["unpulled"]],
         selections=[(a, b, c, Selection(*found)) for a, b, c, found in fields["selections"]],
     )
@@ -103,6 +115,7 @@ class SnapshotSource(MemorySource):
         super().__init__(name, graph, names, profile)
         self.refused = frozenset().union(*(header.refused for header in headers))
         self.depth = min(header.depth for header in headers)
+        self._headers, self._alone = headers, alone
         self._present = {entity for header in headers for entity in header.present}
         self._predicates = {predicate for header in headers for predicate in header.predicates}
         unpulled = [pair for header in headers for pair in header.unpulled]
@@ -154,3 +167,37 @@ class SnapshotSource(MemorySource):
                 f" {some_of(partial)}. Use the task that it was pulled for, pull again with"
                 " these entities, or use the original source."
             )
+
+    def require_pulled(
+        self, conditions: Sequence[AtLeast] = (), hierarchies: Sequence[Step] = ()
+    ) -> None:
+        for header in self._headers:
+            if lacking := next(self._lacking(header, conditions, hierarchies), None):
+                raise KgmlError(
+                    f"The snapshot was not pulled with {lacking}. Pull it again with the options"
+                    " of this task or model, or use the original source."
+                )
+
+    def _lacking(
+        self, header: Header, conditions: Sequence[AtLeast], hierarchies: Sequence[Step]
+    ) -> Iterator[str]:
+        languages, climbed = {self.profile.language}, set(hierarchies)
+        unpulled = {(step,) for _, step in header.unpulled} | header.refused
+        for condition in conditions:
+            path, test = condition.path, condition.test
+            climbed.update(hierarchy_of(test))
+            if isinstance(test, Anything | Words):
+                languages.add(test.language)
+            elif isinstance(test, Is) and is_literal(test.value):
+                tag = split_literal(test.value).language
+                languages.update([] if in_language(tag, header.profile.language) else [tag])
+            path = (*path, Step(test.via)) if isinstance(test, Member) else path
+            # A first step that was neither offered nor left out is one that no entity has.
+            met = path[:1] in header.offered or path[:1] in unpulled or isinstance(path[0], AnyStep)
+            if met and path not in header.offered:
+                yield f"the path {describe_path(path, self.names)}"
+        if header.profile.language and languages != {header.profile.language}:
+            yield f"text in any language but {header.profile.language}"
+        # Other files beside a snapshot may hold a hierarchy.
+        for step in climbed.difference(header.hierarchies, header.profile.class_hierarchy):
+            yield from [f"the hierarchy {self.names.shorten(step.predicate)}"] * self._alone

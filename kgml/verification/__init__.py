@@ -8,8 +8,9 @@ from typing import NamedTuple
 from kgml.errors import KgmlError, did_you_mean
 from kgml.export.scope import entities_in_scope
 from kgml.model import Model, Tree
-from kgml.progress import stage
+from kgml.progress import log, stage
 from kgml.sources.base import Source
+from kgml.sources.matching import conform
 from kgml.training import Predictions, predict
 from kgml.verification import owl, shacl, sparql
 
@@ -62,7 +63,7 @@ def verify(
     if not seconds > 0:
         raise KgmlError(f"The time limit must be a positive number of seconds, not {seconds}.")
     engines: dict[str, tuple[str, Answers, str]] = {
-        "sparql": (sparql.engine_of(source), sparql.answers, ""),
+        "sparql": (sparql.engine_of(source), sparql.answers, _mixed(source)),
         "shacl": ("pyshacl", shacl.answers, _only_trees(model) or shacl.missing()),
         "owl": ("HermiT", owl.answers, _only_trees(model) or owl.missing()),
     }
@@ -77,6 +78,11 @@ def verify(
     listed = entities_in_scope(model, source) if entities is None else list(dict.fromkeys(entities))
     if not listed:
         raise KgmlError("There are no entities to verify. Name some with --entities.")
+    if conform(source, model.predictor.conditions) is not source:
+        log.warning(
+            "This table's cells or headers are not spelled as in training. kgml reads them as it"
+            " did then, but exported rules see them as they are."
+        )
     predictions = predict(model, source, listed)
     chosen = dict.fromkeys(formats or FORMATS)
     return Verification(tuple(_check(f, *engines[f], predictions, source, seconds) for f in chosen))
@@ -109,3 +115,8 @@ def _check(
 
 def _only_trees(model: Model) -> str:
     return "" if isinstance(model.predictor, Tree) else "Only a single tree has this format."
+
+
+def _mixed(source: Source) -> str:
+    both = getattr(source, "has_local_triples", False)
+    return "No one engine holds both the endpoint's triples and the files'." if both else ""

@@ -13,7 +13,7 @@ _SHOWN = 20  # differences for each format
 
 def run(args: Namespace) -> None:
     model = read_model(args.model)
-    source = source_for(model, args)
+    source = source_for(model, args, as_it_is=True)
     entities = chosen_entities(args, source, model if args.sample else None)
     found = verify(model, source, entities, args.format, args.seconds)
     rows = [("format", "engine", "entities", "seconds", "result")]
