@@ -32,6 +32,7 @@ class Pattern:
 
     def __init__(self, condition: AtLeast, spell: Spelling, inline: Container[str] = ()) -> None:
         self.slots: dict[str, str] = {}
+        self.subqueries: list[str] = []
         self.triples: list[str] = []
         self.binds: list[str] = []
         self.filters: list[str] = []
@@ -93,17 +94,18 @@ class Pattern:
         return node
 
     def _under(self, test: Under, node: str) -> None:
-        # Virtuoso loses matches of a * path when it knows both ends, and a concept may have a vast
-        # subtree. So the path goes up from the node, and the concept is compared afterwards.
+        # Virtuoso loses matches of a * path when it knows both ends. So a table of concepts
+        # is joined afterwards, and one concept gets a subquery, which SAMPLE seals.
         ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in test.hierarchy)
         concept = self._term("?concept", test.concept)
         self.filters.append(f"!isLiteral({node})")
-        self.triples.append(f"{node} ({ways})* ?above .")
         if concept == "?concept":
+            self.triples.append(f"{node} ({ways})* ?above .")
             self.binds.append("BIND(?above AS ?concept)")
             self.results += ["?concept"] if "?concept" in self.slots else []
         else:
-            self.filters.append(f"isIRI(?above) && STR(?above) = {quoted(test.concept)}")
+            below = f"WHERE {{ ?below ({ways})* {concept} }} GROUP BY ?below"
+            self.subqueries.append(f"{{ SELECT (SAMPLE(?below) AS {node}) {below} }}")
 
     def _literal(self, node: str, value: Term) -> None:
         # Not by the term itself: for some engines "x" is not "x"^^xsd:string, and true is 1.
