@@ -112,11 +112,8 @@ def _block(rows: list[Row], spell: Spelling, only: str) -> str:
     table = _table(columns, rows) if columns else ""
 
     def matching(start: str) -> str:
-        # rdflib passes values on only from the first pattern to the second.
-        starts = [start, *pattern.subqueries] if keys else [*pattern.subqueries, start]
-        lead, *others = [each for each in starts if each] or [""]
         filters = map(_filter, pattern.filters)
-        return _lines(lead, *pattern.triples, *others, *pattern.binds, *filters)
+        return _lines(start, *pattern.triples, *pattern.binds, *filters)
 
     if condition.count == 1 and not (keys and only) and not (columns and pattern.results):
         return (

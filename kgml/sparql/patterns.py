@@ -32,7 +32,6 @@ class Pattern:
 
     def __init__(self, condition: AtLeast, spell: Spelling, inline: Container[str] = ()) -> None:
         self.slots: dict[str, str] = {}
-        self.subqueries: list[str] = []
         self.triples: list[str] = []
         self.binds: list[str] = []
         self.filters: list[str] = []
@@ -94,18 +93,19 @@ class Pattern:
         return node
 
     def _under(self, test: Under, node: str) -> None:
-        # Virtuoso loses matches of a * path when it knows both ends. So a table of concepts
-        # is joined afterwards, and one concept gets a subquery, which SAMPLE seals.
+        # Virtuoso loses matches of a * path when it knows both ends, and a concept may have a vast
+        # subtree. So the path goes up from the node, and the concept is compared afterwards.
         ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in test.hierarchy)
         concept = self._term("?concept", test.concept)
         self.filters.append(f"!isLiteral({node})")
+        self.triples.append(f"{node} ({ways})* ?above .")
         if concept == "?concept":
-            self.triples.append(f"{node} ({ways})* ?above .")
             self.binds.append("BIND(?above AS ?concept)")
             self.results += ["?concept"] if "?concept" in self.slots else []
         else:
-            below = f"WHERE {{ ?below ({ways})* {concept} }} GROUP BY ?below"
-            self.subqueries.append(f"{{ SELECT (SAMPLE(?below) AS {node}) {below} }}")
+            # The added space keeps Virtuoso from putting the concept back into the path.
+            self.binds.append('BIND(CONCAT(STR(?above), " ") AS ?top)')
+            self.filters.append(f"isIRI(?above) && ?top = {quoted(test.concept + ' ')}")
 
     def _literal(self, node: str, value: Term) -> None:
         # Not by the term itself: for some engines "x" is not "x"^^xsd:string, and true is 1.
