@@ -11,12 +11,12 @@ from benchmarks.tasks import UNSEEN, data_folder, load_tasks
 def run_kgml(name, learner):
     import_everything()
     import kgml
-    from kgml.evaluation import comparison
+    from kgml.task import Task
 
     benchmark = (load_tasks() | {each.name: each for each in UNSEEN})[name]
     stages = Stages()
-    extract = stages.timing("features_s")(comparison.extract_features)
-    with stages.timing("total_s"), patch.object(comparison, "extract_features", extract):
+    extract = stages.timing("features_s")(Task.features)
+    with stages.timing("total_s"), patch.object(Task, "features", extract):
         with stages.timing("load_s"):
             source = benchmark.open()
             triples = len(source.graph)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kgml.conditions import iris_of
-from kgml.features.extract import extract_features
 from kgml.features.histogram import Histogram
 from kgml.features.settings import FeatureSettings
 from kgml.learners.classic import candidates
@@ -22,7 +21,7 @@ def information_gains(
     An attribute with one value an entity counts as a whole, and any other by its best condition.
     """
     label_names, labels = encode_labels(task.labels)
-    table = extract_features(source, task.entities, task.guarded, task.target, settings).table()
+    table = task.features(source, settings).table()
     root = Histogram.of(table, labels, len(label_names))
     found = candidates(root, Bits(len(labels), np.ones(len(label_names))), 1, False)
     gains: dict[str, float] = {}

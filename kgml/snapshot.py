@@ -13,7 +13,7 @@ import numpy as np
 from kgml.arrays import Bools, Ints, changes, distinct, factorize
 from kgml.conditions import Step
 from kgml.errors import KgmlError
-from kgml.features.extract import Features, extract_features
+from kgml.features.extract import Features
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import readable
 from kgml.files import FilePath, writing
@@ -42,9 +42,8 @@ def pull(source: Source, task: Task, settings: FeatureSettings | None, path: Fil
             with _quietly():
                 make_task(recorder, **task.choices)
         entities = task.entities + task.unlabelled
-        labels = [*task.guarded, *[None] * len(task.unlabelled)]
         recorder.present(entities)
-        features = extract_features(recorder, entities, labels, task.target, settings)
+        features = task.features(recorder, settings, task.unlabelled)
         if task.of_class:
             class_scope(recorder, task.of_class)
         display_labels(recorder, _nameable(features, task))

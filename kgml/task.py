@@ -12,6 +12,8 @@ import numpy as np
 from kgml.arrays import rows_of
 from kgml.conditions import AtLeast, Step, Under
 from kgml.errors import KgmlError, some_of
+from kgml.features.extract import Features, extract_features
+from kgml.features.settings import FeatureSettings
 from kgml.features.truth import readable, truth_of
 from kgml.files import FilePath
 from kgml.labels import LabelSets, label_of, one_against_rest, one_each
@@ -50,6 +52,13 @@ class Task:
         return [
             self.origins.get(e, label) for e, label in zip(self.entities, self.labels, strict=True)
         ]
+
+    def features(
+        self, source: Source, settings: FeatureSettings | None, unlabelled: tuple[str, ...] = ()
+    ) -> Features:
+        """The features of its entities, and then of the unlabelled ones that are given."""
+        known = [*self.guarded, *[None] * len(unlabelled)]
+        return extract_features(source, self.entities + unlabelled, known, self.target, settings)
 
 
 def make_task(

@@ -10,7 +10,6 @@ import numpy as np
 from kgml.arrays import Floats, Ints, Matrix
 from kgml.conditions import Step, iris_of
 from kgml.errors import KgmlError
-from kgml.features.extract import extract_features
 from kgml.features.giveaways import giveaways
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import truth_of
@@ -41,8 +40,7 @@ def learn(
     learner, settings = make_learner(learner), settings or FeatureSettings()
     label_names, labels = encode_labels(task.labels)
     extra = task.unlabelled if learner.uses_unlabelled else ()
-    known = [*task.guarded, *[None] * len(extra)]
-    features = extract_features(source, task.entities + extra, known, task.target, settings)
+    features = task.features(source, settings, extra)
     table = features.table(held_out)
     labelled = table.take(np.arange(len(labels))) if extra else table
     suspects = giveaways(labelled, labels, source.names)

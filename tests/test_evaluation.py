@@ -14,7 +14,7 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 import kgml
-from kgml.evaluation import Result, comparison, development_curve
+from kgml.evaluation import Result, development_curve
 from kgml.evaluation.folds import Split, stratified_folds
 from kgml.features.extract import Features
 from kgml.learners.base import UNLABELLED, Learner
@@ -115,8 +115,8 @@ def test_json_and_text_hold_the_scores():
 
 
 def test_features_are_extracted_once(monkeypatch):
-    calls, extract = [], comparison.extract_features
-    monkeypatch.setattr(comparison, "extract_features", lambda *a: calls.append(a) or extract(*a))
+    calls, extract = [], Task.features
+    monkeypatch.setattr(Task, "features", lambda *a: calls.append(a) or extract(*a))
     kgml.evaluate(*fruit(), ["tree", "bayes"], folds=3, grid={"max_depth": [1, 2]})
     assert len(calls) == 1
 

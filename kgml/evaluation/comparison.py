@@ -14,7 +14,6 @@ from kgml.evaluation.folds import Split
 from kgml.evaluation.results import Evaluation, Result
 from kgml.evaluation.trials import Outcome, Trials, try_one
 from kgml.export.outline import label_name
-from kgml.features.extract import extract_features
 from kgml.features.giveaways import giveaways
 from kgml.features.settings import FeatureSettings
 from kgml.features.truth import truth_of
@@ -75,9 +74,7 @@ def evaluate(
     runs: dict[str, _Runs] = {}
     notes = [*task.notes, *(test.notes if test else ()), *cautions]
     for unlabelled, group in _by_unlabelled(field, training).items():
-        known = [*training.guarded, *[None] * len(unlabelled)]
-        entities = training.entities + unlabelled
-        features = extract_features(source, entities, known, task.target, settings)
+        features = training.features(source, settings, unlabelled)
         trials = Trials(features, training.entities, labels, label_names, held_out, seed, jobs)
         suspects = giveaways(trials.whole.take(np.arange(len(labels))), labels, source.names)
         for note in suspects:
@@ -114,7 +111,7 @@ def development_curve(
     if not isinstance(tree, DecisionTree):
         raise KgmlError(f"Only a tree has an overfitting curve, not {tree.name}.")
     label_names, labels = encode_labels(task.labels)
-    features = extract_features(source, task.entities, task.guarded, task.target, settings)
+    features = task.features(source, settings)
     table = features.table([task.entities[row] for row in np.flatnonzero(tree.held_back(labels))])
     with stage("Drawing the overfitting curve"):
         return overfitting_curve(tree, table, labels, label_names)
