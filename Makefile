@@ -13,6 +13,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict kgml
+	$(BIN)/lint-imports --no-cache
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -11,12 +11,12 @@ from benchmarks.tasks import UNSEEN, data_folder, load_tasks
 def run_kgml(name, learner):
     import_everything()
     import kgml
-    from kgml.task import Task
+    from kgml import evaluation as module
 
     benchmark = (load_tasks() | {each.name: each for each in UNSEEN})[name]
     stages = Stages()
-    extract = stages.timing("features_s")(Task.features)
-    with stages.timing("total_s"), patch.object(Task, "features", extract):
+    extract = stages.timing("features_s")(module.features_of)
+    with stages.timing("total_s"), patch.object(module, "features_of", extract):
         with stages.timing("load_s"):
             source = benchmark.open()
             triples = len(source.graph)

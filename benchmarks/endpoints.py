@@ -9,7 +9,7 @@ from pathlib import Path
 
 import kgml
 from benchmarks.tasks import load_tasks
-from kgml.conditions import Step
+from kgml.rdf.paths import Step
 from tests.awkward import EX, HUB, learned, triple, write
 from tests.proxy import proxy
 from tests.servers import GRAPH, oxigraph, virtuoso

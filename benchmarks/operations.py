@@ -13,7 +13,7 @@ from kgml import report
 from kgml.explanation import explain
 from kgml.export.dot import to_dot
 from kgml.export.feature_table import write_features
-from kgml.export.model_file import read_model, save_model
+from kgml.export.model_file import read_model
 from kgml.export.owl import to_owl
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
@@ -53,7 +53,7 @@ def measure(triples, folder):
         model = models[name]
         predictions = timed(f"{name}: predict", kgml.predict, model, source, task.entities)
         timed(f"{name}: explain", explain, predictions, source)
-        timed(f"{name}: save", save_model, model, folder / "model.ttl")
+        timed(f"{name}: save", model.save, folder / "model.ttl")
         timed(f"{name}: load", read_model, folder / "model.ttl")
         trees_only = (to_owl, to_shacl, to_dot, to_svg) if name != "bayes" else ()
         for export in (to_text, to_sparql, *trees_only):

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import mean
 
 import kgml
-from kgml.export.plain import columns
+from kgml._util.text import columns
 from kgml.sources.matching import held_out_table
 
 EXAMPLES = Path("/usr/share/doc/weka/examples")

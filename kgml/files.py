@@ -1,14 +1,18 @@
-"""Files that ship with kgml, and files that it writes."""
+"""Opening files: those that users give, those that kgml writes, and those that ship with it."""
 
+import bz2
+import gzip
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
-from kgml.errors import KgmlError
+from kgml.messages import KgmlError, did_you_mean
 
 FilePath = str | os.PathLike[str]
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 drafts: set[Path] = set()  # being written now, for a process that must stop without unwinding
 
@@ -21,6 +25,26 @@ def bundled(folder: str) -> Path:
     """`ontologies` or `queries`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def example(name: str) -> Path:
+    """The file of a small graph that ships with kgml, to try it on.
+
+    Args:
+        name: "zoo", which has 26 animals, or "wordnet", the demo's piece of Princeton's WordNet.
+
+    Raises:
+        KgmlError: If there is no such example.
+
+    Example:
+        >>> import kgml
+        >>> kgml.example("zoo").name
+        'zoo.ttl'
+    """
+    files = {"wordnet": "wordnet-demo.ttl.gz", "zoo": "zoo.ttl"}
+    if name not in files:
+        raise KgmlError(f"There is no example {name}. The examples: {', '.join(files)}.")
+    return bundled("ontologies") / files[name]
 
 
 @contextmanager
@@ -51,3 +75,49 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
 def write_text(path: FilePath, text: str) -> None:
     with writing(path) as file:
         file.write(text.encode())
+
+
+def unpacked(path: FilePath) -> Path:
+    """The path without .gz or .bz2."""
+    name = Path(path)
+    return name.with_suffix("") if name.suffix.lower() in _OPENERS else name
+
+
+def suffix_of(path: FilePath) -> str:
+    """The extension that tells the format, in lower case: `.ttl` for `a.TTL.gz`."""
+    return unpacked(path).suffix.lower()
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[IO[bytes]]:
+    """The file's bytes, unpacked. A failure to open or read it is a KgmlError."""
+    place = user_path(path)
+    try:
+        with _OPENERS.get(place.suffix.lower(), open)(place, "rb") as file:
+            yield file
+    except FileNotFoundError as error:
+        beside = (each.name for each in place.parent.glob("*"))
+        hint = did_you_mean(place.name, beside) or " Check the path."
+        raise KgmlError(f"There is no file {path}.{hint}") from error
+    except IsADirectoryError as error:
+        raise KgmlError(f"{path} is a folder. Name the files in it.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise KgmlError(f"Can't read {path}: {error.strerror}.") from error
+        raise KgmlError(
+            f"{path} is cut short, or is not a {place.suffix} file ({error})."
+            " Fetch it again, or give it the right extension."
+        ) from error
+
+
+def read_text(path: FilePath) -> str:
+    with reading(path) as file:
+        content = file.read()
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise KgmlError(
+            f"{path} is not UTF-8 text, at line {line}."
+            ' Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
+        ) from error

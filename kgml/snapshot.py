@@ -1,49 +1,72 @@
 """Pulling a snapshot: the triples that a task reads, from which it can be learned offline."""
 
 import gzip
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import compress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, changes, distinct, factorize
-from kgml.conditions import Step
-from kgml.errors import KgmlError
-from kgml.features.extract import Features
+from kgml._util.arrays import Bools, Ints, distinct, factorize, run_starts
+from kgml._util.progress import stage
+from kgml.features.extract import Features, features_of
 from kgml.features.settings import FeatureSettings
-from kgml.features.truth import readable
-from kgml.files import FilePath, writing
-from kgml.graph.triples import Degrees, Graph
-from kgml.progress import log, stage
-from kgml.sources.base import Selection, Source
-from kgml.sources.engine import to_ntriples
-from kgml.sources.hierarchy import climb
+from kgml.files import FilePath, user_path, writing
+from kgml.messages import LOGGER, KgmlError
+from kgml.rdf.graph import Degrees, Graph
+from kgml.rdf.ntriples import to_ntriples
+from kgml.rdf.paths import Path, Step
+from kgml.rdf.terms import Term, from_rdflib
+from kgml.sources import SourceLike, open_source
+from kgml.sources.base import Needs, Selection, Source
+from kgml.sources.display_labels import display_labels
+from kgml.sources.hierarchy import ancestors
 from kgml.sources.snapshots import Header
-from kgml.task import Task, class_scope, make_task
-from kgml.terms import Term, from_rdflib
-from kgml.training import display_labels
+from kgml.tasks.entities import class_scope
+from kgml.tasks.making import make_task
+from kgml.tasks.task import Task
+from kgml.truth import readable
 
 if TYPE_CHECKING:
     from rdflib.query import Result
 
 
-def pull(source: Source, task: Task, settings: FeatureSettings | None, path: FilePath) -> int:
-    """Write a snapshot as .nt or .nt.gz, and return the number of its triples."""
-    name, settings = Path(path).name.lower(), settings or FeatureSettings()
+def pull(source: SourceLike, task: Task, settings: FeatureSettings | None, path: FilePath) -> int:
+    """Save the triples that a task reads, so that it can be learned offline.
+
+    Args:
+        source: What `open_source` takes or returns.
+        task: The entities and their labels.
+        settings: Which features to offer; None is the default.
+        path: The snapshot, a file that ends in .nt or .nt.gz.
+
+    Returns:
+        The number of triples written.
+
+    Raises:
+        KgmlError: If the file can't be written, or a server can't complete its answers.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> kgml.pull(zoo, task, None, "snapshot.nt") > 100
+        True
+    """
+    name, settings = user_path(path).name.lower(), settings or FeatureSettings()
     if not name.endswith((".nt", ".nt.gz")):
         raise KgmlError(f"A snapshot is N-Triples, so {path} must end in .nt or .nt.gz.")
     with writing(path) as file:  # first, so that a bad path is found before a long pull
-        recorder = _Recorder(source)
+        recorder = _Recorder(open_source(source))
         if task.choices:
             with _quietly():
                 make_task(recorder, **task.choices)
         entities = task.entities + task.unlabelled
         recorder.present(entities)
-        features = task.features(recorder, settings, task.unlabelled)
+        features = features_of(recorder, task, settings, task.unlabelled)
         if task.of_class:
             class_scope(recorder, task.of_class)
         display_labels(recorder, _nameable(features, task))
@@ -57,7 +80,7 @@ def pull(source: Source, task: Task, settings: FeatureSettings | None, path: Fil
 
 def _nameable(features: Features, task: Task) -> list[str]:
     """The IRIs that a model might show by their rdfs:label."""
-    found = {*task.labels, task.target or "", task.of_class or ""}
+    found = {*task.target.iris, task.of_class or ""}
     found.add(features.source.profile.type_predicate)
     for block in features.blocks:
         found.update(block.argument)
@@ -76,6 +99,7 @@ def _quietly() -> Iterator[None]:
     def silent(record: object) -> bool:
         return False
 
+    log = logging.getLogger(LOGGER)
     log.addFilter(silent)
     try:
         yield
@@ -88,7 +112,6 @@ class _Recorder(Source):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source.name, source.graph, source.names, source.profile)
-        self.refused, self.depth = source.refused, source.depth
         self._source = source
         self._fetched: dict[str | None, list[tuple[Ints, Ints]]] = defaultdict(list)
         self._counted: set[tuple[str, Step]] = set()
@@ -113,7 +136,7 @@ class _Recorder(Source):
         # So that the entities are members of the class in the snapshot too.
         if of_class:
             typed = self.follow(self.locate(selection.entities), Step(self.profile.type_predicate))
-            climb(self, typed[1], self.profile.class_hierarchy)
+            ancestors(self, typed[1], self.profile.class_hierarchy)
         return selection
 
     def has_predicate(self, predicate: str) -> bool:
@@ -133,8 +156,12 @@ class _Recorder(Source):
     def step_id(self, step: Step) -> int:
         return self._source.step_id(step)
 
-    def require_whole(self, entities: Sequence[str]) -> None:
-        self._source.require_whole(entities)
+    def require(self, needs: Needs) -> None:
+        self._source.require(needs)
+
+    @property
+    def partial_paths(self) -> frozenset[Path]:
+        return self._source.partial_paths
 
     def present(self, entities: Sequence[str]) -> Bools:
         found = self._source.present(entities)
@@ -150,7 +177,7 @@ class _Recorder(Source):
             rank = np.argsort(sorted(range(len(names)), key=names.__getitem__))
             blank = graph.is_blank[nodes[degrees.owner]]
             order = np.lexsort((rank[degrees.owner], degrees.size, blank, degrees.step))
-            first = order[changes(degrees.step[order])]
+            first = order[run_starts(degrees.step[order])]
             named, unnamed = first[~blank[first]], first[blank[first]]
             self.fetch(nodes[degrees.owner[unnamed]], degrees.step[unnamed])
             pairs = zip(degrees.owner[named].tolist(), degrees.step[named].tolist(), strict=True)

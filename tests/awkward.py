@@ -7,7 +7,7 @@ import numpy as np
 
 import kgml
 from kgml.features.extract import extract_features
-from kgml.vocabulary import LABEL, OWL, SUBCLASS_OF, TYPE, XSD
+from kgml.rdf.vocabulary import LABEL, OWL, SUBCLASS_OF, TYPE, XSD
 
 EX = "http://example.org/"
 TASK = {"of_class": EX + "Act", "target": EX + "genre"}
@@ -103,7 +103,7 @@ def write(path, lines):
 def columns(source, settings=None, **choices):
     """Every feature of a task, with the entities that it is true of."""
     task = kgml.make_task(source, **choices or TASK)
-    table = extract_features(source, task.entities, task.labels, task.target, settings).table()
+    table = extract_features(source, task.entities, task.labels, task.predicate, settings).table()
     cuts = table.binned()
     passing = table.passing(cuts).toarray().T
     return [

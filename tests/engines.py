@@ -3,9 +3,9 @@
 import pyoxigraph as ox
 import rdflib
 
-import kgml
-from kgml.sparql.terms import escaped, is_writable
-from kgml.terms import is_blank
+from kgml.rdf.serializer import escaped, is_writable
+from kgml.rdf.terms import is_blank
+from tests.graphs import unchecked
 
 
 def ntriples(triples):
@@ -30,5 +30,5 @@ def on_rdflib(triples, query):
 
 
 def by_kgml(model, source, entities):
-    labels = kgml.predict(model, source, entities, check=False).labels
+    labels = unchecked(model, source, entities).labels
     return sorted(zip(entities, labels, strict=True))

@@ -3,7 +3,13 @@
 import rdflib
 
 import kgml
-from kgml.task import Task
+from kgml.export.model import Model
+from kgml.prediction import Predictions
+from kgml.rdf.labels import labels_of
+from kgml.rdf.names import Names
+from kgml.tasks.target import Classes
+from kgml.tasks.task import Task
+from kgml.truth import truth_of
 
 EX = "http://example.org/"
 HEADER = f"""
@@ -28,3 +34,14 @@ def planted(describe, size=80, extra="", **options):
     source = source_of("\n".join([*lines, extra]), **options)
     entities = tuple(f"{EX}e{i}" for i in range(size))
     return source, Task(entities, tuple(label for label, _ in described))
+
+
+def model_of(labels, predictor, *more, target=None, **fields):
+    """A model with these labels, which are IRIs where they look it."""
+    return Model(Classes(tuple(labels_of(labels, Names())), target), predictor, *more, **fields)
+
+
+def unchecked(model, source, entities, held_out=()):
+    """Predictions, also where the source lacks most of the entities."""
+    truth = truth_of(model.predictor.conditions, source, entities, held_out)
+    return Predictions(model, source, entities, truth)

@@ -5,11 +5,13 @@ import random
 import rdflib
 
 import kgml
-from kgml.conditions import AnyOf, AtLeast, Is, Step
-from kgml.model import Branch, Model, Node, Run, Tree
-from kgml.names import Names
-from kgml.terms import literal
-from tests.graphs import EX
+from kgml.conditions import AnyOf, AtLeast, Is
+from kgml.models.learned import Run
+from kgml.models.trees import Branch, Node, Tree
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import literal
+from tests.graphs import EX, model_of
 
 MARKUP = '<script>alert(1)</script><img src="x"> &amp; [bold]\\N "quoted" ]]>'
 CONTROLS = "a\x1b[2Jb\x07c\nd\u202ee\x00f"
@@ -24,14 +26,14 @@ def has_value(value):
     return AtLeast(1, (Step(EX + "p"),), Is(value))
 
 
-def model_of(nodes, labels=("no", "yes"), titles=None):
+def model_showing(nodes, labels=("no", "yes"), titles=None):
     names = Names({"ex": EX}, titles or {})
-    return Model(tuple(labels), Tree(tuple(nodes)), names, run=Run("tree", entities=10))
+    return model_of(tuple(labels), Tree(tuple(nodes)), names, run=Run("tree", entities=10))
 
 
 def question(condition, labels=("no", "yes"), titles=None):
     root = Node((6, 4), (Branch(condition, 1), Branch(None, 2)))
-    return model_of([root, Node((0, 3)), Node((6, 1))], labels, titles)
+    return model_showing([root, Node((0, 3)), Node((6, 1))], labels, titles)
 
 
 def chain(leaves, goes_on):
@@ -44,7 +46,7 @@ def chain(leaves, goes_on):
             Node((1, 1), (Branch(has_value(f"{EX}v{i}"), yes), Branch(None, no))),
             Node((0, 2)),
         ]
-    return model_of([*nodes, Node((2, 0))])
+    return model_showing([*nodes, Node((2, 0))])
 
 
 def awkward_model():

@@ -4,29 +4,18 @@ import numpy as np
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from kgml.conditions import (
-    DATE,
-    NUMBER,
-    AnyOf,
-    AnyStep,
-    Anything,
-    AtLeast,
-    Is,
-    Member,
-    Range,
-    Resource,
-    Step,
-    Under,
-    Words,
-)
-from kgml.graph.triples import Graph
-from kgml.model import WEIGHT_UNIT, Branch, Forest, Model, Node, Tree, WeightedSum
-from kgml.names import Names
+from kgml.conditions import AnyOf, Anything, AtLeast, Is, Member, Range, Resource, Under, Words
+from kgml.models.trees import Branch, Forest, Node, Tree
+from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
+from kgml.rdf.graph import Graph
+from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.names import Names
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.terms import literal
+from kgml.rdf.vocabulary import EQUIVALENT_CLASS, SKOS, SUBCLASS_OF, TYPE, XSD
 from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
-from kgml.terms import literal
-from kgml.vocabulary import EQUIVALENT_CLASS, SKOS, SUBCLASS_OF, TYPE, XSD
-from tests.graphs import EX
+from tests.graphs import EX, model_of
 
 LINKED = [EX + name for name in ("a", "b", "c", "d", "é_(x),'y'")]
 ENTITIES = [*LINKED, EX + "edgeless"]
@@ -167,7 +156,7 @@ def tree_with(splits, labels=None):
 
 def model_with(tree, **fields):
     labels = tuple(f"leaf {i:04}" for i in range(len(tree.nodes[0].counts)))
-    return Model(labels, tree, Names({"ex": EX}), **fields)
+    return model_of(labels, tree, Names({"ex": EX}), **fields)
 
 
 splits = st.lists(
@@ -187,10 +176,10 @@ def weighted_sums(draw):
     return WeightedSum(tuple(tested), rows[1:], rows[0], draw(pick([1.0, 0.37, 12.5])))
 
 
-sum_models = st.builds(Model, st.just(LABELS), weighted_sums())
+sum_models = st.builds(model_of, st.just(LABELS), weighted_sums())
 _trees = splits.map(lambda drawn: tree_with(drawn, len(LABELS)))
 forest_models = st.builds(
-    Model, st.just(LABELS), st.lists(_trees, min_size=1, max_size=3).map(tuple).map(Forest)
+    model_of, st.just(LABELS), st.lists(_trees, min_size=1, max_size=3).map(tuple).map(Forest)
 )
 
 

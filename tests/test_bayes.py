@@ -6,7 +6,7 @@ import pytest
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
 
 import kgml
-from kgml.task import Task
+from kgml.tasks.task import Task
 from tests.graphs import EX, planted
 
 TEXTBOOK = kgml.NaiveBayes(weighted=False, calibrated=False)

@@ -15,7 +15,7 @@ import rdflib
 from kgml.cli import main
 from kgml.cli.parser import COMMANDS, parse
 from kgml.export.model_file import read_model
-from kgml.vocabulary import KGML
+from kgml.rdf.vocabulary import KGML
 from tests.graphs import EX
 from tests.servers import oxigraph
 
@@ -183,9 +183,7 @@ def test_predict(kgml):
 def test_predict_explains(kgml):
     triple = "b1 ex:plays ex:guitar"
     Path("all.txt").write_text("ex:b1\nex:b2\nex:b3\n")
-    assert (
-        "  yes: ex:plays is" in kgml("predict model.ttl bands.ttl --entities all.txt --explain").out
-    )
+    assert "\n  ex:plays is" in kgml("predict model.ttl bands.ttl --entities all.txt --explain").out
     kgml(f"learn {TASK} --learner bayes -o bayes.ttl")
     kgml("predict bayes.ttl bands.ttl --entities all.txt --explain -o why.csv")
     with Path("why.csv").open(newline="") as file:

@@ -7,9 +7,9 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
 import kgml
+from kgml._util.arrays import as_input
 from kgml.clustering.methods import agglomerate
-from kgml.export.model_file import read_model, save_model
-from kgml.learners.scikit import as_input
+from kgml.export.model_file import read_model
 from tests.graphs import EX
 from tests.toy_tasks import rows_source
 
@@ -79,7 +79,7 @@ def test_a_poisson_mixture_reads_counts_of_links_and_whole_numbers(as_links, cap
     ]
     found = kgml.cluster(*rows_source(rows), 3, "poisson")
     assert found.labels == tuple(f"cluster {group + 1}" for group in GROUPS)
-    assert caplog.messages[-1].endswith(": ex:wrote")
+    assert caplog.messages[-1].endswith(": ex:wrote. `exclude` leaves one out.")
 
 
 def test_the_description_is_a_model_as_faithful_as_it_says(tmp_path):
@@ -88,7 +88,7 @@ def test_the_description_is_a_model_as_faithful_as_it_says(tmp_path):
         [{p: round(random.normal(), 2) for p in "abc"} for _ in range(200)]
     )
     found = kgml.cluster(source, entities, 4, "kmeans")
-    save_model(found.model, tmp_path / "clusters.ttl")
+    found.model.save(tmp_path / "clusters.ttl")
     model = read_model(tmp_path / "clusters.ttl")
     agree = np.array(kgml.predict(model, source, entities).labels) == np.array(found.labels)
     assert 0.7 < found.faithfulness == pytest.approx(agree.mean())

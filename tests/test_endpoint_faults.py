@@ -10,7 +10,7 @@ import pytest
 
 import kgml
 from kgml import FeatureSettings, KgmlError
-from kgml.conditions import Step
+from kgml.rdf.paths import Step
 from kgml.sources.endpoint import answers, client
 from tests import awkward
 from tests.awkward import EX, HUB, TASK, columns, learned, write

@@ -7,12 +7,13 @@ from rdflib import BNode, Literal, URIRef
 
 import kgml
 from kgml import FeatureSettings, KgmlError
-from kgml.conditions import AnyStep, Anything, AtLeast, Is, Resource, Step
-from kgml.features.truth import truth_of
+from kgml.conditions import Anything, AtLeast, Is, Resource
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.vocabulary import OWL, PREFIXES, SUBCLASS_OF, TYPE
 from kgml.sources.endpoint import members
+from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text, ready_queries
-from kgml.task import check_present
-from kgml.vocabulary import OWL, PREFIXES, SUBCLASS_OF, TYPE
+from kgml.truth import truth_of
 from tests import awkward
 from tests.awkward import EX, HUB, NAMES, TASK, columns, learned, triple, write
 from tests.proxy import proxy

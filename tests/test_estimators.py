@@ -17,12 +17,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import kgml
-from kgml.errors import KgmlError
 from kgml.export import feature_table
 from kgml.export.feature_table import write_features
-from kgml.names import Names
-from kgml.sources.tables import read_table
-from kgml.terms import local_name, text_of
+from kgml.messages import KgmlError
+from kgml.rdf.names import Names
+from kgml.rdf.terms import local_name, text_of
+from kgml.sources.tables.data_tables import read_table
 from tests.graphs import EX, HEADER, source_of
 from tests.needs import need
 

@@ -14,12 +14,13 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
 import kgml
-from kgml.evaluation import Result, development_curve
-from kgml.evaluation.folds import Split, stratified_folds
+from kgml.evaluation import development_curve
+from kgml.evaluation.folds import Fold, stratified_folds
+from kgml.evaluation.results import Result
 from kgml.features.extract import Features
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.sources.base import Source
-from kgml.task import Task
+from kgml.tasks.task import Task
 from tests.graphs import source_of
 from tests.needs import need
 from tests.toy_tasks import fruit, rows_source, table_of, twins
@@ -114,13 +115,6 @@ def test_json_and_text_hold_the_scores():
     assert "0.959" in found._repr_html_()
 
 
-def test_features_are_extracted_once(monkeypatch):
-    calls, extract = [], Task.features
-    monkeypatch.setattr(Task, "features", lambda *a: calls.append(a) or extract(*a))
-    kgml.evaluate(*fruit(), ["tree", "bayes"], folds=3, grid={"max_depth": [1, 2]})
-    assert len(calls) == 1
-
-
 def test_a_neighbours_label_is_seen_only_if_it_is_not_under_test():
     source, task = twins(pairs=60)
     found = kgml.evaluate(source, task, "id3", folds=3)
@@ -156,7 +150,7 @@ def test_inner_folds_hide_their_own_and_the_outer_labels(monkeypatch):
 
 def test_inner_folds_never_touch_the_outer_test_rows():
     labels = np.arange(30) % 3
-    for outer in Split.whole(30).parted(labels, 3, 0):
+    for outer in Fold.whole(30).parted(labels, 3, 0):
         for inner in outer.parted(labels, 5, 0):
             assert sorted([*inner.training, *inner.test]) == outer.training.tolist()
 

@@ -8,27 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import (
-    NUMBER,
-    AnyOf,
-    AnyStep,
-    Anything,
-    AtLeast,
-    Is,
-    Member,
-    Range,
-    Resource,
-    Step,
-    Under,
-)
+from kgml.conditions import AnyOf, Anything, AtLeast, Is, Member, Range, Resource, Under
 from kgml.explanation import explain, least_certain, weightiest
 from kgml.explanation.triples import supporting_triples
-from kgml.features.truth import truth_of
-from kgml.model import Branch, Forest, Model, Node, Tree, WeightedSum
-from kgml.names import Names
-from kgml.vocabulary import SUBCLASS_OF, TYPE
+from kgml.models.trees import Branch, Forest, Node, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.literals import NUMBER
+from kgml.rdf.names import Names
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.vocabulary import SUBCLASS_OF, TYPE
+from kgml.truth import truth_of
 from tests import strategies
-from tests.graphs import EX, HEADER, source_of
+from tests.graphs import EX, HEADER, model_of, source_of
 from tests.servers import oxigraph
 from tests.toy_tasks import fruit
 
@@ -57,7 +48,7 @@ def stump(condition, yes, no):
 
 def explained(predictor, labels=("pop", "rock"), **options):
     source = source_of(BANDS)
-    found = explain(kgml.predict(Model(labels, predictor), source, ENTITIES), source, **options)
+    found = explain(kgml.predict(model_of(labels, predictor), source, ENTITIES), source, **options)
     return [
         [each.label, *each.lines(Names({"": EX, "rdf": TYPE[:-4], "s": SUBCLASS_OF[:-10]}))]
         for each in found
@@ -73,11 +64,11 @@ def test_a_tree_gives_its_path_and_the_triples_of_the_member_that_held():
         Node((0, 1)),
     )
     abba, blur = explained(Tree(nodes))
-    assert blur == ["rock", "yes: :founded >= 1980", "  :blur :founded 1988"]
+    assert blur == ["rock", ":founded >= 1980", "  :blur :founded 1988"]
     assert abba == [
         "pop",
-        "no: :founded >= 1980",
-        "yes: has at least 2 :member of class :Musician",
+        "not (:founded >= 1980)",
+        "has at least 2 :member of class :Musician",
         "  :abba :member :agnetha",
         "  :agnetha rdf:type :Singer",
         "  :Singer s:subClassOf :Musician",
@@ -94,15 +85,15 @@ def test_a_weighted_sum_gives_its_evidence_against_the_runner_up():
     abba, blur = explained(model, ("a", "b", "c"))
     assert abba == [
         "b",
-        "+2 yes: :from/:in is :sweden",
+        "+2 for b: :from/:in is :sweden",
         "  :abba :from :stockholm",
         "  :stockholm :in :sweden",
-        "+0.5 yes: has some :from",
+        "+0.5 for b: has some :from",
         "  :abba :from :stockholm",
     ]
-    assert blur == ["a", "+2.5 yes: :founded >= 1980", "  :blur :founded 1988"]
+    assert blur == ["a", "+2.5 for a: :founded >= 1980", "  :blur :founded 1988"]
     assert explained(model, ("a", "b", "c"), most=1)[0] == abba[:4]
-    assert weightiest(Model(("a", "b", "c"), model)) == {
+    assert weightiest(model_of(("a", "b", "c"), model)) == {
         "a": [(RECENT, 2.5)],
         "b": [(SWEDISH, 2), (PLACED, 0.5)],
         "c": [(MUSICIANS, 0.5)],
@@ -113,10 +104,14 @@ def test_a_forest_gives_the_probability_that_each_test_added():
     trees = stump(SWEDISH, (4, 0), (0, 4)), stump(RECENT, (1, 3), (3, 1))
     forest = Forest((*trees, trees[0], Tree((Node((1, 1)),))))
     abba, blur = explained(forest)
-    assert abba[:2] == ["pop", "+0.25 yes: :from/:in is :sweden"]
-    assert abba[-1] == "+0.0625 no: :founded >= 1980"
-    assert blur[:3] == ["rock", "+0.25 no: :from/:in is :sweden", "+0.0625 yes: :founded >= 1980"]
-    assert weightiest(Model(("pop", "rock"), forest)) == {
+    assert abba[:2] == ["pop", "+0.25 for pop: :from/:in is :sweden"]
+    assert abba[-1] == "+0.0625 for pop: not (:founded >= 1980)"
+    assert blur[:3] == [
+        "rock",
+        "+0.25 for rock: not (:from/:in is :sweden)",
+        "+0.0625 for rock: :founded >= 1980",
+    ]
+    assert weightiest(model_of(("pop", "rock"), forest)) == {
         "pop": [(SWEDISH, 0.125)],
         "rock": [(RECENT, 0.03125)],
     }
@@ -132,16 +127,16 @@ def test_a_forest_gives_the_probability_that_each_test_added():
 )
 def test_a_model_without_conditions_says_so(predictor):
     assert "the model's default" in explained(predictor)[0][1]
-    assert weightiest(Model(("a", "b"), predictor)) == {"a": [], "b": []}
+    assert weightiest(model_of(("a", "b"), predictor)) == {"a": [], "b": []}
     source = source_of(BANDS)
-    nobody = kgml.predict(Model(("a", "b"), predictor), source, [])
+    nobody = kgml.predict(model_of(("a", "b"), predictor), source, [])
     assert explain(least_certain(nobody), source) == []
 
 
 def test_an_endpoint_gives_the_same_reasons_as_a_file(tmp_path):
     anyhow = replace(SWEDISH, path=(AnyStep(), AnyStep()))
     weights = np.array([[1.0, 0]] * 4)
-    model = Model(
+    model = model_of(
         ("a", "b"), WeightedSum((SWEDISH, RECENT, MUSICIANS, anyhow), weights, np.zeros(2))
     )
     (tmp_path / "bands.ttl").write_text(HEADER + BANDS)

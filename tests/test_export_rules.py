@@ -13,19 +13,21 @@ from rdflib.compare import isomorphic
 
 import kgml
 from benchmarks.tasks import load_tasks
-from kgml.conditions import NUMBER, AnyStep, Anything, AtLeast, Is, Range, Step
-from kgml.errors import KgmlError
+from kgml.conditions import Anything, AtLeast, Is, Range
 from kgml.export.model_file import read_model
 from kgml.export.owl import Ontology, to_owl
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
-from kgml.terms import literal
+from kgml.messages import KgmlError
+from kgml.rdf.literals import NUMBER
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.terms import literal
+from kgml.rdf.vocabulary import OWL, PREFIXES, XSD
 from kgml.verification import Difference, owl, shacl, sparql, verify
-from kgml.vocabulary import OWL, PREFIXES, XSD
 from tests import servers
 from tests import strategies as made
 from tests.engines import by_kgml, ntriples
-from tests.graphs import EX
+from tests.graphs import EX, unchecked
 from tests.needs import need
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
@@ -60,7 +62,7 @@ def on_pyshacl(triples, shapes):
 
 def questions(model, source, entities):
     """For one entity of each leaf reached, the ontology that asks whether it is there."""
-    leaves = model.predictor.leaf_of(kgml.predict(model, source, entities, check=False).truth)
+    leaves = model.predictor.leaf_of(unchecked(model, source, entities).truth)
     for leaf, entity in dict(zip(leaves.tolist(), entities, strict=True)).items():
         ontology = Ontology(model)
         ontology.close(source, [entity])
@@ -176,9 +178,7 @@ def test_leaves_are_labelled_classes_with_support_and_confidence(tree):
 @pytest.mark.parametrize("export", [to_owl, to_shacl])
 @pytest.mark.parametrize("kind", ["forest", "bayes"])
 def test_only_a_tree_has_these_formats(export, kind):
-    with pytest.raises(
-        KgmlError, match=f"can hold one tree, but not a model of the learner {kind}"
-    ):
+    with pytest.raises(KgmlError, match=f"Only a single tree can be written.*is {kind}"):
         export(read_model(FIXTURES / f"{kind}.ttl"))
 
 

@@ -9,30 +9,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import (
-    NUMBER,
-    AnyOf,
-    AnyStep,
-    Anything,
-    AtLeast,
-    Is,
-    Range,
-    Resource,
-    Step,
-    Under,
-)
-from kgml.errors import KgmlError
+from kgml.conditions import AnyOf, Anything, AtLeast, Is, Range, Resource, Under
 from kgml.export.sparql import to_sparql
-from kgml.features.truth import truth_of
-from kgml.model import Forest, Model, WeightedSum
+from kgml.messages import KgmlError
+from kgml.models.trees import Forest
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.literals import NUMBER
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.serializer import escaped
+from kgml.rdf.terms import literal
+from kgml.rdf.vocabulary import SUBCLASS_OF, TYPE, XSD
 from kgml.sparql import matches, select_true
-from kgml.sparql.terms import escaped
-from kgml.terms import literal
-from kgml.vocabulary import SUBCLASS_OF, TYPE, XSD
+from kgml.truth import truth_of
 from tests import servers
 from tests import strategies as made
 from tests.engines import by_kgml, ntriples, on_oxigraph, on_rdflib
-from tests.graphs import EX
+from tests.graphs import EX, model_of
 
 P = (Step(EX + "p"),)
 engines = pytest.mark.parametrize("engine", [on_oxigraph, on_rdflib])
@@ -51,7 +43,7 @@ def telling_sum(conditions):
     """A model in which any one wrong answer is likely to change the label."""
     weights = np.random.default_rng(0).normal(size=(len(conditions) + 1, 12))
     labels = tuple(f"label {i:02}" for i in range(12))
-    return Model(
+    return model_of(
         labels,
         WeightedSum(
             tuple(dict.fromkeys(conditions)), weights[1 : len(set(conditions)) + 1], weights[0]
@@ -82,7 +74,7 @@ def test_tables_of_many_conditions(entities):
 @engines
 def test_every_test_on_every_literal(engine):
     triples, conditions = made.literal_cases()
-    entities, spell = [entity for entity, _, _ in triples], matches.Spelling({"xsd": XSD})
+    entities, spell = [entity for entity, _, _ in triples], matches.Serializer({"xsd": XSD})
     blocks = matches.blocks_for([(c, str(i)) for i, c in enumerate(conditions)], spell)
     query = f"CONSTRUCT {{ ?entity <urn:true> ?tag }} WHERE {{ {matches.union(blocks)} }}"
     rows, columns = truth_of(conditions, made.source_with(triples), entities).nonzero()
@@ -122,7 +114,7 @@ def test_invalid_iris(engine):
         AtLeast(1, (Step(predicate),), Is(value)),
         AtLeast(1, (AnyStep((predicate,)),), Anything()),
     ]
-    model = Model((EX + "fine", label, "text"), made.tree_with([(0, tests)]))
+    model = model_of((EX + "fine", label, "text"), made.tree_with([(0, tests)]))
     assert len(agrees(engine, triples, model, [entity, EX + "a", EX + "b"])) == 3
 
 
@@ -201,10 +193,10 @@ def test_control_a_changed_threshold_disagrees():
 def test_refusals():
     stump = made.tree_with([], labels=2)
     with pytest.raises(KgmlError, match="Use tree, bayes or logistic"):
-        to_sparql(Model(("a", "b"), Forest((stump,))), [EX + "a"])
-    with pytest.raises(KgmlError, match="--entities"):
-        to_sparql(Model(("a", "b"), stump))
-    assert on_oxigraph([], to_sparql(Model(("a", "b"), stump), [EX + "a"])) == [(EX + "a", "a")]
+        to_sparql(model_of(("a", "b"), Forest((stump,))), [EX + "a"])
+    with pytest.raises(KgmlError, match="`entities`"):
+        to_sparql(model_of(("a", "b"), stump))
+    assert on_oxigraph([], to_sparql(model_of(("a", "b"), stump), [EX + "a"])) == [(EX + "a", "a")]
 
 
 def test_virtuoso_gives_kgmls_labels(tmp_path):
@@ -228,7 +220,7 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
     cases.append((triples, [(model, entities)]))
     odd = [EX + 'a"b', EX + "a", EX + "b"]
     shared = AtLeast(2, (*P, Step(EX + "p", inverse=True)), Resource())
-    invalid = Model((EX + 'x"y', "z"), made.tree_with([(0, [shared])]))
+    invalid = model_of((EX + 'x"y', "z"), made.tree_with([(0, [shared])]))
     cases.append(([(entity, EX + "p", EX + "c") for entity in odd[:2]], [(invalid, odd)]))
     cases = [([t for t in triples if t[2] not in changed], runs) for triples, runs in cases]
     files = [tmp_path / f"{i}.nt" for i in range(len(cases))]

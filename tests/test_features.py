@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
+from kgml.conditions.wording import describe
 from kgml.features import allowance
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
-from kgml.features.truth import truth_of
-from kgml.wording import describe
+from kgml.truth import truth_of
 from tests.graphs import EX, planted, source_of
 from tests.strategies import ENTITIES, LINKS, graphs, source_with
 

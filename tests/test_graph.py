@@ -3,15 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgml.conditions import DATE, NUMBER, Step
-from kgml.errors import KgmlError
 from kgml.features.thresholds import date_between, number_between
 from kgml.files import writing
-from kgml.graph.literals import measure
-from kgml.graph.triples import Graph
-from kgml.names import Names
-from kgml.terms import from_rdflib, is_literal, literal, to_rdflib
-from kgml.vocabulary import XSD
+from kgml.messages import KgmlError
+from kgml.rdf.graph import Graph
+from kgml.rdf.literals import DATE, NUMBER, measure
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import from_rdflib, is_literal, literal, to_rdflib
+from kgml.rdf.vocabulary import XSD
 from tests.graphs import EX
 from tests.strategies import graphs
 

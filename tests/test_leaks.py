@@ -6,13 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import iris_of
+from kgml.conditions.reads import iris_of
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
-from kgml.features.truth import truth_of
+from kgml.messages import Topic
+from kgml.rdf.vocabulary import TYPE
+from kgml.truth import truth_of
 from kgml.verification import verify
-from kgml.vocabulary import TYPE
-from tests.graphs import EX, planted
+from tests.graphs import EX, planted, unchecked
 from tests.strategies import CLASSES, ENTITIES, LINKS, graphs, source_with
 
 GENRES = ["Jazz", "Rock", "Folk"]
@@ -27,7 +28,7 @@ def bands(said, extra=lambda i, genre: "", ontology=""):
         len(genres),
         more + ontology,
     )
-    return source, replace(task, target=EX + "genre")
+    return source, replace(task, predicate=EX + "genre")
 
 
 def accuracy(source, task, **options):
@@ -59,9 +60,9 @@ def test_an_entitys_own_label_never_changes_its_features(triples, target, entity
 @pytest.mark.parametrize("named", [True, False])
 def test_a_predicate_that_repeats_the_label_is_dropped(said, extra, named, caplog):
     source, task = bands(said, extra)
-    task = task if named else replace(task, target=None)
+    task = task if named else replace(task, predicate=None)
     assert accuracy(source, task) < 0.5
-    assert "--keep ex:style keeps it" in caplog.text
+    assert "`keep=['ex:style']` keeps it" in caplog.text
     assert accuracy(source, task, keep=("ex:sty*",)) > 0.6
 
 
@@ -90,9 +91,9 @@ def test_neighbours_labels_are_features_unless_held_out():
         return EX + GENRES[i // 2 % 3], f":genre :{GENRES[i // 2 % 3]} ; :knows :e{i ^ 1}"
 
     source, task = planted(pair, 120)
-    model = kgml.learn(source, replace(task, target=EX + "genre"))
+    model = kgml.learn(source, replace(task, predicate=EX + "genre"))
     assert kgml.predict(model, source, task.entities).labels == list(task.labels)
-    assert len(set(kgml.predict(model, source, task.entities, held_out=task.entities).labels)) == 1
+    assert len(set(unchecked(model, source, task.entities, held_out=task.entities).labels)) == 1
 
 
 def test_own_types_are_hidden_when_they_are_the_target():
@@ -106,11 +107,12 @@ def test_own_types_are_hidden_when_they_are_the_target():
     assert [set(iris_of(c)) for c in model.predictor.conditions] == [{EX + "legs"}]
 
 
-def test_a_condition_that_gives_the_label_away_is_named_and_kept():
+def test_a_condition_that_gives_the_label_away_is_named_and_kept(caplog):
     source, task = planted(lambda i: ("active" if i > 30 else "inert", f":act {i - 30}"))
     model = kgml.learn(source, task)
     assert model.run.scores["training_accuracy"] == 1
-    assert any("--exclude ex:act" in note for note in model.run.notes)
+    assert "`exclude=['ex:act']` leaves it out" in caplog.text
+    assert [note.topic for note in model.run.notes] == [Topic.LEAK]
     assert not kgml.learn(
         source, task, settings=FeatureSettings(exclude=("act",))
     ).predictor.conditions
@@ -128,7 +130,7 @@ def test_the_unstripped_aifb_gives_nothing_away(data, caplog):
     model = kgml.learn(source, kgml.make_task(source, labels=data / "labels/aifb-train.tsv"))
     used = {iri.rpartition("#")[2] for c in model.predictor.conditions for iri in iris_of(c)}
     for predicate in ("affiliation", "employs", "member"):
-        assert f"--keep swrc:{predicate} " in caplog.text
+        assert f"keep=['swrc:{predicate}']" in caplog.text
         assert predicate not in used
 
 
@@ -136,7 +138,7 @@ def test_the_unstripped_aifb_gives_nothing_away(data, caplog):
 def test_leaks_in_sml_bench_are_named(data, name, leak):
     source = kgml.open_source(data / f"sml-bench/{name}/{name}.owl.gz")
     model = kgml.learn(source, kgml.make_task(source, labels=data / f"labels/{name}.tsv"))
-    assert any(leak in note.partition("--exclude")[2] for note in model.run.notes)
+    assert any(leak in note and note.topic == Topic.LEAK for note in model.run.notes)
 
 
 def copied(i, genre):
@@ -199,7 +201,7 @@ def test_a_few_links_to_labels_do_not_condemn_a_predicate():
 
 def test_a_misspelt_target_beside_labels_is_reported():
     source, task = bands(copied)
-    notes = kgml.learn(source, replace(task, target=EX + "gnere")).run.notes
+    notes = kgml.learn(source, replace(task, predicate=EX + "gnere")).run.notes
     assert any("hides nothing. Did you mean ex:genre" in note for note in notes)
 
 

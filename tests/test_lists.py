@@ -2,9 +2,9 @@
 
 import pytest
 
-from kgml.errors import KgmlError
-from kgml.names import Names
-from kgml.sources.lists import read_entities, read_labels
+from kgml.messages import KgmlError
+from kgml.rdf.names import Names
+from kgml.sources.tables.lists import read_entities, read_labels
 
 DBR = "http://dbpedia.org/resource/"
 ENTITIES = [DBR + "Paris,_Texas", DBR + "Köln"]

@@ -12,18 +12,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import AnyStep, AtLeast, Is, Step
-from kgml.errors import KgmlError
+from kgml.conditions import AtLeast, Is
 from kgml.export.identity import checksum
-from kgml.export.model_file import read_model, save_model, to_turtle
+from kgml.export.model_file import read_model
+from kgml.export.model_turtle import to_turtle
 from kgml.export.predictions import to_triples
 from kgml.files import bundled
-from kgml.model import Model, Run
-from kgml.names import Names
-from kgml.terms import literal
-from kgml.vocabulary import KGML, PREFIXES, RDF
+from kgml.messages import KgmlError, Note, Topic
+from kgml.models.learned import Run
+from kgml.models.predictors import Opaque
+from kgml.rdf.names import Names
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.terms import literal
+from kgml.rdf.vocabulary import KGML, PREFIXES, RDF
 from tests import strategies as made
-from tests.graphs import EX
+from tests.graphs import EX, model_of, unchecked
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 KINDS = ["tree", "forest", "bayes", "logistic"]
@@ -56,7 +59,7 @@ def test_save_then_load_changes_nothing(loaded, triples, model):
     again, source = loaded(to_turtle(model)), made.source_with(triples)
     assert again.predictor.conditions == model.predictor.conditions
     assert (again.labels, again.names, again.run) == (model.labels, model.names, model.run)
-    before, after = (kgml.predict(m, source, made.ENTITIES, check=False) for m in (model, again))
+    before, after = (unchecked(m, source, made.ENTITIES) for m in (model, again))
     assert np.array_equal(before.probabilities, after.probabilities)
     assert to_turtle(again) == to_turtle(model)
 
@@ -67,7 +70,7 @@ def test_any_text_and_number_comes_back(loaded, text, number):
     path = (Step(EX + text), AnyStep((EX + 'a "b"',), True))
     tests = [Is(literal(text)), Is(literal(text, language="en_x")), Is(f"{EX}{text} >")]
     tree = made.tree_with([(0, [AtLeast(1, path, test) for test in tests])], labels=2)
-    model = Model(
+    model = model_of(
         (f"1{text}", f"{EX}<b>"),
         replace(tree, smoothing=0.1, label_weights=(1 / 3, 1e-30)),
         Names({"": EX, "kgml": EX + "k/", text: EX + text}, {EX + text: text}),
@@ -75,13 +78,13 @@ def test_any_text_and_number_comes_back(loaded, text, number):
         Run(
             text,
             text,
-            EX + text,
             7,
-            {text: text, "a1": 1, "b2": True, "c3": number},
+            {text: text, "a1": 1, "b2": True, "c3": number, "d4": (text, "a b"), "e5": {text: 0.5}},
             {"x": 0.5},
-            (text, text),
+            (Note(text), Note(text, topic=Topic.LEAK)),
             "2020-01-01T00:00:00+00:00",
         ),
+        target=EX + text,
     )
     assert loaded(to_turtle(model)) == model
 
@@ -128,7 +131,7 @@ def test_an_edit_must_be_meant(loaded):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("formatVersion 1", "formatVersion 2", "format 2.*Upgrade kgml"),
+        ("formatVersion 1", "formatVersion 99", "format 99.*Upgrade kgml"),
         ("a kgml:Model,", "a", "holds no kgml models"),
         ("kgml:parent :node0", "kgml:parent :nowhere", "before its parent"),
         ("kgml:index 1 ;", "kgml:index -1 ;", "-1 is not a count"),
@@ -152,7 +155,7 @@ def test_a_missing_file_and_a_model_that_cannot_be_saved(tmp_path):
     with pytest.raises(KgmlError, match="No such file"):
         read_model(tmp_path / "absent.ttl")
     with pytest.raises(KgmlError, match="learner svm can't be written"):
-        save_model(Model(("a", "b"), object(), run=Run("svm")), tmp_path / "svm.ttl")
+        model_of(("a", "b"), Opaque((), None, 2), run=Run("svm")).save(tmp_path / "svm.ttl")
     assert not list(tmp_path.iterdir())
 
 

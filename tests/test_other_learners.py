@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 import kgml
 from kgml.features.table import Table
 from kgml.learners import make_learner
-from kgml.model import Forest, WeightedSum
+from kgml.models.trees import Forest
+from kgml.models.weighted_sum import WeightedSum
 from tests.toy_tasks import fruit, rows_source, table_of
 
 LEARNERS = ["forest", "logistic", "svm", "mlp"]

@@ -5,10 +5,11 @@ import pytest
 
 import kgml
 from kgml import overview
-from kgml.conditions import Step
-from kgml.errors import KgmlError
-from kgml.overview import Usage, describe_source
-from kgml.vocabulary import TYPE
+from kgml.messages import KgmlError
+from kgml.overview import describe_source
+from kgml.overview.description import Usage
+from kgml.rdf.paths import Step
+from kgml.rdf.vocabulary import TYPE
 from tests.graphs import EX, HEADER, source_of
 from tests.servers import oxigraph, virtuoso
 

@@ -7,10 +7,10 @@ import pytest
 import rdflib
 
 import kgml
-from kgml.errors import KgmlError
-from kgml.graph.triples import Graph
-from kgml.sources.rdf_files import load_rdf, load_rdflib
-from kgml.vocabulary import PREFIXES, RDF
+from kgml.messages import KgmlError
+from kgml.rdf.graph import Graph
+from kgml.rdf.vocabulary import PREFIXES, RDF
+from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 
 E = "http://e.org/"
 TURTLE = f'@prefix e: <{E}> .\ne:a e:p e:b ;\n e:q "é\\nx"@en .\n'

@@ -11,7 +11,8 @@ from urllib.parse import unquote
 import pytest
 
 import kgml
-from kgml.report import evaluation_html, evaluation_report, model_html, model_report
+from kgml.export.html.models import model_html
+from kgml.report import evaluation_report, model_report
 from tests.graphs import source_of
 from tests.needs import need
 from tests.shown import MARKUP, SCRIPTS, awkward_model, chain, noisy_task
@@ -126,7 +127,7 @@ def test_fragments_for_a_notebook():
     fragments = [
         model_html(awkward_model()),
         model_html(kgml.learn(source, task, "bayes", NEAR)),
-        evaluation_html(kgml.evaluate(source, task, "tree", NEAR, folds=2)),
+        kgml.evaluate(source, task, "tree", NEAR, folds=2)._repr_html_(),
     ]
     for fragment in fragments:
         assert fragment.startswith('<div class="kgml">')

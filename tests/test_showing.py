@@ -10,18 +10,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgml.conditions import AnyOf, AtLeast, Member, Step, Under
-from kgml.errors import KgmlError
+from kgml._util.text import columns, visible, width, wrap
+from kgml.conditions import AnyOf, AtLeast, Member, Under
 from kgml.export.dot import to_dot
-from kgml.export.plain import columns, visible, width, wrap
 from kgml.export.svg import to_svg
 from kgml.export.text import to_text
-from kgml.model import Branch, Forest, Model, Node, Run, WeightedSum
-from kgml.names import Names
-from kgml.vocabulary import TYPE
-from tests.graphs import EX
+from kgml.messages import KgmlError
+from kgml.models.learned import Run
+from kgml.models.trees import Branch, Forest, Node
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.rdf.vocabulary import TYPE
+from tests.graphs import EX, model_of
 from tests.needs import need
-from tests.shown import MARKUP, awkward_model, chain, has_value, model_of, question
+from tests.shown import MARKUP, awkward_model, chain, has_value, model_showing, question
 
 SPELLED_OUT = r"a\x1b[2Jb\x07c\nd\u202ee\x00f"
 
@@ -39,7 +42,7 @@ def test_a_tree_reads_as_if_and_else_if():
         Node((4, 4), (Branch(c, 5), Branch(None, 6))),
         *map(Node, [(3, 0), (0, 3), (1, 3), (3, 1)]),
     ]
-    assert to_text(model_of(nodes, titles={EX + "c": "Sweden"})).splitlines() == [
+    assert to_text(model_showing(nodes, titles={EX + "c": "Sweden"})).splitlines() == [
         "A tree of 4 leaves, learned from 10 entities",
         "├─ if ex:p is ex:a",
         "│  ├─ if ex:p is ex:b → no 80% (3 of 3)",
@@ -52,7 +55,7 @@ def test_a_tree_reads_as_if_and_else_if():
 
 
 def test_a_single_leaf_names_the_runner_up():
-    model = model_of([Node((2, 5, 3))], labels="abc")
+    model = model_showing([Node((2, 5, 3))], labels="abc")
     assert "└─ always → b 46% (5 of 10; 3 are c)" in to_text(model)
     assert "always b 46% (5 of 10)" in words_in(to_svg(model))
 
@@ -108,7 +111,7 @@ def test_graphviz_draws_the_text_as_it_is():
 
 def test_dot_numbers_the_branches_of_a_many_way_split():
     branches = (Branch(has_value(EX + "a"), 1), Branch(has_value(EX + "b"), 2), Branch(None, 3))
-    dot = to_dot(model_of([Node((2, 1), branches), Node((1, 0)), Node((0, 1)), Node((1, 0))]))
+    dot = to_dot(model_showing([Node((2, 1), branches), Node((1, 0)), Node((0, 1)), Node((1, 0))]))
     edges = re.findall(r'n0 -> n(\d) \[label="(.*)\\l"', dot)
     assert edges == [("1", "1. ex:p is ex:a"), ("2", "2. ex:p is ex:b"), ("3", "otherwise")]
 
@@ -116,13 +119,13 @@ def test_dot_numbers_the_branches_of_a_many_way_split():
 def test_other_models_show_their_evidence_and_are_not_drawn():
     conditions = (has_value(EX + "a"), has_value(EX + "b"))
     weighted = WeightedSum(conditions, np.array([[2.0, 0.5], [0.0, 1.0]]), np.zeros(2))
-    model = Model(("no", "yes"), weighted, Names({"ex": EX}), run=Run("bayes"))
+    model = model_of(("no", "yes"), weighted, Names({"ex": EX}), run=Run("bayes"))
     assert "no\n  +1.500  ex:p is ex:a\n\nyes\n  +1.000  ex:p is ex:b\n" in to_text(model)
     forest = Forest((question(conditions[0]).predictor,) * 2)
-    text = to_text(Model(("no", "yes"), forest, model.names, run=Run("forest")))
+    text = to_text(model_of(("no", "yes"), forest, model.names, run=Run("forest")))
     assert re.search(r"A forest of 2 trees\n.*\nyes\n +\+0\.\d+  ex:p is ex:a\n", text, re.S)
     for draw in to_dot, to_svg:
-        with pytest.raises(KgmlError, match="--to text"):
+        with pytest.raises(KgmlError, match="Only a single tree can be drawn"):
             draw(model)
 
 

@@ -8,9 +8,8 @@ import pytest
 
 import kgml
 from kgml import FeatureSettings, KgmlError
-from kgml.conditions import AnyStep, Step
+from kgml.rdf.paths import AnyStep, Step
 from kgml.snapshot import pull
-from kgml.task import class_members
 from tests import awkward
 from tests.awkward import EX, TASK, columns, learned, write
 from tests.graphs import source_of
@@ -69,8 +68,8 @@ def test_a_snapshot_of_dbpedia_keeps_its_profile(path, tmp_path, monkeypatch):
         expected = learned(source, "bayes")
     assert learned(snapshot, "bayes") == expected
     assert (snapshot.profile, snapshot.names) == (source.profile, source.names)
-    assert (Step(EX + "country"), Step(EX + "country", inverse=True)) in snapshot.refused
-    assert any(isinstance(path[-1], AnyStep) for path in snapshot.refused)
+    assert (Step(EX + "country"), Step(EX + "country", inverse=True)) in snapshot.partial_paths
+    assert any(isinstance(path[-1], AnyStep) for path in snapshot.partial_paths)
 
 
 def test_what_a_snapshot_lacks_is_refused(origin, tmp_path):
@@ -79,11 +78,11 @@ def test_what_a_snapshot_lacks_is_refused(origin, tmp_path):
     model = kgml.learn(snapshot, task)
     expected = kgml.predict(model, origin, task.entities).labels
     assert kgml.predict(model, snapshot, task.entities).labels == expected
-    assert class_members(snapshot, "my:Act") == list(task.entities)
+    assert kgml.select_entities(snapshot, of_class="my:Act") == list(task.entities)
     neighbour = min({t for t in snapshot.graph.terms if "/act" in t} - {*task.entities})
     with pytest.raises(KgmlError, match="only some links"):
         kgml.predict(model, snapshot, [neighbour])
-    with pytest.raises(KgmlError, match="--depth 3"):
+    with pytest.raises(KgmlError, match="depth=3"):
         kgml.learn(snapshot, task, settings=FeatureSettings(depth=3))
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import kgml
 from kgml import KgmlError
+from kgml.rdf.serializer import quoted
 from kgml.sources.queries import query_text
-from kgml.sources.query_parts import split_query
-from kgml.sparql.terms import quoted
+from kgml.sparql.query_parts import split_query
 from tests.graphs import EX, source_of
 from tests.proxy import proxy
 

@@ -11,15 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgml
+from kgml._util.spreadsheet import cell, table_text
 from kgml.cli import main
-from kgml.errors import KgmlError
-from kgml.export.spreadsheet import cell, table_text
-from kgml.names import Names, column_iri
-from kgml.sources.matching import conform, held_out_table, is_label_table
-from kgml.sources.sheets import read_sheet
-from kgml.sources.tables import is_table, read_table
-from kgml.terms import literal, local_name, text_of
-from kgml.vocabulary import XSD
+from kgml.messages import KgmlError
+from kgml.rdf.names import Names, column_iri
+from kgml.rdf.terms import literal, local_name, text_of
+from kgml.rdf.vocabulary import XSD
+from kgml.sources.matching import align, held_out_table, is_label_table
+from kgml.sources.tables.data_tables import is_table, read_table
+from kgml.sources.tables.sheets import read_sheet
 from tests.servers import oxigraph
 
 CLEAN = """\
@@ -278,10 +278,10 @@ def test_label_tables_are_told_from_data_tables(save):
 def test_a_model_reads_a_new_table_as_it_read_the_first(save):
     first = kgml.open_source(save(TRAIN))
     model = kgml.learn(first, kgml.make_task(first, target="ok"), "id3")
-    assert conform(first, model.predictor.conditions) is first
+    assert align(first, model.predictor.conditions) is first
     with pytest.raises(KgmlError, match="lacks columns of the training table: Doors, size"):
         kgml.predict(model, kgml.open_source(save("<urn:a> <urn:p> 1 .", "g.ttl")), ["urn:a"])
-    source = conform(kgml.open_source(save(TEST, "new.csv")), model.predictor.conditions)
+    source = align(kgml.open_source(save(TEST, "new.csv")), model.predictor.conditions)
     assert kgml.predict(model, source, source.rows).labels == ["yes", "no", "no"]
 
 

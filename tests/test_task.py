@@ -54,7 +54,7 @@ def test_a_sample_is_told_and_lies_within_a_larger_one(bands):
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({}, "--target, --labels or --instances"),
+        ({}, "`target`, `labels` or `query`"),
         ({"target": "ex:gener"}, "Did you mean .*:genre"),
         ({"target": "genre"}, "Did you mean .*:genre"),
         ({"target": "ex:genre", "of_class": "ex:band"}, "Did you mean .*:Band"),
@@ -104,5 +104,5 @@ def test_labels_as_python_users_hold_them(bands):
     assert kgml.instances(bands, labels=labels, positive=1)[1] == ["other", "1", "other"]
     with pytest.raises(kgml.KgmlError, match="no label: ex:e2"):
         kgml.instances(bands, labels={"ex:e1": "a", "ex:e2": float("nan")})
-    with pytest.raises(kgml.KgmlError, match="leave out --label"):
+    with pytest.raises(kgml.KgmlError, match="leave out `only`"):
         kgml.instances(bands, labels=labels, positive=1, only="2")

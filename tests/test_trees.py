@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 import kgml
 from kgml.cli import main
 from kgml.conditions import AnyOf
+from kgml.conditions.wording import describe
 from kgml.features.extract import extract_features
 from kgml.features.histogram import Histogram
 from kgml.learners import make_learner
-from kgml.names import Names
-from kgml.wording import describe
+from kgml.rdf.names import Names
 from tests.graphs import planted
 from tests.strategies import ENTITIES, graphs, source_with
 
@@ -54,7 +54,10 @@ def fitted(data, learner="tree", **options):
 def test_id3_gives_the_textbooks_tree(tennis):
     tree = fitted(tennis, "id3")
     rules = {
-        (tuple(describe(c, Names()) for c in rule.holds), tree.nodes[rule.leaf].counts)
+        (
+            tuple(describe(c, Names()) for c, holds in rule.premises if holds),
+            tree.nodes[rule.leaf].counts,
+        )
         for rule in tree.rules()
     }
     assert rules == {
@@ -98,7 +101,7 @@ def test_pruning_removes_the_noise(noisy, learner, pruning):
 
 def test_limits(noisy):
     assert fitted(noisy, "id3", max_leaves=7).leaves == 7
-    assert max(len(r.holds + r.fails) for r in fitted(noisy, "id3", max_depth=3).rules()) == 3
+    assert max(len(r.premises) for r in fitted(noisy, "id3", max_depth=3).rules()) == 3
     assert min(sum(node.counts) for node in fitted(noisy, "id3", min_leaf=20).nodes) >= 20
 
 

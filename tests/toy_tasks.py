@@ -4,7 +4,6 @@ import numpy as np
 
 import kgml
 from kgml.features.extract import extract_features
-from kgml.training import encode_labels
 from tests.graphs import EX, source_of
 
 
@@ -44,5 +43,9 @@ def twins(pairs=40):
 
 def table_of(source, task):
     """What `Learner.fit` takes."""
-    names, labels = encode_labels(task.labels)
-    return extract_features(source, task.entities, task.labels, task.target).table(), labels, names
+    names, labels = task.target.labels, task.target.encode(task.labels)
+    return (
+        extract_features(source, task.entities, task.labels, task.predicate).table(),
+        labels,
+        names,
+    )

@@ -12,8 +12,8 @@ from rich.progress import (
     TimeElapsedColumn,
 )
 
-from kgml.export.plain import visible
-from kgml.progress import Advance, shown_by
+from kgml._util.progress import Advance, shown_by
+from kgml._util.text import visible
 
 
 @contextmanager

@@ -1,49 +1,33 @@
 """From the learners' options to learners."""
 
 from argparse import Namespace
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from kgml.errors import KgmlError, did_you_mean
-from kgml.learners import make_learner
+from kgml.learners import make_learner, share_options
 from kgml.learners.base import Learner
-from kgml.names import Names
+from kgml.messages import KgmlError
 
+_FLAGS = ("max_depth", "max_leaves", "min_leaf", "pruning", "class_weight", "kernel", "gamma")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
 def learners_of(args: Namespace) -> dict[str, Learner]:
-    """Each learner asked for, with those of the options that it has. Majority takes none."""
-    counts = {name: getattr(args, name) for name in ("max_depth", "max_leaves", "min_leaf")}
-    options = {name: value for name, value in counts.items() if value is not None}
-    typed = [(name, getattr(args, name)) for name in ("pruning", "class_weight", "kernel", "gamma")]
-    for name, text in [*typed, *(args.set or ())]:
+    """Each learner asked for, with those of the options that it has."""
+    flags = [(name, getattr(args, name)) for name in _FLAGS]
+    options: dict[str, Any] = {}
+    for name, text in [*flags, *((_option(name), text) for name, text in args.set or ())]:
+        if name in options:
+            raise KgmlError(f"The option {name} is given twice. Give it once.")
         if text is not None:
-            options[_option(name)] = _value(_option(name), text)
-
-    learners, known = {}, set[str]()
-    for name in args.learner or ["tree"]:
-        has = set() if name == "majority" else set(make_learner(name).get_params())
-        learners[name] = make_learner(name, **{o: v for o, v in options.items() if o in has})
-        known |= has
-    if unknown := sorted(options.keys() - known):
-        raise KgmlError(
-            f"{unknown[0]} is not an option of {' or '.join(learners)}."
-            f"{did_you_mean(unknown[0], known)} The options: {', '.join(sorted(known)) or 'none'}."
-        )
+            options[name] = _value(name, str(text))
+    named = {name: make_learner(name) for name in args.learner or ["tree"]}
+    learners = {
+        name: make_learner(name, **own) for name, own in share_options(named, options).items()
+    }
     if args.unlabelled and not any(learner.uses_unlabelled for learner in learners.values()):
         raise KgmlError("Only naive Bayes learns from --unlabelled entities. Add --learner bayes.")
     return learners
-
-
-def with_full_labels(learner: Learner, names: Names) -> Learner:
-    """Class weights may name labels by prefixed names, which only the source can expand."""
-    weights = learner.get_params().get("class_weight")
-    if not isinstance(weights, Mapping):
-        return learner
-    full = {names.expand_label(label): weight for label, weight in weights.items()}
-    return make_learner(learner, class_weight=full)
 
 
 def grid_of(args: Namespace) -> dict[str, list[Any]]:

@@ -5,8 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from kgml.errors import KgmlError
 from kgml.files import user_path
+from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "unlabelled")
 _OUTPUTS = ("output", "report", "assignments")

@@ -1,12 +1,25 @@
 """Every command, with its arguments."""
 
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from kgml import __version__
 from kgml.cli import options
-from kgml.errors import did_you_mean
+from kgml.messages import did_you_mean
+
+
+class _Once(Action):
+    """Stores an option's value. argparse's own action would let a second one replace the first."""
+
+    def __call__(
+        self, parser: ArgumentParser, args: Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        given = vars(args).setdefault("given", set())
+        if flag and self.dest in given and getattr(args, self.dest) != value:
+            parser.error(f"{flag} takes one value, and is given twice.")
+        given.add(self.dest)
+        setattr(args, self.dest, value)
 
 
 class _Parser(ArgumentParser):
@@ -170,6 +183,7 @@ def parse(argv: Sequence[str]) -> Namespace:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.register("action", None, _Once)
     add_arguments(parser)
     parser.usage = " ".join(["%(prog)s", *_needed(parser), "[options]"])
     args, unknown = parser.parse_known_intermixed_args(argv[1:], Namespace(command=name))

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from kgml.cli.outputs import check_outputs
 from kgml.cli.terminal import complain
-from kgml.errors import KgmlError
 from kgml.files import drafts
+from kgml.messages import KgmlError
 
 _GRACE = 0.5  # seconds in which a stopped command may tidy up
 
@@ -27,7 +27,7 @@ def exit_code(run: Callable[[Namespace], None], args: Namespace) -> int:
     except KgmlError as error:
         if isinstance(error.__cause__, BrokenPipeError):
             return _closed_pipe()
-        complain(str(error))
+        complain(error.for_shell)
         return 1
     except BrokenPipeError:
         return _closed_pipe()

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from kgml.errors import KgmlError
-from kgml.export.plain import fill, painted, visible
+from kgml._util.text import fill, painted, visible
 from kgml.files import write_text
-from kgml.progress import log
+from kgml.messages import LOGGER, KgmlError, Note
 
 if TYPE_CHECKING:
-    from kgml.model import Model
+    from kgml.export.model import Model
 
 
 def coloured(stream: TextIO) -> bool:
@@ -74,7 +73,8 @@ class _Notes(logging.Handler):
         self.seen: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self.seen:
+        message = record.msg.for_shell if isinstance(record.msg, Note) else record.getMessage()
+        if message not in self.seen:
             self.seen.add(message)
             tell(message, "note:", "1;33")
 
@@ -84,7 +84,8 @@ def listening() -> Iterator[None]:
     """Show kgml's notes and progress, and nothing that other libraries have to say."""
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
-        for logger, handler in (log, _Notes()), (logging.getLogger(), logging.NullHandler()):
+        for name, handler in (LOGGER, _Notes()), (None, logging.NullHandler()):
+            logger = logging.getLogger(name)
             logger.addHandler(handler)
             stack.callback(logger.removeHandler, handler)
         if sys.stderr.isatty():

@@ -2,72 +2,105 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from kgml.arrays import Ints
+from kgml._util.arrays import Ints
+from kgml._util.progress import stage
+from kgml._util.tabular import Tabular
+from kgml._util.text import visible
 from kgml.clustering.methods import assign, check_method
-from kgml.clustering.rules import describing_tree, in_words
-from kgml.errors import KgmlError
-from kgml.export.plain import visible
+from kgml.clustering.rules import describing_tree
+from kgml.export.model import Model
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
-from kgml.model import Model, Run, Tree
-from kgml.progress import log, stage
-from kgml.sources.base import Source
+from kgml.messages import KgmlError, Note, option, warn
+from kgml.models.learned import Run
+from kgml.models.rules import describe_rule
+from kgml.rdf.labels import Label
+from kgml.sources import SourceLike, open_source
 from kgml.sources.presence import check_present
-from kgml.task import class_scope
-from kgml.training import names_for
+from kgml.tasks.entities import Entities, select_entities
+from kgml.tasks.task import Task
+from kgml.training import finished_model
 
 
-@dataclass(frozen=True)
-class Clustering:
-    entities: tuple[str, ...] = field(repr=False)  # sorted
-    labels: tuple[str, ...] = field(repr=False)  # each one's cluster; "cluster 1" is the largest
-    model: Model = field(repr=False)  # a small tree that tells the clusters apart
+@dataclass(frozen=True, repr=False)
+class Clustering(Tabular):
+    """What `cluster` returns. `print` gives the rules, and `to_frame` each entity's cluster."""
+
+    entities: tuple[str, ...]  # sorted
+    labels: tuple[Label, ...]  # each one's cluster; "cluster 1" is the largest
+    model: Model  # a small tree that tells the clusters apart
     faithfulness: float  # the share of the entities that it puts in their own cluster
 
-    def __str__(self) -> str:
-        tree, names, sizes = self.model.predictor, self.model.names, Counter(self.labels)
-        assert isinstance(tree, Tree)
-        lines = [
-            f"{len(sizes)} clusters of {len(self.entities):,} entities."
+    @property
+    def summary(self) -> str:
+        return (
+            f"{len(self.model.labels)} clusters of {len(self.entities):,} entities."
             f" The rules put {self.faithfulness:.1%} of them in their own cluster."
-        ]
+        )
+
+    def _columns(self) -> dict[str, Sequence[str]]:
+        return {"entity": self.entities, "label": self.labels}
+
+    def __str__(self) -> str:
+        tree, names = self.model.require_tree("describe clusters"), self.model.names
+        lines, sizes = [self.summary], Counter(self.labels)
         for number, label in enumerate(self.model.labels):
             lines += ["", f"{label}: {sizes[label]:,} entities"]
             rules = [rule for rule in tree.rules() if tree.label_at(rule.leaf) == number]
             for rule in sorted(rules, key=lambda rule: -tree.nodes[rule.leaf].counts[number]):
                 counts = tree.nodes[rule.leaf].counts
                 fit = f"{counts[number]:,} of them and {sum(counts) - counts[number]:,} others"
-                lines.append(f"  {in_words(rule, names)}  [{fit}]")
+                lines.append(f"  {describe_rule(rule, names)}  [{fit}]")
             lines += [] if rules else ["  no short rule sets them apart"]
         return "\n".join(map(visible, lines))
 
 
 def cluster(
-    source: Source,
-    entities: Sequence[str],
+    source: SourceLike,
+    entities: Entities | None = None,
     k: int = 3,
     method: str = "em",
     distance: str = "euclidean",
     settings: FeatureSettings | None = None,
     seed: int = 0,
     of_class: str | None = None,
+    sample: int | None = None,
 ) -> Clustering:
-    """Part the entities into at most `k` clusters.
+    """Find groups among entities, and a short rule for each.
 
-    method: "em" (a mixture over all features), "poisson" (a mixture over counts), "kmeans", or
-        the agglomerative "ward", "complete" and "average".
-    distance: for the last two, "euclidean", "manhattan" or "cosine".
-    of_class: the class that the entities came from, to which exported rules then apply.
+    Args:
+        source: What `open_source` takes or returns.
+        entities: IRIs or prefixed names, or a file that lists them. By default they are the
+            members of `of_class`, or else a table's rows.
+        k: The most clusters.
+        method: "em" (a mixture over all features), "poisson" (a mixture over counts), "kmeans", or
+            the agglomerative "ward", "complete" and "average".
+        distance: For the last two, "euclidean", "manhattan" or "cosine".
+        settings: Which features to offer.
+        seed: Draws the random starts.
+        of_class: The class to which exported rules apply.
+        sample: The most entities to take.
+
+    Raises:
+        KgmlError: If an option is wrong, or nothing tells the entities apart.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> kgml.cluster(zoo, of_class="zoo:Resident", k=3).faithfulness
+        1.0
     """
-    entities = tuple(sorted(set(map(source.names.expand, entities))))
+    source = open_source(source)
+    entities = tuple(
+        sorted(set(select_entities(source, entities, of_class=of_class, sample=sample)))
+    )
     check_method(method, distance, k, seed, len(entities))
     notes = check_present(source, entities)
-    for note in notes:
-        log.warning(note)
+    warn(*notes)
     features = extract_features(source, entities, settings=settings)
     table = features.table()
     with stage(f"Clustering ({method})"):
@@ -76,19 +109,24 @@ def cluster(
     if found < 2:
         raise KgmlError(
             f"The method {method} finds no groups: it puts all {len(entities):,} entities in one"
-            " cluster. Try another --method, or a greater --depth."
+            " cluster. Try another ",
+            option("method"),
+            ", or a greater ",
+            option("depth"),
+            ".",
         )
     if found < k:
         notes.append(
-            f"Found only {found} of the {k} clusters asked for; the others came out empty."
+            Note(f"Found only {found} of the {k} clusters asked for; the others came out empty.")
         )
-        log.warning(notes[-1])
+        warn(notes[-1])
 
     with stage("Describing the clusters"):
         tree = describing_tree(table, clusters)
     placed = sum(max(node.counts) for node in tree.nodes if not node.branches)
     faithfulness = placed / len(entities)
-    names = tuple(f"cluster {i + 1:0{len(str(found))}}" for i in range(found))
+    names = [Label(f"cluster {i + 1:0{len(str(found))}}") for i in range(found)]
+    labels = tuple(names[i] for i in clusters.tolist())
     run = Run(
         learner="tree",
         source=source.name,
@@ -97,9 +135,8 @@ def cluster(
         scores={"training_accuracy": faithfulness},
         notes=(*notes, *features.notes),
     )
-    scope = class_scope(source, source.names.expand(of_class)) if of_class else None
-    model = Model(names, tree, names_for(source, tree, names), scope, run)
-    return Clustering(entities, tuple(names[i] for i in clusters.tolist()), model, faithfulness)
+    task = Task(entities, labels, of_class=of_class and source.names.expand(of_class))
+    return Clustering(entities, labels, finished_model(source, task, tree, run), faithfulness)
 
 
 def _by_size(clusters: Ints) -> Ints:

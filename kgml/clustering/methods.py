@@ -6,15 +6,15 @@ from numbers import Integral
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kgml.arrays import Bools, Floats, Ints, Matrix, rows_of
-from kgml.conditions import NUMBER, Range
-from kgml.errors import KgmlError, did_you_mean, some_of
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, as_input, rows_of
+from kgml._util.checks import require_seed
+from kgml.conditions import Range
+from kgml.conditions.wording import describe_path
 from kgml.features.table import Cut, Kind, Table
 from kgml.learners.mixtures import Bernoullis, Family, Gaussians, Poissons, fit_mixture
-from kgml.learners.scikit import as_input, require_seed
-from kgml.names import Names
-from kgml.progress import log
-from kgml.wording import describe_path
+from kgml.messages import KgmlError, Note, did_you_mean, option, some_of, warn
+from kgml.rdf.literals import NUMBER
+from kgml.rdf.names import Names
 
 LINKAGES = ("ward", "complete", "average")
 METHODS = ("em", "poisson", "kmeans", *LINKAGES)
@@ -43,7 +43,9 @@ def check_method(method: str, distance: str, k: int, seed: int, entities: int) -
     if method in LINKAGES and entities > MAX_AGGLOMERATED:
         raise KgmlError(
             f"{entities:,} entities are more than the {MAX_AGGLOMERATED:,} that {method} takes."
-            " Take fewer with --sample, or use the method em or kmeans."
+            " Take fewer with ",
+            option("sample"),
+            ", or use the method em or kmeans.",
         )
 
 
@@ -63,7 +65,9 @@ def assign(table: Table, k: int, method: str, distance: str, seed: int, names: N
     if not points.nnz:
         raise KgmlError(
             "No feature tells these entities apart, so they can't be clustered. Check that the"
-            " source describes them, or try a greater --depth."
+            " source describes them, or try a greater ",
+            option("depth"),
+            ".",
         )
     if method in LINKAGES:
         return agglomerate(as_input(points), k, method, distance)
@@ -122,7 +126,9 @@ def _counts(table: Table, names: Names) -> Poissons:
         )
     paths = (columns.condition(Cut(column, 1.0)).path for column in np.flatnonzero(chosen).tolist())
     counted = some_of((describe_path(path, names) for path in paths), 10)
-    log.warning(f"The Poisson mixture counts these, of which --exclude leaves one out: {counted}")
+    warn(
+        Note(f"The Poisson mixture counts these: {counted}.", option("exclude"), " leaves one out.")
+    )
     return Poissons(_values(table, chosen), columns.is_number[chosen])
 
 

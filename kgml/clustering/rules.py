@@ -4,23 +4,18 @@ The default tree splits only on evidence that would hold for new entities, and i
 long. A description needs neither: it splits wherever that helps, on one condition at a time.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from kgml.arrays import Ints
-from kgml.conditions import AtLeast, Condition, Range
+from kgml._util.arrays import Ints
 from kgml.features.histogram import Histogram
 from kgml.features.table import Table
-from kgml.learners import pruning
-from kgml.learners.entropy import Bits
-from kgml.learners.growing import grow
-from kgml.learners.splits import Split
-from kgml.model import Rule, Tree
-from kgml.names import Names
-from kgml.wording import describe
+from kgml.learners.trees import pruning
+from kgml.learners.trees.entropy import Bits
+from kgml.learners.trees.growing import grow
+from kgml.learners.trees.splits import Split
+from kgml.models.trees import Tree
 
 _LEAVES_A_CLUSTER = 4  # at most, on average
 _WORTH_A_SPLIT = 0.05  # of a cluster of mean size, placed rightly
@@ -34,23 +29,6 @@ def describing_tree(table: Table, clusters: Ints) -> Tree:
     root = Histogram.of(table, clusters, len(sizes))
     tree = Tree(grow(root, best, 1, max_leaves=_LEAVES_A_CLUSTER * len(sizes)), smoothing=0.0)
     return pruning.cheapest(tree, pruning.mistakes(tree)[0], price)
-
-
-def in_words(rule: Rule, names: Names) -> str:
-    tests = [describe(condition, names) for condition in _tightest(rule.holds)]
-    tests += [f"not ({describe(condition, names)})" for condition in _tightest(rule.fails)]
-    return " and ".join(tests) or "any entity"
-
-
-def _tightest(conditions: Iterable[Condition]) -> Iterable[Condition]:
-    """Of thresholds on one number along a way down the tree, the last says it all."""
-
-    def number(condition: Condition) -> Condition:
-        if isinstance(condition, AtLeast) and isinstance(condition.test, Range):
-            return replace(condition, test=replace(condition.test, threshold=0))
-        return condition
-
-    return {number(condition): condition for condition in conditions}.values()
 
 
 def _best_cut(node: Histogram, bits: Bits) -> Split | None:

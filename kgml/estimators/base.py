@@ -3,25 +3,20 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import fields
-from numbers import Integral, Real
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from kgml._util.checks import one_column
 from kgml.conditions import AtLeast
-from kgml.errors import KgmlError
 from kgml.features.settings import FeatureSettings
-from kgml.model import Model
-from kgml.progress import log
+from kgml.messages import KgmlError, warn
+from kgml.rdf.labels import Label, labels_of
 from kgml.sources import open_source
 from kgml.sources.base import Source
-from kgml.sources.matching import conform
+from kgml.sources.matching import align
 from kgml.sources.presence import check_present
-
-LIST_SETTINGS = ("exclude", "keep", "hierarchies")
+from kgml.tasks.entities import entity_iris
 
 
 class OnGraph(BaseEstimator):  # type: ignore[misc]
@@ -48,7 +43,7 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
             raise KgmlError("There is no source. Give one to `load_model`, or set `source`.")
         # Opened once, and again only if `source` is set to another.
         if conditions is None or getattr(self, "_opened", [None])[0] is not self.source:
-            self._opened = self.source, conform(open_source(self.source), conditions or ())
+            self._opened = self.source, align(open_source(self.source), conditions or ())
         return self._opened[1]
 
     def _settings(self) -> FeatureSettings:
@@ -59,43 +54,18 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
         return source.names.expand(str(name)) if name else None
 
 
-def one_column(given: Any, what: str) -> NDArray[Any]:
-    """A list, array, Series or one-column frame, as a flat array."""
-    if not hasattr(given, "shape") and not isinstance(given, str):
-        given = list(given if given is not None else ())
-    array = np.asarray(given, object)
-    if array.ndim == 0 or array.size != len(array):
-        raise KgmlError(
-            f"Give the {what} as a list or one column, not with the shape {array.shape}."
-        )
-    array = array.reshape(-1)
-    if (missing := np.flatnonzero(pd.isna(array))).size:
-        raise KgmlError(f"The {what} have no value at position {missing[0]}. Leave that row out.")
-    return array if what == "entities" else np.asarray(given).reshape(-1)  # labels keep their type
-
-
-def entity_iris(X: Any, home: Source | Model, check: bool = False) -> list[str]:
-    """IRIs, from IRIs, prefixed names or rdflib terms."""
-    entities = [str(entity) for entity in one_column(X, "entities").tolist()]
-    # An IRI with a rare scheme, such as doi:, looks like a prefixed name but is in the graph.
-    ids = home.graph.find(entities).tolist() if isinstance(home, Source) else [-1] * len(entities)
-    entities = [e if i >= 0 else home.names.expand(e) for e, i in zip(entities, ids, strict=True)]
-    for note in check_present(home, entities) if check and isinstance(home, Source) else ():
-        log.warning(note)
+def present_entities(X: Any, source: Source) -> list[str]:
+    """The IRIs of entities of which the source must have most."""
+    entities = entity_iris(one_column(X, "entities"), source.names)
+    warn(*check_present(source, entities))
     return entities
 
 
-def label_texts(given: NDArray[Any], entities: Sequence[str], source: Source) -> list[str]:
-    """Labels as text, spelled as in a graph, so that the leak guard knows them."""
-
-    def spelled(label: object) -> str:
-        if isinstance(label, Real) and not isinstance(label, Integral):
-            return repr(float(label)).removesuffix(".0")
-        return source.names.expand_label(str(label))
-
+def labels_for(entities: Sequence[str], y: Any, source: Source) -> list[Label]:
+    given = one_column(y, "labels").tolist()
     if not entities or len(entities) != len(given):
         raise KgmlError(
             f"There are {len(entities)} entities and {len(given)} labels."
             " Give some entities, and one label for each."
         )
-    return list(map(spelled, given.tolist()))
+    return labels_of(given, source.names)

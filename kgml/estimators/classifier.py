@@ -1,40 +1,63 @@
 """Learning, predicting, saving and exporting, as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import asdict
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from kgml.arrays import Floats
-from kgml.errors import KgmlError
-from kgml.estimators.base import LIST_SETTINGS, OnGraph, entity_iris, label_texts, one_column
-from kgml.features.settings import FeatureSettings
-from kgml.files import FilePath
+from kgml._util.arrays import Floats
+from kgml._util.checks import one_column
+from kgml.conditions.wording import describe
+from kgml.estimators.base import OnGraph, labels_for, present_entities
+from kgml.explanation import Explanation, explain
+from kgml.export.model import Exports, Model
+from kgml.export.model_file import ModelLike, open_model
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
-from kgml.model import Model
+from kgml.learners.recorded import recorded_learner, recorded_settings
+from kgml.messages import KgmlError
+from kgml.models.alignment import open_for
+from kgml.models.importances import importances
+from kgml.prediction import Predictions, predict
+from kgml.rdf.names import Names
+from kgml.sources import SourceLike
 from kgml.sources.base import Source
-from kgml.task import Task
-from kgml.training import Predictions, learn, predict
-
-if TYPE_CHECKING:
-    from kgml.explanation import Explanation
+from kgml.tasks.task import Task
+from kgml.training import learn
 
 
-class GraphClassifier(ClassifierMixin, OnGraph):  # type: ignore[misc]
+class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
     """Learns a readable model of entities' labels from the triples around them.
 
-    source: what `open_source` returns or takes.
-    learner: a name such as "tree" or "bayes", or an object such as `DecisionTree(max_depth=3)`.
-    target: the predicate that the labels came from, which no feature of an entity may read.
-    of_class: the class that the exported rules apply to.
-    The others are those of `FeatureSettings`.
+    Its `X` is a list of entities. Once fitted, it prints, saves and exports itself as a `Model`.
 
-    After `fit`, `classes_` holds the labels as they were given, and `model_` the model.
+    Args:
+        source: What `open_source` takes or returns.
+        learner: A name such as "tree" or "bayes", or an object such as `DecisionTree(max_depth=3)`.
+        target: The predicate that the labels came from, which no feature of an entity may read.
+        of_class: The class that the exported rules apply to.
+        exclude, keep, depth, hierarchies, hypernyms, budget: As in `FeatureSettings`.
+
+    Attributes:
+        classes_: The labels, as they were given.
+        model_: The `Model`.
+        feature_names_: The conditions that it tests, in words.
+        feature_importances_: How much each of those matters; they sum to 1.
+
+    Raises:
+        KgmlError: In `fit` and `predict`, if the source lacks most of the entities.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> entities, labels = kgml.instances(zoo, target="zoo:kind")
+        >>> classifier = kgml.GraphClassifier(zoo, target="zoo:kind").fit(entities, labels)
+        >>> classifier.predict(["zoo:heron", "zoo:stoat"]).tolist()
+        ['bird', 'mammal']
     """
 
     def __init__(
@@ -71,22 +94,24 @@ class GraphClassifier(ClassifierMixin, OnGraph):  # type: ignore[misc]
         return self
 
     def fit(self, X: Any, y: Any) -> Self:
-        source, given = self._open(), one_column(y, "labels")
+        """Learn from the entities `X` and their labels `y`."""
+        source, y = self._open(), y if hasattr(y, "shape") or y is None else list(y)
+        entities = present_entities(X, source)
+        labels, given = labels_for(entities, y, source), np.asarray(y).reshape(-1)
         if given.dtype.kind == "f" and (given % 1).any():
             raise KgmlError(
                 "The labels are fractions. To predict a number, put `GraphFeatures` before a"
                 " regressor in a Pipeline."
             )
-        entities = entity_iris(X, source, check=True)
-        labels = label_texts(given, entities, source)
         # Sorted, as on the command line, so that the order of the entities changes nothing.
-        entities, ordered = map(list, zip(*sorted(zip(entities, labels, strict=True)), strict=True))
+        ordered, own = zip(*sorted(zip(entities, labels, strict=True)), strict=True)
         target, of_class = self._expand(self.target, source), self._expand(self.of_class, source)
-        task = Task(tuple(entities), tuple(ordered), target, of_class)
+        task = Task(ordered, own, target, of_class)
         model = learn(source, task, self.learner, self._settings())
         return self._hold(model, given[np.unique(labels, return_index=True)[1]])
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each entity."""
         best = self._predictions(X).probabilities.argmax(axis=1)
         labels: NDArray[Any] = self.classes_[np.argsort(self._order)][best]
         return labels
@@ -95,57 +120,30 @@ class GraphClassifier(ClassifierMixin, OnGraph):  # type: ignore[misc]
         """Entities by `classes_`."""
         return self._predictions(X).probabilities[:, self._order]
 
-    def explain(self, X: Any) -> "list[Explanation]":
+    def explain(self, X: Any) -> list[Explanation]:
         """For each entity, the conditions that decided, and the triples that made them true."""
-        from kgml.explanation import explain
+        return explain(self._predictions(X))
 
-        return explain(self._predictions(X), self._tested())
+    @property
+    def feature_names_(self) -> NDArray[Any]:
+        model = self._exported()
+        return np.array([describe(c, model.names) for c in model.predictor.conditions], object)
 
-    def save(self, path: FilePath) -> None:
-        """Write the model as Turtle, which `load_model` and the command line read."""
-        from kgml.export.model_file import save_model
-
-        save_model(self._model(), path)
-
-    def to_text(self) -> str:
-        from kgml.export.text import to_text
-
-        return to_text(self._model())
-
-    def to_dot(self) -> str:
-        from kgml.export.dot import to_dot
-
-        return to_dot(self._model())
-
-    def to_svg(self) -> str:
-        from kgml.export.svg import to_svg
-
-        return to_svg(self._model())
-
-    def to_sparql(self, entities: Any = None) -> str:
-        from kgml.export.sparql import to_sparql
-
-        return to_sparql(self._model(), self._listed(entities))
-
-    def to_shacl(self, entities: Any = None) -> str:
-        from kgml.export.shacl import to_shacl
-
-        return to_shacl(self._model(), self._listed(entities))
-
-    def to_owl(self, entities: Any = None, syntax: str = "turtle") -> str:
-        """With entities, also the closure that lets a reasoner place them."""
-        from kgml.export.owl import to_owl
-
-        source = None if entities is None else self._tested()
-        return to_owl(self._model(), source, self._listed(entities), syntax)
+    @property
+    def feature_importances_(self) -> Floats:
+        found = importances(self._exported().predictor)
+        if found is None:  # as scikit-learn's own do, so that `hasattr` tells
+            raise AttributeError(
+                f"A model of {self.model_.run.learner} has no feature_importances_."
+            )
+        return found
 
     def __str__(self) -> str:
         return self.to_text() if hasattr(self, "model_") else repr(self)
 
     def _repr_html_(self) -> str | None:
-        from kgml.report import model_html
 
-        return model_html(self.model_) if hasattr(self, "model_") else None
+        return self.model_._repr_html_() if hasattr(self, "model_") else None
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """Jupyter asks this first, and scikit-learn's would draw the parameters."""
@@ -159,36 +157,44 @@ class GraphClassifier(ClassifierMixin, OnGraph):  # type: ignore[misc]
         self.classes_ = given[self._order]
         return self
 
-    def _model(self) -> Model:
+    def _exported(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
 
-    def _tested(self) -> Source:
-        return self._open(self._model().predictor.conditions)
-
-    def _listed(self, entities: Any) -> list[str] | None:
-        if entities is None:
+    def _own_source(self) -> Source | None:
+        if self.source is None:
             return None
-        return entity_iris(entities, self._model() if self.source is None else self._tested())
+        return open_for(self._exported(), self._open(self._exported().predictor.conditions))
 
     def _predictions(self, X: Any) -> Predictions:
-        source = self._tested()
-        return predict(self.model_, source, entity_iris(X, source))
+        model = self._exported()
+        return predict(model, self._open(model.predictor.conditions), one_column(X, "entities"))
 
 
-def load_model(path: FilePath, source: Any = None) -> GraphClassifier:
-    """A saved model as a fitted classifier. It needs a source to predict, but not to export."""
-    from kgml.export.model_file import read_model
+def load_model(path: ModelLike, source: "SourceLike | None" = None) -> GraphClassifier:
+    """A saved model as a fitted classifier, with the options that it was learned with.
 
-    model = read_model(path)
-    known = {option.name for option in fields(FeatureSettings)}
-    settings: dict[str, Any] = {
-        name: str(value).split() if name in LIST_SETTINGS else value
-        for name, value in model.run.settings.items()
-        if name in known
-    }
-    classifier = GraphClassifier(source, model.run.learner, target=model.run.target, **settings)
-    classifier._hold(model, np.array(model.labels, object))
-    if source is not None:
-        classifier._tested()
-    return classifier
+    Args:
+        path: The file of a saved model, or a `Model`.
+        source: What `open_source` takes or returns. It is needed to predict, but not to export.
+
+    Raises:
+        KgmlError: If the file is damaged or in a newer format, or the source lacks a column.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> model.save("kinds.ttl")
+        >>> kgml.load_model("kinds.ttl", zoo).predict(["zoo:heron"]).tolist()
+        ['bird']
+    """
+    model = open_model(path)
+    classifier = GraphClassifier(source, target=model.target.predicate, of_class=model.of_class)
+    opened = classifier._hold(model, np.array(model.labels, object))._own_source()
+    settings = recorded_settings(model, opened.names if opened else Names())
+    learner, name = recorded_learner(model), model.run.learner
+    return classifier.set_params(
+        learner=name if learner == make_learner(name) else learner, **asdict(settings)
+    )

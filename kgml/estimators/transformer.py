@@ -9,16 +9,31 @@ from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from kgml.estimators.base import OnGraph, entity_iris, label_texts, one_column
-from kgml.feature_set import Values, choose_features, require_room
+from kgml.estimators.base import OnGraph, labels_for, present_entities
+from kgml.features.feature_set import Values, choose_features, require_room
 
 
 class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
     """Turns entities into a sparse matrix, or with `set_output` a DataFrame, for any estimator.
 
-    Columns are conditions, with 1 for true. With `numeric`, counts, numbers and dates are columns
-    as they are, with NaN for no value. The other parameters are as in `GraphClassifier`. `y`
-    serves the leak guard alone.
+    Columns are conditions, with 1 for true. `y` serves the leak guard alone.
+
+    Args:
+        source: What `open_source` takes or returns.
+        target: The predicate that the labels came from, which no feature of an entity may read.
+        numeric: Whether counts, numbers and dates are columns as they are, with NaN for no value.
+        exclude, keep, depth, hierarchies, hypernyms, budget: As in `FeatureSettings`.
+
+    Raises:
+        KgmlError: In `fit`, if no feature tells the entities apart.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> entities, labels = kgml.instances(zoo, target="zoo:kind")
+        >>> features = kgml.GraphFeatures(zoo, target="zoo:kind", depth=1).fit(entities, labels)
+        >>> "zoo:coat is zoo:fur" in features.get_feature_names_out()
+        True
     """
 
     def __init__(
@@ -54,7 +69,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "features_")
         source = self._open(self.features_.quantities + self.features_.conditions)
-        return self._output(self.features_.values(source, entity_iris(X, source, check=True)))
+        return self._output(self.features_.values(source, present_entities(X, source)))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         check_is_fitted(self, "features_")
@@ -62,11 +77,9 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any) -> Values:
         source = self._open()
-        entities = entity_iris(X, source, check=True)
+        entities = present_entities(X, source)
         several = np.ndim(y) == 2 and np.shape(y)[1] > 1
-        labels = (
-            None if y is None or several else label_texts(one_column(y, "labels"), entities, source)
-        )
+        labels = None if y is None or several else labels_for(entities, y, source)
         target = self._expand(self.target, source)
         self.features_, values = choose_features(
             source, entities, labels, target, self._settings(), self.numeric

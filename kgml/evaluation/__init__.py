@@ -1,6 +1,206 @@
 """How well learners do on entities that they have not seen."""
 
-from kgml.evaluation.comparison import development_curve, evaluate
-from kgml.evaluation.results import Evaluation, LabelScores, Result
+from collections import Counter
+from collections.abc import Iterator
+from math import inf
+from numbers import Integral
 
-__all__ = ["Evaluation", "LabelScores", "Result", "development_curve", "evaluate"]
+import numpy as np
+
+from kgml._util.checks import require_jobs, require_seed
+from kgml._util.progress import stage
+from kgml.evaluation.candidates import Candidate, Grid, Learners, candidates_of
+from kgml.evaluation.cross_validation import CrossValidation
+from kgml.evaluation.evaluation import Evaluation
+from kgml.evaluation.folds import Fold
+from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
+from kgml.export.outline import label_name
+from kgml.features.extract import features_of
+from kgml.features.leaks.suspects import giveaways
+from kgml.features.settings import FeatureSettings
+from kgml.learners import make_learner
+from kgml.learners.base import Learner
+from kgml.learners.trees.curve import Curve, overfitting_curve
+from kgml.learners.trees.tree import DecisionTree
+from kgml.messages import KgmlError, Note, option, some_of, warn
+from kgml.rdf.names import Names
+from kgml.sources import SourceLike, open_source
+from kgml.sources.base import Needs
+from kgml.tasks.held_out import held_out_task
+from kgml.tasks.making import Labels
+from kgml.tasks.task import Task, require_task
+from kgml.training import with_known_labels
+
+
+def evaluate(
+    source: SourceLike,
+    task: Task,
+    learners: Learners = "tree",
+    settings: FeatureSettings | None = None,
+    test: "Task | Labels | None" = None,
+    folds: int = 10,
+    seed: int = 0,
+    grid: Grid | None = None,
+    beta: float = 1.0,
+    jobs: int = 1,
+) -> Evaluation:
+    """Score learners, and the majority class, on `test` or else by stratified cross-validation.
+
+    The labels of the entities under test are hidden from their neighbours.
+
+    Args:
+        source: What `open_source` takes or returns.
+        task: The entities and their labels.
+        learners: Names or learners, or a mapping that names them.
+        settings: Which features to offer.
+        test: A second task, labels as `make_task` takes them, or a second data table.
+        folds: How many, if there is no `test`.
+        seed: Shuffles the folds.
+        grid: Values to try for the learners' options. Inner folds choose among them.
+        beta: How much more recall counts than precision, in F-beta.
+        jobs: How many processes to use; -1 is one a core.
+
+    Raises:
+        KgmlError: If an option is wrong, or the entities are too few for the folds.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> kgml.evaluate(zoo, task, ["tree", "bayes"], folds=4)["bayes"].accuracy
+        1.0
+    """
+    compared = candidates_of(learners, grid or {})
+    _check(seed, beta, jobs)
+    source, task, given = open_source(source), require_task(task), test is not None
+    source, tested = (source, task) if test is None else held_out_task(source, task, test)
+    tested = tested.without(())
+    held_out = tested.entities if given else ()
+    source.require(Needs(held_out))
+    training = task.without(set(held_out)) if given else tested
+    if given and not (training.entities and tested.entities):
+        what = "holds every training entity" if tested.entities else "is empty"
+        raise KgmlError(f"The test set {what}. Test on other entities, or by cross-validation.")
+    label_names, labels = training.target.labels, training.target.encode(training.labels)
+    compared = [
+        each._replace(
+            learners=[with_known_labels(x, training.target, source.names) for x in each.learners]
+        )
+        for each in compared
+    ]
+    splits = [Fold.whole(len(labels))]
+    if given:
+        cautions = list(_test_notes(task, training, tested, source.names))
+    else:
+        cautions = list(_fold_notes(training, folds, source.names))
+        splits = splits[0].parted(labels, folds, seed)
+    warn(*cautions)
+
+    runs: dict[str, Runs] = {}
+    notes = [*task.notes, *(tested.notes if given else ()), *cautions]
+    for unlabelled, group in _by_unlabelled(compared, training).items():
+        features = features_of(source, training, settings, unlabelled)
+        validation = CrossValidation(
+            features, training.entities, labels, label_names, held_out, seed, jobs
+        )
+        suspects = giveaways(validation.whole.take(np.arange(len(labels))), labels, source.names)
+        warn(*(note for note in suspects if note not in notes))
+        notes += [*features.notes, *suspects]
+        runs |= (
+            run_on_test_set(validation, group) if given else run_on_folds(validation, group, splits)
+        )
+
+    order = np.arange(len(held_out)) if given else np.concatenate([s.test for s in splits])
+    return Evaluation(
+        results=tuple(
+            pooled(each, runs[each.name], np.argsort(order), label_names, tested.labels, beta)
+            for each in compared
+        ),
+        entities=tested.entities,
+        true_labels=tested.labels,
+        trained_on=len(labels),
+        folds=None if given else folds,
+        seed=seed,
+        source=source.name,
+        notes=tuple(dict.fromkeys(notes)),
+        names=source.names.covering([*training.target.iris, *tested.target.iris]),
+    )
+
+
+def development_curve(
+    source: SourceLike,
+    task: Task,
+    learner: str | Learner = "tree",
+    settings: FeatureSettings | None = None,
+) -> Curve:
+    """A tree's overfitting curve, with the development entities' labels hidden from neighbours.
+
+    Args:
+        source: What `open_source` takes or returns.
+        task: The entities and their labels.
+        learner: A tree learner, whose `development` is the share that is held back.
+        settings: Which features to offer.
+
+    Raises:
+        KgmlError: If the learner is no tree, or the entities are too few.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> kgml.development_curve(zoo, task, "id3").chosen.training
+        1.0
+    """
+    source, task = open_source(source), require_task(task).without(())
+    tree = with_known_labels(make_learner(learner), task.target, source.names)
+    if not isinstance(tree, DecisionTree):
+        raise KgmlError(f"Only a tree has an overfitting curve, not {tree.name}.")
+    label_names, labels = task.target.labels, task.target.encode(task.labels)
+    features = features_of(source, task, settings)
+    table = features.table([task.entities[row] for row in np.flatnonzero(tree.held_back(labels))])
+    with stage("Drawing the overfitting curve"):
+        return overfitting_curve(tree, table, labels, label_names)
+
+
+def _check(seed: int, beta: float, jobs: int) -> None:
+    require_jobs(jobs)
+    require_seed(seed)
+    if not 0 < beta * abs(beta) < inf:
+        raise KgmlError(f"Beta must be a number above 0, not {beta}.")
+
+
+def _fold_notes(task: Task, folds: int, names: Names) -> Iterator[Note]:
+    if not (isinstance(folds, Integral) and 2 <= folds <= len(task.entities)):
+        raise KgmlError(
+            f"{len(task.entities):,} entities can't be parted into {folds} folds. Give ",
+            option("folds"),
+            f" a whole number from 2 to {len(task.entities):,}.",
+        )
+    if rare := sorted(label for label, count in Counter(task.labels).items() if count < folds):
+        yield Note(
+            f"Labels with fewer entities than the {folds} folds are missing from some test folds,"
+            f" and their scores are rough: {some_of(label_name(label, names) for label in rare)}."
+        )
+
+
+def _test_notes(task: Task, training: Task, test: Task, names: Names) -> Iterator[Note]:
+    if both := sorted(set(task.entities) & set(test.entities)):
+        yield Note(
+            f"{len(both):,} entities are in both the training and the test set, and were left out"
+            f" of training: {some_of(both)}."
+        )
+    known = set(training.labels)
+    if unseen := [label for label in test.labels if label not in known]:
+        yield Note(
+            f"{len(unseen):,} test entities have a label that no training entity has, and count as"
+            f" errors: {some_of(label_name(label, names) for label in sorted(set(unseen)))}."
+        )
+
+
+def _by_unlabelled(compared: list[Candidate], task: Task) -> dict[tuple[str, ...], list[Candidate]]:
+    """As in `learn`, unlabelled entities shape the features only of learners that use them."""
+    groups: dict[tuple[str, ...], list[Candidate]] = {}
+    for each in compared:
+        uses = each.learners[0].uses_unlabelled
+        groups.setdefault(task.unlabelled if uses else (), []).append(each)
+    return groups

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import NONE, Ints
+from kgml._util.arrays import NONE, Ints
 
 
-class Split(NamedTuple):
+class Fold(NamedTuple):
     """Rows of a table."""
 
     training: Ints
@@ -15,15 +15,15 @@ class Split(NamedTuple):
     hidden: Ints  # whose labels no neighbour may see: the test rows, and those of an outer fold
 
     @classmethod
-    def whole(cls, rows: int) -> "Split":
+    def whole(cls, rows: int) -> "Fold":
         return cls(np.arange(rows), NONE, NONE)
 
-    def parted(self, labels: Ints, folds: int, seed: int) -> "list[Split]":
+    def parted(self, labels: Ints, folds: int, seed: int) -> "list[Fold]":
         """Cross-validation within the training rows."""
         rows = self.training
         fold = stratified_folds(labels[rows], folds, seed)
         return [
-            Split(rows[fold != i], rows[fold == i], np.append(self.hidden, rows[fold == i]))
+            Fold(rows[fold != i], rows[fold == i], np.append(self.hidden, rows[fold == i]))
             for i in range(folds)
         ]
 

@@ -1,11 +1,11 @@
-"""What an evaluation found, as plain values."""
+"""One learner's scores, as plain values."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import sqrt
 from typing import Any, NamedTuple
 
-from kgml.names import Names
+from kgml.rdf.labels import Label
 
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this many deviations
 
@@ -25,14 +25,14 @@ class Result:
     """One learner's answers, pooled over the folds."""
 
     learner: str
-    labels: tuple[str, ...]
+    labels: tuple[Label, ...]
     confusion: tuple[tuple[int, ...], ...]  # true label by predicted label
     training_accuracy: float
     beta: float = 1.0
     leaves: float | None = None  # of a tree, as a mean over the folds
     conditions: float | None = None  # likewise; an any-of counts as its members
     chosen: tuple[Mapping[str, Any], ...] = ()  # the grid's choice in each fold
-    predicted: tuple[str, ...] = field(default=(), repr=False)  # for `Evaluation.entities`
+    predicted: tuple[Label, ...] = field(default=(), repr=False)  # for `Evaluation.entities`
 
     @property
     def tested(self) -> int:
@@ -56,7 +56,7 @@ class Result:
         return self.training_accuracy - self.accuracy
 
     @property
-    def by_label(self) -> dict[str, LabelScores]:
+    def by_label(self) -> dict[Label, LabelScores]:
         """For each label that a tested entity has or was given."""
         scores, weight = {}, self.beta**2
         for i, column in enumerate(zip(*self.confusion, strict=True)):
@@ -101,37 +101,3 @@ class Result:
             "chosen": list(map(dict, self.chosen)) or None,
         }
         return {name: value for name, value in found.items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    results: tuple[Result, ...]  # in the order asked for, then the majority class
-    entities: tuple[str, ...] = field(repr=False)  # those that were tested, sorted
-    true_labels: tuple[str, ...] = field(repr=False)
-    trained_on: int  # entities, over all folds
-    folds: int | None  # None for a test set
-    seed: int
-    source: str = ""
-    notes: tuple[str, ...] = ()  # what was left out, and what the leak guard found
-    names: Names = field(default_factory=Names, repr=False)  # to show the labels
-
-    def __getitem__(self, learner: str) -> Result:
-        return {result.learner: result for result in self.results}[learner]
-
-    @property
-    def method(self) -> str:
-        """How the scores came about, in words."""
-        tested = f"{len(self.entities):,} entities"
-        if self.folds is None:
-            return f"Trained on {self.trained_on:,} entities and tested on {tested}"
-        return f"{self.folds}-fold cross-validation on {tested}, seed {self.seed}"
-
-    def __str__(self) -> str:
-        from kgml.evaluation.tables import as_text
-
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        from kgml.report import evaluation_html
-
-        return evaluation_html(self)

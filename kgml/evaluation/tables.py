@@ -1,18 +1,19 @@
 """An evaluation as tables of text, each with its header first."""
 
 from collections import Counter
+from collections.abc import Sequence
 
-from kgml.evaluation.results import Evaluation, Result
+from kgml._util.text import columns, visible
+from kgml.evaluation.results import Result
 from kgml.export.outline import label_name
-from kgml.export.plain import columns, visible
-from kgml.names import Names
+from kgml.rdf.names import Names
 
 Rows = list[list[str]]
 
-_MOST_CONFUSED_LABELS = 20  # a wider matrix can't be read in a terminal
+_MAX_CONFUSED_LABELS = 20  # a wider matrix can't be read in a terminal
 
 
-def summary_rows(evaluation: Evaluation) -> Rows:
+def summary_rows(results: Sequence[Result]) -> Rows:
     def size(mean: float | None) -> str:
         return "" if mean is None else f"{mean:.1f}".removesuffix(".0")
 
@@ -28,7 +29,7 @@ def summary_rows(evaluation: Evaluation) -> Rows:
             size(result.leaves),
             size(result.conditions),
         ]
-        for result in evaluation.results
+        for result in results
     ]
 
 
@@ -50,15 +51,15 @@ def choices(result: Result) -> str:
     )
 
 
-def as_text(evaluation: Evaluation) -> str:
-    parts = [evaluation.method, _aligned(summary_rows(evaluation))]
-    for result in evaluation.results:
-        if result.learner != "majority" or len(evaluation.results) == 1:
+def as_text(method: str, results: Sequence[Result], names: Names, brief: bool) -> str:
+    parts = [method, _aligned(summary_rows(results))]
+    for result in () if brief else results:
+        if result.learner != "majority" or len(results) == 1:
             chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
             parts.append(result.learner + chose)
-            parts.append(_aligned(label_rows(result, evaluation.names)))
-            if len(result.labels) <= _MOST_CONFUSED_LABELS:
-                parts.append(_aligned(_confusion_rows(result, evaluation.names)))
+            parts.append(_aligned(label_rows(result, names)))
+            if len(result.labels) <= _MAX_CONFUSED_LABELS:
+                parts.append(_aligned(_confusion_rows(result, names)))
     return "\n\n".join(parts)
 
 

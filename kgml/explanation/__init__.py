@@ -2,25 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from kgml._util.progress import track
+from kgml._util.text import visible
 from kgml.conditions import AtLeast, Condition
-from kgml.errors import KgmlError
-from kgml.explanation.reasons import Evidence, deciding, weightiest
+from kgml.conditions.wording import describe_test
 from kgml.explanation.triples import supporting_triples
-from kgml.features.truth import language_of
-from kgml.graph.triples import Triple
-from kgml.names import Names
-from kgml.progress import track
-from kgml.sources.base import Source
-from kgml.sources.matching import conform
-from kgml.training import Predictions
-from kgml.wording import describe
-
-__all__ = ["Evidence", "Explanation", "Reason", "explain", "least_certain", "weightiest"]
+from kgml.export.model_file import ModelLike, open_model
+from kgml.messages import KgmlError
+from kgml.models.alignment import open_for
+from kgml.models.evidence import Evidence, deciding, evidence_for_labels
+from kgml.prediction import Predictions
+from kgml.rdf.graph import Triple
+from kgml.rdf.labels import Label
+from kgml.rdf.names import Names
+from kgml.sources import SourceLike
+from kgml.truth import language_of
 
 _LONGEST_TERM = 200  # characters; an abstract would bury the other reasons
 
@@ -35,12 +36,19 @@ class Reason(NamedTuple):
 @dataclass(frozen=True)
 class Explanation:
     entity: str
-    label: str
+    label: Label
     probability: float
     reasons: tuple[Reason, ...]  # a tree's path from the root, or else the weightiest first
+    names: Names = field(default_factory=Names, compare=False, repr=False)
 
-    def lines(self, names: Names) -> list[str]:
+    def __str__(self) -> str:
+        answer = f"{self.names.show(self.entity)} is {self.label.shown(self.names)}"
+        lines = [f"{answer} ({self.probability:.0%})", *(f"  {line}" for line in self.lines())]
+        return "\n".join(map(visible, lines))
+
+    def lines(self, names: Names | None = None) -> list[str]:
         """The reasons in words, with their triples indented below them."""
+        names = names or self.names
 
         def show(term: str) -> str:
             text = names.show(term)
@@ -48,14 +56,37 @@ class Explanation:
 
         lines = []
         for condition, holds, weight, triples in self.reasons:
-            weighed = "" if weight is None else f"{weight:+.3g} "
-            lines.append(f"{weighed}{'yes' if holds else 'no'}: {describe(condition, names)}")
+            weighed = "" if weight is None else f"{weight:+.3g} for {self.label.shown(names)}: "
+            lines.append(weighed + describe_test(condition, holds, names))
             lines += ["  " + " ".join(map(show, triple)) for triple in triples]
         return lines or ["no condition speaks for this label; it is the model's default"]
 
 
-def explain(predictions: Predictions, source: Source, most: int = 5) -> list[Explanation]:
-    """For each entity, a tree's whole path, or the `most` weightiest reasons of another model."""
+def explain(
+    predictions: Predictions, source: "SourceLike | None" = None, most: int = 5
+) -> list[Explanation]:
+    """Why each entity got its label, with the triples behind each reason.
+
+    Args:
+        predictions: What `predict` returned.
+        source: Where to find the triples; by default, the source of the predictions.
+        most: How many of the weightiest reasons to give. A tree gives its whole way to the leaf.
+
+    Raises:
+        KgmlError: If the model is of svm or mlp, which give no reasons.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> print(kgml.explain(kgml.predict(model, zoo, ["zoo:heron"]))[0])
+        zoo:heron is bird (87%)
+          zoo:breathes is zoo:air
+            zoo:heron zoo:breathes zoo:air
+          zoo:coat is zoo:feathers
+            zoo:heron zoo:coat zoo:feathers
+    """
     if most < 1:
         raise KgmlError(f"An explanation needs at least one reason, not {most}.")
     entities, predictor = predictions.entities, predictions.model.predictor
@@ -65,7 +96,9 @@ def explain(predictions: Predictions, source: Source, most: int = 5) -> list[Exp
         for condition, holds, _ in steps:
             if holds and isinstance(condition, AtLeast):
                 true_of[condition].append(entity)
-    source = conform(source, predictor.conditions)  # as `predict` read it
+    source = predictions.source if source is None else open_for(predictions.model, source)
+    own = predictions.model.names
+    names = own.with_prefixes({**source.names.prefixes, **own.prefixes})
     language = language_of(predictor.conditions, source)
     triples: dict[Condition, dict[str, tuple[Triple, ...]]] = {
         condition: supporting_triples(condition, source, asked, language)
@@ -80,14 +113,52 @@ def explain(predictions: Predictions, source: Source, most: int = 5) -> list[Exp
 
     answers = zip(predictions.labels, predictions.confidence.tolist(), strict=True)
     return [
-        Explanation(entity, label, probability, tuple(reasons(entity, steps)))
+        Explanation(entity, label, probability, tuple(reasons(entity, steps)), names)
         for entity, steps, (label, probability) in zip(entities, decided, answers, strict=True)
     ]
 
 
 def least_certain(predictions: Predictions) -> Predictions:
-    """The same predictions, the least probable first: the entities most worth labelling."""
+    """The same predictions, the least probable first: the entities most worth labelling.
+
+    Args:
+        predictions: What `predict` returned.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> doubtful = kgml.least_certain(kgml.predict(model, zoo, of_class="zoo:Visitor"))
+        >>> bool(doubtful.confidence[0] <= doubtful.confidence[1])
+        True
+    """
     by_iri = sorted(range(len(predictions.entities)), key=predictions.entities.__getitem__)
     order = np.array(by_iri, np.int64)[np.argsort(predictions.confidence[by_iri], stable=True)]
     entities = [predictions.entities[row] for row in order.tolist()]
-    return Predictions(predictions.model, entities, predictions.truth[order])
+    return replace(predictions, entities=entities, truth=predictions.truth[order])
+
+
+def weightiest(model: ModelLike, most: int = 10) -> dict[Label, list[Evidence]]:
+    """For each label, the conditions that speak most for it.
+
+    A weighted sum's weights are log odds against the closest other label. For trees, a weight is
+    the probability that the condition adds, averaged over the training entities.
+
+    Args:
+        model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
+        most: How many conditions to give for each label.
+
+    Raises:
+        KgmlError: If the model is of svm or mlp, which give no reasons.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> kgml.weightiest(model)["bird"][0].weight > 0
+        True
+    """
+    model = open_model(model)
+    return dict(zip(model.labels, evidence_for_labels(model.predictor, most), strict=True))

@@ -2,19 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from kgml.arrays import Ints, Matrix, changes, distinct, factorize, positions, rows_of, spread
-from kgml.conditions import AnyStep, AtLeast, Member, Step, Test, Under
-from kgml.features.tracing import Tracer
-from kgml.features.truth import passing
-from kgml.graph.triples import Graph, Triple
+from kgml._util.arrays import (
+    Ints,
+    Matrix,
+    distinct,
+    expand_ranges,
+    factorize,
+    positions,
+    rows_of,
+    run_starts,
+)
+from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource, Test, Under, Words
+from kgml.rdf.graph import Graph, Triple
+from kgml.rdf.paths import AnyStep, Step
 from kgml.sources.base import Source
-from kgml.sources.hierarchy import climb
+from kgml.sources.hierarchy import ancestors
+from kgml.truth import passing
+from kgml.truth.tracing import Tracer
 
-MOST_NODES = 10  # of a count above this, only this many are shown
+MAX_NODES = 10  # of a count above this, only this many are shown
 
 
 class _Ways(NamedTuple):
@@ -31,7 +41,7 @@ def supporting_triples(
     are missing.
     """
     graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
-    wanted, trace = min(condition.count, MOST_NODES), tracer.trace(path)
+    wanted, trace = min(condition.count, MAX_NODES), tracer.trace(path)
     ends = rows_of(passing(source, trace.nodes, [condition.test]))
     ways = _Ways(ends, trace.nodes[ends, None])
     for depth in reversed(range(len(path))):
@@ -56,11 +66,11 @@ def supporting_triples(
 def _back(graph: Graph, ways: _Ways, links: Matrix, before: Ints, most: int) -> _Ways:
     """One step nearer the entities, with at most `most` distinct ends for each node there."""
     first = np.searchsorted(ways.start, np.arange(links.shape[1] + 1))
-    link, way = spread(first[links.indices], np.diff(first)[links.indices])
+    link, way = expand_ranges(first[links.indices], np.diff(first)[links.indices])
     start = rows_of(links)[link]
     via, end = (_ranks(graph, ways.nodes[:, i])[way] for i in (0, -1))
     order = np.lexsort((via, end, start))
-    order = order[changes(start[order]) | changes(end[order])]
+    order = order[run_starts(start[order]) | run_starts(end[order])]
     nodes = np.column_stack([before[start[order]], ways.nodes[way[order]]])
     return _first(_Ways(start[order], nodes), most)
 
@@ -116,11 +126,19 @@ def _steps(graph: Graph, starts: Ints, ends: Ints, allowed: Callable[[Step], boo
 
 def _why_passing(source: Source, nodes: Ints, test: Test) -> dict[int, list[Triple]]:
     """For nodes that pass the test, the further triples that it takes."""
+    match test:
+        case Under(_, hierarchy):
+            return _chains(source, nodes, test) if hierarchy and len(nodes) else {}
+        case Member():
+            return _memberships(source, nodes, test)
+        case Anything() | Resource() | Is() | Range() | Words():
+            return {}
+        case _:
+            assert_never(test)
+
+
+def _memberships(source: Source, nodes: Ints, test: Member) -> dict[int, list[Triple]]:
     graph = source.graph
-    if isinstance(test, Under) and test.hierarchy and len(nodes):
-        return _chains(source, nodes, test)
-    if not isinstance(test, Member):
-        return {}
     owner, reached = source.follow(nodes, Step(test.via))
     values, value = factorize(reached)
     fitting = rows_of(passing(source, values, [test.of]))
@@ -128,7 +146,7 @@ def _why_passing(source: Source, nodes: Ints, test: Test) -> dict[int, list[Trip
     length = np.array([len(tails.get(node, ())) for node in values.tolist()], np.int64)
     order = np.lexsort((_ranks(graph, reached), length[value], owner))
     order = order[positions(fitting, value[order]) >= 0]
-    order = order[changes(owner[order])]
+    order = order[run_starts(owner[order])]
     starts, ends = nodes[owner[order]], reached[order]
     links = _links(graph, starts, ends, Step(test.via))
     return {
@@ -141,11 +159,11 @@ def _chains(source: Source, nodes: Ints, test: Under) -> dict[int, list[Triple]]
     """A shortest way up the hierarchy from each node."""
     import networkx as nx
 
-    graph, ascent = source.graph, climb(source, nodes, test.hierarchy)
+    graph, closure = source.graph, ancestors(source, nodes, test.hierarchy)
     top = int(graph.find([test.concept])[0])
-    order = np.argsort(_ranks(graph, ascent.lower), stable=True)
+    order = np.argsort(_ranks(graph, closure.lower), stable=True)
     downwards = nx.DiGraph(
-        zip(ascent.upper[order].tolist(), ascent.lower[order].tolist(), strict=True)
+        zip(closure.upper[order].tolist(), closure.lower[order].tolist(), strict=True)
     )
     downwards.add_node(top)
     upper, lower = np.array(list(nx.bfs_edges(downwards, top)), np.int64).reshape(-1, 2).T

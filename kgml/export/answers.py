@@ -2,11 +2,11 @@
 
 from rdflib.query import Result
 
-from kgml.errors import KgmlError
-from kgml.export.spreadsheet import table_text
-from kgml.graph.triples import Graph
-from kgml.sources.engine import to_ntriples
-from kgml.terms import from_rdflib, text_of
+from kgml._util.spreadsheet import table_text
+from kgml.messages import KgmlError
+from kgml.rdf.graph import Graph
+from kgml.rdf.ntriples import to_ntriples
+from kgml.rdf.terms import from_rdflib, text_of
 
 
 def answer_text(result: Result, form: str | None = None) -> str:
@@ -18,7 +18,7 @@ def answer_text(result: Result, form: str | None = None) -> str:
         if form:
             raise KgmlError(
                 f"This query's answer is triples, which are written as N-Triples, not as {form}."
-                " Leave out --to, and end the name of the output in .nt."
+                " Ask for no format, and end the name of the output in .nt."
             )
         graph = Graph((from_rdflib(s), from_rdflib(p), from_rdflib(o)) for s, p, o in result.graph)
         return "".join(f"{line.decode()}\n" for line in sorted(to_ntriples(graph).splitlines()))

@@ -1,19 +1,20 @@
 """A tree in Graphviz's DOT."""
 
+from kgml._util.text import wrap
 from kgml.conditions import Condition
-from kgml.export.outline import clauses, colour_of, only_tree, outcome, rows_of, title
-from kgml.export.plain import wrap
-from kgml.model import Model
+from kgml.conditions.wording import clauses
+from kgml.export.outline import colour_of, outcome, title, wrapped
+from kgml.models.learned import Learned
 
 _ROOM = 60
 
 
-def to_dot(model: Model) -> str:
+def to_dot(model: Learned) -> str:
     """A two-way split is a question with a yes and a no. A wider one numbers its branches."""
-    tree = only_tree(model)
+    tree = model.require_tree("be drawn")
 
     def rows(condition: Condition, opening: str = "") -> list[str]:
-        return rows_of(clauses(condition, model.names, opening), _ROOM)
+        return wrapped(clauses(condition, model.names, opening), _ROOM)
 
     lines = [
         "digraph tree {",

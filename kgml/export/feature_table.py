@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kgml.errors import KgmlError
-from kgml.export.spreadsheet import field, table_text
-from kgml.feature_set import FeatureSet, Values, choose_features, require_room
+from kgml._util.progress import track
+from kgml._util.spreadsheet import field, table_text
+from kgml.features.feature_set import FeatureSet, Values, choose_features, require_room
 from kgml.features.settings import FeatureSettings
 from kgml.files import FilePath, writing
-from kgml.progress import track
-from kgml.sources.base import Source
-from kgml.task import Task
+from kgml.messages import KgmlError
+from kgml.sources import SourceLike, open_source
+from kgml.tasks.task import Task
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", "": ","}
 _DENSE_ARFF = 5_000_000  # cells; a larger table has sparse rows, which fewer programs read
@@ -20,22 +20,45 @@ _ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r"
 
 
 def write_features(
-    source: Source,
+    source: SourceLike,
     task: Task,
     settings: FeatureSettings | None,
     path: FilePath,
     numeric: bool = False,
 ) -> int:
-    """Write the table in the format of the path's extension. Returns the number of features.
+    """Write the feature table, with a row for each of the task's entities.
 
-    With `numeric`, counts, numbers and dates are columns as they are, not cut into bins.
+    Args:
+        source: What `open_source` takes or returns.
+        task: The entities and their labels.
+        settings: Which features to offer; None is the default.
+        path: A file that ends in .csv, .tsv or .arff.
+        numeric: Whether counts, numbers and dates stay as they are, and are not cut into bins.
+
+    Returns:
+        The number of features.
+
+    Raises:
+        KgmlError: If the file can't be written, or a dense table would be too large.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> kgml.write_features(zoo, task, None, "zoo.csv") > 3
+        True
     """
     suffix = Path(path).suffix.lower()
     if suffix != ".arff" and suffix not in _DELIMITERS:
         raise KgmlError(f"Can't write features as {suffix}. End the name in .csv, .tsv or .arff.")
     with writing(path) as file:
         features, values = choose_features(
-            source, task.entities, task.guarded, task.target, settings, numeric
+            open_source(source),
+            task.entities,
+            task.original_labels,
+            task.predicate,
+            settings,
+            numeric,
         )
         if suffix == ".arff":
             head, rows = _arff_head(task, features), _arff_rows(task, values)

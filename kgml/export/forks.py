@@ -3,13 +3,8 @@
 from typing import NamedTuple
 
 from kgml.conditions import Condition
-from kgml.errors import KgmlError
 from kgml.export.identity import node_name
-from kgml.model import Model, Rule, Tree, WeightedSum
-from kgml.names import Names
-from kgml.wording import describe
-
-_LONGEST_RULE = 12  # conditions that are put into words
+from kgml.models.trees import Tree
 
 
 class Fork(NamedTuple):
@@ -45,27 +40,6 @@ def root_of(tree: Tree) -> str:
 def leaves_of(tree: Tree) -> dict[str, int]:
     """Each leaf's name and index."""
     return {node_name(tree, i): i for i, node in enumerate(tree.nodes) if not node.branches}
-
-
-def rule_in_words(rule: Rule, names: Names) -> str:
-    parts = [f"({describe(condition, names)})" for condition in rule.holds[:_LONGEST_RULE]]
-    room = _LONGEST_RULE - len(parts)
-    parts += [f"not ({describe(condition, names)})" for condition in rule.fails[:room]]
-    if more := len(rule.holds) + len(rule.fails) - len(parts):
-        parts.append(f"{more} more")
-    return " and ".join(parts) or "always"
-
-
-def tree_of(model: Model, language: str) -> Tree:
-    if isinstance(model.predictor, Tree):
-        return model.predictor
-    instead = (
-        "Export it as SPARQL, or learn" if isinstance(model.predictor, WeightedSum) else "Learn"
-    )
-    raise KgmlError(
-        f"{language} can hold one tree, but not a model of the learner {model.run.learner}."
-        f" {instead} a tree."
-    )
 
 
 def _place(tree: Tree, index: int) -> str:

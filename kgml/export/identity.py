@@ -2,35 +2,68 @@
 
 import json
 import re
-from dataclasses import MISSING, fields
 from hashlib import sha256
-from numbers import Real
-from typing import Any
+from typing import assert_never
 
-from kgml.errors import KgmlError
-from kgml.model import Forest, Model, Tree, WeightedSum
-from kgml.terms import is_absolute_iri, local_name
+from kgml.conditions import (
+    AnyOf,
+    Anything,
+    AtLeast,
+    Condition,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Test,
+    Under,
+    Words,
+)
+from kgml.messages import KgmlError
+from kgml.models.learned import Learned
+from kgml.models.predictors import Opaque, Predictor
+from kgml.models.trees import Forest, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.paths import Path, Step
+from kgml.rdf.terms import is_absolute_iri, local_name
+
+FORMAT_VERSION = 2  # of the model file
 
 
-def checksum(model: Model) -> str:
-    """A digest of all that decides the model's answers. Saved files hold it: keep it stable."""
+def can_be_saved(predictor: Predictor) -> bool:
+    match predictor:
+        case Tree() | Forest() | WeightedSum():
+            return True
+        case Opaque():
+            return False
+        case _:
+            assert_never(predictor)
+
+
+def checksum(model: Learned) -> str:
+    """A digest of all that decides the model's answers.
+
+    Saved files hold it, so every name and the order of every field below must stay as they are.
+    """
+    content: list[object]
     match predictor := model.predictor:
         case Tree():
-            content: list[object] = [_tree(predictor)]
+            content = [_tree(predictor)]
         case Forest():
             content = [[_tree(tree) for tree in predictor.trees]]
         case WeightedSum():
             numbers = (predictor.weights + 0.0, predictor.intercepts + 0.0)  # no negative zero
             content = [sha256(each.astype("<f8").tobytes()).hexdigest() for each in numbers]
-            content += [predictor.conditions, float(predictor.temperature)]
-        case _:
+            content += [list(map(_condition, predictor.conditions)), float(predictor.temperature)]
+        case Opaque():
             raise KgmlError(
                 f"A model of the learner {model.run.learner} can't be written as triples."
                 " Use tree, forest, bayes or logistic."
             )
-    return sha256(
-        json.dumps([model.labels, model.scope, content], default=_plain).encode()
-    ).hexdigest()
+        case _:
+            assert_never(predictor)
+    # A label's text is enough where it tells whether the label is an IRI.
+    labels = [x if x.is_iri == is_absolute_iri(x) else [x, x.is_iri] for x in model.labels]
+    return sha256(json.dumps([labels, _condition(model.scope), content]).encode()).hexdigest()
 
 
 def namespace(digest: str) -> str:
@@ -41,27 +74,69 @@ def node_name(tree: Tree, index: int) -> str:
     return f"{'node' if tree.nodes[index].branches else 'leaf'}{index}"
 
 
-def label_names(model: Model) -> list[str]:
+def label_names(model: Learned) -> list[str]:
     """Such as label2-Jazz."""
-    texts = (local_name(label) if is_absolute_iri(label) else label for label in model.labels)
+    texts = (local_name(label) if label.is_iri else label for label in model.labels)
     words = (re.findall("[A-Za-z0-9]+", text[:30]) for text in texts)
     return ["-".join([f"label{index}", *each]) for index, each in enumerate(words)]
 
 
 def _tree(tree: Tree) -> list[object]:
-    nodes = [(node.counts, node.branches) for node in tree.nodes]
+    nodes = [
+        (list(map(int, node.counts)), [(_condition(c), int(child)) for c, child in node.branches])
+        for node in tree.nodes
+    ]
     return [nodes, float(tree.smoothing), [float(weight) for weight in tree.label_weights or ()]]
 
 
-def _plain(value: Any) -> object:
-    if isinstance(value, Real):  # a numpy integer
-        return int(float(value))
-    given = ((field, getattr(value, field.name)) for field in fields(value))
+def _condition(condition: Condition | None) -> object:
+    match condition:
+        case None:
+            return None
+        case AtLeast(count, path, test, others):
+            return _record(
+                "AtLeast",
+                count=int(count),
+                path=_path(path),
+                test=_test(test),
+                others=others or None,
+            )
+        case AnyOf(members):
+            return _record("AnyOf", members=list(map(_condition, members)))
+        case _:
+            assert_never(condition)
+
+
+def _test(test: Test) -> object:
+    match test:
+        case Anything(language):
+            return _record("Anything", language=language)
+        case Resource():
+            return _record("Resource")
+        case Is(value):
+            return _record("Is", value=value)
+        case Under(concept, hierarchy):
+            return _record("Under", concept=concept, hierarchy=_path(hierarchy) or None)
+        case Member(via, of):
+            return _record("Member", via=via, of=_test(of))
+        case Range(scale, threshold, below):
+            return _record(
+                "Range", scale=scale, threshold=float(threshold) + 0.0, below=below or None
+            )
+        case Words(name, forms, language):
+            return _record("Words", name=name, forms=forms, language=language)
+        case _:
+            assert_never(test)
+
+
+def _path(path: Path) -> list[object]:
     return [
-        type(value).__name__,
-        *(
-            (field.name, float(part) + 0.0 if field.name == "threshold" else part)
-            for field, part in given
-            if field.default is MISSING or part != field.default
-        ),
+        _record("Step", predicate=step.predicate, inverse=step.inverse or None)
+        if isinstance(step, Step)
+        else _record("AnyStep", excluded=step.excluded or None, inverse=step.inverse or None)
+        for step in path
     ]
+
+
+def _record(kind: str, **parts: object) -> list[object]:
+    return [kind, *((name, part) for name, part in parts.items() if part is not None)]

@@ -1,25 +1,28 @@
 """What a reader sees of a model, before it becomes text, a picture or a page.
 
-Every string here is already `visible`.
+Every string here, but for those in phrases, is already `visible`.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from kgml.conditions import AtLeast, Condition, Is, Member, Under, Words, iris_of, members_of
-from kgml.errors import KgmlError
-from kgml.explanation import Evidence, weightiest
-from kgml.export.plain import counted, fill, visible, wrap
-from kgml.model import Forest, Model, Tree
-from kgml.names import Names
-from kgml.terms import is_absolute_iri
-from kgml.vocabulary import COLUMN
-from kgml.wording import describe
+from kgml._util.text import counted, fill, visible, wrap
+from kgml.conditions import Condition
+from kgml.conditions.reads import iris_of
+from kgml.conditions.wording import Phrase, Span, clauses, spelled
+from kgml.models.evidence import NO_REASONS, Evidence, evidence_for_labels
+from kgml.models.learned import Learned
+from kgml.models.predictors import Opaque
+from kgml.models.trees import Forest, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.labels import Label
+from kgml.rdf.names import Names
+from kgml.rdf.vocabulary import COLUMN
 
 DEEPEST = 10  # levels; what lies below goes on as a part of its own
 _HANG = "   "
+_OTHERWISE: list[list[Phrase]] = [[(Span("otherwise"),)]]
 # For labels. Dark enough to read as text on white.
 COLOURS = (
     "#2f6db5", "#c75f00", "#2e8540", "#c4343a", "#7d55b0",
@@ -33,12 +36,12 @@ class Line(NamedTuple):
     above: int  # the node of the line that it hangs from, or the root of its part
     level: int
     last: bool  # of the lines that hang from `above`
-    clauses: list[list[str]]  # each a run of pieces, between which a line may break
+    clauses: list[list[Phrase]]  # a line may break between phrases
     node: int
     part: int | None  # the number of the part in which it goes on, if it does
 
 
-class Outcome(NamedTuple):
+class Verdict(NamedTuple):
     label: int
     name: str
     confidence: str
@@ -46,38 +49,31 @@ class Outcome(NamedTuple):
     runner_up: str  # to follow `counts`, where they leave it open
 
 
-def label_name(label: str, names: Names) -> str:
-    return visible(names.show(label) if is_absolute_iri(label) else label)
+def label_name(label: Label, names: Names) -> str:
+    return visible(label.shown(names))
 
 
 def colour_of(label: int) -> str:
     return COLOURS[label % len(COLOURS)]
 
 
-def title(model: Model) -> str:
-    run, predictor = model.run, model.predictor
-    kinds = {"bayes": "Naive Bayes", "logistic": "Logistic regression"}
-    if isinstance(predictor, Tree):
-        kind = f"A tree of {counted(predictor.leaves, 'leaf', 'leaves')}"
-    elif isinstance(predictor, Forest):
-        kind = f"A forest of {counted(len(predictor.trees), 'tree')}"
-    else:
-        kind = f"{kinds.get(run.learner, run.learner)} over"
-        kind += f" {counted(len(predictor.conditions), 'condition')}"
-    if run.target:
-        kind += f" for {model.names.show(run.target)}"
+def title(model: Learned) -> str:
+    run, kinds = model.run, {"bayes": "Naive Bayes", "logistic": "Logistic regression"}
+    match predictor := model.predictor:
+        case Tree():
+            kind = f"A tree of {counted(predictor.leaves, 'leaf', 'leaves')}"
+        case Forest():
+            kind = f"A forest of {counted(len(predictor.trees), 'tree')}"
+        case WeightedSum() | Opaque():
+            kind = kinds.get(run.learner, f"A model of {run.learner}")
+            kind += f" over {counted(len(predictor.conditions), 'condition')}"
+        case _:
+            assert_never(predictor)
+    if model.target.predicate:
+        kind += f" for {model.names.show(model.target.predicate)}"
     if run.entities:
         kind += f", learned from {counted(run.entities, 'entity', 'entities')}"
     return visible(kind)
-
-
-def only_tree(model: Model) -> Tree:
-    if not isinstance(model.predictor, Tree):
-        raise KgmlError(
-            f"Only a single tree can be drawn, and this model is {model.run.learner}."
-            " Read it with --to text."
-        )
-    return model.predictor
 
 
 def parts(tree: Tree, names: Names) -> list[list[Line]]:
@@ -93,7 +89,7 @@ def parts(tree: Tree, names: Names) -> list[list[Line]]:
                 roots.append(line.node)
                 line = line._replace(part=len(roots))
             lines.append(line)
-        found.append(lines or [Line(0, 0, True, [["always"]], 0, None)])
+        found.append(lines or [Line(0, 0, True, [[(Span("always"),)]], 0, None)])
     return found
 
 
@@ -106,52 +102,23 @@ def _lines_from(tree: Tree, node: int, level: int, names: Names) -> list[Line]:
     lines = []
     for position, (condition, child) in enumerate(branches):
         opening = "else if" if position else "if"
-        words = clauses(condition, names, opening) if condition else [["otherwise"]]
+        words = clauses(condition, names, opening) if condition else _OTHERWISE
         lines.append(Line(node, level, condition is None, words, child, None))
     return lines
 
 
-def clauses(condition: Condition, names: Names, opening: str = "") -> list[list[str]]:
-    """The members of an any-of, with those that differ only in a value said once.
-
-    For example `if dbo:genre is dbr:Jazz, dbr:Swing or dbr:Bebop`, then `or has some dbo:award`.
-    """
-    values: dict[str, list[str]] = defaultdict(list)
-    for member in members_of(condition):
-        sentence, value = describe(member, names), _value_of(member, names)
-        if member.count > 1 or not sentence.endswith(f" {value}"):
-            value = ""  # "at least 2 of class A or B" would read as a count of both together
-        values[sentence.removesuffix(value).rstrip()] += [value] if value else []
-    found: list[list[str]] = []
-    for frame, listed in values.items():
-        pieces = [f"{'or' if found else opening} {frame}".lstrip(), *listed]
-        if len(listed) > 1:
-            pieces[1:] = [*(f"{value}," for value in listed[:-2]), listed[-2], f"or {listed[-1]}"]
-        found.append([visible(piece) for piece in pieces])
-    return found
-
-
-def rows_of(said: list[list[str]], room: int, whole_words: bool = False) -> list[str]:
+def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> list[str]:
     """Clauses in rows of at most `room` columns. A clause's later rows are indented."""
     rows, room = [], room - len(_HANG)
     for clause in said:
-        broken = (fill(p.split(" "), room) if whole_words else wrap(p, room) for p in clause)
+        pieces = (visible(spelled(phrase)) for phrase in clause)
+        broken = (fill(p.split(" "), room) if whole_words else wrap(p, room) for p in pieces)
         head, *rest = fill(chain.from_iterable(broken), room)
         rows += [head, *(_HANG + more for more in rest)]
     return rows
 
 
-def _value_of(condition: AtLeast, names: Names) -> str:
-    test = condition.test.of if isinstance(condition.test, Member) else condition.test
-    match test:
-        case Is(term) | Under(term):
-            return names.show(term)
-        case Words(name):
-            return name
-    return ""
-
-
-def outcome(model: Model, tree: Tree, node: int) -> Outcome:
+def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
     """A node's label, its probability, and the training entities that reached it."""
     label, counts = tree.label_at(node), tree.nodes[node].counts
     others = sorted((-count, i) for i, count in enumerate(counts) if count and i != label)
@@ -161,20 +128,27 @@ def outcome(model: Model, tree: Tree, node: int) -> Outcome:
         runner_up = f"; {counted(-count, 'is', 'are')} "
         runner_up += label_name(model.labels[other], model.names)
     name = label_name(model.labels[label], model.names)
-    return Outcome(label, name, f"{tree.node_probabilities[node, label]:.0%}", told, runner_up)
+    return Verdict(label, name, f"{tree.node_probabilities[node, label]:.0%}", told, runner_up)
 
 
-def evidence(model: Model, most: int) -> tuple[str, list[list[Evidence]]]:
+def evidence(model: Learned, most: int) -> tuple[str, list[list[Evidence]]]:
     """For a model that is too large to read whole: a heading, and each label's best reasons."""
-    forest = isinstance(model.predictor, Forest)
-    unit = "the probability that it adds" if forest else "log odds against the closest other label"
-    return f"The weightiest evidence for each label, as {unit}", [*weightiest(model, most).values()]
+    match predictor := model.predictor:
+        case Tree() | Forest():
+            unit = "the probability that it adds"
+        case WeightedSum():
+            unit = "log odds against the closest other label"
+        case Opaque():
+            return NO_REASONS, []
+        case _:
+            assert_never(predictor)
+    heading = f"The weightiest evidence for each label, as {unit}:"
+    return heading, evidence_for_labels(predictor, most)
 
 
-def prefixes_used(model: Model, conditions: Iterable[Condition]) -> dict[str, str]:
-    iris = {iri for each in conditions for member in members_of(each) for iri in iris_of(member)}
-    iris |= {*model.labels, model.run.target or ""}
-    named = (iri for iri in iris if not iri.startswith(COLUMN) and is_absolute_iri(iri))
+def prefixes_used(model: Learned, conditions: Iterable[Condition]) -> dict[str, str]:
+    iris = {*iris_of(*conditions), *model.target.iris}
+    named = (iri for iri in iris if not iri.startswith(COLUMN))
     used = {model.names.shorten(iri).partition(":")[0] for iri in named}
     return {
         visible(prefix): visible(namespace)

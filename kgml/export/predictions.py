@@ -1,30 +1,49 @@
 """Predictions as triples."""
 
-from kgml.export.forks import rule_in_words
-from kgml.export.identity import checksum, namespace, node_name
+from collections.abc import Sequence
+from typing import Protocol
+
+from kgml._util.arrays import Floats, Matrix
+from kgml.export.identity import can_be_saved, checksum, namespace, node_name
 from kgml.export.turtle import Document, blank, decimal
-from kgml.model import Forest, Tree, WeightedSum
-from kgml.sparql.terms import is_writable, quoted
-from kgml.terms import label_term
-from kgml.training import Predictions
+from kgml.models.learned import Learned
+from kgml.models.predictors import as_tree
+from kgml.models.rules import describe_rule
+from kgml.rdf.labels import Label
+from kgml.rdf.serializer import is_writable, quoted
 
 
-def to_triples(predictions: Predictions) -> str:
+class Predicted(Protocol):
+    """What is read here of `kgml.Predictions`."""
+
+    @property
+    def model(self) -> Learned: ...
+    @property
+    def entities(self) -> Sequence[str]: ...
+    @property
+    def truth(self) -> Matrix: ...
+    @property
+    def labels(self) -> Sequence[Label]: ...
+    @property
+    def confidence(self) -> Floats: ...
+
+
+def to_triples(predictions: Predicted) -> str:
     """Turtle: `entity kgml:prediction label` and, beside it, the confidence and the rule that
     fired. A rule has the same IRI as its leaf in the model file."""
-    model, predictor = predictions.model, predictions.model.predictor
-    saved = isinstance(predictor, Tree | Forest | WeightedSum)
+    model = predictions.model
+    saved = can_be_saved(model.predictor)
     document = Document(model, namespace(checksum(model) if saved else "unsaved"), "prov")
     rules = [""] * len(predictions.entities)
-    if isinstance(predictor, Tree):
-        leaves = predictor.leaf_of(predictions.truth).tolist()
-        rules = [f"kgml:rule :{node_name(predictor, leaf)}" for leaf in leaves]
+    if tree := as_tree(model.predictor):
+        leaves = tree.leaf_of(predictions.truth).tolist()
+        rules = [f"kgml:rule :{node_name(tree, leaf)}" for leaf in leaves]
         fired = set(leaves)
-        for rule in predictor.rules():
+        for rule in tree.rules():
             if rule.leaf in fired:
-                words = quoted(rule_in_words(rule, model.names))
-                document.say(f":{node_name(predictor, rule.leaf)}", f"rdfs:label {words}")
-    labels = {label: document.term(label_term(label)) for label in model.labels}
+                words = quoted(describe_rule(rule, model.names))
+                document.say(f":{node_name(tree, rule.leaf)}", f"rdfs:label {words}")
+    labels = {label: document.term(label.term) for label in model.labels}
     confidences = predictions.confidence.round(6).tolist()
     rows = zip(predictions.entities, predictions.labels, confidences, rules, strict=True)
     for entity, label, confidence, fired_rule in rows:

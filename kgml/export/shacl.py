@@ -16,47 +16,47 @@ from kgml.conditions import (
     Member,
     Range,
     Resource,
-    Step,
     Test,
     Under,
     Words,
-    hierarchy_of,
-    iris_of,
     members_of,
 )
-from kgml.errors import KgmlError
-from kgml.export.forks import Fork, forks_of, leaves_of, root_of, rule_in_words, tree_of
+from kgml.conditions.reads import iris_of, reads_of
+from kgml.conditions.wording import describe
+from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.identity import checksum, namespace
 from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.export.turtle import Document, blank, collection, each, lines
-from kgml.model import Model
+from kgml.messages import KgmlError
+from kgml.models.learned import Learned
+from kgml.models.rules import describe_rule
+from kgml.rdf.paths import Step
+from kgml.rdf.serializer import Serializer, is_writable, quoted
+from kgml.rdf.terms import STRING, is_literal, split_literal
+from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sparql.literals import word_pattern
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
-from kgml.sparql.terms import Spelling, is_writable, quoted
-from kgml.terms import STRING, is_literal, label_term, split_literal
-from kgml.vocabulary import KGML, XSD
-from kgml.wording import describe
 
 _INFERRED = (KGML + "prediction", KGML + "reaches")
 
 
-def to_shacl(model: Model, entities: Sequence[str] | None = None) -> str:
+def to_shacl(model: Learned, entities: Sequence[str] | None = None) -> str:
     """Turtle, with rules for the entities or for the model's scope."""
-    tree, shapes = tree_of(model, "SHACL"), _Shapes(model)
+    tree, shapes = model.require_tree("be written in SHACL"), _Shapes(model)
     shapes.start(root_of(tree), entities)
     for fork in forks_of(tree):
         shapes.fork(fork)
     rules = {rule.leaf: rule for rule in tree.rules()}
     for name, leaf in leaves_of(tree).items():
         label = tree.label_at(leaf)
-        if not is_writable(term := label_term(model.labels[label])):
+        if not is_writable(term := model.labels[label].term):
             raise KgmlError(
                 f"The label {term} is not a valid IRI, so no SHACL file can hold it."
                 " Export the rules as SPARQL."
             )
         shapes.shape(
             name,
-            rule_in_words(rules[leaf], model.names),
+            describe_rule(rules[leaf], model.names),
             shapes.target(shapes.reaching(name)),
             f"kgml:support {sum(tree.nodes[leaf].counts)}",
             f"kgml:confidence {tree.node_probabilities[leaf, label]:.4f}",
@@ -66,7 +66,7 @@ def to_shacl(model: Model, entities: Sequence[str] | None = None) -> str:
 
 
 class _Shapes(Document):
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Learned) -> None:
         self._model, self._namespace = model, namespace(checksum(model))
         super().__init__(model, self._namespace, "rdf", "sh")
         self._order = count()
@@ -76,7 +76,7 @@ class _Shapes(Document):
         self.say(f":{name}", heading, f"rdfs:label {quoted(label)}", *properties)
 
     def start(self, root: str, entities: Sequence[str] | None) -> None:
-        spell = Spelling({"xsd": XSD})
+        spell = Serializer({"xsd": XSD})
         if entities is None:
             scope = scope_pattern(map(_blind, scope_conditions(self._model)), spell)
             targets = self.target(scope, spell)
@@ -94,7 +94,7 @@ class _Shapes(Document):
         shapes = {member: self._core(member) for member in members_of(fork.condition)}
         core = [shape for shape in shapes.values() if shape]
         if rest := [member for member, shape in shapes.items() if not shape]:
-            spell = Spelling({"xsd": XSD})
+            spell = Serializer({"xsd": XSD})
             blocks = blocks_for([(_blind(member), "1") for member in rest], spell, braced(here))
             target = self.target(union(blocks), spell)
             rule = f"sh:rule {_rule('kgml:reaches', f':{fork.yes}')}"
@@ -119,14 +119,14 @@ class _Shapes(Document):
     def reaching(self, place: str) -> str:
         return f"?entity <{KGML}reaches> <{self._namespace}{place}> ."
 
-    def target(self, pattern: str, spell: Spelling | None = None) -> str:
+    def target(self, pattern: str, spell: Serializer | None = None) -> str:
         query = select("DISTINCT (?entity AS ?this)", pattern)
         query = spell.declarations() + query if spell else " ".join(query.split())
         return "sh:target " + blank("a sh:SPARQLTarget", f"sh:select {quoted(query)}")
 
     def _core(self, condition: AtLeast) -> str | None:
         steps = [step for step in condition.path if isinstance(step, Step)]
-        upwards = (step.predicate for step in hierarchy_of(condition.test))
+        upwards = (step.predicate for read in reads_of(condition) for step in read.hierarchy)
         if (
             condition.others
             or len(steps) < len(condition.path)

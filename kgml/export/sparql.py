@@ -5,48 +5,54 @@ are flat, so no engine has to recurse with the size of the model.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import assert_never
 
 import numpy as np
 
 from kgml.conditions import AtLeast, members_of
-from kgml.errors import KgmlError
+from kgml.conditions.wording import describe
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.scope import scope_conditions, scope_pattern
-from kgml.model import WEIGHT_UNIT, Model, Tree, WeightedSum
+from kgml.messages import KgmlError
+from kgml.models.learned import Learned
+from kgml.models.predictors import Opaque
+from kgml.models.trees import Forest, Tree
+from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
+from kgml.rdf.serializer import Serializer, comment, is_writable
+from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union, ways_to
-from kgml.sparql.terms import Spelling, comment, is_writable
-from kgml.terms import label_term
-from kgml.vocabulary import KGML, XSD
-from kgml.wording import describe
 
 FEW_ENTITIES = 200  # so few are named in every block, which spares a large store a full search
 _DEEPEST_IF = 10  # rdflib's parser overflows the stack at about 20
 
 
-def to_sparql(model: Model, entities: Sequence[str] | None = None) -> str:
+def to_sparql(model: Learned, entities: Sequence[str] | None = None) -> str:
     """A CONSTRUCT of `?entity kgml:prediction ?label`, for the entities or the model's scope."""
     query = _Query(model, entities)
-    if isinstance(model.predictor, Tree):
-        decision = query.by_tree(model.predictor)
-    elif isinstance(model.predictor, WeightedSum):
-        decision = query.by_sum(model.predictor)
-    else:
-        raise KgmlError(
-            f"SPARQL can't repeat the arithmetic of the learner {model.run.learner} exactly."
-            " Use tree, bayes or logistic, or predict with kgml."
-        )
+    match predictor := model.predictor:
+        case Tree():
+            decision = query.by_tree(predictor)
+        case WeightedSum():
+            decision = query.by_sum(predictor)
+        case Forest() | Opaque():
+            raise KgmlError(
+                f"SPARQL can't repeat the arithmetic of the learner {model.run.learner} exactly."
+                " Use tree, bayes or logistic, or predict with kgml."
+            )
+        case _:
+            assert_never(predictor)
     construct = f"CONSTRUCT {{ ?entity kgml:prediction ?label }}\nWHERE {braced(decision)}\n"
     return f"{query.spell.declarations()}\n{construct}"
 
 
 class _Query:
-    def __init__(self, model: Model, entities: Sequence[str] | None) -> None:
-        self.spell = Spelling({"kgml": KGML, "xsd": XSD}, model.names.prefixes)
+    def __init__(self, model: Learned, entities: Sequence[str] | None) -> None:
+        self.spell = Serializer({"kgml": KGML, "xsd": XSD}, model.names.prefixes)
         self._model = model
         # Labels stand in the expressions, since Virtuoso hangs on a join with a table of them.
         self._labels = [
             self.spell(term) if is_writable(term) else f"?label{index}"
-            for index, term in enumerate(map(label_term, model.labels))
+            for index, term in enumerate(label.term for label in model.labels)
         ]
         self._entities = None if entities is None else list(dict.fromkeys(entities))
 
@@ -118,7 +124,7 @@ class _Query:
 
     def _labelled(self, decided: str, choice: str) -> str:
         """The pattern, with ?label bound to the choice among `self._labels`."""
-        terms = zip(map(label_term, self._model.labels), self._labels, strict=True)
+        terms = zip((label.term for label in self._model.labels), self._labels, strict=True)
         lookups = [
             braced(
                 select(

@@ -6,18 +6,18 @@ So the picture grows downwards, and stays as wide as a page however many leaves 
 
 from html import escape
 
+from kgml._util.text import width, wrap
 from kgml.export.outline import (
     Line,
     colour_of,
     label_name,
-    only_tree,
     outcome,
     parts,
-    rows_of,
     title,
+    wrapped,
 )
-from kgml.export.plain import width, wrap
-from kgml.model import Model, Tree
+from kgml.models.learned import Learned
+from kgml.models.trees import Tree
 
 _LETTER = 7.3  # pixels for a column of 12-pixel monospace, the one face whose width is known
 _ROW, _GAP, _INDENT, _MARGIN, _BAR = 16, 8, 22, 14, 80
@@ -25,11 +25,11 @@ _ROOM, _ANSWER_ROOM = 76, 40  # columns
 _INK, _FAINT, _GUIDE = "#1f2933", "#616e7c", "#9aa5b1"
 
 
-def to_svg(model: Model) -> str:
-    tree = only_tree(model)
+def to_svg(model: Learned) -> str:
+    tree = model.require_tree("be drawn")
     found = parts(tree, model.names)
     lines = [line for part in found for line in part]
-    rows = {line.node: rows_of(line.clauses, _ROOM) for line in lines}
+    rows = {line.node: wrapped(line.clauses, _ROOM) for line in lines}
     answers_at = max(_left(line) + _box_width(rows[line.node]) for line in lines) + 28
     answers = {line.node: _answer(model, tree, line) for line in lines}
     longest = max(width(row) for answer in answers.values() for row, _ in answer)
@@ -65,7 +65,7 @@ def to_svg(model: Model) -> str:
     )
 
 
-def _answer(model: Model, tree: Tree, line: Line) -> list[tuple[str, str]]:
+def _answer(model: Learned, tree: Tree, line: Line) -> list[tuple[str, str]]:
     """The rows at the right of a branch, each with its colour."""
     if line.part:
         return [(f"see part {line.part}", _INK)]
@@ -94,7 +94,7 @@ def _box(line: Line, rows: list[str], y: int, hangs_from: int) -> list[str]:
     ]
 
 
-def _bar(model: Model, counts: tuple[int, ...], x: float, y: int) -> list[str]:
+def _bar(model: Learned, counts: tuple[int, ...], x: float, y: int) -> list[str]:
     """The labels' shares of a node's training entities, largest first."""
     shapes, total = [], sum(counts)
     for count, label in sorted((-count, label) for label, count in enumerate(counts) if count):

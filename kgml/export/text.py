@@ -1,41 +1,43 @@
 """A model in plain words."""
 
+from kgml._util.text import columns, painted, width
 from kgml.conditions import Condition
+from kgml.conditions.wording import clauses
 from kgml.export.outline import (
     Line,
-    clauses,
     evidence,
     label_name,
     outcome,
     parts,
     prefixes_used,
-    rows_of,
     title,
+    wrapped,
 )
-from kgml.export.plain import columns, painted, width
-from kgml.model import Model, Tree
+from kgml.models.learned import Estimator, Learned, learned
+from kgml.models.predictors import as_tree
+from kgml.models.trees import Tree
 
 BOLD, DIM = "1", "2"
 _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
 _EVIDENCE = 5  # conditions shown for each label
-_LEAST_ROOM = 30
+_MIN_ROOM = 30
 
 
-def to_text(model: Model, colour: bool = False, line_width: int = 100) -> str:
+def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 100) -> str:
     """A tree whole; of other models, the conditions that matter most. `colour` is for terminals."""
-    shown: list[Condition] = []
-    if isinstance(tree := model.predictor, Tree):
+    model, shown = learned(model), list[Condition]()
+    if tree := as_tree(model.predictor):
         lines = _tree(model, tree, colour, line_width)
         shown += tree.conditions
     else:
         heading, by_label = evidence(model, _EVIDENCE)
-        lines = [f"{heading}:"]
+        lines = [heading]
         for label, reasons in enumerate(by_label):
             name = label_name(model.labels[label], model.names)
             lines += ["", _label(name, label, colour)]
             for condition, weight in reasons:
-                said, room = clauses(condition, model.names), max(line_width - 10, _LEAST_ROOM)
-                head, *rest = rows_of(said, room, whole_words=True)
+                said, room = clauses(condition, model.names), max(line_width - 10, _MIN_ROOM)
+                head, *rest = wrapped(said, room, whole_words=True)
                 lines += [f"{weight:+8.3f}  {head}", *(" " * 10 + more for more in rest)]
                 shown.append(condition)
     if prefixes := prefixes_used(model, shown):
@@ -44,7 +46,7 @@ def to_text(model: Model, colour: bool = False, line_width: int = 100) -> str:
     return "\n".join([painted(title(model), BOLD, colour), *lines, ""])
 
 
-def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
+def _tree(model: Learned, tree: Tree, colour: bool, line_width: int) -> list[str]:
     text = []
     for number, lines in enumerate(parts(tree, model.names), start=1):
         if number > 1:
@@ -54,7 +56,7 @@ def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
             del guides[line.level :]
             first = "".join(guides) + ("└─ " if line.last else "├─ ")
             guides.append("   " if line.last else "│  ")
-            room = max(line_width - len(first), _LEAST_ROOM)
+            room = max(line_width - len(first), _MIN_ROOM)
             head, *rest = _branch(model, tree, line, colour, room)
             text.append(painted(first, DIM, colour) + head)
             opens = tree.nodes[line.node].branches and not line.part
@@ -63,8 +65,8 @@ def _tree(model: Model, tree: Tree, colour: bool, line_width: int) -> list[str]:
     return text
 
 
-def _branch(model: Model, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
-    rows = rows_of(line.clauses, room - 2, whole_words=True)
+def _branch(model: Learned, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
+    rows = wrapped(line.clauses, room - 2, whole_words=True)
     label, name, confidence, counts, runner_up = outcome(model, tree, line.node)
     counts += runner_up
     if line.part:

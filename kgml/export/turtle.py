@@ -5,18 +5,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kgml.model import Model, Setting
-from kgml.sparql.terms import Spelling, is_writable, quoted
-from kgml.terms import Term, is_literal
-from kgml.vocabulary import PREFIXES
+from kgml.models.learned import Learned
+from kgml.rdf.serializer import Serializer, is_writable, quoted
+from kgml.rdf.terms import Term, is_literal
+from kgml.rdf.vocabulary import PREFIXES
 
 
 class Document:
     """Statements about one model, whose own terms have the empty prefix."""
 
-    def __init__(self, model: Model, namespace: str, *vocabularies: str) -> None:
+    def __init__(self, model: Learned, namespace: str, *vocabularies: str) -> None:
         own = {name: PREFIXES[name] for name in ("kgml", "rdfs", "xsd", *vocabularies)}
-        self.spell = Spelling(own | {"": namespace}, model.names.prefixes)
+        self.spell = Serializer(own | {"": namespace}, model.names.prefixes)
         self._parts: list[str] = []
 
     def say(self, subject: str, *properties: str) -> None:
@@ -59,9 +59,3 @@ def decimal(number: float) -> str:
         return np.format_float_positional(float(number), trim="0")
     spelled = "NaN" if math.isnan(number) else "INF" if number > 0 else "-INF"
     return f'"{spelled}"^^xsd:double'
-
-
-def plain(value: Setting) -> str:
-    if isinstance(value, str):
-        return quoted(value)
-    return decimal(value) if isinstance(value, float) else str(value).lower()

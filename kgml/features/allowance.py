@@ -6,17 +6,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kgml.arrays import Bools, Floats, Ints
-from kgml.conditions import AnyStep, Path, Step
+from kgml._util.arrays import Bools, Floats, Ints
 from kgml.features.paths import Level, Paths
 from kgml.features.settings import (
-    MOST_FAN_OUT,
-    MOST_PATHS,
-    MOST_SIBLINGS,
-    MOST_VALUES,
+    MAX_FAN_OUT,
+    MAX_PATHS,
+    MAX_SIBLINGS,
+    MAX_VALUES,
     FeatureSettings,
-    least_support,
+    min_support,
 )
+from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.sources.base import HUB_LINKS
 
 _ONWARD = AnyStep()  # at the end of a refused path, it stands for every way on
@@ -66,13 +66,13 @@ class Allowance:
         support = np.bincount(path, entities, len(paths))  # at most: an entity may count twice
         triples = np.bincount(path, size, len(paths))
         pairs = np.bincount(path, entities * size, len(paths))
-        common = support >= (least_support(self._entities, paths.depth) if paths.depth > 1 else 1)
+        common = support >= (min_support(self._entities, paths.depth) if paths.depth > 1 else 1)
         wanted = self._unbarred(paths, common)
         if paths.depth > 1 and len(paths.steps) > 1:
             # What lies beyond a popular node tells little that the node itself doesn't.
             forwards = paths.ending(lambda step: isinstance(step, Step) and not step.inverse)
             most = np.select(
-                [forwards, paths.turning_back], [MOST_VALUES, MOST_SIBLINGS], MOST_FAN_OUT
+                [forwards, paths.turning_back], [MAX_VALUES, MAX_SIBLINGS], MAX_FAN_OUT
             )
             wanted &= pairs <= most * support
         at_hub = np.bincount(path[size > HUB_LINKS], minlength=len(paths)) > 0
@@ -80,7 +80,7 @@ class Allowance:
         # Common paths come first, and those that cost little for each entity that has them.
         order = np.argsort(pairs / np.clip(support, 1, self._entities) ** 1.5, stable=True)
         order = order[wanted[order]]
-        affordable = order[~at_hub[order]][: MOST_PATHS if paths.depth > 1 else None]
+        affordable = order[~at_hub[order]][: MAX_PATHS if paths.depth > 1 else None]
         offered = _fitting(affordable, triples, self._triples_left)
         offered = _fitting(affordable[offered[affordable]], pairs, self._pairs_left)
         self._triples_left -= int(triples[offered].sum())

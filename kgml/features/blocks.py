@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml.arrays import Floats, Ints, Matrix, changes, factorize, incidence, rows_of
+from kgml._util.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    factorize,
+    incidence,
+    rows_of,
+    run_starts,
+)
 from kgml.conditions import Anything, Test
 from kgml.features.paths import Level
 from kgml.features.table import Block, Kind
@@ -81,7 +89,7 @@ def number_blocks(
         codes, code = factorize(keys)
         ordered = incidence(row, code, (reach.shape[0], len(codes)))
         owner, key = rows_of(ordered), codes[ordered.indices]
-        first = changes(owner * len(pairs) + key // max(len(values), 1))
+        first = run_starts(owner * len(pairs) + key // max(len(values), 1))
         cell_keys, cell = factorize(key[first])
         cell_column, falling = np.divmod(cell_keys, max(len(values), 1))
         cells = incidence(owner[first], cell, (reach.shape[0], len(cell_keys)))

@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints
-from kgml.conditions import Hierarchy, Is, Step
-from kgml.errors import KgmlError, some_of
+from kgml._util.arrays import Bools, Ints
+from kgml.conditions import Is
 from kgml.features.blocks import count_block, links_block
 from kgml.features.concepts import Concepts, concepts_above
-from kgml.features.leaks import SAME_THING, Guard
+from kgml.features.leaks.guard import SAME_THING, Guard
 from kgml.features.literals import LiteralEnds
 from kgml.features.paths import Level
-from kgml.features.settings import FEW_VALUES, least_support
+from kgml.features.settings import FEW_VALUES, min_support
 from kgml.features.table import Block, Kind
 from kgml.features.walk import Walk
-from kgml.vocabulary import CONCEPT_HIERARCHIES
+from kgml.messages import KgmlError, Note, Topic, option, some_of
+from kgml.rdf.paths import Hierarchy, Step
+from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES
+from kgml.sources.base import Needs
 
 
 class ColumnMaker:
@@ -29,13 +31,14 @@ class ColumnMaker:
         self._identifiers: set[str] = set()
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         names = sorted(map(self._source.names.shorten, self._identifiers))
-        return [f"Left out as identifiers: {some_of(names, 10)}. --keep keeps one."] * bool(names)
+        fact = f"Left out as identifiers: {some_of(names, 10)}."
+        return [Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)] if names else []
 
     def blocks(self, level: Level) -> Iterator[Block]:
         graph, profile = self._source.graph, self._source.profile
-        least = least_support(len(self._walk.nodes), level.paths.depth)
+        least = min_support(len(self._walk.nodes), level.paths.depth)
         is_resource = ~graph.is_literal[level.node]
         is_class = level.paths.ending_in(Step(profile.type_predicate))[level.path]
         by_any = level.paths.by_any_predicate
@@ -103,5 +106,5 @@ class ColumnMaker:
             if not source.has_predicate(step.predicate):
                 raise KgmlError(f"No triple has {name}, which was given as a hierarchy.")
             steps.append(step)
-        source.require_pulled(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :])
+        source.require(Needs(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :]))
         return tuple(dict.fromkeys(steps))

@@ -6,18 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from kgml.arrays import Ints, Matrix, distinct, factorize, rows_of
-from kgml.conditions import Hierarchy, Is, Member, Test, Under
+from kgml._util.arrays import Ints, Matrix, distinct, factorize, rows_of
+from kgml.conditions import Is, Member, Test, Under
 from kgml.features.blocks import count_block
 from kgml.features.paths import Level
 from kgml.features.table import Block, Kind
-from kgml.features.truth import without_selves
-from kgml.graph.literals import is_nameable
-from kgml.progress import log
+from kgml.messages import Note, Topic, warn
+from kgml.rdf.literals import is_nameable
+from kgml.rdf.paths import Hierarchy
+from kgml.rdf.terms import is_literal
+from kgml.rdf.vocabulary import XSD
 from kgml.sources.base import Source
-from kgml.sources.hierarchy import climb
-from kgml.terms import is_literal
-from kgml.vocabulary import XSD
+from kgml.sources.hierarchy import ancestors
+from kgml.truth import without_selves
 
 _PLAIN_INTEGER = re.compile(rf'"(0|-?[1-9][0-9]{{0,8}})"\^\^{XSD}integer')  # as labels often are
 _USUAL_DEPTH = 6  # concepts above a node that are never too many
@@ -54,20 +55,20 @@ def concepts_above(
     graph = source.graph
     end, node = facts
     nodes, position = factorize(node)
-    ascent = climb(source, nodes[~graph.is_literal[nodes]], hierarchy)
+    closure = ancestors(source, nodes[~graph.is_literal[nodes]], hierarchy)
     weight = np.bincount(position, level.support[end], len(nodes))
 
     def nameable(candidates: Ints) -> Ints:
         kept = [n for n in candidates[~graph.is_blank[candidates]].tolist() if _names(source, n)]
         return np.array(sorted(kept, key=graph.terms.__getitem__), np.int64)
 
-    broader = nameable(distinct(ascent.upper))
+    broader = nameable(distinct(closure.upper))
     direct = nameable(np.setdiff1d(nodes, broader)) if own else broader[:0]
     stride = 1
     while True:
         concepts = np.append(direct, broader[::stride][: len(broader) // stride])
         try:
-            below = ascent.under(nodes, concepts, 10 * limit)
+            below = closure.under(nodes, concepts, 10 * limit)
             excess = weight @ np.diff(below.indptr) / (limit / 2 + _USUAL_DEPTH * weight.sum())
         except OverflowError:
             excess = 4.0
@@ -76,12 +77,17 @@ def concepts_above(
         stride = int(stride * excess) + 1
     if stride > 1:
         name = source.names.shorten(hierarchy[0].predicate)
-        log.warning(f"The {name} hierarchy is very deep, so one concept in {stride} is offered.")
+        warn(
+            Note(
+                f"The {name} hierarchy is very deep, so one concept in {stride} is offered.",
+                topic=Topic.LEFT_OUT,
+            )
+        )
 
-    order = _narrowest_first(below, concepts, broader, ascent.lower, ascent.upper)
+    order = _narrowest_first(below, concepts, broader, closure.lower, closure.upper)
     members: Matrix = below[:, order][position]
     names = graph.terms_of(concepts[order])
-    return Concepts(level, end[rows_of(members)], members.indices, names, ascent.steps)
+    return Concepts(level, end[rows_of(members)], members.indices, names, closure.steps)
 
 
 def _narrowest_first(

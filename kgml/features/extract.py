@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgml.arrays import NONE, Ints, rows_of
-from kgml.conditions import Hierarchy, Path, Step
-from kgml.errors import KgmlError, some_of
+from kgml._util.arrays import NONE, Ints, rows_of
+from kgml._util.progress import stage
+from kgml.conditions.wording import describe_path
 from kgml.features.allowance import Allowance
 from kgml.features.columns import ColumnMaker
 from kgml.features.concepts import Concepts, neighbour_labels
-from kgml.features.leaks import Guard, Patterns
-from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, least_support
+from kgml.features.leaks.guard import Guard, Patterns
+from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, min_support
 from kgml.features.table import Block, Kind, Table
 from kgml.features.walk import Walk
-from kgml.progress import log, stage
-from kgml.sources.base import Source
-from kgml.wording import describe_path
+from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
+from kgml.rdf.paths import Hierarchy, Path, Step
+from kgml.sources.base import Needs, Source
+from kgml.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Features:
     labels_nearby: Concepts | None
     allowance: Allowance
     hierarchies: list[Hierarchy]  # of concepts, that were climbed
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def refused(self) -> frozenset[Path]:
@@ -42,10 +43,18 @@ class Features:
         blocks = list(self.blocks)
         if self.target and self.labels_nearby:
             hidden = self.source.locate(list(held_out))
-            least = least_support(len(self.nodes), 2)
+            least = min_support(len(self.nodes), 2)
             labels = neighbour_labels(self.labels_nearby, self.target, self.nodes, hidden, least)
             blocks.insert(sum(block.paths.depth == 1 for block in blocks), labels)
         return Table.of(blocks, len(self.nodes))
+
+
+def features_of(
+    source: Source, task: Task, settings: FeatureSettings | None, unlabelled: tuple[str, ...] = ()
+) -> Features:
+    """The features of a task's entities, and then of the unlabelled ones that are given."""
+    labels = [*task.original_labels, *[None] * len(unlabelled)]
+    return extract_features(source, task.entities + unlabelled, labels, task.predicate, settings)
 
 
 def extract_features(
@@ -60,18 +69,15 @@ def extract_features(
     if len(entities) > MAX_ENTITIES:
         raise KgmlError(
             f"{len(entities):,} entities are more than the limit of {MAX_ENTITIES:,}."
-            " Take fewer with --sample."
+            " Take fewer with ",
+            option("sample"),
+            ".",
         )
-    if source.depth is not None and settings.depth > source.depth:
-        raise KgmlError(
-            f"The snapshot holds paths of up to {source.depth} steps. Give --depth {source.depth},"
-            f" or pull it again with --depth {settings.depth}."
-        )
-    source.require_whole(entities)
+    source.require(Needs(entities, depth=settings.depth))
     nodes = source.locate(entities)
     guard = Guard(source, settings, target)
     with stage("Following paths", settings.depth) as advance:
-        allowance = Allowance(settings, len(nodes), source.refused)
+        allowance = Allowance(settings, len(nodes), source.partial_paths)
         walk = Walk(source, nodes, allowance, guard, guard.named)
         level = walk.extend(walk.start())
         known = len(guard.dropped)
@@ -99,12 +105,11 @@ def extract_features(
         *_refusals(source, allowance),
         *crowded,
     )
-    for note in notes:
-        log.warning(note)
+    warn(*notes)
     return Features(source, nodes, blocks, target, nearby, allowance, maker.hierarchies, notes)
 
 
-def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[str]]:
+def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note]]:
     """Drop the columns that repeat a simpler one and, if there are still too many, the rarest."""
     noise = np.random.default_rng(0).integers(2**63, size=entities)
     prints, optional = [NONE], [NONE > 0]
@@ -127,25 +132,29 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[str]
     if kept.sum() > MAX_COLUMNS:
         paired = [b.support + entities * (b.kind >= Kind.GREATEST) for b in blocks]
         support = np.concatenate(paired) * kept
-        notes.append(f"Of {kept.sum():,} features, the {MAX_COLUMNS:,} most common are offered.")
+        fact = f"Of {kept.sum():,} features, the {MAX_COLUMNS:,} most common are offered."
+        notes.append(Note(fact, topic=Topic.LEFT_OUT))
         kept[np.argsort(-support, stable=True)[MAX_COLUMNS:]] = False
     parts = np.split(kept, np.cumsum([len(block.path) for block in blocks])[:-1])
     return [b.keeping(part) for b, part in zip(blocks, parts, strict=True) if part.any()], notes
 
 
-def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[str]:
-    for flag, patterns in (("--exclude", settings.exclude), ("--keep", settings.keep)):
+def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[Note]:
+    for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
         for pattern in patterns:
             if not any(map(Patterns([pattern], source.names), source.graph.predicates)):
-                yield f"{flag} {pattern} matches no predicate that the entities lead to."
+                yield Note(
+                    f"{pattern} matches no predicate that the entities lead to.",
+                    "Check ",
+                    option(name),
+                    ".",
+                )
 
 
-def _refusals(source: Source, allowance: Allowance) -> Iterator[str]:
+def _refusals(source: Source, allowance: Allowance) -> Iterator[Note]:
     if count := sum(map(len, allowance.too_costly)):
         first = [paths[i] for paths in allowance.too_costly for i in range(min(len(paths), 4))]
         names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
         shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
-        yield (
-            f"Left out {count:,} paths that run through a hub or past the budget of triples"
-            f" (--budget): {shown}."
-        )
+        fact = f"Left out {count:,} paths that run through a hub or past the budget: {shown}."
+        yield Note(fact, option("budget"), " sets how many triples are read.", topic=Topic.LEFT_OUT)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, changes, incidence, spread
+from kgml._util.arrays import Bools, Ints, expand_ranges, incidence, run_starts
 from kgml.features.table import Columns, Cut, Table
 
 
@@ -67,11 +67,11 @@ class Histogram:
     def truth(self, cells: Ints) -> Bools:
         """Cuts by entities, for a few cuts."""
         first = self._starts[self._run[cells]]
-        cut, cell = spread(first, cells + 1 - first)
+        cut, cell = expand_ranges(first, cells + 1 - first)
         selector = incidence(cell, cut, (len(self.cell), len(cells)))
         found = np.flatnonzero((np.diff(selector.indptr) > 0).take(self.entries))
         first = selector.indptr[self.entries[found]]
-        owner, index = spread(first, selector.indptr[self.entries[found] + 1] - first)
+        owner, index = expand_ranges(first, selector.indptr[self.entries[found] + 1] - first)
         truth = np.zeros((len(cells), len(self.labels)), bool)
         rows = np.searchsorted(self.first_entry, found, side="right") - 1
         truth[selector.indices[index], rows[owner]] = True
@@ -94,7 +94,7 @@ class Histogram:
     @cached_property
     def is_last(self) -> Bools:
         """Whether the cell has its column's least value, so that its cut asks only for presence."""
-        return changes(self.column[::-1])[::-1]
+        return run_starts(self.column[::-1])[::-1]
 
     @cached_property
     def usable(self) -> Bools:
@@ -118,8 +118,8 @@ class Histogram:
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.flatnonzero(changes(self.column))
+        return np.flatnonzero(run_starts(self.column))
 
     @cached_property
     def _run(self) -> Ints:
-        return np.cumsum(changes(self.column)) - 1
+        return np.cumsum(run_starts(self.column)) - 1

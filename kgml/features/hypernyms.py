@@ -6,9 +6,9 @@ from functools import cache
 from typing import Any
 
 from kgml.conditions import Words
-from kgml.graph.text import words_in
+from kgml.rdf.text import words_in
 
-_MOST_SYNSETS = 1500  # a wider synset, such as "object", makes a rule that no one can read
+_MAX_SYNSETS = 1500  # a wider synset, such as "object", makes a rule that no one can read
 
 
 class Hypernyms:
@@ -23,7 +23,7 @@ class Hypernyms:
         self.groups = {
             name: members
             for name, members in sorted(found.items(), key=lambda item: (_width(item[0]), item[0]))
-            if len(members) > 1 and _width(name) <= _MOST_SYNSETS
+            if len(members) > 1 and _width(name) <= _MAX_SYNSETS
         }
 
     def test(self, name: str) -> Words:
@@ -60,7 +60,7 @@ def _above(word: str) -> frozenset[str]:
 def _below(name: str) -> frozenset[str]:
     """The synset and those under it. The search stops once there are too many to use."""
     found, pending = {name}, [_corpus().synset(name)]
-    while pending and len(found) <= _MOST_SYNSETS:
+    while pending and len(found) <= _MAX_SYNSETS:
         synset = pending.pop()
         for child in (*synset.hyponyms(), *synset.instance_hyponyms()):
             if child.name() not in found:
@@ -70,4 +70,4 @@ def _below(name: str) -> frozenset[str]:
 
 
 def _width(name: str) -> int:
-    return min(len(_below(name)), _MOST_SYNSETS + 1)
+    return min(len(_below(name)), _MAX_SYNSETS + 1)

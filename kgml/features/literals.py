@@ -8,18 +8,19 @@ from typing import Protocol
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, distinct, factorize, incidence, rows_of
-from kgml.conditions import AnyStep, Step, Words
+from kgml._util.arrays import Bools, Ints, distinct, factorize, incidence, rows_of
+from kgml.conditions import Words
 from kgml.features.blocks import count_block, number_blocks
 from kgml.features.hypernyms import Hypernyms
 from kgml.features.paths import Level
 from kgml.features.settings import LONGEST_VALUE
 from kgml.features.table import Block, Kind
 from kgml.features.words import Lexicon, is_prose
-from kgml.graph.literals import is_nameable, measure
-from kgml.graph.text import string_of, words_in
-from kgml.graph.triples import Graph
-from kgml.terms import local_name, text_of
+from kgml.rdf.graph import Graph
+from kgml.rdf.literals import is_nameable, measure
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.terms import local_name, text_of
+from kgml.rdf.text import string_of, words_in
 
 _IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)( (number|no|nr))?$")
 _SHARED = 5  # links, from which a value is no one's identifier

@@ -7,8 +7,8 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, Matrix
-from kgml.conditions import AnyStep, Path, Step
+from kgml._util.arrays import Bools, Ints, Matrix
+from kgml.rdf.paths import AnyStep, Path, Step
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from kgml.errors import KgmlError
+from kgml.messages import KgmlError
 
 MAX_DEPTH = 3
 MAX_ENTITIES = 1_000_000
 MAX_COLUMNS = 200_000  # past this, the rarest go
-MOST_PATHS = 5000  # of each length past the first
+MAX_PATHS = 5000  # of each length past the first
 # Links that a later step may have, on average, at the nodes that entities reach:
-MOST_VALUES = 100  # forwards
-MOST_FAN_OUT = 30  # backwards, or by any predicate
-MOST_SIBLINGS = 5  # back the way it came
+MAX_VALUES = 100  # forwards
+MAX_FAN_OUT = 30  # backwards, or by any predicate
+MAX_SIBLINGS = 5  # back the way it came
 FEW_VALUES = 20  # an attribute with no more than this keeps even its rarest value
 LONGEST_VALUE = 80  # characters; longer text is tested by its words
 
@@ -50,7 +50,7 @@ class FeatureSettings:
         return max(self.triple_budget(entities) // 10, 1000)
 
 
-def least_support(entities: int, depth: int) -> int:
+def min_support(entities: int, depth: int) -> int:
     """How many entities a condition on a path of this length must be true of."""
     if depth == 1:
         return max(2, entities // 2000)

@@ -15,10 +15,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kgml.arrays import NONE, Bools, Floats, Ints, Matrix, changes, incidence, spread
-from kgml.conditions import DATE, AtLeast, Range, Resource, Test
+from kgml._util.arrays import (
+    NONE,
+    Bools,
+    Floats,
+    Ints,
+    Matrix,
+    expand_ranges,
+    incidence,
+    run_starts,
+)
+from kgml.conditions import AtLeast, Range, Resource, Test
 from kgml.features.paths import Paths
 from kgml.features.thresholds import date_between, number_between
+from kgml.rdf.literals import DATE
 
 
 class Kind(IntEnum):
@@ -88,7 +98,7 @@ class Columns:
         self.depth = by_column(lambda block: block.paths.depth)
         self.least = by_column(lambda block: block.least[block.path])
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
-        self.attribute: Ints = np.cumsum(by_column(lambda block: changes(block.path))) - 1
+        self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
         shifted = (b.cell_column + start for b, start in zip(blocks, self._starts, strict=False))
         self.cell_column: Ints = np.concatenate([NONE, *shifted])
@@ -138,7 +148,7 @@ class Columns:
         column = np.array([cut.column for cut in cuts], np.int64)
         threshold = np.array([cut.threshold for cut in cuts])
         first = self.first_cell[column]
-        owner, cell = spread(first, self.first_cell[column + 1] - first)
+        owner, cell = expand_ranges(first, self.first_cell[column + 1] - first)
         passes = self.cell_value[cell] >= threshold[owner]
         return incidence(cell[passes], owner[passes], (len(self.cell_value), len(cuts)))
 

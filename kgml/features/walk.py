@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import NONE, Ints, factorize, incidence, ones_like, spread
-from kgml.conditions import AnyStep, Step
+from kgml._util.arrays import NONE, Ints, expand_ranges, factorize, incidence, ones_like
 from kgml.features.allowance import Allowance
 from kgml.features.paths import Level, Paths
-from kgml.features.truth import readable
+from kgml.rdf.paths import AnyStep, Step
 from kgml.sources.base import Source
+from kgml.truth import readable
 
 
 class _Bundles(NamedTuple):
@@ -106,7 +106,7 @@ class Walk:
         first, lengths = (np.cumsum(lengths) - lengths)[position], lengths[position]
         if step is None:
             lengths *= self.allowance.worth_extending(level, ends, lengths)[level.path[ends]]
-        owner, row = spread(first, lengths)
+        owner, row = expand_ranges(first, lengths)
         return ends[owner], degrees.step[row], degrees.size[row]
 
     def _offer(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
-from kgml.arrays import Ints
-from kgml.errors import KgmlError, did_you_mean
+from kgml._util.arrays import Ints
 from kgml.features.table import Table
-from kgml.model import Predictor
+from kgml.messages import KgmlError, did_you_mean
+from kgml.models.predictors import Predictor
 
 UNLABELLED = -1
 
@@ -51,7 +51,7 @@ class Learner(ABC):
         if getattr(self, option) not in choices:
             self._refuse(option, "one of " + ", ".join(map(str, choices)))
 
-    def require_whole(self, option: str, least: int, optional: bool = True) -> None:
+    def require_integer(self, option: str, least: int, optional: bool = True) -> None:
         value = getattr(self, option)
         if (value is not None or not optional) and not (
             isinstance(value, Integral) and int(value) >= least

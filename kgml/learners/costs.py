@@ -7,7 +7,7 @@ overlap. docs/learners.md says how they were chosen.
 
 import numpy as np
 
-from kgml.arrays import Floats, changes
+from kgml._util.arrays import Floats, run_starts
 from kgml.features.histogram import Histogram
 
 _BASE = 1.0  # at 256 entities,
@@ -18,25 +18,25 @@ _THRESHOLD_SHARE = 0.3
 _PER_STEP = 2.0  # for each step after the first
 _WIDE_GAP = 3.0  # off a threshold whose gap is the whole range of the values
 _REFUND = 0.2  # of the bits that a column saves on all entities,
-_LEAST_LEFT = 0.4  # down to this share of its name
-_MOST_DOUBT = 8.0  # a column that loses bits on all entities costs those too, up to so many
+_MIN_LEFT = 0.4  # down to this share of its name
+_MAX_DOUBT = 8.0  # a column that loses bits on all entities costs those too, up to so many
 
 
 def column_costs(root: Histogram, evidence: Floats) -> Floats:
     """By column. One with `evidence` of its own is likelier to be real anywhere in the tree."""
     columns = root.columns
-    column = root.column[changes(root.column)]
+    column = root.column[run_starts(root.column)]
     attribute = columns.attribute[column]
     family = columns.kind[column] * 4 + columns.depth[column]
     name = np.zeros(len(columns))
     name[column] = (
-        _PATH_SHARE * np.log2(np.bincount(family, changes(attribute))[family])
+        _PATH_SHARE * np.log2(np.bincount(family, run_starts(attribute))[family])
         + _VALUE_SHARE * np.log2(np.bincount(attribute)[attribute])
         + _PER_STEP * (columns.depth[column] - 1)
     )
     base = max(_BASE + _PER_DOUBLING * np.log2(len(root.labels) / 256), 0.0)
-    refunded = np.maximum(name - _REFUND * np.maximum(evidence, 0), _LEAST_LEFT * name)
-    return np.asarray(base + refunded + np.clip(-evidence, 0, _MOST_DOUBT))
+    refunded = np.maximum(name - _REFUND * np.maximum(evidence, 0), _MIN_LEFT * name)
+    return np.asarray(base + refunded + np.clip(-evidence, 0, _MAX_DOUBT))
 
 
 def threshold_costs(node: Histogram) -> Floats:

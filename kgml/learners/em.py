@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from kgml.arrays import Floats, Ints
+from kgml._util.arrays import Floats, Ints
 from kgml.learners.base import UNLABELLED
 
 M = TypeVar("M")

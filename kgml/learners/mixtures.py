@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.special import gammaln
 
-from kgml.arrays import Bools, Floats, Ints, Matrix, ones_like
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, ones_like
 from kgml.learners.em import Fitted, expectation_maximisation
 
 # Each component starts with this many imagined entities, so that none collapses on one value.

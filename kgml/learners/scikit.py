@@ -4,18 +4,18 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from kgml.arrays import Floats, Ints, Matrix, softmax
+from kgml._util.arrays import Floats, Ints, Matrix, as_input
+from kgml._util.checks import require_seed
 from kgml.conditions import AtLeast
-from kgml.errors import KgmlError
 from kgml.features.table import Table
 from kgml.learners.base import Learner
-from kgml.model import Predictor, WeightedSum
+from kgml.messages import KgmlError, option
+from kgml.models.predictors import Opaque, Predictor
+from kgml.models.weighted_sum import WeightedSum
 
 Conditions = tuple[AtLeast, ...]
 
@@ -118,7 +118,9 @@ class SupportVectorMachine(_FromScikit):
         if len(labels) > MAX_SVM_ENTITIES:
             raise KgmlError(
                 f"{len(labels):,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
-                " Take fewer with --sample, or use the learner logistic."
+                " Take fewer with ",
+                option("sample"),
+                ", or use the learner logistic.",
             )
         return super().fit(table, labels, label_names)
 
@@ -148,8 +150,8 @@ class Perceptron(_FromScikit):
         return "mlp"
 
     def check(self) -> None:
-        for option in ("hidden", "rounds"):
-            self.require_whole(option, least=1, optional=False)
+        for name in ("hidden", "rounds"):
+            self.require_integer(name, least=1, optional=False)
         require_seed(self.seed)
         self.require_between("penalty", 0, np.inf, or_equal=True)
 
@@ -164,37 +166,3 @@ class Perceptron(_FromScikit):
             random_state=self.seed,
         )
         return Opaque(conditions, network.fit(truth, labels), count)
-
-
-@dataclass(frozen=True, eq=False)
-class Opaque:
-    """A fitted scikit-learn classifier, which has no form as triples."""
-
-    conditions: Conditions
-    estimator: Any
-    label_count: int
-
-    def probabilities(self, truth: Matrix) -> Floats:
-        probabilities = np.zeros((truth.shape[0], self.label_count))
-        if truth.shape[0]:
-            probabilities[:, self.estimator.classes_] = self._of_known_labels(as_input(truth))
-        return probabilities
-
-    def _of_known_labels(self, features: Matrix) -> Floats:
-        if hasattr(self.estimator, "predict_proba"):
-            return np.asarray(self.estimator.predict_proba(features))
-        scores = self.estimator.decision_function(features)
-        return softmax(scores if scores.ndim == 2 else np.column_stack([-scores, scores]))
-
-
-def as_input(matrix: Matrix) -> Matrix:
-    """With the floats and the sorted 32-bit indices that scikit-learn's solvers need."""
-    parts = matrix.data.astype(float), matrix.indices.astype("i4"), matrix.indptr.astype("i4")
-    converted: Matrix = csr_array(parts, matrix.shape)
-    converted.sort_indices()
-    return converted
-
-
-def require_seed(seed: int) -> None:
-    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
-        raise KgmlError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")

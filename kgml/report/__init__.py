@@ -1,71 +1,97 @@
-"""HTML: a whole report as one page, and fragments for a notebook."""
+"""A whole report, as one HTML page."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
-from kgml.errors import KgmlError
-from kgml.evaluation import Evaluation, development_curve, evaluate
+from kgml.evaluation import development_curve, evaluate
+from kgml.evaluation.candidates import Learners, named_learners
+from kgml.evaluation.evaluation import Evaluation
+from kgml.export.model_file import ModelLike, open_model
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
-from kgml.learners.curve import Curve
-from kgml.learners.tree import DecisionTree
-from kgml.model import Model
-from kgml.report.markup import tag
-from kgml.report.models import model_view
-from kgml.report.page import page, style
-from kgml.report.scores import scores_view
+from kgml.learners.recorded import recorded_learner, recorded_settings
+from kgml.learners.trees.curve import Curve
+from kgml.learners.trees.tree import DecisionTree
+from kgml.report.page import page
+from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
-from kgml.task import Task
-from kgml.training import encode_labels, learn
-
-
-def model_html(model: Model) -> str:
-    try:
-        view = model_view(model)
-    except KgmlError as error:  # svm and mlp; a notebook must still display them
-        view = tag("p", str(error))
-    return str(tag("div", style(), view, kind="kgml"))
-
-
-def evaluation_html(evaluation: Evaluation) -> str:
-    return str(tag("div", style(), scores_view(evaluation), kind="kgml"))
+from kgml.tasks.task import Task
+from kgml.training import learn
 
 
 def model_report(
-    model: Model,
-    source: Source,
+    model: ModelLike,
+    source: SourceLike,
     task: Task,
-    learner: str | Learner = "tree",
+    learner: str | Learner | None = None,
     settings: FeatureSettings | None = None,
     jobs: int = 1,
+    *,
+    for_shell: bool = False,
 ) -> str:
-    """The page for a model that `learn` made of these arguments. Its scores are cross-validated."""
+    """The page for a model that was learned from the task. Its scores are cross-validated.
+
+    Args:
+        model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
+        source: What `open_source` takes or returns.
+        task: The entities and their labels.
+        learner: The learner to cross-validate; by default, the model's own.
+        settings: Which features to offer; by default, as for the model.
+        jobs: How many processes to use; -1 is one a core.
+        for_shell: Whether notes name options as the command line spells them.
+
+    Raises:
+        KgmlError: If the entities are too few to cross-validate.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> kgml.model_report(model, zoo, task)[:15]
+        '<!DOCTYPE html>'
+    """
+    model, source = open_model(model), open_source(source)
+    learner = learner or recorded_learner(model)
+    settings = settings or recorded_settings(model, source.names)
     folds = min(10, len(task.entities))
     evaluation = evaluate(source, task, learner, settings, folds=folds, jobs=jobs)
     curve = _curve(source, task, [make_learner(learner)], settings)
-    return page(source, task, {model.run.learner: model}, evaluation, curve)
+    return page(source, task, {model.run.learner: model}, evaluation, curve, for_shell)
 
 
 def evaluation_report(
     evaluation: Evaluation,
-    source: Source,
+    source: SourceLike,
     task: Task,
-    learners: Mapping[str, str | Learner],
+    learners: Learners,
     settings: FeatureSettings | None = None,
+    *,
+    for_shell: bool = False,
 ) -> str:
-    """The page for an evaluation of these learners, by name.
+    """The page for an evaluation of these learners.
 
     Each readable model is learned once more from all the training entities, with the options that
     the grid search chose most often.
+
+    Args:
+        evaluation: What `evaluate` returned.
+        source, task, learners, settings: What `evaluate` was given.
+        for_shell: Whether notes name options as the command line spells them.
+
+    Raises:
+        KgmlError: If a learner is not one of those that were evaluated.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> evaluation = kgml.evaluate(zoo, task, "bayes", folds=4)
+        >>> "Confusion matrix" in kgml.evaluation_report(evaluation, zoo, task, "bayes")
+        True
     """
     held_out = set() if evaluation.folds else set(evaluation.entities)
-    kept = {
-        e: label for e, label in zip(task.entities, task.labels, strict=True) if e not in held_out
-    }
-    task = replace(task, entities=tuple(kept), labels=tuple(kept.values()))
+    source, task = open_source(source), task.without(held_out)
     final = {}
-    for name, learner in learners.items():
+    for name, learner in named_learners(learners).items():
         chosen = evaluation[name].chosen
         final[name] = make_learner(learner, **max(chosen, key=chosen.count, default={}))
     models = {
@@ -73,7 +99,8 @@ def evaluation_report(
         for name, learner in final.items()
         if learner.can_be_saved and name != "majority"
     }
-    return page(source, task, models, evaluation, _curve(source, task, [*final.values()], settings))
+    curve = _curve(source, task, [*final.values()], settings)
+    return page(source, task, models, evaluation, curve, for_shell)
 
 
 def _curve(
@@ -81,6 +108,6 @@ def _curve(
 ) -> Curve | None:
     for learner in learners:
         if isinstance(learner, DecisionTree) and learner.name != "majority":
-            held = learner.held_back(encode_labels(task.labels)[1])
+            held = learner.held_back(task.target.encode(task.labels))
             return development_curve(source, task, learner, settings) if held.any() else None
     return None

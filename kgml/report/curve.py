@@ -2,10 +2,10 @@
 
 from math import floor
 
+from kgml._util.text import counted
+from kgml.export.html.markup import Html, joined, scrolling, tag
 from kgml.export.outline import colour_of
-from kgml.export.plain import counted
-from kgml.learners.curve import Curve
-from kgml.report.markup import Html, joined, scrolling, tag
+from kgml.learners.trees.curve import Curve
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 600, 16, 256
 

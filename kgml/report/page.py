@@ -2,21 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 
 from kgml import __version__
-from kgml.evaluation import Evaluation
-from kgml.learners.curve import Curve
-from kgml.model import Model, Tree
-from kgml.names import Names
+from kgml.evaluation.evaluation import Evaluation
+from kgml.evaluation.html import scores_view
+from kgml.export.html.markup import Html, joined, link, listed, style, table, tag
+from kgml.export.html.models import label_mark, model_view, prefixes_view, rules_view
+from kgml.export.model import Model
+from kgml.learners.trees.curve import Curve
+from kgml.messages import Topic
+from kgml.models.predictors import as_tree
+from kgml.models.trees import Tree
+from kgml.rdf.names import Names
+from kgml.rdf.terms import local_name
 from kgml.report.curve import curve_view
-from kgml.report.markup import Html, joined, link, listed, table, tag
-from kgml.report.models import label_mark, model_view, prefixes_view, rules_view
-from kgml.report.scores import scores_view
 from kgml.sources.base import Source
-from kgml.task import Task
-from kgml.terms import is_absolute_iri, local_name
-from kgml.training import display_labels, predict
+from kgml.sources.display_labels import display_labels
+from kgml.tasks.task import Task
+from kgml.truth import truth_of
 
 _RIGHT, _WRONG = 3, 2  # examples for each rule
 _HEAD = Html(
@@ -26,33 +29,30 @@ _HEAD = Html(
 )
 
 
-def style() -> Html:
-    return tag("style", Html((files("kgml.report") / "style.css").read_text(encoding="utf-8")))
-
-
 def page(
     source: Source,
     task: Task,
     models: Mapping[str, Model],
     evaluation: Evaluation,
     curve: Curve | None,
+    for_shell: bool,
 ) -> str:
-    named = [*task.labels, task.target or "", task.of_class or ""]
-    names = source.names.covering(filter(is_absolute_iri, set(named)))
-    notes = dict.fromkeys([*evaluation.notes, *(n for m in models.values() for n in m.run.notes)])
-    # A note of the leak guard names the flag that overrules it.
-    leaks = [note for note in notes if "--keep" in note or "--exclude" in note]
-    others = [note for note in notes if note not in leaks]
+    names = source.names.covering([*task.target.iris, *filter(None, [task.of_class])])
+    notes: dict[Topic, list[str]] = {topic: [] for topic in Topic}
+    for note in evaluation.notes:
+        notes[note.topic].append(note.for_shell if for_shell else str(note))
+    others, leaks, cautions = notes[Topic.LEFT_OUT], notes[Topic.LEAK], notes[Topic.CAUTION]
     sections = {
         "Data": _data(source, task, names),
         "Left out": listed(others) if others else tag("p", "Nothing was left out."),
         "Leaks": listed(leaks) if leaks else tag("p", "The leak guard found nothing."),
-        "Scores": scores_view(evaluation),
+        "Cautions": listed(cautions) if cautions else Html(),
+        "Scores": scores_view(evaluation.method, evaluation.results, evaluation.names),
         "Overfitting": curve_view(curve) if curve else Html(),
     }
     for name, model in models.items():
         which = f" ({name})" if len(models) > 1 and name != "tree" else ""
-        if isinstance(tree := model.predictor, Tree):
+        if tree := as_tree(model.predictor):
             held_out = () if evaluation.folds else evaluation.entities
             examples = _examples(model, tree, source, task, held_out)
             sections[f"Tree{which}"] = model_view(model)
@@ -62,7 +62,7 @@ def page(
     sections["Prefixes"] = prefixes_view(list(models.values()))
 
     shown = [(heading, content) for heading, content in sections.items() if content]
-    what = names.show(task.target) if task.target else "labels"
+    what = names.show(task.predicate) if task.predicate else "labels"
     title = f"Learning {what} from {source.name}"
     body = [
         tag("h1", title),
@@ -78,7 +78,7 @@ def _data(source: Source, task: Task, names: Names) -> Html:
     counts, total = Counter(task.labels), len(task.labels)
     labels = sorted(counts)
     told = [f"{total:,} entities of {source.name}"]
-    for words, iri in (", members of ", task.of_class), (", labelled by ", task.target):
+    for words, iri in (", members of ", task.of_class), (", labelled by ", task.predicate):
         told += [words, link(iri, names.show(iri))] if iri else []
     rows = [
         [label_mark(labels, i, names), f"{counts[label]:,}", f"{counts[label] / total:.1%}"]
@@ -91,11 +91,10 @@ def _examples(
     model: Model, tree: Tree, source: Source, task: Task, held_out: Sequence[str]
 ) -> dict[int, list[Html]]:
     """For each leaf, a few training entities that it gets right, then a few that it gets wrong."""
-    predictions = predict(model, source, task.entities, held_out, check=False)
-    leaves = tree.leaf_of(predictions.truth).tolist()
+    leaves = tree.leaf_of(truth_of(tree.conditions, source, task.entities, held_out)).tolist()
     picked: dict[tuple[bool, int], list[int]] = defaultdict(list)
-    for row, (leaf, given) in enumerate(zip(leaves, predictions.labels, strict=True)):
-        wrong = given != task.labels[row]
+    for row, leaf in enumerate(leaves):
+        wrong = model.labels[tree.label_at(leaf)] != task.labels[row]
         if len(picked[wrong, leaf]) < (_WRONG if wrong else _RIGHT):
             picked[wrong, leaf].append(row)
     titles = display_labels(source, [task.entities[r] for rows in picked.values() for r in rows])

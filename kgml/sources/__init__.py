@@ -6,38 +6,63 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from kgml.errors import KgmlError, did_you_mean
-from kgml.files import user_path
-from kgml.graph.triples import Graph
-from kgml.names import Names
+from kgml._util.progress import stage
+from kgml.files import FilePath, user_path
+from kgml.messages import KgmlError, command, did_you_mean
+from kgml.rdf.graph import Graph
+from kgml.rdf.names import Names
 from kgml.sources.base import Profile, Source
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
 from kgml.sources.memory import MemorySource
-from kgml.sources.rdf_files import load_rdf, load_rdflib
+from kgml.sources.queries import query_text
+from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 from kgml.sources.snapshots import SnapshotSource, read_header
-from kgml.sources.tables import is_table, load_table
+from kgml.sources.tables.data_tables import is_table, load_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import rdflib
+    from rdflib.query import Result
+
+Place: TypeAlias = "Source | FilePath | pd.DataFrame | rdflib.Graph"
+SourceLike: TypeAlias = "Place | Sequence[Place]"  # what every function takes as a source
 
 _WORDNET = "wordnet"
 
 
 def open_source(
-    *places: Any,
+    *sources: SourceLike,
     graph: str | None = None,
     language: str | None = None,
     prefixes: Mapping[str, str] | None = None,
     refresh: bool = False,
 ) -> Source:
-    """Open places as one graph.
+    """Open sources as one graph. Other functions do so too, but read the files at each call.
 
-    A place is an RDF file, a snapshot, a table, a DataFrame, an rdflib.Graph, an endpoint's URL,
-    "dbpedia", "wikidata", "wordnet" or a Source. `graph` picks one named graph, and `language` the
-    language of text ("" for all). With `refresh`, nothing that was cached before is used.
+    Args:
+        sources: RDF files, snapshots, tables, DataFrames, rdflib graphs, an endpoint's URL,
+            "dbpedia", "wikidata", "wordnet", or sources that are open.
+        graph: The one named graph to read.
+        language: The language of the text to read; "" is all.
+        prefixes: More prefixes, for names and for queries.
+        refresh: Whether to ask an endpoint again for what is cached.
+
+    Raises:
+        KgmlError: If a source is missing or can't be read.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> kgml.open_source(zoo, prefixes={"z": "http://example.org/zoo#"})
+        <kgml source zoo.ttl>
     """
-    places = tuple(
-        p for given in places for p in (given if type(given) in (list, tuple) else [given])
-    )
+    places: list[Any] = [
+        place
+        for given in sources
+        for place in (given if isinstance(given, list | tuple) else [given])
+    ]
     if not places:
         raise KgmlError("No source was given. Name an RDF file, a table or an endpoint.")
     prefixes = prefixes or {}
@@ -58,14 +83,39 @@ def open_source(
     return _adjusted(source, language, {})
 
 
+def query(source: SourceLike, query: FilePath) -> "Result":
+    """Run a SELECT, an ASK or a CONSTRUCT, in which the source's prefixes are known.
+
+    Args:
+        source: What `open_source` takes or returns.
+        query: SPARQL, a file that holds it, or the name of a ready query.
+
+    Returns:
+        The whole answer, as rdflib gives it.
+
+    Raises:
+        KgmlError: If the query is wrong, or a server can't complete its answer.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> kgml.query(zoo, "ASK { zoo:owl zoo:coat zoo:feathers }").askAnswer
+        True
+    """
+    text, opened = query_text(query), open_source(source)
+    with stage("Running the query"):
+        return opened.query(text)
+
+
 def _open(
     places: Sequence[Any], named_graph: str | None, prefixes: Mapping[str, str], refresh: bool
 ) -> Source:
     addresses = [address for place in places if (address := address_of(place, named_graph))]
     if len(set(addresses)) > 1:
         raise KgmlError(
-            "Only one endpoint can be read at a time. Save what you need of the other with"
-            " `kgml query` and a CONSTRUCT, and give that file."
+            "Only one endpoint can be read at a time. Save what you need of the other with ",
+            command("query"),
+            " and a CONSTRUCT, and give that file.",
         )
     triples, declared, rows = Graph(), dict[str, str](), list[str]()
     files_graph = None if addresses else named_graph
@@ -85,7 +135,7 @@ def _open(
         elif not _is_text(place) and not is_table(place):
             declared |= load_rdflib(_as_rdflib(place), triples, files_graph)
     known = addresses[0].prefixes if addresses else {}
-    names = Names().with_prefixes({**declared, **dict(known), **prefixes})
+    names = Names(iris=triples).with_prefixes({**declared, **dict(known), **prefixes})
     for place in tables:
         rows += load_table(place, triples, names)
     names = names.with_columns(triples.predicates)
@@ -143,7 +193,7 @@ def _path(place: str | os.PathLike[str], refresh: bool) -> Path:
 def _copy_triples(source: Source, into: Graph) -> None:
     if isinstance(source, SnapshotSource):
         raise KgmlError("Give a snapshot by its file's name when there are other sources too.")
-    if isinstance(source, MemorySource) or getattr(source, "has_local_triples", False):
+    if source.server is None or source.server.has_local_triples:
         graph, coded = source.graph, source.graph.coded()
         coded[:, 1] += len(graph.terms)
         into.add_coded([*graph.terms, *graph.predicates], coded)

@@ -4,16 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import md5
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, changes
-from kgml.conditions import AtLeast, Hierarchy, Path, Step
-from kgml.graph.triples import Degrees, Graph
-from kgml.names import Names
-from kgml.terms import Term
-from kgml.vocabulary import EQUIVALENT_CLASS, SUBCLASS_OF, TYPE
+from kgml._util.arrays import Bools, Ints, run_starts
+from kgml.conditions import AtLeast
+from kgml.rdf.graph import Degrees, Graph
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Hierarchy, Path, Step
+from kgml.rdf.terms import Term
+from kgml.rdf.vocabulary import EQUIVALENT_CLASS, SUBCLASS_OF, TYPE
 
 if TYPE_CHECKING:
     from rdflib.query import Result
@@ -43,6 +44,29 @@ class Selection(NamedTuple):
     blank: int = 0  # blank nodes that were left out; a server doesn't count them
 
 
+class Needs(NamedTuple):
+    """What a piece of work is about to read."""
+
+    entities: Sequence[str] = ()
+    conditions: Sequence[AtLeast] = ()  # to be tested
+    hierarchies: Sequence[Step] = ()  # to be climbed
+    depth: int = 0  # of the paths to be offered
+
+
+class Server(Protocol):
+    """An endpoint, which answers for the hubs whose links are too many to fetch."""
+
+    @property
+    def has_local_triples(self) -> bool:
+        """Whether files stand beside it, so that no one engine holds the whole graph."""
+
+    def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
+        """For each node, whether its step has more than HUB_LINKS links."""
+
+    def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
+        """The entities of which the server finds the condition true."""
+
+
 class Source(ABC):
     """A graph, here or on a server.
 
@@ -56,8 +80,6 @@ class Source(ABC):
         self.graph = graph
         self.names = names
         self.profile = profile
-        self.refused: frozenset[Path] = frozenset()  # paths that a snapshot holds only in part
-        self.depth: int | None = None  # the longest paths that a snapshot holds
         self.rows: tuple[str, ...] = ()  # the entities that are rows of tables, in order
 
     @abstractmethod
@@ -108,14 +130,6 @@ class Source(ABC):
         Literals tagged with another language may be left out.
         """
 
-    def too_wide(self, nodes: Ints, steps: Ints) -> Bools:
-        """For each node and its step, whether it is a hub that the server must answer for."""
-        return np.zeros(len(nodes), bool)
-
-    def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
-        """The entities of which the server finds the condition true. Follows `too_wide`."""
-        raise NotImplementedError
-
     def explain_absence(self, entities: Sequence[str]) -> dict[str, str]:
         """For entities that only redirect, where they lead."""
         if not self.profile.redirect:
@@ -124,13 +138,18 @@ class Source(ABC):
         ways = zip(owner.tolist(), self.graph.terms_of(goals), strict=True)
         return {entities[position]: goal for position, goal in sorted(ways)}
 
-    def require_whole(self, entities: Sequence[str]) -> None:  # noqa: B027
-        """Refuse entities of which the source is known to hold only some links."""
+    def require(self, needs: Needs) -> None:  # noqa: B027
+        """Refuse work for which the source is known to hold only some of the triples."""
 
-    def require_pulled(  # noqa: B027
-        self, conditions: Sequence[AtLeast] = (), hierarchies: Sequence[Step] = ()
-    ) -> None:
-        """Refuse conditions and hierarchies whose triples the source is known to hold in part."""
+    @property
+    def partial_paths(self) -> frozenset[Path]:
+        """Paths that the source holds only in part, and that must therefore not be offered."""
+        return frozenset()
+
+    @property
+    def server(self) -> Server | None:
+        """The endpoint behind the source. Without one, `graph` holds every triple."""
+        return None
 
     def follow(self, nodes: Ints, step: Step, language: str | None = None) -> tuple[Ints, Ints]:
         """Fetch and follow one step: each link's position in `nodes`, and the node it reaches."""
@@ -157,7 +176,7 @@ def merged(*counts: Degrees) -> Degrees:
     """Counts of the same nodes as one, with the greatest size where they overlap."""
     owner, step, size = (np.concatenate(columns) for columns in zip(*counts, strict=True))
     order = np.lexsort((-size, step, owner))
-    order = order[changes(owner[order]) | changes(step[order])]
+    order = order[run_starts(owner[order]) | run_starts(step[order])]
     return Degrees(owner[order], step[order], size[order])
 
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from kgml.errors import KgmlError
 from kgml.files import user_path
+from kgml.messages import KgmlError
 
 
 def cache_folder(part: str) -> Path:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml.arrays import NONE, Ints, Matrix, distinct, incidence, positions
-from kgml.conditions import Hierarchy, Step
+from kgml._util.arrays import NONE, Ints, Matrix, distinct, incidence, positions
+from kgml.rdf.paths import Hierarchy, Step
 from kgml.sources.base import Source
 
 
-class Ascent(NamedTuple):
+class Closure(NamedTuple):
     """All that lies above some nodes."""
 
     nodes: Ints  # sorted, the starting nodes included
@@ -22,7 +22,7 @@ class Ascent(NamedTuple):
     def under(self, nodes: Ints, concepts: Ints, limit: float = np.inf) -> Matrix:
         """Nodes by concepts: 1 where the node is the concept or lies below it.
 
-        Raises OverflowError when the answer for the whole ascent has more than `limit` entries.
+        Raises OverflowError when the answer for the whole closure has more than `limit` entries.
         """
         above = {int(concept): frozenset([i]) for i, concept in enumerate(concepts)}
         if len(self.lower):
@@ -47,7 +47,7 @@ class Ascent(NamedTuple):
                 raise OverflowError
 
 
-def climb(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Ascent:
+def ancestors(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Closure:
     """Fetch the hierarchy above the nodes, a level at a time."""
     graph = source.graph
     steps = np.array([source.step_id(step) for step in hierarchy], np.int64)
@@ -64,7 +64,7 @@ def climb(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Ascent:
         frontier = np.fromiter(set(reached.tolist()) - seen, np.int64)
         seen.update(frontier.tolist())
     met = positions(distinct(np.concatenate(used)), steps // 2) >= 0
-    return Ascent(
+    return Closure(
         np.sort(np.fromiter(seen, np.int64)),
         np.concatenate(lower),
         np.concatenate(upper),
@@ -72,6 +72,6 @@ def climb(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Ascent:
     )
 
 
-def descend(source: Source, nodes: Ints, hierarchy: Hierarchy) -> Ascent:
+def descendants(source: Source, nodes: Ints, hierarchy: Hierarchy) -> Closure:
     """Fetch the hierarchy below the nodes."""
-    return climb(source, nodes, [Step(step.predicate, not step.inverse) for step in hierarchy])
+    return ancestors(source, nodes, [Step(step.predicate, not step.inverse) for step in hierarchy])

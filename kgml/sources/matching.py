@@ -11,21 +11,24 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from kgml.arrays import distinct, factorize
-from kgml.conditions import AtLeast, Is, Range, Step
-from kgml.errors import KgmlError, some_of
-from kgml.graph.literals import measure
-from kgml.graph.triples import Graph
+from kgml._util.arrays import distinct, factorize
+from kgml.conditions import AtLeast
+from kgml.conditions.reads import reads_of
+from kgml.files import suffix_of
+from kgml.messages import KgmlError, option, some_of
+from kgml.rdf.graph import Graph
+from kgml.rdf.labels import Label, label_of_term
+from kgml.rdf.literals import measure
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import Term, is_literal, local_name, text_of
+from kgml.rdf.vocabulary import COLUMN
 from kgml.sources import open_source
 from kgml.sources.base import Source
-from kgml.sources.cells import as_number
-from kgml.sources.lists import one_label_each, read_labels
 from kgml.sources.memory import MemorySource
-from kgml.sources.opening import suffix_of
-from kgml.sources.sheets import find_sheet, sheet_text
-from kgml.sources.tables import DataTable, read_table, title_of
-from kgml.terms import Term, is_literal, local_name, text_of
-from kgml.vocabulary import COLUMN
+from kgml.sources.tables.cells import as_number
+from kgml.sources.tables.data_tables import DataTable, read_table, title_of
+from kgml.sources.tables.lists import one_label_each, read_labels
+from kgml.sources.tables.sheets import find_sheet, sheet_text
 
 
 @dataclass
@@ -71,7 +74,9 @@ def is_label_table(source: Source, place: Any) -> bool:
     return bool(sheet and not known & ({name.casefold() for name in sheet.columns} - {"label"}))
 
 
-def held_out_table(source: Source, place: Any, target: str | None) -> tuple[Source, dict[str, str]]:
+def held_out_table(
+    source: Source, place: Any, target: str | None
+) -> tuple[Source, dict[str, Label]]:
     """The test entities' labels, and a source that describes them.
 
     A data table's rows are added to a copy of the source without their `target` cells, so that
@@ -81,7 +86,9 @@ def held_out_table(source: Source, place: Any, target: str | None) -> tuple[Sour
         return source, read_labels(place, source.names)
     title, graph = title_of(place), source.graph
     if not target:
-        raise KgmlError(f"{title} is a data table. Name the column of its labels with --target.")
+        raise KgmlError(
+            f"{title} is a data table. Name the column of its labels with ", option("target"), "."
+        )
     target = source.names.expand(target)
     known: defaultdict[str, _Known] = defaultdict(_Known)
     for predicate in _columns(graph):
@@ -103,24 +110,25 @@ def held_out_table(source: Source, place: Any, target: str | None) -> tuple[Sour
     if both := [row for row in table.rows if row in trained]:
         raise KgmlError(
             f"{len(both):,} rows of {title} are training rows too: {some_of(both)}."
-            " Give a test table with other entities, or use --folds."
+            " Give a test table with other entities, or use ",
+            option("folds"),
+            ".",
         )
-    labels = [term and text_of(term) for term in columns.pop(target)]
+    labels = [label_of_term(term) if term else None for term in columns.pop(target)]
     found = one_label_each(title, table.rows, labels, source.names)
     return _extended(source, [DataTable(table.rows, dict(columns))]), found
 
 
-def conform(source: Source, conditions: Iterable[AtLeast]) -> Source:
+def align(source: Source, conditions: Iterable[AtLeast]) -> Source:
     """The source, or a copy whose tables are spelled as the conditions expect."""
     known: defaultdict[str, _Known] = defaultdict(_Known)
-    for condition in conditions:
-        step, test = condition.path[0], condition.test
-        if isinstance(step, Step) and step.predicate.startswith(COLUMN):
+    for read in reads_of(*conditions):
+        if isinstance(step := read.path[0], Step) and step.predicate.startswith(COLUMN):
             column = known[step.predicate]
-            if isinstance(test, Is):
-                column.texts.add(test.value)
-            elif isinstance(test, Range) and len(condition.path) == 1:
-                column.scales.add(test.scale)
+            if read.term:
+                column.texts.add(read.term)
+            elif read.scale and len(read.path) == 1:
+                column.scales.add(read.scale)
     if not source.rows and any(map(source.has_predicate, known)):
         return source  # a table that is now RDF
     graph, added = source.graph, []
@@ -139,7 +147,7 @@ def conform(source: Source, conditions: Iterable[AtLeast]) -> Source:
 
 def _extended(source: Source, tables: Sequence[DataTable]) -> Source:
     """A copy of the source, with more cells."""
-    here = isinstance(source, MemorySource)
+    here = source.server is None
     extended = (
         copy(source) if here else MemorySource("table", Graph(), source.names, source.profile)
     )

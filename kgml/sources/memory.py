@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
-from kgml.arrays import NONE, distinct
-from kgml.conditions import Step
+from kgml._util.arrays import NONE, distinct
+from kgml.rdf.paths import Step
 from kgml.sources.base import Selection, Source, sampled
-from kgml.sources.hierarchy import descend
+from kgml.sources.hierarchy import descendants
 
 if TYPE_CHECKING:
     from rdflib.query import Result
 
-    from kgml.sources.engine import Engine
+    from kgml.sparql.engine import Engine
 
 
 class MemorySource(Source):
@@ -24,7 +24,7 @@ class MemorySource(Source):
     def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
         graph, nodes = self.graph, NONE
         if of_class:
-            classes = descend(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
+            classes = descendants(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
             nodes = distinct(self.follow(classes, Step(self.profile.type_predicate, True))[1])
             if having:
                 nodes = nodes[distinct(self.follow(nodes, Step(having))[0])]
@@ -45,7 +45,7 @@ class MemorySource(Source):
         return sorted({*self.graph.terms_of(classes), *self.graph.terms_of(distinct(above))})
 
     def _make_engine(self) -> "Engine":
-        from kgml.sources.engine import Engine
+        from kgml.sparql.engine import Engine
 
         return Engine.of(self.graph)
 

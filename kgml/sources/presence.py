@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from itertools import compress
 from urllib.parse import quote, unquote
 
-from kgml.errors import KgmlError, some_of
+from kgml.messages import KgmlError, Note, some_of
+from kgml.rdf.terms import is_literal, local_name
 from kgml.sources.base import Source
-from kgml.terms import is_literal, local_name
 
 
-def check_present(source: Source, entities: Sequence[str]) -> list[str]:
+def check_present(source: Source, entities: Sequence[str]) -> list[Note]:
     """Notes on the entities that the graph doesn't describe. Refuses if they are the majority."""
     notes = []
     if redirects := source.explain_absence(entities):
         ways = (f"{entity} to {goal}" for entity, goal in sorted(redirects.items()))
-        notes.append(f"{len(redirects):,} entities only redirect: {some_of(ways, 10)}.")
+        notes.append(Note(f"{len(redirects):,} entities only redirect: {some_of(ways, 10)}."))
     absent = list(compress(entities, ~source.present(entities)))
     if absent:
         told = f"{len(absent):,} of {len(entities):,} entities are not in the graph"
         if 2 * len(absent) > len(entities):
             raise KgmlError(f"{told}: {some_of(absent)}. {_likely_cause(source, absent)}")
-        notes.append(f"{told}, so no condition is true of them: {some_of(absent)}.")
+        notes.append(Note(f"{told}, so no condition is true of them: {some_of(absent)}."))
     return notes
 
 

@@ -5,9 +5,8 @@ import re
 from functools import cache
 from string import Template
 
-from kgml.errors import KgmlError, did_you_mean
-from kgml.files import FilePath, bundled, user_path
-from kgml.sources.opening import read_text
+from kgml.files import FilePath, bundled, read_text, user_path
+from kgml.messages import KgmlError, did_you_mean
 
 _LOOKS_LIKE_SPARQL = re.compile(r"[{\n]|^\s*(select|ask|construct|describe|prefix)\s", re.I)
 

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kgml.arrays import Bools, Ints, positions
-from kgml.conditions import AnyStep, Anything, AtLeast, Is, Member, Path, Step, Words, hierarchy_of
-from kgml.errors import KgmlError, some_of
-from kgml.graph.text import in_language
-from kgml.graph.triples import Degrees, Graph
-from kgml.names import Names
-from kgml.sources.base import Profile, Selection, merged, sampled
+from kgml._util.arrays import Bools, Ints, positions
+from kgml.conditions.reads import languages_of, reads_of
+from kgml.conditions.wording import describe_path
+from kgml.files import reading, suffix_of
+from kgml.messages import KgmlError, option, some_of
+from kgml.rdf.graph import Degrees, Graph
+from kgml.rdf.names import Names
+from kgml.rdf.paths import AnyStep, Path, Step
+from kgml.rdf.terms import Term
+from kgml.rdf.text import in_language
+from kgml.sources.base import Needs, Profile, Selection, merged, sampled
 from kgml.sources.memory import MemorySource
-from kgml.sources.opening import reading, suffix_of
-from kgml.terms import Term, is_literal, split_literal
-from kgml.wording import describe_path
 
 if TYPE_CHECKING:
     from rdflib.query import Result
@@ -113,8 +114,6 @@ class SnapshotSource(MemorySource):
         alone: bool,
     ) -> None:
         super().__init__(name, graph, names, profile)
-        self.refused = frozenset().union(*(header.refused for header in headers))
-        self.depth = min(header.depth for header in headers)
         self._headers, self._alone = headers, alone
         self._present = {entity for header in headers for entity in header.present}
         self._predicates = {predicate for header in headers for predicate in header.predicates}
@@ -129,7 +128,7 @@ class SnapshotSource(MemorySource):
         self._unpulled_steps = np.array([graph.step_id(step) for _, step in unpulled], np.int64)
 
     def query(self, text: str) -> "Result":
-        from kgml.sources.results import select_result
+        from kgml.sparql.results import select_result
 
         return select_result(*self._queries[text]) if text in self._queries else super().query(text)
 
@@ -160,44 +159,47 @@ class SnapshotSource(MemorySource):
             held, Degrees(order[found[met]], self._unpulled_steps[met], np.ones_like(met))
         )
 
-    def require_whole(self, entities: Sequence[str]) -> None:
-        if partial := [entity for entity in entities if entity in self._partial]:
+    @property
+    def partial_paths(self) -> frozenset[Path]:
+        return frozenset().union(*(header.refused for header in self._headers))
+
+    def require(self, needs: Needs) -> None:
+        if needs.depth > (depth := min(header.depth for header in self._headers)):
+            raise KgmlError(
+                f"The snapshot holds paths of up to {depth} steps. Give ",
+                option("depth", depth),
+                ", or pull it again with ",
+                option("depth", needs.depth),
+                ".",
+            )
+        if partial := [entity for entity in needs.entities if entity in self._partial]:
             raise KgmlError(
                 f"The snapshot holds only some links of {len(partial):,} of these entities:"
                 f" {some_of(partial)}. Use the task that it was pulled for, pull again with"
                 " these entities, or use the original source."
             )
-
-    def require_pulled(
-        self, conditions: Sequence[AtLeast] = (), hierarchies: Sequence[Step] = ()
-    ) -> None:
         for header in self._headers:
-            if lacking := next(self._lacking(header, conditions, hierarchies), None):
+            if lacking := next(self._lacking(header, needs), None):
                 raise KgmlError(
                     f"The snapshot was not pulled with {lacking}. Pull it again with the options"
                     " of this task or model, or use the original source."
                 )
 
-    def _lacking(
-        self, header: Header, conditions: Sequence[AtLeast], hierarchies: Sequence[Step]
-    ) -> Iterator[str]:
-        languages, climbed = {self.profile.language}, set(hierarchies)
+    def _lacking(self, header: Header, needs: Needs) -> Iterator[str]:
+        climbed = set(needs.hierarchies)
         unpulled = {(step,) for _, step in header.unpulled} | header.refused
-        for condition in conditions:
-            path, test = condition.path, condition.test
-            climbed.update(hierarchy_of(test))
-            if isinstance(test, Anything | Words):
-                languages.add(test.language)
-            elif isinstance(test, Is) and is_literal(test.value):
-                tag = split_literal(test.value).language
-                languages.update([] if in_language(tag, header.profile.language) else [tag])
-            path = (*path, Step(test.via)) if isinstance(test, Member) else path
+        for read in reads_of(*needs.conditions):
+            climbed.update(read.hierarchy)
+            first = read.path[:1]
             # A first step that was neither offered nor left out is one that no entity has.
-            met = path[:1] in header.offered or path[:1] in unpulled or isinstance(path[0], AnyStep)
-            if met and path not in header.offered:
-                yield f"the path {describe_path(path, self.names)}"
-        if header.profile.language and languages != {header.profile.language}:
-            yield f"text in any language but {header.profile.language}"
+            met = first in header.offered or first in unpulled or isinstance(first[0], AnyStep)
+            if met and read.path not in header.offered:
+                yield f"the path {describe_path(read.path, self.names)}"
+        pulled, wanted = header.profile.language, languages_of(*needs.conditions)
+        if pulled and not all(
+            tag and in_language(tag, pulled) for tag in {self.profile.language, *wanted}
+        ):
+            yield f"text in any language but {pulled}"
         # Other files beside a snapshot may hold a hierarchy.
         for step in climbed.difference(header.hierarchies, header.profile.class_hierarchy):
             yield from [f"the hierarchy {self.names.shorten(step.predicate)}"] * self._alone

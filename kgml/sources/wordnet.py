@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from kgml.errors import KgmlError
+from kgml._util.progress import track
 from kgml.files import FilePath, writing
-from kgml.graph.triples import Graph
-from kgml.names import Names
-from kgml.progress import log, track
+from kgml.messages import KgmlError, Note, warn
+from kgml.rdf.graph import Graph
+from kgml.rdf.names import Names
+from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources.base import Profile
 from kgml.sources.cache import cache_folder
-from kgml.sources.engine import Engine
 from kgml.sources.memory import MemorySource
-from kgml.sources.rdf_files import load_rdf
-from kgml.vocabulary import PREFIXES
+from kgml.sources.rdf_files.loading import load_rdf
+from kgml.sparql.engine import Engine
 
 _FILE, _INDEX = "wordnet-1.ttl.gz", "index-1"  # the number goes up when the triples change
 _SYNSETS = 117_659  # in WordNet 3.0; only for showing progress
@@ -100,7 +100,7 @@ def load_corpus() -> Any:
         wordnet.ensure_loaded()
     except LookupError as error:
         if not os.environ.get("KGML_OFFLINE"):
-            log.warning("Downloading NLTK's WordNet corpus (11 MB).")
+            warn(Note("Downloading NLTK's WordNet corpus (11 MB)."))
             if nltk.download("wordnet", quiet=True):
                 return wordnet
         raise KgmlError(

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from kgml.conditions import Condition, members_of
+from kgml.rdf.serializer import Serializer, is_writable
+from kgml.rdf.vocabulary import XSD
 from kgml.sparql.matches import among, blocks_for, braced, select, union, ways_to
-from kgml.sparql.terms import Spelling, is_writable
-from kgml.vocabulary import XSD
 
 
 def select_true(condition: Condition, entities: Sequence[str]) -> str:
     """A SELECT of each ?entity, among the given IRIs, of which the condition is true."""
-    spell = Spelling({"xsd": XSD})
+    spell = Serializer({"xsd": XSD})
     tagged = [(member, "1") for member in members_of(condition)]
     blocks = [
         block

@@ -1,4 +1,4 @@
-"""The definitions of `kgml.graph.literals` and `kgml.graph.text`, as SPARQL about ?node.
+"""The definitions of `kgml.rdf.literals` and `kgml.rdf.text`, as SPARQL about ?node.
 
 Engines differ on what compares with what, so each test goes by datatype and spelling first.
 """
@@ -9,10 +9,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from kgml.conditions import DATE, NUMBER
-from kgml.graph.literals import DATE_PATTERNS, NUMBER_PATTERNS, REAL
-from kgml.graph.text import WORD_CHARACTERS, spellings
-from kgml.sparql.terms import Spelling, double, quoted
+from kgml.rdf.literals import DATE, DATE_PATTERNS, NUMBER, NUMBER_PATTERNS, REAL
+from kgml.rdf.serializer import Serializer, double, quoted
+from kgml.rdf.text import WORD_CHARACTERS, spellings
 
 IS_STRING = 'isLiteral(?node) && (LANG(?node) != "" || DATATYPE(?node) = xsd:string)'
 IS_FINITE = f"ABS(?value) <= {double(sys.float_info.max)}"
@@ -37,7 +36,7 @@ def word_pattern(forms: Iterable[str]) -> str:
     return f"(^|[^{WORD_CHARACTERS}])({'|'.join(words)})([^{WORD_CHARACTERS}]|$)"
 
 
-def has_value(scale: str, spell: Spelling) -> str:
+def has_value(scale: str, spell: Serializer) -> str:
     """Whether ?node is a literal on the scale."""
     patterns = {NUMBER: NUMBER_PATTERNS, DATE: DATE_PATTERNS}.get(scale, {scale: REAL})
     return "\n  || ".join(
@@ -82,7 +81,7 @@ def _by_pattern(patterns: Mapping[str, str]) -> dict[str, list[str]]:
     return grouped
 
 
-def _has_datatype(datatypes: list[str], spell: Spelling) -> str:
+def _has_datatype(datatypes: list[str], spell: Serializer) -> str:
     if len(datatypes) == 1:
         return f"STR(DATATYPE(?node)) = {quoted(datatypes[0])}"
     listed = re.sub("((?:[^,]+,){4}) ", "\\1\n      ", ", ".join(map(spell, datatypes)))

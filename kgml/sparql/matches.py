@@ -4,26 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kgml.conditions import AnyStep, AtLeast, Member, Words
+from kgml.conditions import AtLeast, Member, Words
+from kgml.rdf.paths import AnyStep
+from kgml.rdf.serializer import Serializer, escaped, is_writable, quoted
 from kgml.sparql.patterns import Pattern
-from kgml.sparql.terms import Spelling, escaped, is_writable, quoted
 
-MOST_ROWS = 4000  # Virtuoso takes no longer VALUES
-_MOST_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
+MAX_ROWS = 4000  # Virtuoso takes no longer VALUES
+_MAX_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
 _LONGEST_IN = 100  # some engines try each member in turn
 _UNLIMITED = "LIMIT 2000000000"  # keeps Virtuoso from moving a table into a subquery
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
-Row = tuple[AtLeast, dict[str, str]]
+TableRow = tuple[AtLeast, dict[str, str]]
 
 
-def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str = "") -> list[str]:
+def blocks_for(
+    tagged: Iterable[tuple[AtLeast, str]], spell: Serializer, only: str = ""
+) -> list[str]:
     """Patterns that bind ?entity and ?tag wherever a condition with that tag is true.
 
     Pairs may repeat. `only` is a pattern that narrows ?entity in each block.
     """
-    by_path: dict[object, list[Row]] = defaultdict(list)
-    by_shape: dict[object, list[Row]] = defaultdict(list)
+    by_path: dict[object, list[TableRow]] = defaultdict(list)
+    by_shape: dict[object, list[TableRow]] = defaultdict(list)
     for whole, tag in tagged:
         for condition in _one_form_each(whole):
             pattern = Pattern(condition, spell)
@@ -38,20 +41,22 @@ def blocks_for(tagged: Iterable[tuple[AtLeast, str]], spell: Spelling, only: str
             by_path[shape, condition.path, pattern.slots.get("?concept")].append(row)
             # Splitting a text is costly, so it is done once for a path and not once for a row.
             by_shape[shape, isinstance(condition.test, Words) and condition.path].append(row)
-    groups = by_path if len(by_path) <= _MOST_BLOCKS else by_shape
+    groups = by_path if len(by_path) <= _MAX_BLOCKS else by_shape
     return [
-        _block(rows[start : start + MOST_ROWS], spell, only)
+        _block(rows[start : start + MAX_ROWS], spell, only)
         for rows in groups.values()
-        for start in range(0, len(rows), MOST_ROWS)
+        for start in range(0, len(rows), MAX_ROWS)
     ]
 
 
-def one_of(variable: str, iris: Sequence[str], spell: Spelling) -> str:
+def one_of(variable: str, iris: Sequence[str], spell: Serializer) -> str:
     """A pattern that binds the variable to each of the IRIs."""
     return union(ways_to(variable, iris, spell))
 
 
-def ways_to(variable: str, iris: Sequence[str], spell: Spelling, search: bool = True) -> list[str]:
+def ways_to(
+    variable: str, iris: Sequence[str], spell: Serializer, search: bool = True
+) -> list[str]:
     """Patterns that together bind the variable to each of the IRIs. Add to each and not to their
     UNION, since Virtuoso loses what follows a UNION inside a UNION.
 
@@ -60,8 +65,8 @@ def ways_to(variable: str, iris: Sequence[str], spell: Spelling, search: bool = 
     valid = [spell(iri) for iri in iris if is_writable(iri)]
     invalid = [iri for iri in iris if not is_writable(iri)]
     parts = [
-        f"VALUES {variable} {{ {' '.join(valid[start : start + MOST_ROWS])} }}"
-        for start in range(0, len(valid), MOST_ROWS)
+        f"VALUES {variable} {{ {' '.join(valid[start : start + MAX_ROWS])} }}"
+        for start in range(0, len(valid), MAX_ROWS)
     ]
     parts += [f"BIND({escaped(iri)} AS {variable})" for iri in invalid]
     if invalid and search:
@@ -99,7 +104,7 @@ def _one_form_each(condition: AtLeast) -> Iterator[AtLeast]:
         yield condition
 
 
-def _block(rows: list[Row], spell: Spelling, only: str) -> str:
+def _block(rows: list[TableRow], spell: Serializer, only: str) -> str:
     condition, first = rows[0]
     columns = [slot for slot in first if any(row[slot] != first[slot] for _, row in rows)]
     if only and ("?concept" in columns or "?concept" not in first):
@@ -152,7 +157,7 @@ def _lines(*lines: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _table(columns: list[str], rows: list[Row]) -> str:
+def _table(columns: list[str], rows: list[TableRow]) -> str:
     cells = dict.fromkeys(" ".join(row[slot] for slot in columns) for _, row in rows)
     return f"VALUES ({' '.join(columns)}) " + braced("\n".join(f"({row})" for row in cells))
 

@@ -4,23 +4,12 @@ import re
 from collections.abc import Container
 from typing import assert_never
 
-from kgml.conditions import (
-    DATE,
-    NUMBER,
-    Anything,
-    AtLeast,
-    Is,
-    Member,
-    Range,
-    Resource,
-    Step,
-    Test,
-    Under,
-    Words,
-)
+from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource, Test, Under, Words
+from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.paths import Step
+from kgml.rdf.serializer import Serializer, double, is_writable, quoted
+from kgml.rdf.terms import BOOLEAN, STRING, Term, is_literal, split_literal
 from kgml.sparql import literals
-from kgml.sparql.terms import Spelling, double, is_writable, quoted
-from kgml.terms import BOOLEAN, STRING, Term, is_literal, split_literal
 
 
 class Pattern:
@@ -30,7 +19,7 @@ class Pattern:
     Slots named in `inline` are written out in place. A Words test must have one form.
     """
 
-    def __init__(self, condition: AtLeast, spell: Spelling, inline: Container[str] = ()) -> None:
+    def __init__(self, condition: AtLeast, spell: Serializer, inline: Container[str] = ()) -> None:
         self.slots: dict[str, str] = {}
         self.triples: list[str] = []
         self.binds: list[str] = []

@@ -5,19 +5,25 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kgml.errors import KgmlError, did_you_mean
+from kgml._util.progress import stage
+from kgml._util.text import columns
+from kgml.export.model import Model
+from kgml.export.model_file import ModelLike, open_model
 from kgml.export.scope import entities_in_scope
-from kgml.model import Model, Tree
-from kgml.progress import log, stage
+from kgml.messages import KgmlError, Note, did_you_mean, option, warn
+from kgml.models.alignment import with_prefixes_of
+from kgml.models.predictors import as_tree
+from kgml.prediction import Predictions, predict
+from kgml.sources import SourceLike
 from kgml.sources.base import Source
-from kgml.sources.matching import conform
-from kgml.training import Predictions, predict
+from kgml.tasks.entities import Entities, select_entities
 from kgml.verification import owl, shacl, sparql
 
 FORMATS = ("sparql", "shacl", "owl")
+_SHOWN = 20  # differences for each format
 
 # An engine yields entities with the labels that it gives them, until the deadline.
-Answers = Callable[[Predictions, Source, float], Iterator[tuple[str, list[str]]]]
+Runner = Callable[[Predictions, Source, float], Iterator[tuple[str, list[str]]]]
 
 
 class Difference(NamedTuple):
@@ -39,6 +45,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Verification:
+    """What `verify` returns. `print` gives a row for each format, and the entities that differ."""
+
     checks: tuple[Check, ...]
 
     @property
@@ -47,22 +55,60 @@ class Verification:
         checked = any(check.checked for check in self.checks)
         return checked and not any(check.differences for check in self.checks)
 
+    def __str__(self) -> str:
+        rows = [("format", "engine", "entities", "seconds", "result")]
+        for check in (check for check in self.checks if not check.skipped):
+            checked = f"{check.checked:,}" + (
+                f" of {check.of:,}" if check.checked < check.of else ""
+            )
+            result = f"{len(check.differences):,} differ" if check.differences else "all agree"
+            rows.append((check.format, check.engine, checked, f"{check.seconds:.1f}", result))
+        lines = columns(rows, "<<>><")
+        for check in (check for check in self.checks if check.differences):
+            header = ("entity", "model", check.format)
+            lines += ["", *columns([header, *check.differences[:_SHOWN]], "<<<")]
+        return "\n".join(lines)
+
 
 def verify(
-    model: Model,
-    source: Source,
-    entities: Sequence[str] | None = None,
+    model: ModelLike,
+    source: SourceLike,
+    entities: Entities | None = None,
     formats: Sequence[str] | None = None,
     seconds: float = 60,
+    *,
+    of_class: str | None = None,
+    sample: int | None = None,
 ) -> Verification:
-    """Compare entity by entity, by default over the model's scope.
+    """Run the exported rules in other engines, and compare their labels with the model's.
 
-    SPARQL runs on the source itself, for every entity. SHACL and OWL each take as many entities as
-    `seconds` allow. A format that can't run is skipped or, if it was asked for, refused.
+    Args:
+        model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
+        source: What `open_source` takes or returns.
+        entities: IRIs or prefixed names, or a file that lists them. By default they are the
+            members of `of_class`, or a table's rows, or else all to which the rules apply.
+        formats: Some of "sparql", "shacl" and "owl"; by default, all that can run here.
+        seconds: The time for SHACL and for OWL, each. SPARQL checks every entity.
+        of_class: A class whose members to check.
+        sample: The most entities to take.
+
+    Raises:
+        KgmlError: If a format that was asked for can't run. A difference is no error: see `agrees`.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> kgml.verify(model, zoo, formats=["sparql"]).agrees
+        True
     """
+    model = open_model(model)
+    source = with_prefixes_of(model, source)
+    formats = [formats] if isinstance(formats, str) else formats
     if not seconds > 0:
         raise KgmlError(f"The time limit must be a positive number of seconds, not {seconds}.")
-    engines: dict[str, tuple[str, Answers, str]] = {
+    engines: dict[str, tuple[str, Runner, str]] = {
         "sparql": (sparql.engine_of(source), sparql.answers, _mixed(source)),
         "shacl": ("pyshacl", shacl.answers, _only_trees(model) or shacl.missing()),
         "owl": ("HermiT", owl.answers, _only_trees(model) or owl.missing()),
@@ -75,23 +121,31 @@ def verify(
             )
         if obstacle := engines[name][2]:
             raise KgmlError(f"Can't verify {name}. {obstacle}")
-    listed = entities_in_scope(model, source) if entities is None else list(dict.fromkeys(entities))
+    if entities is None and not of_class and not source.rows:
+        entities = entities_in_scope(model, source)
+    listed = list(
+        dict.fromkeys(select_entities(source, entities, of_class=of_class, sample=sample))
+    )
     if not listed:
-        raise KgmlError("There are no entities to verify. Name some with --entities.")
-    if conform(source, model.predictor.conditions) is not source:
-        log.warning(
-            "This table's cells or headers are not spelled as in training. kgml reads them as it"
-            " did then, but exported rules see them as they are."
-        )
+        raise KgmlError("There are no entities to verify. Name some with ", option("entities"), ".")
     predictions = predict(model, source, listed)
+    if predictions.source.graph is not source.graph:
+        warn(
+            Note(
+                "This table's cells or headers are not spelled as in training. kgml reads them as"
+                " it did then, but exported rules see them as they are."
+            )
+        )
     chosen = dict.fromkeys(formats or FORMATS)
-    return Verification(tuple(_check(f, *engines[f], predictions, source, seconds) for f in chosen))
+    checks = tuple(_check(f, *engines[f], predictions, source, seconds) for f in chosen)
+    warn(*(Note(f"Skipped {each.format}: {each.skipped}") for each in checks if each.skipped))
+    return Verification(checks)
 
 
 def _check(
     name: str,
     engine: str,
-    answers: Answers,
+    answers: Runner,
     obstacle: str,
     predictions: Predictions,
     source: Source,
@@ -114,9 +168,9 @@ def _check(
 
 
 def _only_trees(model: Model) -> str:
-    return "" if isinstance(model.predictor, Tree) else "Only a single tree has this format."
+    return "" if as_tree(model.predictor) else "Only a single tree has this format."
 
 
 def _mixed(source: Source) -> str:
-    both = getattr(source, "has_local_triples", False)
+    both = source.server and source.server.has_local_triples
     return "No one engine holds both the endpoint's triples and the files'." if both else ""

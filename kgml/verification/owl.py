@@ -14,13 +14,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from kgml.errors import KgmlError
-from kgml.export.forks import tree_of
 from kgml.export.owl import Ontology
 from kgml.export.owl.xml import to_xml
 from kgml.export.turtle import blank
+from kgml.messages import KgmlError
+from kgml.prediction import Predictions
 from kgml.sources.base import Source
-from kgml.training import Predictions
 from kgml.verification.shacl import clear_of_hubs
 
 _FIRST_BATCH = 20
@@ -46,7 +45,7 @@ def hermit_jar() -> Path:
 def answers(
     predictions: Predictions, source: Source, deadline: float
 ) -> Iterator[tuple[str, list[str]]]:
-    leaves = tree_of(predictions.model, "OWL").leaf_of(predictions.truth).tolist()
+    leaves = predictions.model.require_tree("be written in OWL").leaf_of(predictions.truth).tolist()
     expected = dict(
         zip(predictions.entities, zip(leaves, predictions.labels, strict=True), strict=True)
     )
@@ -55,7 +54,7 @@ def answers(
         batch, entities, ontologies = entities[:size], entities[size:], []
         for entity in batch:
             ontology = Ontology(predictions.model)
-            ontology.close(source, [entity])
+            ontology.close(predictions.source, [entity])
             ontologies.append(asking(ontology, entity, expected[entity][0]))
             if time.monotonic() > (started + deadline) / 2:
                 break

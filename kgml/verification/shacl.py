@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgml.conditions import AnyStep, AtLeast, hierarchy_of, iris_of
+from kgml.conditions import AtLeast
+from kgml.conditions.reads import steps_of
 from kgml.export.shacl import to_shacl
-from kgml.features.tracing import Tracer
-from kgml.features.truth import language_of
+from kgml.prediction import Predictions
+from kgml.rdf.terms import to_rdflib
+from kgml.rdf.vocabulary import KGML
 from kgml.sources.base import Source
-from kgml.terms import to_rdflib
-from kgml.training import Predictions
-from kgml.verification.sparql import labels_of
-from kgml.vocabulary import KGML
+from kgml.truth import language_of
+from kgml.truth.tracing import Tracer
+from kgml.verification.sparql import labels_by_entity
 
 if TYPE_CHECKING:
     import rdflib
@@ -37,7 +38,7 @@ def answers(
     entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
     while entities and size > 0:
         batch, entities, started = entities[:size], entities[size:], time.monotonic()
-        yield from labels_of(batch, run_rules(to_shacl(predictions.model, batch), data))
+        yield from labels_by_entity(batch, run_rules(to_shacl(predictions.model, batch), data))
         now = time.monotonic()
         size = min(8 * size, int(size * (deadline - now) / (now - started + 1e-6)))
 
@@ -70,13 +71,12 @@ def clear_of_hubs(predictions: Predictions, source: Source) -> list[str]:
 def _tested_triples(conditions: Sequence[AtLeast], source: Source) -> "rdflib.Graph":
     import rdflib
 
-    every = any(isinstance(step, AnyStep) for condition in conditions for step in condition.path)
-    tested = {iri for condition in conditions for iri in iris_of(condition)}
-    tested |= {step.predicate for condition in conditions for step in hierarchy_of(condition.test)}
+    steps = steps_of(*conditions)
+    tested = {p for p in source.graph.predicates if any(step.may_take(p) for step in steps)}
     data, node = rdflib.Graph(), cache(to_rdflib)
     with _quiet_rdflib():
         for subject, predicate, value in source.graph:
-            if (every or predicate in tested) and not predicate.startswith(KGML):
+            if predicate in tested and not predicate.startswith(KGML):
                 data.add((node(subject), node(predicate), node(value)))
     return data
 

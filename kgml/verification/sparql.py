@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from kgml.export.sparql import FEW_ENTITIES, to_sparql
+from kgml.prediction import Predictions
 from kgml.sources.base import Source
-from kgml.sources.memory import MemorySource
-from kgml.training import Predictions
 
 
 def engine_of(source: Source) -> str:
-    return "Oxigraph" if isinstance(source, MemorySource) else source.name
+    return source.name if source.server else "Oxigraph"
 
 
 def answers(
@@ -18,14 +17,14 @@ def answers(
 ) -> Iterator[tuple[str, list[str]]]:
     entities = predictions.entities
     # A server would cut a long answer short.
-    size = len(entities) if isinstance(source, MemorySource) else FEW_ENTITIES
+    size = FEW_ENTITIES if source.server else len(entities)
     for start in range(0, len(entities), size):
         batch = entities[start : start + size]
         triples = source.query(to_sparql(predictions.model, batch)).graph or ()
-        yield from labels_of(batch, ((entity, label) for entity, _, label in triples))
+        yield from labels_by_entity(batch, ((entity, label) for entity, _, label in triples))
 
 
-def labels_of(
+def labels_by_entity(
     entities: Sequence[str], pairs: Iterable[tuple[object, object]]
 ) -> list[tuple[str, list[str]]]:
     found = defaultdict(list)

@@ -6,11 +6,11 @@ from argparse import Namespace
 from importlib import import_module
 from pathlib import Path
 
+from kgml._util.text import painted
 from kgml.cli.parser import parse
 from kgml.cli.terminal import coloured, say
-from kgml.errors import KgmlError
-from kgml.export.plain import painted
-from kgml.files import bundled, writing
+from kgml.files import example, writing
+from kgml.messages import KgmlError
 from kgml.sources.queries import ready_queries
 
 FOLDER = "kgml-demo"
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
             f"Can't make the folder {FOLDER}: {error.strerror}. Run the demo somewhere else."
         ) from error
     with writing(GRAPH) as file:
-        file.write((bundled("ontologies") / "wordnet-demo.ttl.gz").read_bytes())
+        file.write(example("wordnet").read_bytes())
     say(f"{GRAPH} is a piece of Princeton's WordNet. The SPARQL query wordnet-demo picks:")
     say(ready_queries()["wordnet-demo"])
     for step in _STEPS:

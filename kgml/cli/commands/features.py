@@ -1,10 +1,10 @@
 from argparse import Namespace
 
+from kgml._util.text import columns, counted
 from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.terminal import say, tell
+from kgml.explanation.gains import information_gains
 from kgml.export.feature_table import write_features
-from kgml.export.plain import columns, counted
-from kgml.ranking import information_gains
 
 
 def run(args: Namespace) -> None:

@@ -1,10 +1,10 @@
 from argparse import Namespace
 
 from kgml.cli.inputs import settings_of, source_and_task
-from kgml.cli.learners import learners_of, with_full_labels
+from kgml.cli.learners import learners_of
 from kgml.cli.terminal import deliver, show_model, tell
-from kgml.errors import KgmlError
-from kgml.learners import make_learner
+from kgml.learners import with_options_it_has
+from kgml.messages import KgmlError
 from kgml.training import learn
 
 
@@ -18,21 +18,16 @@ def run(args: Namespace) -> None:
             " Score it with `kgml evaluate`, or choose another --learner."
         )
     shared = {"seed": args.seed or None, "jobs": None if args.jobs == 1 else args.jobs}
-    has = learner.get_params()
-    learner = make_learner(
-        learner, **{o: v for o, v in shared.items() if o in has and v is not None}
-    )
+    learner = with_options_it_has(learner, {o: v for o, v in shared.items() if v is not None})
     settings = settings_of(args)
     source, task = source_and_task(args)
-    learner = with_full_labels(learner, source.names)
     model = learn(source, task, learner, settings)
     if args.output:  # files first, so that a closed pipe can't cost them
-        from kgml.export.model_file import save_model
-
-        save_model(model, args.output)
+        model.save(args.output)
     if args.report:
         from kgml.report import model_report
 
-        deliver(model_report(model, source, task, learner, settings, args.jobs), args.report)
+        page = model_report(model, source, task, learner, settings, args.jobs, for_shell=True)
+        deliver(page, args.report)
     show_model(model)
     tell(f"Wrote {args.output}." if args.output else "The model was not saved; -o FILE saves it.")

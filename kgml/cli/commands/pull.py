@@ -1,8 +1,8 @@
 from argparse import Namespace
 
+from kgml._util.text import counted
 from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.terminal import tell
-from kgml.export.plain import counted
 from kgml.snapshot import pull
 
 

@@ -1,6 +1,66 @@
-"""A whole model as Turtle, in the vocabulary of ontologies/kgml.ttl, and back."""
+"""Reading the model file. It is parsed as Turtle and no more: nothing is run or fetched."""
 
-from kgml.export.model_file.reader import read_model
-from kgml.export.model_file.writer import save_model, to_turtle
+import gc
+from os import PathLike
+from typing import TypeAlias
 
-__all__ = ["read_model", "save_model", "to_turtle"]
+import pyoxigraph as ox
+
+from kgml.export.identity import FORMAT_VERSION, checksum
+from kgml.export.model import Model
+from kgml.export.model_file.reader import ModelReader
+from kgml.export.model_file.statements import BrokenError, text_in
+from kgml.files import FilePath, user_path
+from kgml.messages import KgmlError
+from kgml.models.learned import Estimator, learned
+
+ModelLike: TypeAlias = Model | Estimator | FilePath  # what every function takes as a model
+
+
+def open_model(model: ModelLike) -> Model:
+    if isinstance(model, str | PathLike):
+        return read_model(model)
+    found = learned(model)
+    assert isinstance(found, Model)
+    return found
+
+
+def read_model(path: FilePath) -> Model:
+    """The model in a file of any format so far. A damaged file is refused with a KgmlError."""
+    collecting = gc.isenabled()
+    gc.disable()  # searching a forest's million new objects for cycles would double the time
+    try:
+        return _read(path)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(path: FilePath) -> Model:
+    advice = "Give the file of a saved model, or learn the model again."
+    try:
+        with user_path(path).open("rb") as file:
+            reader = ModelReader(ox.parse(file, ox.RdfFormat.TURTLE))
+    except OSError as error:
+        raise KgmlError(f"Can't read the model {path}: {error.strerror}. {advice}") from error
+    except (SyntaxError, MemoryError) as error:
+        cause = error.msg if isinstance(error, SyntaxError) else error
+        raise KgmlError(f"{path} is not a whole model in Turtle: {cause}. {advice}") from error
+    found = reader.of_kind("Model")
+    if len(found) != 1:
+        raise KgmlError(f"{path} holds {len(found) or 'no'} kgml models. {advice}")
+    try:
+        if (version := reader.whole(found[0], "formatVersion")) not in range(1, FORMAT_VERSION + 1):
+            raise KgmlError(
+                f"{path} is in model format {version}, and this kgml reads formats up to"
+                f" {FORMAT_VERSION}. Upgrade kgml."
+            )
+        model, saved = reader.model(found[0]), reader.maybe(found[0], "checksum")
+        if saved is not None and text_in(saved) != checksum(model):
+            raise KgmlError(
+                f"The model in {path} has changed since it was saved. If you edited it on purpose,"
+                " delete its kgml:checksum line. Otherwise, learn it again."
+            )
+    except BrokenError as error:
+        raise KgmlError(f"The model in {path} is broken or cut short: {error}. {advice}") from error
+    return model

@@ -1,114 +1,74 @@
-"""Reading the model file. It is parsed as Turtle and no more: nothing is run or fetched."""
+"""From the triples of a model file to the model."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
 import numpy as np
-import pyoxigraph as ox
 
 from kgml.conditions import (
-    DATE,
-    NUMBER,
     AnyOf,
-    AnyStep,
     Anything,
     AtLeast,
     Condition,
     Is,
     Member,
-    Path,
     Range,
     Resource,
-    Step,
     Test,
     Under,
     Words,
 )
-from kgml.errors import KgmlError
-from kgml.export.identity import checksum
+from kgml.export.model import Model
 from kgml.export.model_file.statements import (
     BrokenError,
-    Node,
+    RdfNode,
     Statements,
+    is_text,
     number_in,
     require,
     term_in,
     text_in,
     whole_in,
 )
-from kgml.export.model_file.writer import FORMAT_VERSION
-from kgml.files import FilePath, user_path
-from kgml.graph.text import words_in
-from kgml.model import Branch, Forest, Model, Predictor, Run, Setting, Tree, WeightedSum
-from kgml.model import Node as TreeNode
-from kgml.names import Names
-from kgml.terms import BOOLEAN, text_of
-from kgml.vocabulary import KGML, XSD
+from kgml.messages import Note, Topic
+from kgml.models.learned import Run, Scalar, Setting
+from kgml.models.predictors import Predictor
+from kgml.models.trees import Branch, Forest, Node, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.labels import Label
+from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.names import Names
+from kgml.rdf.paths import AnyStep, Path, Step
+from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
+from kgml.rdf.text import words_in
+from kgml.rdf.vocabulary import KGML, XSD
+from kgml.tasks.target import Classes
 
 T = TypeVar("T")
 
 
-def read_model(path: FilePath) -> Model:
-    collecting = gc.isenabled()
-    gc.disable()  # searching a forest's million new objects for cycles would double the time
-    try:
-        return _read(path)
-    finally:
-        if collecting:
-            gc.enable()
-
-
-def _read(path: FilePath) -> Model:
-    advice = "Give a file that `kgml learn` wrote, or learn the model again."
-    try:
-        with user_path(path).open("rb") as file:
-            reader = _Reader(ox.parse(file, ox.RdfFormat.TURTLE))
-    except OSError as error:
-        raise KgmlError(f"Can't read the model {path}: {error.strerror}. {advice}") from error
-    except (SyntaxError, MemoryError) as error:
-        cause = error.msg if isinstance(error, SyntaxError) else error
-        raise KgmlError(f"{path} is not a whole model in Turtle: {cause}. {advice}") from error
-    found = reader.of_kind("Model")
-    if len(found) != 1:
-        raise KgmlError(f"{path} holds {len(found) or 'no'} kgml models. {advice}")
-    try:
-        if (version := reader.whole(found[0], "formatVersion")) != FORMAT_VERSION:
-            raise KgmlError(
-                f"{path} is in model format {version}, and this kgml reads format"
-                f" {FORMAT_VERSION}. Upgrade kgml."
-            )
-        model, saved = reader.model(found[0]), reader.maybe(found[0], "checksum")
-        if saved is not None and text_in(saved) != checksum(model):
-            raise KgmlError(
-                f"The model in {path} has changed since it was saved. If you edited it on purpose,"
-                " delete its kgml:checksum line. Otherwise, learn it again."
-            )
-    except BrokenError as error:
-        raise KgmlError(f"The model in {path} is broken or cut short: {error}. {advice}") from error
-    return model
-
-
-class _Reader(Statements):
-    def model(self, model: Node) -> Model:
+class ModelReader(Statements):
+    def model(self, model: RdfNode) -> Model:
         self._condition = cache(self._read_condition)
         self._path = cache(self._read_path)
         labels = self.in_order(self.all(model, "label"), "index")
         self._columns = {term_in(label): column for column, label in enumerate(labels)}
-        values = tuple(text_of(self.term(label, "value")) for label in labels)
+        values = tuple(_label(self.term(label, "value")) for label in labels)
         require(values and len(set(values)) == len(values), "its labels are missing or repeated")
         scope = self.maybe(model, "scope")
+        run = self.one(model, "prov:wasGeneratedBy")
+        target = self.maybe(self.one(run, "mls:achieves"), "target")
         return Model(
-            values,
+            Classes(values, None if target is None else term_in(target)),
             self._predictor(self.one(model, "predictor")),
             self._names(self.one(model, "names")),
             None if scope is None else self._condition(scope),
-            self._run(self.one(model, "prov:wasGeneratedBy")),
+            self._run(run),
         )
 
-    def _predictor(self, predictor: Node) -> Predictor:
+    def _predictor(self, predictor: RdfNode) -> Predictor:
         kinds, nodes = self.kinds(predictor), defaultdict(list)
         for node in self.of_kind("Node", "Leaf"):
             nodes[self.one(node, "tree")].append(node)
@@ -127,12 +87,12 @@ class _Reader(Statements):
         conditions = tuple(self._condition(self.one(addend, "when")) for addend in addends)
         return WeightedSum(conditions, weights[1:], weights[0], temperature)
 
-    def _parts(self, whole: Node, parts: list[Node]) -> list[Node]:
+    def _parts(self, whole: RdfNode, parts: list[RdfNode]) -> list[RdfNode]:
         size = self.whole(whole, "size")
         require(len(parts) == size, f"it has {len(parts):,} of a predictor's {size:,} parts")
         return self.in_order(parts, "index")
 
-    def _tree(self, tree: Node, unordered: list[Node]) -> Tree:
+    def _tree(self, tree: RdfNode, unordered: list[RdfNode]) -> Tree:
         index = {node: i for i, node in enumerate(self._parts(tree, unordered))}
         require(index, "a tree has no nodes")
         children = defaultdict(list)
@@ -150,19 +110,19 @@ class _Reader(Statements):
                 open_ended == expected and bool(branches) == bool(expected),
                 "a node's branches don't end in one 'otherwise'",
             )
-            nodes.append(TreeNode(tuple(self._by_label(node, "counts", whole_in)), branches))
+            nodes.append(Node(tuple(self._by_label(node, "counts", whole_in)), branches))
         smoothing, weights = self.number(tree, "smoothing"), None
         if self.all(tree, "labelWeights"):
             weights = tuple(map(float, self._by_label(tree, "labelWeights", number_in)))
         require(min([smoothing, *(weights or ())]) >= 0, "a tree has a negative weight")
         return Tree(tuple(nodes), smoothing, weights)
 
-    def _branch(self, node: Node) -> Condition | None:
+    def _branch(self, node: RdfNode) -> Condition | None:
         if self.all(node, "whenAny"):
             return AnyOf(tuple(map(self._condition, self.listed(node, "whenAny"))))
         return self._condition(self.one(node, "when")) if self.all(node, "when") else None
 
-    def _by_label(self, subject: Node, name: str, read: Callable[[Node], T]) -> list[T | int]:
+    def _by_label(self, subject: RdfNode, name: str, read: Callable[[RdfNode], T]) -> list[T | int]:
         numbers: list[T | int] = [0] * len(self._columns)
         for label, found in self.properties(self.one(subject, name)).items():
             if label not in self._columns or len(found) > 1:
@@ -170,7 +130,7 @@ class _Reader(Statements):
             numbers[self._columns[label]] = read(found[0])
         return numbers
 
-    def _read_condition(self, condition: Node) -> AtLeast:
+    def _read_condition(self, condition: RdfNode) -> AtLeast:
         path, test = self._path(self.one(condition, "path")), self._test(condition)
         if self.all(condition, "via"):
             if not isinstance(test, Is | Under):
@@ -182,7 +142,7 @@ class _Reader(Statements):
         require(len(path) <= 3, "a condition has a path of more than three steps")
         return AtLeast(count, path, test, self.flag(condition, "others"))
 
-    def _test(self, test: Node) -> Test:
+    def _test(self, test: RdfNode) -> Test:
         language = self.text(test, "language") if self.all(test, "language") else None
         match sorted(self.kinds(test)):
             case ["Anything"]:
@@ -208,18 +168,18 @@ class _Reader(Statements):
             case _:
                 raise BrokenError("a condition is of an unknown kind")
 
-    def _read_path(self, path: Node) -> Path:
+    def _read_path(self, path: RdfNode) -> Path:
         steps = self.in_order(self.all(path, "step"), "position")
         require(steps, "a path has no steps")
         return tuple(map(self._step, steps))
 
-    def _step(self, step: Node) -> Step | AnyStep:
+    def _step(self, step: RdfNode) -> Step | AnyStep:
         inverse = self.flag(step, "inverse")
         if self.flag(step, "anyPredicate"):
             return AnyStep(tuple(sorted(map(term_in, self.all(step, "except")))), inverse)
         return Step(self.term(step, "predicate"), inverse)
 
-    def _names(self, names: Node) -> Names:
+    def _names(self, names: RdfNode) -> Names:
         require(self.kinds(names) == {"Names"}, "its names are missing")
         prefixes, shown = self.all(names, "sh:declare"), self.all(names, "shown")
         return Names(
@@ -227,8 +187,8 @@ class _Reader(Statements):
             {self.term(each, "value"): self.text(each, "rdfs:label") for each in shown},
         )
 
-    def _run(self, run: Node) -> Run:
-        def values(name: str) -> dict[str, Node]:
+    def _run(self, run: RdfNode) -> Run:
+        def values(name: str) -> dict[str, RdfNode]:
             return {
                 self.text(self.one(each, "mls:specifiedBy"), "rdfs:label"): value
                 for each in self.all(run, name)
@@ -236,22 +196,40 @@ class _Reader(Statements):
             }
 
         task = self.one(run, "mls:achieves")
-        scores = {name: _setting(value) for name, value in values("mls:hasOutput").items()}
+        scores = {name: _scalar(value) for name, value in values("mls:hasOutput").items()}
         return Run(
             learner=self.text(self.one(run, "mls:realizes"), "rdfs:label"),
             source=self.text(self.one(run, "prov:used"), "rdfs:label"),
-            target=self.term(task, "target") if self.all(task, "target") else None,
             entities=self.whole(task, "support"),
-            settings={name: _setting(value) for name, value in values("mls:hasInput").items()},
+            settings={name: self._setting(value) for name, value in values("mls:hasInput").items()},
             scores={name: score for name, score in scores.items() if not isinstance(score, str)},
-            notes=tuple(map(text_in, self.listed(run, "notes"))),
+            notes=tuple(map(self._note, self.listed(run, "notes"))),
             ended=self.text(run, "prov:endedAtTime") if self.all(run, "prov:endedAtTime") else "",
         )
 
+    def _setting(self, value: RdfNode) -> Setting:
+        if is_text(value):
+            return _scalar(value)
+        members = self.members(value, "a setting")
+        if all(map(is_text, members)):
+            return tuple(map(text_in, members))
+        return {self.text(each, "rdfs:label"): self.number(each, "value") for each in members}
 
-def _setting(value: Node) -> Setting:
+    def _note(self, note: RdfNode) -> Note:
+        if is_text(note):  # as in format 1
+            return Note(text_in(note))
+        topics = {topic.value: topic for topic in Topic}
+        topic = topics.get(self.text(note, "topic"), Topic.CAUTION)
+        return Note(self.text(note, "rdfs:comment"), topic=topic)
+
+
+def _label(term: Term) -> Label:
+    return Label(text_of(term), is_iri=not is_literal(term))
+
+
+def _scalar(value: RdfNode) -> Scalar:
     text = text_in(value)
-    readers: dict[str, Callable[[str], Setting]] = {
+    readers: dict[str, Callable[[str], Scalar]] = {
         BOOLEAN: ("true", "1").__contains__,
         XSD + "integer": int,
         XSD + "decimal": float,

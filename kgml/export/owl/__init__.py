@@ -2,53 +2,64 @@
 
 from collections.abc import Sequence
 
-from kgml.errors import KgmlError
-from kgml.export.forks import Fork, forks_of, leaves_of, root_of, rule_in_words, tree_of
+from kgml._util.text import visible
+from kgml.conditions.wording import describe
+from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.identity import checksum, label_names, namespace
 from kgml.export.owl.closure import write_closure
 from kgml.export.owl.expressions import any_of, expression
 from kgml.export.owl.questions import alternatives
 from kgml.export.owl.signature import Signature, annotation
 from kgml.export.owl.xml import to_xml
-from kgml.export.plain import visible
-from kgml.export.scope import entities_in_scope, scope_class
+from kgml.export.scope import entities_in_scope
 from kgml.export.turtle import Document, blank, collection
-from kgml.features.truth import truth_of
-from kgml.model import Model
-from kgml.sources.base import Source
-from kgml.sparql.terms import is_writable, quoted
-from kgml.terms import is_absolute_iri, label_term
-from kgml.wording import describe
+from kgml.messages import KgmlError
+from kgml.models.alignment import names_to_read, open_for
+from kgml.models.learned import Estimator, Learned, learned
+from kgml.models.rules import describe_rule
+from kgml.rdf.serializer import is_writable, quoted
+from kgml.sources import SourceLike
+from kgml.sources.base import Needs, Source
+from kgml.tasks.entities import Entities, entity_iris
+from kgml.truth import truth_of
 
 _ANNOTATIONS = ("confidence", "derived", "predicts", "support")
 _OPEN_WORLD = (
     "A reasoner can't conclude 'has no', so it places every entity only with the closure, which"
-    " `kgml export MODEL SOURCE --to owl` adds. The closure also gives the facts for each term"
+    " kgml adds when it is given a source. The closure also gives the facts for each term"
     " marked kgml:derived, which OWL can't define."
 )
 
 
 def to_owl(
-    model: Model,
-    source: Source | None = None,
-    entities: Sequence[str] | None = None,
+    model: Learned | Estimator,
+    source: "SourceLike | None" = None,
+    entities: Entities | None = None,
     syntax: str = "turtle",
 ) -> str:
     """The ontology, as "turtle" or "xml". With a source it holds the closure for the entities,
     which by default are all in the model's scope."""
     if syntax not in ("turtle", "xml"):
         raise KgmlError(f"OWL is written as turtle or xml, not as {syntax}.")
+    model = learned(model)
     ontology = Ontology(model)
-    if source is not None:
-        ontology.close(source, entities_in_scope(model, source) if entities is None else entities)
+    if source is None:
+        ontology.apply_to(None if entities is None else entity_iris(entities, names_to_read(model)))
     else:
-        ontology.apply_to(entities)
+        source = open_for(model, source)
+        listed = (
+            entities_in_scope(model, source)
+            if entities is None
+            else entity_iris(entities, source.names)
+        )
+        source.require(Needs(listed, model.predictor.conditions))
+        ontology.close(source, listed)
     return ontology.text() if syntax == "turtle" else to_xml(ontology.text())
 
 
 class Ontology(Document):
-    def __init__(self, model: Model) -> None:
-        self._model, self._tree = model, tree_of(model, "OWL")
+    def __init__(self, model: Learned) -> None:
+        self._model, self._tree = model, model.require_tree("be written in OWL")
         own = namespace(checksum(model))
         super().__init__(model, own, "owl")
         self._root = f":{root_of(self._tree)}"
@@ -56,7 +67,7 @@ class Ontology(Document):
         self._questions = [way.question for way in ways]
         self.signature = Signature(self, model.names, self._questions)
         title = "A kgml tree" + (
-            f" for {model.names.show(model.run.target)}" if model.run.target else ""
+            f" for {model.names.show(model.target.predicate)}" if model.target.predicate else ""
         )
         self.say(
             f"<{own[:-1]}>",
@@ -80,7 +91,7 @@ class Ontology(Document):
     def apply_to(self, entities: Sequence[str] | None) -> None:
         if entities is not None:
             self._include(sorted(set(entities)))
-        elif of_class := scope_class(self._model):
+        elif of_class := self._model.of_class:
             self.say(self.signature.named_class(of_class), f"rdfs:subClassOf {self._root}")
         else:
             self.say(self._root, "owl:equivalentClass owl:Thing")
@@ -127,7 +138,7 @@ class Ontology(Document):
 
     def _labels(self) -> None:
         model, tree = self._model, self._tree
-        shown = [model.names.show(x) if is_absolute_iri(x) else x for x in model.labels]
+        shown = [label.shown(model.names) for label in model.labels]
         classes = [f":{name}" for name in label_names(model)]
         members: list[list[str]] = [[] for _ in classes]
         self.heading("The rules, and the labels that they predict")
@@ -137,20 +148,16 @@ class Ontology(Document):
             self.say(
                 f":{name}",
                 annotation("rdfs:label", f"{name}: {shown[label]}"),
-                annotation("rdfs:comment", rule_in_words(rule, model.names)),
+                annotation("rdfs:comment", describe_rule(rule, model.names)),
                 f"rdfs:subClassOf {classes[label]}",
                 f"kgml:support {sum(tree.nodes[rule.leaf].counts)}",
                 f"kgml:confidence {tree.node_probabilities[rule.leaf, label]:.4f}",
             )
-        for name, label_text, words, leaves in zip(
+        for name, predicted, words, leaves in zip(
             classes, model.labels, shown, members, strict=True
         ):
-            term = label_term(label_text)
-            value = (
-                self.term(term)
-                if term == label_text and is_writable(term)
-                else quoted(visible(label_text))
-            )
+            is_iri = predicted.is_iri and is_writable(predicted)
+            value = self.term(predicted) if is_iri else quoted(visible(predicted))
             self.say(
                 name,
                 "a owl:Class",

@@ -9,23 +9,33 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import pairwise
 
-from kgml.arrays import Matrix, distinct, ones_like, rows_of
-from kgml.conditions import DATE, Member, Path, Step, Test
-from kgml.errors import KgmlError
-from kgml.export.owl.questions import TEXT, WORDS, Count, Kind, Link, Literals, Others, Question
+from kgml._util.arrays import Matrix, distinct, ones_like, rows_of
+from kgml.conditions import Member, Test
+from kgml.conditions.wording import describe_path
+from kgml.export.owl.questions import (
+    TEXT,
+    WORDS,
+    ClassFact,
+    Count,
+    Link,
+    Literals,
+    Others,
+    Question,
+)
 from kgml.export.owl.signature import Signature, is_inverse
 from kgml.export.owl.xml import XML_NAME
 from kgml.export.turtle import Document, blank, collection
-from kgml.features.tracing import Tracer
-from kgml.features.truth import passing
-from kgml.graph.literals import measure
-from kgml.graph.text import in_language, string_of, words_in
+from kgml.messages import KgmlError
+from kgml.rdf.literals import DATE, measure
+from kgml.rdf.paths import Path, Step
+from kgml.rdf.serializer import double, quoted
+from kgml.rdf.terms import Term, is_literal, split_literal
+from kgml.rdf.text import in_language, string_of, words_in
+from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Source
-from kgml.sources.hierarchy import climb
-from kgml.sparql.terms import double, quoted
-from kgml.terms import Term, is_literal, split_literal
-from kgml.vocabulary import TYPE
-from kgml.wording import describe_path
+from kgml.sources.hierarchy import ancestors
+from kgml.truth import passing
+from kgml.truth.tracing import Tracer
 
 
 def write_closure(
@@ -41,7 +51,7 @@ def write_closure(
         for end in range(1, len(links) + 1):
             if links[:end] not in reached:
                 reached[links[:end]] = closure.follow(reached[links[: end - 1]], links[end - 1])
-        if isinstance(fact, Kind):
+        if isinstance(fact, ClassFact):
             closure.classify(reached[links], fact)
         elif isinstance(fact, Literals):
             closure.read(reached[links], fact)
@@ -74,7 +84,7 @@ class _Closure:
             self._only(name, signature.link(link), "owl:Class", values)
         return sorted(reached)
 
-    def classify(self, nodes: list[Term], kind: Kind) -> None:
+    def classify(self, nodes: list[Term], kind: ClassFact) -> None:
         signature = self._signature
         name, named = signature.kind(kind), signature.is_named(kind)
         inside = self._passing(nodes, Member(TYPE, kind.under) if kind.typed else kind.under)
@@ -111,8 +121,8 @@ class _Closure:
                 f"a {signature.named_class(c)}" for c in own
             )
             classes.update(own)
-        ascent = climb(self._source, self._source.locate(list(classes)), signature.hierarchy)
-        links = zip(graph.terms_of(ascent.lower), graph.terms_of(ascent.upper), strict=True)
+        closure = ancestors(self._source, self._source.locate(list(classes)), signature.hierarchy)
+        links = zip(graph.terms_of(closure.lower), graph.terms_of(closure.upper), strict=True)
         for lower, upper in sorted(links):
             if not is_literal(upper):
                 axiom = f"rdfs:subClassOf {signature.named_class(upper)}"

@@ -5,12 +5,13 @@ from typing import assert_never
 
 import numpy as np
 
-from kgml.conditions import DATE, Anything, Condition, Is, Range, Words, members_of
-from kgml.export.owl.questions import Alternative, Count, Kind, Literals, alternatives
+from kgml.conditions import Anything, Condition, Is, Range, Words, members_of
+from kgml.export.owl.questions import Alternative, ClassFact, Count, Literals, alternatives
 from kgml.export.owl.signature import Signature
 from kgml.export.turtle import blank, collection, decimal
+from kgml.rdf.literals import DATE
+from kgml.rdf.serializer import double, quoted
 from kgml.sparql.literals import least_single
-from kgml.sparql.terms import double, quoted
 
 
 def expression(condition: Condition, signature: Signature) -> str:
@@ -29,7 +30,7 @@ def _alternative(alternative: Alternative, signature: Signature) -> str:
     (links, fact), wanted, count = alternative
     steps = [signature.link(link) for link in links]
     match fact:
-        case Kind():
+        case ClassFact():
             inner = signature.kind(fact)
         case Literals():
             inner = _restriction(signature.literals(fact), _data(wanted, signature))

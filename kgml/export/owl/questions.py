@@ -6,26 +6,13 @@ The closure is given only the first part, so it can't know a threshold or an out
 from dataclasses import dataclass
 from typing import NamedTuple, assert_never
 
-from kgml.conditions import (
-    AnyStep,
-    Anything,
-    AtLeast,
-    Hierarchy,
-    Is,
-    Member,
-    Path,
-    Range,
-    Resource,
-    Step,
-    Test,
-    Under,
-    Words,
-)
+from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource, Test, Under, Words
+from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
+from kgml.rdf.terms import is_literal
+from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Profile
-from kgml.terms import is_literal
-from kgml.vocabulary import TYPE
 
-MOST_COUNTED = 3  # to prove more values than this, a reasoner tries their combinations
+MAX_COUNTED = 3  # to prove more values than this, a reasoner tries their combinations
 
 
 @dataclass(frozen=True)
@@ -39,7 +26,7 @@ Link = Step | AnyStep | Others
 
 
 @dataclass(frozen=True)
-class Kind:
+class ClassFact:
     """Whether a node is in a class: by rdf:type if `typed`, else by lying under the concept."""
 
     under: Under
@@ -71,7 +58,7 @@ class Question(NamedTuple):
     """Follow the links from the entity, and learn a fact about each node reached."""
 
     links: tuple[Link, ...]
-    fact: Kind | Literals | Count | None = None
+    fact: ClassFact | Literals | Count | None = None
 
 
 class Alternative(NamedTuple):
@@ -83,7 +70,7 @@ class Alternative(NamedTuple):
 def alternatives(condition: AtLeast) -> list[Alternative]:
     """The condition is true if any of these is."""
     path, test, count = condition.path, condition.test, condition.count
-    if count > 1 and (len(path) > 1 or condition.others or count > MOST_COUNTED):
+    if count > 1 and (len(path) > 1 or condition.others or count > MAX_COUNTED):
         return [Alternative(Question((), Count(path, test, condition.others)), count)]
     links: tuple[Link, ...] = (Others(path),) if condition.others else path
     if count == 1 and links[-1] == Step(TYPE) and (kind := _class_in(test)):
@@ -106,7 +93,7 @@ def _alternatives(path: Path, links: tuple[Link, ...], test: Test) -> list[Alter
         case Is(value):
             return [Alternative(literals(TEXT) if is_literal(value) else Question(links), test)]
         case Under():
-            return [Alternative(Question(links, Kind(test, typed=False)))]
+            return [Alternative(Question(links, ClassFact(test, typed=False)))]
         case Member(via, of):
             if via == TYPE and (kind := _class_in(of)):
                 return [Alternative(Question(links, kind))]
@@ -124,12 +111,12 @@ def _alternatives(path: Path, links: tuple[Link, ...], test: Test) -> list[Alter
 def class_hierarchy(questions: list[Question]) -> Hierarchy:
     """The hierarchy under which OWL's own classes are read. A class can have only one meaning."""
     standard = set(Profile().class_hierarchy)
-    kinds = (fact for _, fact in questions if isinstance(fact, Kind) and fact.typed)
+    kinds = (fact for _, fact in questions if isinstance(fact, ClassFact) and fact.typed)
     usable = [kind.under.hierarchy for kind in kinds if standard.issuperset(kind.under.hierarchy)]
     return max(usable, key=len, default=())
 
 
-def _class_in(test: Test) -> Kind | None:
+def _class_in(test: Test) -> ClassFact | None:
     if isinstance(test, Is) and not is_literal(test.value):
-        return Kind(Under(test.value), typed=True)
-    return Kind(test, typed=True) if isinstance(test, Under) else None
+        return ClassFact(Under(test.value), typed=True)
+    return ClassFact(test, typed=True) if isinstance(test, Under) else None

@@ -7,25 +7,27 @@ labelled, described and marked kgml:derived.
 import re
 from urllib.parse import quote
 
-from kgml.conditions import DATE, NUMBER, AnyStep, AtLeast, Step
+from kgml._util.text import visible
+from kgml.conditions import AtLeast
+from kgml.conditions.wording import describe_count, describe_path
 from kgml.export.owl.questions import (
     TEXT,
     WORDS,
+    ClassFact,
     Count,
-    Kind,
     Link,
     Literals,
     Others,
     Question,
     class_hierarchy,
 )
-from kgml.export.plain import visible
 from kgml.export.turtle import Document, blank
-from kgml.names import Names
-from kgml.sparql.terms import is_writable, quoted
-from kgml.terms import BOOLEAN, STRING, Term, split_literal
-from kgml.vocabulary import OWL, RDF, RDFS, XSD
-from kgml.wording import describe, describe_path
+from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.names import Names
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.serializer import is_writable, quoted
+from kgml.rdf.terms import BOOLEAN, STRING, Term, split_literal
+from kgml.rdf.vocabulary import OWL, RDF, RDFS, XSD
 
 _RESERVED = (RDF, RDFS, OWL, XSD)
 _USUAL_TAG = re.compile("(?!zxx)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2})?")
@@ -55,10 +57,10 @@ class Signature:
     def named_class(self, term: Term) -> str:
         return self._declare("Class", term, self._own(term), self._names.labels.get(term))
 
-    def is_named(self, kind: Kind) -> bool:
+    def is_named(self, kind: ClassFact) -> bool:
         return kind.typed and kind.under.hierarchy == self.hierarchy
 
-    def kind(self, kind: Kind) -> str:
+    def kind(self, kind: ClassFact) -> str:
         if self.is_named(kind):
             return self.named_class(kind.under.concept)
         concept = self._names.show(kind.under.concept)
@@ -107,10 +109,8 @@ class Signature:
         return self._derive("DatatypeProperty", literals, f"{self._words_for(step)} ({label})")
 
     def count(self, count: Count) -> str:
-        words = describe(AtLeast(2, count.path, count.test, count.others), self._names)
-        return self._derive(
-            "DatatypeProperty", count, words.replace("has at least 2", "number of", 1)
-        )
+        words = describe_count(AtLeast(2, count.path, count.test, count.others), self._names)
+        return self._derive("DatatypeProperty", count, words)
 
     def text(self, literal: Term) -> str:
         """A literal that reasoners and XML take, and that is equal only to its like."""

@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pyoxigraph as ox
 
-from kgml.terms import STRING
-from kgml.vocabulary import RDF
+from kgml.rdf.terms import STRING
+from kgml.rdf.vocabulary import RDF
 
 # XML can name only a property whose IRI ends like this.
 XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*$")

@@ -8,10 +8,10 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from kgml.conditions import Step
-from kgml.errors import KgmlError
+from kgml.messages import KgmlError
+from kgml.rdf.paths import Step
+from kgml.rdf.vocabulary import OWL, PREFIXES
 from kgml.sources.base import Profile, Source
-from kgml.vocabulary import OWL, PREFIXES
 
 _DBO, _WDT = PREFIXES["dbo"], PREFIXES["wdt"]
 

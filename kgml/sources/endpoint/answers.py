@@ -15,19 +15,19 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
-from kgml.errors import KgmlError
+from kgml._util.progress import stage
 from kgml.files import writing
-from kgml.progress import log, stage
+from kgml.messages import KgmlError, Note, option, warn
+from kgml.rdf.terms import Term, text_of
 from kgml.sources.cache import cache_folder
 from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.client import Answer, Client, Row, TooHeavyError
 from kgml.sources.queries import filled
-from kgml.terms import Term, text_of
 
 T = TypeVar("T")
 
 KEPT_FOR = 24 * 3600  # seconds
-MOST_ROWS = 2_000_000  # in one answer
+MAX_ROWS = 2_000_000  # in one answer
 _PAGE = 100_000  # rows asked for at once; a server may give fewer
 _BATCH_ROWS = 8_000  # DBpedia gives 10,000
 _BATCH_ITEMS = 2_000  # Virtuoso takes 4,094 in a VALUES
@@ -86,10 +86,12 @@ class Answers:
         self, select: str, first: Answer, total: int, wrap: Callable[[str], str] = str
     ) -> list[Row]:
         """Page through a sorted SELECT, in pages as long as the cut answer `first` was."""
-        if total > MOST_ROWS:
+        if total > MAX_ROWS:
             raise KgmlError(
                 f"An answer from {self.address.title} would have {total:,} rows, and the limit is"
-                f" {MOST_ROWS:,}. Ask for less: add a LIMIT, or --exclude the predicate."
+                f" {MAX_ROWS:,}. Ask for less: add a LIMIT, or ",
+                option("exclude"),
+                " the predicate.",
             )
         rows: list[Row] = []
         size, names = len(first.rows) or _BATCH_ROWS, variables(first.variables)
@@ -148,7 +150,7 @@ class Answers:
                     limit = max(len(items) // 4, 1)
                     if limit >= _SMALL_BATCH:  # below this, one heavy item is the likelier cause
                         self._largest = min(self._largest, limit)
-                        log.warning(f"{self.address.title} is slow, so batches are made smaller.")
+                        warn(Note(f"{self.address.title} is slow, so batches are made smaller."))
             halves = items[: len(items) // 2], items[len(items) // 2 :]
             parts = [self._batch(select, if_heavy, half, limit) for half in halves]
             return Answer([], parts[0].rows + parts[1].rows)
@@ -158,7 +160,7 @@ class Answers:
 
     def _checked(self, select: str, paged: bool, divisible: bool) -> Answer:
         names = _selected(select)
-        limit = _PAGE if paged or divisible else MOST_ROWS
+        limit = _PAGE if paged or divisible else MAX_ROWS
         reply = self.client.send(filled("checked", select=select, limit=limit), divisible)
         if "rows" not in reply.variables:
             raise KgmlError(f"{self.address.title} answered another query. Check the address.")
@@ -188,9 +190,13 @@ class Answers:
     def _note_age(self, made: float) -> None:
         if made < self._opened:
             self._opened = 0  # once
-            log.warning(
-                f"Using answers that {self.address.title} gave in the last {KEPT_FOR // 3600}"
-                " hours; --refresh asks again."
+            warn(
+                Note(
+                    f"Using answers that {self.address.title} gave in the last {KEPT_FOR // 3600}"
+                    " hours.",
+                    option("refresh", True),
+                    " asks again.",
+                )
             )
 
     def _sweep(self, folder: Path) -> None:

@@ -18,17 +18,16 @@ from urllib.parse import urljoin, urlsplit
 from SPARQLWrapper import JSON, POST, SELECT, SPARQLWrapper
 
 from kgml import __version__
-from kgml.errors import KgmlError
-from kgml.progress import log
+from kgml.messages import KgmlError, Note, warn
+from kgml.rdf.terms import Term, literal
+from kgml.rdf.vocabulary import XSD
 from kgml.sources.endpoint.address import Address
-from kgml.terms import Term, literal
-from kgml.vocabulary import XSD
 
 REMOTE_BLANK = "_:remote"
 PAUSES = (1.0, 2.0, 4.0, 8.0)  # seconds before each retry
 _TIMEOUT = 130.0  # seconds; DBpedia gives up by itself after 120
 _LONGEST_WAIT = 300  # for a Retry-After
-_MOST_REDIRECTS = 5
+_MAX_REDIRECTS = 5
 _GAVE_UP = re.compile("time.?out|timed out|S1T00|estimated execution time|memory", re.IGNORECASE)
 _DATES = {XSD + name for name in ("gYear", "gYearMonth", "date", "dateTime")}
 
@@ -91,7 +90,7 @@ class Client:
         while (pause := self._not_before - time.time()) > 0:
             time.sleep(pause)
         url, title = self._url, self.address.title
-        for _ in range(_MOST_REDIRECTS + 1):
+        for _ in range(_MAX_REDIRECTS + 1):
             try:
                 status, headers, body = self._post(url, query)
             except (OSError, HTTPException, EOFError, zlib.error, UnicodeError) as error:
@@ -173,7 +172,7 @@ class Client:
             if seconds > _LONGEST_WAIT:
                 raise KgmlError(f"{title} asks for a pause of {seconds / 60:.0f} minutes. {later}")
             if seconds > 5:
-                log.warning(f"{title} asks for a pause of {seconds:.0f} seconds.")
+                warn(Note(f"{title} asks for a pause of {seconds:.0f} seconds."))
             self._wait(seconds)
             raise _BusyError(f"{failure} {later}")
         if status in (401, 403):

@@ -8,11 +8,11 @@ from typing import Any
 from rdflib import BNode, Literal, URIRef, Variable
 from rdflib.query import Result
 
-from kgml.errors import KgmlError
+from kgml.messages import KgmlError
 from kgml.sources.endpoint.answers import Answers, variables
 from kgml.sources.endpoint.client import Answer
-from kgml.sources.query_parts import QueryParts, has_keyword, split_query
-from kgml.sources.results import ask_result, construct_result, select_result
+from kgml.sparql.query_parts import QueryParts, has_keyword, split_query
+from kgml.sparql.results import ask_result, construct_result, select_result
 
 
 def run_query(answers: Answers, text: str, prefixes: Mapping[str, str]) -> Result:

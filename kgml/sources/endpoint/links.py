@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from kgml.errors import KgmlError
-from kgml.graph.triples import Graph, Triple
+from kgml.messages import KgmlError, option
+from kgml.rdf.graph import Graph, Triple
+from kgml.rdf.terms import Term, is_blank, is_literal, literal, split_literal, text_of
+from kgml.rdf.vocabulary import XSD
 from kgml.sources.base import HUB_LINKS
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.answers import Answers, number
 from kgml.sources.endpoint.client import REMOTE_BLANK, Answer, Row
-from kgml.sources.endpoint.patterns import Ask, Route
+from kgml.sources.endpoint.patterns import EdgeRequest, Route
 from kgml.sources.queries import filled
-from kgml.terms import Term, is_blank, is_literal, literal, split_literal, text_of
-from kgml.vocabulary import XSD
 
 Bundle = tuple[int, int]  # a node and a step, by their ids
 EVERY_STEP = -1
@@ -48,11 +48,13 @@ class Links:
         wanted = {bundle for bundle in bundles if self.size(*bundle) is None}
         steps = Counter(node for node, _ in wanted)
         wanted = {(n, step if steps[n] <= _FEW_STEPS else EVERY_STEP) for n, step in wanted}
-        asks = self.asks(wanted)
-        if asks:
-            guess = 25 if any(not ask.predicate for ask in asks) else 1
+        requests = self.requests(wanted)
+        if requests:
+            guess = 25 if any(not request.predicate for request in requests) else 1
             select = partial(self._select, "degrees")
-            rows = self.answers.gather("Counting links", list(asks), select, guess, self._bounded)
+            rows = self.answers.gather(
+                "Counting links", list(requests), select, guess, self._bounded
+            )
             rows = [row for row in rows if row[0] and row[1]]  # some servers count an empty group
             nodes = self.graph.find([row[0] or "" for row in rows]).tolist()
             predicates = self.graph.intern_predicates([row[1] or "" for row in rows]).tolist()
@@ -68,23 +70,27 @@ class Links:
             ):
                 raise KgmlError(
                     f"{self.answers.address.title} no longer has a blank node that it gave before."
-                    " If its data has changed, run again with --refresh."
+                    " If its data has changed, run again with ",
+                    option("refresh", True),
+                    ".",
                 )
         self._counted |= wanted
 
     def fetch(self, bundles: Iterable[Bundle], language: str | None) -> None:
         wanted = {b for b in bundles if not self.is_fetched(b, language) and self.size(*b) != 0}
-        asks = self.asks(wanted)
-        if asks:
-            sizes = [sum(self.size(*bundle) or 0 for bundle in meant) for meant in asks.values()]
+        requests = self.requests(wanted)
+        if requests:
+            sizes = [
+                sum(self.size(*bundle) or 0 for bundle in meant) for meant in requests.values()
+            ]
             select = partial(self._select, "links", language=patterns.in_language(language))
             task = "Fetching triples"
-            rows = self.answers.gather(task, list(asks), select, sizes if all(sizes) else 3)
+            rows = self.answers.gather(task, list(requests), select, sizes if all(sizes) else 3)
             self.graph.add(self._triples(rows))
         self._fetched[language] |= wanted
         self._fetched[None] |= {bundle for bundle in wanted if bundle[1] % 2}  # never a literal
 
-    def asks(self, bundles: Iterable[Bundle]) -> dict[Ask, list[Bundle]]:
+    def requests(self, bundles: Iterable[Bundle]) -> dict[EdgeRequest, list[Bundle]]:
         """What to ask for the bundles that a server can have, in an order that ids don't affect."""
         found = defaultdict(list)
         for node, step in bundles:
@@ -92,11 +98,11 @@ class Links:
                 way = (
                     ("", False) if step < 0 else (self.graph.predicates[step // 2], bool(step % 2))
                 )
-                found[Ask(route, *way)].append((node, step))
+                found[EdgeRequest(route, *way)].append((node, step))
         return dict(sorted(found.items()))
 
-    def pattern(self, asks: Sequence[Ask]) -> str:
-        return patterns.links(asks, self.makes_invalid_iris)
+    def pattern(self, requests: Sequence[EdgeRequest]) -> str:
+        return patterns.links(requests, self.makes_invalid_iris)
 
     def makes_invalid_iris(self) -> bool:
         if self._lenient is None:
@@ -106,22 +112,26 @@ class Links:
                 self._lenient = False
         return self._lenient
 
-    def _select(self, template: str, asks: Sequence[Ask], **parts: object) -> str:
-        return filled(template, links=self.pattern(asks), **parts)
+    def _select(self, template: str, requests: Sequence[EdgeRequest], **parts: object) -> str:
+        return filled(template, links=self.pattern(requests), **parts)
 
     def _route(self, term: Term) -> Route | None:
         if is_blank(term):
             return self._routes.get(term)
         return None if is_literal(term) else Route((term,))
 
-    def _bounded(self, ask: Ask) -> list[Row]:
+    def _bounded(self, request: EdgeRequest) -> list[Row]:
         """The degrees of a node whose links take too long to count: each stops past a hub's."""
-        if ask.route.inverse:
+        if request.route.inverse:
             raise self.answers.incomplete(0, None)
-        ways = [ask]
-        if not ask.predicate:
-            found = sorted(row[1] or "" for row in self.answers.rows(self._select("steps", [ask])))
-            ways = [Ask(ask.route, p, inverse) for p in found for inverse in (False, True)]
+        ways = [request]
+        if not request.predicate:
+            found = sorted(
+                row[1] or "" for row in self.answers.rows(self._select("steps", [request]))
+            )
+            ways = [
+                EdgeRequest(request.route, p, inverse) for p in found for inverse in (False, True)
+            ]
         rows: list[Row] = []
         for way in ways:
             total = self.total(self._select("some-links", [way], limit=HUB_LINKS + 1))
@@ -171,7 +181,8 @@ class Links:
             return False
         blank, route = min(routes.items(), key=lambda item: item[1])
         return any(
-            row[0] == blank for row in self.answers.rows(self._select("steps", [Ask(route)]))
+            row[0] == blank
+            for row in self.answers.rows(self._select("steps", [EdgeRequest(route)]))
         )
 
 

@@ -6,7 +6,7 @@ from hashlib import md5
 from kgml.sources.base import Selection, sampled
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.links import Links
-from kgml.sources.endpoint.patterns import Ask
+from kgml.sources.endpoint.patterns import EdgeRequest
 from kgml.sources.queries import filled
 
 _CLASSES_AT_ONCE = 2000
@@ -14,7 +14,11 @@ _HASHES = 16**8
 
 
 def select_members(
-    links: Links, types: Sequence[Ask] | None, having: str | None, sample: int, known: set[str]
+    links: Links,
+    types: Sequence[EdgeRequest] | None,
+    having: str | None,
+    sample: int,
+    known: set[str],
 ) -> Selection:
     """The IRIs that `types` lead to and that have the predicate, together with the `known` ones.
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
-from kgml.sparql.terms import escaped, is_writable, quoted
+from kgml.rdf.serializer import escaped, is_writable, quoted
 
 
 class Route(NamedTuple):
@@ -18,7 +18,7 @@ class Route(NamedTuple):
         return Route((*self.iris, predicate), (*self.inverse, inverse))
 
 
-class Ask(NamedTuple):
+class EdgeRequest(NamedTuple):
     """The links of a node: by one step or, with no predicate, all of them in both directions."""
 
     route: Route
@@ -26,13 +26,13 @@ class Ask(NamedTuple):
     inverse: bool = False
 
 
-def links(asks: Sequence[Ask], makes_invalid_iris: Callable[[], bool]) -> str:
+def links(requests: Sequence[EdgeRequest], makes_invalid_iris: Callable[[], bool]) -> str:
     """Binds ?s to each node, ?p to a predicate, and ?o or, backwards, ?i to the other end.
 
     A route may lead to more blank nodes than the one that is meant.
     """
     groups = defaultdict(list)
-    for route, predicate, inverse in asks:
+    for route, predicate, inverse in requests:
         iris = (*route.iris, predicate) if predicate else route.iris
         writable = tuple(map(is_writable, iris))
         # A server that can look an invalid IRI up gets a block for each. Others scan once for all.

@@ -1,15 +1,21 @@
 """An endpoint, and any local triples beside it, as one graph."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from kgml.arrays import NONE, Bools, Ints, distinct
-from kgml.conditions import AtLeast, Member, Step, hierarchy_of
-from kgml.errors import KgmlError, some_of
-from kgml.graph.triples import Degrees, Graph
-from kgml.names import Names
+from kgml._util.arrays import NONE, Bools, Ints, distinct
+from kgml.conditions import AtLeast
+from kgml.conditions.reads import steps_of
+from kgml.messages import KgmlError, command, option, some_of
+from kgml.rdf.graph import Degrees, Graph
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.rdf.serializer import is_writable
+from kgml.rdf.terms import Term, is_blank, is_literal
+from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, OWL
 from kgml.sources.base import HUB_LINKS, Selection, Source, as_degrees, merged
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
@@ -17,13 +23,10 @@ from kgml.sources.endpoint.answers import Answers, number
 from kgml.sources.endpoint.client import TooHeavyError
 from kgml.sources.endpoint.links import EVERY_STEP, Bundle, Links
 from kgml.sources.endpoint.members import select_members
-from kgml.sources.hierarchy import descend
+from kgml.sources.hierarchy import descendants
 from kgml.sources.queries import filled
-from kgml.sources.query_parts import split_query
 from kgml.sparql import select_true
-from kgml.sparql.terms import is_writable
-from kgml.terms import Term, is_blank, is_literal
-from kgml.vocabulary import CONCEPT_HIERARCHIES, OWL
+from kgml.sparql.query_parts import split_query
 
 if TYPE_CHECKING:
     from rdflib.query import Result
@@ -35,12 +38,26 @@ class EndpointSource(Source):
     def __init__(
         self, name: str, local: Graph, names: Names, address: Address, refresh: bool = False
     ) -> None:
-        super().__init__(name, local, names, address.profile)
+        super().__init__(name, local, replace(names, iris=self), address.profile)
         self.address = address
         self._answers = Answers(address, refresh)
         self._links = Links(self._answers, self.graph)
         self._local = frozenset(local.predicates)
         self._on_server: dict[str, bool] = {}  # by predicate
+        self._schemes: dict[str, bool] = {}
+
+    @property
+    def server(self) -> Self:
+        return self
+
+    def has_iri(self, iri: str) -> bool:
+        return self.graph.has_iri(iri)
+
+    def has_scheme_of(self, iri: str) -> bool:
+        scheme = iri.partition(":")[0]
+        if scheme not in self._schemes:
+            self._schemes[scheme] = self.graph.has_scheme_of(iri) or bool(self.present([iri])[0])
+        return self._schemes[scheme]
 
     @property
     def has_local_triples(self) -> bool:
@@ -51,8 +68,11 @@ class EndpointSource(Source):
 
         if self._local:
             raise KgmlError(
-                f"A query can't read {self.address.title} and local files together. Run `kgml"
-                " query` on one of them; a saved table of entity and label serves as --labels."
+                f"A query can't read {self.address.title} and local files together. Run ",
+                command("query"),
+                " on one of them; a saved table of entity and label serves as ",
+                option("labels"),
+                ".",
             )
         return run_query(self._answers, text, self.names.prefixes)
 
@@ -62,9 +82,9 @@ class EndpointSource(Source):
         graph, typed = self.graph, Step(self.profile.type_predicate)
         types, classes = None, None
         if of_class:
-            classes = descend(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
+            classes = descendants(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
             backwards = self.step_id(typed) + 1
-            types = list(self._links.asks((node, backwards) for node in classes.tolist()))
+            types = list(self._links.requests((node, backwards) for node in classes.tolist()))
 
         # Entities whose type or predicate is in a local file are found here.
         nodes = NONE
@@ -147,7 +167,7 @@ class EndpointSource(Source):
             counts = zip(wanted, held.tolist(), strict=True)
             links.fetch((b for b, size in counts if size != links.size(*b)), language)
 
-    def too_wide(self, nodes: Ints, steps: Ints) -> Bools:
+    def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
         self._links.count(self._bundles(nodes, steps))
         pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
         return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
@@ -190,10 +210,8 @@ class EndpointSource(Source):
         return steps < 2 * len(self._local)  # the local predicates were the first to get ids
 
     def _local_predicates_in(self, condition: AtLeast) -> list[str]:
-        used = {condition.test.via} if isinstance(condition.test, Member) else set()
-        for step in (*condition.path, *hierarchy_of(condition.test)):
-            used |= {step.predicate} if isinstance(step, Step) else self._local - {*step.excluded}
-        return sorted(used & self._local)
+        steps = steps_of(condition)
+        return sorted(p for p in self._local if any(step.may_take(p) for step in steps))
 
     def _vocabulary(self, *searches: str) -> set[str]:
         found: Iterable[str] = (

@@ -1,0 +1,80 @@
+from .clustering import Clustering, cluster
+from .estimators.classifier import GraphClassifier, load_model
+from .estimators.transformer import GraphFeatures
+from .evaluation import development_curve, evaluate
+from .evaluation.evaluation import Evaluation
+from .evaluation.results import Result
+from .explanation import Explanation, explain, least_certain, weightiest
+from .explanation.gains import information_gains
+from .export.feature_table import write_features
+from .export.model import Model
+from .features.settings import FeatureSettings
+from .files import example
+from .learners.base import Learner
+from .learners.bayes.naive_bayes import NaiveBayes
+from .learners.scikit import Logistic, Perceptron, SupportVectorMachine
+from .learners.trees.forest import RandomForest
+from .learners.trees.tree import DecisionTree
+from .messages import KgmlError, Note
+from .overview import describe
+from .overview.description import Description
+from .prediction import Predictions, predict
+from .rdf.labels import Label
+from .report import evaluation_report, model_report
+from .snapshot import pull
+from .sources import open_source, query
+from .sources.base import Source
+from .tasks.entities import select_entities
+from .tasks.making import instances, make_task
+from .tasks.task import Task
+from .training import learn
+from .verification import Verification, verify
+
+__version__: str
+__all__ = [
+    "Clustering",
+    "DecisionTree",
+    "Description",
+    "Evaluation",
+    "Explanation",
+    "FeatureSettings",
+    "GraphClassifier",
+    "GraphFeatures",
+    "KgmlError",
+    "Label",
+    "Learner",
+    "Logistic",
+    "Model",
+    "NaiveBayes",
+    "Note",
+    "Perceptron",
+    "Predictions",
+    "RandomForest",
+    "Result",
+    "Source",
+    "SupportVectorMachine",
+    "Task",
+    "Verification",
+    "cluster",
+    "describe",
+    "development_curve",
+    "evaluate",
+    "evaluation_report",
+    "example",
+    "explain",
+    "information_gains",
+    "instances",
+    "learn",
+    "least_certain",
+    "load_model",
+    "make_task",
+    "model_report",
+    "open_source",
+    "predict",
+    "pull",
+    "query",
+    "select_entities",
+    "verify",
+    "weightiest",
+    "write_features",
+]

@@ -1,0 +1,97 @@
+"""The few array idioms that keep Python loops away from entities and triples."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
+
+NONE: Ints = np.zeros(0, np.int64)
+
+
+def run_starts(ordered: NDArray[Any]) -> Bools:
+    """True at the first element of each run of equal values."""
+    first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return first
+
+
+def distinct(values: Ints) -> Ints:
+    """The sorted distinct values. On integers this is several times faster than np.unique."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def factorize(keys: Ints) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, none negative, and each key's position among them."""
+    if not len(keys):
+        return NONE, NONE
+    span = int(keys.max()) + 1
+    if span <= 8 * len(keys):
+        present = np.zeros(span, bool)
+        present[keys] = True
+        values = np.flatnonzero(present)
+        position = np.empty(span, np.int64)
+        position[values] = np.arange(len(values))
+        return values, position[keys]
+    return np.unique(keys, return_inverse=True)
+
+
+def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Unroll ranges: for every index in every range, which range it is in, and the index."""
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    offsets = starts - (np.cumsum(lengths) - lengths)
+    return owners, np.arange(len(owners)) + offsets[owners]
+
+
+def positions(ordered: Ints, values: Ints) -> Ints:
+    """Where each value stands in a sorted array, or -1."""
+    if not len(ordered):
+        return np.full(len(values), -1)
+    found = np.empty(len(values), np.int64)
+    # In a long array, looking values up in order is several times kinder to the cache.
+    order = np.argsort(values) if len(ordered) > 500_000 else slice(None)
+    found[order] = np.minimum(np.searchsorted(ordered, values[order]), len(ordered) - 1)
+    return np.where(ordered[found] == values, found, -1)
+
+
+def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
+    """A sparse matrix with 1 at each pair, however often the pair is given."""
+    # Sorting keys is several times faster than scipy's way through coordinates.
+    width = max(shape[1], 1)
+    keys = distinct(rows.astype(np.int64) * width + columns)
+    row = keys // width
+    index = np.int32 if max(len(keys), width) < 2**31 else np.int64
+    starts = np.zeros(shape[0] + 1, index)
+    np.cumsum(np.bincount(row, minlength=shape[0]), out=starts[1:])
+    entries = np.ones(len(keys), np.int32), (keys - row * width).astype(index), starts
+    return csr_array(entries, shape=shape)
+
+
+def ones_like(matrix: Matrix) -> Matrix:
+    ones = np.ones(matrix.nnz, np.int32)
+    return csr_array((ones, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def rows_of(matrix: Matrix) -> Ints:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def as_input(matrix: Matrix) -> Matrix:
+    """With the floats and the sorted 32-bit indices that scikit-learn's solvers need."""
+    parts = matrix.data.astype(float), matrix.indices.astype("i4"), matrix.indptr.astype("i4")
+    converted: Matrix = csr_array(parts, matrix.shape)
+    converted.sort_indices()
+    return converted

@@ -1,0 +1,73 @@
+"""Plain text for people: what is safe to show, how wide it is, and how it lines up."""
+
+import re
+from collections.abc import Iterable, Sequence
+from unicodedata import category, east_asian_width, normalize
+
+# Controls, line separators, overrides of the writing direction, and what XML can't hold.
+_UNSEEN = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
+)
+
+
+def visible(text: str, but: str = "") -> str:
+    """The text with control characters, `but` the given ones, spelled out as in Python."""
+    return _UNSEEN.sub(lambda found: found[0] if found[0] in but else ascii(found[0])[1:-1], text)
+
+
+def width(text: str) -> int:
+    """How many columns of a terminal the text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (east_asian_width(c) in "WF") for c in text if category(c) not in ("Mn", "Cf"))
+
+
+def fill(pieces: Iterable[str], room: int, glue: str = " ") -> list[str]:
+    """The pieces joined into lines of at most `room` columns. A piece is never split."""
+    lines: list[str] = []
+    used = 0
+    for piece in pieces:
+        needed = width(piece)
+        if lines and used + len(glue) + needed <= room:
+            lines[-1] += glue + piece
+            used += len(glue) + needed
+        else:
+            lines.append(piece)
+            used = needed
+    return lines
+
+
+def wrap(text: str, room: int) -> list[str]:
+    """Lines of at most `room` columns, broken at spaces, and inside a word that is longer."""
+    words = (part for word in text.split(" ") for part in fill(word, room, glue=""))
+    return fill(words, room) or [""]
+
+
+def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """Rows as lines in which cells line up. `align` has a `<` or a `>` for each column."""
+    cells = [[visible(cell) for cell in row] for row in rows]
+    sizes = [max(map(width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, size: int, side: str) -> str:
+        space = " " * (size - width(cell))
+        return cell + space if side == "<" else space + cell
+
+    return ["  ".join(map(padded, row, sizes, align)).rstrip() for row in cells]
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def painted(text: str, style: str, colour: bool) -> str:
+    """The text in an ANSI style, such as "1" for bold, if `colour` is on."""
+    return f"\x1b[{style}m{text}\x1b[0m" if colour else text
+
+
+def tidy(text: str) -> str:
+    """Text with one spelling of accents and of spaces."""
+    return text if text.isascii() else normalize("NFC", text).replace("\xa0", " ")
+
+
+def tidy_header(text: str) -> str:
+    return " ".join(tidy(text).split())

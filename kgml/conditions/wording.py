@@ -1,0 +1,156 @@
+"""Conditions in plain words. A phrase keeps its terms apart, so that a page can link them."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple, assert_never
+
+from kgml.conditions import (
+    Anything,
+    AtLeast,
+    Condition,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Under,
+    Words,
+    members_of,
+)
+from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Path, Step
+from kgml.rdf.terms import Term, is_literal, local_name
+from kgml.rdf.vocabulary import PREFIXES, TYPE
+
+_TYPE_PREDICATES = (TYPE, PREFIXES["wdt"] + "P31")
+
+
+class Span(NamedTuple):
+    text: str
+    iri: str | None = None  # the term that the text stands for
+
+
+Phrase = tuple[Span, ...]
+
+
+class _Sentence(NamedTuple):
+    frame: Phrase
+    value: Phrase = ()  # its last words, where several values can share one frame
+
+
+def describe(condition: Condition, names: Names) -> str:
+    """For example: `dbo:birthPlace/dbo:country is dbr:Sweden or has at least 2 dbo:award`."""
+    sentences = (_sentence(member, names) for member in members_of(condition))
+    return " or ".join(
+        spelled(_phrase(frame, " " * bool(value), value)) for frame, value in sentences
+    )
+
+
+def describe_test(condition: Condition, holds: bool, names: Names) -> str:
+    return describe(condition, names) if holds else f"not ({describe(condition, names)})"
+
+
+def describe_count(condition: AtLeast, names: Names) -> str:
+    """The number that a count compares, such as `number of ex:atom of class ex:Chlorine`."""
+    return spelled(_sentence(replace(condition, count=2), names, "number of").frame)
+
+
+def describe_path(path: Path, names: Names) -> str:
+    """As in SPARQL: steps are joined by `/`, and `^` goes backwards."""
+    return spelled(_path(path, names))
+
+
+def clauses(condition: Condition, names: Names, opening: str = "") -> list[list[Phrase]]:
+    """The members of an any-of, with those that differ only in a value said once.
+
+    For example `if dbo:genre is dbr:Jazz, dbr:Swing or dbr:Bebop`, then `or has some dbo:award`.
+    Each clause is a list of phrases, which spaces or line breaks join.
+    """
+    values: dict[Phrase, list[Phrase]] = defaultdict(list)
+    for member in members_of(condition):
+        frame, value = _sentence(member, names)
+        values[frame] += [value] if value else []
+    found: list[list[Phrase]] = []
+    for frame, listed in values.items():
+        if len(listed) > 1:
+            *first, before, last = listed
+            listed = [*(_phrase(value, ",") for value in first), before, _phrase("or ", last)]
+        found.append([_phrase("or " if found else opening and f"{opening} ", frame), *listed])
+    return found
+
+
+def spelled(phrase: Phrase) -> str:
+    return "".join(span.text for span in phrase)
+
+
+def _sentence(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence:
+    path, many = _path(condition.path, names), condition.count > 1
+    how_many = how_many or (f"has at least {condition.count}" if many else "has some")
+    has = _phrase(how_many, " other " if condition.others else " ", path)
+
+    def ending_in(frame: Phrase, value: Phrase) -> _Sentence:
+        # "at least 2 of class A or B" would read as a count of both together.
+        return _Sentence(_phrase(frame, " ", value)) if many else _Sentence(frame, value)
+
+    match test := condition.test:
+        case Anything():
+            return _Sentence(has)
+        case Resource():
+            return _Sentence(has if many else _phrase(has, " that is not a literal"))
+        case Is(value):
+            return ending_in(_phrase(path, " is"), _term(value, names))
+        case Under(concept):
+            is_a = len(condition.path) == 1 and not many and _is_type(condition.path)
+            frame = _phrase("is a") if is_a else _phrase(has, " under")
+            return ending_in(frame, _term(concept, names))
+        case Member(via, of):
+            value = of.value if isinstance(of, Is) else of.concept
+            whose = _phrase(" whose ", _predicate(via, names), " is")
+            frame = _phrase(has, " of class" if via in _TYPE_PREDICATES else whose)
+            return ending_in(frame, _term(value, names))
+        case Range(scale, _, below):
+            signs = ("is on or after", "is before") if scale == DATE else (">=", "<")
+            return _Sentence(_phrase(path, f" {signs[below]} ", _threshold(test, names)))
+        case Words(name):
+            return ending_in(_phrase(path, " mentions"), _phrase(name))
+        case _:
+            assert_never(test)
+
+
+def _phrase(*parts: str | Phrase) -> Phrase:
+    phrases = ((Span(part),) if isinstance(part, str) else part for part in parts if part)
+    return tuple(chain.from_iterable(phrases))
+
+
+def _term(term: Term, names: Names) -> Phrase:
+    return (Span(names.show(term), None if is_literal(term) else term),)
+
+
+def _predicate(iri: str, names: Names) -> Phrase:
+    """A label clutters a path, so it is shown only for a name that is a code, such as P31."""
+    is_word = re.search(r"[^\W\d_]{2}", local_name(iri))
+    return (Span(names.shorten(iri) if is_word else names.show(iri), iri),)
+
+
+def _path(path: Path, names: Names) -> Phrase:
+    parts: list[str | Phrase] = []
+    for step in path:
+        name = _predicate(step.predicate, names) if isinstance(step, Step) else "(any)"
+        parts += ["/" * bool(parts) + "^" * step.inverse, name]
+    return _phrase(*parts)
+
+
+def _threshold(test: Range, names: Names) -> Phrase:
+    if test.scale == DATE:
+        year, rest = divmod(int(test.threshold), 10000)
+        return _phrase(f"{year:0{5 if year < 0 else 4}}-{rest // 100:02}-{rest % 100:02}")
+    number = repr(test.threshold).removesuffix(".0")
+    return (
+        _phrase(number) if test.scale == NUMBER else _phrase(f"{number} ", _term(test.scale, names))
+    )
+
+
+def _is_type(path: Path) -> bool:
+    return path[0] in [Step(predicate) for predicate in _TYPE_PREDICATES]

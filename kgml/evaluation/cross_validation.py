@@ -1,0 +1,91 @@
+"""Fitting learners to the folds of one feature table. Workers get tables, never the source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Ints
+from kgml._util.parallel import run_each
+from kgml._util.progress import track
+from kgml.evaluation.folds import Fold
+from kgml.features.extract import Features
+from kgml.features.table import Table
+from kgml.learners.base import UNLABELLED, Learner
+from kgml.models.predictors import Predictor, as_tree
+
+INNER_FOLDS = 5
+
+
+class FoldResult(NamedTuple):
+    """Of one learner in one fold."""
+
+    predicted: Ints  # for the test rows
+    training_accuracy: float
+    size: tuple[int, int] | None  # a tree's leaves and conditions
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    features: Features  # of the labelled entities, then of any unlabelled ones
+    entities: Sequence[str]  # the labelled
+    labels: Ints
+    label_names: Sequence[str]
+    held_out: Sequence[str]  # a test set, which has no rows here
+    seed: int
+    jobs: int
+
+    @cached_property
+    def whole(self) -> Table:
+        return self.features.table(self.held_out)
+
+    def table(self, split: Fold) -> Table:
+        if not self.features.labels_nearby or not len(split.hidden):
+            return self.whole
+        hidden = [self.entities[row] for row in split.hidden.tolist()]
+        return self.features.table([*self.held_out, *hidden])
+
+    def run(
+        self, splits: Sequence[Fold], learners: Sequence[Sequence[Learner]], description: str
+    ) -> Iterator[list[FoldResult]]:
+        """For each split, the outcomes of its own list of learners."""
+        calls = (
+            (self.table(split), self.labels, self.label_names, split, each)
+            for split, each in zip(splits, learners, strict=True)
+        )
+        return track(run_each(_try_each, calls, self.jobs), description, len(splits))
+
+    def choose(self, splits: Sequence[Fold], candidates: Sequence[Learner]) -> list[int]:
+        """For each split, the first of the candidates that do best within its training rows."""
+        if len(candidates) == 1 or min(len(split.training) for split in splits) < 2:
+            return [0] * len(splits)
+        folds = min(INNER_FOLDS, *(len(split.training) for split in splits))
+        inner = [part for split in splits for part in split.parted(self.labels, folds, self.seed)]
+        runs = self.run(inner, [candidates] * len(inner), f"Searching ({candidates[0].name})")
+        right = [
+            [(outcome.predicted == self.labels[split.test]).sum() for outcome in outcomes]
+            for split, outcomes in zip(inner, runs, strict=True)
+        ]
+        best: list[int] = np.reshape(right, (len(splits), folds, -1)).sum(1).argmax(1).tolist()
+        return best
+
+
+def try_one(
+    table: Table, labels: Ints, label_names: Sequence[str], split: Fold, learner: Learner
+) -> tuple[Predictor, FoldResult]:
+    """The table's rows past those that `labels` covers are unlabelled."""
+    rows = np.append(split.training, np.arange(len(labels), len(table)))
+    known = np.append(labels[split.training], np.full(len(table) - len(labels), UNLABELLED))
+    predictor = learner.fit(table.take(rows), known, label_names)
+    predicted = predictor.probabilities(table.truth(predictor.conditions)).argmax(axis=1)
+    fit = float((predicted[split.training] == labels[split.training]).mean())
+    size = (tree.leaves, tree.size) if (tree := as_tree(predictor)) else None
+    return predictor, FoldResult(predicted[split.test], fit, size)
+
+
+def _try_each(
+    table: Table, labels: Ints, names: Sequence[str], split: Fold, learners: Sequence[Learner]
+) -> list[FoldResult]:
+    return [try_one(table, labels, names, split, learner)[1] for learner in learners]

@@ -1,0 +1,67 @@
+"""What an evaluation found: the results of several learners on the same entities."""
+
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING
+
+from kgml.evaluation.html import scores_view
+from kgml.evaluation.results import Result
+from kgml.evaluation.tables import as_text
+from kgml.export.html.markup import style, tag
+from kgml.messages import KgmlError, Note
+from kgml.rdf.labels import Label
+from kgml.rdf.names import Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """What `evaluate` returns. `evaluation["tree"]` is one learner's `Result`."""
+
+    results: tuple[Result, ...]  # in the order asked for, then the majority class
+    entities: tuple[str, ...]  # those that were tested, sorted
+    true_labels: tuple[Label, ...]
+    trained_on: int  # entities, over all folds
+    folds: int | None  # None for a test set
+    seed: int
+    source: str = ""
+    notes: tuple[Note, ...] = ()  # what was left out, and what the leak guard found
+    names: Names = field(default_factory=Names)  # to show the labels
+
+    def __getitem__(self, learner: str) -> Result:
+        results = {result.learner: result for result in self.results}
+        if learner not in results:
+            raise KgmlError(f"{learner} was not evaluated. These were: {', '.join(results)}.")
+        return results[learner]
+
+    @property
+    def method(self) -> str:
+        """How the scores came about, in words."""
+        tested = f"{len(self.entities):,} entities"
+        if self.folds is None:
+            return f"Trained on {self.trained_on:,} entities and tested on {tested}"
+        return f"{self.folds}-fold cross-validation on {tested}, seed {self.seed}"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each learner, with those of its scores that are single numbers."""
+        import pandas as pd
+
+        rows = (result.as_dict().items() for result in self.results)
+        return pd.DataFrame([{k: v for k, v in row if isinstance(v, str | Real)} for row in rows])
+
+    def to_text(self, brief: bool = False) -> str:
+        """The table of learners and, unless `brief`, each one's scores by label."""
+        return as_text(self.method, self.results, self.names, brief)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return self.to_text(brief=True)
+
+    def _repr_html_(self) -> str:
+        return str(
+            tag("div", style(), scores_view(self.method, self.results, self.names), kind="kgml")
+        )

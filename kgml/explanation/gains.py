@@ -1,0 +1,52 @@
+"""How much each attribute tells about the label, by itself."""
+
+import numpy as np
+
+from kgml.conditions.reads import iris_of
+from kgml.conditions.wording import describe, describe_path
+from kgml.features.extract import features_of
+from kgml.features.histogram import Histogram
+from kgml.features.settings import FeatureSettings
+from kgml.learners.trees.classic import candidates
+from kgml.learners.trees.entropy import Bits
+from kgml.sources import SourceLike, open_source
+from kgml.tasks.task import Task
+
+
+def information_gains(
+    source: SourceLike, task: Task, settings: FeatureSettings | None = None, most: int = 30
+) -> dict[str, float]:
+    """The greatest gains at ID3's root, in bits an entity.
+
+    An attribute with one value an entity counts as a whole, and any other by its best condition.
+
+    Args:
+        source: What `open_source` takes or returns.
+        task: The entities and their labels.
+        settings: Which features to offer.
+        most: How many to give.
+
+    Raises:
+        KgmlError: If the task has one label only.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> round(kgml.information_gains(zoo, task)["zoo:coat"], 3)
+        1.418
+    """
+    source, label_names = open_source(source), task.target.labels
+    labels = task.target.encode(task.labels)
+    table = features_of(source, task, settings).table()
+    root = Histogram.of(table, labels, len(label_names))
+    found = candidates(root, Bits(len(labels), np.ones(len(label_names))), 1, False)
+    gains: dict[str, float] = {}
+    names = source.names
+    for index in np.argsort(-found.gain, stable=True)[:most].tolist():
+        condition = table.columns.condition(root.cut(int(found.cell[index])))
+        names = names.covering(iris_of(condition))
+        whole = found.values[index] > 0
+        name = describe_path(condition.path, names) if whole else describe(condition, names)
+        gains.setdefault(name, float(found.gain[index]) / len(labels))
+    return gains

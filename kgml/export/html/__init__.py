@@ -1,0 +1,1 @@
+"""A model in HTML, for a notebook and for the report."""

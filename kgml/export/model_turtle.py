@@ -1,0 +1,269 @@
+"""Writing the model file. What can be worked out from the rest, such as a leaf's label and
+confidence, is there for readers and their queries, and is not read back."""
+
+from collections.abc import Iterable, Mapping
+from typing import assert_never
+
+from kgml import __version__
+from kgml.conditions import (
+    AnyOf,
+    Anything,
+    AtLeast,
+    Condition,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Test,
+    Under,
+    Words,
+)
+from kgml.conditions.wording import describe
+from kgml.export.identity import FORMAT_VERSION, checksum, label_names, namespace, node_name
+from kgml.export.turtle import Document, blank, collection, decimal, each, lines
+from kgml.messages import Note
+from kgml.models.learned import Learned, Run, Setting
+from kgml.models.predictors import Opaque, Predictor
+from kgml.models.trees import Forest, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.paths import AnyStep, Path, Step
+from kgml.rdf.serializer import quoted
+
+
+def to_turtle(model: Learned) -> str:
+    return _Writer(model).text()
+
+
+class _Writer(Document):
+    def __init__(self, model: Learned) -> None:
+        digest = checksum(model)
+        super().__init__(model, namespace(digest), "mls", "prov", "sh")
+        predictor, self._model = model.predictor, model
+        self._labels = [f":{name}" for name in label_names(model)]
+        tested = dict.fromkeys([*predictor.conditions, *([model.scope] if model.scope else [])])
+        self._conditions = {condition: f":test{i}" for i, condition in enumerate(tested)}
+        self._paths: dict[Path, str] = {}
+
+        self.say(
+            ":model",
+            "a kgml:Model, mls:Model, prov:Entity",
+            f"kgml:formatVersion {FORMAT_VERSION}",
+            f'kgml:checksum "{digest}"',
+            each("kgml:label", self._labels),
+            f"kgml:scope {self._conditions[model.scope]}" if model.scope else "",
+            "kgml:predictor :predictor",
+            "kgml:names :names",
+            "prov:wasGeneratedBy :run",
+        )
+        for index, (name, label) in enumerate(zip(self._labels, model.labels, strict=True)):
+            value = self.term(label.term)
+            self.say(name, f"a kgml:Label ; kgml:index {index} ; kgml:value {value}")
+        self._run(model.run, model.target.predicate)
+        self.heading("How it predicts")
+        self._predictor(predictor)
+        self.heading("Conditions, and the paths that they follow")
+        for condition, name in self._conditions.items():
+            self._condition(condition, name)
+        for path, name in self._paths.items():
+            self.say(
+                name, "a kgml:Path", lines("kgml:step", map(self._step, path, range(len(path))))
+            )
+        self._names()  # last and never empty, so that a file that is cut anywhere lacks something
+
+    def _predictor(self, predictor: Predictor) -> None:
+        match predictor:
+            case Tree():
+                self._tree(predictor, ":predictor", ":")
+            case Forest():
+                trees = [f":tree{i}" for i in range(len(predictor.trees))]
+                self.say(":predictor", "a kgml:Forest", f"kgml:trees {collection(trees)}")
+                for name, tree in zip(trees, predictor.trees, strict=True):
+                    self._tree(tree, name, f"{name}-")
+            case WeightedSum():
+                self._weighted_sum(predictor)
+            case Opaque():
+                pass  # `checksum` has refused it
+            case _:
+                assert_never(predictor)
+
+    def _run(self, run: Run, target: str | None) -> None:
+        def values(kind: str, of_kind: str, pairs: Iterable[tuple[str, str]]) -> list[str]:
+            return [
+                blank(
+                    f"a mls:{kind}",
+                    f"mls:specifiedBy [ a mls:{of_kind} ; rdfs:label {quoted(name)} ]",
+                    f"mls:hasValue {value}",
+                )
+                for name, value in sorted(pairs)
+            ]
+
+        settings = ((name, _setting(value)) for name, value in run.settings.items())
+        scores = ((name, decimal(value)) for name, value in run.scores.items())
+        self.heading("Where it came from")
+        self.say(
+            ":run",
+            "a mls:Run, prov:Activity",
+            f"mls:realizes [ a mls:Algorithm ; rdfs:label {quoted(run.learner)} ]",
+            f'prov:wasAssociatedWith [ a prov:SoftwareAgent ; rdfs:label "kgml {__version__}" ]',
+            f"prov:endedAtTime {quoted(run.ended)}^^xsd:dateTime" if run.ended else "",
+            "prov:used :source",
+            "mls:achieves "
+            + blank(
+                "a mls:Task",
+                f"kgml:target {self.term(target)}" if target else "",
+                f"kgml:support {run.entities}",
+            ),
+            lines(
+                "mls:hasInput",
+                [":source", *values("HyperParameterSetting", "HyperParameter", settings)],
+            ),
+            lines(
+                "mls:hasOutput", [":model", *values("ModelEvaluation", "EvaluationMeasure", scores)]
+            ),
+            "kgml:notes " + collection(f"\n        {_note(note)}" for note in run.notes),
+        )
+        self.say(":source", "a mls:Dataset, prov:Entity", f"rdfs:label {quoted(run.source)}")
+
+    def _tree(self, tree: Tree, name: str, prefix: str) -> None:
+        names = [prefix + node_name(tree, index) for index in range(len(tree.nodes))]
+        weights = tree.label_weights and self._by_label(map(decimal, tree.label_weights))
+        self.say(
+            name,
+            "a kgml:Tree",
+            f"kgml:size {len(names)}",
+            f"kgml:smoothing {decimal(tree.smoothing)}",
+            f"kgml:labelWeights {weights}" if weights else "",
+        )
+        ways = {
+            child: f"kgml:parent {parent} ; kgml:position {position}{self._branch(condition)}"
+            for parent, node in zip(names, tree.nodes, strict=True)
+            for position, (condition, child) in enumerate(node.branches)
+        }
+        best = tree.node_probabilities.argmax(axis=1).tolist()
+        confidence = tree.node_probabilities.max(axis=1).tolist()
+        for index, node in enumerate(tree.nodes):
+            counts = self._by_label(str(count or "") for count in node.counts)
+            kind = "Node" if node.branches else "Leaf"
+            verdict = f"kgml:predicts {self._labels[best[index]]}"
+            self.say(
+                names[index],
+                f"a kgml:{kind} ; kgml:tree {name} ; kgml:index {index}",
+                ways.get(index, ""),
+                f"kgml:support {sum(node.counts)} ; kgml:counts {counts}",
+                "" if node.branches else f"{verdict} ; kgml:confidence {confidence[index]:.4f}",
+            )
+
+    def _branch(self, condition: Condition | None) -> str:
+        match condition:
+            case None:
+                return ""
+            case AtLeast():
+                return f" ; kgml:when {self._conditions[condition]}"
+            case AnyOf(members):
+                return f" ; kgml:whenAny {collection(map(self._conditions.__getitem__, members))}"
+            case _:
+                assert_never(condition)
+
+    def _weighted_sum(self, predictor: WeightedSum) -> None:
+        def weights(row: list[float]) -> str:
+            # Seven places are enough to find the same multiple of WEIGHT_UNIT again.
+            return self._by_label([f"{weight:.7f}" if weight else "" for weight in row])
+
+        self.say(
+            ":predictor",
+            "a kgml:WeightedSum",
+            f"kgml:size {len(predictor.conditions)}",
+            f"kgml:temperature {decimal(predictor.temperature)}",
+            f"kgml:weights {weights(predictor.intercepts.tolist())}",
+        )
+        rows = zip(predictor.conditions, predictor.weights.tolist(), strict=True)
+        for index, (condition, row) in enumerate(rows):
+            self.say(
+                f":addend{index}",
+                f"a kgml:Addend ; kgml:index {index} ; kgml:when {self._conditions[condition]}",
+                f"kgml:weights {weights(row)}",
+            )
+
+    def _by_label(self, numbers: Iterable[str]) -> str:
+        return blank(*[f"{label} {n}" for label, n in zip(self._labels, numbers, strict=True) if n])
+
+    def _condition(self, condition: AtLeast, name: str) -> None:
+        kind, *details = self._test(condition.test)
+        details.append(f"kgml:atLeast {condition.count}" if condition.count > 1 else "")
+        details.append("kgml:others true" if condition.others else "")
+        self.say(
+            name,
+            f"a kgml:{kind} ; rdfs:label {quoted(describe(condition, self._model.names))}",
+            " ; ".join([f"kgml:path {self._path(condition.path)}", *filter(None, details)]),
+        )
+
+    def _test(self, test: Test) -> list[str]:
+        """The class of the condition, then its properties."""
+        match test:
+            case Anything(language):
+                return ["Anything", _language(language)]
+            case Resource():
+                return ["Resource"]
+            case Is(value):
+                return ["Is", f"kgml:value {self.term(value)}"]
+            case Under(concept, hierarchy):
+                upwards = f"kgml:hierarchy {self._path(hierarchy)}" if hierarchy else ""
+                return ["Under", f"kgml:value {self.term(concept)}", upwards]
+            case Member(via, of):
+                return [*self._test(of), f"kgml:via {self.term(via)}"]
+            case Range(scale, threshold, below):
+                named = {NUMBER: "kgml:Number", DATE: "kgml:Date"}.get(scale) or self.term(scale)
+                bound = f"kgml:threshold {decimal(threshold)}"
+                return ["Below" if below else "AtOrAbove", f"kgml:scale {named}", bound]
+            case Words(name, forms, language):
+                listed = f"kgml:forms {collection(map(quoted, forms))}"
+                return ["Words", f"kgml:name {quoted(name)}", listed, _language(language)]
+            case _:
+                assert_never(test)
+
+    def _path(self, path: Path) -> str:
+        return self._paths.setdefault(path, f":path{len(self._paths)}")
+
+    def _step(self, step: Step | AnyStep, position: int) -> str:
+        if isinstance(step, Step):
+            along = [f"kgml:predicate {self.term(step.predicate)}"]
+        else:
+            along = ["kgml:anyPredicate true", each("kgml:except", map(self.term, step.excluded))]
+        return blank(f"kgml:position {position}", *along, "kgml:inverse true" * step.inverse)
+
+    def _names(self) -> None:
+        names = self._model.names
+        prefixes = (
+            blank(f"sh:prefix {quoted(prefix)}", f"sh:namespace {quoted(iri)}^^xsd:anyURI")
+            for prefix, iri in sorted(names.prefixes.items())
+        )
+        labels = (
+            blank(f"kgml:value {self.term(iri)}", f"rdfs:label {quoted(text)}")
+            for iri, text in sorted(names.labels.items())
+        )
+        self.heading("How its terms are shown")
+        self.say(
+            ":names", lines("sh:declare", prefixes), lines("kgml:shown", labels), "a kgml:Names"
+        )
+
+
+def _language(language: str | None) -> str:
+    return f"kgml:language {quoted(language)}" if language else ""
+
+
+def _note(note: Note) -> str:
+    return blank(f"kgml:topic {quoted(note.topic.value)}", f"rdfs:comment {quoted(note.fact)}")
+
+
+def _setting(value: Setting) -> str:
+    if isinstance(value, str):
+        return quoted(value)
+    if isinstance(value, tuple):
+        return collection(map(quoted, value))
+    if isinstance(value, Mapping):
+        pairs = value.items()
+        return collection(
+            blank(f"rdfs:label {quoted(k)}", f"kgml:value {decimal(v)}") for k, v in pairs
+        )
+    return decimal(value) if isinstance(value, float) else str(value).lower()

@@ -1,0 +1,186 @@
+"""Named feature columns, chosen on some entities and computed for any."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from kgml._util.arrays import Floats, Matrix, ones_like, rows_of, run_starts
+from kgml._util.text import tidy_header
+from kgml.conditions import Anything, AtLeast, Range, Resource
+from kgml.conditions.reads import iris_of
+from kgml.conditions.wording import describe, describe_count, describe_path
+from kgml.features.extract import extract_features
+from kgml.features.settings import FeatureSettings
+from kgml.messages import KgmlError
+from kgml.rdf.literals import DATE, NUMBER, measure
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Path
+from kgml.rdf.terms import is_literal
+from kgml.sources.base import Source
+from kgml.sources.display_labels import display_labels
+from kgml.truth import language_of, passing, truth_of, without_selves
+from kgml.truth.tracing import Tracer
+
+MAX_DENSE_CELLS = 250_000_000
+_MAX_LABELLED_TERMS = 5000
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """Numeric columns, then yes-or-no columns.
+
+    A numeric column is the number on which its condition puts a threshold: a count of nodes, or
+    the greatest value on a scale, or with `below` the least.
+    """
+
+    quantities: tuple[AtLeast, ...]
+    conditions: tuple[AtLeast, ...]
+    headers: tuple[str, ...]  # readable, and all different
+
+    def values(self, source: Source, entities: Sequence[str]) -> "Values":
+        numbers = _numbers(self.quantities, source, entities)
+        return Values(numbers, truth_of(self.conditions, source, entities))
+
+
+class Values(NamedTuple):
+    numbers: Floats  # entities by quantities, with NaN for no value and dates in years
+    truth: Matrix  # entities by conditions
+
+    def matrix(self) -> Matrix:
+        joined = hstack([csr_array(self.numbers), self.truth], format="csr", dtype=np.float64)
+        joined.sort_indices()
+        # Several of scikit-learn's estimators refuse 64-bit indices.
+        index = np.int32 if joined.nnz < 2**31 else np.int64
+        parts = joined.data, joined.indices.astype(index), joined.indptr.astype(index)
+        matrix: Matrix = csr_array(parts, shape=joined.shape)
+        return matrix
+
+
+def choose_features(
+    source: Source,
+    entities: Sequence[str],
+    labels: Sequence[str | None] | None,
+    target: str | None,
+    settings: FeatureSettings | None,
+    numeric: bool,
+) -> tuple[FeatureSet, Values]:
+    """The columns that tell these entities apart, and their values for them."""
+    table = extract_features(source, entities, labels, target, settings).table()
+    conditions = list(dict.fromkeys(map(table.columns.condition, table.binned())))
+    if not conditions:
+        raise KgmlError(
+            "No feature tells these entities apart. Give more entities, or a source that says"
+            " more about them, or exclude less."
+        )
+    names = _names(source, conditions)
+    quantities = list(dict.fromkeys(filter(None, map(_quantity, conditions)))) if numeric else []
+    covered = {(each.path, each.test) for each in quantities}
+    conditions = [
+        c for c in conditions if not (numeric and _quantity(c)) and _key(c) not in covered
+    ]
+
+    numbers = _numbers(quantities, source, entities)
+    headers = _quantity_headers(quantities, numbers, names)
+    feature_set = FeatureSet(
+        tuple(quantities[i] for i in headers),
+        tuple(conditions),
+        _unique([*headers.values(), *(describe(condition, names) for condition in conditions)]),
+    )
+    return feature_set, Values(numbers[:, list(headers)], table.truth(conditions))
+
+
+def require_room(entities: int, columns: int, advice: str) -> None:
+    if entities * columns > MAX_DENSE_CELLS:
+        raise KgmlError(
+            f"{entities:,} entities by {columns:,} columns are more than the limit of"
+            f" {MAX_DENSE_CELLS:,} cells. {advice}, or take fewer entities or a depth of 1."
+        )
+
+
+def _quantity(condition: AtLeast) -> AtLeast | None:
+    """The condition without its threshold, if it has one."""
+    if isinstance(condition.test, Range):
+        return replace(condition, test=replace(condition.test, threshold=0.0))
+    return replace(condition, count=2) if condition.count > 1 else None
+
+
+def _key(condition: AtLeast) -> tuple[object, object]:
+    return condition.path, Resource() if isinstance(condition.test, Anything) else condition.test
+
+
+def _numbers(quantities: Sequence[AtLeast], source: Source, entities: Sequence[str]) -> Floats:
+    require_room(
+        len(entities), len(quantities), "EdgeRequest for yes-or-no columns, which are sparse"
+    )
+    numbers = np.full((len(entities), len(quantities)), np.nan, order="F")
+    by_path: dict[tuple[Path, bool], dict[int, AtLeast]] = defaultdict(dict)
+    for index, quantity in enumerate(quantities):
+        by_path[quantity.path, quantity.others][index] = quantity
+    # A server can say whether a condition is true at a hub, but the number needs the links.
+    tracer = Tracer(source, entities, language_of(quantities, source), defer_hubs=False)
+    for (path, others), group in by_path.items():
+        trace = tracer.trace(path)
+        reach = reduce(lambda before, links: ones_like(before @ links), trace.links)
+        if others:
+            reach = without_selves(reach, trace.nodes, tracer.nodes)
+        ranges = {i: each.test for i, each in group.items() if isinstance(each.test, Range)}
+        counted = {i: each.test for i, each in group.items() if i not in ranges}
+        passes = passing(source, trace.nodes, list(counted.values()))
+        numbers[:, list(counted)] = (reach @ passes).toarray()
+        terms = source.graph.terms_of(trace.nodes) if ranges else []
+        measures = [(is_literal(term) and measure(term)) or ("", np.nan) for term in terms]
+        rows = rows_of(reach)
+        first = np.flatnonzero(run_starts(rows))
+        for index, test in ranges.items():
+            values = np.array([value if on == test.scale else np.nan for on, value in measures])
+            extreme = np.fmin if test.below else np.fmax
+            numbers[rows[first], index] = extreme.reduceat(values[reach.indices], first)
+            if test.scale == DATE:
+                year, rest = np.divmod(numbers[:, index], 10000)
+                numbers[:, index] = np.round(year + (rest // 100 * 31 + rest % 100 - 32) / 372, 4)
+    return numbers
+
+
+def _quantity_headers(
+    quantities: Sequence[AtLeast], numbers: Floats, names: Names
+) -> dict[int, str]:
+    """By position. Where the least value is always the greatest too, one column stands for both."""
+    position = {quantity: index for index, quantity in enumerate(quantities)}
+    headers: dict[int, str] = {}
+    for index, quantity in enumerate(quantities):
+        test = quantity.test
+        if not isinstance(test, Range):
+            headers[index] = describe_count(quantity, names)
+            continue
+        header = describe_path(quantity.path, names)
+        if test.scale != NUMBER:
+            header += f" in {'years' if test.scale == DATE else names.show(test.scale)}"
+        twin = position.get(replace(quantity, test=replace(test, below=not test.below)), index)
+        if twin == index or not np.array_equal(numbers[:, index], numbers[:, twin], equal_nan=True):
+            headers[index] = f"{'least' if test.below else 'greatest'} {header}"
+        elif not test.below:
+            headers[index] = header
+    return headers
+
+
+def _names(source: Source, conditions: Sequence[AtLeast]) -> Names:
+    iris = list(dict.fromkeys(iri for condition in conditions for iri in iris_of(condition)))
+    labels = display_labels(source, iris[:_MAX_LABELLED_TERMS])
+    return replace(source.names.covering(iris), labels=labels)
+
+
+def _unique(headers: Iterable[str]) -> tuple[str, ...]:
+    """Different in any letter case, also from the `entity` and `label` of a written table."""
+    times, unique = Counter(["entity", "label"]), []
+    for header in map(tidy_header, headers):
+        while before := times[header.casefold()]:
+            times[header.casefold()] += 1
+            header = f"{header} ({before + 1})"
+        times[header.casefold()] = 1
+        unique.append(header)
+    return tuple(unique)

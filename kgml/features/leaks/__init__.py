@@ -1,0 +1,1 @@
+"""Keeping an entity's own label out of its features."""

@@ -1,0 +1,103 @@
+"""Finding the predicates that lead from entities to their own labels, or to their names."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kgml._util.arrays import Ints, distinct, factorize, incidence, ones_like, positions, rows_of
+from kgml.features.paths import Level
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_absolute_iri, local_name, text_of
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import ancestors
+
+_AGREEING = 0.8  # of the entities that it leads to some label, those led to their own
+_BEYOND_CHANCE = 0.5  # of the agreement that chance leaves open
+_COVERING = 0.25  # of the entities that have the predicate
+_FLUKE = 0.01
+# Any yes-or-no or numeric attribute has such values, so only perfect agreement makes it a copy.
+_ANSWERS = {"true", "false", "yes", "no", "y", "n", "t", "f", "pos", "neg", "positive", "negative"}
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
+
+
+def repeating(
+    source: Source, first: Level, rows: Ints, labels: Sequence[str]
+) -> Iterator[tuple[str, int]]:
+    """Each such predicate, with the number of entities. Entity `rows[i]` has `labels[i]`."""
+    known = sorted(set(labels))
+    if len(known) < 2:
+        return
+    number = {label: i for i, label in enumerate(known)}
+    own = distinct(rows * len(known) + np.fromiter(map(number.__getitem__, labels), np.int64))
+    labelled = distinct(rows)
+    share = np.bincount(own % len(known)) / len(labelled)
+    generic = all(_plain(name) in _ANSWERS or _NUMBER.fullmatch(name) for name in known)
+
+    reach, paths = first.reach[labelled], len(first.paths)
+    end, label = _ends_that_are_labels(source, first, known)
+    keys, key = factorize(first.path[end] * len(known) + label)
+    met = ones_like(reach @ incidence(end, key, (len(first.node), len(keys))))
+    row, (path, label) = rows_of(met), np.divmod(keys[met.indices], len(known))
+    is_own = positions(own, labelled[row] * len(known) + label) >= 0
+
+    # A case is an entity that a path leads to some label.
+    cases, case = factorize(row * paths + path)
+    led = np.bincount(cases % paths, minlength=paths)
+    hits = np.bincount(cases % paths, np.bincount(case, is_own) > 0, paths)
+    expected = np.bincount(cases % paths, np.minimum(np.bincount(case, share[label]), 1), paths)
+    for index in np.flatnonzero((hits > 0) & (hits >= _AGREEING * led)).tolist():
+        rate, chance = hits[index] / led[index], expected[index] / led[index]
+        fluke = (
+            chance ** led[index] if rate == 1 else np.exp(-2 * led[index] * (rate - chance) ** 2)
+        )
+        if fluke >= _FLUKE or rate - chance < _BEYOND_CHANCE * (1 - chance):
+            continue
+        if generic and (rate < 1 or len(distinct(label[path == index])) < 2):
+            continue
+        holders = np.count_nonzero(reach @ (first.path == index).astype(np.int32))
+        step = first.paths[index][0]
+        if isinstance(step, Step) and hits[index] >= _COVERING * holders:
+            yield step.predicate, int(hits[index])
+
+
+def _ends_that_are_labels(source: Source, first: Level, labels: list[str]) -> tuple[Ints, Ints]:
+    profile = source.profile
+    end = np.flatnonzero(~first.paths.by_any_predicate[first.path])
+    node = first.node[end]
+    typed = first.paths.ending_in(Step(profile.type_predicate))[first.path[end]]
+    closure = ancestors(source, node[typed], profile.class_hierarchy)
+    above = closure.under(node[typed], source.graph.find(labels))
+
+    nodes, position = factorize(node)
+    label = _label_named_by(source.graph.terms_of(nodes), labels)[position]
+    return (
+        np.append(end[label >= 0], end[typed][rows_of(above)]),
+        np.append(label[label >= 0], above.indices),
+    )
+
+
+def _label_named_by(terms: list[str], labels: list[str]) -> Ints:
+    """For each term, the position of the label that it is or that has its name, or -1."""
+    by_name = {_plain(label): i for i, label in enumerate(labels)}
+    exact = {label: i for i, label in enumerate(labels)}
+    # A look at one end of a term spares most of them the work of `_plain`.
+    spellings = [*by_name, *map(str.casefold, labels)]
+    starts = {text[:2] for text in spellings}
+    endings = {text[-2:].replace(" ", "_") for text in spellings}
+    found = np.full(len(terms), -1)
+    for i, term in enumerate(terms):
+        if term.startswith('"'):
+            possible = term[1:3].casefold() in starts or term[1].casefold() in starts
+        else:
+            possible = term[-2:].casefold() in endings or term[-1:].casefold() in endings
+        if possible or "%" in term[-6:]:
+            found[i] = exact.get(text_of(term), by_name.get(_plain(term), -1))
+    return found
+
+
+def _plain(term: str) -> str:
+    """A label or value without its namespace, language, case, underscores and idle zeros."""
+    name = local_name(term) if is_absolute_iri(term) else text_of(term)
+    name = name.replace("_", " ").strip().casefold()
+    return name.rstrip("0").rstrip(".") if "." in name and _NUMBER.fullmatch(name) else name

@@ -1,0 +1,139 @@
+"""The leak guard: an entity's own label never reaches its features."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kgml._util.arrays import Ints
+from kgml.features.leaks.copies import repeating
+from kgml.features.paths import Level
+from kgml.features.settings import FeatureSettings
+from kgml.messages import Note, Topic, option
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_blank, is_literal, local_name, text_of
+from kgml.rdf.vocabulary import OWL, RDFS, SKOS
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import ancestors
+from kgml.truth import readable
+
+_SAME_PROPERTY = (
+    Step(OWL + "inverseOf"),
+    Step(OWL + "inverseOf", inverse=True),
+    Step(OWL + "equivalentProperty"),
+    Step(OWL + "equivalentProperty", inverse=True),
+    Step(RDFS + "subPropertyOf", inverse=True),
+)
+# A neighbour by one of these is the entity itself, so its label is the entity's own.
+SAME_THING = (OWL + "sameAs", SKOS + "exactMatch")
+
+
+class Patterns:
+    """Predicates as users give them: IRIs, prefixed names, headers or local names, with `*`."""
+
+    def __init__(self, patterns: Iterable[str], names: Names) -> None:
+        given = [pattern.strip() for pattern in patterns]
+        whole = [pattern if pattern.startswith("*") else names.expand(pattern) for pattern in given]
+        pairs = zip(given, whole, strict=True)
+        self.exact = {iri for pattern, iri in pairs if ":" in pattern and "*" not in iri}
+        self._whole = _compile(whole)
+        self._local = _compile(pattern for pattern in given if ":" not in pattern)
+
+    def __call__(self, predicate: str) -> bool:
+        found = self._whole.fullmatch(predicate) or self._local.fullmatch(local_name(predicate))
+        return found is not None
+
+
+def _compile(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(re.escape(p).replace(r"\*", ".*") for p in patterns) or "(?!)")
+
+
+@dataclass
+class Guard:
+    """Says which predicates no path may use."""
+
+    source: Source
+    settings: FeatureSettings
+    target: str | None
+    dropped: dict[str, str] = field(default_factory=dict)  # predicate, and why
+
+    def __post_init__(self) -> None:
+        names = self.source.names
+        self.excluded = Patterns(self.settings.exclude, names)
+        self.kept = Patterns(self.settings.keep, names)
+        self._ignored = Patterns(self.source.profile.ignored, names)
+        if self.target:
+            self._drop_declared(self.target)
+
+    def __call__(self, predicate: str) -> bool:
+        if predicate == self.target or predicate in self.dropped or self.excluded(predicate):
+            return True
+        return self._ignored(predicate) and not self.kept(predicate)
+
+    @property
+    def named(self) -> set[str]:
+        """What an any-predicate step must leave out, whether or not these entities have it."""
+        exact = {*self.excluded.exact, *self._ignored.exact, *self.dropped, self.target or ""}
+        hidden = {predicate for predicate in exact if predicate and self(predicate)}
+        return hidden.union(SAME_THING if self.target else ())
+
+    @property
+    def notes(self) -> list[Note]:
+        shorten = self.source.names.shorten
+        return [
+            Note(
+                f"Leak guard: dropped {shorten(predicate)}, which {reason}.",
+                option("keep", shorten(predicate)),
+                " keeps it.",
+                topic=Topic.LEAK,
+            )
+            for predicate, reason in sorted(self.dropped.items())
+            if self.source.has_predicate(predicate)
+        ] + self._absent_target()
+
+    def drop_repeats(self, first: Level, nodes: Ints, labels: Sequence[str | None] | None) -> None:
+        """Drop the predicates that repeat the given labels, or the target's values in the graph."""
+        source = self.source
+        given = [(row, label) for row, label in enumerate(labels or ()) if label is not None]
+        versions: list[tuple[Ints, list[str]]] = [
+            (np.array([row for row, _ in given], np.int64), [label for _, label in given])
+        ]
+        if self.target:
+            rows, values = source.follow(nodes, Step(self.target), source.profile.language)
+            named = ~source.graph.is_blank[values] & readable(
+                source.graph, values, source.profile.language
+            )
+            versions.append((rows[named], list(map(text_of, source.graph.terms_of(values[named])))))
+        for rows, texts in versions:
+            for predicate, entities in repeating(source, first, rows, texts):
+                self._drop(predicate, f"repeats the label of {entities:,} entities")
+        for predicate in sorted(self.dropped):
+            self._drop_declared(predicate)
+
+    def _absent_target(self) -> list[Note]:
+        """A graph may be stripped of its target, so this is a note and not an error."""
+        source = self.source
+        if not self.target or source.has_predicate(self.target):
+            return []
+        hint = source.names.suggestion(self.target, source.known_predicates())
+        name = source.names.shorten(self.target)
+        return [
+            Note(
+                f"No triple has the target {name}, so naming it hides nothing.{hint}",
+                topic=Topic.LEAK,
+            )
+        ]
+
+    def _drop_declared(self, predicate: str) -> None:
+        source = self.source
+        alike = ancestors(source, source.locate([predicate]), _SAME_PROPERTY).nodes
+        name = source.names.shorten(predicate)
+        for other in source.graph.terms_of(alike):
+            if not is_literal(other) and not is_blank(other):
+                self._drop(other, f"is declared an inverse, equivalent or sub-property of {name}")
+
+    def _drop(self, predicate: str, reason: str) -> None:
+        if predicate != self.target and not self.kept(predicate):
+            self.dropped.setdefault(predicate, reason)

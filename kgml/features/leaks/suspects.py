@@ -1,0 +1,53 @@
+"""Conditions that all but give the label away. Each is either the true answer or a leak."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from kgml._util.arrays import Ints, run_starts
+from kgml.conditions import AtLeast
+from kgml.conditions.reads import iris_of
+from kgml.conditions.wording import describe
+from kgml.features.histogram import Histogram
+from kgml.features.table import Table
+from kgml.messages import Note, Part, Topic, option
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+
+_MISTAKES = 0.06  # as a share of the smaller side
+_FEWEST = 5  # entities on a side
+_MAX_NOTES = 10
+
+
+def giveaways(table: Table, labels: Ints, names: Names) -> list[Note]:
+    """A note for each predicate that tells two labels from all the others, a condition each."""
+    if len(labels) < 4 * _FEWEST:
+        return []
+    node = Histogram.of(table, labels, int(labels.max()) + 1)
+    passing = node.passing()
+    size = passing.sum(axis=0)
+    found: dict[str | None, dict[int, AtLeast]] = defaultdict(dict)
+    for label, members in enumerate(node.total.tolist()):
+        smaller = min(members, len(labels) - members)
+        wrong = size + members - 2 * passing[label]
+        wrong = np.minimum(wrong, len(labels) - wrong)
+        cells = np.flatnonzero(node.usable & (wrong <= _MISTAKES * smaller) & (smaller >= _FEWEST))
+        cells = cells[np.lexsort((wrong[cells], table.columns.attribute[node.column[cells]]))]
+        cells = cells[run_starts(table.columns.attribute[node.column[cells]])]
+        for cell in cells[np.argsort(wrong[cells], stable=True)][:100].tolist():
+            condition = table.columns.condition(node.cut(cell))
+            step = condition.path[0]
+            predicate = step.predicate if isinstance(step, Step) else None
+            found[predicate].setdefault(label, condition)
+    suspects = {key: [*each.values()] for key, each in found.items() if len(each) > 1}
+    if len(suspects) > 1:
+        suspects.pop(None, None)  # a link by any predicate only repeats a named one
+    return [_note(key, each[0], names) for key, each in list(suspects.items())[:_MAX_NOTES]]
+
+
+def _note(predicate: str | None, condition: AtLeast, names: Names) -> Note:
+    said = describe(condition, names.covering(iris_of(condition)))
+    advice: tuple[Part, ...] = ()
+    if predicate:
+        advice = "If it is a leak, ", option("exclude", names.shorten(predicate)), " leaves it out."
+    return Note(f"One condition all but gives the label away: {said}.", *advice, topic=Topic.LEAK)

@@ -1,1 +1,0 @@
-"""Triples as integer arrays, and what their literals mean."""

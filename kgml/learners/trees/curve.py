@@ -1,0 +1,75 @@
+"""The overfitting curve: accuracy on training and on held-back entities as a tree grows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Ints
+from kgml._util.text import columns
+from kgml.features.table import Table
+from kgml.learners.trees import pruning
+from kgml.learners.trees.tree import DecisionTree
+from kgml.messages import KgmlError
+from kgml.models.trees import Tree
+
+_SHOWN_POINTS = 25
+
+
+class Point(NamedTuple):
+    leaves: int
+    training: float  # accuracy
+    development: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: tuple[Point, ...]  # from one leaf, and then after each split
+    chosen: Point  # the tree that the learner keeps, which pruning may lift off the curve
+    trained_on: int
+    held_back: int
+
+    def __str__(self) -> str:
+        every = -(-len(self.points) // _SHOWN_POINTS)
+        rows = [("leaves", "training", "development", "")]
+        for point in sorted({*self.points[::every], self.points[-1], self.chosen}):
+            mark = "<- chosen" * (point == self.chosen)
+            rows.append(
+                (str(point.leaves), f"{point.training:.3f}", f"{point.development:.3f}", mark)
+            )
+        told = f"Accuracy as a tree grows on {self.trained_on:,} entities,"
+        return "\n".join([f"{told} with {self.held_back:,} held back", "", *columns(rows, ">>><")])
+
+
+def overfitting_curve(
+    learner: DecisionTree, table: Table, labels: Ints, label_names: Sequence[str]
+) -> Curve:
+    """Grow a tree without the learner's development entities, and score each stage on them."""
+    held = learner.held_back(labels)
+    if held.all() or not held.any():
+        raise KgmlError(f"{len(labels)} entities are too few to hold some back for a curve.")
+    training, development = table.take(np.flatnonzero(~held)), table.take(np.flatnonzero(held))
+
+    def stages(tree: Tree) -> list[Point]:
+        other = pruning.counts_on(tree, development.truth(tree.conditions), labels[held])
+        counts = np.array([[node.counts for node in tree.nodes], other])
+        answer = tree.node_probabilities.argmax(axis=1)
+        right = counts[:, np.arange(len(answer)), answer]
+        totals = [np.append(1, right[:, 0])]
+        # Children are numbered as they are made, so the first child dates a split.
+        splits = [([c for _, c in n.branches], i) for i, n in enumerate(tree.nodes) if n.branches]
+        for children, parent in sorted(splits):
+            gained = right[:, children].sum(axis=1) - right[:, parent]
+            totals.append(totals[-1] + np.append(len(children) - 1, gained))
+        return [
+            Point(leaves, trained / len(training), developed / len(development))
+            for leaves, trained, developed in np.array(totals).tolist()
+        ]
+
+    grown = learner.grow(training, labels[~held], label_names)
+    if learner.pruning in ("reduced_error", "depth"):  # these hold the same entities back
+        kept = learner.fit(table, labels, label_names)
+    else:
+        kept = learner.fit(training, labels[~held], label_names)
+    return Curve(tuple(stages(grown)), stages(kept)[-1], len(training), len(development))

@@ -1,0 +1,58 @@
+"""Information, in bits, of label counts. Arrays are labels by candidates."""
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from kgml._util.arrays import Floats, Ints
+
+_PRIOR = 0.8  # entities of each label that a branch is imagined to hold already
+
+
+class Bits:
+    """Measures weighted counts of at most `entities` entities, by looking up n log n."""
+
+    def __init__(self, entities: int, weights: Floats) -> None:
+        self.weights = weights
+        self._even = bool((weights == 1).all())
+        counts = np.arange(entities + 1.0)
+        tables = {weight: self._of_label(counts * weight) for weight in set(weights.tolist())}
+        self._by_label = [tables[weight] for weight in weights.tolist()]
+        self._by_total = self._of_total(counts)
+
+    def left(self, counts: Ints) -> Floats:
+        """The bits that it takes to send the labels: their number times their entropy."""
+        if self._even:
+            bits: Floats = self._by_total.take(counts.sum(axis=0))
+        else:
+            bits = self._of_total(self.weights @ counts)
+        for table, row in zip(self._by_label, counts, strict=True):
+            bits -= table.take(row)
+        return bits
+
+    def gained(self, total: Ints, passing: Ints) -> Floats:
+        """The bits saved by parting the entities in two, rounded so that equal gains tie."""
+        whole = total[:, None]
+        return np.round(self.left(whole) - self.left(passing) - self.left(whole - passing), 9)
+
+    def _of_label(self, counts: Floats) -> Floats:
+        return np.asarray(xlogy(counts, counts) / np.log(2))
+
+    def _of_total(self, counts: Floats) -> Floats:
+        return self._of_label(counts)
+
+
+class BayesianBits(Bits):
+    """Also counts the bits of each branch's own label shares, which entropy takes as free.
+
+    This is the marginal likelihood under a Dirichlet prior, so a split that only fits noise loses.
+    """
+
+    def _of_label(self, counts: Floats) -> Floats:
+        return _log_rising(_PRIOR, counts)
+
+    def _of_total(self, counts: Floats) -> Floats:
+        return _log_rising(_PRIOR * len(self.weights), counts)
+
+
+def _log_rising(start: float, steps: Floats) -> Floats:
+    return np.asarray((gammaln(start + steps) - gammaln(start)) / np.log(2))

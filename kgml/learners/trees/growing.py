@@ -1,0 +1,56 @@
+"""Growing a tree, the most useful split first."""
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+
+import numpy as np
+
+from kgml.conditions import AnyOf, Condition
+from kgml.features.histogram import Histogram
+from kgml.features.table import Columns, Cut
+from kgml.learners.trees.splits import Split
+from kgml.models.trees import Branch, Node
+
+
+def grow(
+    root: Histogram,
+    best_split: Callable[[Histogram], Split | None],
+    least: int,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+) -> tuple[Node, ...]:
+    """Nodes in the order in which they were made. `least` is the smallest useful support."""
+    nodes: list[Node] = []
+    waiting: list[tuple[float, int, int, Split, Histogram]] = []
+
+    def add(parent: Histogram, rows: np.ndarray | None, depth: int) -> int:
+        labels = parent.labels if rows is None else parent.labels[rows]
+        counts = np.bincount(labels, minlength=root.label_count)
+        nodes.append(Node(tuple(counts.tolist())))
+        if counts.max() < len(labels) and depth != max_depth:
+            here = parent if rows is None else parent.take(rows, least)
+            if split := best_split(here):
+                heappush(waiting, (-split.gain, len(nodes) - 1, depth, split, here))
+        return len(nodes) - 1
+
+    add(root, None, 0)
+    leaves = 1
+    while waiting:
+        _, index, depth, split, here = heappop(waiting)
+        if max_leaves is not None and leaves + len(split.tests) > max_leaves:
+            continue
+        leaves += len(split.tests)
+        tests = [*(_condition(root.columns, cuts) for cuts in split.tests), None]
+        branches = tuple(
+            Branch(test, add(here, np.flatnonzero(split.branch == position), depth + 1))
+            for position, test in enumerate(tests)
+        )
+        nodes[index] = Node(nodes[index].counts, branches)
+    return tuple(nodes)
+
+
+def _condition(columns: Columns, cuts: list[Cut]) -> Condition:
+    # Of two cuts in one column, the looser covers the other.
+    loosest = {cut.column: cut for cut in sorted(cuts, reverse=True)}
+    members = [columns.condition(cut) for cut in cuts if loosest[cut.column] == cut]
+    return members[0] if len(members) == 1 else AnyOf(tuple(members))

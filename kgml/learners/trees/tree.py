@@ -1,0 +1,131 @@
+"""Decision trees: one implementation, of which ID3, C4.5 and the majority class are settings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints
+from kgml.features.histogram import Histogram
+from kgml.features.table import Table
+from kgml.learners.base import Learner
+from kgml.learners.trees import pruning
+from kgml.learners.trees.classic import best_classic
+from kgml.learners.trees.entropy import Bits
+from kgml.learners.trees.growing import grow
+from kgml.learners.trees.splits import AnyOfSplitter, Split
+from kgml.messages import KgmlError
+from kgml.models.trees import Tree
+
+_SPLIT_COST = 0.5  # mistakes that a split of the default tree must save, to be worth reading
+
+
+@dataclass
+class DecisionTree(Learner):
+    """A decision tree.
+
+    criterion: "description" makes any-of branches whose conditions save more bits than they cost.
+        "gain" (ID3) and "gain_ratio" (C4.5) make a branch for each value.
+    pruning: "error" is C4.5's, at `confidence`. "reduced_error" and "depth" hold back the share
+        `development` of the entities, drawn by `seed`, and prune or choose the depth on them.
+        "none" keeps the whole tree.
+    max_depth, max_leaves, min_leaf: limits. `min_leaf` is 1 for "gain" and otherwise 2.
+    class_weight: "balanced", or a weight for each label.
+    smoothing: imagined entities in each leaf, spread over the labels, for its probabilities.
+    """
+
+    criterion: str = "description"
+    pruning: str = "error"
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_leaf: int | None = None
+    confidence: float = 0.25
+    development: float = 0.25
+    class_weight: str | Mapping[str, float] | None = None
+    smoothing: float = 2.0
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        if self.max_depth == 0:
+            return "majority"
+        return {"gain": "id3", "gain_ratio": "c45"}.get(self.criterion, "tree")
+
+    def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
+        if self.pruning in ("reduced_error", "depth"):
+            held = self.held_back(labels)
+            rest = np.flatnonzero(~held)
+            tree = self.grow(table.take(rest), labels[rest], label_names)
+            truth = table.take(np.flatnonzero(held)).truth(tree.conditions)
+            counts = pruning.counts_on(tree, truth, labels[held])
+            if self.pruning == "depth":
+                return pruning.prune_to_best_depth(tree, counts)
+            return pruning.prune_reduced_error(tree, counts)
+        tree = self.grow(table, labels, label_names)
+        if self.pruning == "error":
+            return pruning.prune_by_error(
+                tree, self.confidence, _SPLIT_COST * (self.criterion == "description")
+            )
+        return pruning.cut_back(tree, [True] * len(tree.nodes))
+
+    def grow(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
+        """The tree before pruning, with its nodes in the order in which they were made."""
+        self.check()
+        least = self.min_leaf or (1 if self.criterion == "gain" else 2)
+        weights = self._weights(labels, label_names)
+        if self.max_depth == 0:
+            table = Table.of([], len(table))
+        best: Callable[[Histogram], Split | None]
+        # In a branch for each value, even a rare value gets one.
+        support = least if self.criterion == "description" else 1
+        root = Histogram.of(table, labels, len(label_names), support)
+        if self.criterion == "description":
+            best = splitter = AnyOfSplitter(root, weights, least)
+            root = splitter.root
+        else:
+            by_ratio = self.criterion == "gain_ratio"
+            best = partial(
+                best_classic, bits=Bits(len(labels), weights), least=least, by_ratio=by_ratio
+            )
+        nodes = grow(root, best, support, self.max_depth, self.max_leaves)
+        return Tree(
+            nodes,
+            self.smoothing / len(label_names),
+            tuple(weights.tolist()) if self.class_weight else None,
+        )
+
+    def held_back(self, labels: Ints) -> Bools:
+        """The development entities: the same share of each label."""
+        order = np.lexsort((np.random.default_rng(self.seed).random(len(labels)), labels))
+        held = np.zeros(len(labels), bool)
+        held[order] = np.diff(np.floor(np.arange(len(labels) + 1) * self.development)) > 0
+        return held
+
+    def _weights(self, labels: Ints, label_names: Sequence[str]) -> Floats:
+        counts = np.bincount(labels, minlength=len(label_names))
+        if self.class_weight is None:
+            return np.ones(len(label_names))
+        if self.class_weight == "balanced":
+            return len(labels) / np.count_nonzero(counts) / np.maximum(counts, 1)
+        assert not isinstance(self.class_weight, str)
+        given = {str(label): weight for label, weight in self.class_weight.items()}
+        if unknown := sorted(set(given) - set(label_names)):
+            raise KgmlError(f"class_weight names {unknown[0]}, but the labels are {label_names}.")
+        return np.array([given.get(label, 1.0) for label in label_names], float)
+
+    def check(self) -> None:
+        self.require_one_of("criterion", "description", "gain", "gain_ratio")
+        self.require_one_of("pruning", "error", "reduced_error", "depth", "none")
+        self.require_integer("max_depth", least=0)
+        self.require_integer("max_leaves", least=1)
+        self.require_integer("min_leaf", least=1)
+        self.require_between("confidence", 0, 1)
+        self.require_between("development", 0, 1)
+        self.require_between("smoothing", 0, np.inf, or_equal=True)
+        self.require_integer("seed", least=0, optional=False)
+        if not isinstance(self.class_weight, Mapping):
+            self.require_one_of("class_weight", None, "balanced")
+        elif not all(isinstance(w, Real) and 0 < w < np.inf for w in self.class_weight.values()):
+            raise KgmlError("The option class_weight must give each label a positive number.")

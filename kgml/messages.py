@@ -1,0 +1,119 @@
+"""What kgml tells its user: errors and notes.
+
+A message is made of parts. Those that the reader would type, such as an option, are spelled for
+Python in `str(message)` and for the command line in `message.for_shell`.
+"""
+
+import shlex
+from collections.abc import Iterable
+from enum import Enum
+from itertools import islice
+from typing import NamedTuple, Self
+
+LOGGER = "kgml"
+
+# Options whose flag is not their Python name with hyphens.
+_FLAGS = {
+    "formats": "format",
+    "hierarchies": "hierarchy",
+    "k": "clusters",
+    "of_class": "class",
+    "only": "label",
+    "query": "instances",
+}
+_LISTS = ("exclude", "formats", "hierarchies", "keep", "only")
+
+
+class Typed(NamedTuple):
+    """Something that the reader would type."""
+
+    python: str
+    shell: str
+
+
+Part = str | Typed
+
+
+def option(name: str, value: str | int | None = None) -> Typed:
+    """An option, by its Python name: `keep=['ex:p']` in Python, and `--keep ex:p` in the shell."""
+    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if value is None:
+        return Typed(f"`{name}`", flag)
+    if value is True:
+        return Typed(f"`{name}=True`", flag)
+    given = [value] if name in _LISTS else value
+    return Typed(f"`{name}={given!r}`", f"{flag} {shlex.quote(str(value))}")
+
+
+def command(name: str) -> Typed:
+    """A command, which is also a function of `kgml`."""
+    return Typed(f"`kgml.{name}`", f"`kgml {name}`")
+
+
+def _joined(parts: Iterable[Part], shell: bool) -> str:
+    return "".join(
+        (part.shell if shell else part.python) if isinstance(part, Typed) else str(part)
+        for part in parts
+    )
+
+
+class KgmlError(ValueError):
+    """Bad input or a refused request. The message names the cause and the next step."""
+
+    def __init__(self, *parts: Part) -> None:
+        super().__init__(*parts)
+
+    def __str__(self) -> str:
+        return _joined(self.args, shell=False)
+
+    @property
+    def for_shell(self) -> str:
+        return _joined(self.args, shell=True)
+
+
+class Topic(Enum):
+    """What a note is about."""
+
+    LEFT_OUT = "left out"  # entities, labels, paths or cells that were not used
+    LEAK = "leak"  # what the leak guard dropped or suspects
+    CAUTION = "caution"  # anything else that bears on the result
+
+
+class Note(str):
+    """Something that did not stop the work, and that the user should know.
+
+    It is a fact, and perhaps advice on how to have it otherwise. As a string, it is both.
+    """
+
+    fact: str
+    topic: Topic
+    for_shell: str
+
+    def __new__(cls, fact: str, *advice: Part, topic: Topic = Topic.CAUTION) -> Self:
+        parts = (fact, " ", *advice) if advice else (fact,)
+        note = super().__new__(cls, _joined(parts, shell=False))
+        note.fact, note.topic, note.for_shell = fact, topic, _joined(parts, shell=True)
+        return note
+
+
+def warn(*notes: Note) -> None:
+    """Send notes to the `kgml` logger, where the command line listens too."""
+    import logging  # slow for `kgml --help`
+
+    for note in notes:
+        logging.getLogger(LOGGER).warning(note)
+
+
+def some_of(names: Iterable[str], most: int = 3) -> str:
+    """The first few names, as a list in a message."""
+    first = list(islice(names, most + 1))
+    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known names, or nothing."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}
+    near = get_close_matches(name.casefold(), by_folded, n=3, cutoff=0.6)
+    return f" Did you mean {' or '.join(by_folded[n] for n in near)}?" if near else ""

@@ -1,0 +1,1 @@
+"""What was learned, as plain values that predict from the truth of their conditions."""

@@ -1,0 +1,37 @@
+"""Naive Bayes and logistic regression, once they are learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgml._util.arrays import Floats, Matrix, softmax
+from kgml.conditions import AtLeast
+
+WEIGHT_UNIT = 2.0**-20
+
+
+@dataclass(frozen=True, eq=False)
+class WeightedSum:
+    """Naive Bayes or logistic regression: a label's score is its intercept plus the weights of
+    the true conditions.
+
+    Weights are rounded to multiples of WEIGHT_UNIT, so that sums are exact in any order and any
+    engine. The temperature calibrates probabilities, and never changes a label.
+    """
+
+    conditions: tuple[AtLeast, ...]
+    weights: Floats  # conditions by labels
+    intercepts: Floats
+    temperature: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name in ("weights", "intercepts"):
+            rounded = np.round(getattr(self, name) / WEIGHT_UNIT) * WEIGHT_UNIT
+            object.__setattr__(self, name, rounded)
+
+    def scores(self, truth: Matrix) -> Floats:
+        scores: Floats = truth @ self.weights + self.intercepts
+        return scores
+
+    def probabilities(self, truth: Matrix) -> Floats:
+        return softmax(self.scores(truth) / self.temperature)

@@ -1,0 +1,164 @@
+"""What a source holds, for a user who has yet to choose a class and a target."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kgml._util.arrays import Ints, distinct, factorize
+from kgml._util.progress import stage
+from kgml.features.leaks.guard import Patterns
+from kgml.overview.description import Description, Usage
+from kgml.rdf.names import Names
+from kgml.rdf.serializer import escaped
+from kgml.rdf.terms import Term, is_absolute_iri
+from kgml.sources import SourceLike, open_source
+from kgml.sources.base import Source, sampled
+from kgml.sources.display_labels import display_labels
+from kgml.sources.queries import filled
+from kgml.tasks.entities import entities_having
+from kgml.truth import readable
+
+TOP_VALUES = 5
+_SAMPLE_HERE = 100_000  # entities
+_SAMPLE_REMOTE = 500
+_LINKS_REMOTE = 100_000  # the most that are fetched for their values
+_TYPES_REMOTE = 1_000_000  # the most type triples that a server is asked to count
+_CLASSES_REMOTE = 5000
+_MAX_LABELLED_TERMS = 1000
+
+
+def describe(
+    source: SourceLike, of_class: str | None = None, listed: int | None = 30
+) -> Description:
+    """A source's classes or, for one class or a source that has none, the predicates in use.
+
+    Args:
+        source: What `open_source` takes or returns.
+        of_class: The class whose members' predicates to list.
+        listed: How many of the largest to display; None is all. `to_frame` always has all.
+
+    Raises:
+        KgmlError: If the class has no members.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> kgml.describe(zoo)
+        2 classes in zoo.ttl
+        <BLANKLINE>
+        members  class
+             24  zoo:Resident
+              2  zoo:Visitor
+    """
+    return replace(describe_source(source, of_class), listed=listed)
+
+
+def describe_source(source: SourceLike, of_class: str | None = None) -> Description:
+    """The counts behind `describe`."""
+    source = open_source(source)
+    here = source.server is None
+    size = _SAMPLE_HERE if here else _SAMPLE_REMOTE
+    classes: list[tuple[str, int]] = []
+    entities: list[str] = []
+    total, partial = 0, False
+    with stage("Looking at the source"):
+        if of_class:
+            of_class = source.names.expand(of_class)
+            entities, total, _ = source.select(of_class, None, size)
+            entities = (
+                entities or entities_having(source, of_class, None, size)[0]
+            )  # which says why not
+        else:
+            if here:
+                classes = _classes_here(source)
+            elif not source.rows:
+                classes, partial = _classes_remote(source)
+            if source.rows or not classes:
+                subjects = source.rows or (_subjects_here if here else _subjects_remote)(source)
+                entities, total = sampled(subjects, size), len(subjects)
+                partial |= not here and not source.rows and total == _SAMPLE_REMOTE
+        predicates = _usages(source, entities, None if here else _LINKS_REMOTE) if entities else []
+        shown = [of_class or "", *(iri for iri, _ in classes[:_MAX_LABELLED_TERMS])]
+        shown += [usage.step.predicate for usage in predicates]
+        shown += [term for usage in predicates for term, _ in usage.top]
+        iris = list(dict.fromkeys(filter(is_absolute_iri, shown)))[:_MAX_LABELLED_TERMS]
+        # No prefix is coined, since the user will type these names back.
+        names = Names(source.names.prefixes, display_labels(source, iris))
+    return Description(
+        source.name, classes, of_class, total, len(entities), predicates, names, partial
+    )
+
+
+def _classes_here(source: Source) -> list[tuple[str, int]]:
+    graph = source.graph
+    members, classes = graph.pairs(source.profile.type_predicate)
+    named = ~graph.is_blank[members] & ~graph.is_blank[classes] & ~graph.is_literal[classes]
+    return _most_common(source, classes[named])
+
+
+def _subjects_here(source: Source) -> list[str]:
+    graph = source.graph
+    subjects = distinct(graph.coded()[:, 0])
+    return graph.terms_of(subjects[~graph.is_blank[subjects]])
+
+
+def _classes_remote(source: Source) -> tuple[list[tuple[str, int]], bool]:
+    bounds = {"type": escaped(source.profile.type_predicate), "triples": _TYPES_REMOTE}
+    sizes = _rows(source, filled("class-sizes", classes=_CLASSES_REMOTE, **bounds))
+    [[counted]] = _rows(source, filled("type-count", **bounds))
+    classes = sorted(((iri, int(size)) for iri, size in sizes), key=lambda c: (-c[1], c[0]))
+    return classes, int(counted) >= _TYPES_REMOTE or len(classes) == _CLASSES_REMOTE
+
+
+def _subjects_remote(source: Source) -> list[str]:
+    return [subject for [subject] in _rows(source, filled("subjects", most=_SAMPLE_REMOTE))]
+
+
+def _rows(source: Source, query: str) -> list[list[str]]:
+    result = source.query(query)
+    return [[str(row[name]) for name in result.vars or ()] for row in result.bindings if row]
+
+
+def _usages(source: Source, entities: Sequence[str], budget: int | None) -> list[Usage]:
+    graph, language = source.graph, source.profile.language
+    nodes = source.locate(entities)
+    owner, steps, sizes = source.count(nodes)
+    ids, position = factorize(steps)
+    having, links = np.bincount(position), np.bincount(position, sizes).astype(int)
+    usages = {
+        i: Usage(graph.step(int(step)), int(having[i]), int(links[i]), 0, [])
+        for i, step in enumerate(ids)
+    }
+    order = sorted(usages, key=lambda i: (ids[i] % 2, -having[i], usages[i].step.predicate))
+
+    ignored, wanted = Patterns(source.profile.ignored, source.names), []
+    left = links.sum() if budget is None else budget
+    for i in order:
+        if (
+            not usages[i].step.inverse
+            and not ignored(usages[i].step.predicate)
+            and links[i] <= left
+        ):
+            wanted.append(i)
+            left -= links[i]
+    asked = np.flatnonzero(np.isin(position, wanted))
+    asked = asked[np.argsort(position[asked], stable=True)]
+    source.fetch(nodes[owner[asked]], steps[asked], language)
+    pair, values = graph.follow(nodes[owner[asked]], steps[asked])
+    kept = readable(graph, values, language)
+    values, bounds = values[kept], position[asked][pair[kept]].searchsorted(np.arange(len(ids) + 1))
+    for i in wanted:
+        own = values[bounds[i] : bounds[i + 1]]
+        top = _most_common(source, own[~graph.is_blank[own]], TOP_VALUES)
+        usages[i] = usages[i]._replace(distinct=len(distinct(own)), top=top)
+    return [usages[i] for i in order]
+
+
+def _most_common(source: Source, nodes: Ints, most: int | None = None) -> list[tuple[Term, int]]:
+    values, counts = np.unique(nodes, return_counts=True)
+    if most and len(counts) > most:
+        likely = counts >= np.sort(counts)[-most]
+        values, counts = values[likely], counts[likely]
+    ranked = sorted(zip((-counts).tolist(), source.graph.terms_of(values), strict=True))
+    return [(term, -count) for count, term in ranked[:most]]

@@ -1,0 +1,102 @@
+"""A model's answers for entities."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kgml._util.arrays import Floats, Matrix
+from kgml._util.progress import stage
+from kgml._util.tabular import Tabular
+from kgml._util.text import counted
+from kgml.export.model import Model
+from kgml.export.model_file import ModelLike, open_model
+from kgml.export.predictions import to_triples
+from kgml.export.scope import entities_for
+from kgml.messages import some_of, warn
+from kgml.models.alignment import open_for
+from kgml.rdf.labels import Label
+from kgml.sources import SourceLike
+from kgml.sources.base import Needs, Source
+from kgml.sources.presence import check_present
+from kgml.tasks.entities import Entities
+from kgml.truth import truth_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions(Tabular):
+    """What `predict` returns. `to_frame` gives each entity's label and its probability."""
+
+    model: Model
+    source: Source  # as the model read it
+    entities: Sequence[str]
+    truth: Matrix  # entities by the model's conditions
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Entities by `model.labels`."""
+        return self.model.predictor.probabilities(self.truth)
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        return [self.model.labels[i] for i in self.probabilities.argmax(axis=1).tolist()]
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """The probability of each entity's label."""
+        confidence: Floats = self.probabilities.max(axis=1)
+        return confidence
+
+    def to_triples(self) -> str:
+        """Turtle: each entity's `kgml:prediction`, its probability, and the rule that fired."""
+        return to_triples(self)
+
+    @property
+    def summary(self) -> str:
+        sizes = (f"{label} {size:,}" for label, size in Counter(self.labels).most_common())
+        entities = counted(len(self.entities), "entity", "entities")
+        return f"Predictions for {entities}: {some_of(sizes, 5)}"
+
+    def _columns(self) -> dict[str, Sequence[str] | Floats]:
+        return {"entity": self.entities, "label": self.labels, "probability": self.confidence}
+
+
+def predict(
+    model: ModelLike,
+    source: SourceLike,
+    entities: Entities | None = None,
+    *,
+    of_class: str | None = None,
+    sample: int | None = None,
+) -> Predictions:
+    """Label entities.
+
+    Args:
+        model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
+        source: What `open_source` takes or returns.
+        entities: IRIs or prefixed names, or a file that lists them.
+        of_class: In place of `entities`, the members of a class. With neither, they are a table's
+            rows, or else the members of the class that the model was learned for.
+        sample: The most entities to take.
+
+    Raises:
+        KgmlError: If the source lacks most of the entities, or a column or hierarchy that the
+            model needs.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task)
+        >>> kgml.predict(model, zoo, ["zoo:heron", "zoo:stoat"]).labels
+        ['bird', 'mammal']
+    """
+    model = open_model(model)
+    source = open_for(model, source)
+    entities = entities_for(model, source, entities, of_class, sample)
+    source.require(Needs(entities, model.predictor.conditions))
+    warn(*check_present(source, entities))
+    with stage("Predicting"):
+        return Predictions(
+            model, source, entities, truth_of(model.predictor.conditions, source, entities)
+        )

@@ -1,0 +1,204 @@
+"""A graph as sorted integer arrays, read for many nodes at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import (
+    NONE,
+    Bools,
+    Ints,
+    distinct,
+    expand_ranges,
+    factorize,
+    positions,
+    run_starts,
+)
+from kgml.messages import KgmlError
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import Term
+
+Triple = tuple[Term, Term, Term]
+
+
+class Degrees(NamedTuple):
+    """How many links each node has by each step. `owner` indexes the nodes asked for, in order."""
+
+    owner: Ints
+    step: Ints
+    size: Ints
+
+
+class Graph:
+    """A set of triples that can grow, and whose ids never change.
+
+    A node's id is its position in `terms`. A step's id is twice its predicate's position in
+    `predicates`, plus one if it goes backwards. No link starts at a literal. Ids depend on the
+    order of loading, so nothing that a user sees may depend on them.
+    """
+
+    def __init__(self, triples: Iterable[Triple] = ()) -> None:
+        self.terms: list[Term] = []
+        self.predicates: list[str] = []
+        self.is_literal: Bools = np.zeros(0, bool)
+        self.is_blank: Bools = np.zeros(0, bool)
+        self._node_ids: defaultdict[Term, int] = defaultdict()
+        self._predicate_ids: defaultdict[str, int] = defaultdict()
+        self._unindexed: list[Ints] = []
+        self._schemes: set[str] = set()  # those that were asked for and found
+        self._index = _Index.build(NONE.reshape(0, 3), self.is_literal, 0)
+        self.add(triples)
+
+    def add(self, triples: Iterable[Triple]) -> None:
+        terms = list(chain.from_iterable(triples))
+        self.add_coded(terms, np.arange(len(terms)).reshape(-1, 3))
+
+    def add_coded(self, terms: Sequence[Term], triples: Ints) -> None:
+        """Add triples given as rows of three positions in `terms`."""
+        if not len(triples):
+            return
+        used, predicate = factorize(triples[:, 1])
+        coded = self.intern(terms).astype(np.int32)[triples]
+        coded[:, 1] = self.intern_predicates([terms[i] for i in used.tolist()])[predicate]
+        self._unindexed.append(coded)
+
+    def intern(self, terms: Sequence[Term]) -> Ints:
+        """The ids of terms, made for those that are new."""
+        known = len(self.terms)
+        ids = _intern(terms, self.terms, self._node_ids)
+        initials = np.array(self.terms[known:], "U2").view(np.uint32).reshape(-1, 2)
+        blank = (initials[:, 0] == ord("_")) & (initials[:, 1] == ord(":"))
+        self.is_literal = np.append(self.is_literal, initials[:, 0] == ord('"'))
+        self.is_blank = np.append(self.is_blank, blank)
+        return ids
+
+    def intern_predicates(self, predicates: Sequence[str]) -> Ints:
+        return _intern(predicates, self.predicates, self._predicate_ids)
+
+    def find(self, terms: Sequence[Term]) -> Ints:
+        """The ids of terms, and -1 for those that the graph has never seen."""
+        return np.fromiter(map(self._node_ids.get, terms, repeat(-1)), np.int64, len(terms))
+
+    def has_iri(self, iri: str) -> bool:
+        is_node = iri in self._node_ids and not iri.startswith(('"', "_:"))
+        return is_node or iri in self._predicate_ids
+
+    def has_scheme_of(self, iri: str) -> bool:
+        scheme = iri[: iri.index(":") + 1]
+        if scheme not in self._schemes and scheme != "_:":
+            self._schemes.update(islice((scheme for t in self.terms if t.startswith(scheme)), 1))
+        return scheme in self._schemes
+
+    def terms_of(self, nodes: Ints) -> list[Term]:
+        return list(map(self.terms.__getitem__, nodes.tolist()))
+
+    def step_id(self, step: Step) -> int:
+        """The id of a step, or -1 if the graph has never seen its predicate."""
+        predicate = self._predicate_ids.get(step.predicate)
+        return -1 if predicate is None else 2 * predicate + step.inverse
+
+    def step(self, step_id: int) -> Step:
+        return Step(self.predicates[step_id // 2], bool(step_id % 2))
+
+    def degrees(self, nodes: Ints) -> Degrees:
+        index = self._indexed()
+        nodes = np.where(nodes < 0, index.nodes, np.minimum(nodes, index.nodes))
+        first = index.first_bundle[nodes]
+        owner, bundle = expand_ranges(first, index.first_bundle[nodes + 1] - first)
+        size = index.first_link[bundle + 1] - index.first_link[bundle]
+        return Degrees(owner, index.bundles[bundle] % index.steps, size)
+
+    def follow(self, nodes: Ints, steps: Ints | int) -> tuple[Ints, Ints]:
+        """Every link from each node by its step: the node's position, and the node reached."""
+        index = self._indexed()
+        known = (nodes >= 0) & (np.asarray(steps) >= 0) & (np.asarray(steps) < index.steps)
+        keys = np.where(known, nodes.astype(np.int64) * index.steps + steps, -1)
+        bundle = positions(index.bundles, keys)
+        first = index.first_link[bundle]
+        owner, link = expand_ranges(
+            first, np.where(bundle < 0, 0, index.first_link[bundle + 1] - first)
+        )
+        return owner, index.targets[link].astype(np.int64)
+
+    def pairs(self, predicate: str) -> tuple[Ints, Ints]:
+        """The subjects and objects of all triples with the predicate."""
+        index, step = self._indexed(), self.step_id(Step(predicate))
+        subjects = index.bundles[index.bundles % index.steps == step] // index.steps
+        owner, objects = self.follow(subjects, step)
+        return subjects[owner], objects
+
+    def coded(self) -> Ints:
+        """All triples, as rows of subject id, predicate position and object id."""
+        return self._indexed().triples()
+
+    def __iter__(self) -> Iterator[Triple]:
+        terms, predicates = self.terms, self.predicates
+        return (
+            (terms[s], predicates[p], terms[o])
+            for s, p, o in zip(*self.coded().T.tolist(), strict=True)
+        )
+
+    def __len__(self) -> int:
+        index = self._indexed()
+        return int(np.diff(index.first_link)[index.bundles % 2 == 0].sum())
+
+    def _indexed(self) -> "_Index":
+        if self._unindexed:
+            triples = np.concatenate([self._index.triples(), *self._unindexed], dtype=np.int32)
+            self._index = _Index.build(triples, self.is_literal, len(self.predicates))
+            self._unindexed = []
+        return self._index
+
+
+class _Index(NamedTuple):
+    """Links sorted by node, step and target. A bundle is the links of one node by one step."""
+
+    nodes: int
+    steps: int
+    bundles: Ints  # node * steps + step
+    first_bundle: Ints  # by node, with an empty range after the last for unknown nodes
+    first_link: Ints  # by bundle
+    targets: Ints
+
+    @classmethod
+    def build(cls, triples: Ints, is_literal: Bools, predicates: int) -> "_Index":
+        nodes, steps = max(len(is_literal), 1), 2 * max(predicates, 1)
+        if nodes * nodes * steps >= 2**63:
+            raise KgmlError(
+                f"A graph of {nodes:,} terms and {predicates:,} predicates is too large to hold in"
+                " memory. Load it into a SPARQL store, and give the endpoint as the source."
+            )
+
+        def keys(start: Ints, step: Ints, end: Ints) -> Ints:
+            return (start.astype(np.int64) * steps + step) * nodes + end
+
+        subject, predicate, value = triples.T
+        back = ~is_literal[value]
+        forwards = keys(subject, 2 * predicate, value)
+        backwards = keys(value[back], 2 * predicate[back] + 1, subject[back])
+        links = distinct(np.concatenate([forwards, backwards]))
+        del forwards, backwards
+        bundle = links // nodes
+        targets = (links - bundle * nodes).astype(np.int32)
+        first_link = np.flatnonzero(run_starts(bundle))
+        bundles = bundle[first_link]
+        per_node = np.bincount(bundles // steps, minlength=nodes + 1)
+        first_bundle = np.append(0, np.cumsum(per_node))
+        return cls(nodes, steps, bundles, first_bundle, np.append(first_link, len(links)), targets)
+
+    def triples(self) -> Ints:
+        forward = np.flatnonzero(self.bundles % 2 == 0)
+        owner, link = expand_ranges(self.first_link[forward], np.diff(self.first_link)[forward])
+        subject, step = np.divmod(self.bundles[forward], self.steps)
+        return np.column_stack([subject[owner], step[owner] // 2, self.targets[link]])
+
+
+def _intern(terms: Sequence[str], listed: list[str], ids: defaultdict[str, int]) -> Ints:
+    ids.default_factory = ids.__len__  # numbers new terms in the one pass, without leaving C
+    found = np.fromiter(map(ids.__getitem__, terms), np.int64, len(terms))
+    ids.default_factory = None
+    listed += reversed(list(islice(reversed(ids), len(ids) - len(listed))))
+    return found

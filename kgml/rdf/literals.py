@@ -1,0 +1,95 @@
+"""Which literals are numbers or dates, and their values.
+
+The patterns are plain enough for any SPARQL or SHACL engine, so that exported rules use the same.
+A literal that doesn't fit its datatype's pattern has no value.
+"""
+
+import math
+import re
+
+import numpy as np
+
+from kgml.rdf.terms import BOOLEAN, STRING, TAGGED, Term, split_literal
+from kgml.rdf.vocabulary import RDF, XSD
+
+# The scales that values lie on. A unit datatype is a scale too.
+NUMBER = "number"
+DATE = "date"
+
+_INTEGER = "[+-]?[0-9]+"
+_DECIMAL = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)"
+REAL = _DECIMAL + "([eE][+-]?[0-9]+)?"
+_INTEGER_TYPES = (
+    "integer", "long", "int", "short", "byte",
+    "nonNegativeInteger", "positiveInteger", "nonPositiveInteger", "negativeInteger",
+    "unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte",
+)  # fmt: skip
+NUMBER_PATTERNS = {
+    **{XSD + name: _INTEGER for name in _INTEGER_TYPES},
+    XSD + "decimal": _DECIMAL,
+    XSD + "float": REAL,
+    XSD + "double": REAL,
+}
+
+_YEAR = "-?[0-9]{1,9}"  # not four digits at least: Virtuoso reads 99 as 0099, and -0044 as -044
+_MONTH = "(0[1-9]|1[0-2])"
+_MONTH_DAY = f"({_MONTH}-(0[1-9]|[12][0-9])|(0[13-9]|1[0-2])-30|(0[13578]|1[02])-31)"
+_TIME = "T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?"
+_ZONE = "(Z|[+-][0-9]{2}:[0-9]{2})?"
+DATE_PATTERNS = {
+    XSD + "gYear": f"{_YEAR}{_ZONE}",
+    XSD + "gYearMonth": f"{_YEAR}-{_MONTH}{_ZONE}",
+    XSD + "date": f"{_YEAR}-{_MONTH_DAY}{_ZONE}",
+    XSD + "dateTime": f"{_YEAR}-{_MONTH_DAY}{_TIME}{_ZONE}",
+    XSD + "dateTimeStamp": f"{_YEAR}-{_MONTH_DAY}{_TIME}{_ZONE}",
+}
+
+_CODE_TYPES = {
+    XSD + name for name in ("token", "normalizedString", "anyURI", "language", "Name", "NCName")
+}
+
+_NUMBERS = {datatype: re.compile(pattern) for datatype, pattern in NUMBER_PATTERNS.items()}
+_DATES = {datatype: re.compile(pattern) for datatype, pattern in DATE_PATTERNS.items()}
+_DATE_PARTS = re.compile("(-?[0-9]+)(?:-([0-9]{2})(?!:)(?:-([0-9]{2})(?!:))?)?")
+_REAL = re.compile(REAL)
+
+
+def measure(term: Term) -> tuple[str, float] | None:
+    """A literal's scale and its value on it, if it has one.
+
+    Every XSD number is on the scale NUMBER. A date counts as the day that is written, whatever
+    its time and zone, and a year or month as its first day. Any datatype outside XSD and RDF is a
+    unit, and a scale of its own.
+    """
+    text, datatype, _ = split_literal(term)
+    if datatype in _DATES:
+        parts = _DATE_PARTS.match(text)
+        if not parts or not _DATES[datatype].fullmatch(text):
+            return None
+        year, month, day = map(int, parts.groups("1"))
+        return DATE, float(year * 10000 + month * 100 + day)
+    if datatype in _NUMBERS:
+        scale, pattern = NUMBER, _NUMBERS[datatype]
+    elif datatype.startswith((XSD, RDF)):
+        return None
+    else:
+        scale, pattern = datatype, _REAL
+    if not pattern.fullmatch(text):
+        return None
+    value = float(text)
+    if datatype == XSD + "float":  # stores keep only single precision
+        with np.errstate(over="ignore"):
+            value = float(str(np.float32(value)))
+    return (scale, value) if math.isfinite(value) else None
+
+
+def is_nameable(term: Term) -> bool:
+    """Whether every engine leaves the literal as it is, so that a condition can name it."""
+    text, datatype, _ = split_literal(term)
+    if datatype in (STRING, TAGGED):
+        return True
+    if datatype == BOOLEAN:
+        return text in ("true", "false")
+    if datatype in _CODE_TYPES or not datatype.startswith((XSD, RDF)):
+        return text == " ".join(text.split()) and not _REAL.fullmatch(text)
+    return False

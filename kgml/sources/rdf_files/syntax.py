@@ -1,0 +1,171 @@
+"""Parsing RDF as it is really published, with pyoxigraph. Nothing is fetched, nothing else opened.
+
+The parser is lenient, since DBpedia's IRIs are not all valid. This module catches what that lets
+through, and turns errors into messages.
+"""
+
+import io
+import re
+from codecs import BOM_UTF8
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, count, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+import numpy as np
+import pyoxigraph as ox
+from pyoxigraph import RdfFormat
+
+from kgml._util.arrays import Ints
+from kgml._util.progress import stage
+from kgml.files import FilePath, reading, suffix_of
+from kgml.messages import KgmlError
+from kgml.sources.rdf_files import xml
+
+_HTML = re.compile(rb"(?is)\s*(?:<\?xml.*?\?>)?(?>\s*<!--.*?-->)*\s*<(!doctype\s+)?html[\s>]")
+_XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s[^>]*xmlns)|(\xff\xfe|\xfe\xff\0)<\0?[?r]")
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_PREFIXES = re.compile(rb"(?im)^\s*@?(prefix|base)\s")
+_BY_SUFFIX = {".nt": RdfFormat.N_TRIPLES, ".nq": RdfFormat.N_QUADS, ".nquads": RdfFormat.N_QUADS}
+_BATCH = 100_000  # triples between looks at the progress bar, and at Ctrl-C
+_ADVICE = {
+    "LoadDocumentCallback": "its @context is in another document, which kgml doesn't fetch."
+    " Put the context into the file, or convert it to Turtle.",
+    "not allowed in regular RDF": "it has rules or other statements that are not RDF."
+    " Remove them, or give the facts alone.",
+    "buffer maximal size": "one term is longer than 16 MB, or lacks its closing quote or >."
+    " Correct or remove it.",
+    "Invalid UTF-8": "this is not UTF-8 text. Save the file as UTF-8.",
+    "Line jumps": "a string lacks its closing quote. Correct the line.",
+}
+
+
+class Parsed(NamedTuple):
+    syntax: RdfFormat
+    nodes: list[Any]  # distinct terms, as pyoxigraph gives them
+    rows: Ints  # their positions: subject, predicate, object and, where it matters, graph
+    prefixes: dict[str, str]
+
+
+def parse(path: FilePath, base: str, with_graphs: bool) -> Parsed:
+    with reading(path) as opened:
+        file: IO[bytes] = opened if opened.seekable() else io.BytesIO(opened.read())
+        syntax = _syntax(path, _rewound(file).read(4096))
+        if syntax == RdfFormat.RDF_XML:
+            return _parse_xml(path, file, base)
+        quads = ox.parse(_rewound(file), syntax, base_iri=base, lenient=True)
+        try:
+            nodes, rows = _collect(quads, path, with_graphs or syntax == RdfFormat.N3)
+        except (SyntaxError, MemoryError) as error:
+            last = getattr(error, "lineno", None)
+            raise _refusal(path, syntax, _overrun(file, syntax, base, last) or error) from error
+        broken = any("\n" in node.value for node in nodes if type(node) is ox.NamedNode)
+        if broken and (overrun := _overrun(file, syntax, base, None)):
+            raise _refusal(path, syntax, overrun)
+        return Parsed(syntax, nodes, rows, quads.prefixes)
+
+
+def _syntax(path: FilePath, start: bytes) -> RdfFormat:
+    """By the content where that tells, since an .owl file may hold any syntax."""
+    suffix = suffix_of(path)
+    if _HTML.match(start):
+        raise KgmlError(f"{path} is a web page, not RDF. Download the raw file instead.")
+    if _XML.match(start):
+        return RdfFormat.RDF_XML
+    if re.search(b"[\0-\x08]", start[:8]):
+        raise KgmlError(
+            f"{path} is not UTF-8 text. Unpack it, unless its name ends in .gz or .bz2,"
+            " or save it as UTF-8."
+        )
+    if _JSON.match(start) or suffix == ".jsonld":
+        return RdfFormat.JSON_LD
+    if suffix == ".n3":
+        return RdfFormat.N3
+    if suffix in _BY_SUFFIX and not _PREFIXES.search(start):
+        return _BY_SUFFIX[suffix]
+    return RdfFormat.TRIG  # which takes in Turtle
+
+
+def _rewound(file: IO[bytes]) -> IO[bytes]:
+    file.seek(0)
+    if file.read(len(BOM_UTF8)) != BOM_UTF8:
+        file.seek(0)
+    return file
+
+
+def _collect(quads: Iterable[ox.Quad], path: FilePath, graphs: bool) -> tuple[list[Any], Ints]:
+    # This is the hot loop of loading, and within a batch all of it runs in C.
+    parts = ("subject", "predicate", "object", "graph_name")[: 3 + graphs]
+    ids: defaultdict[Any, int] = defaultdict(count().__next__)
+    coded = map(ids.__getitem__, chain.from_iterable(map(attrgetter(*parts), quads)))
+    batches: list[Ints] = []
+    with stage(f"Reading {Path(path).name}") as advance:
+        while not batches or len(batches[-1]):
+            batches.append(np.fromiter(islice(coded, _BATCH * len(parts)), np.int32))
+            advance(len(batches[-1]) // len(parts))
+    return list(ids), np.concatenate(batches).reshape(-1, len(parts))
+
+
+def _parse_xml(path: FilePath, file: IO[bytes], base: str) -> Parsed:
+    syntax = RdfFormat.RDF_XML
+
+    def read(stream: IO[bytes]) -> Parsed:
+        quads = ox.parse(stream, syntax, base_iri=base, lenient=True)
+        return Parsed(syntax, *_collect(quads, path, False), document.prefixes)
+
+    try:
+        document = xml.check(_rewound(file))
+    except SyntaxError as error:
+        raise _refusal(path, syntax, error) from error
+    if document.is_owl_xml:
+        raise KgmlError(f"{path} is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle.")
+    if document.plain:
+        try:
+            return read(_rewound(file))
+        except SyntaxError:
+            pass  # expat may know better, and will know the line
+    restated = xml.Restated(_rewound(file))
+    try:
+        return read(cast(IO[bytes], restated))
+    except SyntaxError as error:
+        error.lineno = restated.line
+        raise _refusal(path, syntax, error) from error
+
+
+def _overrun(file: IO[bytes], syntax: RdfFormat, base: str, last: int | None) -> SyntaxError | None:
+    """The first string or IRI, up to a line, that lacks its end and so swallows what follows."""
+    if syntax == RdfFormat.JSON_LD:
+        return None
+    quads = ox.parse(_rewound(file), syntax, base_iri=base)
+    before = None
+    while True:  # the strict parser goes on after an error
+        try:
+            for _ in quads:
+                pass
+            return None
+        except MemoryError:
+            return None
+        except SyntaxError as error:
+            if not error.lineno or (last and error.lineno > last) or error.args == before:
+                return None
+            before = error.args
+            if "Line jumps" in error.msg:
+                return error
+            if "IRI" in error.msg and error.end_lineno != error.lineno:
+                return SyntaxError("an IRI lacks its closing >", ("", error.lineno, 0, ""))
+
+
+def _refusal(path: FilePath, syntax: RdfFormat, error: Exception) -> KgmlError:
+    cause = re.sub(r"^Parser error .*?: ", "", getattr(error, "msg", str(error)))
+    advice = next((told for sign, told in _ADVICE.items() if sign in cause), None)
+    line = getattr(error, "lineno", None)
+    name = "Turtle" if syntax == RdfFormat.TRIG else syntax.name
+    next_step = "Correct the file, or fetch it again."
+    if syntax == RdfFormat.TRIG and line == 1 and suffix_of(path) not in (".ttl", ".trig"):
+        next_step = "If it is a table or N-Quads, end its name in .csv, .tsv, .arff or .nq."
+    return KgmlError(
+        f"Can't read {path} as {name}{f', at line {line}' if line else ''}:"
+        f" {advice or f'{cause[:200]}. {next_step}'}"
+    )

@@ -1,0 +1,1 @@
+"""Tables as sources, and tables of labels and entities."""

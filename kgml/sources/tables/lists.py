@@ -1,0 +1,112 @@
+"""Users' tables of labels and lists of entities."""
+
+import re
+from collections import defaultdict
+
+from kgml.files import FilePath
+from kgml.messages import KgmlError, Note, Topic, some_of, warn
+from kgml.rdf.labels import Label, label_of_term
+from kgml.rdf.names import Names
+from kgml.sources.tables.cells import EMPTY, note_lookalikes, text_term
+from kgml.sources.tables.sheets import Sheet, find_sheet, rows_in, sheet_text
+
+
+def read_labels(path: FilePath, names: Names) -> dict[str, Label]:
+    """Each entity's label, from a table with the columns `entity` and `label`."""
+    text = sheet_text(path)
+    sheet = find_sheet(path, text, "entity", "label")
+    if not sheet:
+        raise KgmlError(
+            f"{path} needs a header with the columns `entity` and `label`, but begins with"
+            f" {text.lstrip()[:80].splitlines()[0]!r}. Add that header, or rename the columns."
+        )
+    cells = sheet.column("label") or ()
+    filled = (cell for cell in dict.fromkeys(cells) if cell not in EMPTY)
+    labels = {cell: _label_in(cell, names) for cell in filled}
+    entities = entities_in(sheet, names)
+    found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
+    note_lookalikes(str(path), labels.values())
+    return found
+
+
+def one_label_each(
+    table: str, entities: list[str], labels: list[Label | None], names: Names
+) -> dict[str, Label]:
+    """Rows with no label are left out, and rows that disagree are refused."""
+    found: dict[str, Label] = {}
+    clashes: dict[str, set[str]] = defaultdict(set)
+    for entity, label in zip(entities, labels, strict=True):
+        if label is not None and found.setdefault(entity, label) != label:
+            clashes[entity] |= {found[entity], label}
+    if clashes:
+        named = (
+            f"{names.shorten(entity)} ({' and '.join(map(names.shorten, sorted(held)))})"
+            for entity, held in clashes.items()
+        )
+        raise KgmlError(
+            f"{table} has conflicting labels for {len(clashes):,} of its entities:"
+            f" {some_of(named, 10)}. Keep one row for each."
+        )
+    if not found:
+        raise KgmlError(f"No row of {table} has a label. Fill in the column of labels.")
+    if bare := [entity for entity in dict.fromkeys(entities) if entity not in found]:
+        warn(
+            Note(
+                f"{table}: left out {len(bare):,} entities with no label: {some_of(bare)}.",
+                topic=Topic.LEFT_OUT,
+            )
+        )
+    return found
+
+
+def read_entities(path: FilePath, names: Names) -> list[str]:
+    """Entities in the file's order, from a table with an `entity` column or one IRI a line."""
+    text = sheet_text(path)
+    if sheet := find_sheet(path, text, "entity"):
+        return entities_in(sheet, names)
+    rows = [row for row in rows_in(path, text, "\t") if not row.cells[0].startswith("#")]
+    # A spreadsheet pads rows with separators. An IRI, too, may end in one, but not every IRI.
+    padding = next((mark for mark in ";," if all(r.cells[0].endswith(mark) for r in rows)), "")
+    start = next((i for i, row in enumerate(rows) if re.match(r"<?[\w+.-]*:\S", row.cells[0])), 0)
+    if start:
+        warn(
+            Note(
+                f"{path}: the IRIs begin on line {rows[start].line}; what is above is skipped.",
+                topic=Topic.LEFT_OUT,
+            )
+        )
+    cells = [row.cells[0].rstrip(padding) for row in rows[start:]]
+    parted = len(cells) > 1 and all(re.search("[;,](?!_)", cell) for cell in cells)
+    entities = []
+    for (line, (_, *more)), cell in zip(rows[start:], cells, strict=True):
+        if not cell:
+            continue
+        if more or parted or re.search(r'[;,]\s*(<|"|https?://)|>\s*[;,]', cell):
+            raise KgmlError(
+                f"{path}, line {line}: there is more than one IRI or cell. Give one IRI a line,"
+                " or a header that names the `entity` column."
+            )
+        entities.append(entity_iri(cell, names, f"{path}, line {line}"))
+    if not entities:
+        raise KgmlError(f"{path} names no entity. Give one IRI a line.")
+    return entities
+
+
+def entities_in(sheet: Sheet, names: Names) -> list[str]:
+    return [
+        entity_iri(cell, names, f"{sheet.name}, line {line}")
+        for line, cell in zip(sheet.lines, sheet.column("entity") or (), strict=True)
+    ]
+
+
+def entity_iri(cell: str, names: Names, place: str) -> str:
+    if not cell:
+        raise KgmlError(f"{place}: the entity is empty. Fill it in, or remove the row.")
+    try:
+        return names.expand(cell)
+    except KgmlError as error:
+        raise KgmlError(f"{place}: ", *error.args) from error
+
+
+def _label_in(cell: str, names: Names) -> Label:
+    return label_of_term(text_term(cell, names))

@@ -1,0 +1,88 @@
+"""The outline of a query's text. A full parser would refuse the extensions that servers take."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kgml.messages import KgmlError
+from kgml.rdf.serializer import is_writable
+
+_OPAQUE = re.compile(
+    r"""
+    \"{3}(?:\\.|[^\\])*?\"{3} | '{3}(?:\\.|[^\\])*?'{3}  # long strings
+    | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
+    | <[^<>"{}|^`\s]*>  # IRIs
+    | \\.  # an escape in a prefixed name
+    | \#[^\n\r]*
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_NAME = re.compile(r"[?$]\w+|(?:[^\W\d_][\w.-]*)?:[\w.:%~-]*|@[a-zA-Z-]+")
+_READS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE")
+_WRITES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH")
+
+
+class QueryParts(NamedTuple):
+    prologue: str
+    form: str  # SELECT, ASK, CONSTRUCT or DESCRIBE
+    head: str  # what is selected, or the template with its braces
+    dataset: str  # the FROM clauses, which a subquery may not have
+    body: str  # from WHERE to the end
+
+
+def has_keyword(text: str, keyword: str) -> bool:
+    return _keyword(keyword).search(_bare(text)) is not None
+
+
+def undeclared_prefixes(text: str) -> list[str]:
+    masked = _masked(text)
+    names = _NAME.findall(re.sub(r"(?<!\w)_:", "?", masked))  # _:b is a blank node
+    used = {name.partition(":")[0] for name in names if ":" in name}
+    return sorted(used - set(re.findall(r"PREFIX\s+([^\s:]*):", masked, re.IGNORECASE)))
+
+
+def split_query(text: str, prefixes: Mapping[str, str]) -> QueryParts:
+    """Cut a query up. The prologue gains those of the prefixes that it uses and doesn't declare."""
+    masked, bare = _masked(text), _bare(text)
+    form = _keyword("|".join(_READS + _WRITES)).search(bare)
+    if form and form[0].upper() in _WRITES:
+        raise KgmlError("kgml only reads. Give a SELECT, an ASK or a CONSTRUCT, not an update.")
+    if not form:
+        raise KgmlError("The query has no SELECT, ASK or CONSTRUCT. Check its spelling.")
+    start = end = form.end()
+    if bare[start:].lstrip().startswith("{") and form[0].upper() == "CONSTRUCT":
+        end = bare.find("}", start) + 1
+    else:
+        depth = 0  # an expression in parentheses may hold an EXISTS with braces
+        for token in re.finditer(r"[(){]|\b(FROM|WHERE)\b|\Z", bare[start:], re.IGNORECASE):
+            depth += (token[0] == "(") - (token[0] == ")")
+            end = start + token.start()
+            if not depth and token[0] != ")":
+                break
+    clauses = re.match(r"(\s*FROM\s*(NAMED\s*)?(<~*>|[^\s{]+))*", masked[end:], re.IGNORECASE)
+    body = end + (clauses.end() if clauses else 0)
+
+    known = [p for p in undeclared_prefixes(text) if is_writable(prefixes.get(p, ""))]
+    prologue = text[: form.start()] + "".join(f"PREFIX {p}: <{prefixes[p]}> " for p in known)
+    return QueryParts(prologue, form[0].upper(), text[start:end], text[end:body], text[body:])
+
+
+def _masked(text: str) -> str:
+    """The text at the same length, with nothing left to read in strings, IRIs and comments."""
+
+    def mask(match: re.Match[str]) -> str:
+        first, length = match[0][0], len(match[0])
+        return (
+            f"<{'~' * (length - 2)}>" if first == "<" else (" " if first == "#" else "~") * length
+        )
+
+    return _OPAQUE.sub(mask, text)
+
+
+def _bare(text: str) -> str:
+    """The same, with nothing left of names either, so that every word is a keyword."""
+    return _NAME.sub(lambda match: "~" * len(match[0]), _masked(text))
+
+
+def _keyword(words: str) -> re.Pattern[str]:
+    return re.compile(f"(?<![A-Z_])({words})(?![A-Z_])", re.IGNORECASE)

@@ -1,0 +1,1 @@
+"""What to learn: the entities, the target, and each entity's label."""

@@ -1,0 +1,116 @@
+"""Which entities to work on. An entity is its full IRI, however the user named it."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, TypeAlias
+
+from kgml._util.checks import one_column, require_integer
+from kgml.conditions import AtLeast, Under
+from kgml.files import FilePath, user_path
+from kgml.messages import KgmlError, Note, Topic, command, option, warn
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.sources import SourceLike, open_source
+from kgml.sources.base import Source, sampled
+from kgml.sources.tables.lists import read_entities
+
+Entities: TypeAlias = FilePath | Iterable[Any]  # a file that lists them, or IRIs and prefixed names
+
+
+def entity_iris(given: Entities, names: Names) -> list[str]:
+    """In the order given."""
+    if isinstance(given, str) and ":" in given and not user_path(given).exists():
+        raise KgmlError(f"There is no file {given}. To name one entity, give a list of one.")
+    if isinstance(given, str | PathLike):
+        return read_entities(given, names)
+    return [names.expand(str(entity)) for entity in one_column(given, "entities").tolist()]
+
+
+def select_entities(
+    source: SourceLike,
+    entities: Entities | None = None,
+    *,
+    of_class: str | None = None,
+    sample: int | None = None,
+) -> list[str]:
+    """The IRIs of the given entities, or else of a class's members, or else of a table's rows.
+
+    Args:
+        source: What `open_source` takes or returns.
+        entities: IRIs or prefixed names, or a file that lists them.
+        of_class: A class, whose subclasses' members count too.
+        sample: The most entities to take. They are the same ones every time.
+
+    Raises:
+        KgmlError: If nothing says which entities are meant, or the class has no members.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> kgml.select_entities(zoo, of_class="zoo:Visitor")
+        ['http://example.org/zoo#heron', 'http://example.org/zoo#stoat']
+    """
+    source = open_source(source)
+    if entities is not None:
+        return at_most(entity_iris(entities, source.names), sample)
+    if of_class:
+        members, notes = entities_having(source, source.names.expand(of_class), None, sample)
+        warn(*notes)
+        return members
+    if not source.rows:
+        raise KgmlError(
+            "Say which entities are meant: give ",
+            option("entities"),
+            " or ",
+            option("of_class"),
+            ".",
+        )
+    return at_most(list(source.rows), sample)
+
+
+def at_most(entities: list[str], sample: int | None) -> list[str]:
+    if sample is None:
+        return entities
+    require_integer("The size of the sample", sample, least=1)
+    return sampled(set(entities), sample)
+
+
+def class_scope(source: Source, of_class: str) -> AtLeast:
+    """Membership of a class, as a condition."""
+    profile = source.profile
+    steps = tuple(step for step in profile.class_hierarchy if source.has_predicate(step.predicate))
+    return AtLeast(1, (Step(profile.type_predicate),), Under(of_class, steps))
+
+
+def entities_having(
+    source: Source, of_class: str | None, having: str | None, sample: int | None
+) -> tuple[list[str], list[Note]]:
+    """The members of a class that have a predicate, sorted, and notes on those left out."""
+    entities, total, blank = source.select(of_class, having, sample or source.profile.sample)
+    if not entities:
+        cause = _why_none(source, of_class, having)
+        raise KgmlError(f"{cause} ", command("describe"), " lists what the source holds.")
+    return entities, [*blank_notes(blank), *sample_notes(len(entities), total)]
+
+
+def blank_notes(count: int) -> list[Note]:
+    fact = f"Left out {count:,} blank nodes, since an entity needs an IRI."
+    return [Note(fact, topic=Topic.LEFT_OUT)] if count else []
+
+
+def sample_notes(size: int, total: int) -> list[Note]:
+    fact = f"Took a sample of {size:,} of {total:,} entities."
+    note = Note(fact, option("sample"), " sets its size.", topic=Topic.LEFT_OUT)
+    return [note] if size < total else []
+
+
+def _why_none(source: Source, of_class: str | None, having: str | None) -> str:
+    names = source.names
+    if having and not source.has_predicate(having):
+        hint = names.suggestion(having, source.known_predicates())
+        return f"No triple has the target {names.shorten(having)}.{hint}"
+    if of_class and not (having and source.select(of_class, None, 1).total):
+        hint = names.suggestion(of_class, source.known_classes())
+        return f"The class {names.shorten(of_class)} has no members.{hint}"
+    who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
+    return f"No {who} has {names.shorten(having or '')}."
