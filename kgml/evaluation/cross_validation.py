@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Ints
+from kgml._util.arrays import Floats, Ints
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
 from kgml.evaluation.folds import Fold
@@ -22,9 +22,13 @@ INNER_FOLDS = 5
 class FoldResult(NamedTuple):
     """Of one learner in one fold."""
 
-    predicted: Ints  # for the test rows
+    probabilities: Floats  # test rows by labels
     training_accuracy: float
     size: tuple[int, int] | None  # a tree's leaves and conditions
+
+    @property
+    def predicted(self) -> Ints:
+        return np.asarray(self.probabilities.argmax(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +83,11 @@ def try_one(
     rows = np.append(split.training, np.arange(len(labels), len(table)))
     known = np.append(labels[split.training], np.full(len(table) - len(labels), UNLABELLED))
     predictor = learner.fit(table.take(rows), known, label_names)
-    predicted = predictor.probabilities(table.truth(predictor.conditions)).argmax(axis=1)
+    probabilities = predictor.probabilities(table.truth(predictor.conditions))
+    predicted = probabilities.argmax(axis=1)
     fit = float((predicted[split.training] == labels[split.training]).mean())
     size = (tree.leaves, tree.size) if (tree := as_tree(predictor)) else None
-    return predictor, FoldResult(predicted[split.test], fit, size)
+    return predictor, FoldResult(probabilities[split.test], fit, size)
 
 
 def _try_each(

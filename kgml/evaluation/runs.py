@@ -46,8 +46,7 @@ def run_on_test_set(validation: CrossValidation, group: list[Candidate]) -> dict
                 validation.whole, validation.labels, validation.label_names, split, learner
             )
             truth = truth_of(predictor.conditions, source, tested, held_out=tested)
-        predicted = predictor.probabilities(truth).argmax(axis=1)
-        runs[each.name] = [(chosen, outcome._replace(predicted=predicted))]
+        runs[each.name] = [(chosen, outcome._replace(probabilities=predictor.probabilities(truth)))]
     return runs
 
 
