@@ -16,6 +16,7 @@ from benchmarks.tasks import load_tasks
 from kgml.conditions import Anything, AtLeast, Is, Range
 from kgml.export.model_file import read_model
 from kgml.export.owl import Ontology, to_owl
+from kgml.export.owl.xml import to_xml
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
 from kgml.messages import KgmlError
@@ -115,7 +116,7 @@ def test_hermit_gives_kgmls_leaves_and_the_ontologies_are_owl_2_dl(hermit, tmp_p
     assert hermit(asked) == [""] * len(asked)
 
     whole = [to_owl(tree, syntax="xml"), to_owl(tree, harbour, syntax="xml")]
-    undeclared = whole[0].replace(f'<rdf:type rdf:resource="{OWL}Class"/>', "", 1)
+    undeclared = whole[0].replace("owl:Class", "rdf:Description", 2)  # the first element
     files = [tmp_path / f"{i}.owl" for i in range(len(asked) + 3)]
     for path, text in zip(files, [*asked, *whole, undeclared], strict=True):
         path.write_text(text, "utf-8")
@@ -165,6 +166,14 @@ def test_the_ontology_is_the_same_in_both_syntaxes_and_any_order_of_triples():
         rdflib.Graph().parse(data=to_owl(small, syntax=s), format=s) for s in ("turtle", "xml")
     )
     assert isomorphic(turtle, xml)
+
+
+def test_xml_holds_classes_prefixes_and_text_that_xml_is_fussy_about():
+    turtle = f"""@prefix xml: <{EX}> .
+        xml:a a xml:12, <{OWL}NamedIndividual> ; xml:p "a\\r\\nb", [ xml:p (1 2) ] ."""
+    given = rdflib.Graph().parse(data=turtle, format="turtle")
+    assert isomorphic(given, rdflib.Graph().parse(data=to_xml(turtle), format="xml"))
+    assert to_xml(turtle) == to_xml(turtle)
 
 
 def test_leaves_are_labelled_classes_with_support_and_confidence(tree):

@@ -29,12 +29,12 @@ def imported_by(line):
         encoding="utf-8",
         check=True,
     )
-    return {line.rpartition("| ")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    return {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
 
 
 def test_a_command_imports_only_what_it_uses():
     assert not imported_by("learn --help") & {"numpy", "rdflib", "pyoxigraph", "logging", "rich"}
-    slow = {"sklearn", "pandas", "rich", "nltk", "joblib", "SPARQLWrapper"}
+    slow = {"sklearn", "pandas", "rich.console", "jinja2", "nltk", "joblib", "SPARQLWrapper"}
     learning = imported_by(f"learn {TASK} -o model.ttl")
     assert "numpy" in learning
     assert not learning & slow

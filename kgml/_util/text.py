@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from unicodedata import category, east_asian_width, normalize
+from unicodedata import normalize
 
 # Controls, line separators, overrides of the writing direction, and what XML can't hold.
 _UNSEEN = re.compile(
@@ -19,7 +19,9 @@ def width(text: str) -> int:
     """How many columns of a terminal the text takes."""
     if text.isascii():
         return len(text)
-    return sum(1 + (east_asian_width(c) in "WF") for c in text if category(c) not in ("Mn", "Cf"))
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def fill(pieces: Iterable[str], room: int, glue: str = " ") -> list[str]:

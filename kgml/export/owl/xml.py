@@ -1,52 +1,39 @@
-"""RDF/XML from kgml's own Turtle. Libraries name blank nodes at random, and this doesn't."""
+"""RDF/XML from kgml's own Turtle, the same every time."""
 
 import re
 from collections import defaultdict
-from itertools import count
 from typing import Any
-from xml.sax.saxutils import escape, quoteattr
 
 import pyoxigraph as ox
 
-from kgml.rdf.terms import STRING
-from kgml.rdf.vocabulary import RDF
+from kgml.rdf.vocabulary import OWL, TYPE
 
 # XML can name only a property whose IRI ends like this.
 XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*$")
 
 
 def to_xml(turtle: str) -> str:
-    triples = ox.parse(turtle, ox.RdfFormat.TURTLE)
-    blanks: dict[str, int] = defaultdict(count().__next__)
-    about: dict[str, list[str]] = defaultdict(list)
-    prefixes = {RDF: "rdf"}
+    parsed = ox.parse(turtle, ox.RdfFormat.TURTLE)
+    # The parser names blank nodes at random.
+    blanks: dict[Any, ox.BlankNode] = defaultdict(lambda: ox.BlankNode(f"b{len(blanks)}"))
+    about: dict[Any, list[ox.Triple]] = defaultdict(list)
 
-    def pointer(node: Any, attribute: str) -> str:
-        if isinstance(node, ox.BlankNode):
-            return f'rdf:nodeID="b{blanks[node.value]}"'
-        return f"rdf:{attribute}={quoteattr(node.value)}"
+    def numbered(node: Any) -> Any:
+        return blanks[node] if isinstance(node, ox.BlankNode) else node
 
-    for triple in triples:
-        start, value = XML_NAME.split(triple.predicate.value)[0], triple.object
-        if start not in prefixes:
-            known = (
-                name for name, iri in sorted(triples.prefixes.items()) if iri == start and name
-            )
-            prefixes[start] = next(known, f"_{len(prefixes)}")
-        tag = f"{prefixes[start]}:{triple.predicate.value.removeprefix(start)}"
-        if isinstance(value, ox.Literal):
-            datatype = (
-                "" if value.datatype.value == STRING else f" {pointer(value.datatype, 'datatype')}"
-            )
-            kind = f' xml:lang="{value.language}"' if value.language else datatype
-            element = f"<{tag}{kind}>{escape(value.value)}</{tag}>"
-        else:
-            element = f"<{tag} {pointer(value, 'resource')}/>"
-        about[pointer(triple.subject, "about")].append(f"    {element}\n")
-    declared = "".join(f"\n    xmlns:{name}={quoteattr(iri)}" for iri, name in prefixes.items())
-    described = (
-        f"  <rdf:Description {s}>\n{''.join(said)}  </rdf:Description>\n"
-        for s, said in about.items()
-    )
-    head = '<?xml version="1.0" encoding="utf-8"?>'
-    return f"{head}\n<rdf:RDF{declared}>\n{''.join(described)}</rdf:RDF>\n"
+    for quad in parsed:
+        subject = numbered(quad.subject)
+        about[subject].append(ox.Triple(subject, quad.predicate, numbered(quad.object)))
+    triples = (triple for said in about.values() for triple in sorted(said, key=_is_foreign_type))
+    # XML reserves the prefixes that start with "xml".
+    prefixes = {p: iri for p, iri in parsed.prefixes.items() if not p.lower().startswith("xml")}
+    written = ox.serialize(triples, format=ox.RdfFormat.RDF_XML, prefixes=prefixes)
+    assert written is not None
+    return written.decode().replace("\r", "&#13;") + "\n"  # a reader takes a bare \r for \n
+
+
+def _is_foreign_type(triple: ox.Triple) -> bool:
+    """A type that comes first names the subject's element, and not every class is an XML name."""
+    of = triple.object
+    named = isinstance(of, ox.NamedNode) and not of.value.startswith(OWL)
+    return named and triple.predicate.value == TYPE
