@@ -9,13 +9,15 @@ import subprocess
 from urllib.parse import unquote
 
 import pytest
+from jinja2 import UndefinedError
 
 import kgml
-from kgml.export.html.models import model_html
+from kgml._util.html import render
+from kgml.export.html import model_html
 from kgml.report import evaluation_report, model_report
 from tests.graphs import source_of
 from tests.needs import need
-from tests.shown import MARKUP, SCRIPTS, awkward_model, chain, noisy_task
+from tests.shown import CONTROLS, MARKUP, SCRIPTS, awkward_model, chain, noisy_task
 
 NEAR = kgml.FeatureSettings(depth=1)
 
@@ -29,7 +31,7 @@ function measure(frame) {
   document.body.textContent = "MEASURED" + encodeURIComponent(JSON.stringify({
     headings: all("h2").map(each => each.textContent),
     rules: all(".rules tbody tr").length,
-    curves: all(".curve polyline").length,
+    curves: all(".chart polyline").length,
     links: [...new Set(all("a").map(each => each.getAttribute("href").slice(0, 2)))].sort(),
     active: all("script, img, iframe, link, object").length,
     fetched: frame.contentWindow.performance.getEntriesByType("resource").length,
@@ -135,3 +137,22 @@ def test_fragments_for_a_notebook():
         assert "<script" not in fragment
     assert model_html(chain(500, goes_on=True)).count("(2 of 2)") == 500
     assert "no reasons" in model_html(kgml.learn(source, task, "svm", NEAR))
+
+
+def test_every_display_keeps_text_as_text_and_spells_out_controls():
+    source, task = noisy_task((MARKUP, CONTROLS, "c"), entities=60)
+    learners = {MARKUP + CONTROLS: "c45", "bayes": "bayes"}
+    evaluation = kgml.evaluate(source, task, learners, NEAR, folds=2)
+    model = kgml.learn(source, task, "id3", NEAR)
+    displayed = [task, model, evaluation, kgml.predict(model, source, task.entities)]
+    displayed.append(kgml.describe(source_of(':a :p "<script>alert(1)\\u001b[2J" .')))
+    pages = [each._repr_html_() for each in displayed]
+    for page in (*pages, evaluation_report(evaluation, source, task, learners, NEAR)):
+        assert "&lt;script&gt;" in page
+        assert "[2J" in page
+        assert not re.search('<script|<img|href="javascript|[\x00\x07\x1b\u202e]', page)
+
+
+def test_a_template_that_lacks_a_value_fails():
+    with pytest.raises(UndefinedError, match="summary"):
+        render("notebook/table.html", rows=[["a"]], more="")

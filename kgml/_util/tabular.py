@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from kgml._util.html import render
 from kgml._util.text import columns, visible
 
 if TYPE_CHECKING:
@@ -36,11 +36,8 @@ class Tabular(ABC):
         return "\n".join([visible(self.summary), *lines, *filter(None, [more])])
 
     def _repr_html_(self) -> str:
-        import pandas as pd
-
-        (header, *rows), more = self._head()
-        table = pd.DataFrame(rows, columns=header).to_html(index=False, border=0)
-        return f"<p>{escape(visible(self.summary))}</p>{table}<p>{more}</p>"
+        rows, more = self._head()
+        return render("notebook/table.html", summary=self.summary, rows=rows, more=more)
 
     def _head(self, most: int = _SHOWN) -> tuple[list[list[str]], str]:
         """The header and the first rows as text, and a line on the others."""

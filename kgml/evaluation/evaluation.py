@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING
 
+from kgml._util.html import render
 from kgml.evaluation.html import scores_view
 from kgml.evaluation.results import Result
 from kgml.evaluation.tables import as_text
-from kgml.export.html.markup import style, tag
 from kgml.messages import KgmlError, Note
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
@@ -62,6 +62,5 @@ class Evaluation:
         return self.to_text(brief=True)
 
     def _repr_html_(self) -> str:
-        return str(
-            tag("div", style(), scores_view(self.method, self.results, self.names), kind="kgml")
-        )
+        view = scores_view(self.method, self.results, self.names)
+        return render("notebook/scores.html", view=view)

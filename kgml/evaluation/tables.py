@@ -33,6 +33,11 @@ def summary_rows(results: Sequence[Result]) -> Rows:
     ]
 
 
+def in_detail(results: Sequence[Result]) -> Sequence[Result]:
+    """The majority class gets only its row in the summary, unless it is alone."""
+    return [result for result in results if result.learner != "majority"] or results
+
+
 def label_rows(result: Result, names: Names) -> Rows:
     header = ["precision", "recall", "F1", f"F{result.beta:g}"][: 3 if result.beta == 1 else 4]
     return [["label", *header, "entities"]] + [
@@ -53,13 +58,12 @@ def choices(result: Result) -> str:
 
 def as_text(method: str, results: Sequence[Result], names: Names, brief: bool) -> str:
     parts = [method, _aligned(summary_rows(results))]
-    for result in () if brief else results:
-        if result.learner != "majority" or len(results) == 1:
-            chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
-            parts.append(result.learner + chose)
-            parts.append(_aligned(label_rows(result, names)))
-            if len(result.labels) <= _MAX_CONFUSED_LABELS:
-                parts.append(_aligned(_confusion_rows(result, names)))
+    for result in () if brief else in_detail(results):
+        chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
+        parts.append(result.learner + chose)
+        parts.append(_aligned(label_rows(result, names)))
+        if len(result.labels) <= _MAX_CONFUSED_LABELS:
+            parts.append(_aligned(_confusion_rows(result, names)))
     return "\n\n".join(parts)
 
 

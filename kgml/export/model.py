@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from kgml.export.dot import to_dot
-from kgml.export.html.models import model_html
+from kgml.export.html import model_html
 from kgml.export.model_turtle import to_turtle
 from kgml.export.outline import title
 from kgml.export.owl import to_owl

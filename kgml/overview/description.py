@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
+from kgml._util.html import render
 from kgml._util.text import columns, counted, fill, visible
 from kgml.conditions.wording import describe_path
 from kgml.rdf.names import Names
@@ -54,7 +54,7 @@ class Description:
         return "\n\n".join(map("\n".join, parts)) or visible(f"{self.source} has no triples.")
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
+        return render("notebook/text.html", lines=repr(self).split("\n"))
 
 
 _HEADER = ["predicate", "have it", "each", "values", "most common"]

@@ -1,0 +1,102 @@
+"""What templates/model.html shows of a model: the tree and its rules, or the best evidence."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from kgml._util.html import render
+from kgml.conditions import Condition
+from kgml.conditions.wording import Phrase, Span, clauses
+from kgml.export.outline import colour_of, evidence, label_name, outcome, title
+from kgml.export.svg import to_svg
+from kgml.models.learned import Learned
+from kgml.models.predictors import as_tree
+from kgml.models.rules import shown_premises
+from kgml.models.trees import Tree
+from kgml.rdf.labels import Label
+from kgml.rdf.names import Names
+
+_EVIDENCE = 8  # conditions for each label
+
+
+class LabelView(NamedTuple):
+    name: Span
+    colour: str  # as in the pictures
+
+
+class Bar(NamedTuple):
+    weight: float
+    length: float  # as a share of the longest
+    words: Phrase
+
+
+class ModelView(NamedTuple):
+    """A tree has a picture, and any other model has evidence for each label."""
+
+    svg: str = ""
+    caption: str = ""
+    evidence: Sequence[tuple[LabelView, list[Bar]]] = ()
+
+
+class Example(NamedTuple):
+    entity: Span
+    truly: LabelView | None  # its own label, where the rule gives another
+
+
+class RuleView(NamedTuple):
+    premises: list[tuple[Phrase, bool]]  # each with whether it holds
+    more: int  # premises that are not shown
+    label: LabelView
+    confidence: str
+    counts: str
+    examples: Sequence[Example]
+
+
+def model_html(model: Learned) -> str:
+    return render("notebook/model.html", view=model_view(model))
+
+
+def model_view(model: Learned) -> ModelView:
+    if as_tree(model.predictor):
+        return ModelView(svg=to_svg(model))
+    heading, by_label = evidence(model, _EVIDENCE)
+    greatest = max((weight for reasons in by_label for _, weight in reasons), default=1)
+    bars = [
+        (
+            label_view(model.labels, label, model.names),
+            [Bar(weight, weight / greatest, _words(c, model.names)) for c, weight in reasons],
+        )
+        for label, reasons in enumerate(by_label)
+    ]
+    return ModelView(caption=f"{title(model)}. {heading}", evidence=bars)
+
+
+def rule_views(
+    model: Learned, tree: Tree, examples: Mapping[int, Sequence[Example]]
+) -> list[RuleView]:
+    """One for each leaf. `examples` has some of the entities that reach it."""
+    words, views = cache(partial(_words, names=model.names)), []
+    for rule in tree.rules():
+        premises, more = shown_premises(rule)
+        verdict = outcome(model, tree, rule.leaf)
+        views.append(
+            RuleView(
+                premises=[(words(condition), holds) for condition, holds in premises],
+                more=more,
+                label=label_view(model.labels, verdict.label, model.names),
+                confidence=verdict.confidence,
+                counts=verdict.counts,
+                examples=examples.get(rule.leaf, ()),
+            )
+        )
+    return views
+
+
+def label_view(labels: Sequence[Label], label: int, names: Names) -> LabelView:
+    iri = labels[label] if labels[label].is_iri else None
+    return LabelView(Span(label_name(labels[label], names), iri), colour_of(label))
+
+
+def _words(condition: Condition, names: Names) -> Phrase:
+    phrases = [phrase for clause in clauses(condition, names) for phrase in clause]
+    return tuple(span for phrase in phrases for span in (Span(" "), *phrase))[1:]

@@ -1,1 +1,0 @@
-"""A model in HTML, for a notebook and for the report."""
