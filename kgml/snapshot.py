@@ -28,7 +28,7 @@ from kgml.sources.snapshots import Header
 from kgml.tasks.entities import class_scope
 from kgml.tasks.making import make_task
 from kgml.tasks.task import Task
-from kgml.truth import readable
+from kgml.truth.node_tests import readable
 
 if TYPE_CHECKING:
     from rdflib.query import Result

@@ -1,10 +1,24 @@
 """Random graphs, conditions and models over one small vocabulary, so that conditions often hold."""
 
+from fractions import Fraction
+
 import numpy as np
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from kgml.conditions import AnyOf, Anything, AtLeast, Is, Member, Range, Resource, Under, Words
+from kgml.conditions import (
+    AnyOf,
+    Anything,
+    AtLeast,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Under,
+    Vote,
+    Words,
+)
 from kgml.models.trees import Branch, Forest, Node, Tree
 from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
 from kgml.rdf.graph import Graph
@@ -117,6 +131,10 @@ words = st.builds(Words, st.just("a word"), forms, languages)
 anything = st.builds(Anything, languages)
 
 
+def _fact(step, test):
+    return AtLeast(1, (step,), test)
+
+
 def _conditions(last, tests, counts=(1,)):
     paths = st.tuples(pick([0, 0, 1, 1, 2]), steps, steps, last).map(
         lambda drawn: drawn[3 - drawn[0] :]
@@ -124,6 +142,26 @@ def _conditions(last, tests, counts=(1,)):
     return st.builds(AtLeast, pick(counts), paths, tests, pick([False, False, True]))
 
 
+facts = st.one_of(
+    st.builds(_fact, link_steps, named),
+    st.builds(_fact, pick([Step(TYPE), Step(LINKS[0])]), st.one_of(unders, named)),
+    st.builds(_fact, st.just(Step(VALUE)), texts),
+    st.builds(_fact, pick([Step(VALUE), Step(VALUE), Step(LINKS[1])]), ranges),
+)
+havings = pick([2, 2, 2, 3]).flatmap(lambda size: st.tuples(*[facts] * size)).map(Having)
+having_conditions = _conditions(steps, havings, counts=(1, 1, 1, 2))
+votes = st.builds(
+    lambda path, member, *more: Vote(path, member.via, member.of, *more),
+    st.one_of(
+        st.tuples(link_steps),
+        st.tuples(link_steps, link_steps),
+        pick(LINKS).map(lambda link: (Step(link), Step(link, inverse=True))),
+    ),
+    st.one_of(members, st.builds(Member, pick(LINKS), named)),
+    pick([Fraction(1, 10), Fraction(1, 3), Fraction(1, 2), Fraction(2, 3), Fraction(1)]),
+    st.booleans(),
+    languages,
+)
 value_steps = pick([Step(VALUE), Step(VALUE), Step(LINKS[1]), AnyStep()])
 conditions = st.one_of(
     _conditions(steps, st.one_of(anything, named)),

@@ -151,6 +151,32 @@ def test_broken_files_are_named(loaded, old, new, message):
         loaded(saved("tree").replace(old, new))
 
 
+def votes_and_facts():
+    tested = made.examples_of(made.votes, 8) + made.examples_of(made.having_conditions, 8)
+    return made.model_with(made.tree_with([(0, tested)]))
+
+
+def test_votes_and_facts_come_back(loaded):
+    model = votes_and_facts()
+    assert loaded(to_turtle(model)) == model
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (r'share "\d+/\d+"', 'share "3/2"', "share is not a small fraction"),
+        (r'share "\d+/\d+"', 'share "1/0"', "share is not a small fraction"),
+        (r"kgml:via \S+ ; kgml:share", "kgml:share", "vote has no via"),
+        (r"(?s)(:test\d+)( a kgml:Having.*?kgml:facts \()", r"\1\2 \1", "facts of its own"),
+        (r"facts \( :fact0 [^)]*", "facts ( :fact0 ", "fewer than two facts"),
+        (r"facts \( :fact0", "facts ( :test0", "a fact is a vote"),
+    ],
+)
+def test_broken_votes_and_facts_are_named(loaded, old, new, message):
+    with pytest.raises(KgmlError, match=message):
+        loaded(re.sub(old, new, to_turtle(votes_and_facts())))
+
+
 def test_a_missing_file_and_a_model_that_cannot_be_saved(tmp_path):
     with pytest.raises(KgmlError, match="No such file"):
         read_model(tmp_path / "absent.ttl")
@@ -169,7 +195,8 @@ def test_files_fit_the_shapes_and_the_vocabulary():
     shapes = rdflib.Graph().parse(bundled("ontologies") / "kgml-shapes.ttl")
     vocabulary = rdflib.Graph().parse(bundled("ontologies") / "kgml.ttl")
     defined = {KGML, *map(str, vocabulary.subjects())}
-    for text in [*map(saved, KINDS), *map(to_turtle, made.examples_of(models, 12))]:
+    drawn = [votes_and_facts(), *made.examples_of(models, 12)]
+    for text in [*map(saved, KINDS), *map(to_turtle, drawn)]:
         graph = rdflib.Graph().parse(data=text)
         conforms, _, report = pyshacl.validate(graph, shacl_graph=shapes)
         assert conforms, report

@@ -6,9 +6,10 @@ a condition is false unless the triples make it true.
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import assert_never
 
-from kgml.rdf.paths import Hierarchy, Path
+from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.terms import Term
 
 
@@ -78,7 +79,17 @@ class Words:
     language: str | None = None
 
 
-Test = Anything | Resource | Is | Under | Member | Range | Words
+@dataclass(frozen=True, slots=True)
+class Having:
+    """An IRI or a blank node of which all the facts are true.
+
+    A fact has a count of 1 and one named step, and its test is Is, Under or Range.
+    """
+
+    facts: tuple["AtLeast", ...]
+
+
+Test = Anything | Resource | Is | Under | Member | Range | Words | Having
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +97,7 @@ class AtLeast:
     """The path leads from the entity to at least `count` distinct nodes that pass the test.
 
     With `others`, the entity itself is not one of them. Engines disagree on when two literals are
-    the same, so a count above 1 goes only with Resource, Under or Member.
+    the same, so a count above 1 goes only with Resource, Under, Member or Having.
     """
 
     count: int
@@ -96,19 +107,61 @@ class AtLeast:
 
 
 @dataclass(frozen=True, slots=True)
+class Vote:
+    """Of the voters, at least `share` have the predicate `via` to a node that passes `of`.
+
+    The voters are the distinct IRIs and blank nodes that the path reaches and that have `via` at
+    all. With no voter it is false. The path has one or two named steps, and `share` is above 0.
+    With `others`, the entity itself is no voter. `language` is as in Anything: a source that is
+    read in one language may lack the literals in others, so they must not make a voter.
+    """
+
+    path: Path
+    via: str
+    of: Is | Under
+    share: Fraction
+    others: bool = False
+    language: str | None = None
+
+    @property
+    def voter(self) -> Having:
+        """The test of a node that votes. No other Having has just one fact, or tests Anything."""
+        return Having((AtLeast(1, (Step(self.via),), Anything(self.language)),))
+
+    @property
+    def in_favour(self) -> Member:
+        """The test of a voter that counts towards the share."""
+        return Member(self.via, self.of)
+
+
+Atom = AtLeast | Vote
+
+
+@dataclass(frozen=True, slots=True)
 class AnyOf:
-    members: tuple[AtLeast, ...]
+    members: tuple[Atom, ...]
 
 
-Condition = AtLeast | AnyOf
+Condition = Atom | AnyOf
 
 
-def members_of(condition: Condition) -> tuple[AtLeast, ...]:
+def members_of(condition: Condition) -> tuple[Atom, ...]:
     """The conditions of which any one makes this one true."""
     match condition:
-        case AtLeast():
+        case AtLeast() | Vote():
             return (condition,)
         case AnyOf(members):
             return members
         case _:
             assert_never(condition)
+
+
+def counted_tests(atom: Atom) -> tuple[Test, ...]:
+    """The tests whose passing nodes it counts: for a vote, those in favour and then the voters."""
+    match atom:
+        case AtLeast():
+            return (atom.test,)
+        case Vote():
+            return atom.in_favour, atom.voter
+        case _:
+            assert_never(atom)

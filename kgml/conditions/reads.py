@@ -9,6 +9,7 @@ from typing import NamedTuple, assert_never
 from kgml.conditions import (
     Anything,
     Condition,
+    Having,
     Is,
     Member,
     Range,
@@ -16,6 +17,7 @@ from kgml.conditions import (
     Test,
     Under,
     Words,
+    counted_tests,
     members_of,
 )
 from kgml.rdf.literals import DATE, NUMBER
@@ -37,7 +39,8 @@ class Read(NamedTuple):
 def reads_of(*conditions: Condition) -> Iterator[Read]:
     for condition in conditions:
         for member in members_of(condition):
-            yield from reads_of_test(member.path, member.test)
+            for test in counted_tests(member):
+                yield from reads_of_test(member.path, test)
 
 
 def reads_of_test(path: Path, test: Test) -> Iterator[Read]:
@@ -55,6 +58,9 @@ def reads_of_test(path: Path, test: Test) -> Iterator[Read]:
             yield from reads_of_test((*path, Step(via)), of)
         case Range(scale):
             yield Read(path, scale=scale)
+        case Having(facts):
+            for fact in facts:
+                yield from reads_of_test((*path, *fact.path), fact.test)
         case _:
             assert_never(test)
 

@@ -3,18 +3,23 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple, assert_never
 
 from kgml.conditions import (
     Anything,
     AtLeast,
+    Atom,
     Condition,
+    Having,
     Is,
     Member,
     Range,
     Resource,
+    Test,
     Under,
+    Vote,
     Words,
     members_of,
 )
@@ -54,7 +59,12 @@ def describe_test(condition: Condition, holds: bool, names: Names) -> str:
 
 def describe_count(condition: AtLeast, names: Names) -> str:
     """The number that a count compares, such as `number of ex:atom of class ex:Chlorine`."""
-    return spelled(_sentence(replace(condition, count=2), names, "number of").frame)
+    return spelled(_at_least(replace(condition, count=2), names, "number of").frame)
+
+
+def describe_share(vote: Vote, names: Names) -> str:
+    """The number that a vote compares, whatever its own share."""
+    return spelled(_vote(vote, names, "this share"))
 
 
 def describe_path(path: Path, names: Names) -> str:
@@ -85,7 +95,69 @@ def spelled(phrase: Phrase) -> str:
     return "".join(span.text for span in phrase)
 
 
-def _sentence(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence:
+def _sentence(atom: Atom, names: Names) -> _Sentence:
+    match atom:
+        case AtLeast():
+            return _at_least(atom, names)
+        case Vote():
+            return _Sentence(_vote(atom, names))
+        case _:
+            assert_never(atom)
+
+
+def _vote(vote: Vote, names: Names, how_many: str = "") -> Phrase:
+    """Such as `dbo:genre is dbr:Jazz for at least half of its dbo:associatedBand that have one`."""
+    value = _term(vote.of.value if isinstance(vote.of, Is) else vote.of.concept, names)
+    if vote.via in _TYPE_PREDICATES:
+        claim = _phrase("the class is ", value)
+    else:
+        claim = _phrase(_predicate(vote.via, names), _is(vote.of), " ", value)
+    match vote.path:
+        case (Step(out, False), Step(back, True)) if out == back and vote.others:
+            voters = _phrase("the others that share its ", _predicate(out, names), " and")
+        case _:
+            voters = _phrase("its ", "other " * vote.others, _path(vote.path, names), " that")
+    return _phrase(claim, f" for {how_many or _share(vote.share)} of ", voters, " have one")
+
+
+def _share(share: Fraction) -> str:
+    if share == 1:
+        return "all"
+    if share == Fraction(1, 2):
+        return "at least half"
+    return f"at least {share}" if 100 % share.denominator else f"at least {100 * share}%"
+
+
+def _is(test: Test) -> str:
+    return " is under" if isinstance(test, Under) and test.hierarchy else " is"
+
+
+def _facts(having: Having, names: Names) -> _Sentence:
+    """Such as ` of class ex:Carbon whose ex:charge >= 0.5`."""
+    said: Phrase = ()
+    frame: Phrase = ()
+    value: Phrase = ()
+    after_class = False
+    for fact in sorted(having.facts, key=lambda fact: not _names_a_class(fact)):
+        is_class = _names_a_class(fact)
+        said = _phrase(said, frame, " " * bool(value), value)
+        joint = " and " if said and is_class == after_class else " "
+        frame, value = _at_least(fact, names)
+        if is_class:
+            frame = _phrase(joint, "of class")
+        elif isinstance(fact.test, Under):
+            frame = _phrase(joint, "whose ", _path(fact.path, names), _is(fact.test))
+        else:
+            frame = _phrase(joint, "whose ", frame)
+        after_class = is_class
+    return _Sentence(_phrase(said, frame), value)
+
+
+def _names_a_class(fact: AtLeast) -> bool:
+    return _is_type(fact.path) and isinstance(fact.test, Is | Under)
+
+
+def _at_least(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence:
     path, many = _path(condition.path, names), condition.count > 1
     how_many = how_many or (f"has at least {condition.count}" if many else "has some")
     has = _phrase(how_many, " other " if condition.others else " ", path)
@@ -115,6 +187,9 @@ def _sentence(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence
             return _Sentence(_phrase(path, f" {signs[below]} ", _threshold(test, names)))
         case Words(name):
             return ending_in(_phrase(path, " mentions"), _phrase(name))
+        case Having():
+            frame, last = _facts(test, names)
+            return ending_in(_phrase(has, frame), last) if last else _Sentence(_phrase(has, frame))
         case _:
             assert_never(test)
 

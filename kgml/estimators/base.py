@@ -8,7 +8,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator
 
 from kgml._util.checks import one_column
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
 from kgml.rdf.labels import Label, labels_of
@@ -37,7 +37,7 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = tags.input_tags.one_d_array = True
         return tags
 
-    def _open(self, conditions: Sequence[AtLeast] | None = None) -> Source:
+    def _open(self, conditions: Sequence[Atom] | None = None) -> Source:
         """The source to learn from or, given conditions, to test them on."""
         if self.source is None:
             raise KgmlError("There is no source. Give one to `load_model`, or set `source`.")

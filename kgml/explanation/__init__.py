@@ -9,7 +9,7 @@ import numpy as np
 
 from kgml._util.progress import track
 from kgml._util.text import visible
-from kgml.conditions import AtLeast, Condition
+from kgml.conditions import Atom, Condition
 from kgml.conditions.wording import describe_test
 from kgml.explanation.triples import supporting_triples
 from kgml.export.model_file import ModelLike, open_model
@@ -94,7 +94,7 @@ def explain(
     true_of = defaultdict(list)
     for entity, steps in zip(entities, decided, strict=True):
         for condition, holds, _ in steps:
-            if holds and isinstance(condition, AtLeast):
+            if holds and isinstance(condition, Atom):
                 true_of[condition].append(entity)
     source = predictions.source if source is None else open_for(predictions.model, source)
     own = predictions.model.names

@@ -16,12 +16,25 @@ from kgml._util.arrays import (
     rows_of,
     run_starts,
 )
-from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource, Test, Under, Words
+from kgml.conditions import (
+    Anything,
+    Atom,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Test,
+    Under,
+    Vote,
+    Words,
+)
+from kgml.messages import KgmlError
 from kgml.rdf.graph import Graph, Triple
 from kgml.rdf.paths import AnyStep, Step
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.truth import passing
+from kgml.truth.node_tests import passing
 from kgml.truth.tracing import Tracer
 
 MAX_NODES = 10  # of a count above this, only this many are shown
@@ -35,11 +48,13 @@ class _Ways(NamedTuple):
 
 
 def supporting_triples(
-    condition: AtLeast, source: Source, entities: Sequence[str], language: str | None
+    condition: Atom, source: Source, entities: Sequence[str], language: str | None
 ) -> dict[str, tuple[Triple, ...]]:
     """For entities of which the condition is true. Links that only a server has seen, past a hub,
     are missing.
     """
+    if isinstance(condition, Vote):
+        raise KgmlError("A vote can't be explained yet.")
     graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
     wanted, trace = min(condition.count, MAX_NODES), tracer.trace(path)
     ends = rows_of(passing(source, trace.nodes, [condition.test]))
@@ -133,6 +148,8 @@ def _why_passing(source: Source, nodes: Ints, test: Test) -> dict[int, list[Trip
             return _memberships(source, nodes, test)
         case Anything() | Resource() | Is() | Range() | Words():
             return {}
+        case Having():
+            raise KgmlError("Two facts about one node can't be explained yet.")
         case _:
             assert_never(test)
 

@@ -10,12 +10,14 @@ from kgml.conditions import (
     Anything,
     AtLeast,
     Condition,
+    Having,
     Is,
     Member,
     Range,
     Resource,
     Test,
     Under,
+    Vote,
     Words,
 )
 from kgml.messages import KgmlError
@@ -101,6 +103,16 @@ def _condition(condition: Condition | None) -> object:
                 test=_test(test),
                 others=others or None,
             )
+        case Vote(path, via, of, share, others, language):
+            return _record(
+                "Vote",
+                path=_path(path),
+                via=via,
+                of=_test(of),
+                share=str(share),
+                others=others or None,
+                language=language,
+            )
         case AnyOf(members):
             return _record("AnyOf", members=list(map(_condition, members)))
         case _:
@@ -125,6 +137,8 @@ def _test(test: Test) -> object:
             )
         case Words(name, forms, language):
             return _record("Words", name=name, forms=forms, language=language)
+        case Having(facts):
+            return _record("Having", facts=list(map(_condition, facts)))
         case _:
             assert_never(test)
 

@@ -9,13 +9,16 @@ from kgml.conditions import (
     AnyOf,
     Anything,
     AtLeast,
+    Atom,
     Condition,
+    Having,
     Is,
     Member,
     Range,
     Resource,
     Test,
     Under,
+    Vote,
     Words,
 )
 from kgml.conditions.wording import describe
@@ -29,6 +32,7 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.serializer import quoted
+from kgml.rdf.vocabulary import OWL
 
 
 def to_turtle(model: Learned) -> str:
@@ -43,6 +47,7 @@ class _Writer(Document):
         self._labels = [f":{name}" for name in label_names(model)]
         tested = dict.fromkeys([*predictor.conditions, *([model.scope] if model.scope else [])])
         self._conditions = {condition: f":test{i}" for i, condition in enumerate(tested)}
+        self._facts: dict[AtLeast, str] = {}
         self._paths: dict[Path, str] = {}
 
         self.say(
@@ -65,6 +70,8 @@ class _Writer(Document):
         self.heading("Conditions, and the paths that they follow")
         for condition, name in self._conditions.items():
             self._condition(condition, name)
+        for fact, name in self._facts.items():
+            self._condition(fact, name)
         for path, name in self._paths.items():
             self.say(
                 name, "a kgml:Path", lines("kgml:step", map(self._step, path, range(len(path))))
@@ -158,7 +165,7 @@ class _Writer(Document):
         match condition:
             case None:
                 return ""
-            case AtLeast():
+            case AtLeast() | Vote():
                 return f" ; kgml:when {self._conditions[condition]}"
             case AnyOf(members):
                 return f" ; kgml:whenAny {collection(map(self._conditions.__getitem__, members))}"
@@ -188,9 +195,17 @@ class _Writer(Document):
     def _by_label(self, numbers: Iterable[str]) -> str:
         return blank(*[f"{label} {n}" for label, n in zip(self._labels, numbers, strict=True) if n])
 
-    def _condition(self, condition: AtLeast, name: str) -> None:
-        kind, *details = self._test(condition.test)
-        details.append(f"kgml:atLeast {condition.count}" if condition.count > 1 else "")
+    def _condition(self, condition: Atom, name: str) -> None:
+        match condition:
+            case AtLeast(count, _, test):
+                kind, *details = self._test(test)
+                details.append(f"kgml:atLeast {count}" if count > 1 else "")
+            case Vote(share=share, language=language):
+                kind, *details = self._test(condition.in_favour)
+                ratio = f'"{share.numerator}/{share.denominator}"^^{self.spell(OWL + "rational")}'
+                details += [f"kgml:share {ratio}", _language(language)]
+            case _:
+                assert_never(condition)
         details.append("kgml:others true" if condition.others else "")
         self.say(
             name,
@@ -219,6 +234,9 @@ class _Writer(Document):
             case Words(name, forms, language):
                 listed = f"kgml:forms {collection(map(quoted, forms))}"
                 return ["Words", f"kgml:name {quoted(name)}", listed, _language(language)]
+            case Having(facts):
+                names = [self._facts.setdefault(f, f":fact{len(self._facts)}") for f in facts]
+                return ["Having", f"kgml:facts {collection(names)}"]
             case _:
                 assert_never(test)
 

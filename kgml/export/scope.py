@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from kgml.conditions import Anything, AtLeast
+from kgml.conditions import Anything, AtLeast, Atom
 from kgml.messages import KgmlError, Note, Topic, option, warn
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.rdf.serializer import Serializer
@@ -29,7 +29,7 @@ def scope_conditions(model: Learned) -> Sequence[AtLeast]:
     return [AtLeast(1, (step,), Anything()) for step in steps]
 
 
-def scope_pattern(conditions: Iterable[AtLeast], spell: Serializer, tag: str = "1") -> str:
+def scope_pattern(conditions: Iterable[Atom], spell: Serializer, tag: str = "1") -> str:
     blocks = blocks_for([(condition, tag) for condition in conditions], spell)
     # Virtuoso drops a filter on the UNION, and fails to compile a bare isIRI.
     return union([f"{block}\nFILTER(isIRI(COALESCE(?entity, 0)))" for block in blocks])

@@ -11,13 +11,15 @@ from typing import assert_never
 
 from kgml.conditions import (
     Anything,
-    AtLeast,
+    Atom,
+    Having,
     Is,
     Member,
     Range,
     Resource,
     Test,
     Under,
+    Vote,
     Words,
     members_of,
 )
@@ -124,7 +126,9 @@ class _Shapes(Document):
         query = spell.declarations() + query if spell else " ".join(query.split())
         return "sh:target " + blank("a sh:SPARQLTarget", f"sh:select {quoted(query)}")
 
-    def _core(self, condition: AtLeast) -> str | None:
+    def _core(self, condition: Atom) -> str | None:
+        if isinstance(condition, Vote):
+            return None  # core SHACL can't compare two counts
         steps = [step for step in condition.path if isinstance(step, Step)]
         upwards = (step.predicate for read in reads_of(condition) for step in read.hierarchy)
         if (
@@ -173,6 +177,10 @@ class _Shapes(Document):
                 return " ; ".join(
                     filter(None, [f"sh:or ( {string} )", _in_language(language), pattern])
                 )
+            case Having(facts):
+                shapes = [shape for fact in facts if (shape := self._core(fact))]
+                complete = len(shapes) == len(facts)
+                return f"{resource} ; {each('sh:property', shapes)}" if complete else None
             case _:
                 assert_never(test)
 
@@ -181,7 +189,7 @@ class _Shapes(Document):
         return blank(f"sh:inversePath {predicate}") if step.inverse else predicate
 
 
-def _blind(condition: AtLeast) -> AtLeast:
+def _blind(condition: Atom) -> Atom:
     """Any-predicate steps must not follow what the rules have added."""
     path = (
         step if isinstance(step, Step) else replace(step, excluded=step.excluded + _INFERRED)

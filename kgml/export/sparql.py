@@ -9,7 +9,7 @@ from typing import assert_never
 
 import numpy as np
 
-from kgml.conditions import AtLeast, members_of
+from kgml.conditions import Atom, members_of
 from kgml.conditions.wording import describe
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.scope import scope_conditions, scope_pattern
@@ -110,7 +110,7 @@ class _Query:
         )
         return legend + self._labelled(braced(best), _call("COALESCE(", winners))
 
-    def _matches(self, tagged: list[tuple[AtLeast, str]], scope: str) -> str:
+    def _matches(self, tagged: list[tuple[Atom, str]], scope: str) -> str:
         """Each ?entity with the ?tag of each true condition, and with `scope` if it is in scope."""
         if self._entities is None:
             blocks = [scope_pattern(scope_conditions(self._model), self.spell, scope)]

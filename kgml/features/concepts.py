@@ -18,7 +18,7 @@ from kgml.rdf.terms import is_literal
 from kgml.rdf.vocabulary import XSD
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.truth import without_selves
+from kgml.truth.tracing import without_selves
 
 _PLAIN_INTEGER = re.compile(rf'"(0|-?[1-9][0-9]{{0,8}})"\^\^{XSD}integer')  # as labels often are
 _USUAL_DEPTH = 6  # concepts above a node that are never too many

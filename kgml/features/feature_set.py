@@ -23,8 +23,9 @@ from kgml.rdf.paths import Path
 from kgml.rdf.terms import is_literal
 from kgml.sources.base import Source
 from kgml.sources.display_labels import display_labels
-from kgml.truth import language_of, passing, truth_of, without_selves
-from kgml.truth.tracing import Tracer
+from kgml.truth import language_of, truth_of
+from kgml.truth.node_tests import passing
+from kgml.truth.tracing import Tracer, without_selves
 
 MAX_DENSE_CELLS = 250_000_000
 _MAX_LABELLED_TERMS = 5000

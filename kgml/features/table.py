@@ -25,7 +25,7 @@ from kgml._util.arrays import (
     incidence,
     run_starts,
 )
-from kgml.conditions import AtLeast, Range, Resource, Test
+from kgml.conditions import AtLeast, Atom, Range, Resource, Test
 from kgml.features.paths import Paths
 from kgml.features.thresholds import date_between, number_between
 from kgml.rdf.literals import DATE
@@ -93,7 +93,7 @@ class Columns:
 
         self._blocks = [replace(block, cells=block.cells[:0]) for block in blocks]
         self._starts = np.cumsum([0, *(len(block.path) for block in blocks)])
-        self._cuts: dict[AtLeast, Cut] = {}
+        self._cuts: dict[Atom, Cut] = {}
         self.kind = by_column(lambda block: int(block.kind))
         self.depth = by_column(lambda block: block.paths.depth)
         self.least = by_column(lambda block: block.least[block.path])
@@ -134,7 +134,7 @@ class Columns:
         self._cuts[condition] = cut
         return condition
 
-    def cut_of(self, condition: AtLeast) -> Cut:
+    def cut_of(self, condition: Atom) -> Cut:
         """The reverse of `condition`, for conditions that it has returned."""
         return self._cuts[condition]
 
@@ -180,7 +180,7 @@ class Table:
         passes: Matrix = self.cells @ self.columns.selector(cuts)
         return passes
 
-    def truth(self, conditions: Sequence[AtLeast]) -> Matrix:
+    def truth(self, conditions: Sequence[Atom]) -> Matrix:
         """Entities by conditions, for conditions learned from a table with these columns."""
         return self.passing([self.columns.cut_of(condition) for condition in conditions])
 

@@ -10,7 +10,7 @@ from kgml.features.allowance import Allowance
 from kgml.features.paths import Level, Paths
 from kgml.rdf.paths import AnyStep, Step
 from kgml.sources.base import Source
-from kgml.truth import readable
+from kgml.truth.node_tests import readable
 
 
 class _Bundles(NamedTuple):

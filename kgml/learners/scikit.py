@@ -10,14 +10,14 @@ import numpy as np
 
 from kgml._util.arrays import Floats, Ints, Matrix, as_input
 from kgml._util.checks import require_seed
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.features.table import Table
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, option
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.weighted_sum import WeightedSum
 
-Conditions = tuple[AtLeast, ...]
+Conditions = tuple[Atom, ...]
 
 MAX_SVM_ENTITIES = 20_000  # its time grows with their square
 _NEVER = -100.0  # the score of a label that had no rows

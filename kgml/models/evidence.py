@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from kgml._util.arrays import Floats, Ints, Matrix, incidence, rows_of
-from kgml.conditions import AnyOf, AtLeast, Condition, members_of
+from kgml.conditions import AnyOf, Atom, Condition, members_of
 from kgml.messages import KgmlError
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.trees import Forest, Premise, Tree
@@ -45,9 +45,9 @@ def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighe
             assert_never(predictor)
 
     column = {condition: i for i, condition in enumerate(predictor.conditions)}
-    members: dict[int, list[tuple[int, AtLeast]]] = {}  # by id: a long any-of is slow to hash
+    members: dict[int, list[tuple[int, Atom]]] = {}  # by id: a long any-of is slow to hash
 
-    def true_member(condition: AnyOf, row: int) -> AtLeast:
+    def true_member(condition: AnyOf, row: int) -> Atom:
         if id(condition) not in members:
             members[id(condition)] = [(column[member], member) for member in condition.members]
         true = set(truth.indices[truth.indptr[row] : truth.indptr[row + 1]].tolist())

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import entr
 
 from kgml._util.arrays import Floats
-from kgml.conditions import AtLeast, members_of
+from kgml.conditions import Atom, members_of
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
@@ -37,7 +37,7 @@ def importances(predictor: Predictor) -> Floats | None:
     return np.asarray(found / (found.sum() or 1.0))
 
 
-def _falls_in_entropy(tree: Tree) -> Iterator[tuple[AtLeast, float]]:
+def _falls_in_entropy(tree: Tree) -> Iterator[tuple[Atom, float]]:
     counts = np.array([node.counts for node in tree.nodes]) * np.array(tree.label_weights or 1.0)
     entropy = entr(counts).sum(axis=1) - entr(counts.sum(axis=1))  # times the node's size
     for index, node in enumerate(tree.nodes):

@@ -10,7 +10,7 @@ from typing import Any, assert_never
 import numpy as np
 
 from kgml._util.arrays import Floats, Matrix, as_input, softmax
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 
@@ -19,7 +19,7 @@ from kgml.models.weighted_sum import WeightedSum
 class Opaque:
     """A fitted scikit-learn classifier, which has no form as triples."""
 
-    conditions: tuple[AtLeast, ...]
+    conditions: tuple[Atom, ...]
     estimator: Any
     label_count: int
 

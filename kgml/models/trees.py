@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import Floats, Ints, Matrix
-from kgml.conditions import AtLeast, Condition, members_of
+from kgml.conditions import Atom, Condition, members_of
 
 
 class Branch(NamedTuple):
@@ -43,7 +43,7 @@ class Tree:
     label_weights: tuple[float, ...] | None = None  # multiply the counts
 
     @cached_property
-    def conditions(self) -> tuple[AtLeast, ...]:
+    def conditions(self) -> tuple[Atom, ...]:
         return tuple(dict.fromkeys(self._tests()))
 
     @property
@@ -100,7 +100,7 @@ class Tree:
     def probabilities(self, truth: Matrix) -> Floats:
         return self.node_probabilities[self.leaf_of(truth)]
 
-    def _tests(self) -> Iterator[AtLeast]:
+    def _tests(self) -> Iterator[Atom]:
         for node in self.nodes:
             for condition, _ in node.branches:
                 yield from members_of(condition) if condition else ()
@@ -113,7 +113,7 @@ class Forest:
     trees: tuple[Tree, ...]
 
     @cached_property
-    def conditions(self) -> tuple[AtLeast, ...]:
+    def conditions(self) -> tuple[Atom, ...]:
         return tuple(dict.fromkeys(c for tree in self.trees for c in tree.conditions))
 
     def leaves_of(self, truth: Matrix) -> Iterator[Ints]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgml._util.arrays import Floats, Matrix, softmax
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 
 WEIGHT_UNIT = 2.0**-20
 
@@ -19,7 +19,7 @@ class WeightedSum:
     engine. The temperature calibrates probabilities, and never changes a label.
     """
 
-    conditions: tuple[AtLeast, ...]
+    conditions: tuple[Atom, ...]
     weights: Floats  # conditions by labels
     intercepts: Floats
     temperature: float = 1.0

@@ -17,7 +17,7 @@ from kgml.sources.base import Source, sampled
 from kgml.sources.display_labels import display_labels
 from kgml.sources.queries import filled
 from kgml.tasks.entities import entities_having
-from kgml.truth import readable
+from kgml.truth.node_tests import readable
 
 TOP_VALUES = 5
 _SAMPLE_HERE = 100_000  # entities

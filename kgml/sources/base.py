@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 import numpy as np
 
 from kgml._util.arrays import Bools, Ints, run_starts
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Hierarchy, Path, Step
@@ -48,7 +48,7 @@ class Needs(NamedTuple):
     """What a piece of work is about to read."""
 
     entities: Sequence[str] = ()
-    conditions: Sequence[AtLeast] = ()  # to be tested
+    conditions: Sequence[Atom] = ()  # to be tested
     hierarchies: Sequence[Step] = ()  # to be climbed
     depth: int = 0  # of the paths to be offered
 
@@ -63,7 +63,7 @@ class Server(Protocol):
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
         """For each node, whether its step has more than HUB_LINKS links."""
 
-    def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
+    def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         """The entities of which the server finds the condition true."""
 
 

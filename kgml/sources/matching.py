@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kgml._util.arrays import distinct, factorize
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.conditions.reads import reads_of
 from kgml.files import suffix_of
 from kgml.messages import KgmlError, option, some_of
@@ -119,7 +119,7 @@ def held_out_table(
     return _extended(source, [DataTable(table.rows, dict(columns))]), found
 
 
-def align(source: Source, conditions: Iterable[AtLeast]) -> Source:
+def align(source: Source, conditions: Iterable[Atom]) -> Source:
     """The source, or a copy whose tables are spelled as the conditions expect."""
     known: defaultdict[str, _Known] = defaultdict(_Known)
     for read in reads_of(*conditions):

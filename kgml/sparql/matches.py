@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kgml.conditions import AtLeast, Member, Words
+from kgml.conditions import AtLeast, Atom, Member, Vote, Words
+from kgml.messages import KgmlError
 from kgml.rdf.paths import AnyStep
 from kgml.rdf.serializer import Serializer, escaped, is_writable, quoted
 from kgml.sparql.patterns import Pattern
@@ -18,9 +19,7 @@ _WIDEST_UNION = 20  # rdflib recurses once for each member
 TableRow = tuple[AtLeast, dict[str, str]]
 
 
-def blocks_for(
-    tagged: Iterable[tuple[AtLeast, str]], spell: Serializer, only: str = ""
-) -> list[str]:
+def blocks_for(tagged: Iterable[tuple[Atom, str]], spell: Serializer, only: str = "") -> list[str]:
     """Patterns that bind ?entity and ?tag wherever a condition with that tag is true.
 
     Pairs may repeat. `only` is a pattern that narrows ?entity in each block.
@@ -28,6 +27,8 @@ def blocks_for(
     by_path: dict[object, list[TableRow]] = defaultdict(list)
     by_shape: dict[object, list[TableRow]] = defaultdict(list)
     for whole, tag in tagged:
+        if isinstance(whole, Vote):
+            raise KgmlError("A vote can't be written in SPARQL yet.")
         for condition in _one_form_each(whole):
             pattern = Pattern(condition, spell)
             shape = (

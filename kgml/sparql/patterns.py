@@ -4,7 +4,19 @@ import re
 from collections.abc import Container
 from typing import assert_never
 
-from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource, Test, Under, Words
+from kgml.conditions import (
+    Anything,
+    AtLeast,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Test,
+    Under,
+    Words,
+)
+from kgml.messages import KgmlError
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import Serializer, double, is_writable, quoted
@@ -77,6 +89,8 @@ class Pattern:
                 if language:
                     self.filters.append(literals.in_language(language))
                 self._word(*forms)
+            case Having():
+                raise KgmlError("Two facts about one node can't be written in SPARQL yet.")
             case _:
                 assert_never(test)
         return node

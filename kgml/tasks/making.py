@@ -31,7 +31,8 @@ from kgml.tasks.entities import (
     sample_notes,
 )
 from kgml.tasks.task import Task
-from kgml.truth import readable, truth_of
+from kgml.truth import truth_of
+from kgml.truth.node_tests import readable
 
 if TYPE_CHECKING:
     import pandas as pd

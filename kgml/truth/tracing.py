@@ -2,13 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
-from kgml._util.arrays import NONE, Bools, Ints, Matrix, expand_ranges, factorize, incidence
+from kgml._util.arrays import (
+    NONE,
+    Bools,
+    Ints,
+    Matrix,
+    expand_ranges,
+    factorize,
+    incidence,
+    ones_like,
+    positions,
+    rows_of,
+)
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.sources.base import Source
+
+_MAX_PAIRS_AT_ONCE = 20_000_000
 
 
 class Trace(NamedTuple):
@@ -17,6 +32,52 @@ class Trace(NamedTuple):
     links: tuple[Matrix, ...]  # the first has a row an entity, the last a column for each of:
     nodes: Ints  # sorted
     at_hub: Bools  # entities whose way runs through a hub that was not fetched
+    starts: Ints  # the entities' own nodes
+
+    def reach(self, others: bool = False) -> Matrix:
+        """Entities by the nodes that they reach. It can be vast, which `counts` avoids."""
+        reach = _joined(self.links)
+        return without_selves(reach, self.nodes, self.starts) if others else reach
+
+    def reaches(self, passes: Matrix) -> Matrix:
+        """From nodes by tests, entities by tests: 1 where some node that is reached passes."""
+        # From the far end backwards, so that a hub costs its links once, not once an entity.
+        for links in reversed(self.links):
+            passes = ones_like(links @ passes)
+        return passes
+
+    def counts(self, passes: Matrix, others: bool = False) -> Matrix:
+        """From nodes by tests, entities by tests: how many distinct nodes that are reached pass.
+
+        The ways through the last step are added up, and those that end at the same node are then
+        taken off. So only the entities and nodes that have several links are ever paired.
+        """
+        *earlier, last = self.links
+        if not earlier:
+            counts: Matrix = self.reach(others) @ passes
+            return counts
+        into = csr_array(last.T)
+        shared = np.flatnonzero((np.diff(into.indptr) > 1) & (np.diff(passes.indptr) > 0))
+        to_shared, tallies = last[:, shared], last.astype(np.int64) @ passes
+        own = positions(self.nodes, self.starts)
+        work = np.diff(to_shared.indptr) + 1.0
+        for links in reversed(earlier):
+            work = links @ work
+        batches = np.flatnonzero(np.diff(np.cumsum(work) // _MAX_PAIRS_AT_ONCE)) + 1
+        parts = []
+        for rows in np.split(np.arange(len(work)), batches):
+            before = _joined([earlier[0][rows], *earlier[1:]])
+            again = _only_rows(before, np.diff(before.indptr) > 1) @ to_shared
+            again.data -= 1
+            again.eliminate_zeros()
+            part = before @ tallies - again @ passes[shared]
+            if others:
+                met = np.flatnonzero(own[rows] >= 0)
+                selves = incidence(met, own[rows][met], (len(rows), len(self.nodes)))
+                returns = before.multiply(selves @ into).sum(axis=1) > 0
+                part = part - _only_rows(selves, returns) @ passes
+            parts.append(part)
+        return csr_array(vstack(parts, format="csr"))
 
 
 class Tracer:
@@ -29,7 +90,8 @@ class Tracer:
         self._source = source
         self._language = language
         self._defer_hubs = defer_hubs
-        self._traces: dict[Path, Trace] = {(): Trace((), self.nodes, np.zeros(len(entities), bool))}
+        start = Trace((), self.nodes, np.zeros(len(entities), bool), self.nodes)
+        self._traces: dict[Path, Trace] = {(): start}
 
     def trace(self, path: Path) -> Trace:
         if path not in self._traces:
@@ -73,7 +135,7 @@ class Tracer:
                 for earlier in reversed(before.links):
                     hubs = earlier @ hubs
                 at_hub = at_hub | (hubs > 0)
-            self._traces[path] = Trace((*before.links, links), ends, at_hub)
+            self._traces[path] = Trace((*before.links, links), ends, at_hub, self.nodes)
 
     def _ways(self, nodes: Ints, steps: list[Step | AnyStep]) -> Iterator[tuple[Ints, Ints, Ints]]:
         """For each step, the ways on: a position among the nodes, its node, a step of the graph."""
@@ -97,3 +159,20 @@ class Tracer:
             )
             rows = starts[by_step.indices[entry]]
             yield rows, nodes[rows], ids[which]
+
+
+def without_selves(reach: Matrix, nodes: Ints, selves: Ints) -> Matrix:
+    """Entities by the nodes that they reach, less each entity's own node."""
+    others = (nodes[reach.indices] != selves[rows_of(reach)]).astype(np.int32)
+    kept: Matrix = csr_array((others, reach.indices, reach.indptr), reach.shape, copy=True)
+    kept.eliminate_zeros()
+    return kept
+
+
+def _joined(links: Sequence[Matrix]) -> Matrix:
+    return reduce(lambda before, step: ones_like(before @ step), links)
+
+
+def _only_rows(matrix: Matrix, kept: Bools) -> Matrix:
+    rows = rows_of(matrix)
+    return incidence(rows[kept[rows]], matrix.indices[kept[rows]], matrix.shape)

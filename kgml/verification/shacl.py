@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.conditions.reads import steps_of
 from kgml.export.shacl import to_shacl
 from kgml.prediction import Predictions
@@ -68,7 +68,7 @@ def clear_of_hubs(predictions: Predictions, source: Source) -> list[str]:
     return [entity for entity, held in zip(entities, at_hub, strict=True) if not held]
 
 
-def _tested_triples(conditions: Sequence[AtLeast], source: Source) -> "rdflib.Graph":
+def _tested_triples(conditions: Sequence[Atom], source: Source) -> "rdflib.Graph":
     import rdflib
 
     steps = steps_of(*conditions)

@@ -1,7 +1,9 @@
 """From the triples of a model file to the model."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 from typing import TypeVar
 
@@ -11,13 +13,16 @@ from kgml.conditions import (
     AnyOf,
     Anything,
     AtLeast,
+    Atom,
     Condition,
+    Having,
     Is,
     Member,
     Range,
     Resource,
     Test,
     Under,
+    Vote,
     Words,
 )
 from kgml.export.model import Model
@@ -64,7 +69,7 @@ class ModelReader(Statements):
             Classes(values, None if target is None else term_in(target)),
             self._predictor(self.one(model, "predictor")),
             self._names(self.one(model, "names")),
-            None if scope is None else self._condition(scope),
+            None if scope is None else self._at_least(scope, "its scope"),
             self._run(run),
         )
 
@@ -130,20 +135,49 @@ class ModelReader(Statements):
             numbers[self._columns[label]] = read(found[0])
         return numbers
 
-    def _read_condition(self, condition: RdfNode) -> AtLeast:
+    def _read_condition(self, condition: RdfNode) -> Atom:
         path, test = self._path(self.one(condition, "path")), self._test(condition)
         if self.all(condition, "via"):
             if not isinstance(test, Is | Under):
                 raise BrokenError("a condition with via tests no value")
             test = Member(self.term(condition, "via"), test)
+        if self.all(condition, "share"):
+            return self._vote(condition, path, test)
         count = self.whole(condition, "atLeast") if self.all(condition, "atLeast") else 1
-        countable = count > 1 and isinstance(test, Resource | Under | Member)
+        countable = count > 1 and isinstance(test, Resource | Under | Member | Having)
         require(count == 1 or countable, "a condition has a count that it can't have")
         require(len(path) <= 3, "a condition has a path of more than three steps")
         return AtLeast(count, path, test, self.flag(condition, "others"))
 
+    def _at_least(self, condition: RdfNode, what: str) -> AtLeast:
+        if not isinstance(found := self._condition(condition), AtLeast):
+            raise BrokenError(f"{what} is a vote")
+        return found
+
+    def _vote(self, vote: RdfNode, path: Path, test: Test) -> Vote:
+        ratio = re.fullmatch("([1-9][0-9]{0,5})/([1-9][0-9]{0,5})", self.text(vote, "share"))
+        if not ratio or (share := Fraction(ratio[0])) > 1:
+            raise BrokenError("a vote's share is not a small fraction from above 0 to 1")
+        if not isinstance(test, Member) or self.all(vote, "atLeast"):
+            raise BrokenError("a vote has no via, or has a count")
+        named = len(path) <= 2 and all(isinstance(step, Step) for step in path)
+        require(named, "a vote's path is not one or two named steps")
+        return Vote(path, test.via, test.of, share, self.flag(vote, "others"), self._language(vote))
+
+    def _fact(self, node: RdfNode) -> AtLeast:
+        # Before it is read, since it may name itself.
+        require("Having" not in self.kinds(node), "a fact has facts of its own")
+        match fact := self._at_least(node, "a fact"):
+            case AtLeast(1, (Step(),), Is() | Under() | Range(), False):
+                return fact
+            case _:
+                raise BrokenError("a fact is not one named step to a value, concept or number")
+
+    def _language(self, condition: RdfNode) -> str | None:
+        return self.text(condition, "language") if self.all(condition, "language") else None
+
     def _test(self, test: RdfNode) -> Test:
-        language = self.text(test, "language") if self.all(test, "language") else None
+        language = self._language(test)
         match sorted(self.kinds(test)):
             case ["Anything"]:
                 return Anything(language)
@@ -165,6 +199,10 @@ class ModelReader(Statements):
                 forms = tuple(map(text_in, self.listed(test, "forms")))
                 require(all(words_in(form) == [form] for form in forms), "a form is not a word")
                 return Words(self.text(test, "name"), forms, language)
+            case ["Having"]:
+                facts = tuple(map(self._fact, self.listed(test, "facts")))
+                require(len(facts) > 1, "a condition has fewer than two facts")
+                return Having(facts)
             case _:
                 raise BrokenError("a condition is of an unknown kind")
 

@@ -34,7 +34,7 @@ from kgml.rdf.text import in_language, string_of, words_in
 from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.truth import passing
+from kgml.truth.node_tests import passing
 from kgml.truth.tracing import Tracer
 
 

@@ -6,7 +6,20 @@ The closure is given only the first part, so it can't know a threshold or an out
 from dataclasses import dataclass
 from typing import NamedTuple, assert_never
 
-from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource, Test, Under, Words
+from kgml.conditions import (
+    Anything,
+    Atom,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Test,
+    Under,
+    Vote,
+    Words,
+)
+from kgml.messages import KgmlError
 from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
 from kgml.rdf.terms import is_literal
 from kgml.rdf.vocabulary import TYPE
@@ -67,8 +80,10 @@ class Alternative(NamedTuple):
     least: int = 1  # nodes at the end of the first link
 
 
-def alternatives(condition: AtLeast) -> list[Alternative]:
+def alternatives(condition: Atom) -> list[Alternative]:
     """The condition is true if any of these is."""
+    if isinstance(condition, Vote):
+        raise KgmlError("A vote can't be written in OWL yet.")
     path, test, count = condition.path, condition.test, condition.count
     if count > 1 and (len(path) > 1 or condition.others or count > MAX_COUNTED):
         return [Alternative(Question((), Count(path, test, condition.others)), count)]
@@ -104,6 +119,8 @@ def _alternatives(path: Path, links: tuple[Link, ...], test: Test) -> list[Alter
             return [Alternative(literals(scale), test)]
         case Words(_, _, language):
             return [Alternative(literals(WORDS, language), test)]
+        case Having():
+            raise KgmlError("Two facts about one node can't be written in OWL yet.")
         case _:
             assert_never(test)
 

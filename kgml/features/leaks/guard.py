@@ -17,7 +17,7 @@ from kgml.rdf.terms import is_blank, is_literal, local_name, text_of
 from kgml.rdf.vocabulary import OWL, RDFS, SKOS
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.truth import readable
+from kgml.truth.node_tests import readable
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),

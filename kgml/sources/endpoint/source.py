@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from kgml._util.arrays import NONE, Bools, Ints, distinct
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, command, option, some_of
 from kgml.rdf.graph import Degrees, Graph
@@ -172,7 +172,7 @@ class EndpointSource(Source):
         pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
         return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
 
-    def decide(self, condition: AtLeast, entities: Sequence[str]) -> set[str]:
+    def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         if needed := self._local_predicates_in(condition):
             raise KgmlError(
                 f"The way from {some_of(entities)} runs through a hub, so {self.address.title} must"
@@ -185,7 +185,7 @@ class EndpointSource(Source):
         )
         return set().union(*(self._decide(condition, some) for some in kinds if some))
 
-    def _decide(self, condition: AtLeast, entities: list[str]) -> set[str]:
+    def _decide(self, condition: Atom, entities: list[str]) -> set[str]:
         from kgml.sources.endpoint.free_queries import complete_select
 
         if len(entities) <= _DECIDED_AT_ONCE:
@@ -209,7 +209,7 @@ class EndpointSource(Source):
     def _is_local(self, steps: Ints) -> Bools:
         return steps < 2 * len(self._local)  # the local predicates were the first to get ids
 
-    def _local_predicates_in(self, condition: AtLeast) -> list[str]:
+    def _local_predicates_in(self, condition: Atom) -> list[str]:
         steps = steps_of(condition)
         return sorted(p for p in self._local if any(step.may_take(p) for step in steps))
 
