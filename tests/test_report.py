@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
@@ -14,7 +15,8 @@ from jinja2 import UndefinedError
 import kgml
 from kgml._util.html import render
 from kgml.export.html import model_html
-from kgml.report import evaluation_report, model_report
+from kgml.messages import Note, Topic
+from kgml.report import evaluation_curve, evaluation_report, model_report
 from tests.graphs import source_of
 from tests.needs import need
 from tests.shown import CONTROLS, MARKUP, SCRIPTS, awkward_model, chain, noisy_task
@@ -114,6 +116,45 @@ def test_the_tree_shown_has_the_grids_choice_and_never_saw_the_test_set():
     evaluation = kgml.evaluate(source, whole, "tree", NEAR, test=test, grid={"max_depth": [1]})
     page = evaluation_report(evaluation, source, whole, {"tree": "tree"}, NEAR)
     assert "A tree of 2 leaves, learned from 350 entities" in page
+    assert "are means" not in page  # there is one tree, and the scores are its own
+    curve = evaluation_curve(evaluation, source, whole, "tree", NEAR)
+    assert (curve.trained_on + curve.held_back, curve.points[-1].leaves) == (350, 2)
+
+
+def test_a_note_is_filed_by_its_topic_whatever_words_it_holds():
+    source, task = noisy_task(entities=40)
+    notes = {
+        "Left out": Note("Skipped the column --keep.", topic=Topic.LEFT_OUT),
+        "Cautions": Note("The label --exclude gives the label away."),
+        "Leaks": Note("This one names no option.", topic=Topic.LEAK),
+    }
+    task = replace(task, notes=tuple(notes.values()))
+    model = kgml.learn(source, task, "bayes", NEAR)
+    page = model_report(model, source, task, for_shell=True)
+    for heading in notes:
+        assert [n for n in notes.values() if n in section(page, heading)] == [notes[heading]]
+
+
+def test_the_model_the_curve_and_the_folds_each_have_their_own_tree():
+    source, task = noisy_task()
+    learners = {"bayes": "bayes", "full": kgml.DecisionTree(criterion="gain", pruning="none")}
+    evaluation = kgml.evaluate(source, task, learners, NEAR, folds=3)
+    page = evaluation_report(evaluation, source, task, learners, NEAR)
+    curve = kgml.development_curve(source, task, learners["full"], NEAR)
+    leaves = kgml.learn(source, task, learners["full"], NEAR).predictor.leaves
+    assert len({leaves, curve.chosen.leaves, evaluation["full"].leaves}) == 3
+    scores, overfitting, tree = (
+        " ".join(section(page, heading).split())
+        for heading in ("Scores", "Overfitting", "Tree (full)")
+    )
+    assert "learner full grew a separate tree on 300 entities" in overfitting
+    assert f"that tree after pruning: {curve.chosen.leaves} leaves" in overfitting
+    assert f"A tree of {leaves} leaves, learned from 400 entities" in tree
+    assert "not of this one" in tree
+    for told in overfitting, " ".join(str(curve).split()):
+        assert "It is not the model" in told
+    for told in scores, repr(evaluation):
+        assert "leaves and conditions are means" in told
 
 
 def test_three_entities_are_enough_for_a_page():

@@ -53,7 +53,7 @@ class Evaluation:
 
     def to_text(self, brief: bool = False) -> str:
         """The table of learners and, unless `brief`, each one's scores by label."""
-        return as_text(self.method, self.results, self.names, brief)
+        return as_text(self.method, self.results, self.names, self.folds, brief)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -62,5 +62,5 @@ class Evaluation:
         return self.to_text(brief=True)
 
     def _repr_html_(self) -> str:
-        view = scores_view(self.method, self.results, self.names)
+        view = scores_view(self.method, self.results, self.names, self.folds)
         return render("notebook/scores.html", view=view)

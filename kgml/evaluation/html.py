@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgml.evaluation.results import Result
-from kgml.evaluation.tables import Rows, choices, in_detail, label_rows, summary_rows
+from kgml.evaluation.tables import Rows, choices, footnote, in_detail, label_rows, summary_rows
 from kgml.export.outline import label_name
 from kgml.rdf.names import Names
 
@@ -21,15 +21,18 @@ class LearnerView(NamedTuple):
 class ScoresView(NamedTuple):
     method: str
     summary: Rows
+    footnote: str
     learners: list[LearnerView]
 
 
-def scores_view(method: str, results: Sequence[Result], names: Names) -> ScoresView:
+def scores_view(
+    method: str, results: Sequence[Result], names: Names, folds: int | None
+) -> ScoresView:
     learners = [
         LearnerView(each.learner, choices(each), label_rows(each, names), _confusion(each, names))
         for each in in_detail(results)
     ]
-    return ScoresView(method, summary_rows(results), learners)
+    return ScoresView(method, summary_rows(results), footnote(folds), learners)
 
 
 def _confusion(result: Result, names: Names) -> list[tuple[str, Sequence[int]]]:

@@ -33,6 +33,12 @@ def summary_rows(results: Sequence[Result]) -> Rows:
     ]
 
 
+def footnote(folds: int | None) -> str:
+    """Lest the summary's figures be taken for those of the model that `learn` gives."""
+    means = "Each fold learns its own model: training, leaves and conditions are means over them."
+    return means if folds else ""
+
+
 def in_detail(results: Sequence[Result]) -> Sequence[Result]:
     """The majority class gets only its row in the summary, unless it is alone."""
     return [result for result in results if result.learner != "majority"] or results
@@ -56,8 +62,10 @@ def choices(result: Result) -> str:
     )
 
 
-def as_text(method: str, results: Sequence[Result], names: Names, brief: bool) -> str:
-    parts = [method, _aligned(summary_rows(results))]
+def as_text(
+    method: str, results: Sequence[Result], names: Names, folds: int | None, brief: bool
+) -> str:
+    parts = [method, _aligned(summary_rows(results)), *filter(None, [footnote(folds)])]
     for result in () if brief else in_detail(results):
         chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
         parts.append(result.learner + chose)

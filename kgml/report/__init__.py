@@ -1,5 +1,8 @@
 """A whole report, as one HTML page."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from kgml.evaluation import development_curve, evaluate
 from kgml.evaluation.candidates import Learners, named_learners
 from kgml.evaluation.evaluation import Evaluation
@@ -54,7 +57,7 @@ def model_report(
     settings = settings or recorded_settings(model, source.names)
     folds = min(10, len(task.entities))
     evaluation = evaluate(source, task, learner, settings, folds=folds, jobs=jobs)
-    curve = _curve(source, task, [make_learner(learner)], settings)
+    curve = _curve(source, task, named_learners(learner), settings)
     return page(source, task, {model.run.learner: model}, evaluation, curve, for_shell)
 
 
@@ -88,26 +91,47 @@ def evaluation_report(
         >>> "Confusion matrix" in kgml.evaluation_report(evaluation, zoo, task, "bayes")
         True
     """
-    held_out = set() if evaluation.folds else set(evaluation.entities)
-    source, task = open_source(source), task.without(held_out)
-    final = {}
-    for name, learner in named_learners(learners).items():
-        chosen = evaluation[name].chosen
-        final[name] = make_learner(learner, **max(chosen, key=chosen.count, default={}))
+    source = open_source(source)
+    task, held_out, final = _as_evaluated(evaluation, task, learners)
     models = {
         name: learn(source, task, learner, settings, held_out)
         for name, learner in final.items()
         if learner.can_be_saved and name != "majority"
     }
-    curve = _curve(source, task, [*final.values()], settings)
+    curve = _curve(source, task, final, settings)
     return page(source, task, models, evaluation, curve, for_shell)
 
 
-def _curve(
-    source: Source, task: Task, learners: list[Learner], settings: FeatureSettings | None
+def evaluation_curve(
+    evaluation: Evaluation,
+    source: Source,
+    task: Task,
+    learners: Learners,
+    settings: FeatureSettings | None,
 ) -> Curve | None:
-    for learner in learners:
+    """The curve that the evaluation's report draws, if there is a tree and enough entities."""
+    task, _, final = _as_evaluated(evaluation, task, learners)
+    return _curve(source, task, final, settings)
+
+
+def _as_evaluated(
+    evaluation: Evaluation, task: Task, learners: Learners
+) -> tuple[Task, set[str], dict[str, Learner]]:
+    """The training task, the test set, and the learners with the grid's most frequent choices."""
+    held_out = set() if evaluation.folds else set(evaluation.entities)
+    final = {}
+    for name, learner in named_learners(learners).items():
+        chosen = evaluation[name].chosen
+        final[name] = make_learner(learner, **max(chosen, key=chosen.count, default={}))
+    return task.without(held_out), held_out, final
+
+
+def _curve(
+    source: Source, task: Task, learners: Mapping[str, Learner], settings: FeatureSettings | None
+) -> Curve | None:
+    for name, learner in learners.items():
         if isinstance(learner, DecisionTree) and learner.name != "majority":
-            held = learner.held_back(task.target.encode(task.labels))
-            return development_curve(source, task, learner, settings) if held.any() else None
+            if not learner.held_back(task.target.encode(task.labels)).any():
+                return None
+            return replace(development_curve(source, task, learner, settings), learner=name)
     return None

@@ -66,7 +66,10 @@ def page(
         "report.html",
         data=_data(source, task),
         notes=notes,
-        scores=scores_view(evaluation.method, evaluation.results, evaluation.names),
+        scores=scores_view(
+            evaluation.method, evaluation.results, evaluation.names, evaluation.folds
+        ),
+        cross_validated=bool(evaluation.folds),
         curve=curve,
         overfitting=curve and overfitting_chart(curve),
         models=shown,

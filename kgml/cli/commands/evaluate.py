@@ -5,15 +5,15 @@ from kgml._util.text import visible
 from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.learners import grid_of, learners_of
 from kgml.cli.terminal import deliver, say
-from kgml.evaluation import development_curve, evaluate
+from kgml.evaluation import evaluate
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
+from kgml.report import evaluation_curve, evaluation_report
 
 
 def run(args: Namespace) -> None:
     learners, settings = learners_of(args), settings_of(args)
-    trees = [name for name, each in learners.items() if isinstance(each, DecisionTree)]
-    if args.curve and not trees:
+    if args.curve and not any(isinstance(each, DecisionTree) for each in learners.values()):
         raise KgmlError("Only a tree has an overfitting curve. Add --learner tree.")
     source, task = source_and_task(args)
     evaluation = evaluate(
@@ -29,8 +29,6 @@ def run(args: Namespace) -> None:
         jobs=args.jobs,
     )
     if args.report:
-        from kgml.report import evaluation_report
-
         page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
         deliver(page, args.report)
     if args.json:
@@ -38,4 +36,9 @@ def run(args: Namespace) -> None:
     else:
         say(visible(evaluation.to_text(args.brief), but="\n"))
     if args.curve:
-        say(f"\n{development_curve(source, task, learners[trees[0]], settings)}")
+        curve = evaluation_curve(evaluation, source, task, learners, settings)
+        if curve is None:
+            raise KgmlError(
+                "A curve needs a tree that may split, and entities enough to hold back."
+            )
+        say(f"\n{curve}")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import Ints
-from kgml._util.text import columns
+from kgml._util.text import columns, visible, wrap
 from kgml.features.table import Table
 from kgml.learners.trees import pruning
 from kgml.learners.trees.tree import DecisionTree
@@ -15,6 +15,7 @@ from kgml.messages import KgmlError
 from kgml.models.trees import Tree
 
 _SHOWN_POINTS = 25
+_ROOM = 100  # columns
 
 
 class Point(NamedTuple):
@@ -25,21 +26,31 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Curve:
+    """Of a tree of its own, grown on a part of the entities: never of the model."""
+
+    learner: str
     points: tuple[Point, ...]  # from one leaf, and then after each split
-    chosen: Point  # the tree that the learner keeps, which pruning may lift off the curve
+    chosen: Point  # that tree after pruning, which may lift it off the curve
     trained_on: int
     held_back: int
+
+    @property
+    def caption(self) -> str:
+        return (
+            f"For this curve, the learner {self.learner} grew a separate tree on"
+            f" {self.trained_on:,} entities, with {self.held_back:,} held back for development."
+            " It is not the model, and may differ from it in size and accuracy."
+        )
 
     def __str__(self) -> str:
         every = -(-len(self.points) // _SHOWN_POINTS)
         rows = [("leaves", "training", "development", "")]
         for point in sorted({*self.points[::every], self.points[-1], self.chosen}):
-            mark = "<- chosen" * (point == self.chosen)
+            mark = "<- chosen by pruning" * (point == self.chosen)
             rows.append(
                 (str(point.leaves), f"{point.training:.3f}", f"{point.development:.3f}", mark)
             )
-        told = f"Accuracy as a tree grows on {self.trained_on:,} entities,"
-        return "\n".join([f"{told} with {self.held_back:,} held back", "", *columns(rows, ">>><")])
+        return "\n".join([*wrap(visible(self.caption), _ROOM), "", *columns(rows, ">>><")])
 
 
 def overfitting_curve(
@@ -72,4 +83,6 @@ def overfitting_curve(
         kept = learner.fit(table, labels, label_names)
     else:
         kept = learner.fit(training, labels[~held], label_names)
-    return Curve(tuple(stages(grown)), stages(kept)[-1], len(training), len(development))
+    return Curve(
+        learner.name, tuple(stages(grown)), stages(kept)[-1], len(training), len(development)
+    )
