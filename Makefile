@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lowest
 
 demo: .venv/.base
 	$(BIN)/kgml demo
@@ -14,6 +14,19 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict kgml
 	$(BIN)/lint-imports --no-cache
+
+# The demo and some quick tests, on the lowest versions that pyproject.toml allows.
+# A new user has none of NLTK's data, so neither does this.
+LOWEST = $(CURDIR)/.venv/lowest
+lowest: .venv/.dev
+	rm -rf $(LOWEST)
+	$(BIN)/uv venv --quiet --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis pytest
+	cd $(LOWEST) && env -u NLTK_DATA bin/kgml demo >/dev/null
+	env -u NLTK_DATA $(LOWEST)/bin/pytest -q tests/test_estimators.py tests/test_rdf_files.py \
+		tests/test_report.py tests/test_showing.py tests/test_tables.py \
+		tests/test_features.py::test_a_word_with_its_inflections
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -183,6 +183,15 @@ def test_numeric_columns_hold_the_numbers(source):
     assert np.isnan(frame.loc[BANDS[0], "least ex:member/ex:age"])
 
 
+@pytest.mark.parametrize("kind", [pd.Series, pd.DataFrame])
+def test_a_frame_of_features_keeps_the_index_of_its_entities(source, kind):
+    entities = kind(BANDS, index=range(100, 100 + len(BANDS)))
+    features = kgml.GraphFeatures(source).set_output(transform="pandas")
+    for frame in features.fit_transform(entities), features.transform(entities):
+        assert frame.index.equals(entities.index)
+        assert list(frame.columns) == list(features.get_feature_names_out())
+
+
 def test_linear_regression_recovers_planted_weights(source):
     entities, sales = kgml.instances(source, target="ex:sales")
     hidden = ["ex:formed", "ex:motto", "ex:genre", "ex:from"]

@@ -16,17 +16,17 @@ def render(template: str, /, **values: object) -> str:
 @cache
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
-    from markupsafe import Markup
-
-    def spelled_out(value: object) -> str:
-        """Escaping leaves control characters in. What a macro gives is markup, and is done."""
-        return value if isinstance(value, Markup) else visible(str(value))
 
     return Environment(
         loader=PackageLoader("kgml"),
         autoescape=True,
-        finalize=spelled_out,
+        finalize=_spelled_out,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def _spelled_out(value: object) -> object:
+    """Escaping leaves control characters in. What a macro gives is markup, and is done."""
+    return value if hasattr(value, "__html__") else visible(str(value))

@@ -64,12 +64,12 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        return self._output(self._fit(X, y))
+        return self._output(self._fit(X, y), X)
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "features_")
         source = self._open(self.features_.quantities + self.features_.conditions)
-        return self._output(self.features_.values(source, present_entities(X, source)))
+        return self._output(self.features_.values(source, present_entities(X, source)), X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         check_is_fitted(self, "features_")
@@ -86,9 +86,15 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         )
         return values
 
-    def _output(self, values: Values) -> Any:
+    def _output(self, values: Values, X: Any) -> Any:
         matrix, asked = values.matrix(), getattr(self, "_sklearn_output_config", {})
-        if asked.get("transform", get_config()["transform_output"]) == "default":
+        container = asked.get("transform", get_config()["transform_output"])
+        if container == "default":
             return matrix
         require_room(*matrix.shape, "Leave out `set_output`, for a sparse matrix")
-        return matrix.toarray()  # scikit-learn makes the frame
+        if container == "pandas":
+            import pandas as pd
+
+            if isinstance(X, pd.Series):  # whose index scikit-learn 1.6 would drop
+                return pd.DataFrame(matrix.toarray(), index=X.index, copy=False)
+        return matrix.toarray()  # scikit-learn makes the frame, and names its columns
