@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = "155be94"  # the commit of the last release, whose examples must keep running
 BLOCK = re.compile(
     r"^(?P<skip> *<!-- not run -->\n)? *```(?P<kind>\w*)\n(?P<code>.*?)^ *```$", re.M | re.S
 )
@@ -49,6 +50,34 @@ def program_of(page):
     )
 
 
+def program_of_notebook(text):
+    cells = json.loads(text)["cells"]
+    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+
+
+def git(*arguments):
+    return subprocess.check_output(
+        ["git", *arguments], cwd=ROOT, encoding="utf-8", stderr=subprocess.DEVNULL
+    )
+
+
+def released_programs():
+    """Those of the released manual, less the ones that today's manual still has and runs."""
+    try:
+        files = git("ls-tree", "--name-only", RELEASED, "README.md", "docs/").splitlines()
+    except (OSError, subprocess.CalledProcessError):
+        absent = pytest.mark.skip(reason=f"the commit {RELEASED} is not at hand")
+        return [pytest.param("", marks=absent)]
+    assert "docs/walkthrough.ipynb" in files
+    programs = []
+    for file in files:
+        if read := {".md": program_of, ".ipynb": program_of_notebook}.get(Path(file).suffix):
+            program, today = read(git("show", f"{RELEASED}:{file}")), ROOT / file
+            if not (today.exists() and read(today.read_text(encoding="utf-8")) == program):
+                programs.append(pytest.param(program, id=file))
+    return programs
+
+
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
@@ -69,6 +98,12 @@ def test_a_page_runs_and_its_links_lead_somewhere(page, folder):
     assert done.returncode == 0, done.stderr
     links = re.findall(r"\]\((?!\w+:|#)([^)#]+)", BLOCK.sub("", text))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("program", released_programs())
+def test_the_examples_of_the_released_manual_still_run(program, folder):
+    done = run(program, folder)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(
@@ -111,11 +146,10 @@ def test_the_picture_in_the_readme_is_the_demos_tree(folder):
 
 
 def test_the_notebook(tmp_path):
-    cells = json.loads((ROOT / "docs/walkthrough.ipynb").read_text(encoding="utf-8"))["cells"]
-    code = [cell for cell in cells if cell["cell_type"] == "code"]
-    assert not any(cell["outputs"] for cell in code)  # they would go stale
+    text = (ROOT / "docs/walkthrough.ipynb").read_text(encoding="utf-8")
+    assert not any(cell.get("outputs") for cell in json.loads(text)["cells"])  # they would go stale
     displayed = "assert '<svg' in model._repr_html_() and '<table' in scores._repr_html_()"
-    done = run("\n".join([*("".join(cell["source"]) for cell in code), displayed]), tmp_path)
+    done = run(f"{program_of_notebook(text)}\n{displayed}", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "owl:equivalentClass" in done.stdout
 
