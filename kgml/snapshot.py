@@ -88,7 +88,7 @@ def _nameable(features: Features, task: Task) -> list[str]:
             found.update(step.predicate for step in block.paths[index] if isinstance(step, Step))
     if nearby := features.labels_nearby:
         found.update(nearby.names)
-        found.update(s.predicate for s in nearby.level.paths.steps if isinstance(s, Step))
+        found.update(s.predicate for s in nearby.frontier.paths.steps if isinstance(s, Step))
     return sorted(iri for iri in found if ":" in iri and not iri.startswith('"'))
 
 
@@ -218,7 +218,7 @@ class _Recorder(Source):
             depth=depth,
             entities=entities,
             refused=features.refused,
-            offered=frozenset(p[i] for p in features.allowance.offered for i in range(len(p))),
+            offered=frozenset(p[i] for p in features.budget.offered for i in range(len(p))),
             hierarchies=[step for (step,) in features.hierarchies],
             present=list(compress(present, linked == 0)),
             predicates=sorted(self._predicates.difference(triples.predicates)),

@@ -11,7 +11,7 @@ from kgml._util.progress import stage
 from kgml.conditions.reads import iris_of
 from kgml.export.model import Model
 from kgml.features.extract import features_of
-from kgml.features.leaks.suspects import giveaways
+from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
@@ -66,7 +66,7 @@ def learn(
     features = features_of(source, task, settings, extra)
     table = features.table(entity_iris(held_out, source.names))
     labelled = table.take(np.arange(len(labels))) if extra else table
-    suspects = giveaways(labelled, labels, source.names)
+    suspects = suspected_leaks(labelled, labels, source.names)
     warn(*suspects)
     with stage(f"Learning ({learner.name})"):
         known = np.append(labels, np.full(len(extra), UNLABELLED))

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import kgml
 from kgml.conditions.wording import describe
-from kgml.features import allowance
-from kgml.features.extract import extract_features
+from kgml.features import budget
+from kgml.features.extract import extract_features, features_of
 from kgml.features.settings import FeatureSettings
 from kgml.truth import truth_of
 from tests.graphs import EX, planted, source_of
@@ -19,7 +19,9 @@ from tests.strategies import ENTITIES, LINKS, graphs, source_with
 
 def offered(source, entities, **options):
     table = extract_features(source, entities, settings=FeatureSettings(**options)).table()
-    return [describe(table.columns.condition(cut), source.names) for cut in table.binned(least=1)]
+    return [
+        describe(table.columns.condition(cut), source.names) for cut in table.binned(min_support=1)
+    ]
 
 
 def rule(source, task, **options):
@@ -41,7 +43,7 @@ def test_the_table_holds_the_truth_of_its_conditions(triples, depth, target, lan
     source = kgml.open_source(source_with(triples), language=language)
     features = extract_features(source, ENTITIES, None, target, FeatureSettings(depth))
     table = features.table(ENTITIES[:hidden])
-    cuts = table.binned(bins=100, least=1)
+    cuts = table.binned(bins=100, min_support=1)
     conditions = [table.columns.condition(cut) for cut in cuts]
     truth = truth_of(conditions, source, ENTITIES, ENTITIES[:hidden])
     assert (table.passing(cuts) != truth).nnz == 0
@@ -174,7 +176,7 @@ def test_other_languages_are_not_read():
 
 
 def test_a_path_through_a_hub_is_refused_whole(monkeypatch, caplog):
-    monkeypatch.setattr(allowance, "HUB_LINKS", 20)
+    monkeypatch.setattr(budget, "HUB_LINKS", 20)
     extra = " ".join(f":hub :has :x{i} . :small{i} :has :x0 ." for i in range(30))
     source, task = planted(lambda i: ("", f":in :{f'small{i % 30}' if i else 'hub'}"), 80, extra)
     assert not [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
@@ -223,3 +225,12 @@ def test_no_path_is_reported_that_the_graph_does_not_have(caplog):
     source, task = planted(wide, 95)
     offered(source, task.entities, budget=10_000)
     assert not caplog.text
+
+
+def test_a_fresh_equal_table_knows_the_conditions_of_another():
+    source = kgml.open_source(kgml.example("wordnet"))
+    task = kgml.make_task(source, query="wordnet-demo", target="wn:lexfile", sample=200)
+    one, other = (features_of(source, task, None).table() for _ in range(2))
+    cuts = one.binned()
+    assert len({one.columns.kind[cut.column] for cut in cuts}) > 3
+    assert [other.columns.cut_of(one.columns.condition(cut)) for cut in cuts] == cuts

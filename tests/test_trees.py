@@ -10,6 +10,7 @@ from kgml.conditions import AnyOf
 from kgml.conditions.wording import describe
 from kgml.features.extract import extract_features
 from kgml.features.histogram import Histogram
+from kgml.features.statistics import Statistics
 from kgml.learners import make_learner
 from kgml.rdf.names import Names
 from tests.graphs import planted
@@ -147,7 +148,7 @@ labellings = st.lists(st.integers(0, 2), min_size=len(ENTITIES), max_size=len(EN
 def test_the_histogram_counts_what_each_cut_passes(triples, labels):
     table = extract_features(source_with(triples), ENTITIES).table()
     rows = np.arange(1, len(ENTITIES))
-    node = Histogram.of(table, labels, 3).take(rows)
+    node = Histogram.of(table, Statistics.of_labels(labels, 3)).take(rows)
     cells = np.flatnonzero(node.usable)
     passes = table.take(rows).passing([node.cut(cell) for cell in cells]).toarray()
     assert (node.truth(cells) == passes.T).all()

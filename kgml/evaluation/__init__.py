@@ -16,7 +16,7 @@ from kgml.evaluation.folds import Fold
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
 from kgml.export.outline import label_name
 from kgml.features.extract import features_of
-from kgml.features.leaks.suspects import giveaways
+from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
@@ -103,7 +103,9 @@ def evaluate(
         validation = CrossValidation(
             features, training.entities, labels, label_names, held_out, seed, jobs
         )
-        suspects = giveaways(validation.whole.take(np.arange(len(labels))), labels, source.names)
+        suspects = suspected_leaks(
+            validation.whole.take(np.arange(len(labels))), labels, source.names
+        )
         warn(*(note for note in suspects if note not in notes))
         notes += [*features.notes, *suspects]
         runs |= (

@@ -7,6 +7,7 @@ from kgml.conditions.wording import describe, describe_path
 from kgml.features.extract import features_of
 from kgml.features.histogram import Histogram
 from kgml.features.settings import FeatureSettings
+from kgml.features.statistics import Statistics
 from kgml.learners.trees.classic import candidates
 from kgml.learners.trees.entropy import Bits
 from kgml.sources import SourceLike, open_source
@@ -39,7 +40,7 @@ def information_gains(
     source, label_names = open_source(source), task.target.labels
     labels = task.target.encode(task.labels)
     table = features_of(source, task, settings).table()
-    root = Histogram.of(table, labels, len(label_names))
+    root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)))
     found = candidates(root, Bits(len(labels), np.ones(len(label_names))), 1, False)
     gains: dict[str, float] = {}
     names = source.names

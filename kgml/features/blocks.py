@@ -1,6 +1,7 @@
-"""Turning facts about the ends of paths into columns, by one sparse product a block."""
+"""Turning facts about path nodes into columns, by one sparse product a block."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,30 +17,32 @@ from kgml._util.arrays import (
     run_starts,
 )
 from kgml.conditions import Anything, Test
-from kgml.features.paths import Level
+from kgml.features.frontier import Frontier
 from kgml.features.table import Block, Kind
 
 
 def count_block(
-    level: Level,
+    frontier: Frontier,
     kind: Kind,
     facts: tuple[Ints, Ints],
     name_of: Sequence[str],
     make_test: Callable[[str], Test],
-    least: int | Ints,
+    min_support: int | Ints,
     order_by: Callable[[int], Any] | None = None,
 ) -> Block:
-    """A column for each path and key: how many of the entity's ends have that key.
+    """A column for each path and key: how many nodes with that key the path reaches.
 
-    `facts` pairs ends with keys, which are positions in `name_of`. Columns that fewer than `least`
-    entities have (a number, or one a path) are dropped. Keys are ordered by name unless
+    `facts` pairs path nodes with keys, such as classes, given as positions in `name_of`. A column
+    needs `min_support` entities (a number, or one for each path). Keys are ordered by name, unless
     `order_by` says otherwise.
     """
-    end, key = facts
-    least = np.broadcast_to(least, len(level.paths))
-    pairs, column = factorize(level.path[end] * len(name_of) + key)
+    path_node, key = facts
+    min_support = np.broadcast_to(min_support, len(frontier.paths))
+    pairs, column = factorize(frontier.path[path_node] * len(name_of) + key)
     path, key = np.divmod(pairs, max(len(name_of), 1))
-    likely = np.flatnonzero(np.bincount(column, level.support[end], len(pairs)) >= least[path])
+    likely = np.flatnonzero(
+        np.bincount(column, frontier.support[path_node], len(pairs)) >= min_support[path]
+    )
 
     keys, position = factorize(key[likely])
     ranks = list(map(order_by or name_of.__getitem__, keys.tolist()))
@@ -49,60 +52,84 @@ def count_block(
     renumbered[likely] = np.arange(len(likely))
     column = renumbered[column]
 
-    shape = (len(level.node), len(likely))
-    counts = level.reach @ incidence(end[column >= 0], column[column >= 0], shape)
+    shape = (len(frontier.node), len(likely))
+    counts = frontier.reach @ incidence(path_node[column >= 0], column[column >= 0], shape)
     if kind in (Kind.VALUE, Kind.WORD):
         counts.data[:] = 1
     arguments = list(map(name_of.__getitem__, key[likely].tolist()))
     cells = _cells(counts)
-    return Block(kind, level.paths, path[likely], arguments, make_test, *cells, least).supported()
+    return Block(
+        kind, frontier.paths, path[likely], arguments, make_test, *cells, min_support
+    ).supported()
 
 
-def links_block(level: Level, is_resource: np.ndarray, language: str | None, least: int) -> Block:
-    """A column a path: how many resources it reaches, or 1 if it reaches only literals."""
-    ends, shape = np.arange(len(level.node)), (len(level.node), len(level.paths))
-    resources = level.reach @ incidence(ends[is_resource], level.path[is_resource], shape)
-    literals = level.reach @ incidence(ends[~is_resource], level.path[~is_resource], shape)
+def links_block(
+    frontier: Frontier, is_resource: np.ndarray, language: str | None, min_support: int
+) -> Block:
+    """A column for each path: how many resources it reaches, or 1 if only literals."""
+    path_nodes, shape = np.arange(len(frontier.node)), (len(frontier.node), len(frontier.paths))
+    resources = frontier.reach @ incidence(
+        path_nodes[is_resource], frontier.path[is_resource], shape
+    )
+    literals = frontier.reach @ incidence(
+        path_nodes[~is_resource], frontier.path[~is_resource], shape
+    )
     literals.data[:] = 1
-    paths = np.arange(len(level.paths))
+    paths = np.arange(len(frontier.paths))
     cells = _cells(csr_array(resources.maximum(literals)))
-    languages, needed = [language or ""] * len(paths), np.full(len(paths), least)
-    return Block(Kind.LINKS, level.paths, paths, languages, _anything, *cells, needed).supported()
+    unnamed, needed = [""] * len(paths), np.full(len(paths), min_support)
+    return Block(
+        Kind.LINKS,
+        frontier.paths,
+        paths,
+        unnamed,
+        partial(_anything, language),
+        *cells,
+        needed,
+    ).supported()
 
 
 def number_blocks(
-    level: Level, end: Ints, scale: Ints, value: Floats, scales: list[str], least: int
+    frontier: Frontier,
+    path_node: Ints,
+    scale: Ints,
+    value: Floats,
+    scales: list[str],
+    min_support: int,
 ) -> list[Block]:
-    """For each path and scale, the greatest value and the least. `end` is sorted."""
-    pairs, column = factorize(level.path[end] * len(scales) + scale)
-    path, scale = np.divmod(pairs, max(len(scales), 1))
+    """For each path and scale, the greatest value and the least. `path_node` is sorted."""
+    keys, column = factorize(frontier.path[path_node] * len(scales) + scale)
+    path, scale = np.divmod(keys, max(len(scales), 1))
     arguments = [scales[i] for i in scale.tolist()]
-    reach = level.reach[:, end]
-    reach.sort_indices()
-    row, reached = rows_of(reach), reach.indices
-    needed = np.full(len(level.paths), least)
-    blocks, varied = [], np.zeros(len(pairs), bool)
+    reach, needed = frontier.reach[:, path_node], np.full(len(frontier.paths), min_support)
+    blocks, varied = [], np.zeros(len(keys), bool)
     for kind, signed in ((Kind.GREATEST, value), (Kind.LEAST, 0.0 - value)):
-        values, rank = np.unique(signed, return_inverse=True)
-        # Sorting by entity, column and falling value puts the wanted value first in its run.
-        keys = column[reached] * len(values) + (len(values) - 1 - rank[reached])
-        codes, code = factorize(keys)
-        ordered = incidence(row, code, (reach.shape[0], len(codes)))
-        owner, key = rows_of(ordered), codes[ordered.indices]
-        first = run_starts(owner * len(pairs) + key // max(len(values), 1))
-        cell_keys, cell = factorize(key[first])
-        cell_column, falling = np.divmod(cell_keys, max(len(values), 1))
-        cells = incidence(owner[first], cell, (reach.shape[0], len(cell_keys)))
-        cell_value = values[len(values) - 1 - falling]
-        block = Block(
-            kind, level.paths, path, arguments, _anything, cell_column, cell_value, cells, needed
-        )
-        varied |= np.bincount(cell_column, minlength=len(pairs)) > 1
-        blocks.append(block)
+        cells = greatest_values(reach, column, signed)
+        make_test = partial(_anything, None)
+        blocks.append(Block(kind, frontier.paths, path, arguments, make_test, *cells, needed))
+        varied |= np.bincount(cells[0], minlength=len(keys)) > 1
     return [block.keeping(varied).supported() for block in blocks]
 
 
-def _anything(language: str) -> Test:
+def greatest_values(reach: Matrix, column: Ints, value: Floats) -> tuple[Ints, Floats, Matrix]:
+    """Each entity's greatest value in each column, as a block's cells.
+
+    `reach` is entities by nodes, and each node has a value in one column.
+    """
+    values, rank = np.unique(value, return_inverse=True)
+    span, entities = max(len(values), 1), reach.shape[0]
+    # Sorting by entity, column and falling value puts the wanted value first in its run.
+    codes, code = factorize((column * span + (span - 1 - rank))[reach.indices])
+    ordered = incidence(rows_of(reach), code, (entities, len(codes)))
+    owner, key = rows_of(ordered), codes[ordered.indices]
+    first = run_starts(owner) | run_starts(key // span)
+    cell_keys, cell = factorize(key[first])
+    cell_column, falling = np.divmod(cell_keys, span)
+    cells = incidence(owner[first], cell, (entities, len(cell_keys)))
+    return cell_column, values[span - 1 - falling], cells
+
+
+def _anything(language: str | None, argument: str) -> Test:
     return Anything(language or None)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from kgml._util.arrays import Ints, Matrix, distinct, factorize, rows_of
 from kgml.conditions import Is, Member, Test, Under
 from kgml.features.blocks import count_block
-from kgml.features.paths import Level
+from kgml.features.frontier import Frontier
 from kgml.features.table import Block, Kind
 from kgml.messages import Note, Topic, warn
 from kgml.rdf.literals import is_nameable
@@ -26,37 +26,39 @@ _USUAL_DEPTH = 6  # concepts above a node that are never too many
 
 @dataclass(frozen=True, eq=False)
 class Concepts:
-    """The concepts that the ends of a level fall under, the narrowest first."""
+    """Pairs of path node and a concept that it falls under. Narrow concepts come first."""
 
-    level: Level
-    end: Ints
+    frontier: Frontier
+    path_node: Ints
     concept: Ints  # positions in `names`
     names: list[str]
     hierarchy: Hierarchy
 
-    def block(self, via: str | None, least: int, kind: Kind = Kind.CLASS) -> Block:
+    def block(self, via: str | None, min_support: int, kind: Kind = Kind.CLASS) -> Block:
         make_test = partial(_test, via, self.hierarchy, kind)
-        facts = self.end, self.concept
-        return count_block(self.level, kind, facts, self.names, make_test, least, int)
+        facts = self.path_node, self.concept
+        return count_block(self.frontier, kind, facts, self.names, make_test, min_support, int)
 
 
 def concepts_above(
     source: Source,
-    level: Level,
+    frontier: Frontier,
     facts: tuple[Ints, Ints],
     hierarchy: Hierarchy,
     limit: int,
     own: bool = True,
 ) -> Concepts:
-    """Generalise pairs of end and node up a hierarchy. With `own`, a node is a concept too.
+    """From pairs of path node and value, find the concepts above each value in a hierarchy.
 
-    If entities would have more than `limit` concepts in all, only some of the levels are offered.
+    With `own`, a value counts as a concept itself.
+
+    If entities would have more than `limit` concepts in all, only every so many is offered.
     """
     graph = source.graph
-    end, node = facts
+    path_node, node = facts
     nodes, position = factorize(node)
     closure = ancestors(source, nodes[~graph.is_literal[nodes]], hierarchy)
-    weight = np.bincount(position, level.support[end], len(nodes))
+    weight = np.bincount(position, frontier.support[path_node], len(nodes))
 
     def nameable(candidates: Ints) -> Ints:
         kept = [n for n in candidates[~graph.is_blank[candidates]].tolist() if _names(source, n)]
@@ -87,13 +89,17 @@ def concepts_above(
     order = _narrowest_first(below, concepts, broader, closure.lower, closure.upper)
     members: Matrix = below[:, order][position]
     names = graph.terms_of(concepts[order])
-    return Concepts(level, end[rows_of(members)], members.indices, names, closure.steps)
+    return Concepts(frontier, path_node[rows_of(members)], members.indices, names, closure.steps)
 
 
 def _narrowest_first(
     below: Matrix, concepts: Ints, broader: Ints, lower: Ints, upper: Ints
 ) -> Ints:
-    """Of concepts that the data can't tell apart, the narrowest claims the least."""
+    """An order of the concepts, by how few nodes lie below each.
+
+    Ties between columns go to the first. So where the data can't tell Dog from Animal, a rule says
+    Dog, which is all that the data showed.
+    """
     width = np.bincount(below.indices, minlength=len(concepts))
     span = int(max(concepts.max(initial=0), lower.max(initial=0), upper.max(initial=0))) + 1
     widths = np.zeros(span, int)
@@ -119,11 +125,13 @@ def _test(via: str | None, hierarchy: Hierarchy, kind: Kind, name: str) -> Test:
 
 
 def neighbour_labels(
-    labels: Concepts, target: str, selves: Ints, hidden: Ints, least: int
+    labels: Concepts, target: str, selves: Ints, hidden: Ints, min_support: int
 ) -> Block:
     """How many neighbours have each label, other than the entity itself and the hidden ones."""
-    level = labels.level
-    shown = ~np.isin(level.node[labels.end], hidden)
-    others = replace(level, reach=without_selves(level.reach, level.node, selves))
-    visible = replace(labels, level=others, end=labels.end[shown], concept=labels.concept[shown])
-    return visible.block(target, least, Kind.LABEL)
+    frontier = labels.frontier
+    shown = ~np.isin(frontier.node[labels.path_node], hidden)
+    others = replace(frontier, reach=without_selves(frontier.reach, frontier.node, selves))
+    visible = replace(
+        labels, frontier=others, path_node=labels.path_node[shown], concept=labels.concept[shown]
+    )
+    return visible.block(target, min_support, Kind.LABEL)

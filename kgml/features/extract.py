@@ -8,11 +8,11 @@ import numpy as np
 from kgml._util.arrays import NONE, Ints, rows_of
 from kgml._util.progress import stage
 from kgml.conditions.wording import describe_path
-from kgml.features.allowance import Allowance
+from kgml.features.budget import PathBudget
 from kgml.features.columns import ColumnMaker
 from kgml.features.concepts import Concepts, neighbour_labels
 from kgml.features.leaks.guard import Guard, Patterns
-from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, min_support
+from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, required_support
 from kgml.features.table import Block, Kind, Table
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
@@ -30,21 +30,23 @@ class Features:
     blocks: list[Block]
     target: str | None
     labels_nearby: Concepts | None
-    allowance: Allowance
+    budget: PathBudget
     hierarchies: list[Hierarchy]  # of concepts, that were climbed
     notes: tuple[Note, ...]
 
     @property
     def refused(self) -> frozenset[Path]:
-        return self.allowance.refused()
+        return self.budget.refused()
 
     def table(self, held_out: Collection[str] = ()) -> Table:
         """The table, in which no one sees the labels of the `held_out` entities."""
         blocks = list(self.blocks)
         if self.target and self.labels_nearby:
             hidden = self.source.locate(list(held_out))
-            least = min_support(len(self.nodes), 2)
-            labels = neighbour_labels(self.labels_nearby, self.target, self.nodes, hidden, least)
+            min_support = required_support(len(self.nodes), 2)
+            labels = neighbour_labels(
+                self.labels_nearby, self.target, self.nodes, hidden, min_support
+            )
             blocks.insert(sum(block.paths.depth == 1 for block in blocks), labels)
         return Table.of(blocks, len(self.nodes))
 
@@ -77,36 +79,36 @@ def extract_features(
     nodes = source.locate(entities)
     guard = Guard(source, settings, target)
     with stage("Following paths", settings.depth) as advance:
-        allowance = Allowance(settings, len(nodes), source.partial_paths)
-        walk = Walk(source, nodes, allowance, guard, guard.named)
-        level = walk.extend(walk.start())
+        budget = PathBudget(settings, len(nodes), source.partial_paths)
+        walk = Walk(source, nodes, budget, guard, guard.named)
+        frontier = walk.extend(walk.start())
         known = len(guard.dropped)
-        guard.drop_repeats(level, nodes, labels)
+        guard.drop_copies(frontier, nodes, labels)
         if len(guard.dropped) > known:
-            first_try = allowance.too_costly
-            allowance = Allowance(settings, len(nodes), allowance.refused())
-            allowance.too_costly += first_try
-            walk = Walk(source, nodes, allowance, guard, guard.named)
-            level = walk.extend(walk.start())
+            first_try = budget.over_budget
+            budget = PathBudget(settings, len(nodes), budget.refused())
+            budget.over_budget += first_try
+            walk = Walk(source, nodes, budget, guard, guard.named)
+            frontier = walk.extend(walk.start())
         maker = ColumnMaker(walk, guard)
-        nearby = maker.labels_nearby(level)
+        nearby = maker.labels_nearby(frontier)
         blocks: list[Block] = []
         while True:
-            blocks += maker.blocks(level)
+            blocks += maker.blocks(frontier)
             advance(1)
-            if level.paths.depth == settings.depth:
+            if frontier.paths.depth == settings.depth:
                 break
-            level = walk.extend(level)
+            frontier = walk.extend(frontier)
     blocks, crowded = _thinned(blocks, len(entities))
     notes = (
         *guard.notes,
         *maker.notes,
         *_unmatched(source, settings),
-        *_refusals(source, allowance),
+        *_refusals(source, budget),
         *crowded,
     )
     warn(*notes)
-    return Features(source, nodes, blocks, target, nearby, allowance, maker.hierarchies, notes)
+    return Features(source, nodes, blocks, target, nearby, budget, maker.hierarchies, notes)
 
 
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note]]:
@@ -151,9 +153,9 @@ def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[Note]:
                 )
 
 
-def _refusals(source: Source, allowance: Allowance) -> Iterator[Note]:
-    if count := sum(map(len, allowance.too_costly)):
-        first = [paths[i] for paths in allowance.too_costly for i in range(min(len(paths), 4))]
+def _refusals(source: Source, budget: PathBudget) -> Iterator[Note]:
+    if count := sum(map(len, budget.over_budget)):
+        first = [paths[i] for paths in budget.over_budget for i in range(min(len(paths), 4))]
         names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
         shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
         fact = f"Left out {count:,} paths that run through a hub or past the budget: {shown}."

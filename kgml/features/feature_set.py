@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kgml._util.arrays import Floats, Matrix, ones_like, rows_of, run_starts
+from kgml._util.arrays import Floats, Matrix, ones_like, rows_of
 from kgml._util.text import tidy_header
 from kgml.conditions import Anything, AtLeast, Range, Resource
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe, describe_count, describe_path
+from kgml.features.blocks import greatest_values
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError
@@ -135,12 +136,12 @@ def _numbers(quantities: Sequence[AtLeast], source: Source, entities: Sequence[s
         numbers[:, list(counted)] = (reach @ passes).toarray()
         terms = source.graph.terms_of(trace.nodes) if ranges else []
         measures = [(is_literal(term) and measure(term)) or ("", np.nan) for term in terms]
-        rows = rows_of(reach)
-        first = np.flatnonzero(run_starts(rows))
         for index, test in ranges.items():
-            values = np.array([value if on == test.scale else np.nan for on, value in measures])
-            extreme = np.fmin if test.below else np.fmax
-            numbers[rows[first], index] = extreme.reduceat(values[reach.indices], first)
+            on_scale = np.flatnonzero([scale == test.scale for scale, _ in measures])
+            sign = -1 if test.below else 1
+            signed = sign * np.array([value for _, value in measures])[on_scale]
+            _, values, cells = greatest_values(reach[:, on_scale], 0 * on_scale, signed)
+            numbers[rows_of(cells), index] = sign * values[cells.indices]
             if test.scale == DATE:
                 year, rest = np.divmod(numbers[:, index], 10000)
                 numbers[:, index] = np.round(year + (rest // 100 * 31 + rest % 100 - 32) / 372, 4)

@@ -1,4 +1,4 @@
-"""Label counts for every possible cut of a table, from one pass over its entries."""
+"""Sums of the rows' statistics for every cut of a table, from one pass over its entries."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,35 +6,42 @@ from functools import cached_property
 import numpy as np
 
 from kgml._util.arrays import Bools, Ints, expand_ranges, incidence, run_starts
+from kgml.features.statistics import Statistics, Sums
 from kgml.features.table import Columns, Cut, Table
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Some labelled entities, over the cells that they have. A cell here stands for the cut that
-    passes it and the greater values of its column.
+    """Some rows of a table, over the cells that they have.
+
+    A cell here also stands for a cut: the one that this cell and the greater values of its column
+    pass.
     """
 
     columns: Columns
     cell: Ints  # the table's number for each cell here
-    labels: Ints  # by entity
-    label_count: int
+    statistics: Statistics
     first_entry: Ints  # by entity, and one past the last
     entries: Ints  # cells here
 
     @classmethod
-    def of(cls, table: Table, labels: Ints, label_count: int, least: int = 1) -> "Histogram":
+    def of(cls, table: Table, statistics: Statistics, min_support: int = 1) -> "Histogram":
         cells = table.cells
         everything = np.arange(cells.shape[1])
-        whole = cls(table.columns, everything, labels, label_count, cells.indptr, cells.indices)
-        return whole._supported(np.maximum(table.columns.least, least)[whole.column])
+        whole = cls(table.columns, everything, statistics, cells.indptr, cells.indices)
+        return whole._supported(np.maximum(table.columns.min_support, min_support)[whole.column])
 
-    def take(self, rows: Ints, least: int = 1) -> "Histogram":
-        """Some of the entities, over the columns that at least `least` of them have."""
+    def __len__(self) -> int:
+        return len(self.statistics)
+
+    def take(self, rows: Ints, min_support: int = 1) -> "Histogram":
+        """Some of the entities, over the columns that at least `min_support` of them have."""
         lengths, entries = self._entries_of(rows)
         first = np.append(0, np.cumsum(lengths))
-        some = replace(self, labels=self.labels[rows], first_entry=first, entries=entries)
-        return some._supported(least)
+        some = replace(
+            self, statistics=self.statistics.take(rows), first_entry=first, entries=entries
+        )
+        return some._supported(min_support)
 
     def over(self, kept: Bools) -> "Histogram":
         """The same entities, over some of the cells."""
@@ -43,21 +50,18 @@ class Histogram:
         first = live.searchsorted(self.first_entry)
         return replace(self, cell=self.cell[kept], first_entry=first, entries=entries)
 
-    def passing(self, rows: Ints | None = None) -> Ints:
-        """Labels by cells: how many of the entities, or of the given ones, pass each cut."""
+    def passing(self, rows: Ints | None = None) -> Sums:
+        """Statistics by cells: their sums over the rows, or the given ones, that pass each cut."""
         if rows is None:
-            labels, lengths, entries = self.labels, np.diff(self.first_entry), self.entries
+            statistics, lengths, entries = self.statistics, np.diff(self.first_entry), self.entries
         else:
-            labels, (lengths, entries) = self.labels[rows], self._entries_of(rows)
-        size = len(self.cell)
-        keys = np.repeat(labels * size, lengths) + entries
-        counts = np.bincount(keys, minlength=self.label_count * size)
+            statistics, (lengths, entries) = self.statistics.take(rows), self._entries_of(rows)
+        sums = statistics.sums(lengths, entries, len(self.cell))
         # One running sum serves all columns, if each starts by taking back the one before.
-        starts = (self._starts + size * np.arange(self.label_count)[:, None]).ravel()
-        if len(starts) < len(counts):
-            counts[starts[1:]] -= np.add.reduceat(counts, starts)[:-1]
-            np.cumsum(counts, out=counts)
-        return counts.reshape(self.label_count, size)
+        if len(self._starts) < len(self.cell):
+            sums[:, self._starts[1:]] -= np.add.reduceat(sums, self._starts, axis=1)[:, :-1]
+            np.cumsum(sums, axis=1, out=sums)
+        return sums
 
     def rows_passing(self, cell: int) -> Ints:
         first = self._starts[self._run[cell]]
@@ -72,7 +76,7 @@ class Histogram:
         found = np.flatnonzero((np.diff(selector.indptr) > 0).take(self.entries))
         first = selector.indptr[self.entries[found]]
         owner, index = expand_ranges(first, selector.indptr[self.entries[found] + 1] - first)
-        truth = np.zeros((len(cells), len(self.labels)), bool)
+        truth = np.zeros((len(cells), len(self)), bool)
         rows = np.searchsorted(self.first_entry, found, side="right") - 1
         truth[selector.indices[index], rows[owner]] = True
         return truth
@@ -82,10 +86,9 @@ class Histogram:
         failing = None if self.is_last[cell] else float(value[self.cell[cell + 1]])
         return self.columns.cut(int(self.column[cell]), float(value[self.cell[cell]]), failing)
 
-    @cached_property
-    def total(self) -> Ints:
-        """How many entities have each label."""
-        return np.bincount(self.labels, minlength=self.label_count)
+    @property
+    def total(self) -> Sums:
+        return self.statistics.total
 
     @cached_property
     def column(self) -> Ints:
@@ -105,9 +108,9 @@ class Histogram:
     def cuts_in_column(self) -> Ints:
         return np.diff(self._starts, append=len(self.cell))[self._run]
 
-    def _supported(self, least: int | Ints) -> "Histogram":
+    def _supported(self, min_support: int | Ints) -> "Histogram":
         held = np.bincount(self.entries, minlength=len(self.cell))
-        return self.over((held > 0) & (np.bincount(self.column, held)[self.column] >= least))
+        return self.over((held > 0) & (np.bincount(self.column, held)[self.column] >= min_support))
 
     def _entries_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """How many entries each of the entities has, and all of them in turn."""

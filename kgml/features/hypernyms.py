@@ -20,13 +20,15 @@ class Hypernyms:
         for word in sorted(words):
             for name in _above(word):
                 found[name].append(word)
+        self._synsets = {_title(name): name for name in found}
         self.groups = {
-            name: members
+            _title(name): members
             for name, members in sorted(found.items(), key=lambda item: (_width(item[0]), item[0]))
             if len(members) > 1 and _width(name) <= _MAX_SYNSETS
         }
 
-    def test(self, name: str) -> Words:
+    def test(self, title: str) -> Words:
+        name = self._synsets[title]
         lemmas = {
             lemma.lower()
             for synset in _below(name)
@@ -35,8 +37,11 @@ class Hypernyms:
         plurals = (form for word in lemmas for form in (word + "s", word + "es", word[:-1] + "ies"))
         guesses = (word for word in lemmas.union(plurals) if words_in(word) == [word])
         forms = {word for word in guesses if name in _above(word) and _is_spelled(word, lemmas)}
-        title = f"a kind of {name.rsplit('.', 2)[0].replace('_', ' ')} ({name})"
-        return Words(title, tuple(sorted(forms.union(self.groups[name]))), self._language)
+        return Words(title, tuple(sorted(forms.union(self.groups[title]))), self._language)
+
+
+def _title(name: str) -> str:
+    return f"a kind of {name.rsplit('.', 2)[0].replace('_', ' ')} ({name})"
 
 
 def _is_spelled(word: str, lemmas: set[str]) -> bool:

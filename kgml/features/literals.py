@@ -11,8 +11,8 @@ import numpy as np
 from kgml._util.arrays import Bools, Ints, distinct, factorize, incidence, rows_of
 from kgml.conditions import Words
 from kgml.features.blocks import count_block, number_blocks
+from kgml.features.frontier import Frontier
 from kgml.features.hypernyms import Hypernyms
-from kgml.features.paths import Level
 from kgml.features.settings import LONGEST_VALUE
 from kgml.features.table import Block, Kind
 from kgml.features.words import Lexicon, is_prose
@@ -29,42 +29,42 @@ _ENOUGH_TO_TELL = 10  # links
 
 
 class WordGroups(Protocol):
-    groups: dict[str, list[str]]
+    groups: dict[str, list[str]]  # by the name of their test
 
-    def test(self, name: str) -> Words: ...
+    def test(self, title: str) -> Words: ...
 
 
-class LiteralEnds:
-    """The ends of a level that are literals. Each distinct literal is read once."""
+class FrontierLiterals:
+    """The path nodes of a frontier that are literals. Each distinct literal is read once."""
 
     def __init__(
-        self, graph: Graph, level: Level, language: str | None, kept: Callable[[str], bool]
+        self, graph: Graph, frontier: Frontier, language: str | None, kept: Callable[[str], bool]
     ) -> None:
-        self._level = level
-        self._kept = level.paths.ending(
+        self._level = frontier
+        self._kept = frontier.paths.ending(
             lambda step: isinstance(step, Step) and kept(step.predicate)
         )
         self.serial_numbers: set[str] = set()  # predicates that `numbers` left out
         self._language = language
-        self.ends = np.flatnonzero(
-            graph.is_literal[level.node] & ~level.paths.by_any_predicate[level.path]
+        self.path_nodes = np.flatnonzero(
+            graph.is_literal[frontier.node] & ~frontier.paths.by_any_predicate[frontier.path]
         )
-        nodes, self._literal = factorize(level.node[self.ends])
+        nodes, self._literal = factorize(frontier.node[self.path_nodes])
         self._terms = graph.terms_of(nodes)
         self._strings = [string_of(term, language) for term in self._terms]
-        self._path = level.path[self.ends]
-        self._links = np.bincount(self._path, level.links[self.ends], len(level.paths))
-        self._distinct = np.bincount(self._path, minlength=len(level.paths))
+        self._path = frontier.path[self.path_nodes]
+        self._links = np.bincount(self._path, frontier.links[self.path_nodes], len(frontier.paths))
+        self._distinct = np.bincount(self._path, minlength=len(frontier.paths))
 
     def values(self) -> Ints:
-        """The ends that a condition may name: short texts and codes that identify no one."""
+        """The path nodes that a condition may name: short texts and codes that identify no one."""
         short = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in self._terms]
         shared = (~self._unique | self._kept)[self._path] | (
-            self._level.links[self.ends] >= _SHARED
+            self._level.links[self.path_nodes] >= _SHARED
         )
-        return np.asarray(self.ends[np.array(short, bool)[self._literal] & shared])
+        return np.asarray(self.path_nodes[np.array(short, bool)[self._literal] & shared])
 
-    def numbers(self, least: int) -> list[Block]:
+    def numbers(self, min_support: int) -> list[Block]:
         measures = [
             measure(term) if text is None else None
             for term, text in zip(self._terms, self._strings, strict=True)
@@ -85,10 +85,10 @@ class LiteralEnds:
             return []
         which = self._literal[kept]
         return number_blocks(
-            self._level, self.ends[kept], scale[which], value[which], scales, least
+            self._level, self.path_nodes[kept], scale[which], value[which], scales, min_support
         )
 
-    def words(self, least: int, hypernyms: bool) -> list[Block]:
+    def words(self, min_support: int, hypernyms: bool) -> list[Block]:
         prose = np.array([bool(text and is_prose(text)) for text in self._strings], bool)
         phrase = np.array([bool(text and " " in text) for text in self._strings], bool)
         on_path = self._mostly(prose) & (self._mostly(phrase) | self._unique | hypernyms)
@@ -101,10 +101,18 @@ class LiteralEnds:
         groupings: list[WordGroups] = [Lexicon(vocabulary, self._language)]
         if hypernyms:
             groupings.append(Hypernyms(vocabulary, self._language))
-        return [self._word_block(self.ends[kept], text, found, each, least) for each in groupings]
+        return [
+            self._word_block(self.path_nodes[kept], text, found, each, min_support)
+            for each in groupings
+        ]
 
     def _word_block(
-        self, ends: Ints, text: Ints, found: Sequence[list[str]], words: WordGroups, least: int
+        self,
+        path_nodes: Ints,
+        text: Ints,
+        found: Sequence[list[str]],
+        words: WordGroups,
+        min_support: int,
     ) -> Block:
         members = list(chain.from_iterable(words.groups.values()))
         ids = {word: i for i, word in enumerate(dict.fromkeys(members))}
@@ -115,9 +123,9 @@ class LiteralEnds:
         member = np.fromiter(map(ids.__getitem__, members), np.int64)
         grouping = incidence(member, groups, (unused + 1, len(words.groups)))
         mentions = (incidence(texts, used, (len(found), unused + 1)) @ grouping)[text]
-        facts = ends[rows_of(mentions)], mentions.indices
+        facts = path_nodes[rows_of(mentions)], mentions.indices
         return count_block(
-            self._level, Kind.WORD, facts, list(words.groups), words.test, least, int
+            self._level, Kind.WORD, facts, list(words.groups), words.test, min_support, int
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """What users choose about features, and every limit on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kgml.messages import KgmlError
@@ -18,14 +19,31 @@ LONGEST_VALUE = 80  # characters; longer text is tested by its words
 
 @dataclass(frozen=True)
 class FeatureSettings:
-    """Predicates are IRIs or prefixed names; in `exclude` and `keep`, `*` is any text."""
+    """Which features are offered. Predicates are IRIs, prefixed names or a table's headers.
+
+    Args:
+        depth: The longest path, from 1 to 3 steps.
+        exclude: Predicates never to use; `*` is any text.
+        keep: Predicates to use though the leak guard or the source would leave them out.
+        hierarchies: More predicates that lead upwards; `^P` if P leads down.
+        hypernyms: Whether to test also for any word under a WordNet synset.
+        budget: The most triples to read.
+
+    Raises:
+        KgmlError: If the depth or the budget is out of range.
+
+    Example:
+        >>> import kgml
+        >>> kgml.FeatureSettings(depth=1, exclude=["dbo:wikiPage*"]).exclude
+        ('dbo:wikiPage*',)
+    """
 
     depth: int = 2
-    exclude: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()  # against the leak guard and a source's ignored predicates
-    hierarchies: tuple[str, ...] = ()  # more predicates that lead upwards; ^P if P leads down
-    hypernyms: bool = False  # also offer "any word under this WordNet synset"
-    budget: int | None = None  # the most triples to read
+    exclude: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    hierarchies: Sequence[str] = ()
+    hypernyms: bool = False
+    budget: int | None = None
 
     def __post_init__(self) -> None:
         for name in ("exclude", "keep", "hierarchies"):
@@ -50,7 +68,7 @@ class FeatureSettings:
         return max(self.triple_budget(entities) // 10, 1000)
 
 
-def min_support(entities: int, depth: int) -> int:
+def required_support(entities: int, depth: int) -> int:
     """How many entities a condition on a path of this length must be true of."""
     if depth == 1:
         return max(2, entities // 2000)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -25,10 +25,25 @@ from kgml._util.arrays import (
     incidence,
     run_starts,
 )
-from kgml.conditions import AtLeast, Atom, Range, Resource, Test
-from kgml.features.paths import Paths
+from kgml.conditions import (
+    Anything,
+    AtLeast,
+    Atom,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Test,
+    Under,
+    Vote,
+    Words,
+)
+from kgml.conditions.reads import reads_of
+from kgml.features.frontier import Paths
 from kgml.features.thresholds import date_between, number_between
 from kgml.rdf.literals import DATE
+from kgml.rdf.paths import Path
 
 
 class Kind(IntEnum):
@@ -60,7 +75,7 @@ class Block:
     cell_column: Ints  # sorted, and within a column by falling value
     cell_value: Floats
     cells: Matrix  # entities by cells
-    least: Ints  # by path: how many training entities must have a column
+    min_support: Ints  # by path: how many training entities must have a column
 
     def keeping(self, kept: Bools) -> "Block":
         if kept.all():
@@ -75,8 +90,22 @@ class Block:
             cells=self.cells[:, cells],
         )
 
+    def column_of(self, path: Path, argument: str) -> int | None:
+        index = self.paths.positions.get(path, -1)
+        start, stop = self.path.searchsorted([index, index + 1]).tolist()
+        if index not in self._columns:
+            self._columns[index] = dict(
+                zip(self.argument[start:stop], range(start, stop), strict=True)
+            )
+        return self._columns[index].get(argument)
+
+    @cached_property
+    def _columns(self) -> dict[int, dict[str, int]]:
+        """By path and argument. A path is indexed when it is first asked for."""
+        return {}
+
     def supported(self) -> "Block":
-        return self.keeping(self.support >= self.least[self.path])
+        return self.keeping(self.support >= self.min_support[self.path])
 
     @cached_property
     def support(self) -> Floats:
@@ -93,10 +122,9 @@ class Columns:
 
         self._blocks = [replace(block, cells=block.cells[:0]) for block in blocks]
         self._starts = np.cumsum([0, *(len(block.path) for block in blocks)])
-        self._cuts: dict[Atom, Cut] = {}
         self.kind = by_column(lambda block: int(block.kind))
         self.depth = by_column(lambda block: block.paths.depth)
-        self.least = by_column(lambda block: block.least[block.path])
+        self.min_support = by_column(lambda block: block.min_support[block.path])
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
@@ -131,12 +159,38 @@ class Columns:
             counted = block.kind == Kind.LINKS and cut.threshold > 1
             test = Resource() if counted else block.make_test(argument)
             condition = AtLeast(int(cut.threshold), path, test, others=block.kind == Kind.LABEL)
-        self._cuts[condition] = cut
         return condition
 
     def cut_of(self, condition: Atom) -> Cut:
-        """The reverse of `condition`, for conditions that it has returned."""
-        return self._cuts[condition]
+        """The reverse of `condition`."""
+        if isinstance(condition, Vote):
+            raise KeyError(condition)
+        threshold, test = float(condition.count), condition.test
+        match test:
+            case Anything() | Resource():
+                kinds, argument = [Kind.LINKS], ""
+            case Is() | Under() | Member():
+                argument = next(reads_of(condition)).term or ""
+                kinds = [Kind.LABEL] if condition.others else [Kind.VALUE, Kind.CLASS]
+            case Words(argument):
+                kinds = [Kind.WORD]
+            case Range(argument, threshold, below):
+                kinds = [Kind.LEAST if below else Kind.GREATEST]
+                threshold = float(np.nextafter(-threshold, np.inf)) if below else threshold
+            case Having():
+                raise KeyError(condition)
+            case _:
+                assert_never(test)
+        for block, start in zip(self._blocks, self._starts.tolist(), strict=False):
+            if (
+                block.kind in kinds
+                and (index := block.column_of(condition.path, argument)) is not None
+            ):
+                cut = Cut(start + index, threshold)
+                # A node and its class may have one name, and so may concepts of two hierarchies.
+                if len(kinds) == 1 or self.condition(cut) == condition:
+                    return cut
+        raise KeyError(condition)
 
     def below(self, cut: Cut) -> Cut:
         """For a cut on a greatest number, the cut for having a number below its threshold."""
@@ -181,13 +235,13 @@ class Table:
         return passes
 
     def truth(self, conditions: Sequence[Atom]) -> Matrix:
-        """Entities by conditions, for conditions learned from a table with these columns."""
+        """Entities by conditions, for conditions that are cuts of these columns."""
         return self.passing([self.columns.cut_of(condition) for condition in conditions])
 
-    def binned(self, bins: int = 8, least: int = 2) -> list[Cut]:
+    def binned(self, bins: int = 8, min_support: int = 2) -> list[Cut]:
         """Yes-or-no features: each flag, and cuts that part counts and numbers into bins.
 
-        Each cut is true of at least `least` of these entities and false of at least one.
+        Each cut is true of at least `min_support` of these entities and false of at least one.
         """
         columns = self.columns
         held = np.bincount(self.cells.indices, minlength=self.cells.shape[1])
@@ -196,10 +250,16 @@ class Table:
         total = np.bincount(column, held[cell], len(columns))
         passing = np.cumsum(held[cell]) - (np.cumsum(total) - total)[column]
         last = passing == total[column]
-        ends_bin = passing * bins // total[column] > (passing - held[cell]) * bins // total[column]
+        closes_bin = (
+            passing * bins // total[column] > (passing - held[cell]) * bins // total[column]
+        )
         few = np.bincount(column, minlength=len(columns))[column] <= bins
-        chosen = np.where(last, ~columns.is_number[column], ends_bin | few)
-        chosen &= (passing >= least) & (passing < len(self)) & (total >= columns.least)[column]
+        chosen = np.where(last, ~columns.is_number[column], closes_bin | few)
+        chosen &= (
+            (passing >= min_support)
+            & (passing < len(self))
+            & (total >= columns.min_support)[column]
+        )
         failing = np.append(value[1:], 0)
         return [
             Cut(index, 1.0) if is_last else columns.cut(index, high, low)

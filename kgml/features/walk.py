@@ -6,50 +6,50 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import NONE, Ints, expand_ranges, factorize, incidence, ones_like
-from kgml.features.allowance import Allowance
-from kgml.features.paths import Level, Paths
+from kgml.features.budget import PathBudget
+from kgml.features.frontier import Frontier, Paths
 from kgml.rdf.paths import AnyStep, Step
 from kgml.sources.base import Source
 from kgml.truth.node_tests import readable
 
 
-class _Bundles(NamedTuple):
-    """The links of an end by one step, counted but not yet fetched."""
+class _Adjacencies(NamedTuple):
+    """Each is the links of a path node by one step, counted but not yet fetched."""
 
-    end: Ints
+    path_node: Ints
     step: Ints  # in the graph
     size: Ints
     choice: Ints  # the step that a path would name: this one, or any
 
 
 class Walk:
-    """Goes outwards from the entities. It counts first, and fetches what the allowance offers."""
+    """Goes outwards from the entities. It counts first, and fetches what the budget offers."""
 
     def __init__(
         self,
         source: Source,
         nodes: Ints,
-        allowance: Allowance,
+        budget: PathBudget,
         hidden: Callable[[str], bool],
         always_excluded: Iterable[str] = (),
     ) -> None:
         self.source = source
         self.nodes = nodes
-        self.allowance = allowance
+        self.budget = budget
         self._hidden = hidden
         self._always_excluded = {*always_excluded, source.profile.type_predicate}
 
-    def start(self) -> Level:
+    def start(self) -> Frontier:
         known = np.flatnonzero(self.nodes >= 0)
-        nodes, end = factorize(self.nodes[known])
+        nodes, path_node = factorize(self.nodes[known])
         root = Paths(None, np.zeros(1, int), np.zeros(1, int), ())
-        reach = incidence(known, end, (len(self.nodes), len(nodes)))
-        return Level(root, np.zeros(len(nodes), int), nodes, np.zeros(len(nodes), int), reach)
+        reach = incidence(known, path_node, (len(self.nodes), len(nodes)))
+        return Frontier(root, np.zeros(len(nodes), int), nodes, np.zeros(len(nodes), int), reach)
 
-    def extend(self, level: Level) -> Level:
+    def extend(self, frontier: Frontier) -> Frontier:
         """The paths one step longer."""
         graph, typed = self.source.graph, self.source.profile.type_predicate
-        end, step, size = self._count(level, None)
+        path_node, step, size = self._count(frontier, None)
         seen, position = factorize(step)
         named = [graph.step(step_id) for step_id in seen.tolist()]
         hidden = {each.predicate for each in named if self._hidden(each.predicate)}
@@ -58,12 +58,14 @@ class Walk:
         rank = {each: i for i, each in enumerate(steps)}
 
         # Past the first step, types are reached by `values_of`. A path is all named or all any.
-        barred = hidden | ({typed} if level.paths.depth else set())
-        after_any = level.paths.by_any_predicate[level.path[end]]
-        by_name = np.array([s.predicate not in barred for s in named], bool)[position] & ~after_any
+        forbidden = hidden | ({typed} if frontier.paths.depth else set())
+        after_any = frontier.paths.by_any_predicate[frontier.path[path_node]]
+        by_name = (
+            np.array([s.predicate not in forbidden for s in named], bool)[position] & ~after_any
+        )
         by_any = np.array([s.predicate not in excluded for s in named], bool)[position]
-        by_any &= after_any if level.paths.depth else True
-        by_any &= level.paths.depth < 2
+        by_any &= after_any if frontier.paths.depth else True
+        by_any &= frontier.paths.depth < 2
         rows = np.append(np.flatnonzero(by_name), np.flatnonzero(by_any))
         choice = np.append(
             np.array([rank[each] for each in named], int)[position[by_name]],
@@ -74,61 +76,65 @@ class Walk:
             AnyStep(excluded),
             AnyStep(excluded, inverse=True),
         )
-        bundles = _Bundles(end[rows], step[rows], size[rows], choice)
-        paths, end, path, node = self._offer(level, bundles, choices)
+        adjacencies = _Adjacencies(path_node[rows], step[rows], size[rows], choice)
+        paths, path_node, path, node = self._offer(frontier, adjacencies, choices)
 
-        keys, new_end = factorize(path * len(graph.terms) + node)
-        links = incidence(end, new_end, (len(level.node), len(keys)))
+        keys, reached = factorize(path * len(graph.terms) + node)
+        links = incidence(path_node, reached, (len(frontier.node), len(keys)))
         path, node = np.divmod(keys, max(len(graph.terms), 1))
-        return Level(paths, path, node, np.bincount(new_end), ones_like(level.reach @ links))
+        return Frontier(paths, path, node, np.bincount(reached), ones_like(frontier.reach @ links))
 
-    def values_of(self, level: Level, predicate: str) -> tuple[Ints, Ints]:
-        """The ends that have the predicate, and its values, on the paths where it is offered."""
+    def values_of(self, frontier: Frontier, predicate: str) -> tuple[Ints, Ints]:
+        """Pairs of path node and its value of the predicate, where the budget allows."""
         if not self.source.has_predicate(predicate):
             return NONE, NONE
         step = Step(predicate)
-        end, step_ids, size = self._count(level, step)
-        bundles = _Bundles(end, step_ids, size, np.zeros(len(end), int))
-        _, end, _, node = self._offer(level, bundles, (step,))
-        return end, node
+        path_node, step_ids, size = self._count(frontier, step)
+        adjacencies = _Adjacencies(path_node, step_ids, size, np.zeros(len(path_node), int))
+        _, path_node, _, node = self._offer(frontier, adjacencies, (step,))
+        return path_node, node
 
-    def _count(self, level: Level, step: Step | None) -> tuple[Ints, Ints, Ints]:
-        source, paths = self.source, level.paths
-        is_open = ~source.graph.is_literal[level.node]
+    def _count(self, frontier: Frontier, step: Step | None) -> tuple[Ints, Ints, Ints]:
+        source, paths = self.source, frontier.paths
+        is_open = ~source.graph.is_literal[frontier.node]
         if step and paths.depth > 1:  # the classes of all that is two links away say little
-            is_open &= ~paths.by_any_predicate[level.path]
-        is_open &= ~paths.ending_in(Step(source.profile.type_predicate))[level.path]
-        is_open &= self.allowance.worth_counting(level, is_open, step)[level.path]
-        ends = np.flatnonzero(is_open)
-        asked, position = factorize(level.node[ends])
+            is_open &= ~paths.by_any_predicate[frontier.path]
+        is_open &= ~paths.ending_in(Step(source.profile.type_predicate))[frontier.path]
+        is_open &= self.budget.worth_counting(frontier, is_open, step)[frontier.path]
+        path_nodes = np.flatnonzero(is_open)
+        asked, position = factorize(frontier.node[path_nodes])
         degrees = source.count(asked, [source.step_id(step)] if step else None)
         lengths = np.bincount(degrees.owner, minlength=len(asked))
         first, lengths = (np.cumsum(lengths) - lengths)[position], lengths[position]
         if step is None:
-            lengths *= self.allowance.worth_extending(level, ends, lengths)[level.path[ends]]
+            lengths *= self.budget.worth_extending(frontier, path_nodes, lengths)[
+                frontier.path[path_nodes]
+            ]
         owner, row = expand_ranges(first, lengths)
-        return ends[owner], degrees.step[row], degrees.size[row]
+        return path_nodes[owner], degrees.step[row], degrees.size[row]
 
     def _offer(
-        self, level: Level, bundles: _Bundles, steps: tuple[Step | AnyStep, ...]
+        self, frontier: Frontier, adjacencies: _Adjacencies, steps: tuple[Step | AnyStep, ...]
     ) -> tuple[Paths, Ints, Ints, Ints]:
-        """Choose paths and fetch them. For each link: its end, its new path, the node reached."""
+        """Choose paths and fetch them. For each link: its path node, new path and object."""
         source, language = self.source, self.source.profile.language
-        keys, candidate = factorize(level.path[bundles.end] * len(steps) + bundles.choice)
-        candidates = Paths(level.paths, *np.divmod(keys, len(steps)), steps)
-        offered = self.allowance.offer(
-            candidates, candidate, level.support[bundles.end], bundles.size
+        keys, candidate = factorize(
+            frontier.path[adjacencies.path_node] * len(steps) + adjacencies.choice
+        )
+        candidates = Paths(frontier.paths, *np.divmod(keys, len(steps)), steps)
+        offered = self.budget.offer(
+            candidates, candidate, frontier.support[adjacencies.path_node], adjacencies.size
         )
 
         rows = np.flatnonzero(offered[candidate])
-        starts = level.node[bundles.end[rows]]
-        source.fetch(starts, bundles.step[rows], language)
-        owner, node = source.graph.follow(starts, bundles.step[rows])
+        starts = frontier.node[adjacencies.path_node[rows]]
+        source.fetch(starts, adjacencies.step[rows], language)
+        owner, node = source.graph.follow(starts, adjacencies.step[rows])
         kept = readable(source.graph, node, language)
         rows = rows[owner[kept]]
         return (
             candidates.only(offered),
-            bundles.end[rows],
+            adjacencies.path_node[rows],
             (np.cumsum(offered) - 1)[candidate[rows]],
             node[kept],
         )

@@ -75,7 +75,7 @@ def is_prose(text: str) -> bool:
 
 
 class Lexicon:
-    """The words of some texts, grouped under their uninflected forms."""
+    """The words of some texts, grouped under their uninflected forms, in quotes."""
 
     def __init__(self, words: Collection[str], language: str | None) -> None:
         self._language = language
@@ -84,16 +84,16 @@ class Lexicon:
         self.groups: dict[str, list[str]] = {}
         telling = self._seen - _FUNCTION_WORDS if self._english else self._seen
         for word in sorted(w for w in telling if len(w) > 1 and not w.isdecimal()):
-            self.groups.setdefault(self._base(word), []).append(word)
+            self.groups.setdefault(f'"{self._base(word)}"', []).append(word)
 
-    def test(self, name: str) -> Words:
+    def test(self, title: str) -> Words:
         """A test for a group's words, and for inflections that the texts did not happen to use."""
-        forms = set(self.groups[name])
+        forms, name = set(self.groups[title]), title[1:-1]
         if self._english and name.isascii() and name.isalpha() and len(name) >= _SHORTEST:
             bases = {name, *_uninflected(name)}
             guesses = bases.union(*map(_inflected, bases)) - self._seen
             forms.update(guess for guess in guesses if _stem(guess) == _stem(name))
-        return Words(f'"{name}"', tuple(sorted(forms)), self._language)
+        return Words(title, tuple(sorted(forms)), self._language)
 
     def _base(self, word: str) -> str:
         if self._english and word.endswith(_SUFFIXES):

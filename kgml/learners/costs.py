@@ -34,7 +34,7 @@ def column_costs(root: Histogram, evidence: Floats) -> Floats:
         + _VALUE_SHARE * np.log2(np.bincount(attribute)[attribute])
         + _PER_STEP * (columns.depth[column] - 1)
     )
-    base = max(_BASE + _PER_DOUBLING * np.log2(len(root.labels) / 256), 0.0)
+    base = max(_BASE + _PER_DOUBLING * np.log2(len(root) / 256), 0.0)
     refunded = np.maximum(name - _REFUND * np.maximum(evidence, 0), _MIN_LEFT * name)
     return np.asarray(base + refunded + np.clip(-evidence, 0, _MAX_DOUBT))
 

@@ -52,9 +52,21 @@ class _FromScikit(Learner):
 class Logistic(_FromScikit):
     """Logistic regression.
 
-    cost: scikit-learn's C; a smaller one keeps the weights nearer to 0. The default is 1 over the
-        features' total deviation, since the more of them vary, the more will fit by chance.
-    scaled: penalise a feature less the more it tells the labels apart by itself.
+    Args:
+        cost: scikit-learn's C; a smaller one keeps the weights nearer to 0. The default is 1 over
+            the features' total deviation, since the more of them vary, the more fit by chance.
+        scaled: Whether to penalise a feature less the more it tells the labels apart by itself.
+
+    Raises:
+        KgmlError: When it is used, if an option is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task, kgml.Logistic(cost=1.0))
+        >>> kgml.predict(model, zoo, ["zoo:heron"]).labels
+        ['bird']
     """
 
     cost: float | None = None
@@ -72,7 +84,7 @@ class Logistic(_FromScikit):
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
         from sklearn.linear_model import LogisticRegression
 
-        scales = _telling(truth, labels) if self.scaled else np.ones(len(conditions))
+        scales = _relevance(truth, labels) if self.scaled else np.ones(len(conditions))
         shares = truth.mean(axis=0)
         variance = max(float((shares * (1 - shares)) @ scales**2), 0.25)
         truth.data *= scales[truth.indices]
@@ -84,8 +96,11 @@ class Logistic(_FromScikit):
         return WeightedSum(conditions, weights, intercepts)
 
 
-def _telling(truth: Matrix, labels: Ints) -> Floats:
-    """The root of how far each feature's log frequency differs between labels, with mean 1."""
+def _relevance(truth: Matrix, labels: Ints) -> Floats:
+    """How much each feature's frequency differs between the labels, scaled to a mean of 1.
+
+    It is the square root of the deviation, over the labels, of the feature's log frequency.
+    """
     counts = truth.T @ (labels[:, None] == np.unique(labels)) + 1
     spread = np.sqrt(np.log(counts / counts.sum(axis=0)).std(axis=1) + 1e-9)
     return np.asarray(spread / spread.mean())
@@ -93,9 +108,23 @@ def _telling(truth: Matrix, labels: Ints) -> Floats:
 
 @dataclass
 class SupportVectorMachine(_FromScikit):
-    """`kernel`, `gamma` and `cost` (C) are as in scikit-learn's SVC.
+    """scikit-learn's SVC. Its probabilities only rank the labels, and it can't be saved.
 
-    Its probabilities only rank the labels: they are not calibrated.
+    Args:
+        kernel: "rbf", "linear", "poly" or "sigmoid".
+        gamma: A number, "scale" or "auto".
+        cost: scikit-learn's C.
+
+    Raises:
+        KgmlError: When it is used, if an option is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task, kgml.SupportVectorMachine(kernel="linear"))
+        >>> kgml.predict(model, zoo, ["zoo:heron"]).labels
+        ['bird']
     """
 
     can_be_saved: ClassVar[bool] = False
@@ -133,9 +162,24 @@ class SupportVectorMachine(_FromScikit):
 
 @dataclass
 class Perceptron(_FromScikit):
-    """A neural network with one layer of `hidden` units, trained for at most `rounds` passes.
+    """A neural network with one hidden layer. It can't be saved.
 
-    `penalty` is scikit-learn's alpha.
+    Args:
+        hidden: How many units the layer has.
+        penalty: scikit-learn's alpha.
+        rounds: The most passes over the entities.
+        seed: Draws the first weights.
+
+    Raises:
+        KgmlError: When it is used, if an option is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task, kgml.Perceptron(hidden=8))
+        >>> kgml.predict(model, zoo, ["zoo:heron"]).labels
+        ['bird']
     """
 
     can_be_saved: ClassVar[bool] = False

@@ -106,27 +106,27 @@ class Graph:
     def degrees(self, nodes: Ints) -> Degrees:
         index = self._indexed()
         nodes = np.where(nodes < 0, index.nodes, np.minimum(nodes, index.nodes))
-        first = index.first_bundle[nodes]
-        owner, bundle = expand_ranges(first, index.first_bundle[nodes + 1] - first)
-        size = index.first_link[bundle + 1] - index.first_link[bundle]
-        return Degrees(owner, index.bundles[bundle] % index.steps, size)
+        first = index.first_adjacency[nodes]
+        owner, adjacency = expand_ranges(first, index.first_adjacency[nodes + 1] - first)
+        size = index.first_link[adjacency + 1] - index.first_link[adjacency]
+        return Degrees(owner, index.adjacencies[adjacency] % index.steps, size)
 
     def follow(self, nodes: Ints, steps: Ints | int) -> tuple[Ints, Ints]:
         """Every link from each node by its step: the node's position, and the node reached."""
         index = self._indexed()
         known = (nodes >= 0) & (np.asarray(steps) >= 0) & (np.asarray(steps) < index.steps)
         keys = np.where(known, nodes.astype(np.int64) * index.steps + steps, -1)
-        bundle = positions(index.bundles, keys)
-        first = index.first_link[bundle]
+        adjacency = positions(index.adjacencies, keys)
+        first = index.first_link[adjacency]
         owner, link = expand_ranges(
-            first, np.where(bundle < 0, 0, index.first_link[bundle + 1] - first)
+            first, np.where(adjacency < 0, 0, index.first_link[adjacency + 1] - first)
         )
         return owner, index.targets[link].astype(np.int64)
 
     def pairs(self, predicate: str) -> tuple[Ints, Ints]:
         """The subjects and objects of all triples with the predicate."""
         index, step = self._indexed(), self.step_id(Step(predicate))
-        subjects = index.bundles[index.bundles % index.steps == step] // index.steps
+        subjects = index.adjacencies[index.adjacencies % index.steps == step] // index.steps
         owner, objects = self.follow(subjects, step)
         return subjects[owner], objects
 
@@ -143,7 +143,7 @@ class Graph:
 
     def __len__(self) -> int:
         index = self._indexed()
-        return int(np.diff(index.first_link)[index.bundles % 2 == 0].sum())
+        return int(np.diff(index.first_link)[index.adjacencies % 2 == 0].sum())
 
     def _indexed(self) -> "_Index":
         if self._unindexed:
@@ -154,13 +154,13 @@ class Graph:
 
 
 class _Index(NamedTuple):
-    """Links sorted by node, step and target. A bundle is the links of one node by one step."""
+    """Links sorted by node, step and target. An adjacency is one node's links by one step."""
 
     nodes: int
     steps: int
-    bundles: Ints  # node * steps + step
-    first_bundle: Ints  # by node, with an empty range after the last for unknown nodes
-    first_link: Ints  # by bundle
+    adjacencies: Ints  # node * steps + step
+    first_adjacency: Ints  # by node, with an empty range after the last for unknown nodes
+    first_link: Ints  # by adjacency
     targets: Ints
 
     @classmethod
@@ -181,18 +181,20 @@ class _Index(NamedTuple):
         backwards = keys(value[back], 2 * predicate[back] + 1, subject[back])
         links = distinct(np.concatenate([forwards, backwards]))
         del forwards, backwards
-        bundle = links // nodes
-        targets = (links - bundle * nodes).astype(np.int32)
-        first_link = np.flatnonzero(run_starts(bundle))
-        bundles = bundle[first_link]
-        per_node = np.bincount(bundles // steps, minlength=nodes + 1)
-        first_bundle = np.append(0, np.cumsum(per_node))
-        return cls(nodes, steps, bundles, first_bundle, np.append(first_link, len(links)), targets)
+        adjacency = links // nodes
+        targets = (links - adjacency * nodes).astype(np.int32)
+        first_link = np.flatnonzero(run_starts(adjacency))
+        adjacencies = adjacency[first_link]
+        per_node = np.bincount(adjacencies // steps, minlength=nodes + 1)
+        first_adjacency = np.append(0, np.cumsum(per_node))
+        return cls(
+            nodes, steps, adjacencies, first_adjacency, np.append(first_link, len(links)), targets
+        )
 
     def triples(self) -> Ints:
-        forward = np.flatnonzero(self.bundles % 2 == 0)
+        forward = np.flatnonzero(self.adjacencies % 2 == 0)
         owner, link = expand_ranges(self.first_link[forward], np.diff(self.first_link)[forward])
-        subject, step = np.divmod(self.bundles[forward], self.steps)
+        subject, step = np.divmod(self.adjacencies[forward], self.steps)
         return np.column_stack([subject[owner], step[owner] // 2, self.targets[link]])
 
 

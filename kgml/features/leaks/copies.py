@@ -1,4 +1,4 @@
-"""Finding the predicates that lead from entities to their own labels, or to their names."""
+"""Finding copies of the label: predicates that lead entities to their own label, or to its name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kgml._util.arrays import Ints, distinct, factorize, incidence, ones_like, positions, rows_of
-from kgml.features.paths import Level
+from kgml.features.frontier import Frontier
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_absolute_iri, local_name, text_of
 from kgml.sources.base import Source
@@ -21,8 +21,8 @@ _ANSWERS = {"true", "false", "yes", "no", "y", "n", "t", "f", "pos", "neg", "pos
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
 
 
-def repeating(
-    source: Source, first: Level, rows: Ints, labels: Sequence[str]
+def label_copies(
+    source: Source, first: Frontier, rows: Ints, labels: Sequence[str]
 ) -> Iterator[tuple[str, int]]:
     """Each such predicate, with the number of entities. Entity `rows[i]` has `labels[i]`."""
     known = sorted(set(labels))
@@ -35,9 +35,9 @@ def repeating(
     generic = all(_plain(name) in _ANSWERS or _NUMBER.fullmatch(name) for name in known)
 
     reach, paths = first.reach[labelled], len(first.paths)
-    end, label = _ends_that_are_labels(source, first, known)
-    keys, key = factorize(first.path[end] * len(known) + label)
-    met = ones_like(reach @ incidence(end, key, (len(first.node), len(keys))))
+    path_node, label = _labels_reached(source, first, known)
+    keys, key = factorize(first.path[path_node] * len(known) + label)
+    met = ones_like(reach @ incidence(path_node, key, (len(first.node), len(keys))))
     row, (path, label) = rows_of(met), np.divmod(keys[met.indices], len(known))
     is_own = positions(own, labelled[row] * len(known) + label) >= 0
 
@@ -61,18 +61,18 @@ def repeating(
             yield step.predicate, int(hits[index])
 
 
-def _ends_that_are_labels(source: Source, first: Level, labels: list[str]) -> tuple[Ints, Ints]:
+def _labels_reached(source: Source, first: Frontier, labels: list[str]) -> tuple[Ints, Ints]:
     profile = source.profile
-    end = np.flatnonzero(~first.paths.by_any_predicate[first.path])
-    node = first.node[end]
-    typed = first.paths.ending_in(Step(profile.type_predicate))[first.path[end]]
+    path_node = np.flatnonzero(~first.paths.by_any_predicate[first.path])
+    node = first.node[path_node]
+    typed = first.paths.ending_in(Step(profile.type_predicate))[first.path[path_node]]
     closure = ancestors(source, node[typed], profile.class_hierarchy)
     above = closure.under(node[typed], source.graph.find(labels))
 
     nodes, position = factorize(node)
     label = _label_named_by(source.graph.terms_of(nodes), labels)[position]
     return (
-        np.append(end[label >= 0], end[typed][rows_of(above)]),
+        np.append(path_node[label >= 0], path_node[typed][rows_of(above)]),
         np.append(label[label >= 0], above.indices),
     )
 

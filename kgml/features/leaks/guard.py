@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kgml._util.arrays import Ints
-from kgml.features.leaks.copies import repeating
-from kgml.features.paths import Level
+from kgml.features.frontier import Frontier
+from kgml.features.leaks.copies import label_copies
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
 from kgml.rdf.names import Names
@@ -93,7 +93,9 @@ class Guard:
             if self.source.has_predicate(predicate)
         ] + self._absent_target()
 
-    def drop_repeats(self, first: Level, nodes: Ints, labels: Sequence[str | None] | None) -> None:
+    def drop_copies(
+        self, first: Frontier, nodes: Ints, labels: Sequence[str | None] | None
+    ) -> None:
         """Drop the predicates that repeat the given labels, or the target's values in the graph."""
         source = self.source
         given = [(row, label) for row, label in enumerate(labels or ()) if label is not None]
@@ -107,7 +109,7 @@ class Guard:
             )
             versions.append((rows[named], list(map(text_of, source.graph.terms_of(values[named])))))
         for rows, texts in versions:
-            for predicate, entities in repeating(source, first, rows, texts):
+            for predicate, entities in label_copies(source, first, rows, texts):
                 self._drop(predicate, f"repeats the label of {entities:,} entities")
         for predicate in sorted(self.dropped):
             self._drop_declared(predicate)

@@ -1,4 +1,4 @@
-"""Conditions that all but give the label away. Each is either the true answer or a leak."""
+"""Suspected leaks: conditions that all but give the label away, and may yet be the true answer."""
 
 from collections import defaultdict
 
@@ -9,6 +9,7 @@ from kgml.conditions import AtLeast
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe
 from kgml.features.histogram import Histogram
+from kgml.features.statistics import Statistics
 from kgml.features.table import Table
 from kgml.messages import Note, Part, Topic, option
 from kgml.rdf.names import Names
@@ -19,11 +20,11 @@ _FEWEST = 5  # entities on a side
 _MAX_NOTES = 10
 
 
-def giveaways(table: Table, labels: Ints, names: Names) -> list[Note]:
+def suspected_leaks(table: Table, labels: Ints, names: Names) -> list[Note]:
     """A note for each predicate that tells two labels from all the others, a condition each."""
     if len(labels) < 4 * _FEWEST:
         return []
-    node = Histogram.of(table, labels, int(labels.max()) + 1)
+    node = Histogram.of(table, Statistics.of_labels(labels, int(labels.max()) + 1))
     passing = node.passing()
     size = passing.sum(axis=0)
     found: dict[str | None, dict[int, AtLeast]] = defaultdict(dict)

@@ -74,7 +74,7 @@ class Variables:
 def _cuts_by_column(table: Table, bins: int) -> tuple[list[Cut], Ints]:
     """The cuts to weigh, and the column that each describes. A number's lowest bin is "below"."""
     columns, cuts, home = table.columns, [], []
-    binned = table.binned(bins, least=1)
+    binned = table.binned(bins, min_support=1)
     for cut, following in zip(binned, [*binned[1:], None], strict=False):
         if columns.kind[cut.column] == Kind.LEAST:
             continue

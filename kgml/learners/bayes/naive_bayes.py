@@ -22,12 +22,24 @@ _EM_ROUNDS = 30
 class NaiveBayes(Learner):
     """Naive Bayes, with the likelihood that fits each attribute.
 
-    smoothing: added to each outcome's count.
-    bins: the most bins for a number or a count.
-    weighted: raise each likelihood to the power that predicts best on held-back entities.
-        False gives the textbook's model, with Laplace smoothing.
-    calibrated: fit a temperature to the probabilities, which never changes a label.
-    unlabelled_weight: how much an unlabelled entity counts in EM, from 0 to 1.
+    Args:
+        smoothing: Added to each outcome's count.
+        bins: The most bins for a number or a count.
+        weighted: Whether to weight each attribute as predicts best on held-back entities. False
+            gives the textbook's model, with Laplace smoothing.
+        calibrated: Whether to fit a temperature to the probabilities. It never changes a label.
+        unlabelled_weight: How much an unlabelled entity counts in EM, from 0 to 1.
+
+    Raises:
+        KgmlError: When it is used, if an option is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task, kgml.NaiveBayes(weighted=False))
+        >>> kgml.predict(model, zoo, ["zoo:heron"]).labels
+        ['bird']
     """
 
     uses_unlabelled: ClassVar[bool] = True
@@ -43,24 +55,30 @@ class NaiveBayes(Learner):
         return "bayes"
 
     def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> WeightedSum:
-        from kgml.learners.bayes.weighting import Judges  # scipy.optimize is slow to import
+        from kgml.learners.bayes.weighting import (
+            AttributeWeighting,  # scipy.optimize is slow to import
+        )
 
         self.check()
         variables = Variables(table, self.bins)
         estimate = partial(variables.estimate, smoothing=self.smoothing, plain=not self.weighted)
         members = (labels[:, None] == np.arange(len(label_names))).astype(float)
         log_prior = _log_shares(members.sum(axis=0))
-        powers: Floats = np.ones(len(variables))
+        attribute_weights: Floats = np.ones(len(variables))
         temperature = 1.0
         if len(variables) and (self.weighted or self.calibrated):
-            judges = Judges(variables, members, estimate, log_prior)
-            powers = judges.powers() if self.weighted else powers
-            temperature = judges.temperature(powers) if self.calibrated else 1.0
+            weighting = AttributeWeighting(variables, members, estimate, log_prior)
+            attribute_weights = (
+                weighting.attribute_weights() if self.weighted else attribute_weights
+            )
+            temperature = weighting.temperature(attribute_weights) if self.calibrated else 1.0
 
         def maximise(memberships: Floats) -> tuple[Floats, Floats]:
             sizes = memberships.sum(axis=0)
             weights, baselines = estimate(variables.truth.T @ memberships, sizes)
-            return weights * powers[variables.of_cut, None], powers @ baselines + _log_shares(sizes)
+            return weights * attribute_weights[
+                variables.of_cut, None
+            ], attribute_weights @ baselines + _log_shares(sizes)
 
         if (labels == UNLABELLED).any():
             weights, intercepts = expectation_maximisation(

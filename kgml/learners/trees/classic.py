@@ -11,13 +11,13 @@ from kgml.learners.trees.entropy import Bits
 from kgml.learners.trees.splits import Split
 
 
-class Candidates(NamedTuple):
+class AttributeSplits(NamedTuple):
     """One split for each attribute that has one value an entity, and for each other column."""
 
     cell: Ints  # the cut, or an attribute's first value
     values: Ints  # how many values the attribute has here; 0 for a cut
     gain: Floats  # bits
-    spread: Floats  # bits of the branch sizes alone
+    split_information: Floats  # bits of the branch sizes alone
 
 
 def best_classic(node: Histogram, bits: Bits, least: int, by_ratio: bool) -> Split | None:
@@ -29,7 +29,7 @@ def best_classic(node: Histogram, bits: Bits, least: int, by_ratio: bool) -> Spl
     if by_ratio:
         # As in C4.5, a split must gain at least the average, or tiny branches would win.
         enough = found.gain >= found.gain[useful].mean() - 1e-6
-        score = np.where(enough, np.round(found.gain / found.spread, 9), -1)
+        score = np.where(enough, np.round(found.gain / found.split_information, 9), -1)
     best = int(np.argmax(score))
     cell, values = int(found.cell[best]), int(found.values[best])
     cells = list(range(cell, cell + max(values, 1)))
@@ -37,16 +37,16 @@ def best_classic(node: Histogram, bits: Bits, least: int, by_ratio: bool) -> Spl
     if values:  # the largest branch is "otherwise", and so takes the missing values
         largest = int(np.argmax([len(each) for each in rows]))
         del cells[largest], rows[largest]
-    branch = np.full(len(node.labels), len(cells))
+    branch = np.full(len(node), len(cells))
     for index, each in enumerate(rows):
         branch[each] = index
     return Split([[node.cut(each)] for each in cells], branch, float(found.gain[best]))
 
 
-def candidates(node: Histogram, bits: Bits, least: int, charge_thresholds: bool) -> Candidates:
+def candidates(node: Histogram, bits: Bits, least: int, charge_thresholds: bool) -> AttributeSplits:
     total = node.total
     passing = node.passing()
-    size, entities = passing.sum(axis=0), len(node.labels)
+    size, entities = passing.sum(axis=0), len(node)
     nominal = _single_valued(node)
 
     cell = np.flatnonzero(node.usable & ~nominal & (size >= least) & (size <= entities - least))
@@ -56,26 +56,32 @@ def candidates(node: Histogram, bits: Bits, least: int, charge_thresholds: bool)
     order = np.lexsort((-gain, node.column[cell]))
     best = order[run_starts(node.column[cell][order])]
     cell, gain = cell[best], gain[best]
-    cuts = Candidates(cell, 0 * cell, gain, _spread(entities, size[cell], entities - size[cell]))
+    cuts = AttributeSplits(
+        cell, 0 * cell, gain, _split_information(entities, size[cell], entities - size[cell])
+    )
 
     cell = np.flatnonzero(nominal)
     ways = _many_ways(node, bits, least, cell, passing[:, cell], total) if len(cell) else None
     found = [np.append(a, b) for a, b in zip(cuts, ways or (NONE,) * 4, strict=True)]
-    return Candidates(*(each[np.argsort(found[0])] for each in found))
+    return AttributeSplits(*(each[np.argsort(found[0])] for each in found))
 
 
 def _many_ways(
     node: Histogram, bits: Bits, least: int, cell: Ints, counts: Ints, total: Ints
-) -> Candidates:
+) -> AttributeSplits:
     first = run_starts(node.columns.attribute[node.column[cell]])
     starts, attribute = np.flatnonzero(first), np.cumsum(first) - 1
     largest = np.lexsort((-counts.sum(axis=0), attribute))[starts]
     counts[:, largest] += total[:, None] - np.add.reduceat(counts, starts, axis=1)
     size = counts.sum(axis=0)
-    gain = np.round(bits.left(total[:, None]) - np.add.reduceat(bits.left(counts), starts), 9)
-    spread = np.add.reduceat(size * np.log2(total.sum() / size), starts)
+    gain = np.round(
+        bits.code_length(total[:, None]) - np.add.reduceat(bits.code_length(counts), starts), 9
+    )
+    split_information = np.add.reduceat(size * np.log2(total.sum() / size), starts)
     kept = np.bincount(attribute, size >= least) >= 2
-    return Candidates(cell[starts][kept], np.bincount(attribute)[kept], gain[kept], spread[kept])
+    return AttributeSplits(
+        cell[starts][kept], np.bincount(attribute)[kept], gain[kept], split_information[kept]
+    )
 
 
 def _single_valued(node: Histogram) -> np.ndarray:
@@ -92,5 +98,5 @@ def _single_valued(node: Histogram) -> np.ndarray:
     return np.asarray(valued & single[attribute])
 
 
-def _spread(entities: int, *sizes: Ints) -> Floats:
+def _split_information(entities: int, *sizes: Ints) -> Floats:
     return np.asarray(sum(size * np.log2(entities / size) for size in sizes))

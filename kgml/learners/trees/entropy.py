@@ -19,7 +19,7 @@ class Bits:
         self._by_label = [tables[weight] for weight in weights.tolist()]
         self._by_total = self._of_total(counts)
 
-    def left(self, counts: Ints) -> Floats:
+    def code_length(self, counts: Ints) -> Floats:
         """The bits that it takes to send the labels: their number times their entropy."""
         if self._even:
             bits: Floats = self._by_total.take(counts.sum(axis=0))
@@ -32,7 +32,10 @@ class Bits:
     def gained(self, total: Ints, passing: Ints) -> Floats:
         """The bits saved by parting the entities in two, rounded so that equal gains tie."""
         whole = total[:, None]
-        return np.round(self.left(whole) - self.left(passing) - self.left(whole - passing), 9)
+        return np.round(
+            self.code_length(whole) - self.code_length(passing) - self.code_length(whole - passing),
+            9,
+        )
 
     def _of_label(self, counts: Floats) -> Floats:
         return np.asarray(xlogy(counts, counts) / np.log(2))

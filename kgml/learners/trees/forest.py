@@ -10,7 +10,7 @@ from kgml._util.arrays import Ints
 from kgml._util.checks import require_jobs
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
-from kgml.features.table import Cut, Table
+from kgml.features.table import Table
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
 from kgml.models.trees import Forest, Tree
@@ -20,12 +20,26 @@ _TREES_A_JOB = 5  # so that sending the table costs little beside the work
 
 @dataclass
 class RandomForest(Learner):
-    """The mean of default trees, each from a bootstrap sample of the entities.
+    """The mean of unpruned trees, each from a bootstrap sample of the entities.
 
-    features: the share of the columns that a tree sees. The default is a quarter, and more in a
-        narrow table, where every column counts.
-    max_depth, max_leaves, min_leaf: limits on each tree.
-    jobs: how many processes grow the trees, which changes no result.
+    Args:
+        trees: How many.
+        features: The share of the columns that a tree sees. The default is a quarter, and more in
+            a narrow table, where every column counts.
+        max_depth, max_leaves, min_leaf: Limits on each tree.
+        seed: Draws the samples.
+        jobs: How many processes grow the trees, which changes no result.
+
+    Raises:
+        KgmlError: When it is used, if an option is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task, kgml.RandomForest(trees=10))
+        >>> kgml.predict(model, zoo, ["zoo:heron"]).labels
+        ['bird']
     """
 
     trees: int = 100
@@ -48,15 +62,11 @@ class RandomForest(Learner):
             for first in numbers[::_TREES_A_JOB]
         )
         batches = run_each(self._grow_some, calls, self.jobs)
-        grown = list(track(chain.from_iterable(batches), "Growing trees", self.trees))
-        # A worker's columns are a copy, so ours have yet to learn which cut each condition is.
-        for cut in sorted({cut for _, cuts in grown for cut in cuts}):
-            table.columns.condition(cut)
-        return Forest(tuple(tree for tree, _ in grown))
+        return Forest(tuple(track(chain.from_iterable(batches), "Growing trees", self.trees)))
 
     def _grow_some(
         self, table: Table, labels: Ints, label_names: Sequence[str], numbers: range
-    ) -> list[tuple[Tree, list[Cut]]]:
+    ) -> list[Tree]:
         columns, grown = table.columns, []
         share = self.features or max(0.25, 3 / np.sqrt(len(columns) or 1))
         learner = DecisionTree(
@@ -72,8 +82,7 @@ class RandomForest(Learner):
             sample = table.take(rows)
             sample.cells.data *= offered[columns.cell_column][sample.cells.indices]
             sample.cells.eliminate_zeros()
-            tree = learner.grow(sample, labels[rows], label_names)
-            grown.append((tree, list(map(columns.cut_of, tree.conditions))))
+            grown.append(learner.grow(sample, labels[rows], label_names))
         return grown
 
     def check(self) -> None:

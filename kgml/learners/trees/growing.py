@@ -24,10 +24,9 @@ def grow(
     waiting: list[tuple[float, int, int, Split, Histogram]] = []
 
     def add(parent: Histogram, rows: np.ndarray | None, depth: int) -> int:
-        labels = parent.labels if rows is None else parent.labels[rows]
-        counts = np.bincount(labels, minlength=root.label_count)
-        nodes.append(Node(tuple(counts.tolist())))
-        if counts.max() < len(labels) and depth != max_depth:
+        statistics = parent.statistics if rows is None else parent.statistics.take(rows)
+        nodes.append(Node(tuple(statistics.total.tolist())))
+        if not statistics.are_constant and depth != max_depth:
             here = parent if rows is None else parent.take(rows, least)
             if split := best_split(here):
                 heappush(waiting, (-split.gain, len(nodes) - 1, depth, split, here))

@@ -29,7 +29,7 @@ class AnyOfSplitter:
     """Finds the best split of `root`, and of any node taken from it."""
 
     def __init__(self, everything: Histogram, weights: Floats, least: int) -> None:
-        self._bits = BayesianBits(len(everything.labels), weights)
+        self._bits = BayesianBits(len(everything), weights)
         self._least = least
         columns = everything.columns
         gain = self._bits.gained(everything.total, everything.passing())
@@ -43,9 +43,9 @@ class AnyOfSplitter:
         cost, passing = self._costs[node.column] + threshold_costs(node), node.passing()
         branch = _Branch(node, self._bits, self._least)
         # Scoring every cut is the dear part, so members come from the best few while those pay.
-        while (profit := branch.profits(passing, cost)).max(initial=0) > 0:
+        while (net_gain := branch.net_gains(passing, cost)).max(initial=0) > 0:
             before = branch.covered.copy()
-            best = _best(profit)
+            best = _best(net_gain)
             branch.take_while_paying(best, passing[:, best], cost[best])
             passing -= node.passing(np.flatnonzero(branch.covered & ~before))
         if not branch.cells:
@@ -55,7 +55,7 @@ class AnyOfSplitter:
 
     def _first_of_a_pair(self, node: Histogram, passing: Ints, cost: Floats) -> Split | None:
         """Before the tree gives up at its root, it looks for two cuts that pay only together."""
-        size, entities = passing.sum(axis=0), len(node.labels)
+        size, entities = passing.sum(axis=0), len(node)
         evenness = np.minimum(size, entities - size) / entities
         # A column's most even cut stands for it, and the cheapest such columns are tried.
         order = np.lexsort((-evenness, ~node.usable, node.column))
@@ -63,18 +63,25 @@ class AnyOfSplitter:
         cells = cells[node.usable[cells] & (evenness[cells] >= _EVEN)]
         cells = cells[np.argsort(self._costs[node.column[cells]], stable=True)[:_SHORTLIST]]
         truth = node.truth(cells).astype(np.float32)
-        both = np.array([(t := truth[:, node.labels == k]) @ t.T for k in range(node.label_count)])
+        both = np.array(
+            [
+                (t := truth[:, node.statistics.slots[:, 0] == k]) @ t.T
+                for k in range(node.statistics.width)
+            ]
+        )
         first, second = passing[:, cells, None], passing[:, None, cells]
         both, total = both.astype(np.int64), node.total[:, None, None]
         parts = both, first - both, second - both, total - first - second + both
-        left = sum(self._bits.left(part.reshape(node.label_count, -1)) for part in parts)
-        price = (cost[cells, None] + 2 * cost[cells]).ravel() + 2 * np.log2(max(len(cells), 1))
-        profit = np.round(self._bits.left(node.total[:, None]) - left - price, 9)
-        if not profit.max(initial=0) > 0:
+        code_length = sum(
+            self._bits.code_length(part.reshape(node.statistics.width, -1)) for part in parts
+        )
+        penalty = (cost[cells, None] + 2 * cost[cells]).ravel() + 2 * np.log2(max(len(cells), 1))
+        net_gain = np.round(self._bits.code_length(node.total[:, None]) - code_length - penalty, 9)
+        if not net_gain.max(initial=0) > 0:
             return None
-        best = int(profit.argmax()) // len(cells)
+        best = int(net_gain.argmax()) // len(cells)
         return Split(
-            [[node.cut(int(cells[best]))]], (truth[best] == 0).astype(np.int64), profit.max()
+            [[node.cut(int(cells[best]))]], (truth[best] == 0).astype(np.int64), net_gain.max()
         )
 
 
@@ -85,10 +92,10 @@ class _Branch:
         self._node, self._bits, self._least = node, bits, least
         self._inside = np.zeros_like(node.total)
         self.cells: list[int] = []
-        self.covered = np.zeros(len(node.labels), bool)
+        self.covered = np.zeros(len(node), bool)
         self.gain = self.cost = 0.0
 
-    def profits(self, added: Ints, cost: Floats) -> Floats:
+    def net_gains(self, added: Ints, cost: Floats) -> Floats:
         """For cuts that would add these label counts, the further bits saved less their cost."""
         size, room = added.sum(axis=0), len(self.covered) - self._inside.sum() - self._least
         gain = self._bits.gained(self._node.total, added + self._inside[:, None])
@@ -100,10 +107,9 @@ class _Branch:
         truth = node.truth(cells)
 
         def counted(rows: Ints) -> Ints:
-            cut, row = np.nonzero(truth[:, rows])
-            keys = node.labels[rows][row] * len(cells) + cut
-            return np.bincount(keys, minlength=node.label_count * len(cells)).reshape(
-                -1, len(cells)
+            passes = truth[:, rows].T
+            return node.statistics.take(rows).sums(
+                passes.sum(axis=1), passes.nonzero()[1], len(cells)
             )
 
         while True:
@@ -114,27 +120,29 @@ class _Branch:
             new = np.flatnonzero(truth[pick] & ~self.covered)
             self.covered[new] = True
             added = added - counted(new)
-            profit = self.profits(added, cost)
-            pick = int(profit.argmax())
-            if not profit[pick] > 0:
+            net_gain = self.net_gains(added, cost)
+            pick = int(net_gain.argmax())
+            if not net_gain[pick] > 0:
                 return
 
 
-def _promising(columns: Columns, profit: Floats) -> Bools:
+def _promising(columns: Columns, net_gain: Floats) -> Bools:
     """All columns of the first step, the best of the others, and the best of each attribute.
 
     The last keeps the many near copies behind one hub from crowding out everything else.
     """
     far = np.flatnonzero(columns.depth > 1)
-    far = far[np.argsort(-profit[far], stable=True)]
+    far = far[np.argsort(-net_gain[far], stable=True)]
     leaders = far[np.sort(np.unique(columns.attribute[far], return_index=True)[1])]
     kept = columns.depth == 1
     kept[far[:_FAR_COLUMNS]] = kept[leaders[:_FAR_COLUMNS]] = True
     return np.asarray(kept)
 
 
-def _best(profit: Floats) -> Ints:
+def _best(net_gain: Floats) -> Ints:
     """The positions of the greatest profits, best first, and the earlier of equals first."""
-    floor = np.partition(profit, -_SHORTLIST)[-_SHORTLIST] if len(profit) > _SHORTLIST else -np.inf
-    found = np.flatnonzero((profit >= floor) & np.isfinite(profit))
-    return found[np.argsort(-profit[found], stable=True)[:_SHORTLIST]]
+    floor = (
+        np.partition(net_gain, -_SHORTLIST)[-_SHORTLIST] if len(net_gain) > _SHORTLIST else -np.inf
+    )
+    found = np.flatnonzero((net_gain >= floor) & np.isfinite(net_gain))
+    return found[np.argsort(-net_gain[found], stable=True)[:_SHORTLIST]]

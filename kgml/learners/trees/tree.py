@@ -9,6 +9,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints
 from kgml.features.histogram import Histogram
+from kgml.features.statistics import Statistics
 from kgml.features.table import Table
 from kgml.learners.base import Learner
 from kgml.learners.trees import pruning
@@ -26,14 +27,29 @@ _SPLIT_COST = 0.5  # mistakes that a split of the default tree must save, to be 
 class DecisionTree(Learner):
     """A decision tree.
 
-    criterion: "description" makes any-of branches whose conditions save more bits than they cost.
-        "gain" (ID3) and "gain_ratio" (C4.5) make a branch for each value.
-    pruning: "error" is C4.5's, at `confidence`. "reduced_error" and "depth" hold back the share
-        `development` of the entities, drawn by `seed`, and prune or choose the depth on them.
-        "none" keeps the whole tree.
-    max_depth, max_leaves, min_leaf: limits. `min_leaf` is 1 for "gain" and otherwise 2.
-    class_weight: "balanced", or a weight for each label.
-    smoothing: imagined entities in each leaf, spread over the labels, for its probabilities.
+    Args:
+        criterion: "description" makes any-of branches whose conditions save more bits than they
+            cost. "gain" (ID3) and "gain_ratio" (C4.5) make a branch for each value.
+        pruning: "error" is C4.5's. "reduced_error" and "depth" hold some entities back, and prune
+            or choose the depth on them. "none" keeps the whole tree.
+        max_depth, max_leaves: Limits on its size. The most useful splits are made first.
+        min_leaf: The fewest entities in a branch: by default 2, and 1 for "gain".
+        confidence: C4.5's confidence factor; a smaller one prunes more.
+        development: The share of the entities that "reduced_error" and "depth" hold back.
+        class_weight: "balanced", or a weight for each label.
+        smoothing: Imagined entities in each leaf, spread over the labels, for its probabilities.
+        seed: Draws the entities that are held back.
+
+    Raises:
+        KgmlError: When it is used, if an option is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> model = kgml.learn(zoo, task, kgml.DecisionTree(max_leaves=2))
+        >>> model.predictor.leaves
+        2
     """
 
     criterion: str = "description"
@@ -80,7 +96,7 @@ class DecisionTree(Learner):
         best: Callable[[Histogram], Split | None]
         # In a branch for each value, even a rare value gets one.
         support = least if self.criterion == "description" else 1
-        root = Histogram.of(table, labels, len(label_names), support)
+        root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)), support)
         if self.criterion == "description":
             best = splitter = AnyOfSplitter(root, weights, least)
             root = splitter.root

@@ -16,7 +16,7 @@ from kgml.sources.endpoint.client import REMOTE_BLANK, Answer, Row
 from kgml.sources.endpoint.patterns import EdgeRequest, Route
 from kgml.sources.queries import filled
 
-Bundle = tuple[int, int]  # a node and a step, by their ids
+Adjacency = tuple[int, int]  # a node and a step, by their ids
 EVERY_STEP = -1
 
 _FEW_STEPS = 4  # for more, it is cheaper to count all of a node's links than to name each step
@@ -29,8 +29,8 @@ class Links:
         self.answers = answers
         self.graph = graph
         self.sizes: dict[int, dict[int, int]] = defaultdict(dict)  # by node, then step
-        self._counted: set[Bundle] = set()
-        self._fetched: dict[str | None, set[Bundle]] = defaultdict(set)  # by language
+        self._counted: set[Adjacency] = set()
+        self._fetched: dict[str | None, set[Adjacency]] = defaultdict(set)  # by language
         self._routes: dict[Term, Route] = {}  # to blank nodes
         self._blanks_keep_names: bool | None = None
         self._lenient: bool | None = None
@@ -41,11 +41,11 @@ class Links:
             return self.sizes[node].get(step, 0)
         return None
 
-    def is_fetched(self, bundle: Bundle, language: str | None) -> bool:
-        return bundle in self._fetched[None] or bundle in self._fetched[language]
+    def is_fetched(self, adjacency: Adjacency, language: str | None) -> bool:
+        return adjacency in self._fetched[None] or adjacency in self._fetched[language]
 
-    def count(self, bundles: Iterable[Bundle]) -> None:
-        wanted = {bundle for bundle in bundles if self.size(*bundle) is None}
+    def count(self, adjacencies: Iterable[Adjacency]) -> None:
+        wanted = {adjacency for adjacency in adjacencies if self.size(*adjacency) is None}
         steps = Counter(node for node, _ in wanted)
         wanted = {(n, step if steps[n] <= _FEW_STEPS else EVERY_STEP) for n, step in wanted}
         requests = self.requests(wanted)
@@ -76,24 +76,27 @@ class Links:
                 )
         self._counted |= wanted
 
-    def fetch(self, bundles: Iterable[Bundle], language: str | None) -> None:
-        wanted = {b for b in bundles if not self.is_fetched(b, language) and self.size(*b) != 0}
+    def fetch(self, adjacencies: Iterable[Adjacency], language: str | None) -> None:
+        wanted = {b for b in adjacencies if not self.is_fetched(b, language) and self.size(*b) != 0}
         requests = self.requests(wanted)
         if requests:
             sizes = [
-                sum(self.size(*bundle) or 0 for bundle in meant) for meant in requests.values()
+                sum(self.size(*adjacency) or 0 for adjacency in meant)
+                for meant in requests.values()
             ]
             select = partial(self._select, "links", language=patterns.in_language(language))
             task = "Fetching triples"
             rows = self.answers.gather(task, list(requests), select, sizes if all(sizes) else 3)
             self.graph.add(self._triples(rows))
         self._fetched[language] |= wanted
-        self._fetched[None] |= {bundle for bundle in wanted if bundle[1] % 2}  # never a literal
+        self._fetched[None] |= {
+            adjacency for adjacency in wanted if adjacency[1] % 2
+        }  # never a literal
 
-    def requests(self, bundles: Iterable[Bundle]) -> dict[EdgeRequest, list[Bundle]]:
-        """What to ask for the bundles that a server can have, in an order that ids don't affect."""
+    def requests(self, adjacencies: Iterable[Adjacency]) -> dict[EdgeRequest, list[Adjacency]]:
+        """A request for each adjacency that a server can have, in an order free of ids."""
         found = defaultdict(list)
-        for node, step in bundles:
+        for node, step in adjacencies:
             if route := self._route(self.graph.terms[node]):
                 way = (
                     ("", False) if step < 0 else (self.graph.predicates[step // 2], bool(step % 2))

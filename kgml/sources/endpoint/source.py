@@ -21,7 +21,7 @@ from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.answers import Answers, number
 from kgml.sources.endpoint.client import TooHeavyError
-from kgml.sources.endpoint.links import EVERY_STEP, Bundle, Links
+from kgml.sources.endpoint.links import EVERY_STEP, Adjacency, Links
 from kgml.sources.endpoint.members import select_members
 from kgml.sources.hierarchy import descendants
 from kgml.sources.queries import filled
@@ -158,7 +158,7 @@ class EndpointSource(Source):
 
     def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:
         links = self._links
-        wanted = [b for b in self._bundles(nodes, steps) if not links.is_fetched(b, language)]
+        wanted = [b for b in self._adjacencies(nodes, steps) if not links.is_fetched(b, language)]
         if wanted:
             # Links that came from their other ends need not come again.
             starts, by = np.array(wanted).T
@@ -168,7 +168,7 @@ class EndpointSource(Source):
             links.fetch((b for b, size in counts if size != links.size(*b)), language)
 
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
-        self._links.count(self._bundles(nodes, steps))
+        self._links.count(self._adjacencies(nodes, steps))
         pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
         return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
 
@@ -198,7 +198,7 @@ class EndpointSource(Source):
         half = len(entities) // 2
         return self._decide(condition, entities[:half]) | self._decide(condition, entities[half:])
 
-    def _bundles(self, nodes: Ints, steps: Ints) -> set[Bundle]:
+    def _adjacencies(self, nodes: Ints, steps: Ints) -> set[Adjacency]:
         possible = {step for step in set(steps.tolist()) if self._may_have(step)}
         pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
         return {(node, step) for node, step in pairs if node >= 0 and step in possible}

@@ -28,6 +28,10 @@ class Paths:
             return ()
         return (*self.before[int(self.parent[index])], self.steps[self.step[index]])
 
+    @cached_property
+    def positions(self) -> dict[Path, int]:
+        return {self[index]: index for index in range(len(self))}
+
     def only(self, kept: Bools | Ints) -> "Paths":
         return Paths(self.before, self.parent[kept], self.step[kept], self.steps)
 
@@ -61,18 +65,21 @@ class Paths:
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
-    """Where the paths of one length lead. An end is a path together with a node that it reaches."""
+class Frontier:
+    """Where the paths of one length lead.
+
+    A *path node* is a (path, node) pair: a node, with a path by which some entity reaches it.
+    """
 
     paths: Paths
-    path: Ints  # by end, sorted
-    node: Ints  # by end
-    links: Ints  # by end: how many links of the last step lead to it
-    reach: Matrix  # entities by ends
+    path: Ints  # by path node, sorted
+    node: Ints  # by path node
+    links: Ints  # by path node: how many links of the last step lead to it
+    reach: Matrix  # entities by path nodes
 
     @cached_property
     def support(self) -> Ints:
-        """How many entities reach each end."""
+        """How many entities reach each path node."""
         return np.bincount(self.reach.indices, minlength=len(self.node))
 
 

@@ -1,0 +1,130 @@
+"""The path budget, which decides which paths are offered to a learner.
+
+A path is refused if too few entities have it, if it fans out too widely, if it meets a hub, or if
+its triples no longer fit. It is offered or refused whole, from counts that every source gives
+alike, so no limit changes the value of a condition.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints
+from kgml.features.frontier import Frontier, Paths
+from kgml.features.settings import (
+    MAX_FAN_OUT,
+    MAX_PATHS,
+    MAX_SIBLINGS,
+    MAX_VALUES,
+    FeatureSettings,
+    required_support,
+)
+from kgml.rdf.paths import AnyStep, Path, Step
+from kgml.sources.base import HUB_LINKS
+
+_ONWARD = AnyStep()  # at the end of a refused path, it stands for every way on
+
+
+class PathBudget:
+    def __init__(self, settings: FeatureSettings, entities: int, forbidden: Iterable[Path]) -> None:
+        """`forbidden` are paths that were refused before, as a snapshot records them."""
+        self._entities = entities
+        self._forbidden = frozenset(forbidden)
+        self._triples_left = settings.triple_budget(entities)
+        self._pairs_left = settings.pair_budget(entities)
+        self._max_adjacencies = max(self._pairs_left // 3, 2_000_000)
+        self._max_nodes = settings.node_budget(entities)
+        self._refused: list[Paths] = []
+        self.offered: list[Paths] = []
+        self.over_budget: list[Paths] = []  # refused for a hub or the budget, commonest first
+
+    def refused(self) -> frozenset[Path]:
+        """The paths that were turned down. A snapshot records them: it holds only some of their
+        triples, so counting there would wrongly find that they fit.
+        """
+        return self._forbidden.union(paths[i] for paths in self._refused for i in range(len(paths)))
+
+    def worth_counting(self, frontier: Frontier, is_open: Bools, step: Step | None) -> Bools:
+        """For each path, whether the links of its nodes are counted, by one step or by all.
+
+        `is_open` marks the path nodes from which a path may go on.
+        """
+        if not frontier.paths.depth:
+            return np.ones(1, bool)
+        nodes = np.bincount(frontier.path[is_open], minlength=len(frontier.paths))
+        order = self._commonest_first(frontier)
+        counted = _fitting(order, nodes, self._max_nodes)
+        self.over_budget.append(_onward(frontier.paths, step).only(order[~counted[order]]))
+        return counted
+
+    def worth_extending(self, frontier: Frontier, path_nodes: Ints, steps: Ints) -> Bools:
+        """For each path, whether it goes on. `steps` is how many lead on from each path node."""
+        if not frontier.paths.depth:
+            return np.ones(1, bool)
+        onward, order = _onward(frontier.paths), self._commonest_first(frontier)
+        order = order[self._allowed(onward, np.ones(len(onward), bool))[order]]
+        adjacencies = np.bincount(frontier.path[path_nodes], steps, len(onward))
+        extended = _fitting(order, adjacencies, self._max_adjacencies)
+        self._refused.append(onward.only(order[~extended[order]]))
+        self.over_budget.append(self._refused[-1])
+        return extended
+
+    def offer(self, paths: Paths, path: Ints, entities: Ints, size: Ints) -> Bools:
+        """For each candidate path, whether it is offered. Those that are use up budget.
+
+        The arrays have an entry for each adjacency: its candidate path, how many entities reach its
+        node, and how many links it has.
+        """
+        support = np.bincount(path, entities, len(paths))  # at most: an entity may count twice
+        triples = np.bincount(path, size, len(paths))
+        pairs = np.bincount(path, entities * size, len(paths))
+        common = support >= (
+            required_support(self._entities, paths.depth) if paths.depth > 1 else 1
+        )
+        wanted = self._allowed(paths, common)
+        if paths.depth > 1 and len(paths.steps) > 1:
+            # What lies beyond a popular node tells little that the node itself doesn't.
+            forwards = paths.ending(lambda step: isinstance(step, Step) and not step.inverse)
+            most = np.select(
+                [forwards, paths.turning_back], [MAX_VALUES, MAX_SIBLINGS], MAX_FAN_OUT
+            )
+            wanted &= pairs <= most * support
+        at_hub = np.bincount(path[size > HUB_LINKS], minlength=len(paths)) > 0
+
+        # Common paths come first, and those that cost little for each entity that has them.
+        order = np.argsort(pairs / np.clip(support, 1, self._entities) ** 1.5, stable=True)
+        order = order[wanted[order]]
+        affordable = order[~at_hub[order]][: MAX_PATHS if paths.depth > 1 else None]
+        offered = _fitting(affordable, triples, self._triples_left)
+        offered = _fitting(affordable[offered[affordable]], pairs, self._pairs_left)
+        self._triples_left -= int(triples[offered].sum())
+        self._pairs_left -= int(pairs[offered].sum())
+        self.offered.append(paths.only(offered))
+        self._refused.append(paths.only(common & ~offered))
+        self.over_budget.append(paths.only(order[~offered[order]]))
+        return offered
+
+    def _allowed(self, paths: Paths, among: Bools) -> Bools:
+        kept = among.copy()
+        if self._forbidden:
+            kept[among] = [paths[i] not in self._forbidden for i in np.flatnonzero(among)]
+        return kept
+
+    def _commonest_first(self, frontier: Frontier) -> Ints:
+        """Named paths before those by any predicate, which repeat them."""
+        reached = np.bincount(frontier.path, frontier.support, len(frontier.paths))
+        return np.lexsort((-np.minimum(reached, self._entities), frontier.paths.by_any_predicate))
+
+
+def _onward(paths: Paths, step: Step | None = None) -> Paths:
+    return Paths(paths, np.arange(len(paths)), np.zeros(len(paths), int), (step or _ONWARD,))
+
+
+def _fitting(order: Ints, costs: Floats | Ints, budget: float) -> Bools:
+    """The items that fit the budget when taken in order, passing over those that don't."""
+    fits = np.zeros(len(costs), bool)
+    for item, cost in zip(order.tolist(), costs[order].tolist(), strict=True):
+        if cost <= budget:
+            fits[item] = True
+            budget -= cost
+    return fits

@@ -1,0 +1,58 @@
+"""What a histogram sums: a few numbers for each row of the table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgml._util.arrays import Floats, Ints
+
+Sums: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Row i adds `values[i, j]` to the sum numbered `slots[i, j]`, of which there are `width`.
+
+    For classes, a row adds 1 to its label's count. For a number y, it would add 1, y and y squared.
+    """
+
+    slots: Ints
+    values: Floats | None  # None is all ones, whose sums stay whole numbers
+    width: int
+
+    @classmethod
+    def of_labels(cls, labels: Ints, label_count: int) -> Self:
+        return cls(labels[:, None], None, label_count)
+
+    @classmethod
+    def of_values(cls, values: Floats) -> Self:
+        """From rows by statistics."""
+        width = values.shape[1]
+        return cls(np.broadcast_to(np.arange(width), values.shape), values, width)
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def take(self, rows: Ints) -> "Statistics":
+        values = None if self.values is None else self.values[rows]
+        return Statistics(self.slots[rows], values, self.width)
+
+    def sums(self, lengths: Ints | int, bins: Ints, size: int) -> Sums:
+        """Slots by bins. The rows fall into the `bins` in turn, each into `lengths` of them."""
+        keys = np.repeat(self.slots * size, lengths, axis=0)
+        keys += bins[:, None]
+        values = None if self.values is None else np.repeat(self.values, lengths, axis=0).ravel()
+        return np.bincount(keys.ravel(), values, self.width * size).reshape(self.width, size)
+
+    @cached_property
+    def total(self) -> Sums:
+        return self.sums(1, np.zeros(len(self), np.int64), 1)[:, 0]
+
+    @property
+    def are_constant(self) -> bool:
+        """Whether all rows are alike, so that no split could gain."""
+        parts = [self.slots] if self.values is None else [self.slots, self.values]
+        return all((part == part[:1]).all() for part in parts)
