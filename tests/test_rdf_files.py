@@ -49,7 +49,7 @@ def test_every_syntax_plain_or_packed(load, suffix, syntax):
     assert load(f"a.{suffix}", content) == TRIPLES
     assert load(f"a.{suffix.upper()}.GZ", gzip.compress(b"\xef\xbb\xbf" + content)) == TRIPLES
     assert load(f"a.{suffix}.bz2", bz2.compress(content)) == TRIPLES
-    assert load("a.owl", content) == load("download", content) == TRIPLES
+    assert load("a.owl", content) == load("a.txt", content) == load("download", content) == TRIPLES
 
 
 @pytest.mark.parametrize(
@@ -135,6 +135,11 @@ BAD = [
     ("a.ttl.gz", gzip.compress(TURTLE.encode() * 500)[:-9], "is cut short"),
     ("a.ttl.gz", TURTLE, r"not a \.gz file"),
     ("a.txt", "a,b\n1,2\n", r"end its name in \.csv"),
+    ("a.ttl", xml(BODY), r"holds RDF/XML, but its extension says Turtle. Change .ttl .* to \.rdf"),
+    ("a.nt", f'{{"@id": "{E}a", "{E}p": 1}}', r"holds JSON-LD, but .* to \.jsonld"),
+    ("a.rdf", "# mine\n" + TURTLE, r"holds Turtle, but .* to \.ttl"),
+    ("a.nt", TURTLE, "holds Turtle, but its extension says N-Triples"),
+    ("a.rdf", f"<{E}a> <{E}p> <{E}b> .", r"N-Triples, end its name in \.ttl"),
     ("a.n3", TURTLE + "{ ?x e:p ?y } => { ?y e:p ?x } .", "has rules"),
     ("a.rdf", xml(BODY).removesuffix("</rdf:RDF>\n"), "line 5: the XML is cut short"),
     ("a.rdf", xml(BODY.replace("e:p", "p")), "at line 3"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kgml._util.progress import track
-from kgml._util.spreadsheet import field, table_text
+from kgml._util.spreadsheet import table_lines, table_text
 from kgml.features.feature_set import FeatureSet, Values, choose_features, require_room
 from kgml.features.settings import FeatureSettings
 from kgml.files import FilePath, writing
@@ -73,8 +73,9 @@ def write_features(
 
 def _sheet_rows(task: Task, values: Values, delimiter: str) -> Iterator[str]:
     cells = _dense_rows(values, delimiter, "")
-    for entity, row, label in zip(task.entities, cells, task.labels, strict=True):
-        yield f"{field(entity, delimiter)}{delimiter}{row}{field(label, delimiter)}\n"
+    entities, labels = (table_lines(zip(each), delimiter) for each in (task.entities, task.labels))
+    for entity, row, label in zip(entities, cells, labels, strict=True):
+        yield f"{entity}{delimiter}{row}{label}\n"
 
 
 def _arff_head(task: Task, features: FeatureSet) -> str:

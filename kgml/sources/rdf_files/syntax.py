@@ -27,8 +27,8 @@ from kgml.sources.rdf_files import xml
 _HTML = re.compile(rb"(?is)\s*(?:<\?xml.*?\?>)?(?>\s*<!--.*?-->)*\s*<(!doctype\s+)?html[\s>]")
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s[^>]*xmlns)|(\xff\xfe|\xfe\xff\0)<\0?[?r]")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
-_PREFIXES = re.compile(rb"(?im)^\s*@?(prefix|base)\s")
-_BY_SUFFIX = {".nt": RdfFormat.N_TRIPLES, ".nq": RdfFormat.N_QUADS, ".nquads": RdfFormat.N_QUADS}
+_TURTLE = re.compile(rb"(?i)(\s|#.*\n)*+@?(prefix|base)\s")
+_SIGNS = {RdfFormat.RDF_XML: _XML, RdfFormat.JSON_LD: _JSON, RdfFormat.TURTLE: _TURTLE}
 _BATCH = 100_000  # triples between looks at the progress bar, and at Ctrl-C
 _ADVICE = {
     "LoadDocumentCallback": "its @context is in another document, which kgml doesn't fetch."
@@ -52,40 +52,56 @@ class Parsed(NamedTuple):
 def parse(path: FilePath, base: str, with_graphs: bool) -> Parsed:
     with reading(path) as opened:
         file: IO[bytes] = opened if opened.seekable() else io.BytesIO(opened.read())
-        syntax = _syntax(path, _rewound(file).read(4096))
-        if syntax == RdfFormat.RDF_XML:
-            return _parse_xml(path, file, base)
-        quads = ox.parse(_rewound(file), syntax, base_iri=base, lenient=True)
+        apparent = _apparent_syntax(path, _rewound(file).read(4096))
+        syntax = _named_syntax(path) or apparent or RdfFormat.TURTLE
         try:
-            nodes, rows = _collect(quads, path, with_graphs or syntax == RdfFormat.N3)
-        except (SyntaxError, MemoryError) as error:
-            last = getattr(error, "lineno", None)
-            raise _refusal(path, syntax, _overrun(file, syntax, base, last) or error) from error
-        broken = any("\n" in node.value for node in nodes if type(node) is ox.NamedNode)
-        if broken and (overrun := _overrun(file, syntax, base, None)):
-            raise _refusal(path, syntax, overrun)
-        return Parsed(syntax, nodes, rows, quads.prefixes)
+            if syntax == RdfFormat.RDF_XML:
+                return _parse_xml(path, file, base)
+            superset = RdfFormat.TRIG if syntax == RdfFormat.TURTLE else syntax
+            return _parse_text(path, file, superset, base, with_graphs)
+        except KgmlError as error:
+            if apparent is None or apparent == syntax:
+                raise
+            if apparent == RdfFormat.TURTLE and syntax in (RdfFormat.TRIG, RdfFormat.N3):
+                raise
+            raise KgmlError(
+                f"{path} holds {apparent.name}, but its extension says {syntax.name}."
+                f" Change {suffix_of(path)} in its name to .{apparent.file_extension}."
+            ) from error
 
 
-def _syntax(path: FilePath, start: bytes) -> RdfFormat:
-    """By the content where that tells, since an .owl file may hold any syntax."""
-    suffix = suffix_of(path)
+def _named_syntax(path: FilePath) -> RdfFormat | None:
+    extension = suffix_of(path)[1:].replace("nquads", "nq")
+    # To pyoxigraph .txt is N-Triples, but people save any syntax so.
+    return None if extension == "txt" else RdfFormat.from_extension(extension)
+
+
+def _apparent_syntax(path: FilePath, start: bytes) -> RdfFormat | None:
+    """What the file begins like, for an extension such as .owl that doesn't tell."""
     if _HTML.match(start):
         raise KgmlError(f"{path} is a web page, not RDF. Download the raw file instead.")
-    if _XML.match(start):
-        return RdfFormat.RDF_XML
-    if re.search(b"[\0-\x08]", start[:8]):
+    apparent = next((syntax for syntax, sign in _SIGNS.items() if sign.match(start)), None)
+    if apparent is None and re.search(b"[\0-\x08]", start[:8]):
         raise KgmlError(
             f"{path} is not UTF-8 text. Unpack it, unless its name ends in .gz or .bz2,"
             " or save it as UTF-8."
         )
-    if _JSON.match(start) or suffix == ".jsonld":
-        return RdfFormat.JSON_LD
-    if suffix == ".n3":
-        return RdfFormat.N3
-    if suffix in _BY_SUFFIX and not _PREFIXES.search(start):
-        return _BY_SUFFIX[suffix]
-    return RdfFormat.TRIG  # which takes in Turtle
+    return apparent
+
+
+def _parse_text(
+    path: FilePath, file: IO[bytes], syntax: RdfFormat, base: str, with_graphs: bool
+) -> Parsed:
+    quads = ox.parse(_rewound(file), syntax, base_iri=base, lenient=True)
+    try:
+        nodes, rows = _collect(quads, path, with_graphs or syntax == RdfFormat.N3)
+    except (SyntaxError, MemoryError) as error:
+        last = getattr(error, "lineno", None)
+        raise _refusal(path, syntax, _overrun(file, syntax, base, last) or error) from error
+    broken = any("\n" in node.value for node in nodes if type(node) is ox.NamedNode)
+    if broken and (overrun := _overrun(file, syntax, base, None)):
+        raise _refusal(path, syntax, overrun)
+    return Parsed(syntax, nodes, rows, quads.prefixes)
 
 
 def _rewound(file: IO[bytes]) -> IO[bytes]:
@@ -113,15 +129,15 @@ def _parse_xml(path: FilePath, file: IO[bytes], base: str) -> Parsed:
 
     def read(stream: IO[bytes]) -> Parsed:
         quads = ox.parse(stream, syntax, base_iri=base, lenient=True)
-        return Parsed(syntax, *_collect(quads, path, False), document.prefixes)
+        return Parsed(syntax, *_collect(quads, path, False), survey.prefixes)
 
     try:
-        document = xml.check(_rewound(file))
+        survey = xml.check(_rewound(file))
     except SyntaxError as error:
         raise _refusal(path, syntax, error) from error
-    if document.is_owl_xml:
+    if survey.is_owl_xml:
         raise KgmlError(f"{path} is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle.")
-    if document.plain:
+    if survey.plain:
         try:
             return read(_rewound(file))
         except SyntaxError:
@@ -163,8 +179,10 @@ def _refusal(path: FilePath, syntax: RdfFormat, error: Exception) -> KgmlError:
     line = getattr(error, "lineno", None)
     name = "Turtle" if syntax == RdfFormat.TRIG else syntax.name
     next_step = "Correct the file, or fetch it again."
-    if syntax == RdfFormat.TRIG and line == 1 and suffix_of(path) not in (".ttl", ".trig"):
+    if syntax == RdfFormat.TRIG and line == 1 and not _named_syntax(path):
         next_step = "If it is a table or N-Quads, end its name in .csv, .tsv, .arff or .nq."
+    elif syntax in (RdfFormat.RDF_XML, RdfFormat.JSON_LD) and line == 1:
+        next_step += " If it is Turtle or N-Triples, end its name in .ttl."
     return KgmlError(
         f"Can't read {path} as {name}{f', at line {line}' if line else ''}:"
         f" {advice or f'{cause[:200]}. {next_step}'}"

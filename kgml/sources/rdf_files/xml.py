@@ -16,25 +16,27 @@ _CHUNK = 1 << 20
 
 
 @dataclass
-class Document:
+class Survey:
+    """What a first pass over the XML found."""
+
     root: str = ""
     is_owl_xml: bool = False  # OWL's own XML syntax, which is not RDF
     prefixes: dict[str, str] = field(default_factory=dict)
     plain: bool = True  # whether pyoxigraph can be trusted with the bytes as they are
 
 
-def check(file: IO[bytes]) -> Document:
+def check(file: IO[bytes]) -> Survey:
     """Read to the end. Raises SyntaxError unless the XML is well formed and whole in itself."""
-    document, parser = Document(), expat.ParserCreate()
+    survey, parser = Survey(), expat.ParserCreate()
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        document.root = name
+        survey.root = name
         about = any(key.endswith(":about") for key in attributes)
-        document.is_owl_xml = name.rpartition(":")[2] == "Ontology" and not about
+        survey.is_owl_xml = name.rpartition(":")[2] == "Ontology" and not about
         declared = (item for item in attributes.items() if item[0].startswith("xmlns:"))
-        document.prefixes = {key.removeprefix("xmlns:"): iri for key, iri in declared}
+        survey.prefixes = {key.removeprefix("xmlns:"): iri for key, iri in declared}
         # Entities made of entities can grow without bound, even if they are never used.
-        document.plain &= b"&" not in b"".join(prolog)[: parser.CurrentByteIndex]
+        survey.plain &= b"&" not in b"".join(prolog)[: parser.CurrentByteIndex]
         parser.StartElementHandler = None
 
     def outside(*details: object) -> NoReturn:
@@ -51,8 +53,8 @@ def check(file: IO[bytes]) -> Document:
     parser.ExternalEntityRefHandler = parser.SkippedEntityHandler = outside
     try:
         while chunk := file.read(_CHUNK):
-            prolog += [] if document.root else [chunk]
-            document.plain &= b"\r" not in chunk  # it would stay in literals
+            prolog += [] if survey.root else [chunk]
+            survey.plain &= b"\r" not in chunk  # it would stay in literals
             parser.Parse(chunk)
         parser.Parse(b"", True)
     except expat.ExpatError as error:
@@ -62,7 +64,7 @@ def check(file: IO[bytes]) -> Document:
         raise SyntaxError(cause, ("", error.lineno, 0, "")) from error
     except (LookupError, ValueError) as error:
         raise SyntaxError(f"its encoding can't be read ({error}); save it as UTF-8") from error
-    return document
+    return survey
 
 
 class Restated(io.RawIOBase):
