@@ -86,7 +86,7 @@ def _nameable(features: Features, task: Task) -> list[str]:
         found.update(block.argument)
         for index in distinct(block.path).tolist():
             found.update(step.predicate for step in block.paths[index] if isinstance(step, Step))
-    if nearby := features.labels_nearby:
+    for nearby in (each.concepts for each in features.labels_nearby):
         found.update(nearby.names)
         found.update(s.predicate for s in nearby.frontier.paths.steps if isinstance(s, Step))
     return sorted(iri for iri in found if ":" in iri and not iri.startswith('"'))
@@ -158,6 +158,9 @@ class _Recorder(Source):
 
     def require(self, needs: Needs) -> None:
         self._source.require(needs)
+
+    def holds(self, path: Path) -> bool:
+        return self._source.holds(path)
 
     @property
     def partial_paths(self) -> frozenset[Path]:

@@ -43,7 +43,7 @@ def test_an_entitys_own_label_never_changes_its_features(triples, target, entity
     table = extract_features(
         source_with(triples), ENTITIES, None, target, FeatureSettings(3)
     ).table()
-    conditions = [table.columns.condition(cut) for cut in table.binned(least=1)]
+    conditions = [table.columns.condition(cut) for cut in table.binned(min_support=1)]
     relabelled = [t for t in triples if t[:2] != (entity, target)] + [(entity, target, CLASSES[0])]
     before, after = (truth_of(conditions, source_with(t), [entity]) for t in (triples, relabelled))
     assert (before != after).nnz == 0

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import Bools, Floats, Ints, Matrix, as_input, rows_of
 from kgml._util.checks import require_seed
-from kgml.conditions import Range
+from kgml.conditions.reads import reads_of
 from kgml.conditions.wording import describe_path
 from kgml.features.table import Cut, Kind, Table
 from kgml.learners.mixtures import Bernoullis, Family, Gaussians, Poissons, fit_mixture
@@ -55,7 +55,8 @@ def assign(table: Table, k: int, method: str, distance: str, seed: int, names: N
         counts = _counts(table, names)
         families, points = [counts], counts.counts.sqrt()  # which evens out their variance
     else:
-        columns, named = table.columns, ~table.columns.by_any_predicate
+        # Votes and links by any predicate say again what other columns say.
+        columns, named = table.columns, ~table.columns.by_any_predicate & ~table.columns.is_vote
         is_flag = named & ~columns.is_number
         flags = as_input(table.passing([cut for cut in table.binned() if is_flag[cut.column]]))
         numbers = _standardised(_values(table, named & (columns.kind == Kind.GREATEST)))
@@ -117,8 +118,7 @@ def _counts(table: Table, names: Names) -> Poissons:
     chosen = own & (columns.kind == Kind.LINKS) & any_cell(values > 1)
     whole = own & (columns.kind == Kind.GREATEST) & ~any_cell((values < 0) | (values % 1 != 0))
     for column in np.flatnonzero(whole).tolist():
-        test = columns.condition(Cut(column, 1.0)).test
-        chosen[column] = isinstance(test, Range) and test.scale == NUMBER
+        chosen[column] = next(reads_of(columns.condition(Cut(column, 1.0)))).scale == NUMBER
     if not chosen.any():
         raise KgmlError(
             "A Poisson mixture needs counts, and these entities have none: no predicate with"

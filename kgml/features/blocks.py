@@ -57,7 +57,7 @@ def count_block(
     if kind in (Kind.VALUE, Kind.WORD):
         counts.data[:] = 1
     arguments = list(map(name_of.__getitem__, key[likely].tolist()))
-    cells = _cells(counts)
+    cells = counts_as_cells(counts)
     return Block(
         kind, frontier.paths, path[likely], arguments, make_test, *cells, min_support
     ).supported()
@@ -76,7 +76,7 @@ def links_block(
     )
     literals.data[:] = 1
     paths = np.arange(len(frontier.paths))
-    cells = _cells(csr_array(resources.maximum(literals)))
+    cells = counts_as_cells(csr_array(resources.maximum(literals)))
     unnamed, needed = [""] * len(paths), np.full(len(paths), min_support)
     return Block(
         Kind.LINKS,
@@ -133,7 +133,8 @@ def _anything(language: str | None, argument: str) -> Test:
     return Anything(language or None)
 
 
-def _cells(counts: Matrix) -> tuple[Ints, Floats, Matrix]:
+def counts_as_cells(counts: Matrix) -> tuple[Ints, Floats, Matrix]:
+    """A matrix of entities by columns, with whole numbers above 0, as a block's cells."""
     span = int(counts.data.max(initial=0)) + 1
     keys, cell = factorize(counts.indices.astype(np.int64) * span + (span - 1 - counts.data))
     column, falling = np.divmod(keys, span)

@@ -42,7 +42,8 @@ class PathBudget:
         """The paths that were turned down. A snapshot records them: it holds only some of their
         triples, so counting there would wrongly find that they fit.
         """
-        return self._forbidden.union(paths[i] for paths in self._refused for i in range(len(paths)))
+        refused = (path for paths in self._refused for path in paths.indices)
+        return self._forbidden.union(refused).difference(*(paths.indices for paths in self.offered))
 
     def worth_counting(self, frontier: Frontier, is_open: Bools, step: Step | None) -> Bools:
         """For each path, whether the links of its nodes are counted, by one step or by all.
@@ -54,14 +55,14 @@ class PathBudget:
         nodes = np.bincount(frontier.path[is_open], minlength=len(frontier.paths))
         order = self._commonest_first(frontier)
         counted = _fitting(order, nodes, self._max_nodes)
-        self.over_budget.append(_onward(frontier.paths, step).only(order[~counted[order]]))
+        self.over_budget.append(frontier.paths.then(step or _ONWARD).only(order[~counted[order]]))
         return counted
 
     def worth_extending(self, frontier: Frontier, path_nodes: Ints, steps: Ints) -> Bools:
         """For each path, whether it goes on. `steps` is how many lead on from each path node."""
         if not frontier.paths.depth:
             return np.ones(1, bool)
-        onward, order = _onward(frontier.paths), self._commonest_first(frontier)
+        onward, order = frontier.paths.then(_ONWARD), self._commonest_first(frontier)
         order = order[self._allowed(onward, np.ones(len(onward), bool))[order]]
         adjacencies = np.bincount(frontier.path[path_nodes], steps, len(onward))
         extended = _fitting(order, adjacencies, self._max_adjacencies)
@@ -69,11 +70,13 @@ class PathBudget:
         self.over_budget.append(self._refused[-1])
         return extended
 
-    def offer(self, paths: Paths, path: Ints, entities: Ints, size: Ints) -> Bools:
+    def offer(
+        self, paths: Paths, path: Ints, entities: Ints, size: Ints, to_vote: bool = False
+    ) -> Bools:
         """For each candidate path, whether it is offered. Those that are use up budget.
 
         The arrays have an entry for each adjacency: its candidate path, how many entities reach its
-        node, and how many links it has.
+        node, and how many links it has. Paths that only lead `to_vote` may reach more siblings.
         """
         support = np.bincount(path, entities, len(paths))  # at most: an entity may count twice
         triples = np.bincount(path, size, len(paths))
@@ -85,9 +88,8 @@ class PathBudget:
         if paths.depth > 1 and len(paths.steps) > 1:
             # What lies beyond a popular node tells little that the node itself doesn't.
             forwards = paths.ending(lambda step: isinstance(step, Step) and not step.inverse)
-            most = np.select(
-                [forwards, paths.turning_back], [MAX_VALUES, MAX_SIBLINGS], MAX_FAN_OUT
-            )
+            siblings = MAX_FAN_OUT if to_vote else MAX_SIBLINGS
+            most = np.select([forwards, paths.turning_back], [MAX_VALUES, siblings], MAX_FAN_OUT)
             wanted &= pairs <= most * support
         at_hub = np.bincount(path[size > HUB_LINKS], minlength=len(paths)) > 0
 
@@ -114,10 +116,6 @@ class PathBudget:
         """Named paths before those by any predicate, which repeat them."""
         reached = np.bincount(frontier.path, frontier.support, len(frontier.paths))
         return np.lexsort((-np.minimum(reached, self._entities), frontier.paths.by_any_predicate))
-
-
-def _onward(paths: Paths, step: Step | None = None) -> Paths:
-    return Paths(paths, np.arange(len(paths)), np.zeros(len(paths), int), (step or _ONWARD,))
 
 
 def _fitting(order: Ints, costs: Floats | Ints, budget: float) -> Bools:

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from kgml._util.arrays import Bools, Ints
+from kgml._util.arrays import Bools, Ints, distinct, incidence
 from kgml.conditions import Is
 from kgml.features.blocks import count_block, links_block
 from kgml.features.concepts import Concepts, concepts_above
 from kgml.features.frontier import Frontier
-from kgml.features.leaks.guard import SAME_THING, Guard
+from kgml.features.leaks.guard import Guard
 from kgml.features.literals import FrontierLiterals
 from kgml.features.settings import FEW_VALUES, required_support
 from kgml.features.table import Block, Kind
+from kgml.features.votes import Electorate, value_votes
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
 from kgml.rdf.paths import Hierarchy, Step
-from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES
+from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, SAME_THING
 from kgml.sources.base import Needs
 
 
@@ -36,7 +38,7 @@ class ColumnMaker:
         fact = f"Left out as identifiers: {some_of(names, 10)}."
         return [Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)] if names else []
 
-    def blocks(self, frontier: Frontier) -> Iterator[Block]:
+    def blocks(self, frontier: Frontier, before: Frontier) -> Iterator[Block]:
         graph, profile = self._source.graph, self._source.profile
         min_support = required_support(len(self._walk.nodes), frontier.paths.depth)
         is_resource = ~graph.is_literal[frontier.node]
@@ -57,7 +59,12 @@ class ColumnMaker:
         # A small nominal attribute keeps even its rarest value, so that each can have a branch.
         few = (np.bincount(frontier.path, minlength=len(frontier.paths)) <= FEW_VALUES) & ~by_any
         needed = np.where(few & (frontier.paths.depth == 1), 1, min_support)
-        yield count_block(frontier, Kind.VALUE, own_nodes(named), graph.terms, Is, needed)
+        values = count_block(frontier, Kind.VALUE, own_nodes(named), graph.terms, Is, needed)
+        yield values
+        if frontier.paths.depth == 2:
+            yield value_votes(
+                before, frontier, values, graph.find(values.argument), profile.language
+            )
 
         links = links_block(frontier, is_resource, profile.language, min_support)
         # The size of everything two links away is no rule that a person could use.
@@ -68,28 +75,54 @@ class ColumnMaker:
         if not self._guard(profile.type_predicate):
             types = self._walk.values_of(frontier, profile.type_predicate)
             if len(types[0]):
-                yield self._above(frontier, types, self._classes).block(
-                    profile.type_predicate, min_support
-                )
+                classes, typed = self._above(frontier, types, self._classes), profile.type_predicate
+                yield classes.block(typed, min_support)
+                if frontier.paths.depth == 1 and self._settings.depth > 1:
+                    voters = distinct(types[0][~by_any[frontier.path[types[0]]]])
+                    electorate = Electorate(frontier, classes, voters, typed, None)
+                    yield electorate.class_votes(min_support)
         for hierarchy in self.hierarchies:
             nodes = own_nodes(is_resource & ~by_any[frontier.path])
             yield self._above(frontier, nodes, hierarchy, own=False).block(None, min_support)
         yield from literals.words(min_support, self._settings.hypernyms)
 
-    def labels_nearby(self, first: Frontier) -> Concepts | None:
-        """The target's values on the entities' neighbours."""
+    def neighbours(self, first: Frontier) -> list[Electorate]:
+        """The entities' neighbours that have the target, if any do."""
         target = self._guard.target
         if not target or self._settings.depth < 2 or self._guard.excluded(target):
-            return None
-        path_node, value = self._walk.values_of(first, target)
-        itself = first.paths.ending(
-            lambda step: isinstance(step, Step) and step.predicate in SAME_THING
+            return []
+        return self._electorate(first, first, target, ~_to_itself(first))
+
+    def siblings(self, first: Frontier) -> list[Electorate]:
+        """Those that have the target and share a value with an entity, if any do."""
+        target = self._guard.target
+        if not target or self._settings.depth < 2 or self._guard.excluded(target):
+            return []
+        if not self._source.has_predicate(target):
+            return []
+        siblings = self._walk.siblings(first, target)
+        # A path by which an entity meets its twin would show it its own label.
+        twins = np.flatnonzero(_to_itself(first)[first.path])
+        shape = len(first.node), len(self._source.graph.terms)
+        twin_of = first.reach @ incidence(twins, first.node[twins], shape)
+        each = np.arange(len(siblings.node))
+        leads_to = incidence(siblings.node, each, (shape[1], len(each))) @ siblings.reach.T
+        to_twins = first.path[csr_array(first.reach.multiply(twin_of @ leads_to)).indices]
+        return self._electorate(first, siblings, target, ~np.isin(siblings.paths.parent, to_twins))
+
+    def _electorate(
+        self, first: Frontier, frontier: Frontier, target: str, paths: Bools
+    ) -> list[Electorate]:
+        path_node, value = self._walk.values_of(frontier, target)
+        kept, profile = paths[frontier.path[path_node]], self._source.profile
+        if not kept.any():
+            return []
+        hierarchy = self._classes if target == profile.type_predicate else ()
+        labels = self._above(frontier, (path_node[kept], value[kept]), hierarchy)
+        voters = distinct(
+            path_node[kept & ~frontier.paths.by_any_predicate[frontier.path[path_node]]]
         )
-        labels = path_node[~itself[first.path[path_node]]], value[~itself[first.path[path_node]]]
-        typed = target == self._source.profile.type_predicate
-        return (
-            self._above(first, labels, self._classes if typed else ()) if len(labels[0]) else None
-        )
+        return [Electorate(first, labels, voters, target, profile.language)]
 
     def _above(
         self, frontier: Frontier, facts: tuple[Ints, Ints], hierarchy: Hierarchy, own: bool = True
@@ -110,3 +143,8 @@ class ColumnMaker:
             steps.append(step)
         source.require(Needs(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :]))
         return tuple(dict.fromkeys(steps))
+
+
+def _to_itself(first: Frontier) -> Bools:
+    """For each path, whether it leads to the entity itself, under another name."""
+    return first.paths.ending(lambda step: isinstance(step, Step) and step.predicate in SAME_THING)

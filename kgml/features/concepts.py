@@ -117,11 +117,14 @@ def _names(source: Source, node: int) -> bool:
     return not is_literal(term) or is_nameable(term) or _PLAIN_INTEGER.fullmatch(term) is not None
 
 
+def concept_test(hierarchy: Hierarchy, is_label: bool, name: str) -> Is | Under:
+    plain = is_literal(name) or (is_label and not hierarchy)
+    return Is(name) if plain else Under(name, hierarchy)
+
+
 def _test(via: str | None, hierarchy: Hierarchy, kind: Kind, name: str) -> Test:
-    if via is None:
-        return Is(name) if is_literal(name) else Under(name, hierarchy)
-    plain = is_literal(name) or (kind == Kind.LABEL and not hierarchy)
-    return Member(via, Is(name) if plain else Under(name, hierarchy))
+    test = concept_test(hierarchy, kind == Kind.LABEL, name)
+    return test if via is None else Member(via, test)
 
 
 def neighbour_labels(

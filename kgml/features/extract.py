@@ -10,10 +10,11 @@ from kgml._util.progress import stage
 from kgml.conditions.wording import describe_path
 from kgml.features.budget import PathBudget
 from kgml.features.columns import ColumnMaker
-from kgml.features.concepts import Concepts, neighbour_labels
+from kgml.features.concepts import neighbour_labels
 from kgml.features.leaks.guard import Guard, Patterns
 from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, required_support
 from kgml.features.table import Block, Kind, Table
+from kgml.features.votes import Electorate
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.paths import Hierarchy, Path, Step
@@ -29,7 +30,8 @@ class Features:
     nodes: Ints
     blocks: list[Block]
     target: str | None
-    labels_nearby: Concepts | None
+    labels: Sequence[str]  # of those entities that have one
+    labels_nearby: list[Electorate]  # the neighbours that have the target, and the siblings
     budget: PathBudget
     hierarchies: list[Hierarchy]  # of concepts, that were climbed
     notes: tuple[Note, ...]
@@ -44,10 +46,17 @@ class Features:
         if self.target and self.labels_nearby:
             hidden = self.source.locate(list(held_out))
             min_support = required_support(len(self.nodes), 2)
-            labels = neighbour_labels(
-                self.labels_nearby, self.target, self.nodes, hidden, min_support
-            )
-            blocks.insert(sum(block.paths.depth == 1 for block in blocks), labels)
+            nearby = [
+                neighbour_labels(each.concepts, self.target, self.nodes, hidden, min_support)
+                for each in self.labels_nearby
+                if each.concepts.frontier is each.first
+            ]
+            nearby += [
+                each.label_votes(self.labels, self.nodes, hidden, min_support)
+                for each in self.labels_nearby
+            ]
+            at = sum(block.paths.depth == 1 for block in blocks)
+            blocks[at:at] = nearby
         return Table.of(blocks, len(self.nodes))
 
 
@@ -91,14 +100,17 @@ def extract_features(
             walk = Walk(source, nodes, budget, guard, guard.named)
             frontier = walk.extend(walk.start())
         maker = ColumnMaker(walk, guard)
-        nearby = maker.labels_nearby(frontier)
+        first = before = frontier
+        nearby = maker.neighbours(first)
         blocks: list[Block] = []
         while True:
-            blocks += maker.blocks(frontier)
+            blocks += maker.blocks(frontier, before)
             advance(1)
             if frontier.paths.depth == settings.depth:
                 break
-            frontier = walk.extend(frontier)
+            before, frontier = frontier, walk.extend(frontier)
+        nearby += maker.siblings(first)
+    blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
     blocks, crowded = _thinned(blocks, len(entities))
     notes = (
         *guard.notes,
@@ -108,7 +120,8 @@ def extract_features(
         *crowded,
     )
     warn(*notes)
-    return Features(source, nodes, blocks, target, nearby, budget, maker.hierarchies, notes)
+    given = [label for label in labels or () if label is not None]
+    return Features(source, nodes, blocks, target, given, nearby, budget, maker.hierarchies, notes)
 
 
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note]]:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import Floats, Matrix, ones_like, rows_of
 from kgml._util.text import tidy_header
-from kgml.conditions import Anything, AtLeast, Range, Resource
+from kgml.conditions import Anything, AtLeast, Atom, Range, Resource, Vote
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe, describe_count, describe_path
 from kgml.features.blocks import greatest_values
@@ -41,7 +41,7 @@ class FeatureSet:
     """
 
     quantities: tuple[AtLeast, ...]
-    conditions: tuple[AtLeast, ...]
+    conditions: tuple[Atom, ...]
     headers: tuple[str, ...]  # readable, and all different
 
     def values(self, source: Source, entities: Sequence[str]) -> "Values":
@@ -104,21 +104,23 @@ def require_room(entities: int, columns: int, advice: str) -> None:
         )
 
 
-def _quantity(condition: AtLeast) -> AtLeast | None:
-    """The condition without its threshold, if it has one."""
+def _quantity(condition: Atom) -> AtLeast | None:
+    """The condition without its threshold, if it has one. A vote stays yes or no."""
+    if isinstance(condition, Vote):
+        return None
     if isinstance(condition.test, Range):
         return replace(condition, test=replace(condition.test, threshold=0.0))
     return replace(condition, count=2) if condition.count > 1 else None
 
 
-def _key(condition: AtLeast) -> tuple[object, object]:
+def _key(condition: Atom) -> tuple[object, object]:
+    if isinstance(condition, Vote):
+        return condition.path, condition
     return condition.path, Resource() if isinstance(condition.test, Anything) else condition.test
 
 
 def _numbers(quantities: Sequence[AtLeast], source: Source, entities: Sequence[str]) -> Floats:
-    require_room(
-        len(entities), len(quantities), "EdgeRequest for yes-or-no columns, which are sparse"
-    )
+    require_room(len(entities), len(quantities), "Ask for yes-or-no columns, which are sparse")
     numbers = np.full((len(entities), len(quantities)), np.nan, order="F")
     by_path: dict[tuple[Path, bool], dict[int, AtLeast]] = defaultdict(dict)
     for index, quantity in enumerate(quantities):
@@ -170,7 +172,7 @@ def _quantity_headers(
     return headers
 
 
-def _names(source: Source, conditions: Sequence[AtLeast]) -> Names:
+def _names(source: Source, conditions: Sequence[Atom]) -> Names:
     iris = list(dict.fromkeys(iri for condition in conditions for iri in iris_of(condition)))
     labels = display_labels(source, iris[:_MAX_LABELLED_TERMS])
     return replace(source.names.covering(iris), labels=labels)

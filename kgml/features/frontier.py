@@ -7,7 +7,7 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, Matrix
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, incidence, positions, rows_of
 from kgml.rdf.paths import AnyStep, Path, Step
 
 
@@ -29,8 +29,12 @@ class Paths:
         return (*self.before[int(self.parent[index])], self.steps[self.step[index]])
 
     @cached_property
-    def positions(self) -> dict[Path, int]:
+    def indices(self) -> dict[Path, int]:
         return {self[index]: index for index in range(len(self))}
+
+    def then(self, step: Step | AnyStep) -> "Paths":
+        """Each path, one step longer."""
+        return Paths(self, np.arange(len(self)), np.zeros(len(self), int), (step,))
 
     def only(self, kept: Bools | Ints) -> "Paths":
         return Paths(self.before, self.parent[kept], self.step[kept], self.steps)
@@ -74,8 +78,27 @@ class Frontier:
     paths: Paths
     path: Ints  # by path node, sorted
     node: Ints  # by path node
-    links: Ints  # by path node: how many links of the last step lead to it
+    incoming: Matrix  # the links of the last step: path nodes one step earlier by these
     reach: Matrix  # entities by path nodes
+
+    def find(self, path: Ints, node: Ints) -> Ints:
+        """The path node of each path and node, or -1."""
+        span = int(max(self.node.max(initial=0), node.max(initial=0))) + 1
+        return positions(self.path * span + self.node, np.where(node < 0, -1, path * span + node))
+
+    @cached_property
+    def links(self) -> Ints:
+        """How many links of the last step lead to each path node."""
+        return np.bincount(self.incoming.indices, minlength=len(self.node))
+
+    @cached_property
+    def mean_reached(self) -> Floats:
+        """For each path, how many nodes it reaches from an entity that has it."""
+        shape = (self.reach.shape[0], len(self.paths))
+        has_path = incidence(rows_of(self.reach), self.path[self.reach.indices], shape)
+        return np.asarray(
+            np.bincount(self.path, self.support, shape[1]) / np.maximum(has_path.sum(axis=0), 1)
+        )
 
     @cached_property
     def support(self) -> Ints:

@@ -9,6 +9,7 @@ column, so that label counts for every possible cut are one histogram and one ru
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, assert_never
 
@@ -43,7 +44,9 @@ from kgml.conditions.reads import reads_of
 from kgml.features.frontier import Paths
 from kgml.features.thresholds import date_between, number_between
 from kgml.rdf.literals import DATE
-from kgml.rdf.paths import Path
+from kgml.rdf.paths import Path, Step
+
+WHOLE_VOTE = 30  # a share is held as a whole number of thirtieths
 
 
 class Kind(IntEnum):
@@ -54,8 +57,10 @@ class Kind(IntEnum):
     CLASS = 2  # how many nodes it reaches in one class, or under one concept
     LABEL = 3  # how many neighbours have one label
     WORD = 4  # 1 if its text has one word
-    GREATEST = 5  # its greatest number or date
-    LEAST = 6  # its least, negated
+    VOTE = 5  # the share of its neighbours that have one value or class
+    LABEL_VOTE = 6  # the share of its neighbours or siblings that have one label
+    GREATEST = 7  # its greatest number or date
+    LEAST = 8  # its least, negated
 
 
 class Cut(NamedTuple):
@@ -76,6 +81,7 @@ class Block:
     cell_value: Floats
     cells: Matrix  # entities by cells
     min_support: Ints  # by path: how many training entities must have a column
+    language: str | None = None  # of the text that makes a node a voter
 
     def keeping(self, kept: Bools) -> "Block":
         if kept.all():
@@ -91,7 +97,7 @@ class Block:
         )
 
     def column_of(self, path: Path, argument: str) -> int | None:
-        index = self.paths.positions.get(path, -1)
+        index = self.paths.indices.get(path, -1)
         start, stop = self.path.searchsorted([index, index + 1]).tolist()
         if index not in self._columns:
             self._columns[index] = dict(
@@ -128,6 +134,7 @@ class Columns:
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
+        self.is_vote: Bools = np.isin(self.kind, [Kind.VOTE, Kind.LABEL_VOTE])
         shifted = (b.cell_column + start for b, start in zip(blocks, self._starts, strict=False))
         self.cell_column: Ints = np.concatenate([NONE, *shifted])
         self.cell_value: Floats = np.concatenate([NONE * 1.0, *(b.cell_value for b in blocks)])
@@ -138,6 +145,8 @@ class Columns:
 
     def cut(self, column: int, passing: float, failing: float | None = None) -> Cut:
         """A cut that reads well between two values; `failing` may be None but for numbers."""
+        if self.is_vote[column]:
+            return Cut(column, passing)
         if not self.is_number[column]:
             return Cut(column, (passing + failing + 1) // 2 if failing else 1.0)
         assert failing is not None
@@ -147,45 +156,44 @@ class Columns:
             return Cut(column, between(failing, passing))
         return Cut(column, float(np.nextafter(-between(-passing, -failing), np.inf)))
 
-    def condition(self, cut: Cut) -> AtLeast:
+    def condition(self, cut: Cut) -> Atom:
         block, index = self._locate(cut.column)
         path, argument = block.paths[block.path[index]], block.argument[index]
-        if block.kind == Kind.GREATEST:
-            condition = AtLeast(1, path, Range(argument, float(cut.threshold)))
-        elif block.kind == Kind.LEAST:
-            bound = 0.0 - float(np.nextafter(cut.threshold, -np.inf))
-            condition = AtLeast(1, path, Range(argument, bound, below=True))
-        else:
-            counted = block.kind == Kind.LINKS and cut.threshold > 1
-            test = Resource() if counted else block.make_test(argument)
-            condition = AtLeast(int(cut.threshold), path, test, others=block.kind == Kind.LABEL)
-        return condition
+        match block.kind:
+            case Kind.GREATEST:
+                return AtLeast(1, path, Range(argument, float(cut.threshold)))
+            case Kind.LEAST:
+                bound = 0.0 - float(np.nextafter(cut.threshold, -np.inf))
+                return AtLeast(1, path, Range(argument, bound, below=True))
+            case Kind.VOTE | Kind.LABEL_VOTE:
+                of, via, share = (
+                    block.make_test(argument),
+                    path[-1],
+                    Fraction(int(cut.threshold), WHOLE_VOTE),
+                )
+                assert isinstance(of, Is | Under) and isinstance(via, Step)
+                return Vote(
+                    path[:-1],
+                    via.predicate,
+                    of,
+                    share,
+                    block.kind == Kind.LABEL_VOTE,
+                    block.language,
+                )
+            case Kind.LINKS if cut.threshold > 1:
+                return AtLeast(int(cut.threshold), path, Resource())
+            case Kind.LINKS | Kind.VALUE | Kind.CLASS | Kind.LABEL | Kind.WORD:
+                return AtLeast(
+                    int(cut.threshold), path, block.make_test(argument), block.kind == Kind.LABEL
+                )
+            case _:
+                assert_never(block.kind)
 
     def cut_of(self, condition: Atom) -> Cut:
         """The reverse of `condition`."""
-        if isinstance(condition, Vote):
-            raise KeyError(condition)
-        threshold, test = float(condition.count), condition.test
-        match test:
-            case Anything() | Resource():
-                kinds, argument = [Kind.LINKS], ""
-            case Is() | Under() | Member():
-                argument = next(reads_of(condition)).term or ""
-                kinds = [Kind.LABEL] if condition.others else [Kind.VALUE, Kind.CLASS]
-            case Words(argument):
-                kinds = [Kind.WORD]
-            case Range(argument, threshold, below):
-                kinds = [Kind.LEAST if below else Kind.GREATEST]
-                threshold = float(np.nextafter(-threshold, np.inf)) if below else threshold
-            case Having():
-                raise KeyError(condition)
-            case _:
-                assert_never(test)
+        kinds, path, argument, threshold = _address(condition)
         for block, start in zip(self._blocks, self._starts.tolist(), strict=False):
-            if (
-                block.kind in kinds
-                and (index := block.column_of(condition.path, argument)) is not None
-            ):
+            if block.kind in kinds and (index := block.column_of(path, argument)) is not None:
                 cut = Cut(start + index, threshold)
                 # A node and its class may have one name, and so may concepts of two hierarchies.
                 if len(kinds) == 1 or self.condition(cut) == condition:
@@ -262,8 +270,33 @@ class Table:
         )
         failing = np.append(value[1:], 0)
         return [
-            Cut(index, 1.0) if is_last else columns.cut(index, high, low)
+            columns.cut(index, high, None if is_last else low)
             for index, is_last, high, low in zip(
                 *(each[chosen].tolist() for each in (column, last, value, failing)), strict=True
             )
         ]
+
+
+def _address(condition: Atom) -> tuple[list[Kind], Path, str, float]:
+    """The kinds of block that may hold a condition, its column's path and argument, and its cut."""
+    read = next(reads_of(condition))
+    if isinstance(condition, Vote):
+        kind = Kind.LABEL_VOTE if condition.others else Kind.VOTE
+        return [kind], read.path, read.term or "", float(condition.share * WHOLE_VOTE)
+    path, count = condition.path, float(condition.count)
+    match test := condition.test:
+        case Anything() | Resource():
+            return [Kind.LINKS], path, "", count
+        case Is() | Under() | Member():
+            kinds = [Kind.LABEL] if condition.others else [Kind.VALUE, Kind.CLASS]
+            return kinds, path, read.term or "", count
+        case Words(name):
+            return [Kind.WORD], path, name, count
+        case Range(scale, threshold, below):
+            if below:
+                return [Kind.LEAST], path, scale, float(np.nextafter(-threshold, np.inf))
+            return [Kind.GREATEST], path, scale, threshold
+        case Having():
+            raise KeyError(condition)
+        case _:
+            assert_never(test)

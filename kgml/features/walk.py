@@ -1,6 +1,7 @@
 """Walking out from the entities. One pass of array operations makes a whole depth."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from kgml._util.arrays import NONE, Ints, expand_ranges, factorize, incidence, o
 from kgml.features.budget import PathBudget
 from kgml.features.frontier import Frontier, Paths
 from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.vocabulary import SAME_THING
 from kgml.sources.base import Source
 from kgml.truth.node_tests import readable
 
@@ -38,13 +40,14 @@ class Walk:
         self.budget = budget
         self._hidden = hidden
         self._always_excluded = {*always_excluded, source.profile.type_predicate}
+        self._second_steps: tuple[_Adjacencies, tuple[Step | AnyStep, ...]] | None = None
 
     def start(self) -> Frontier:
         known = np.flatnonzero(self.nodes >= 0)
         nodes, path_node = factorize(self.nodes[known])
         root = Paths(None, np.zeros(1, int), np.zeros(1, int), ())
         reach = incidence(known, path_node, (len(self.nodes), len(nodes)))
-        return Frontier(root, np.zeros(len(nodes), int), nodes, np.zeros(len(nodes), int), reach)
+        return Frontier(root, np.zeros(len(nodes), int), nodes, reach[:0], reach)
 
     def extend(self, frontier: Frontier) -> Frontier:
         """The paths one step longer."""
@@ -77,12 +80,43 @@ class Walk:
             AnyStep(excluded, inverse=True),
         )
         adjacencies = _Adjacencies(path_node[rows], step[rows], size[rows], choice)
-        paths, path_node, path, node = self._offer(frontier, adjacencies, choices)
+        if frontier.paths.depth == 1:
+            self._second_steps = adjacencies, choices
+        return self._reached(frontier, adjacencies, choices)
 
-        keys, reached = factorize(path * len(graph.terms) + node)
+    def siblings(self, first: Frontier, via: str) -> Frontier:
+        """The nodes that share a value with an entity, to vote by their values of `via`.
+
+        Its rows are the path nodes of `first`, since entities by siblings could be vast. Call it
+        last, so that it takes no budget from other paths.
+        """
+        assert self._second_steps is not None
+        adjacencies, choices = self._second_steps
+        back = np.full(len(first.paths), -1)
+        for (step,), index in first.paths.indices.items():
+            if isinstance(step, Step) and step.predicate not in SAME_THING:
+                way_back = Step(step.predicate, not step.inverse)
+                if self.source.holds((step, way_back, Step(via))):
+                    back[index] = self.source.step_id(way_back)
+        returning = adjacencies.step == back[first.path[adjacencies.path_node]]
+        nodes = np.arange(len(first.node))
+        from_values = replace(first, reach=incidence(nodes, nodes, (len(nodes), len(nodes))))
+        kept = _Adjacencies(*(each[returning] for each in adjacencies))
+        return self._reached(from_values, kept, choices, to_vote=True)
+
+    def _reached(
+        self,
+        frontier: Frontier,
+        adjacencies: _Adjacencies,
+        steps: tuple[Step | AnyStep, ...],
+        to_vote: bool = False,
+    ) -> Frontier:
+        terms = self.source.graph.terms
+        paths, path_node, path, node = self._offer(frontier, adjacencies, steps, to_vote)
+        keys, reached = factorize(path * len(terms) + node)
         links = incidence(path_node, reached, (len(frontier.node), len(keys)))
-        path, node = np.divmod(keys, max(len(graph.terms), 1))
-        return Frontier(paths, path, node, np.bincount(reached), ones_like(frontier.reach @ links))
+        path, node = np.divmod(keys, max(len(terms), 1))
+        return Frontier(paths, path, node, links, ones_like(frontier.reach @ links))
 
     def values_of(self, frontier: Frontier, predicate: str) -> tuple[Ints, Ints]:
         """Pairs of path node and its value of the predicate, where the budget allows."""
@@ -114,7 +148,11 @@ class Walk:
         return path_nodes[owner], degrees.step[row], degrees.size[row]
 
     def _offer(
-        self, frontier: Frontier, adjacencies: _Adjacencies, steps: tuple[Step | AnyStep, ...]
+        self,
+        frontier: Frontier,
+        adjacencies: _Adjacencies,
+        steps: tuple[Step | AnyStep, ...],
+        to_vote: bool = False,
     ) -> tuple[Paths, Ints, Ints, Ints]:
         """Choose paths and fetch them. For each link: its path node, new path and object."""
         source, language = self.source, self.source.profile.language
@@ -123,9 +161,12 @@ class Walk:
         )
         candidates = Paths(frontier.paths, *np.divmod(keys, len(steps)), steps)
         offered = self.budget.offer(
-            candidates, candidate, frontier.support[adjacencies.path_node], adjacencies.size
+            candidates,
+            candidate,
+            frontier.support[adjacencies.path_node],
+            adjacencies.size,
+            to_vote,
         )
-
         rows = np.flatnonzero(offered[candidate])
         starts = frontier.node[adjacencies.path_node[rows]]
         source.fetch(starts, adjacencies.step[rows], language)

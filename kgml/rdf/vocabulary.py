@@ -15,6 +15,8 @@ LABEL = RDFS + "label"
 SUBCLASS_OF = RDFS + "subClassOf"
 EQUIVALENT_CLASS = OWL + "equivalentClass"
 CONCEPT_HIERARCHIES = (SKOS + "broader", WN + "hypernym", WN20 + "hyponymOf")
+# A neighbour by one of these is the entity itself, so its label is the entity's own.
+SAME_THING = (OWL + "sameAs", SKOS + "exactMatch")
 
 PREFIXES = {
     "rdf": RDF,

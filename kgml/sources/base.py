@@ -141,6 +141,10 @@ class Source(ABC):
     def require(self, needs: Needs) -> None:  # noqa: B027
         """Refuse work for which the source is known to hold only some of the triples."""
 
+    def holds(self, path: Path) -> bool:
+        """Whether the source has every triple along the path, as all but a snapshot do."""
+        return True
+
     @property
     def partial_paths(self) -> frozenset[Path]:
         """Paths that the source holds only in part, and that must therefore not be offered."""

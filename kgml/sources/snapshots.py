@@ -45,6 +45,13 @@ class Header:
     selections: list[tuple[str | None, str | None, int, Selection]]
     queries: dict[str, tuple[list[str], list[list[Term | None]]]]
 
+    def holds(self, path: Path) -> bool:
+        # A first step that was neither offered nor left out is one that no entity has.
+        first = path[:1]
+        left_out = first in self.refused or any(step == path[0] for _, step in self.unpulled)
+        met = first in self.offered or isinstance(path[0], AnyStep) or left_out
+        return path in self.offered or not met
+
     def line(self) -> bytes:
         fields = self.__dict__ | {
             "profile": asdict(self.profile),
@@ -159,6 +166,9 @@ class SnapshotSource(MemorySource):
             held, Degrees(order[found[met]], self._unpulled_steps[met], np.ones_like(met))
         )
 
+    def holds(self, path: Path) -> bool:
+        return all(header.holds(path) for header in self._headers)
+
     @property
     def partial_paths(self) -> frozenset[Path]:
         return frozenset().union(*(header.refused for header in self._headers))
@@ -187,13 +197,9 @@ class SnapshotSource(MemorySource):
 
     def _lacking(self, header: Header, needs: Needs) -> Iterator[str]:
         climbed = set(needs.hierarchies)
-        unpulled = {(step,) for _, step in header.unpulled} | header.refused
         for read in reads_of(*needs.conditions):
             climbed.update(read.hierarchy)
-            first = read.path[:1]
-            # A first step that was neither offered nor left out is one that no entity has.
-            met = first in header.offered or first in unpulled or isinstance(first[0], AnyStep)
-            if met and read.path not in header.offered:
+            if not header.holds(read.path):
                 yield f"the path {describe_path(read.path, self.names)}"
         pulled, wanted = header.profile.language, languages_of(*needs.conditions)
         if pulled and not all(

@@ -14,7 +14,7 @@ from kgml.messages import Note, Topic, option
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal, local_name, text_of
-from kgml.rdf.vocabulary import OWL, RDFS, SKOS
+from kgml.rdf.vocabulary import OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.node_tests import readable
@@ -26,8 +26,6 @@ _SAME_PROPERTY = (
     Step(OWL + "equivalentProperty", inverse=True),
     Step(RDFS + "subPropertyOf", inverse=True),
 )
-# A neighbour by one of these is the entity itself, so its label is the entity's own.
-SAME_THING = (OWL + "sameAs", SKOS + "exactMatch")
 
 
 class Patterns:

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from kgml._util.arrays import Ints, run_starts
-from kgml.conditions import AtLeast
+from kgml.conditions import Atom
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe
 from kgml.features.histogram import Histogram
@@ -27,7 +27,7 @@ def suspected_leaks(table: Table, labels: Ints, names: Names) -> list[Note]:
     node = Histogram.of(table, Statistics.of_labels(labels, int(labels.max()) + 1))
     passing = node.passing()
     size = passing.sum(axis=0)
-    found: dict[str | None, dict[int, AtLeast]] = defaultdict(dict)
+    found: dict[str | None, dict[int, Atom]] = defaultdict(dict)
     for label, members in enumerate(node.total.tolist()):
         smaller = min(members, len(labels) - members)
         wrong = size + members - 2 * passing[label]
@@ -46,7 +46,7 @@ def suspected_leaks(table: Table, labels: Ints, names: Names) -> list[Note]:
     return [_note(key, each[0], names) for key, each in list(suspects.items())[:_MAX_NOTES]]
 
 
-def _note(predicate: str | None, condition: AtLeast, names: Names) -> Note:
+def _note(predicate: str | None, condition: Atom, names: Names) -> Note:
     said = describe(condition, names.covering(iris_of(condition)))
     advice: tuple[Part, ...] = ()
     if predicate:

@@ -36,7 +36,9 @@ class Variables:
         self.attribute = factorize(attribute[starts])[1]
         self.family = factorize((kind * 4 + columns.depth[home])[starts])[1]
         self._starts = np.flatnonzero(starts)
-        self._is_count = np.isin(kind, [Kind.LINKS, Kind.CLASS, Kind.LABEL])[starts, None]
+        self._is_count = (
+            np.isin(kind, [Kind.LINKS, Kind.CLASS, Kind.LABEL]) | columns.is_vote[home]
+        )[starts, None]
         self._outcomes = np.bincount(self.of_cut)[:, None] + self._is_count
         # The cuts of a column are nested, and a bin is the difference of two in a row.
         column = np.array([cut.column for cut in self.cuts], np.int64)

@@ -1,0 +1,201 @@
+"""Columns of votes: the share of an entity's neighbours that have a value, a class or a label.
+
+A share is rounded down to one of a few that can be said in words, and held in thirtieths.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgml._util.arrays import (
+    NONE,
+    Ints,
+    distinct,
+    factorize,
+    incidence,
+    ones_like,
+    positions,
+    rows_of,
+)
+from kgml.conditions import Is, Test
+from kgml.features.blocks import counts_as_cells
+from kgml.features.concepts import Concepts, concept_test
+from kgml.features.frontier import Frontier, Paths
+from kgml.features.table import WHOLE_VOTE, Block, Kind
+from kgml.rdf.labels import label_of_term
+from kgml.rdf.paths import Step
+from kgml.truth.tracing import Trace
+
+_SHARES = np.array([0, 3, 6, 10, 15, 20, 24, 30])  # 1/10, 1/5, 1/3, 1/2, 2/3, 4/5 and all
+_COMMON = 0.05  # of the entities, who must reach a value for it to be voted on
+_MIN_MEAN_VOTERS = 1.5  # with one voter each, a vote says only that the path reaches the value
+_MAX_LABELS = 100
+_LARGE_GROUP, _MAX_ON_EDGE = 20, 4  # see `_off_the_edge`
+
+
+class _Tallies(NamedTuple):
+    """An entry for each entity, path and value that has a vote."""
+
+    entity: Ints
+    path: Ints
+    value: Ints  # positions among some names
+    in_favour: Ints
+    voters: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Electorate:
+    """The nodes that vote with their values of one predicate, and how entities reach them."""
+
+    first: Frontier
+    concepts: Concepts  # of the voters, whose frontier is `first` or its siblings
+    voters: Ints  # path nodes of that frontier
+    via: str
+    language: str | None
+
+    def class_votes(self, min_support: int) -> Block:
+        concepts, frontier = self.concepts, self.concepts.frontier
+        reached = np.bincount(
+            concepts.concept, frontier.support[concepts.path_node], len(concepts.names)
+        )
+        common = np.flatnonzero(reached >= _COMMON * frontier.reach.shape[0])
+        tallies = _of_several_voters(self._tallies(common, None, NONE))
+        return self._block(Kind.VOTE, tallies, _rounded(tallies), min_support)
+
+    def label_votes(
+        self, labels: Sequence[str], selves: Ints, hidden: Ints, min_support: int
+    ) -> Block:
+        """Votes on the labels, in which neither the entity itself nor the hidden ones take part."""
+        wanted = {label for label, _ in Counter(sorted(labels)).most_common(_MAX_LABELS)}
+        named = np.flatnonzero([label_of_term(name) in wanted for name in self.concepts.names])
+        tallies = self._tallies(named, selves, hidden)
+        return self._block(Kind.LABEL_VOTE, tallies, _off_the_edge(tallies), min_support)
+
+    def _tallies(self, values: Ints, selves: Ints | None, hidden: Ints) -> _Tallies:
+        first, concepts, frontier = self.first, self.concepts, self.concepts.frontier
+        shown = ~np.isin(frontier.node, hidden)
+        value = positions(values, concepts.concept)
+        said, voters = shown[concepts.path_node] & (value >= 0), self.voters[shown[self.voters]]
+        # A path node's row has its values and, in the last column, that it votes.
+        passes = incidence(
+            np.append(concepts.path_node[said], voters),
+            np.append(value[said], np.full(len(voters), len(values))),
+            (len(frontier.node), len(values) + 1),
+        )
+        # Each entity is a row for each of its paths, so that one count serves them all.
+        onward = np.full(len(first.paths), -1)
+        paths = distinct(frontier.path[voters])
+        onward[paths if frontier is first else frontier.paths.parent[paths]] = paths
+        path = onward[first.path[first.reach.indices]]
+        ways = path >= 0
+        keys, row = factorize(rows_of(first.reach)[ways] * len(frontier.paths) + path[ways])
+        entity, path = np.divmod(keys, max(len(frontier.paths), 1))
+        links = [incidence(row, first.reach.indices[ways], (len(keys), len(first.node)))]
+        links += [] if frontier is first else [frontier.reach]
+        own = np.full(len(keys), -1) if selves is None else frontier.find(path, selves[entity])
+        trace = Trace(tuple(links), np.arange(len(frontier.node)), np.zeros(len(keys), bool), own)
+        counts = trace.counts(passes, others=selves is not None)
+        counts.eliminate_zeros()
+        row, is_vote = rows_of(counts), counts.indices < len(values)
+        size = np.bincount(row, counts.data * ~is_vote, len(keys)).astype(np.int64)
+        row = row[is_vote]
+        return _Tallies(
+            entity[row], path[row], values[counts.indices[is_vote]], counts.data[is_vote], size[row]
+        )
+
+    def _block(self, kind: Kind, tallies: _Tallies, shares: Ints, min_support: int) -> Block:
+        concepts = self.concepts
+        make_test = partial(concept_test, concepts.hierarchy, kind == Kind.LABEL_VOTE)
+        paths, entities = concepts.frontier.paths.then(Step(self.via)), self.first.reach.shape[0]
+        block = _block(
+            kind, paths, tallies, shares, concepts.names, make_test, entities, min_support
+        )
+        return replace(block, language=self.language)
+
+
+def value_votes(
+    first: Frontier, second: Frontier, values: Block, nodes: Ints, language: str | None
+) -> Block:
+    """Votes on the common values of paths of two steps. `nodes` are those of `values`' columns."""
+    entities = first.reach.shape[0]
+    forwards = second.paths.ending(lambda step: isinstance(step, Step) and not step.inverse)
+    plural = first.mean_reached >= _MIN_MEAN_VOTERS
+    chosen = np.flatnonzero(
+        (forwards & plural[second.paths.parent])[values.path]
+        & (values.support >= _COMMON * entities)
+    )
+    path = values.path[chosen]
+    in_favour = first.reach @ second.incoming[:, second.find(path, nodes[chosen])]
+    voting = np.flatnonzero(np.isin(second.path, path))
+    to_path = incidence(voting, second.path[voting], (len(second.node), len(second.paths)))
+    voters = first.reach @ ones_like(second.incoming @ to_path)
+    voters.sort_indices()
+    entity, column = rows_of(in_favour), in_favour.indices
+    size = voters[entity, path[column]] if len(entity) else NONE
+    tallies = _of_several_voters(
+        _Tallies(entity, path[column], chosen[column], in_favour.data, size)
+    )
+    min_support = int(values.min_support.max(initial=0))
+    block = _block(
+        Kind.VOTE,
+        second.paths,
+        tallies,
+        _rounded(tallies),
+        values.argument,
+        Is,
+        entities,
+        min_support,
+    )
+    return replace(block, language=language)
+
+
+def _block(
+    kind: Kind,
+    paths: Paths,
+    tallies: _Tallies,
+    shares: Ints,
+    names: Sequence[str],
+    make_test: Callable[[str], Test],
+    entities: int,
+    min_support: int,
+) -> Block:
+    entity, path, value = (each[shares > 0] for each in tallies[:3])
+    keys, column = factorize(path * len(names) + value)
+    path, value = np.divmod(keys, max(len(names), 1))
+    cells = counts_as_cells(
+        csr_array((shares[shares > 0], (entity, column)), (entities, len(keys)))
+    )
+    arguments, needed = [names[i] for i in value.tolist()], np.full(len(paths), min_support)
+    return Block(kind, paths, path, arguments, make_test, *cells, needed).supported()
+
+
+def _rounded(tallies: _Tallies, more: int = 0) -> Ints:
+    thirtieths = WHOLE_VOTE * (tallies.in_favour + more) // tallies.voters
+    return _SHARES[_SHARES.searchsorted(thirtieths, side="right") - 1]
+
+
+def _of_several_voters(tallies: _Tallies) -> _Tallies:
+    mean = np.bincount(tallies.path, tallies.voters) / np.maximum(np.bincount(tallies.path), 1)
+    return _Tallies(*(each[mean[tallies.path] >= _MIN_MEAN_VOTERS] for each in tallies))
+
+
+def _off_the_edge(tallies: _Tallies) -> Ints:
+    """The shares, but rounded further down where a threshold would give the label away.
+
+    In a group that is half red, each red member sees just under half of the others red, and each
+    other member just over half. "At least half" would then tell an entity's own label.
+    """
+    shares, large = _rounded(tallies), tallies.voters >= _LARGE_GROUP
+    _, column = factorize(tallies.path * (tallies.value.max(initial=0) + 1) + tallies.value)
+    below, above = _rounded(tallies, -1), _rounded(tallies, 1)
+    for lower, share in reversed(list(pairwise(_SHARES.tolist()))):
+        just_in, just_out = (shares == share) & (below < share), (shares < share) & (above >= share)
+        sides = [np.bincount(column, side & large) for side in (just_in, just_out)]
+        shares[(shares == share) & (np.minimum(*sides) > _MAX_ON_EDGE)[column]] = lower
+    return shares
