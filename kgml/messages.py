@@ -17,6 +17,7 @@ _FLAGS = {
     "formats": "format",
     "hierarchies": "hierarchy",
     "k": "clusters",
+    "names": "name",
     "of_class": "class",
     "only": "label",
     "query": "instances",

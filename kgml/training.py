@@ -17,7 +17,7 @@ from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.messages import warn
 from kgml.models.learned import Run, Setting
-from kgml.models.predictors import Predictor
+from kgml.models.predictors import Predictor, as_tree
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
@@ -26,6 +26,8 @@ from kgml.sources.display_labels import display_labels
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.target import Target
 from kgml.tasks.task import Task, require_task
+from kgml.truth import language_of
+from kgml.truth.ranges import ranges_of
 
 _MAX_LABELLED_TERMS = 1000
 
@@ -96,7 +98,9 @@ def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -
     schemes = {e.partition(":")[0] for e in task.entities if not e.startswith(("http", "urn:"))}
     prefixes = {scheme: f"{scheme}:" for scheme in sorted(schemes)} | prefixes
     names = Names(prefixes, display_labels(source, iris[:_MAX_LABELLED_TERMS]))
-    return Model(task.target, predictor, names, scope, run)
+    tested = predictor.conditions if as_tree(predictor) else ()
+    ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
+    return Model(task.target, predictor, names, scope, run, ranges)
 
 
 def with_known_labels(learner: Learner, target: Target, names: Names) -> Learner:

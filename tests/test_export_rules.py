@@ -13,17 +13,18 @@ from rdflib.compare import isomorphic
 
 import kgml
 from benchmarks.tasks import load_tasks
-from kgml.conditions import Anything, AtLeast, Is, Range
+from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource
 from kgml.export.model_file import read_model
-from kgml.export.owl import Ontology, to_owl
+from kgml.export.owl import Ontology, to_manchester, to_owl
 from kgml.export.owl.xml import to_xml
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
 from kgml.messages import KgmlError
-from kgml.rdf.literals import NUMBER
+from kgml.rdf.literals import NUMBER, measure
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.terms import literal
-from kgml.rdf.vocabulary import OWL, PREFIXES, XSD
+from kgml.rdf.vocabulary import OWL, PREFIXES, TYPE, XSD
+from kgml.truth.ranges import ranges_of
 from kgml.verification import Difference, owl, shacl, sparql, verify
 from tests import servers
 from tests import strategies as made
@@ -61,13 +62,42 @@ def on_pyshacl(triples, shapes):
     return sorted((str(entity), str(label)) for entity, label in shacl.run_rules(shapes, data))
 
 
-def questions(model, source, entities):
-    """For one entity of each leaf reached, the ontology that asks whether it is there."""
-    leaves = model.predictor.leaf_of(unchecked(model, source, entities).truth)
+def questions(model, source, entities, names=None):
+    """For one entity of each leaf reached, the ontology that asks whether it has its label."""
+    tree = model.predictor
+    leaves = tree.leaf_of(unchecked(model, source, entities).truth)
     for leaf, entity in dict(zip(leaves.tolist(), entities, strict=True)).items():
-        ontology = Ontology(model)
-        ontology.close(source, [entity])
-        yield owl.asking(ontology, entity, leaf)
+        yield owl.asking(Ontology(model, [entity], source, names), entity, tree.label_at(leaf))
+
+
+def trained_on(model, source, entities):
+    """The model, knowing the kinds of value that these entities have."""
+    return replace(model, ranges=ranges_of(model.predictor.conditions, source, entities, None))
+
+
+def faults(folder, documents):
+    """By the OWL API, for each pair of a suffix and a text. See ProfileCheck.java."""
+    need(shutil.which("javac") and not owl.missing(), "the profile check needs a JDK and owlready2")
+    files = [folder / f"{i}{suffix}" for i, (suffix, _) in enumerate(documents)]
+    for path, (_, text) in zip(files, documents, strict=True):
+        path.write_text(text, "utf-8")
+    java = ["java", "-Dfile.encoding=UTF-8", "-cp", owl.hermit_jar()]
+    check = Path(__file__).with_name("ProfileCheck.java")
+    done = subprocess.run([*java, check, *files], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return list(map(int, done.stdout.split())), done.stderr
+
+
+def few_labels(count):
+    """Trees whose labels have several leaves each, so that there is something to simplify."""
+    splits = made.examples_of(made.splits, 2 * count)
+    pairs = zip(splits[::2], splits[1::2], strict=True)
+    return [made.model_with(made.tree_with(a + b, 2 + i % 2)) for i, (a, b) in enumerate(pairs)]
+
+
+def chain(length, labels):
+    tests = [AtLeast(1, (Step(f"{EX}p{i}"),), Resource()) for i in range(length)]
+    return made.model_with(made.tree_with([(-1, [test]) for test in tests], labels))
 
 
 @settings(max_examples=20)
@@ -96,16 +126,23 @@ def test_deep_trees_stay_small_and_run():
     )
 
 
-def test_hermit_gives_kgmls_leaves_and_the_ontologies_are_owl_2_dl(hermit, tmp_path, tree, harbour):
-    need(shutil.which("javac"), "the profile check needs a JDK")
+def test_hermit_gives_kgmls_labels_and_the_ontologies_are_owl_2_dl(hermit, tmp_path, tree, harbour):
     asked = []
-    for triples, model in zip(
-        made.examples_of(made.graphs(), 30), made.examples_of(made.tree_models, 30), strict=True
-    ):
-        asked += questions(model, made.source_with(triples), made.ENTITIES)
+    models = [*made.examples_of(made.tree_models, 15), *few_labels(15)]
+    for triples, model in zip(made.examples_of(made.graphs(), 30), models, strict=True):
+        source = made.source_with(triples)
+        # The other entities may have kinds of value that these two lack.
+        asked += questions(trained_on(model, source, made.ENTITIES[:2]), source, made.ENTITIES)
     triples, conditions = made.literal_cases()
+    source, entities = made.source_with(triples), [triple[0] for triple in triples]
     for condition in conditions[::3]:
-        asked += questions(one_test(condition), made.source_with(triples), [t[0] for t in triples])
+        asked += questions(one_test(condition), source, entities)
+    for entity, _, number in triples[: len(made.NUMBERS)]:
+        for below in (False, True) if measure(number) else ():  # on its own datatype's very bound
+            model = one_test(AtLeast(1, (Step(made.VALUE),), Range(*measure(number), below)))
+            asked += questions(trained_on(model, source, [entity]), source, [entity])
+    deep = [(f"{EX}e{i}", f"{EX}p{i}", EX + "a") for i in (3, 24, 25, 55, 70)]
+    asked += questions(chain(60, 3), made.source_with(deep), [triple[0] for triple in deep])
     awkward = [
         (EX + "a b", EX + "p/", literal("\x01\r")),
         (EX + "a b", OWL + "sameAs", OWL + "Thing"),
@@ -116,26 +153,69 @@ def test_hermit_gives_kgmls_leaves_and_the_ontologies_are_owl_2_dl(hermit, tmp_p
     assert hermit(asked) == [""] * len(asked)
 
     whole = [to_owl(tree, syntax="xml"), to_owl(tree, harbour, syntax="xml")]
-    undeclared = whole[0].replace("owl:Class", "rdf:Description", 2)  # the first element
-    files = [tmp_path / f"{i}.owl" for i in range(len(asked) + 3)]
-    for path, text in zip(files, [*asked, *whole, undeclared], strict=True):
-        path.write_text(text, "utf-8")
-    command = ["java", "-cp", owl.hermit_jar(), Path(__file__).with_name("ProfileCheck.java")]
-    done = subprocess.run([*command, *files], capture_output=True, text=True, check=True)
-    *violations, control = map(int, done.stdout.split())
-    assert violations == [0] * (len(files) - 1), done.stderr
+    undeclared = to_xml(to_owl(tree).replace("ex:Boat a owl:Class .", ""))
+    documents = [(".owl", text) for text in [*asked, *whole, undeclared]]
+    (*violations, control), report = faults(tmp_path, documents)
+    assert violations == [0] * len(violations), report
     assert control > 0
+
+
+def test_manchester_and_rdf_are_the_same_axioms(tmp_path, tree):
+    names = ["value", "and", "Some", "inverse", "o", "7up", "a.b", "a-b", "é(x),y", "a b"]
+    awkward = [
+        AtLeast(1, (Step(EX + name, inverse=i % 2 == 1),), Is(EX + name + "s"))
+        for i, name in enumerate(names)
+    ]
+    awkward += [AtLeast(1, (Step(TYPE),), Is(EX + name.title())) for name in names]
+    conditions = [*made.literal_cases()[1], *awkward]
+    models = [
+        tree,
+        chain(60, 3),
+        *few_labels(25),
+        *(
+            made.model_with(made.tree_with([(i, [c]) for i, c in enumerate(conditions[k::20])], 3))
+            for k in range(20)
+        ),
+    ]
+    options = [{"names": {"ex:Ferry": "ex:Motor"}}, {"entities": BOATS}]
+    cases = [*((model, {}) for model in models), *((tree, each) for each in options)]
+    documents = [
+        document
+        for model, given in cases
+        for document in [
+            (".owl", model.to_owl(syntax="xml", **given)),
+            (".omn", model.to_manchester(**given)),
+        ]
+    ]
+    documents += [(".ttl", tree.to_owl()), (".omn", tree.to_manchester())]
+    documents += [(".omn", tree.to_manchester().replace(">=", "<", 1))]
+    (*differences, control), report = faults(tmp_path, documents)
+    assert differences == [0] * len(differences), report
+    assert control == 2
+
+
+def test_a_label_may_take_the_name_of_a_class_in_the_graph(hermit, caplog):
+    """Neither a test of that class nor a member whom the model turns down is a contradiction."""
+    triples = [(EX + "a", TYPE, EX + "Aunt"), (EX + "a", TYPE, EX + "Female")]
+    triples += [(EX + "b", TYPE, EX + "Female"), (EX + "b", EX + "p", EX + "a")]
+    source, asked = made.source_with(triples), []
+    for condition, reads_it in [
+        (AtLeast(1, (Step(TYPE),), Is(EX + "Female")), False),
+        (AtLeast(1, P, Member(TYPE, Is(EX + "Aunt"))), True),
+    ]:
+        model = one_test(condition)
+        for label in model.labels:
+            asked += questions(model, source, [EX + "a", EX + "b"], {label: EX + "Aunt"})
+        assert ("circular" in caplog.text) == reads_it
+    assert hermit(asked) == [""] * len(asked)
 
 
 def test_controls_hermit_needs_the_closure_and_notices_a_changed_threshold(hermit):
     source = made.source_with([(EX + "a", EX + "p", literal("5", XSD + "integer"))])
     right, changed = (one_test(AtLeast(1, P, Range(NUMBER, t))) for t in (5.5, 4.5))
-    closed, wrong, unclosed = Ontology(right), Ontology(changed), Ontology(right)
-    closed.close(source, [EX + "a"])
-    wrong.close(source, [EX + "a"])
-    unclosed.apply_to([EX + "a"])
-    asked = [owl.asking(ontology, EX + "a", leaf=2) for ontology in (closed, wrong, unclosed)]
-    assert hermit(asked) == ["", "(another leaf)", "(not placed)"]
+    cases = (right, source), (changed, source), (right, None)
+    asked = [owl.asking(Ontology(model, [EX + "a"], on), EX + "a", label=1) for model, on in cases]
+    assert hermit(asked) == ["", "(another label)", "(not placed)"]
 
 
 def test_the_closure_knows_no_threshold_test_or_outcome(tree, harbour):
@@ -148,7 +228,7 @@ def test_the_closure_knows_no_threshold_test_or_outcome(tree, harbour):
     assert closures[0] == closures[1] != ""
     closure = to_owl(tree, harbour).partition("# The closure")[2]
     assert "ex:boat89" in closure
-    assert not any(f" :{name}" in closure for name in ("test", "leaf", "label"))
+    assert " :label" not in closure
 
 
 def test_the_ontology_is_the_same_in_both_syntaxes_and_any_order_of_triples():
@@ -176,15 +256,16 @@ def test_xml_holds_classes_prefixes_and_text_that_xml_is_fussy_about():
     assert to_xml(turtle) == to_xml(turtle)
 
 
-def test_leaves_are_labelled_classes_with_support_and_confidence(tree):
-    query = """SELECT ?support { ?leaf a owl:Class ; rdfs:label ?name ; kgml:support ?support ;
-        kgml:confidence ?confidence ; rdfs:subClassOf/kgml:predicts ?label }"""
+def test_each_label_is_one_definition_with_support_and_confidence(tree):
+    query = """SELECT ?label ?support ?confidence { ?class owl:equivalentClass [] OPTIONAL {
+        ?class kgml:support ?support ; kgml:confidence ?confidence ; kgml:predicts ?label } }"""
     rows = rdflib.Graph().parse(data=to_owl(tree)).query(query, initNs=PREFIXES)
-    assert len(rows) == tree.predictor.leaves
-    assert sum(int(support) for (support,) in rows) == tree.run.entities
+    assert sorted(str(label) for label, _, _ in rows) == list(tree.labels)
+    assert sum(int(support) for _, support, _ in rows) == tree.run.entities
+    assert all(0.5 < float(confidence) < 1 for _, _, confidence in rows)
 
 
-@pytest.mark.parametrize("export", [to_owl, to_shacl])
+@pytest.mark.parametrize("export", [to_owl, to_manchester, to_shacl])
 @pytest.mark.parametrize("kind", ["forest", "bayes"])
 def test_only_a_tree_has_these_formats(export, kind):
     with pytest.raises(KgmlError, match=f"Only a single tree can be written.*is {kind}"):

@@ -1,5 +1,6 @@
 """Every command, with its arguments."""
 
+import re
 from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -25,6 +26,12 @@ class _Once(Action):
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}\nSee `{self.prog} --help`.\n")
+
+
+def _label_and_iri(text: str) -> tuple[str, str]:
+    """Either may hold an =, as the label >=50K does."""
+    found = re.fullmatch(r"(.*?)=\s*(<?[\w+.-]*:.*)", text)
+    return (found[1].strip(), found[2].strip()) if found else options.pair(text)
 
 
 def _demo(parser: ArgumentParser) -> None:
@@ -109,8 +116,11 @@ def _export(parser: ArgumentParser) -> None:
     options.add_sources(parser, needed=False)
     options.add_entities(parser, "the model's class, or else whatever has a tested predicate")
     add = parser.add_argument
-    formats = ["owl", "sparql", "shacl", "text", "dot", "svg"]
-    add("--to", required=True, choices=formats, help="owl, given a SOURCE, adds the closure")
+    formats = ["owl", "manchester", "sparql", "shacl", "text", "dot", "svg"]
+    which = "owl, given a SOURCE, adds the closure (default: manchester for .omn)"
+    add("--to", choices=formats, help=which)
+    named = "name a label's class in owl or manchester; repeatable"
+    add("--name", metavar="LABEL=IRI", type=_label_and_iri, action="append", help=named)
     add("--syntax", choices=["turtle", "xml"], help="of owl (default: xml for .owl, .rdf and .xml)")
     options.add_output(parser, "write the export here")
 

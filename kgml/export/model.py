@@ -1,13 +1,15 @@
 """The model as users hold it: one that prints, saves and exports itself."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from kgml.export.dot import to_dot
 from kgml.export.html import model_html
 from kgml.export.model_turtle import to_turtle
 from kgml.export.outline import title
-from kgml.export.owl import to_owl
+from kgml.export.owl import to_manchester, to_owl
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
 from kgml.export.svg import to_svg
@@ -63,18 +65,28 @@ class Exports(ABC):
         syntax: str = "turtle",
         *,
         source: "SourceLike | None" = None,
+        names: Mapping[Any, str] | None = None,
     ) -> str:
-        """A tree as an OWL ontology.
+        """A tree as an OWL ontology, in which each label is a defined class.
 
         Args:
             entities: Those to classify; by default, all in the model's scope.
             syntax: "turtle" or "xml".
             source: From which to add the closure, which lets a reasoner place the entities. An
                 estimator that is given entities uses its own source.
+            names: IRIs or prefixed names for the classes of some labels.
         """
         if source is None and entities is not None:
             source = self._own_source()
-        return to_owl(self._exported(), source, entities, syntax)
+        return to_owl(self._exported(), source, entities, syntax, names)
+
+    def to_manchester(
+        self, entities: Entities | None = None, *, names: Mapping[Any, str] | None = None
+    ) -> str:
+        """The axioms of `to_owl`, without the closure, in Manchester syntax."""
+        iris = self._iris(entities)
+        listed = None if iris is None else [f"<{iri}>" for iri in iris]
+        return to_manchester(self._exported(), listed, names)
 
     def _iris(self, entities: Entities | None) -> list[str] | None:
         if entities is None:

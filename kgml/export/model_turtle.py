@@ -72,10 +72,10 @@ class _Writer(Document):
             self._condition(condition, name)
         for fact, name in self._facts.items():
             self._condition(fact, name)
-        for path, name in self._paths.items():
-            self.say(
-                name, "a kgml:Path", lines("kgml:step", map(self._step, path, range(len(path))))
-            )
+        for path in dict.fromkeys([*self._paths, *model.ranges]):
+            steps = lines("kgml:step", map(self._step, path, range(len(path))))
+            kinds = each("kgml:range", map(self.term, sorted(model.ranges.get(path, ()))))
+            self.say(self._path(path), "a kgml:Path", steps, kinds)
         self._names()  # last and never empty, so that a file that is cut anywhere lacks something
 
     def _predictor(self, predictor: Predictor) -> None:

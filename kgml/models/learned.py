@@ -12,6 +12,7 @@ from kgml.models.trees import Tree
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.tasks.target import Target
+from kgml.truth.ranges import Ranges
 
 Scalar = str | int | float | bool
 Setting = Scalar | tuple[str, ...] | Mapping[str, float]
@@ -44,6 +45,7 @@ class Learned:
     names: Names = field(default_factory=Names)
     scope: AtLeast | None = None  # membership of the task's class, if it had one
     run: Run = field(default_factory=lambda: Run("tree"))
+    ranges: Ranges = field(default_factory=dict)  # of a tree's paths, as training found them
 
     @property
     def labels(self) -> tuple[Label, ...]:

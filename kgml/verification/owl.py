@@ -1,8 +1,8 @@
 """The exported ontology, run by the HermiT that owlready2 ships.
 
 Each entity gets an ontology with its own closure, since reasoners stall on many at once. It agrees
-if it can be in kgml's leaf and can't be outside it: then the ontology is consistent, and entails
-that leaf and no other.
+if it can be in the class of kgml's label alone, and can't be otherwise: then the ontology is
+consistent, and entails that label and the complement of every other.
 """
 
 import re
@@ -15,10 +15,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kgml.export.owl import Ontology
+from kgml.export.owl.expressions import THING, And, Expression, Named, Not, OneOf
+from kgml.export.owl.turtle import in_turtle
 from kgml.export.owl.xml import to_xml
-from kgml.export.turtle import blank
 from kgml.messages import KgmlError
 from kgml.prediction import Predictions
+from kgml.rdf.serializer import escaped
 from kgml.sources.base import Source
 from kgml.verification.shacl import clear_of_hubs
 
@@ -26,7 +28,7 @@ _FIRST_BATCH = 20
 _INSIDE, _OUTSIDE = "urn:kgml:check#inside", "urn:kgml:check#outside"
 _FINDINGS = {
     (True, True): "(not placed)",
-    (False, True): "(another leaf)",
+    (False, True): "(another label)",
     (False, False): "(an inconsistent ontology)",
 }
 
@@ -45,36 +47,35 @@ def hermit_jar() -> Path:
 def answers(
     predictions: Predictions, source: Source, deadline: float
 ) -> Iterator[tuple[str, list[str]]]:
-    leaves = predictions.model.require_tree("be written in OWL").leaf_of(predictions.truth).tolist()
-    expected = dict(
-        zip(predictions.entities, zip(leaves, predictions.labels, strict=True), strict=True)
-    )
+    model = predictions.model
+    expected = dict(zip(predictions.entities, predictions.labels, strict=True))
     entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
     while entities and (started := time.monotonic()) < deadline:
         batch, entities, ontologies = entities[:size], entities[size:], []
         for entity in batch:
-            ontology = Ontology(predictions.model)
-            ontology.close(predictions.source, [entity])
-            ontologies.append(asking(ontology, entity, expected[entity][0]))
+            ontology = Ontology(model, [entity], predictions.source)
+            ontologies.append(asking(ontology, entity, model.labels.index(expected[entity])))
             if time.monotonic() > (started + deadline) / 2:
                 break
         entities[:0] = batch[len(ontologies) :]
         for entity, finding in zip(batch, findings(ontologies, deadline), strict=False):
-            yield entity, [finding or expected[entity][1]]
+            yield entity, [finding or expected[entity]]
         now = time.monotonic()
         size = max(1, min(4 * size, int(len(ontologies) * (deadline - now) / (now - started))))
 
 
-def asking(ontology: Ontology, entity: str, leaf: int) -> str:
-    """The ontology in RDF/XML, with classes for the entity inside the leaf and outside it."""
-    itself = blank("a owl:Class", f"owl:oneOf ( {ontology.signature.individual(entity)} )")
-    sides = {
-        _INSIDE: f":leaf{leaf}",
-        _OUTSIDE: blank("a owl:Class", f"owl:complementOf :leaf{leaf}"),
-    }
-    for name, side in sides.items():
-        ontology.say(f"<{name}>", "a owl:Class", f"rdfs:subClassOf {itself}, {side}")
-    return to_xml(ontology.text())
+def asking(ontology: Ontology, entity: str, label: int) -> str:
+    """The ontology in RDF/XML, with classes for the entity with only that label, and otherwise."""
+    itself = OneOf((ontology.signature.individual(entity),))
+    classes = enumerate(map(Named, ontology.classes))
+    sides_of = [each if index == label else Not(each) for index, each in classes]
+    placed = And((THING, *sides_of))  # an intersection needs two operands
+    sides: dict[str, Expression] = {_INSIDE: placed, _OUTSIDE: Not(placed)}
+    asked = (
+        f"<{name}> a owl:Class ; rdfs:subClassOf {in_turtle(And((itself, side)), escaped)} .\n"
+        for name, side in sides.items()
+    )
+    return to_xml(ontology.turtle() + "".join(asked))
 
 
 def findings(ontologies: Sequence[str], deadline: float) -> list[str]:

@@ -5,6 +5,7 @@ from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver, show_model
 from kgml.export.model import Model
 from kgml.export.model_file import read_model
+from kgml.export.owl.class_names import class_names
 from kgml.export.scope import entities_for
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
@@ -14,6 +15,13 @@ from kgml.tasks.entities import at_most, entity_iris
 
 
 def run(args: Namespace) -> None:
+    if not args.to and suffix(args.output) != ".omn":
+        raise KgmlError(
+            "Choose a format with --to: owl, manchester, sparql, shacl, text, dot or svg."
+        )
+    args.to = args.to or "manchester"
+    if args.name and args.to not in ("owl", "manchester"):
+        raise KgmlError("--name goes only with --to owl or --to manchester.")
     if args.syntax and args.to != "owl":
         raise KgmlError("--syntax goes only with --to owl.")
     if (args.of_class or args.sample) and not (args.sources or args.entities):
@@ -43,4 +51,10 @@ def _rules(model: Model, args: Namespace) -> str:
         return to_shacl(model, entities)
     by_suffix = "xml" if suffix(args.output) in (".owl", ".rdf", ".xml") else "turtle"
     listed = None if entities is None else [f"<{entity}>" for entity in entities]
-    return model.to_owl(listed, args.syntax or by_suffix, source=source)
+    known = source.names if source else names_to_read(model).with_prefixes(declared_prefixes(args))
+    if len(given := dict(args.name or ())) < len(set(args.name or ())):
+        raise KgmlError("A label is named twice. Name it once.")
+    named = {label: f"<{iri}>" for label, iri in class_names(model, given, known).items()}
+    if args.to == "manchester":
+        return model.to_manchester(listed, names=named)
+    return model.to_owl(listed, args.syntax or by_suffix, source=source, names=named)

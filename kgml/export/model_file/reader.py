@@ -71,6 +71,11 @@ class ModelReader(Statements):
             self._names(self.one(model, "names")),
             None if scope is None else self._at_least(scope, "its scope"),
             self._run(run),
+            {
+                self._path(path): frozenset(map(term_in, kinds))
+                for path in self.of_kind("Path")
+                if (kinds := self.all(path, "range"))
+            },
         )
 
     def _predictor(self, predictor: RdfNode) -> Predictor:

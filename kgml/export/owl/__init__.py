@@ -1,27 +1,40 @@
-"""A tree as an OWL 2 DL ontology: a class for each test, each node and each label."""
+"""A tree as an OWL 2 DL ontology, in which each label is a defined class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from kgml._util.text import visible
-from kgml.conditions.wording import describe
-from kgml.export.forks import Fork, forks_of, leaves_of, root_of
+from kgml.conditions import AtLeast, Under
 from kgml.export.identity import checksum, label_names, namespace
-from kgml.export.owl.closure import write_closure
-from kgml.export.owl.expressions import any_of, expression
-from kgml.export.owl.questions import alternatives
-from kgml.export.owl.signature import Signature, annotation
+from kgml.export.owl import manchester
+from kgml.export.owl.class_names import class_names
+from kgml.export.owl.closure import closure_of
+from kgml.export.owl.definitions import Definition, label_meanings
+from kgml.export.owl.expressions import NOTHING, THING, Expression, Named, terms_of
+from kgml.export.owl.logic import all_of
+from kgml.export.owl.numbers import DECIMAL, INTEGER
+from kgml.export.owl.questions import ClassFact, Question, alternatives, class_hierarchy
+from kgml.export.owl.signature import COMMENT, LABEL, Annotations, Declaration, Signature, remark
+from kgml.export.owl.translation import expression
+from kgml.export.owl.turtle import in_turtle, spelled
 from kgml.export.owl.xml import to_xml
 from kgml.export.scope import entities_in_scope
-from kgml.export.turtle import Document, blank, collection
-from kgml.messages import KgmlError
+from kgml.export.turtle import Document, collection
+from kgml.messages import KgmlError, Note, warn
 from kgml.models.alignment import names_to_read, open_for
 from kgml.models.learned import Estimator, Learned, learned
-from kgml.models.rules import describe_rule
-from kgml.rdf.serializer import is_writable, quoted
+from kgml.rdf.labels import Label
+from kgml.rdf.paths import Step
+from kgml.rdf.serializer import is_writable
+from kgml.rdf.terms import Term, literal
+from kgml.rdf.vocabulary import KGML, TYPE
 from kgml.sources import SourceLike
 from kgml.sources.base import Needs, Source
 from kgml.tasks.entities import Entities, entity_iris
 from kgml.truth import truth_of
+from kgml.truth.ranges import ranges_of
 
 _ANNOTATIONS = ("confidence", "derived", "predicts", "support")
 _OPEN_WORLD = (
@@ -36,132 +49,177 @@ def to_owl(
     source: "SourceLike | None" = None,
     entities: Entities | None = None,
     syntax: str = "turtle",
+    names: Mapping[Any, str] | None = None,
 ) -> str:
     """The ontology, as "turtle" or "xml". With a source it holds the closure for the entities,
     which by default are all in the model's scope."""
     if syntax not in ("turtle", "xml"):
         raise KgmlError(f"OWL is written as turtle or xml, not as {syntax}.")
-    model = learned(model)
-    ontology = Ontology(model)
-    if source is None:
-        ontology.apply_to(None if entities is None else entity_iris(entities, names_to_read(model)))
-    else:
-        source = open_for(model, source)
-        listed = (
-            entities_in_scope(model, source)
-            if entities is None
-            else entity_iris(entities, source.names)
-        )
-        source.require(Needs(listed, model.predictor.conditions))
-        ontology.close(source, listed)
-    return ontology.text() if syntax == "turtle" else to_xml(ontology.text())
+    text = _ontology(learned(model), source, entities, names).turtle()
+    return text if syntax == "turtle" else to_xml(text)
 
 
-class Ontology(Document):
-    def __init__(self, model: Learned) -> None:
+def to_manchester(
+    model: Learned | Estimator,
+    entities: Entities | None = None,
+    names: Mapping[Any, str] | None = None,
+) -> str:
+    """The same axioms as `to_owl` gives without a source."""
+    return _ontology(learned(model), None, entities, names).manchester()
+
+
+def _ontology(
+    model: Learned,
+    source: "SourceLike | None",
+    entities: Entities | None,
+    names: Mapping[Any, str] | None,
+) -> "Ontology":
+    model.require_tree("be written in OWL")
+    opened = None if source is None else open_for(model, source)
+    known = opened.names if opened else names_to_read(model)
+    named = class_names(model, names, known)
+    listed = None if entities is None else entity_iris(entities, known)
+    if opened:
+        listed = entities_in_scope(model, opened) if listed is None else listed
+        opened.require(Needs(listed, model.predictor.conditions))
+    return Ontology(model, listed, opened, named)
+
+
+class Ontology:
+    """The labels' definitions and, given a source, the closure for the entities."""
+
+    def __init__(
+        self,
+        model: Learned,
+        entities: Sequence[str] | None = None,
+        source: Source | None = None,
+        names: Mapping[Label, str] | None = None,
+    ) -> None:
         self._model, self._tree = model, model.require_tree("be written in OWL")
-        own = namespace(checksum(model))
-        super().__init__(model, own, "owl")
-        self._root = f":{root_of(self._tree)}"
-        ways = (way for condition in self._tree.conditions for way in alternatives(condition))
-        self._questions = [way.question for way in ways]
-        self.signature = Signature(self, model.names, self._questions)
-        title = "A kgml tree" + (
-            f" for {model.names.show(model.target.predicate)}" if model.target.predicate else ""
+        self._own, self._source = namespace(checksum(model)), source
+        self._entities, names = sorted(set(entities or ())), names or {}
+        self.classes = [
+            names.get(label, self._own + name)
+            for label, name in zip(model.labels, label_names(model), strict=True)
+        ]
+        conditions, ranges = self._tree.conditions, dict(model.ranges)
+        if source:
+            truth_of(conditions, source, [])  # refuses a source that lacks a hierarchy
+            # The definitions must also read the kinds of value that training did not meet.
+            found = ranges_of(conditions, source, self._entities, None)
+            ranges = {path: kinds | found.get(path, kinds) for path, kinds in ranges.items()}
+        self._questions = [way.question for c in conditions for way in alternatives(c, ranges)]
+        scopes = [way.question for way in alternatives(model.scope, {})] if model.scope else []
+        hierarchy = class_hierarchy(self._questions, class_hierarchy(scopes, ()))
+        self.signature = Signature(
+            self._own, model.names, self._questions, hierarchy, names.values()
         )
-        self.say(
-            f"<{own[:-1]}>",
-            "a owl:Ontology",
-            annotation("rdfs:label", title),
-            annotation("rdfs:comment", _OPEN_WORLD),
+        self._members: dict[str, str] = {}
+        scope = self._scope(is_listed=entities is not None)
+        meanings, nodes = label_meanings(
+            self._tree, lambda condition: expression(condition, ranges, self.signature), self._own
         )
-        for name in _ANNOTATIONS:
-            self.say(f"kgml:{name}", "a owl:AnnotationProperty")
-        self._forks(forks_of(self._tree))
-        self._labels()
+        self._definitions = [
+            Definition(iri, all_of([scope, meanings.get(index, NOTHING)]), annotations)
+            for index, (iri, annotations) in enumerate(
+                zip(self.classes, self._label_annotations(names), strict=True)
+            )
+        ]
+        comment = (remark(COMMENT, "Those who reach a node deep in the tree."),)
+        self._definitions += [Definition(iri, meaning, comment) for iri, meaning in nodes.items()]
+        for iri in self.signature.stand_ins:
+            fact = (
+                f"{model.names.shorten(iri)} names a label's class, and the model reads it too."
+                " The definitions read a derived class in its place, or they would be circular."
+            )
+            warn(Note(fact, "Choose another name to read the graph's own class."))
 
-    def close(self, source: Source, entities: Sequence[str]) -> None:
-        truth_of(self._tree.conditions, source, [])  # refuses a source that lacks a hierarchy
-        self.heading("The closure")
-        entities = sorted(set(entities))
-        self._include(entities)
-        write_closure(self, self.signature, self._questions, source, entities)
-        self._declare_individuals()
+    def turtle(self) -> str:
+        document = Document(self._model, self._own, "owl")
 
-    def apply_to(self, entities: Sequence[str] | None) -> None:
-        if entities is not None:
-            self._include(sorted(set(entities)))
-        elif of_class := self._model.of_class:
-            self.say(self.signature.named_class(of_class), f"rdfs:subClassOf {self._root}")
-        else:
-            self.say(self._root, "owl:equivalentClass owl:Thing")
-        self._declare_individuals()
+        def spell(term: Term) -> str:
+            return spelled(term, document.spell)
 
-    def _include(self, entities: Sequence[str]) -> None:
-        for entity in entities:
-            self.say(self.signature.individual(entity), f"a {self._root}")
+        def say(kind: str, iri: str, annotations: Annotations, *axioms: str) -> None:
+            said = (f"{spell(on)} {spell(value)}" for on, value in annotations)
+            document.say(spell(iri), f"a owl:{kind}", *axioms, *said)
 
-    def _declare_individuals(self) -> None:
-        for term, name in sorted(self.signature.individuals.items()):
-            label = self._model.names.labels.get(term)
-            self.say(
-                name, "a owl:NamedIndividual", annotation("rdfs:label", label) if label else ""
+        say(*self._header())
+        document.heading("The labels")
+        for iri, meaning, annotations in self._definitions:
+            written = in_turtle(meaning, spell).replace("\n", "\n    ")
+            say("Class", iri, annotations, f"owl:equivalentClass {written}")
+        facts = None
+        if source := self._source:  # before the terms are declared, since it names more
+            facts = closure_of(self.signature, spell, self._questions, source, self._entities)
+        document.heading("The terms")
+        for kind, iri, annotations in self._declarations():
+            member_of = self._members.get(iri) if kind == "NamedIndividual" else None
+            say(kind, iri, annotations, f"a {spell(member_of)}" if member_of else "")
+        if facts is not None:
+            document.heading("The closure")
+            for subject, said in sorted(facts.items()):
+                document.say(spell(subject), *sorted(said))
+            if len(individuals := self.signature.individuals) > 1:
+                members = collection(map(spell, individuals))
+                document.say("[]", "a owl:AllDifferent", f"owl:distinctMembers {members}")
+        return document.text()
+
+    def manchester(self) -> str:
+        return manchester.document(
+            self._header(),
+            self._definitions,
+            self._declarations(),
+            self._members,
+            self._model.names.prefixes,
+        )
+
+    def _scope(self, is_listed: bool) -> Expression:
+        """Who gets a label: members of the task's class, unless other entities were listed."""
+        of_class, signature = self._model.of_class, self.signature
+        if self._source:  # whose closure speaks of the listed entities alone
+            if not of_class:
+                return THING
+            under = Under(of_class, signature.hierarchy)
+            members = truth_of([AtLeast(1, (Step(TYPE),), under)], self._source, self._entities)
+            if members.sum() == len(self._entities):
+                self._questions.append(Question((), ClassFact(under, typed=True)))
+                return Named(signature.named_class(of_class))
+        elif not is_listed:
+            return Named(signature.named_class(of_class)) if of_class else THING
+        listed = signature.listed()
+        self._members = dict.fromkeys(map(signature.individual, self._entities), listed)
+        return Named(listed)
+
+    def _label_annotations(self, named: Mapping[Label, str]) -> Iterator[Annotations]:
+        tree, labels = self._tree, self._model.labels
+        leaves = [index for index, node in enumerate(tree.nodes) if not node.branches]
+        sizes = np.array([sum(tree.nodes[leaf].counts) for leaf in leaves])
+        probabilities = tree.node_probabilities[leaves]
+        given = probabilities.argmax(axis=1)
+        support = np.bincount(given, sizes, len(labels))
+        right = np.bincount(given, sizes * probabilities.max(axis=1), len(labels))
+        for label, size, expected in zip(labels, support, right, strict=True):
+            is_iri = label.is_iri and is_writable(label)
+            words = remark(LABEL, f"predicted {label.shown(self._model.names)}")
+            confidence = KGML + "confidence", literal(f"{expected / (size or 1):.4f}", DECIMAL)
+            yield (
+                *([] if label in named else [words]),  # the user's class may have its own
+                (KGML + "predicts", str(label) if is_iri else literal(visible(label))),
+                (KGML + "support", literal(str(int(size)), INTEGER)),
+                *([confidence] if size else []),
             )
 
-    def _forks(self, forks: list[Fork]) -> None:
-        self.heading("The tests")
-        self.say(":test", "a owl:Class", 'rdfs:label "tests"')
-        tests = {c: f":test{i}" for i, c in enumerate(dict.fromkeys(f.condition for f in forks), 1)}
-        words = {condition: describe(condition, self._model.names) for condition in tests}
-        for condition, name in tests.items():
-            meaning = f"owl:equivalentClass {expression(condition, self.signature)}"
-            label = annotation("rdfs:label", words[condition])
-            self.say(name, "a owl:Class", label, "rdfs:subClassOf :test", meaning)
-        self.heading("The tree")
-        leaves = leaves_of(self._tree)
-        self.say(self._root, "a owl:Class", 'rdfs:label "entities to classify"' * bool(forks))
-        for fork in forks:
-            test = tests[fork.condition]
-            failed = blank("a owl:Class", f"owl:complementOf {test}")
-            for place, answer, side in ((fork.yes, "yes", test), (fork.no, "no", failed)):
-                both = blank(
-                    "a owl:Class", f"owl:intersectionOf {collection([f':{fork.at}', side])}"
-                )
-                label = annotation("rdfs:label", f"{place}, {answer}: {words[fork.condition]}")
-                self.say(
-                    f":{place}",
-                    "a owl:Class",
-                    "" if place in leaves else label,
-                    f"rdfs:subClassOf :{fork.at}",
-                    f"owl:equivalentClass {both}",
-                )
+    def _header(self) -> Declaration:
+        predicate = self._model.target.predicate
+        title = "A kgml tree" + (f" for {self._model.names.show(predicate)}" if predicate else "")
+        remarks = remark(LABEL, title), remark(COMMENT, _OPEN_WORLD)
+        return Declaration("Ontology", self._own[:-1], remarks)
 
-    def _labels(self) -> None:
-        model, tree = self._model, self._tree
-        shown = [label.shown(model.names) for label in model.labels]
-        classes = [f":{name}" for name in label_names(model)]
-        members: list[list[str]] = [[] for _ in classes]
-        self.heading("The rules, and the labels that they predict")
-        for rule in tree.rules():
-            name, label = f"leaf{rule.leaf}", tree.label_at(rule.leaf)
-            members[label].append(f":{name}")
-            self.say(
-                f":{name}",
-                annotation("rdfs:label", f"{name}: {shown[label]}"),
-                annotation("rdfs:comment", describe_rule(rule, model.names)),
-                f"rdfs:subClassOf {classes[label]}",
-                f"kgml:support {sum(tree.nodes[rule.leaf].counts)}",
-                f"kgml:confidence {tree.node_probabilities[rule.leaf, label]:.4f}",
-            )
-        for name, predicted, words, leaves in zip(
-            classes, model.labels, shown, members, strict=True
-        ):
-            is_iri = predicted.is_iri and is_writable(predicted)
-            value = self.term(predicted) if is_iri else quoted(visible(predicted))
-            self.say(
-                name,
-                "a owl:Class",
-                annotation("rdfs:label", f"predicted {words}"),
-                f"kgml:predicts {value}",
-                f"owl:equivalentClass {any_of(leaves)}" if leaves else "",
-            )
+    def _declarations(self) -> list[Declaration]:
+        used = {term for each in self._definitions for term in terms_of(each.meaning)}
+        used.update(self._members, self._members.values())
+        return [
+            *(each for each in self.signature.declarations if self._source or each.iri in used),
+            *(Declaration("AnnotationProperty", KGML + name) for name in _ANNOTATIONS),
+        ]

@@ -12,8 +12,11 @@ from itertools import pairwise
 from kgml._util.arrays import Matrix, distinct, ones_like, rows_of
 from kgml.conditions import Member, Test
 from kgml.conditions.wording import describe_path
+from kgml.export.owl.expressions import OneOf, Property, Some
+from kgml.export.owl.numbers import DOUBLE, INTEGER, exact, number_literal, number_type
 from kgml.export.owl.questions import (
-    TEXT,
+    SPELLING,
+    VALUES,
     WORDS,
     ClassFact,
     Count,
@@ -22,14 +25,13 @@ from kgml.export.owl.questions import (
     Others,
     Question,
 )
-from kgml.export.owl.signature import Signature, is_inverse
+from kgml.export.owl.signature import Signature, readable_literal
+from kgml.export.owl.turtle import Spell, in_turtle, restriction
 from kgml.export.owl.xml import XML_NAME
-from kgml.export.turtle import Document, blank, collection
 from kgml.messages import KgmlError
-from kgml.rdf.literals import DATE, measure
+from kgml.rdf.literals import DATE, NUMBER, measure
 from kgml.rdf.paths import Path, Step
-from kgml.rdf.serializer import double, quoted
-from kgml.rdf.terms import Term, is_literal, split_literal
+from kgml.rdf.terms import Term, is_literal, literal, split_literal
 from kgml.rdf.text import in_language, string_of, words_in
 from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Source
@@ -38,14 +40,17 @@ from kgml.truth.node_tests import passing
 from kgml.truth.tracing import Tracer
 
 
-def write_closure(
-    document: Document,
+def closure_of(
     signature: Signature,
+    spell: Spell,
     questions: Iterable[Question],
     source: Source,
     entities: Sequence[str],
-) -> None:
-    closure = _Closure(signature, source)
+) -> dict[str, set[str]]:
+    """What to say of each IRI, in Turtle."""
+    closure = _Closure(signature, spell, source)
+    for entity in entities:
+        signature.individual(entity)
     reached: dict[tuple[Link, ...], list[Term]] = {(): list(entities)}
     for links, fact in dict.fromkeys(questions):
         for end in range(1, len(links) + 1):
@@ -57,36 +62,32 @@ def write_closure(
             closure.read(reached[links], fact)
         elif isinstance(fact, Count):
             closure.count(reached[links], fact)
-    for subject, facts in sorted(closure.facts.items()):
-        document.say(subject, *sorted(facts))
-    if len(signature.individuals) > 1:
-        members = collection(sorted(signature.individuals.values()))
-        document.say("[]", "a owl:AllDifferent", f"owl:distinctMembers {members}")
+    return {iri: facts for iri, facts in closure.facts.items() if facts}
 
 
 class _Closure:
-    def __init__(self, signature: Signature, source: Source) -> None:
+    def __init__(self, signature: Signature, spell: Spell, source: Source) -> None:
         self.facts: dict[str, set[str]] = defaultdict(set)
-        self._signature, self._source = signature, source
+        self._signature, self._spell, self._source = signature, spell, source
 
     def follow(self, nodes: list[Term], link: Link) -> list[Term]:
         """State each node's links, and return the nodes that they reach."""
         signature, reached = self._signature, set()
-        forwards, others = signature.property(link), isinstance(link, Others)
+        on, others = signature.link(link), isinstance(link, Others)
         path = link.path if isinstance(link, Others) else (link,)
         for node, ends in zip(nodes, self._ends(nodes, path), strict=True):
             kept = [end for end in ends if not is_literal(end) and not (others and end == node)]
             reached.update(kept)
             name, values = signature.individual(node), sorted(map(signature.individual, kept))
             for value in values:
-                start, end = (value, name) if is_inverse(link) else (name, value)
-                self.facts[start].add(_fact(forwards, end))
-            self._only(name, signature.link(link), "owl:Class", values)
+                start, end = (value, name) if on.inverse else (name, value)
+                self.facts[start].add(self._fact(on, end))
+            self._only(name, on, values)
         return sorted(reached)
 
     def classify(self, nodes: list[Term], kind: ClassFact) -> None:
         signature = self._signature
-        name, named = signature.kind(kind), signature.is_named(kind)
+        name, named = self._spell(signature.kind(kind)), signature.is_named(kind)
         inside = self._passing(nodes, Member(TYPE, kind.under) if kind.typed else kind.under)
         for node in nodes:
             facts = self.facts[signature.individual(node)]
@@ -109,7 +110,7 @@ class _Closure:
         passed = self._passing(list({end for some in ends for end in some}), count.test)
         for node, some in zip(nodes, ends, strict=True):
             counted = passed.intersection(some) - ({node} if count.others else set())
-            self._state(node, self._signature.count(count), [str(len(counted))])
+            self._state(node, self._signature.count(count), [literal(str(len(counted)), INTEGER)])
 
     def _types(self, nodes: list[Term]) -> None:
         """The nodes' classes and the axioms above them, from which a reasoner finds the rest."""
@@ -118,38 +119,45 @@ class _Closure:
         for node, ends in zip(nodes, self._ends(nodes, (Step(TYPE),)), strict=True):
             own = sorted(end for end in ends if not is_literal(end))
             self.facts[signature.individual(node)].update(
-                f"a {signature.named_class(c)}" for c in own
+                f"a {self._spell(signature.named_class(c))}" for c in own
             )
             classes.update(own)
         closure = ancestors(self._source, self._source.locate(list(classes)), signature.hierarchy)
         links = zip(graph.terms_of(closure.lower), graph.terms_of(closure.upper), strict=True)
         for lower, upper in sorted(links):
             if not is_literal(upper):
-                axiom = f"rdfs:subClassOf {signature.named_class(upper)}"
+                axiom = f"rdfs:subClassOf {self._spell(signature.named_class(upper))}"
                 self.facts[signature.named_class(lower)].add(axiom)
 
-    def _values(self, term: Term, literals: Literals) -> list[str]:
-        if literals.reading == WORDS:
-            return list(map(quoted, words_in(string_of(term, literals.language) or "")))
-        if literals.reading == TEXT:
-            readable = in_language(split_literal(term).language, literals.language)
-            return [self._signature.text(term)] if readable else []
+    def _values(self, term: Term, literals: Literals) -> list[Term]:
+        reading, (_, datatype, tag) = literals.reading, split_literal(term)
+        if reading == WORDS:
+            return list(map(literal, words_in(string_of(term, literals.language) or "")))
         scale, value = measure(term) or ("", 0.0)
-        if scale != literals.reading:
+        if (reading, scale) == (VALUES, NUMBER):
+            return [number_literal(exact(value), number_type(datatype))]
+        if reading in (VALUES, SPELLING):
+            return [readable_literal(term)] if in_language(tag, literals.language) else []
+        if scale != reading:
             return []
-        # One datatype for all, since in OWL the integer 5 is not above the double 4.5.
-        return [str(int(value)) if scale == DATE else double(value + 0.0)]
+        return [number_literal(exact(value), INTEGER if scale == DATE else DOUBLE)]
 
-    def _state(self, node: Term, data_property: str, values: list[str]) -> None:
+    def _state(self, node: Term, on: Property, values: list[Term]) -> None:
         name = self._signature.individual(node)
-        self.facts[name].update(_fact(data_property, value) for value in values)
-        self._only(name, data_property, "rdfs:Datatype", values)
+        self.facts[name].update(self._fact(on, value) for value in values)
+        self._only(name, on, values)
 
-    def _only(self, name: str, on: str, kind: str, values: list[str]) -> None:
-        listed = blank(f"a {kind}", f"owl:oneOf {collection(values)}")
+    def _fact(self, on: Property, value: Term) -> str:
+        """That the property, taken forwards, has the value."""
+        if XML_NAME.search(on.iri):
+            return f"{self._spell(on.iri)} {self._spell(value)}"
+        return "a " + in_turtle(Some(on._replace(inverse=False), OneOf((value,))), self._spell)
+
+    def _only(self, name: str, on: Property, values: list[Term]) -> None:
+        listed = in_turtle(OneOf(tuple(values)), self._spell, on.is_data)
         none = 'owl:maxCardinality "0"^^xsd:nonNegativeInteger'
         limit = f"owl:allValuesFrom {listed}" if values else none
-        self.facts[name].add("a " + blank("a owl:Restriction", f"owl:onProperty {on}", limit))
+        self.facts[name].add("a " + restriction(on, limit, self._spell))
 
     def _passing(self, nodes: list[Term], test: Test) -> set[Term]:
         ids = self._source.locate(nodes)
@@ -169,9 +177,3 @@ class _Closure:
         ends = self._source.graph.terms_of(trace.nodes[reach.indices])
         bounds = reach.indptr.tolist()
         return [ends[start:end] for start, end in pairwise(bounds)]
-
-
-def _fact(on: str, value: str) -> str:
-    if XML_NAME.search(on.removesuffix(">")):
-        return f"{on} {value}"
-    return "a " + blank("a owl:Restriction", f"owl:onProperty {on}", f"owl:hasValue {value}")

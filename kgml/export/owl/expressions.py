@@ -1,92 +1,92 @@
-"""Conditions as class expressions."""
+"""Class expressions and data ranges, as a syntax tree. A name is a plain IRI.
 
-from collections.abc import Sequence
-from typing import assert_never
+Build `And`, `Or` and `Not` with the functions of `logic`, which simplify.
+"""
 
-import numpy as np
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple, TypeAlias, assert_never
 
-from kgml.conditions import Anything, Condition, Is, Range, Words, members_of
-from kgml.export.owl.questions import Alternative, ClassFact, Count, Literals, alternatives
-from kgml.export.owl.signature import Signature
-from kgml.export.turtle import blank, collection, decimal
-from kgml.rdf.literals import DATE
-from kgml.rdf.serializer import double, quoted
-from kgml.sparql.literals import least_single
+from kgml.rdf.terms import Term
 
 
-def expression(condition: Condition, signature: Signature) -> str:
-    ways = (way for member in members_of(condition) for way in alternatives(member))
-    return any_of([_alternative(way, signature) for way in ways])
+class Property(NamedTuple):
+    iri: str
+    inverse: bool = False
+    is_data: bool = False  # whether its values are literals
 
 
-def any_of(classes: Sequence[str]) -> str:
-    listed = list(dict.fromkeys(classes))
-    if len(listed) < 2:
-        return listed[0] if listed else "owl:Nothing"
-    return blank("a owl:Class", "owl:unionOf " + collection(f"\n        {c}" for c in listed))
+@dataclass(frozen=True, slots=True)
+class Named:
+    iri: str
 
 
-def _alternative(alternative: Alternative, signature: Signature) -> str:
-    (links, fact), wanted, count = alternative
-    steps = [signature.link(link) for link in links]
-    match fact:
-        case ClassFact():
-            inner = signature.kind(fact)
-        case Literals():
-            inner = _restriction(signature.literals(fact), _data(wanted, signature))
-        case Count():
-            inner = _restriction(signature.count(fact), _data(wanted, signature))
-        case None if isinstance(wanted, Is):
-            inner = _restriction(steps.pop(), f"owl:hasValue {signature.individual(wanted.value)}")
-        case None:
-            inner = "owl:Thing"
-        case _:
-            assert_never(fact)
-    for position, step in reversed(list(enumerate(steps))):
-        limit = f"owl:someValuesFrom {inner}"
-        if position == 0 and count > 1:
-            least = f'"{count}"^^xsd:nonNegativeInteger'
-            limit = f"owl:minQualifiedCardinality {least} ; owl:onClass {inner}"
-        inner = _restriction(step, limit)
-    return inner
+@dataclass(frozen=True, slots=True)
+class OneOf:
+    values: tuple[Term, ...]  # individuals, or else literals
 
 
-def _data(wanted: Is | Range | Words | Anything | int | None, signature: Signature) -> str:
-    match wanted:
-        case Is(value):
-            return f"owl:hasValue {signature.text(value)}"
-        case Anything() | None:
-            values = "rdfs:Literal"
-        case int():
-            values = _bounded("integer", "minInclusive", str(wanted))
-        case Range():
-            values = _range(wanted)
-        case Words(_, forms):
-            values = blank("a rdfs:Datatype", f"owl:oneOf {collection(map(quoted, forms))}")
-        case _:
-            assert_never(wanted)
-    return f"owl:someValuesFrom {values}"
+@dataclass(frozen=True, slots=True)
+class Bounded:
+    """The numbers of a datatype that are at least the bound or, if `below`, less than it."""
+
+    datatype: str
+    bound: Decimal
+    below: bool = False
 
 
-def _range(test: Range) -> str:
-    facet = "maxExclusive" if test.below else "minInclusive"
-    if test.scale == DATE:
-        return _bounded("integer", facet, str(int(np.ceil(test.threshold))))
-    # These three datatypes have no value in common, and data may use any.
-    single = str(least_single(test.threshold)).replace("inf", "INF")
-    bounds = {
-        "decimal": decimal(test.threshold),
-        "double": double(test.threshold + 0.0),
-        "float": f'"{single}"^^xsd:float',
-    }
-    ranges = (_bounded(datatype, facet, bound) for datatype, bound in bounds.items())
-    return blank("a rdfs:Datatype", f"owl:unionOf {collection(ranges)}")
+@dataclass(frozen=True, slots=True)
+class Some:
+    """Has at least `least` values of the property in the filler."""
+
+    property: Property
+    filler: "Expression"
+    least: int = 1
 
 
-def _bounded(datatype: str, facet: str, bound: str) -> str:
-    restrictions = f"owl:withRestrictions ( [ xsd:{facet} {bound} ] )"
-    return blank("a rdfs:Datatype", f"owl:onDatatype xsd:{datatype}", restrictions)
+@dataclass(frozen=True, slots=True)
+class Not:
+    operand: "Expression"
 
 
-def _restriction(on: str, limit: str) -> str:
-    return blank("a owl:Restriction", f"owl:onProperty {on}", limit)
+@dataclass(frozen=True, slots=True)
+class And:
+    operands: tuple["Expression", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    operands: tuple["Expression", ...]
+
+
+Expression: TypeAlias = Named | OneOf | Bounded | Some | Not | And | Or
+
+THING, NOTHING = And(()), Or(())  # as a data range, THING is any literal
+
+
+def parts_of(expression: Expression) -> Iterator[Expression]:
+    """The expression, and all that it holds."""
+    pending = [expression]
+    while pending:
+        yield (part := pending.pop())
+        match part:
+            case And(operands) | Or(operands):
+                pending += reversed(operands)
+            case Some(_, inner) | Not(inner):
+                pending.append(inner)
+            case Named() | OneOf() | Bounded():
+                pass
+            case _:
+                assert_never(part)
+
+
+def terms_of(expression: Expression) -> Iterator[Term]:
+    """The classes, properties, individuals and literals that it names."""
+    for part in parts_of(expression):
+        if isinstance(part, Named):
+            yield part.iri
+        elif isinstance(part, Some):
+            yield part.property.iri
+        elif isinstance(part, OneOf):
+            yield from part.values

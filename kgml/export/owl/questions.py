@@ -20,10 +20,12 @@ from kgml.conditions import (
     Words,
 )
 from kgml.messages import KgmlError
+from kgml.rdf.literals import NUMBER, NUMBER_PATTERNS
 from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
-from kgml.rdf.terms import is_literal
+from kgml.rdf.terms import TAGGED, Term, is_literal, split_literal
 from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Profile
+from kgml.truth.ranges import RESOURCE, Ranges
 
 MAX_COUNTED = 3  # to prove more values than this, a reasoner tries their combinations
 
@@ -48,14 +50,14 @@ class ClassFact:
 
 @dataclass(frozen=True)
 class Literals:
-    """The literals that a step reaches: as they are, as words, or as values on a scale."""
+    """The literals that a step reaches: as values, as spelled, as words, or on a scale."""
 
     step: Step | AnyStep
-    reading: str  # TEXT, WORDS or a scale
+    reading: str  # VALUES, SPELLING, WORDS, or a scale other than NUMBER
     language: str | None = None
 
 
-TEXT, WORDS = "text", "words"
+VALUES, SPELLING, WORDS = "values", "spelling", "words"
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,10 @@ class Alternative(NamedTuple):
     question: Question
     wanted: Is | Range | Words | Anything | int | None = None  # an int is the least Count
     least: int = 1  # nodes at the end of the first link
+    datatypes: frozenset[str] = frozenset()  # of the numbers compared, if they are known
 
 
-def alternatives(condition: Atom) -> list[Alternative]:
+def alternatives(condition: Atom, ranges: Ranges) -> list[Alternative]:
     """The condition is true if any of these is."""
     if isinstance(condition, Vote):
         raise KgmlError("A vote can't be written in OWL yet.")
@@ -90,33 +93,42 @@ def alternatives(condition: Atom) -> list[Alternative]:
     links: tuple[Link, ...] = (Others(path),) if condition.others else path
     if count == 1 and links[-1] == Step(TYPE) and (kind := _class_in(test)):
         return [Alternative(Question(links[:-1], kind))]
-    return [each._replace(least=count) for each in _alternatives(path, links, test)]
+    return [each._replace(least=count) for each in _alternatives(path, links, test, ranges)]
 
 
-def _alternatives(path: Path, links: tuple[Link, ...], test: Test) -> list[Alternative]:
+def _alternatives(
+    path: Path, links: tuple[Link, ...], test: Test, ranges: Ranges
+) -> list[Alternative]:
     def literals(reading: str, language: str | None = None) -> Question:
         return Question(path[:-1], Literals(path[-1], reading, language))
 
     match test:
         case Anything(language):
-            found = [Alternative(Question(links))]
-            return (
-                found if path[-1].inverse else [*found, Alternative(literals(TEXT, language), test)]
-            )
+            kinds = {RESOURCE} if path[-1].inverse else ranges.get(path, {RESOURCE, TAGGED})
+            values = literals(VALUES, language if TAGGED in kinds else None)
+            return [
+                *([Alternative(Question(links))] if RESOURCE in kinds else []),
+                *([Alternative(values, test)] if kinds - {RESOURCE} else []),
+            ]
         case Resource():
             return [Alternative(Question(links))]
         case Is(value):
-            return [Alternative(literals(TEXT) if is_literal(value) else Question(links), test)]
+            return [
+                Alternative(
+                    literals(_reading(value)) if is_literal(value) else Question(links), test
+                )
+            ]
         case Under():
             return [Alternative(Question(links, ClassFact(test, typed=False)))]
         case Member(via, of):
             if via == TYPE and (kind := _class_in(of)):
                 return [Alternative(Question(links, kind))]
             if isinstance(of, Is) and is_literal(of.value):
-                return [Alternative(Question(links, Literals(Step(via), TEXT)), of)]
-            return _alternatives(path, (*links, Step(via)), of)
+                return [Alternative(Question(links, Literals(Step(via), _reading(of.value))), of)]
+            return _alternatives(path, (*links, Step(via)), of, ranges)
         case Range(scale):
-            return [Alternative(literals(scale), test)]
+            question = literals(VALUES if scale == NUMBER else scale)
+            return [Alternative(question, test, datatypes=ranges.get(path, frozenset()))]
         case Words(_, _, language):
             return [Alternative(literals(WORDS, language), test)]
         case Having():
@@ -125,12 +137,17 @@ def _alternatives(path: Path, links: tuple[Link, ...], test: Test) -> list[Alter
             assert_never(test)
 
 
-def class_hierarchy(questions: list[Question]) -> Hierarchy:
+def class_hierarchy(questions: list[Question], otherwise: Hierarchy) -> Hierarchy:
     """The hierarchy under which OWL's own classes are read. A class can have only one meaning."""
     standard = set(Profile().class_hierarchy)
     kinds = (fact for _, fact in questions if isinstance(fact, ClassFact) and fact.typed)
     usable = [kind.under.hierarchy for kind in kinds if standard.issuperset(kind.under.hierarchy)]
-    return max(usable, key=len, default=())
+    return max(usable, key=len, default=otherwise)
+
+
+def _reading(literal: Term) -> str:
+    """As values, 5 and 05 are one, and `Is` tells them apart."""
+    return SPELLING if split_literal(literal).datatype in NUMBER_PATTERNS else VALUES
 
 
 def _class_in(test: Test) -> ClassFact | None:

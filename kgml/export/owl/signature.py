@@ -1,17 +1,22 @@
 """The classes, properties and individuals of an ontology, each declared once.
 
 A graph's own term is used wherever OWL 2 DL allows it. The rest are derived terms, which are
-labelled, described and marked kgml:derived.
+labelled and marked kgml:derived.
 """
 
 import re
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
 from urllib.parse import quote
 
 from kgml._util.text import visible
 from kgml.conditions import AtLeast
 from kgml.conditions.wording import describe_count, describe_path
+from kgml.export.owl.expressions import Property
 from kgml.export.owl.questions import (
-    TEXT,
+    SPELLING,
+    VALUES,
     WORDS,
     ClassFact,
     Count,
@@ -19,43 +24,75 @@ from kgml.export.owl.questions import (
     Literals,
     Others,
     Question,
-    class_hierarchy,
 )
-from kgml.export.turtle import Document, blank
-from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.literals import DATE
 from kgml.rdf.names import Names
-from kgml.rdf.paths import AnyStep, Step
-from kgml.rdf.serializer import is_writable, quoted
-from kgml.rdf.terms import BOOLEAN, STRING, Term, split_literal
-from kgml.rdf.vocabulary import OWL, RDF, RDFS, XSD
+from kgml.rdf.paths import AnyStep, Hierarchy, Step
+from kgml.rdf.serializer import is_writable
+from kgml.rdf.terms import BOOLEAN, STRING, Term, literal, split_literal
+from kgml.rdf.vocabulary import KGML, OWL, RDF, RDFS, XSD
 
-_RESERVED = (RDF, RDFS, OWL, XSD)
+LABEL, COMMENT = RDFS + "label", RDFS + "comment"
+_RESERVED = (RDF, RDFS, OWL, XSD, KGML)
 _USUAL_TAG = re.compile("(?!zxx)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2})?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_MAX_NAME_WORDS = 16
+
+Annotations = tuple[tuple[str, Term], ...]  # properties, each with its value
 
 
-def annotation(predicate: str, text: str) -> str:
-    return f"{predicate} {quoted(visible(text))}"
+class Declaration(NamedTuple):
+    kind: str  # a class of OWL's vocabulary, such as ObjectProperty
+    iri: str
+    annotations: Annotations = ()
+
+
+def remark(on: str, text: str) -> tuple[str, Term]:
+    return on, literal(visible(text))
 
 
 class Signature:
-    def __init__(self, document: Document, names: Names, questions: list[Question]) -> None:
-        self.individuals: dict[Term, str] = {}
-        self.hierarchy = class_hierarchy(questions)
-        self._document, self._names = document, names
-        self._declared: dict[tuple[str, object], str] = {}
-        self._derived = 0
+    def __init__(
+        self,
+        namespace: str,
+        names: Names,
+        questions: list[Question],
+        hierarchy: Hierarchy,
+        defined: Collection[str],
+    ) -> None:
+        """OWL's classes are read under the `hierarchy`. Those `defined` are given to labels."""
+        self.hierarchy = hierarchy
+        self.stand_ins: dict[str, None] = {}  # defined classes that the graph has too
+        self._namespace, self._names, self._defined = namespace, names, set(defined)
+        self._declared: dict[tuple[str, object], Declaration] = {}
+        self._stems: Counter[str] = Counter()
         # A predicate's IRI can stand for only one property, and links have the first claim.
         links = (link for question in questions for link in question.links)
         self._taken = {link.predicate for link in links if isinstance(link, Step)}
 
+    @property
+    def declarations(self) -> list[Declaration]:
+        return sorted(self._declared.values())
+
+    @property
+    def individuals(self) -> list[str]:
+        return [each.iri for each in self.declarations if each.kind == "NamedIndividual"]
+
     def individual(self, term: Term) -> str:
-        if term not in self.individuals:
-            self.individuals[term] = self._own(term)
-        return self.individuals[term]
+        return self._declare("NamedIndividual", term, term)
+
+    def listed(self) -> str:
+        """The class of the entities that the user listed."""
+        labelled = (remark(LABEL, "entities to classify"),)
+        declaration = Declaration("Class", self._namespace + "Listed", labelled)
+        return self._declared.setdefault(("Class", None), declaration).iri
 
     def named_class(self, term: Term) -> str:
-        return self._declare("Class", term, self._own(term), self._names.labels.get(term))
+        if term not in self._defined:
+            return self._declare("Class", term, term)
+        # What the graph says of the class must not decide, or contradict, what the model says.
+        self.stand_ins[term] = None
+        return self._derive("Class", term, f"stated {self._names.show(term)}")
 
     def is_named(self, kind: ClassFact) -> bool:
         return kind.typed and kind.under.hierarchy == self.hierarchy
@@ -65,94 +102,76 @@ class Signature:
             return self.named_class(kind.under.concept)
         concept = self._names.show(kind.under.concept)
         ways = " or ".join(describe_path((step,), self._names) for step in kind.under.hierarchy)
-        label = f"{'member of' if kind.typed else 'is'} {concept}"
-        return self._derive("Class", kind, label + (ways and f", or what lies below by {ways}"))
+        short = f"{'member of' if kind.typed else 'under'} {concept}"
+        return self._derive("Class", kind, short, ways and f", by {ways}")
 
-    def link(self, link: Link) -> str:
-        """An object property, or the inverse of one."""
-        return (
-            blank(f"owl:inverseOf {self.property(link)}")
-            if is_inverse(link)
-            else self.property(link)
-        )
-
-    def property(self, link: Link) -> str:
-        """The object property that goes forwards."""
+    def link(self, link: Link) -> Property:
         if isinstance(link, Others):
-            label = f"{describe_path(link.path, self._names)}, but not itself"
-            return self._derive("ObjectProperty", link, label)
-        if isinstance(link, Step) and _is_usable(link.predicate):
-            name = self._document.spell(link.predicate)
-            return self._declare(
-                "ObjectProperty", name, name, self._names.labels.get(link.predicate)
-            )
-        words = self._words_for(link)
-        return self._derive("ObjectProperty", words, words)
+            label = f"other {describe_path(link.path, self._names)}"
+            return Property(self._derive("ObjectProperty", link, label, ", than itself"))
+        if isinstance(link, Step) and is_usable(link.predicate):
+            iri = self._declare("ObjectProperty", link.predicate, link.predicate)
+        else:
+            words = self._words_for(link)
+            iri = self._derive("ObjectProperty", words, *words)
+        return Property(iri, link.inverse)
 
-    def literals(self, literals: Literals) -> str:
-        if name := self._declared.get(("DatatypeProperty", literals)):
-            return name
+    def literals(self, literals: Literals) -> Property:
+        if known := self._declared.get(("DatatypeProperty", literals)):
+            return Property(known.iri, is_data=True)
         step, reading = literals.step, literals.reading
-        own = (
-            isinstance(step, Step)
-            and not step.inverse
-            and _is_usable(step.predicate)
-            and step.predicate
-        )
-        if own and own not in self._taken and reading in (TEXT, NUMBER) and not literals.language:
-            self._taken.add(own)
-            name = self._document.spell(own)
-            return self._declare("DatatypeProperty", literals, name, self._names.labels.get(own))
-        as_what = {TEXT: "literals", WORDS: "words", NUMBER: "number", DATE: "date as YYYYMMDD"}
-        label = as_what.get(reading) or f"number of {self._names.show(reading)}"
-        label += f" in {literals.language}" if literals.language else ""
-        return self._derive("DatatypeProperty", literals, f"{self._words_for(step)} ({label})")
+        own = step.predicate if isinstance(step, Step) and not step.inverse else ""
+        if is_usable(own) and own not in self._taken and literals == Literals(step, VALUES):
+            return Property(self._declare("DatatypeProperty", literals, own), is_data=True)
+        as_what = {VALUES: "literal", SPELLING: "as spelled", WORDS: "word", DATE: "as YYYYMMDD"}
+        words = as_what.get(reading) or f"in {self._names.show(reading)}"
+        words += f" in {literals.language}" if literals.language else ""
+        name, but = self._words_for(step)
+        iri = self._derive("DatatypeProperty", literals, f"{name} {words}", but)
+        return Property(iri, is_data=True)
 
-    def count(self, count: Count) -> str:
+    def count(self, count: Count) -> Property:
         words = describe_count(AtLeast(2, count.path, count.test, count.others), self._names)
-        return self._derive("DatatypeProperty", count, words)
+        return Property(self._derive("DatatypeProperty", count, words), is_data=True)
 
-    def text(self, literal: Term) -> str:
-        """A literal that reasoners and XML take, and that is equal only to its like."""
-        text, datatype, tag = split_literal(literal)
-        boolean = datatype == BOOLEAN and text in ("true", "false")
-        string = datatype == STRING or _USUAL_TAG.fullmatch(tag or "")
-        if boolean or (string and not _NOT_IN_XML.search(text)):
-            return self._document.spell(literal)
-        return f'"{quote(literal)}"@zxx'  # the tag for what is no language
-
-    def _own(self, term: Term) -> str:
-        if _is_usable(term):
-            return self._document.spell(term)
-        return f"<urn:kgml:term:{quote(term, safe=':/')}>"
-
-    def _words_for(self, step: Step | AnyStep) -> str:
+    def _words_for(self, step: Step | AnyStep) -> tuple[str, str]:
         if isinstance(step, Step):
-            return self._names.show(step.predicate)
+            return self._names.show(step.predicate), ""
         but = ", ".join(map(self._names.shorten, step.excluded))
-        return "any predicate" + (but and f" but {but}")
+        return "any predicate", but and f", but {but}"
 
-    def _derive(self, kind: str, key: object, label: str) -> str:
+    def _derive(self, kind: str, key: object, words: str, detail: str = "") -> str:
+        """A term that is named for the words, such as number_of_hasChild."""
         if (kind, key) not in self._declared:
-            self._derived += 1
-            name = self._declared[kind, key] = f":derived{self._derived}"
-            self._document.say(
-                name, f"a owl:{kind}", annotation("rdfs:label", label), "kgml:derived true"
+            bare = re.sub(r"\w+://\S*[/#]|\([\w-]+:\S+\)|[\w-]+:", "", words).replace(
+                "^", "inverse "
             )
-        return self._declared[kind, key]
+            found = re.findall("[A-Za-z0-9]+", bare)[:_MAX_NAME_WORDS]
+            stem = "_".join(found if len(found) > 1 else ["derived", *found])
+            self._stems[stem] += 1
+            name = stem if self._stems[stem] == 1 else f"{stem}-{self._stems[stem]}"
+            said = remark(LABEL, words + detail), (KGML + "derived", literal("true", BOOLEAN))
+            self._declared[kind, key] = Declaration(kind, self._namespace + name, said)
+        return self._declared[kind, key].iri
 
-    def _declare(self, kind: str, key: object, name: str, label: str | None) -> str:
+    def _declare(self, kind: str, key: object, term: Term) -> str:
         if (kind, key) not in self._declared:
-            self._declared[kind, key] = name
-            self._document.say(
-                name, f"a owl:{kind}", annotation("rdfs:label", label) if label else ""
-            )
-        return name
+            iri = term if is_usable(term) else f"urn:kgml:term:{quote(term, safe=':/')}"
+            label = self._names.labels.get(term)
+            said = (remark(LABEL, label),) if label else ()
+            self._declared[kind, key] = Declaration(kind, iri, said)
+        return self._declared[kind, key].iri
 
 
-def is_inverse(link: Link) -> bool:
-    return not isinstance(link, Others) and link.inverse
+def readable_literal(term: Term) -> Term:
+    """A literal that reasoners and XML take, and that is equal only to its like."""
+    text, datatype, tag = split_literal(term)
+    boolean = datatype == BOOLEAN and text in ("true", "false")
+    string = datatype == STRING or _USUAL_TAG.fullmatch(tag or "")
+    if boolean or (string and not _NOT_IN_XML.search(text)):
+        return term
+    return literal(quote(term), language="zxx")  # the tag for what is no language
 
 
-def _is_usable(term: Term) -> bool:
-    return is_writable(term) and not term.startswith(_RESERVED)
+def is_usable(iri: str) -> bool:
+    return is_writable(iri) and not iri.startswith(_RESERVED)
