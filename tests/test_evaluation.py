@@ -17,7 +17,7 @@ import kgml
 from kgml.evaluation import development_curve
 from kgml.evaluation.folds import Fold, stratified_folds
 from kgml.evaluation.results import Result
-from kgml.features.extract import Features
+from kgml.features.table import Cut, Kind
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.sources.base import Source
 from kgml.tasks.task import Task
@@ -134,18 +134,23 @@ def test_twins_in_a_test_set_do_not_see_each_others_labels():
     assert found["tree"].accuracy == 1
 
 
-def test_inner_folds_hide_their_own_and_the_outer_labels(monkeypatch):
-    source, task = twins()
-    hidden, table = [], Features.table
-    monkeypatch.setattr(
-        Features, "table", lambda f, held: hidden.append(set(held)) or table(f, held)
-    )
-    kgml.evaluate(source, task, folds=2, grid={"max_depth": [1, 2]})
-    whole, *inner, first, second = hidden
-    assert (whole, first | second, len(inner)) == (set(), set(task.entities), 10)
-    for outer, parts in ((first, inner[:5]), (second, inner[5:])):
-        assert all(outer < each for each in parts)
-        assert sorted(e for each in parts for e in each - outer) == sorted({*task.entities} - outer)
+def test_in_inner_and_outer_folds_a_learner_sees_only_the_labels_it_is_given():
+    """Each pair of twins has a label of its own, which only a twin's link can show."""
+    source, _ = rows_source([{"twin": f":e{i ^ 1:05}", "side": f":s{i // 2}"} for i in range(40)])
+    sees, has_twin = [], []
+
+    @dataclass
+    class Spy(kgml.DecisionTree):
+        def fit(self, table, labels, label_names):
+            cuts = [Cut(i, 1.0) for i in np.flatnonzero(table.columns.kind == Kind.LABEL).tolist()]
+            sees.extend(table.passing(cuts).sum(axis=1) > 0)
+            has_twin.extend(np.bincount(labels)[labels] == 2)
+            return super().fit(table, labels, label_names)
+
+    task = kgml.make_task(source, target="ex:side", top=20)
+    kgml.evaluate(source, task, Spy(), folds=4, grid={"max_depth": [1, 2]})
+    assert sees == has_twin
+    assert 0 < sum(sees) < len(sees)
 
 
 def test_inner_folds_never_touch_the_outer_test_rows():
@@ -229,7 +234,7 @@ def test_unlabelled_entities_reach_only_the_learners_that_use_them():
     found = kgml.evaluate(
         source, replace(labelled, unlabelled=task.entities[60:]), [Spy(), "tree"], folds=3
     )
-    assert seen == [(70, 30)] * 3
+    assert set(seen) == {(70, 30)}
     assert found["tree"] == kgml.evaluate(source, labelled, folds=3)["tree"]
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import kgml
@@ -44,6 +44,7 @@ def test_the_table_holds_the_truth_of_its_conditions(triples, depth, target, lan
     features = extract_features(source, ENTITIES, None, target, FeatureSettings(depth))
     table = features.table(ENTITIES[:hidden])
     cuts = table.binned(bins=100, min_support=1)
+    assume(len(cuts))
     conditions = [table.columns.condition(cut) for cut in cuts]
     truth = truth_of(conditions, source, ENTITIES, ENTITIES[:hidden])
     assert (table.passing(cuts) != truth).nnz == 0
@@ -53,6 +54,7 @@ def test_the_table_holds_the_truth_of_its_conditions(triples, depth, target, lan
 @given(graphs(), st.randoms())
 def test_the_order_of_triples_changes_nothing(triples, shuffler):
     before = offered(source_with(triples), ENTITIES)
+    assume(before)
     shuffler.shuffle(triples)
     assert offered(source_with(triples), ENTITIES) == before
 
@@ -164,7 +166,7 @@ def test_identifiers_are_not_features():
         return "", f':name "{name}" ; :phone "+49 {i}" ; :pageID {i} ; :home [] ; :age {i % 7}'
 
     source, task = planted(person)
-    assert all(text.startswith("ex:age") for text in offered(source, task.entities))
+    assert {text.split()[0] for text in offered(source, task.entities)} == {"ex:age"}
 
 
 def test_other_languages_are_not_read():
@@ -181,6 +183,8 @@ def test_a_path_through_a_hub_is_refused_whole(monkeypatch, caplog):
     source, task = planted(lambda i: ("", f":in :{f'small{i % 30}' if i else 'hub'}"), 80, extra)
     assert not [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
     assert "ex:in/ex:has" in caplog.text
+    monkeypatch.setattr(allowance, "HUB_LINKS", 1000)
+    assert [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
 
 
 def test_the_budget_drops_the_dearest_paths():
@@ -220,10 +224,10 @@ def test_a_common_value_among_identifiers():
 
 def test_no_path_is_reported_that_the_graph_does_not_have(caplog):
     def wide(i):
-        return "", ":p [ :q " + ", ".join(f":far{i}x{n}" for n in range(12)) + " ]"
+        return "", ":p [ :q " + ", ".join(f":far{i}x{n}" for n in range(12 + i % 2)) + " ]"
 
     source, task = planted(wide, 95)
-    offered(source, task.entities, budget=10_000)
+    assert any("ex:p/ex:q" in text for text in offered(source, task.entities, budget=10_000))
     assert not caplog.text
 
 

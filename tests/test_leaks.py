@@ -2,7 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import kgml
@@ -37,6 +37,15 @@ def accuracy(source, task, **options):
     )
 
 
+def is_dropped(predicate, source, task):
+    """Whether the guard alone keeps a tree from learning the labels by the predicate."""
+    guarded, kept = (
+        kgml.learn(source, task, settings=FeatureSettings(keep=keep)).predictor.conditions
+        for keep in ((), (predicate,))
+    )
+    return not guarded and EX + predicate in iris_of(*kept)
+
+
 @settings(max_examples=50)
 @given(graphs(), st.sampled_from([LINKS[0], TYPE]), st.sampled_from(ENTITIES[:5]))
 def test_an_entitys_own_label_never_changes_its_features(triples, target, entity):
@@ -44,6 +53,7 @@ def test_an_entitys_own_label_never_changes_its_features(triples, target, entity
         source_with(triples), ENTITIES, None, target, FeatureSettings(3)
     ).table()
     conditions = [table.columns.condition(cut) for cut in table.binned(min_support=1)]
+    assume(conditions)
     relabelled = [t for t in triples if t[:2] != (entity, target)] + [(entity, target, CLASSES[0])]
     before, after = (truth_of(conditions, source_with(t), [entity]) for t in (triples, relabelled))
     assert (before != after).nnz == 0
@@ -84,6 +94,8 @@ def test_declared_twins_are_dropped(axiom):
 
 def test_self_loops_and_ways_back_show_no_label():
     assert accuracy(*bands(lambda i, genre: f":likes :e{i} ; :made :a{i}"), depth=3) < 0.5
+    others = bands(lambda i, genre: f":likes :o{i}", lambda i, genre: f":o{i} :genre :{genre} .")
+    assert accuracy(*others, depth=3) == 1  # someone else's label is a feature
 
 
 def test_neighbours_labels_are_features_unless_held_out():
@@ -153,23 +165,22 @@ def test_a_twin_is_dropped_when_one_label_stands_against_the_rest(from_graph):
     whole = kgml.make_task(source, target="ex:genre")
     labels = dict(zip(whole.entities, whole.labels, strict=True))
     choices = {"target": "ex:genre"} if from_graph else {"labels": labels}
-    model = kgml.learn(source, kgml.make_task(source, positive="ex:g0", **choices))
-    assert not model.predictor.conditions
+    assert is_dropped("style", source, kgml.make_task(source, positive="ex:g0", **choices))
 
 
 def test_a_twin_is_dropped_when_labels_are_codes():
     source, task = bands(copied)
     codes = tuple(str(GENRES.index(label.removeprefix(EX))) for label in task.labels)
-    assert accuracy(source, replace(task, labels=codes)) < 0.5
+    assert is_dropped("style", source, replace(task, labels=codes))
 
 
 def test_a_twin_with_further_values_is_dropped():
-    assert accuracy(*bands(lambda i, genre: f":style :{genre}" + ", :Folk" * (i % 2))) < 0.5
+    assert is_dropped("style", *bands(lambda i, genre: f":style :{genre}" + ", :Folk" * (i % 2)))
 
 
 def test_a_twin_that_spells_numbers_otherwise_is_dropped():
     source, _ = planted(lambda i: ("", f":y {i % 3} ; :copy {i % 3}.0"))
-    assert not kgml.learn(source, kgml.make_task(source, target="ex:y")).predictor.conditions
+    assert is_dropped("copy", source, kgml.make_task(source, target="ex:y"))
 
 
 def test_the_same_thing_under_another_name_is_no_neighbour():
@@ -177,6 +188,7 @@ def test_the_same_thing_under_another_name_is_no_neighbour():
         return f":t{i} :genre :{genre} ."
 
     assert accuracy(*bands(lambda i, genre: f"owl:sameAs :t{i}", twin)) < 0.5
+    assert accuracy(*bands(lambda i, genre: f":knows :t{i}", twin)) == 1
 
 
 def test_honest_answers_stay_when_one_label_stands_against_the_rest():
