@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from sklearn.model_selection import StratifiedKFold
 import kgml
 from kgml.evaluation import development_curve
 from kgml.evaluation.folds import Fold, stratified_folds
+from kgml.evaluation.forecasts import Forecasts
 from kgml.evaluation.results import Result
 from kgml.features.table import Cut, Kind
 from kgml.learners.base import UNLABELLED, Learner
@@ -64,6 +65,74 @@ def test_scores_are_scikit_learns_and_the_interval_is_wilsons(pairs):
     assert result.interval == pytest.approx(tuple(wilson), abs=1e-12)
 
 
+@st.composite
+def answered(draw):
+    """True labels, of which none is missing, and probabilities with many ties and zeros."""
+    labels = draw(st.integers(2, 5))
+    true = [*range(labels), *draw(st.lists(st.integers(0, labels - 1), max_size=30))]
+    row = st.lists(st.integers(0, 4), min_size=labels, max_size=labels).filter(any)
+    weights = np.array([draw(row) for _ in true])
+    return np.array(true), weights / weights.sum(axis=1, keepdims=True)
+
+
+def scikit_auc(true, probabilities):
+    scores = probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities
+    return metrics.roc_auc_score(true, scores, multi_class="ovr")
+
+
+@given(answered())
+def test_log_loss_and_auc_are_scikit_learns_and_bins_hold_their_answers(case):
+    true, probabilities = case
+    answers = Forecasts.of(probabilities, true, probabilities.shape[1])
+    assert answers.log_loss == pytest.approx(metrics.log_loss(true, probabilities))
+    assert answers.auc == pytest.approx(scikit_auc(true, probabilities))
+    claimed, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == true
+    bins = answers.calibration(true)
+    assert sum(each.count for each in bins) == len(true)
+    for low, high, *found in map(astuple, bins):
+        inside = (claimed >= low) & ((claimed < high) | (high == 1))
+        assert found == pytest.approx([inside.sum(), claimed[inside].mean(), right[inside].mean()])
+    sure = claimed >= 0.8
+    expected = pytest.approx(claimed[sure].mean() - right[sure].mean()) if sure.any() else None
+    assert Result("any", (), (), 1.0, calibration=bins).overconfidence == expected
+
+
+@pytest.mark.parametrize("learner", ["c45", "bayes"])
+def test_a_test_set_has_the_probabilities_of_learn_then_predict(learner):
+    source, task = fruit(noise=0.3)
+    training, test = part(task, range(60)), part(task, range(60, 90))
+    expected = kgml.predict(kgml.learn(source, training, learner), source, test.entities)
+    found = kgml.evaluate(source, training, learner, test=test)[learner]
+    assert found.confidence == pytest.approx(expected.confidence)
+    assert found.log_loss == pytest.approx(metrics.log_loss(test.labels, expected.probabilities))
+    assert found.auc == pytest.approx(scikit_auc(test.labels, expected.probabilities))
+
+
+def test_pooled_folds_give_each_entity_its_own_probability():
+    source, task = fruit(size=150, noise=0.3)
+    table, labels, names = table_of(source, task)
+    expected, aucs = np.zeros((150, 3)), []
+    for training, test in scikit_folds(labels, 3, 0):
+        tree = kgml.DecisionTree().fit(table.take(training), labels[training], names)
+        expected[test] = tree.probabilities(table.truth(tree.conditions))[test]
+        aucs.append(scikit_auc(labels[test], expected[test]))
+    found = kgml.evaluate(source, task, folds=3)["tree"]
+    assert found.confidence == pytest.approx(expected.max(axis=1))
+    assert found.log_loss == pytest.approx(metrics.log_loss(labels, expected))
+    assert found.auc == pytest.approx(
+        np.mean(aucs), abs=0.005
+    )  # the folds' weights differ a little
+
+
+def test_the_majority_class_ranks_as_chance_does_and_single_entities_have_no_auc():
+    source, task = fruit(size=23)
+    assert kgml.evaluate(source, task, "majority", folds=5)["majority"].auc == 0.5
+    one_by_one = kgml.evaluate(source, task, "majority", folds=23)
+    assert one_by_one["majority"].as_dict()["auc"] is None
+    assert one_by_one.to_frame()["auc"].isna().all()
+    assert "No answer claims 80% or more." in str(one_by_one)
+
+
 def test_each_fold_is_learn_then_predict():
     source, task = fruit()
     expected, leaves, fits = {}, [], []
@@ -109,7 +178,18 @@ def test_json_and_text_hold_the_scores():
     assert majority["accuracy"] == max(map(task.labels.count, task.labels)) / 90
     lines = [" ".join(line.split()) for line in str(found).splitlines()]
     assert lines[0] == "3-fold cross-validation on 90 entities, seed 0"
-    assert lines[3].startswith("c45 1.000 0.959-1.000 1.000 1.000 +0.000")
+    assert lines[3].startswith(
+        f"c45 1.000 0.959-1.000 1.000 {tree['log_loss']:.3f} 1.000 1.000 +0.000"
+    )
+    assert max(map(len, str(found).splitlines())) <= 100
+    claimed = f"{np.mean(found['c45'].confidence):.1%} on average, and 100.0% are right."
+    assert f"Answers that claim 80% or more (90 of 90) claim {claimed}" in lines
+    assert sum(each["count"] for each in bayes["calibration"]) == 90
+    assert tree["overconfidence"] < 0
+    assert majority["overconfidence"] is None
+    frame = found.to_frame().set_index("learner")
+    for key in "log_loss", "auc", "overconfidence", "calibration":
+        assert frame.loc["bayes", key] == bayes[key]
     assert "label precision recall F1 F2 entities" in lines
     assert f"(2) lime 0 {task.labels.count('lime')} 0" in lines
     assert "0.959" in found._repr_html_()
@@ -196,6 +276,8 @@ def test_a_label_unseen_in_training_is_an_error():
     found = kgml.evaluate(source, part(task, range(80)), "c45", test=test)
     assert found["c45"].accuracy == 0.9
     assert found["c45"].by_label["kiwi"] == (0, 0, 0, 0, 1)
+    assert found["c45"].log_loss > -np.log(np.finfo(float).eps) / 10
+    assert sum(each.count * each.right for each in found["c45"].calibration) == pytest.approx(9)
     assert "count as errors: kiwi" in found.notes[0]
 
 

@@ -183,7 +183,7 @@ def test_a_path_through_a_hub_is_refused_whole(monkeypatch, caplog):
     source, task = planted(lambda i: ("", f":in :{f'small{i % 30}' if i else 'hub'}"), 80, extra)
     assert not [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
     assert "ex:in/ex:has" in caplog.text
-    monkeypatch.setattr(allowance, "HUB_LINKS", 1000)
+    monkeypatch.setattr(budget, "HUB_LINKS", 1000)
     assert [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
 
 

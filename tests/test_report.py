@@ -8,7 +8,9 @@ import shutil
 import subprocess
 from dataclasses import replace
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from jinja2 import UndefinedError
 
@@ -71,11 +73,11 @@ def test_the_page_in_a_browser(leaves, window, tmp_path):
     text = seen.pop("text")
     assert seen == {
         "headings": [
-            *("Data", "Left out", "Leaks", "Scores", "Overfitting"),
+            *("Data", "Left out", "Leaks", "Scores", "Calibration", "Overfitting"),
             *("Tree", "Rules", "Prefixes"),
         ],
         "rules": model.predictor.leaves,
-        "curves": 2,
+        "curves": 3,
         "links": ["#s", "ht"],  # and none of the graph's javascript: IRIs
         "active": 0,
         "fetched": 0,
@@ -155,6 +157,24 @@ def test_the_model_the_curve_and_the_folds_each_have_their_own_tree():
         assert "It is not the model" in told
     for told in scores, repr(evaluation):
         assert "leaves and conditions are means" in told
+
+
+def test_the_reliability_diagram_puts_each_bin_where_its_axes_say():
+    source, task = noisy_task()
+    evaluation = kgml.evaluate(source, task, "bayes", NEAR, folds=3)
+    drawn = section(evaluation_report(evaluation, source, task, "bayes", NEAR), "Calibration")
+    svg = ElementTree.fromstring(re.search("<svg.*</svg>", drawn, re.S)[0])
+    ticks = [text for text in svg.iter("text") if text.text[0].isdigit()]
+
+    def read(axis):
+        own = [tick for tick in ticks if ("dy" in tick.attrib) == (axis == "y")]
+        scale = np.polyfit([float(t.get(axis)) for t in own], [float(t.text) for t in own], 1)
+        return np.polyval(scale, [float(dot.get(f"c{axis}")) for dot in svg.iter("circle")])
+
+    bins = evaluation["bayes"].calibration
+    assert len(bins) > 3
+    assert read("x") == pytest.approx([each.claimed for each in bins], abs=0.001)
+    assert read("y") == pytest.approx([each.right for each in bins], abs=0.001)
 
 
 def test_three_entities_are_enough_for_a_page():

@@ -109,7 +109,9 @@ def evaluate(
         warn(*(note for note in suspects if note not in notes))
         notes += [*features.notes, *suspects]
         runs |= (
-            run_on_test_set(validation, group) if given else run_on_folds(validation, group, splits)
+            run_on_test_set(validation, group, tested.labels)
+            if given
+            else run_on_folds(validation, group, splits)
         )
 
     order = np.arange(len(held_out)) if given else np.concatenate([s.test for s in splits])

@@ -1,8 +1,9 @@
 """What an evaluation found: the results of several learners on the same entities."""
 
 from dataclasses import dataclass, field
+from math import nan
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kgml._util.html import render
 from kgml.evaluation.html import scores_view
@@ -45,11 +46,16 @@ class Evaluation:
         return f"{self.folds}-fold cross-validation on {tested}, seed {self.seed}"
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each learner, with those of its scores that are single numbers."""
+        """A row for each learner, with the scores that are single numbers, and `calibration`."""
         import pandas as pd
 
-        rows = (result.as_dict().items() for result in self.results)
-        return pd.DataFrame([{k: v for k, v in row if isinstance(v, str | Real)} for row in rows])
+        def row(result: Result) -> dict[str, Any]:
+            scores = {k: nan if v is None else v for k, v in result.as_dict().items()}
+            return {
+                k: v for k, v in scores.items() if isinstance(v, str | Real) or k == "calibration"
+            }
+
+        return pd.DataFrame(map(row, self.results))
 
     def to_text(self, brief: bool = False) -> str:
         """The table of learners and, unless `brief`, each one's scores by label."""

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgml.evaluation.results import Result
-from kgml.evaluation.tables import Rows, choices, footnote, in_detail, label_rows, summary_rows
+from kgml.evaluation.tables import (
+    Rows,
+    calibration_line,
+    choices,
+    footnote,
+    in_detail,
+    label_rows,
+    summary_rows,
+)
 from kgml.export.outline import label_name
 from kgml.rdf.names import Names
 
@@ -14,6 +22,7 @@ _MAX_CONFUSED_LABELS = 60
 class LearnerView(NamedTuple):
     name: str
     choices: str  # of a grid search
+    calibration: str
     by_label: Rows
     confusion: list[tuple[str, Sequence[int]]]  # a row for each true label; none if too many
 
@@ -29,7 +38,13 @@ def scores_view(
     method: str, results: Sequence[Result], names: Names, folds: int | None
 ) -> ScoresView:
     learners = [
-        LearnerView(each.learner, choices(each), label_rows(each, names), _confusion(each, names))
+        LearnerView(
+            each.learner,
+            choices(each),
+            calibration_line(each),
+            label_rows(each, names),
+            _confusion(each, names),
+        )
         for each in in_detail(results)
     ]
     return ScoresView(method, summary_rows(results), footnote(folds), learners)

@@ -1,13 +1,14 @@
 """One learner's scores, as plain values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from math import sqrt
 from typing import Any, NamedTuple
 
 from kgml.rdf.labels import Label
 
 _Z = 1.959963984540054  # 95% of a normal distribution lies within this many deviations
+CONFIDENT = 0.8  # the least probability of the answers that `overconfidence` covers; a bin's end
 
 
 class LabelScores(NamedTuple):
@@ -18,6 +19,17 @@ class LabelScores(NamedTuple):
     f1: float
     f_beta: float
     support: int  # how many of the tested entities have the label
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """The answers whose probability is from `low` up to `high`."""
+
+    low: float
+    high: float
+    count: int
+    claimed: float  # their mean probability
+    right: float  # the share that were right
 
 
 @dataclass(frozen=True)
@@ -32,7 +44,11 @@ class Result:
     leaves: float | None = None  # of a tree, as a mean over the folds
     conditions: float | None = None  # likewise; an any-of counts as its members
     chosen: tuple[Mapping[str, Any], ...] = ()  # the grid's choice in each fold
+    log_loss: float | None = None  # in nats
+    auc: float | None = None  # None where no fold tests two labels
+    calibration: tuple[CalibrationBin, ...] = field(default=(), repr=False)
     predicted: tuple[Label, ...] = field(default=(), repr=False)  # for `Evaluation.entities`
+    confidence: tuple[float, ...] = field(default=(), repr=False)  # the probability of each
 
     @property
     def tested(self) -> int:
@@ -81,6 +97,21 @@ class Result:
         scores = self.by_label.values()
         return sum(each.f_beta for each in scores) / len(scores)
 
+    @property
+    def confident(self) -> CalibrationBin | None:
+        """The answers with a probability of .8 or more, as one bin, if there are any."""
+        bins = [each for each in self.calibration if each.low >= CONFIDENT]
+        if not (count := sum(each.count for each in bins)):
+            return None
+        claimed = sum(each.claimed * each.count for each in bins) / count
+        right = sum(each.right * each.count for each in bins) / count
+        return CalibrationBin(CONFIDENT, 1.0, count, claimed, right)
+
+    @property
+    def overconfidence(self) -> float | None:
+        """The mean probability of the `confident` answers, less the share that were right."""
+        return None if (sure := self.confident) is None else sure.claimed - sure.right
+
     def as_dict(self) -> dict[str, Any]:
         """The result for `json.dumps`."""
         found = {
@@ -90,6 +121,9 @@ class Result:
             "macro_f1": self.macro_f1,
             "beta": self.beta,
             "macro_f_beta": self.macro_f_beta,
+            "log_loss": self.log_loss,
+            "auc": self.auc,
+            "overconfidence": self.overconfidence,
             "training_accuracy": self.training_accuracy,
             "gap": self.gap,
             "leaves": self.leaves,
@@ -98,6 +132,8 @@ class Result:
             "by_label": {label: scores._asdict() for label, scores in self.by_label.items()},
             "labels": list(self.labels),
             "confusion": list(map(list, self.confusion)),
+            "calibration": [asdict(each) for each in self.calibration],
             "chosen": list(map(dict, self.chosen)) or None,
         }
-        return {name: value for name, value in found.items() if value is not None}
+        optional = ("leaves", "conditions", "chosen")  # other scores are None where undefined
+        return {k: value for k, value in found.items() if value is not None or k not in optional}

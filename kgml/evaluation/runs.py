@@ -2,20 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from kgml._util.arrays import Ints
 from kgml._util.progress import stage
 from kgml.evaluation.candidates import Candidate
-from kgml.evaluation.cross_validation import CrossValidation, FoldResult, try_one
+from kgml.evaluation.cross_validation import CrossValidation, try_one
 from kgml.evaluation.folds import Fold
+from kgml.evaluation.forecasts import Forecasts
 from kgml.evaluation.results import Result
 from kgml.learners import make_learner
 from kgml.rdf.labels import Label
 from kgml.truth import truth_of
 
-# For each fold, which of a candidate's learners was chosen and how it did.
-Runs = list[tuple[int, FoldResult]]
+
+class FoldRun(NamedTuple):
+    """What is kept of a candidate's fold."""
+
+    chosen: int  # which of its learners
+    forecasts: Forecasts
+    training_accuracy: float
+    size: tuple[int, int] | None
+
+
+Runs = list[FoldRun]
 
 
 def run_on_folds(
@@ -26,14 +38,20 @@ def run_on_folds(
         [each.learners[i] for each, i in zip(group, fold, strict=True)]
         for fold in zip(*chosen, strict=True)
     ]
-    outcomes = zip(*validation.run(splits, by_fold, "Cross-validating"), strict=True)
-    return {
-        each.name: list(zip(its_choices, its_outcomes, strict=True))
-        for each, its_choices, its_outcomes in zip(group, chosen, outcomes, strict=True)
-    }
+    runs: dict[str, Runs] = {each.name: [] for each in group}
+    # Each fold's probabilities are summed up as they arrive: with many labels they are large.
+    for fold, outcomes in enumerate(validation.run(splits, by_fold, "Cross-validating")):
+        true, labels = validation.labels[splits[fold].test], len(validation.label_names)
+        for each, its_choices, outcome in zip(group, chosen, outcomes, strict=True):
+            forecasts = Forecasts.of(outcome.probabilities, true, labels)
+            run = FoldRun(its_choices[fold], forecasts, outcome.training_accuracy, outcome.size)
+            runs[each.name].append(run)
+    return runs
 
 
-def run_on_test_set(validation: CrossValidation, group: list[Candidate]) -> dict[str, Runs]:
+def run_on_test_set(
+    validation: CrossValidation, group: list[Candidate], true: Sequence[Label]
+) -> dict[str, Runs]:
     runs, split = {}, Fold.whole(len(validation.labels))
     source, tested = validation.features.source, validation.held_out
     for each in group:
@@ -46,32 +64,44 @@ def run_on_test_set(validation: CrossValidation, group: list[Candidate]) -> dict
                 validation.whole, validation.labels, validation.label_names, split, learner
             )
             truth = truth_of(predictor.conditions, source, tested, held_out=tested)
-        runs[each.name] = [(chosen, outcome._replace(probabilities=predictor.probabilities(truth)))]
+        forecasts = Forecasts.of(
+            predictor.probabilities(truth), *_numbered(true, validation.label_names)
+        )
+        runs[each.name] = [FoldRun(chosen, forecasts, outcome.training_accuracy, outcome.size)]
     return runs
 
 
 def pooled(
     candidate: Candidate,
     runs: Runs,
-    order: np.ndarray,
+    order: Ints,
     label_names: Sequence[Label],
     true: Sequence[Label],
     beta: float,
 ) -> Result:
-    outcomes = [outcome for _, outcome in runs]
-    answers = np.concatenate([outcome.predicted for outcome in outcomes])[order]
-    predicted = tuple(map(label_names.__getitem__, answers.tolist()))
+    forecasts = Forecasts.pooled([run.forecasts for run in runs], order)
+    predicted = tuple(map(label_names.__getitem__, forecasts.predicted.tolist()))
     labels, pairs = sorted({*label_names, *true}), Counter(zip(true, predicted, strict=True))
-    sizes = [outcome.size for outcome in outcomes if outcome.size]
+    sizes = [run.size for run in runs if run.size]
     leaves, conditions = np.mean(sizes, axis=0).tolist() if sizes else (None, None)
     return Result(
         learner=candidate.name,
         labels=tuple(labels),
         confusion=tuple(tuple(pairs.get((row, given), 0) for given in labels) for row in labels),
-        training_accuracy=float(np.mean([outcome.training_accuracy for outcome in outcomes])),
+        training_accuracy=float(np.mean([run.training_accuracy for run in runs])),
         beta=float(beta),
         leaves=leaves,
         conditions=conditions,
-        chosen=tuple(candidate.options[i] for i, _ in runs if candidate.options[i]),
+        chosen=tuple(filter(None, (candidate.options[run.chosen] for run in runs))),
+        log_loss=forecasts.log_loss,
+        auc=forecasts.auc,
+        calibration=forecasts.calibration(_numbered(true, label_names)[0]),
         predicted=predicted,
+        confidence=tuple(forecasts.confidence.tolist()),
     )
+
+
+def _numbered(true: Sequence[Label], known: Sequence[str]) -> tuple[Ints, int]:
+    """Each label's position among the known labels and then the others, and how many there are."""
+    position = {label: i for i, label in enumerate(dict.fromkeys([*known, *true]))}
+    return np.array([position[label] for label in true], np.int64), len(position)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kgml._util.text import columns, visible
-from kgml.evaluation.results import Result
+from kgml.evaluation.results import CONFIDENT, Result
 from kgml.export.outline import label_name
 from kgml.rdf.names import Names
 
@@ -17,13 +17,18 @@ def summary_rows(results: Sequence[Result]) -> Rows:
     def size(mean: float | None) -> str:
         return "" if mean is None else f"{mean:.1f}".removesuffix(".0")
 
-    header = ["learner", "accuracy", "95% interval", "macro F1", "training", "gap"]
-    return [[*header, "leaves", "conditions"]] + [
+    def score(value: float | None) -> str:
+        return "" if value is None else f"{value:.3f}"
+
+    header = ["learner", "accuracy", "95% interval", "macro F1", "log loss", "AUC", "training"]
+    return [[*header, "gap", "leaves", "conditions"]] + [
         [
             result.learner,
             f"{result.accuracy:.3f}",
             "{:.3f}-{:.3f}".format(*result.interval),
             f"{result.macro_f1:.3f}",
+            score(result.log_loss),
+            score(result.auc),
             f"{result.training_accuracy:.3f}",
             f"{result.gap:+z.3f}",
             size(result.leaves),
@@ -62,13 +67,22 @@ def choices(result: Result) -> str:
     )
 
 
+def calibration_line(result: Result) -> str:
+    if (sure := result.confident) is None:
+        return f"No answer claims {CONFIDENT:.0%} or more."
+    return (
+        f"Answers that claim {CONFIDENT:.0%} or more ({sure.count:,} of {result.tested:,}) claim"
+        f" {sure.claimed:.1%} on average, and {sure.right:.1%} are right."
+    )
+
+
 def as_text(
     method: str, results: Sequence[Result], names: Names, folds: int | None, brief: bool
 ) -> str:
     parts = [method, _aligned(summary_rows(results)), *filter(None, [footnote(folds)])]
     for result in () if brief else in_detail(results):
         chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
-        parts.append(result.learner + chose)
+        parts.append(f"{result.learner}{chose}\n{calibration_line(result)}")
         parts.append(_aligned(label_rows(result, names)))
         if len(result.labels) <= _MAX_CONFUSED_LABELS:
             parts.append(_aligned(_confusion_rows(result, names)))

@@ -1,13 +1,15 @@
 """The report's charts, in the pixels that templates/chart.html draws."""
 
 from collections.abc import Sequence
-from math import floor
+from math import floor, sqrt
 from typing import NamedTuple
 
+from kgml.evaluation.results import Result
 from kgml.export.outline import colour_of
 from kgml.learners.trees.curve import Curve
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 608, 16, 256
+_MIN_RADIUS, _MAX_RADIUS = 2, 10
 
 XY = tuple[float, float]
 
@@ -61,6 +63,25 @@ def overfitting_chart(curve: Curve) -> Chart:
         for i, name in enumerate(("training", "development"))
     ]
     return Chart(x, y, ((chosen.leaves, y.span[0]), (chosen.leaves, 1)), series)
+
+
+def reliability_chart(results: Sequence[Result]) -> Chart:
+    bins = [each for result in results for each in result.calibration]
+    x = _shares("claimed probability", min(each.low for each in bins), (_LEFT, _RIGHT))
+    y = _shares("share right", min(x.span[0], *(each.right for each in bins)), (_BOTTOM, _TOP))
+    series = []
+    for i, result in enumerate(results):
+        dots = [
+            Dot(
+                each.claimed,
+                each.right,
+                f"{each.count:,} claim {each.claimed:.1%}, and {each.right:.1%} are right",
+                round(max(_MIN_RADIUS, _MAX_RADIUS * sqrt(each.count / result.tested)), 1),
+            )
+            for each in result.calibration
+        ]
+        series.append(Series(result.learner, colour_of(i), [(d.x, d.y) for d in dots], dots))
+    return Chart(x, y, ((x.span[0], x.span[0]), (1, 1)), series)
 
 
 def _shares(title: str, least: float, pixels: tuple[int, int]) -> Axis:

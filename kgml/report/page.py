@@ -9,6 +9,7 @@ from kgml._util.html import render
 from kgml.conditions.wording import Span
 from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.html import scores_view
+from kgml.evaluation.tables import in_detail
 from kgml.export.html import (
     Example,
     LabelView,
@@ -25,7 +26,7 @@ from kgml.messages import Topic
 from kgml.models.predictors import as_tree
 from kgml.models.trees import Tree
 from kgml.rdf.terms import local_name
-from kgml.report.charts import overfitting_chart
+from kgml.report.charts import overfitting_chart, reliability_chart
 from kgml.sources.base import Source
 from kgml.sources.display_labels import display_labels
 from kgml.tasks.task import Task
@@ -70,6 +71,7 @@ def page(
             evaluation.method, evaluation.results, evaluation.names, evaluation.folds
         ),
         cross_validated=bool(evaluation.folds),
+        reliability=reliability_chart(in_detail(evaluation.results)),
         curve=curve,
         overfitting=curve and overfitting_chart(curve),
         models=shown,
