@@ -18,6 +18,7 @@ RELEASED = "155be94"  # the commit of the last release, whose examples must keep
 BLOCK = re.compile(
     r"^(?P<skip> *<!-- not run -->\n)? *```(?P<kind>\w*)\n(?P<code>.*?)^ *```$", re.M | re.S
 )
+WRITES = re.compile(r" -o |>|--output|--report|kgml demo|^ *(?!kgml |```)\S", re.M)
 
 # A pipe may end early, as in `kgml ... | head`, but no command may fail in any other way.
 SHELL = "set -E -o pipefail; trap 'code=$?; [ $code = 141 ] || exit $code' ERR\n{}\ntrue"
@@ -61,6 +62,12 @@ def git(*arguments):
     )
 
 
+def without_repeats(old, new):
+    """The old page, less the shell blocks that the new one runs and that leave nothing behind."""
+    run_today = {block[0] for block in BLOCK.finditer(new) if block["kind"] == "sh"}
+    return BLOCK.sub(lambda b: "" if b[0] in run_today and not WRITES.search(b[0]) else b[0], old)
+
+
 def released_programs():
     """Those of the released manual, less the ones that today's manual still has and runs."""
     try:
@@ -72,9 +79,10 @@ def released_programs():
     programs = []
     for file in files:
         if read := {".md": program_of, ".ipynb": program_of_notebook}.get(Path(file).suffix):
-            program, today = read(git("show", f"{RELEASED}:{file}")), ROOT / file
-            if not (today.exists() and read(today.read_text(encoding="utf-8")) == program):
-                programs.append(pytest.param(program, id=file))
+            old = git("show", f"{RELEASED}:{file}")
+            new = (ROOT / file).read_text(encoding="utf-8") if (ROOT / file).exists() else ""
+            if not new or read(new) != read(old):
+                programs.append(pytest.param(read(without_repeats(old, new)), id=file))
     return programs
 
 
