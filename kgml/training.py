@@ -23,6 +23,7 @@ from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.display_labels import display_labels
+from kgml.sources.matching import implied_types
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.target import Target
 from kgml.tasks.task import Task, require_task
@@ -100,7 +101,8 @@ def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -
     names = Names(prefixes, display_labels(source, iris[:_MAX_LABELLED_TERMS]))
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
-    return Model(task.target, predictor, names, scope, run, ranges)
+    types = implied_types(predictor.conditions) | source.column_types
+    return Model(task.target, predictor, names, scope, run, ranges, types)
 
 
 def with_known_labels(learner: Learner, target: Target, names: Names) -> Learner:

@@ -2,6 +2,8 @@
 
 import pytest
 
+import kgml
+from kgml.cli import main
 from kgml.messages import KgmlError
 from kgml.rdf.names import Names
 from kgml.sources.tables.lists import read_entities, read_labels
@@ -47,6 +49,39 @@ def test_label_tables_as_people_save_them(read, text):
 def test_bad_label_tables_are_refused_by_cause(read, text, told):
     with pytest.raises(KgmlError, match=told):
         read(read_labels, text)
+
+
+def test_spellings_of_one_number_are_one_label(read):
+    rows = "urn:a,1.0\nurn:b,1\nurn:a,1\nurn:c,2.50\nurn:d,01\n"
+    assert list(read(read_labels, "entity,label\n" + rows).values()) == ["1", "1", "2.50", "01"]
+
+
+@pytest.mark.parametrize("name", ["said.tsv", "said.csv"])
+@pytest.mark.parametrize(
+    ("entity", "labels"),
+    [
+        ("doi:10.1000/x", ["<info:kind/0>", "<info:kind/1>"]),
+        ("geo:1,2;u=", ["<odd:a>", "<geo:0,0>"]),
+        ("http://e.org/a,'b'", ['"=1+1"', '"say \\"a,\\tb\\"\\r\\nagain"']),
+        ("urn:e:", ["-1", "2.5"]),
+    ],
+)
+def test_what_predict_writes_reads_back(tmp_path, monkeypatch, name, entity, labels):
+    monkeypatch.chdir(tmp_path)
+    triples = (
+        f"<{entity}{i}> a <urn:C>; <urn:p> {i % 2}; <urn:y> {labels[i % 2]}.\n" for i in range(20)
+    )
+    (tmp_path / "g.ttl").write_text("".join(triples))
+    assert main(["learn", "g.ttl", "--target", "urn:y", "--learner", "id3", "-o", "m.ttl"]) == 0
+    assert main(["predict", "m.ttl", "g.ttl", "--class", "urn:C", "-o", name]) == 0
+    task, again = kgml.make_task("g.ttl", target="urn:y"), kgml.make_task("g.ttl", labels=name)
+    assert again.entities == task.entities == tuple(kgml.select_entities("g.ttl", name))
+    assert [label.term for label in again.labels] == [label.term for label in task.labels]
+
+
+def test_a_label_in_a_registered_scheme_is_an_iri_where_no_graph_holds_it(read):
+    found = read(read_labels, "entity,label\ndoi:1/a,info:kind/0\ndoi:1/b,<info:kind/0>\n")
+    assert [label.term for label in found.values()] == ["info:kind/0"] * 2
 
 
 def test_rows_without_a_label_are_named(read, caplog):

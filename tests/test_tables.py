@@ -4,6 +4,7 @@ import datetime
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,10 +15,11 @@ import kgml
 from kgml._util.spreadsheet import cell, table_text
 from kgml.cli import main
 from kgml.messages import KgmlError
+from kgml.models.alignment import open_for
 from kgml.rdf.names import Names, column_iri
 from kgml.rdf.terms import literal, local_name, text_of
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.matching import align, held_out_table, is_label_table
+from kgml.sources.matching import held_out_table, is_label_table
 from kgml.sources.tables.data_tables import is_table, read_table
 from kgml.sources.tables.sheets import read_sheet
 from tests.servers import oxigraph
@@ -42,6 +44,10 @@ def save(tmp_path):
 def terms(place):
     columns = read_table(place, Names()).columns
     return {local_name(iri): list(column) for iri, column in columns.items()}
+
+
+def whole(place):
+    return read_table(place, Names()).rows, terms(place)
 
 
 def texts(place):
@@ -97,14 +103,14 @@ AS_SAVED = {
 
 @pytest.mark.parametrize("way", AS_SAVED)
 def test_a_table_as_people_save_it_reads_like_a_clean_one(save, way):
-    assert read_table(save(AS_SAVED[way], "b.CSV"), Names()) == read_table(save(CLEAN), Names())
+    assert whole(save(AS_SAVED[way], "b.CSV")) == whole(save(CLEAN))
 
 
 def test_compressed_tables_and_frames_read_like_the_file(save):
-    clean = read_table(save(CLEAN), Names())
+    clean = whole(save(CLEAN))
     frame = pd.read_csv(save(CLEAN), parse_dates=["sold"])
-    assert read_table(frame, Names()) == clean
-    assert read_table(save(gzip.compress(CLEAN.encode()), "a.csv.gz"), Names()) == clean
+    assert whole(frame) == clean
+    assert whole(save(gzip.compress(CLEAN.encode()), "a.csv.gz")) == clean
     assert is_table(frame) and is_table("a.ARFF.gz") and not is_table("a.nt.gz")
 
 
@@ -122,6 +128,8 @@ def test_the_target_is_found_in_any_letter_case(save):
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: there are 3 cells"),
         ("a,b\n1,2,3\n4,5,6\n7,8,9\n", "line 2: there are 3 cells"),
         ('a,b\n1,2\n"3,4\n5,6\n', "line 3: a cell opens with a quotation mark"),
+        ('a,b\n1,"2\n3,4\n5,"6"\n', "line 2: a cell opens with a quotation mark"),
+        ("a,b\n1,2,,\n3,4\n5,6\n7,8,,9\n", "line 5: there are 4 cells"),
         ("5.1,3.5,x\n4.9,3.0,y\n", "begins with numbers"),
         ('a,b\n"1,200",x\n900,y\n', "line 2, column a: 1,200 could be"),
         ("a;b\n900;y\n1.200;x\n", "line 3, column a: 1.200 could be"),
@@ -140,10 +148,84 @@ def test_a_workbook_is_refused_with_the_way_out(save):
         kgml.open_source(save(b"PK\3\4", "a.xlsx"))
 
 
-def test_other_columns_tell_what_a_decimal_mark_means(save):
-    assert texts(save("a;b\n1.200;0.5\n"))["a"] == ["1.2"]
-    assert texts(save("a;b\n1.200;0,5\n"))["a"] == ["1200"]
-    assert texts(save("a,b\n1.200,x\n"))["a"] == ["1.2"]
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("a,b\n1.200,x\n", "1.2"),
+        ("a;b\n1,200;x\n", "1.2"),
+        ("a;b\n1.200;x\n0.5;y\n", "1.2"),
+        ("a;b\n1.200;0,5\n", "1200"),
+        ('a,b\n"1,200",0.5\n', "1200"),
+    ],
+)
+def test_a_decimal_mark_is_the_columns_own_or_the_delimiters(save, content, value):
+    assert texts(save(content))["a"][0] == value
+
+
+@pytest.mark.parametrize("content", ["a;b\n1.200;0.5\n", 'a,b\n1.200,"0,5"\n', "a;b\n1.200;3\n"])
+def test_a_decimal_mark_in_doubt_is_settled_by_the_option(save, content):
+    with pytest.raises(KgmlError, match=r"line 2, column a: 1\.200 could be .*`decimal='\.'`"):
+        kgml.open_source(save(content))
+    for mark, value in ((".", "1.2"), (",", "1200")):
+        graph = kgml.open_source(save(content), decimal=mark).graph
+        assert graph.terms_of(graph.pairs(column_iri("a"))[1]) == [number(value)]
+    with pytest.raises(KgmlError, match="`decimal` is a point or a comma"):
+        kgml.open_source(save(content), decimal="comma")
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        ("05 23 41", number("5")),
+        ("05 3 120 2.5", number("5")),
+        ("01 02 03 10", '"01"'),
+        ("007 120 345", '"007"'),
+        ("030123 0891234 12", '"030123"'),
+    ],
+)
+def test_a_stray_zero_is_told_from_codes(save, cells, first):
+    assert terms(save("a\n" + cells.replace(" ", "\n")))["a"][0] == first
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [
+        ("Total,1999,95,drama", True),
+        ("Total,1999,,drama", True),
+        ("Total,,220,", False),
+        ("Sum:,,110,", False),
+        ("TOTAL,all,220,both", False),
+    ],
+)
+def test_totals_are_told_from_a_film_called_total(save, caplog, last, kept):
+    read = texts(save(f"film,year,minutes,genre\nUp,2009,96,comedy\nHeat,1995,124,drama\n{last}"))
+    assert read["film"] == ["Up", "Heat", "Total"][: 2 + kept]
+    assert "line 4 holds" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "01.05.1624|02.06.2024",
+        "1624/05/01|2024/06/02",
+        "1 May 1624|2 Jun 2024",
+        "01-MAY-1624|02-JUN-2024",
+        "May 1, 1624|June 2, 2024",
+        "5/1/1624 0:00|6/2/2024 0:00|6/13/2024 9:30",
+        "1624-05-01|2024-06-02T00:00+02:00",
+    ],
+)
+def test_dates_as_people_write_them(save, cells):
+    read = terms(save("a\tb\n" + "".join(f"{cell}\tx\n" for cell in cells.split("|"))))
+    assert read["a"][:2] == [literal(day, XSD + "date") for day in ("1624-05-01", "2024-06-02")]
+
+
+@pytest.mark.parametrize("first", ["x", '"two\nlines"'])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_message_names_the_line_of_the_file(save, first, end):
+    content = f"Title\n\na;b\n900;{first}\n\n;\n1.200;y\n"
+    with pytest.raises(KgmlError, match=f"line {content.count(chr(10))}, column a"):
+        kgml.open_source(save(content.replace("\n", end)))
 
 
 def test_codes_and_few_numbers_among_words_are_text(save):
@@ -278,11 +360,97 @@ def test_label_tables_are_told_from_data_tables(save):
 def test_a_model_reads_a_new_table_as_it_read_the_first(save):
     first = kgml.open_source(save(TRAIN))
     model = kgml.learn(first, kgml.make_task(first, target="ok"), "id3")
-    assert align(first, model.predictor.conditions) is first
+    assert open_for(model, first) is first
     with pytest.raises(KgmlError, match="lacks columns of the training table: Doors, size"):
         kgml.predict(model, kgml.open_source(save("<urn:a> <urn:p> 1 .", "g.ttl")), ["urn:a"])
-    source = align(kgml.open_source(save(TEST, "new.csv")), model.predictor.conditions)
+    source = open_for(model, kgml.open_source(save(TEST, "new.csv")))
+    assert open_for(model, source) is source
+    assert source.rows == open_for(model, save(TEST, "new.csv")).rows
     assert kgml.predict(model, source, source.rows).labels == ["yes", "no", "no"]
+
+
+def learned_from(save, low, high, delimiter=","):
+    """A saved model that says yes for the high cell, and the column x of a new table."""
+    rows = f"x{delimiter}ok\n" + f"{low}{delimiter}no\n{high}{delimiter}yes\n" * 10
+    source, path = kgml.open_source(save(rows)), save("", "model.ttl")
+    model = kgml.learn(source, kgml.make_task(source, target="ok"), "c45")
+    model.save(path)
+    assert kgml.load_model(path).model_.column_types == model.column_types
+    return path
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "delimiter", "new", "label"),
+    [
+        ("10.5", "900.5", ",", "x;y\n85.500;3", "no"),
+        ("10.5", "900.5", ",", "x;y\n85,500;3", "yes"),
+        ("10.5", "900.5", ",", "x;y\n950,5;3", "yes"),
+        ("10,5", "900,5", ";", "x,y\n85.500,3", "yes"),
+        ("10,5", "900,5", ";", "x;y\n85.500;2,5", "yes"),
+        ("10", "900", ",", "x\n0950", "yes"),
+        ("13/01/2024", "25/06/2024", ",", "x\n01/12/2024", "yes"),
+        ("01/13/2024", "06/25/2024", ",", "x\n01/12/2024", "no"),
+        ("01/13/2024", "06/25/2024", ",", "x\n2024-12-01", "yes"),
+        ("none", "2", ",", "x\n2.0", "yes"),
+        ("01067", "10115", ",", "x\n10115", "yes"),
+        ("01067", "10115", ",", "x\n1067", "no"),
+        ("FALSE", "TRUE", ",", "x\nTrue", "yes"),
+        ("FALSE", "TRUE", ",", "x\nFalse", "no"),
+    ],
+)
+def test_a_saved_model_reads_a_cell_in_its_training_type(
+    save, caplog, low, high, delimiter, new, label
+):
+    model, path = learned_from(save, low, high, delimiter), save(new, "new.csv")
+    caplog.clear()
+    assert kgml.predict(model, path).labels == [label]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("new", ["x;y\n85.500;2,5", "x\ty\n85.500\t1\n2,5\t1"])
+def test_a_table_that_contradicts_the_models_mark_needs_the_option(save, capsys, new):
+    arguments = ["predict", str(learned_from(save, "10.5", "900.5")), str(save(new, "new.csv"))]
+    assert main(arguments) == 1
+    assert "--decimal . or --decimal ," in " ".join(capsys.readouterr().err.split())
+    assert main([*arguments, "--decimal", ","]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split("\t")[1] == "yes"
+
+
+def test_an_open_table_keeps_no_triple_of_its_first_reading(save):
+    model, new = learned_from(save, "10,5", "900,5", ";"), save("x,y\n85.500,3", "new.csv")
+    opened = kgml.open_source(new)
+    predictions = kgml.predict(model, opened)
+    assert predictions.labels == ["yes"]
+    assert {value for *_, value in predictions.source.graph} == {number("85500"), number("3")}
+    assert {value for *_, value in opened.graph} == {number("85.5"), number("3")}
+
+
+def test_a_frame_is_read_in_the_training_types(save):
+    assert kgml.predict(learned_from(save, "10", "900"), pd.DataFrame({"x": ["950"]})).labels == [
+        "yes"
+    ]
+    frame = pd.DataFrame({"x": [1067, 10115]})
+    assert kgml.predict(learned_from(save, "01067", "10115"), frame).labels == ["no", "yes"]
+
+
+def test_a_test_table_and_a_transformer_keep_the_training_types(save):
+    first = kgml.open_source(save("x;ok\n" + "10,5;no\n900,5;yes\n" * 5))
+    new = save("X,ok\n85.500,yes\n", "new.csv")
+    source, labels = held_out_table(first, new, "ok")
+    assert (*labels, column_iri("x"), number("85500")) in set(source.graph)
+    features = kgml.GraphFeatures(first, target="ok", numeric=True).fit(first.rows)
+    features.set_params(source=new)
+    assert features.transform(kgml.open_source(new).rows).toarray().tolist() == [[85500]]
+
+
+def test_a_model_of_format_1_takes_its_types_from_its_conditions(save):
+    path = Path(__file__).parent / "fixtures" / "table-model-1.ttl"  # learned from TRAIN
+    types = kgml.load_model(path).model_.column_types
+    assert {local_name(column): each.kind for column, each in types.items()} == {
+        "Doors": "text",
+        "size": "number",
+    }
+    assert kgml.predict(path, save(TEST)).labels == ["yes", "no", "no"]
 
 
 def test_a_table_beside_an_endpoint_is_conformed_too(save):
@@ -313,15 +481,15 @@ CELLS = st.text("=+-@'\",;\t\r\n a1é", min_size=1, max_size=6).map(str.strip).f
 def test_what_kgml_writes_reads_back(tmp_path_factory, rows, delimiter):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(table_text([("one", "two"), *rows], delimiter).encode())
-    assert list(zip(*read_sheet(path).columns.values(), strict=True)) == rows
+    assert list(zip(*read_sheet(path).columns(), strict=True)) == rows
 
 
-def test_reading_tables_does_not_import_pandas(save):
+def test_a_graph_with_a_label_table_does_not_import_pandas(save):
     script = (
         "import sys, kgml; kgml.instances(sys.argv[1], labels=sys.argv[2]);"
         "sys.exit('pandas' in sys.modules)"
     )
-    files = save("entity,x\na,1\nb,2\n"), save("entity,label\na,p\nb,q\n", "labels.csv")
+    files = save("<urn:a> <urn:p> <urn:b> .", "g.nt"), save("entity,label\nurn:a,p\nurn:b,q\n")
     assert subprocess.run([sys.executable, "-c", script, *files]).returncode == 0
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError
+from kgml.models.learned import Learned
 from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.queries import query_text
@@ -20,13 +21,15 @@ def declared_prefixes(args: Namespace) -> dict[str, str]:
     return prefixes
 
 
-def source_of(args: Namespace) -> Source:
+def source_of(args: Namespace, model: Learned | None = None) -> Source:
     return open_source(
         *args.sources,
         graph=args.graph,
         language=args.language,
         prefixes=declared_prefixes(args),
         refresh=args.refresh,
+        decimal=args.decimal,
+        column_types=model.column_types if model else None,
     )
 
 

@@ -33,6 +33,7 @@ def add_sources(parser: ArgumentParser, needed: bool = True) -> None:
     add = parser.add_argument_group("reading the source").add_argument
     add("--graph", metavar="IRI", help="read only this named graph")
     add("--language", metavar="TAG", help="read text only in this language, such as en")
+    add("--decimal", metavar="MARK", help="the mark before decimals in tables, . or ,")
     add("--prefix", metavar="P=IRI", type=pair, action="append", help="declare a prefix")
     add("--refresh", action="store_true", help="ask the endpoint again, past the cache")
 

@@ -1,6 +1,6 @@
 """What the estimators share: a source, and entities and labels in any form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import fields
 from typing import Any, Self
@@ -8,13 +8,11 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator
 
 from kgml._util.checks import one_column
-from kgml.conditions import Atom
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
 from kgml.rdf.labels import Label, labels_of
 from kgml.sources import open_source
 from kgml.sources.base import Source
-from kgml.sources.matching import align
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import entity_iris
 
@@ -24,6 +22,7 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
 
     source: Any
     target: str | None
+    _opened: tuple[Any, Source] | None = None
 
     def __sklearn_clone__(self) -> Self:
         bare = copy(self)
@@ -37,13 +36,17 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.string = tags.input_tags.one_d_array = True
         return tags
 
-    def _open(self, conditions: Sequence[Atom] | None = None) -> Source:
-        """The source to learn from or, given conditions, to test them on."""
+    def _open(self) -> Source:
+        """The source to learn from, read anew."""
+        self._opened = None
+        return self._open_by(open_source)
+
+    def _open_by(self, opener: Callable[[Any], Source]) -> Source:
+        """The source is read once, and again only if `source` is set to another."""
         if self.source is None:
             raise KgmlError("There is no source. Give one to `load_model`, or set `source`.")
-        # Opened once, and again only if `source` is set to another.
-        if conditions is None or getattr(self, "_opened", [None])[0] is not self.source:
-            self._opened = self.source, align(open_source(self.source), conditions or ())
+        if self._opened is None or self._opened[0] is not self.source:
+            self._opened = self.source, opener(self.source)
         return self._opened[1]
 
     def _settings(self) -> FeatureSettings:

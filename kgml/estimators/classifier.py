@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -162,13 +163,13 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         return self.model_
 
     def _own_source(self) -> Source | None:
-        if self.source is None:
-            return None
-        return open_for(self._exported(), self._open(self._exported().predictor.conditions))
+        return None if self.source is None else self._aligned()
+
+    def _aligned(self) -> Source:
+        return self._open_by(partial(open_for, self._exported()))
 
     def _predictions(self, X: Any) -> Predictions:
-        model = self._exported()
-        return predict(model, self._open(model.predictor.conditions), one_column(X, "entities"))
+        return predict(self._exported(), self._aligned(), one_column(X, "entities"))
 
 
 def load_model(path: ModelLike, source: "SourceLike | None" = None) -> GraphClassifier:

@@ -11,6 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from kgml.estimators.base import OnGraph, labels_for, present_entities
 from kgml.features.feature_set import Values, choose_features, require_room
+from kgml.sources import open_source
+from kgml.sources.base import Source
+from kgml.sources.matching import align
 
 
 class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
@@ -68,12 +71,16 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "features_")
-        source = self._open(self.features_.quantities + self.features_.conditions)
+        source = self._open_by(self._aligned)
         return self._output(self.features_.values(source, present_entities(X, source)), X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         check_is_fitted(self, "features_")
         return np.array(self.features_.headers, object)
+
+    def _aligned(self, source: Any) -> Source:
+        opened = open_source(source, column_types=self.column_types_)
+        return align(opened, self.features_.quantities + self.features_.conditions)
 
     def _fit(self, X: Any, y: Any) -> Values:
         source = self._open()
@@ -84,6 +91,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         self.features_, values = choose_features(
             source, entities, labels, target, self._settings(), self.numeric
         )
+        self.column_types_ = source.column_types
         return values
 
     def _output(self, values: Values, X: Any) -> Any:

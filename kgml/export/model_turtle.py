@@ -76,6 +76,7 @@ class _Writer(Document):
             steps = lines("kgml:step", map(self._step, path, range(len(path))))
             kinds = each("kgml:range", map(self.term, sorted(model.ranges.get(path, ()))))
             self.say(self._path(path), "a kgml:Path", steps, kinds)
+        self._column_types()
         self._names()  # last and never empty, so that a file that is cut anywhere lacks something
 
     def _predictor(self, predictor: Predictor) -> None:
@@ -249,6 +250,19 @@ class _Writer(Document):
         else:
             along = ["kgml:anyPredicate true", each("kgml:except", map(self.term, step.excluded))]
         return blank(f"kgml:position {position}", *along, "kgml:inverse true" * step.inverse)
+
+    def _column_types(self) -> None:
+        columns = [
+            blank(
+                f"kgml:predicate {self.term(predicate)}",
+                f"kgml:holds {quoted(kind)}",
+                f"kgml:format {quoted(form)}" if form else "",
+            )
+            for predicate, (kind, form) in sorted(self._model.column_types.items())
+        ]
+        if columns:
+            self.heading("How it reads a table")
+            self.say(":model", lines("kgml:column", columns))
 
     def _names(self) -> None:
         names = self._model.names

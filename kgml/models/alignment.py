@@ -9,8 +9,12 @@ from kgml.sources.matching import align
 
 
 def open_for(model: Learned, source: SourceLike) -> Source:
-    """The source, with the model's prefixes, and with tables read as they were in training."""
-    return align(with_prefixes_of(model, source), model.predictor.conditions)
+    """The source, with the model's prefixes, and with tables read as they were in training.
+
+    A source that needs no change, as one that this has returned, is returned as it is.
+    """
+    opened = with_prefixes_of(model, open_source(source, column_types=model.column_types))
+    return align(opened, model.predictor.conditions)
 
 
 def with_prefixes_of(model: Learned, source: SourceLike) -> Source:

@@ -11,6 +11,7 @@ from kgml.models.predictors import Predictor, as_tree
 from kgml.models.trees import Tree
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
+from kgml.sources.tables.columns import ColumnType
 from kgml.tasks.target import Target
 from kgml.truth.ranges import Ranges
 
@@ -46,6 +47,7 @@ class Learned:
     scope: AtLeast | None = None  # membership of the task's class, if it had one
     run: Run = field(default_factory=lambda: Run("tree"))
     ranges: Ranges = field(default_factory=dict)  # of a tree's paths, as training found them
+    column_types: Mapping[str, ColumnType] = field(default_factory=dict)  # by predicate
 
     @property
     def labels(self) -> tuple[Label, ...]:

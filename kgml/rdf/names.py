@@ -33,6 +33,11 @@ class Iris(Protocol):
     def has_scheme_of(self, iri: str) -> bool: ...
 
 
+def has_registered_scheme(text: str) -> bool:
+    prefix, _, rest = text.partition(":")
+    return prefix in _SCHEMES and re.fullmatch(r"\S+", rest) is not None
+
+
 def column_iri(header: str) -> str:
     """The predicate of a data table's column."""
     return COLUMN + quote(header, safe="")

@@ -8,18 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 from kgml._util.progress import stage
 from kgml.files import FilePath, user_path
-from kgml.messages import KgmlError, command, did_you_mean
+from kgml.messages import KgmlError, command, did_you_mean, option
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
 from kgml.sources.base import Profile, Source
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
 from kgml.sources.memory import MemorySource
 from kgml.sources.queries import query_text
 from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 from kgml.sources.snapshots import SnapshotSource, read_header
-from kgml.sources.tables.data_tables import is_table, load_table
+from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, read_table
+from kgml.sources.tables.numbers import MARKS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +42,8 @@ def open_source(
     language: str | None = None,
     prefixes: Mapping[str, str] | None = None,
     refresh: bool = False,
+    decimal: str | None = None,
+    column_types: ColumnTypes | None = None,
 ) -> Source:
     """Open sources as one graph. Other functions do so too, but read the files at each call.
 
@@ -48,6 +54,8 @@ def open_source(
         language: The language of the text to read; "" is all.
         prefixes: More prefixes, for names and for queries.
         refresh: Whether to ask an endpoint again for what is cached.
+        decimal: "." or ",": the mark before decimals, for cells such as 1.200 in table files.
+        column_types: A model's `column_types`, to read tables as its training table was read.
 
     Raises:
         KgmlError: If a source is missing or can't be read.
@@ -65,10 +73,12 @@ def open_source(
     ]
     if not places:
         raise KgmlError("No source was given. Name an RDF file, a table or an endpoint.")
-    prefixes = prefixes or {}
+    if decimal not in (None, *MARKS):
+        raise KgmlError(option("decimal"), f" is a point or a comma, not {decimal!r}.")
+    prefixes, types = prefixes or {}, column_types or {}
     if any(isinstance(place, Source) for place in places):
         if len(places) == 1 and graph is None and not refresh:
-            return _adjusted(places[0], language, prefixes)
+            return _typed(_adjusted(places[0], language, prefixes), types)
         # An open source is opened again with the others, in the way that it was before.
         first = next(place for place in places if isinstance(place, Source))
         language = first.profile.language if language is None else language
@@ -79,8 +89,50 @@ def open_source(
         return _adjusted(WordNetSource(refresh), language, prefixes)
     if graph and ":" in graph:
         graph = Names().with_prefixes(prefixes).expand(graph)
-    source = _open(places, graph, prefixes, refresh)
-    return _adjusted(source, language, {})
+    source = _open(places, graph, prefixes, refresh, decimal, types)
+    return _typed(_adjusted(source, language, {}), types)
+
+
+def with_tables(source: Source, tables: Sequence[DataTable], *more: DataTable) -> Source:
+    """The source with its tables read in another way, and with the triples of `more` too."""
+    if tuple(tables) == source.tables and not more:
+        return source
+    changed = copy(source)
+    changed.tables = tuple(tables)
+    pairs = zip(source.tables, tables, strict=True)
+    if not more and all(old.has_triples_of(new) for old, new in pairs):
+        return changed
+    changed.graph = _without_tables(source)
+    added = changed.graph if source.server is None else Graph()
+    for table in (*tables, *more):
+        table.add_to(added)
+    changed.names = source.names.with_columns([*changed.graph.predicates, *added.predicates])
+    if source.server is None:
+        return changed
+    return open_source(changed, MemorySource("table", added, source.names, source.profile))
+
+
+def _without_tables(source: Source) -> Graph:
+    """A copy of the graph, with the same ids."""
+    old, graph = source.graph, Graph()
+    triples = old.coded()
+    for table in source.tables:
+        columns = [old.step_id(Step(predicate)) // 2 for predicate in table.columns]
+        own = np.isin(triples[:, 1], columns) & np.isin(triples[:, 0], old.find(table.rows))
+        triples = triples[~own]
+    graph.intern_predicates(old.predicates)
+    graph.intern(old.terms)
+    triples[:, 1] += len(old.terms)
+    graph.add_coded([*old.terms, *old.predicates], triples)
+    return graph
+
+
+def _typed(source: Source, types: ColumnTypes) -> Source:
+    tables = [table.typed(types, source.names) for table in source.tables]
+    for table, before in zip(tables, source.tables, strict=True):
+        if table is not before:
+            table.tell_doubts(before)
+    return with_tables(source, tables)
 
 
 def query(source: SourceLike, query: FilePath) -> "Result":
@@ -108,7 +160,12 @@ def query(source: SourceLike, query: FilePath) -> "Result":
 
 
 def _open(
-    places: Sequence[Any], named_graph: str | None, prefixes: Mapping[str, str], refresh: bool
+    places: Sequence[Any],
+    named_graph: str | None,
+    prefixes: Mapping[str, str],
+    refresh: bool,
+    decimal: str | None,
+    types: ColumnTypes,
 ) -> Source:
     addresses = [address for place in places if (address := address_of(place, named_graph))]
     if len(set(addresses)) > 1:
@@ -117,10 +174,9 @@ def _open(
             command("query"),
             " and a CONSTRUCT, and give that file.",
         )
-    triples, declared, rows = Graph(), dict[str, str](), list[str]()
+    triples, declared, tables = Graph(), dict[str, str](), list[DataTable]()
     files_graph = None if addresses else named_graph
     local = [place for place in places if isinstance(place, Source) or not address_of(place, None)]
-    tables = [place for place in local if is_table(place)]
     files = [_path(place, refresh) for place in local if _is_text(place) and not is_table(place)]
     snapshots = {path: header for path in files if (header := read_header(path))}
     for path, header in snapshots.items():
@@ -131,13 +187,14 @@ def _open(
     for place in local:
         if isinstance(place, Source):
             _copy_triples(place, triples)
-            rows += place.rows
+            tables += place.tables
         elif not _is_text(place) and not is_table(place):
             declared |= load_rdflib(_as_rdflib(place), triples, files_graph)
     known = addresses[0].prefixes if addresses else {}
     names = Names(iris=triples).with_prefixes({**declared, **dict(known), **prefixes})
-    for place in tables:
-        rows += load_table(place, triples, names)
+    for place in filter(is_table, local):
+        tables.append(read_table(place, names, decimal, types))
+        tables[-1].add_to(triples)
     names = names.with_columns(triples.predicates)
 
     name = ", ".join(map(_title, places))
@@ -153,7 +210,8 @@ def _open(
         source = SnapshotSource(name, triples, names, profile, headers, mentioned, alone)
     else:
         source = MemorySource(name, triples, names, Profile())
-    source.rows = tuple(dict.fromkeys(rows))
+    source.tables = tuple(tables)
+    source.rows = tuple(dict.fromkeys(row for table in tables for row in table.rows))
     return source
 
 

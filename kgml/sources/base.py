@@ -15,6 +15,8 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.terms import Term
 from kgml.rdf.vocabulary import EQUIVALENT_CLASS, SUBCLASS_OF, TYPE
+from kgml.sources.tables.columns import ColumnType
+from kgml.sources.tables.data_tables import DataTable
 
 if TYPE_CHECKING:
     from rdflib.query import Result
@@ -81,6 +83,13 @@ class Source(ABC):
         self.names = names
         self.profile = profile
         self.rows: tuple[str, ...] = ()  # the entities that are rows of tables, in order
+        self.tables: tuple[DataTable, ...] = ()  # kept, so that a model can have them read its way
+
+    @property
+    def column_types(self) -> dict[str, ColumnType]:
+        """By predicate, how the tables' columns that hold anything were read."""
+        columns = (item for table in reversed(self.tables) for item in table.columns.items())
+        return {predicate: column.type for predicate, column in columns if any(column.terms)}
 
     @abstractmethod
     def query(self, text: str) -> "Result":

@@ -1,77 +1,45 @@
-"""Reading a second table as the first was read: for a test set, or for a saved model.
+"""A second table beside the training table: a test set, or a table for a saved model.
 
-A table is typed from its own cells, so the codes 1 and 2 may be text in one and numbers in the
-next, and its headers may differ in letter case. Left alone, every such condition would be false.
+It is read in the training table's column types. What is left to match here is how its headers and
+codes are spelled, since a condition on `"2"` is false of `2.0`.
 """
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from kgml._util.arrays import distinct, factorize
+from kgml._util.arrays import distinct
 from kgml.conditions import Atom
 from kgml.conditions.reads import reads_of
 from kgml.files import suffix_of
 from kgml.messages import KgmlError, option, some_of
-from kgml.rdf.graph import Graph
 from kgml.rdf.labels import Label, label_of_term
-from kgml.rdf.literals import measure
+from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, is_literal, local_name, text_of
 from kgml.rdf.vocabulary import COLUMN
-from kgml.sources import open_source
+from kgml.sources import with_tables
 from kgml.sources.base import Source
-from kgml.sources.memory import MemorySource
-from kgml.sources.tables.cells import as_number
+from kgml.sources.tables.columns import TEXT, Column, ColumnType
 from kgml.sources.tables.data_tables import DataTable, read_table, title_of
 from kgml.sources.tables.lists import one_label_each, read_labels
+from kgml.sources.tables.numbers import numbers_in
 from kgml.sources.tables.sheets import find_sheet, sheet_text
 
-
-@dataclass
-class _Known:
-    """What a column held in training."""
-
-    texts: set[Term] = field(default_factory=set)
-    scales: set[str] = field(default_factory=set)
-
-    def respell(self, terms: Sequence[Term], column: str) -> list[Term]:
-        """The terms as training would have read the same cells."""
-        texts = sorted(self.texts, reverse=True)
-        codes = {as_number(text_of(term)): term for term in texts}
-        truths = {term.lower(): term for term in texts if term.lower() in ('"true"', '"false"')}
-
-        def respelled(term: Term) -> Term:
-            if term in self.texts:
-                return term
-            number = as_number(text_of(term)) if self.scales and term.endswith('"') else None
-            return codes.get(term) or truths.get(term.lower()) or number or term
-
-        result = [respelled(term) if texts or term[-1:] == '"' else term for term in terms]
-        measures = filter(None, map(measure, filter(is_literal, result)))
-        if self.scales and not any(scale in self.scales for scale, _ in measures):
-            new = (text_of(term) for term in result if term not in self.texts)
-            strange = [text for text in new if any(map(str.isdigit, text))]
-            if strange:
-                raise KgmlError(
-                    f"The column {column} held {min(self.scales)}s in training, but here it has"
-                    f" {some_of(strange)}. Write numbers as -1234.5, and dates as 2024-01-31."
-                )
-        return result
+Needed = Mapping[str, Collection[Term]]  # by column, the texts that training knew
 
 
 def is_label_table(source: Source, place: Any) -> bool:
     """Whether a test file only labels the source's entities, rather than bringing its own rows."""
-    known = {local_name(predicate).casefold() for predicate in _columns(source.graph)}
+    known = {local_name(predicate).casefold() for predicate in source.names.columns}
     if not isinstance(place, str | os.PathLike) or suffix_of(place) == ".arff":
         return False
     if not known:
         return True
     sheet = find_sheet(place, sheet_text(place), "entity", "label")
-    return bool(sheet and not known & ({name.casefold() for name in sheet.columns} - {"label"}))
+    return bool(sheet and not known & ({name.casefold() for name in sheet.headers} - {"label"}))
 
 
 def held_out_table(
@@ -90,22 +58,13 @@ def held_out_table(
             f"{title} is a data table. Name the column of its labels with ", option("target"), "."
         )
     target = source.names.expand(target)
-    known: defaultdict[str, _Known] = defaultdict(_Known)
-    for predicate in _columns(graph):
-        column = known[predicate]
-        for term in graph.terms_of(distinct(graph.pairs(predicate)[1])):
-            if scale := is_literal(term) and measure(term):
-                column.scales.add(scale[0])
-            else:
-                column.texts.add(term)
-
-    table = read_table(place, source.names)
-    columns = {}
-    for predicate, own in _pair(known.keys() | {target}, table.columns, title).items():
-        terms = [term for term in dict.fromkeys(table.columns[own]) if term]
-        respelled = known[predicate].respell(terms, local_name(own))
-        change: dict[Term | None, Term] = dict(zip(terms, respelled, strict=True))
-        columns[predicate] = list(map(change.get, table.columns[own]))
+    needed = {target: list[Term]()} | {
+        predicate: [t for t in graph.terms_of(distinct(graph.pairs(predicate)[1])) if _is_text(t)]
+        for predicate in sorted(source.names.columns)
+    }
+    decimal = source.tables[0].marks.chosen if source.tables else None
+    table = _matched(read_table(place, source.names, decimal, source.column_types), needed)
+    _require_columns(needed, table.columns, title)
     trained = set(graph.terms_of(graph.pairs(target)[0]))
     if both := [row for row in table.rows if row in trained]:
         raise KgmlError(
@@ -114,65 +73,79 @@ def held_out_table(
             option("folds"),
             ".",
         )
-    labels = [label_of_term(term) if term else None for term in columns.pop(target)]
+    labels = [label_of_term(term) if term else None for term in table.columns[target]]
     found = one_label_each(title, table.rows, labels, source.names)
-    return _extended(source, [DataTable(table.rows, dict(columns))]), found
+    features = {predicate: table.columns[predicate] for predicate in needed if predicate != target}
+    return with_tables(source, source.tables, replace(table, columns=features)), found
 
 
 def align(source: Source, conditions: Iterable[Atom]) -> Source:
     """The source, or a copy whose tables are spelled as the conditions expect."""
-    known: defaultdict[str, _Known] = defaultdict(_Known)
+    needed: defaultdict[str, set[Term]] = defaultdict(set)
     for read in reads_of(*conditions):
         if isinstance(step := read.path[0], Step) and step.predicate.startswith(COLUMN):
-            column = known[step.predicate]
-            if read.term:
-                column.texts.add(read.term)
-            elif read.scale and len(read.path) == 1:
-                column.scales.add(read.scale)
-    if not source.rows and any(map(source.has_predicate, known)):
+            needed[step.predicate].update([read.term] if read.term else [])
+    if not source.tables and any(map(source.has_predicate, needed)):
         return source  # a table that is now RDF
-    graph, added = source.graph, []
-    present = _columns(graph) if source.rows else []
-    for predicate, own in _pair(known, present, source.name).items():
-        rows, cells = graph.pairs(own)
-        values, position = factorize(cells)
-        terms = graph.terms_of(values)
-        respelled = known[predicate].respell(terms, local_name(own))
-        if predicate != own or respelled != terms:
-            column_terms = list(map(respelled.__getitem__, position.tolist()))
-            added.append(DataTable(graph.terms_of(rows), {predicate: column_terms}))
-    # The first spelling may stay, since no condition is true of it.
-    return _extended(source, added) if added else source
+    tables = [_matched(table, needed) for table in source.tables]
+    present = {predicate for table in tables for predicate in table.columns}
+    _require_columns(needed, present | source.names.columns if tables else (), source.name)
+    return with_tables(source, tables)
 
 
-def _extended(source: Source, tables: Sequence[DataTable]) -> Source:
-    """A copy of the source, with more cells."""
-    here = source.server is None
-    extended = (
-        copy(source) if here else MemorySource("table", Graph(), source.names, source.profile)
-    )
-    extended.graph = deepcopy(extended.graph)
-    for table in tables:
-        table.add_to(extended.graph)
-    return extended if here else open_source(source, extended)
+def implied_types(conditions: Iterable[Atom]) -> dict[str, ColumnType]:
+    """What conditions show of their columns: for a model of format 1, or of a table in RDF."""
+    types: dict[str, ColumnType] = {}
+    for read in reads_of(*conditions):
+        if isinstance(step := read.path[-1], Step) and step.predicate.startswith(COLUMN):
+            if read.scale in (NUMBER, DATE):
+                types[step.predicate] = ColumnType(read.scale)
+            elif read.term:
+                types.setdefault(step.predicate, ColumnType(TEXT))
+    return types
 
 
-def _columns(graph: Graph) -> list[str]:
-    return [predicate for predicate in graph.predicates if predicate.startswith(COLUMN)]
-
-
-def _pair(wanted: Collection[str], present: Collection[str], title: str) -> Mapping[str, str]:
-    """For each column of training, the one that stands for it here."""
-    folded = {local_name(predicate).casefold(): predicate for predicate in sorted(present)}
-    pairs = {
-        predicate: predicate
-        if predicate in present
-        else folded.get(local_name(predicate).casefold(), "")
-        for predicate in sorted(wanted)
-    }
-    if missing := [local_name(predicate) for predicate, own in pairs.items() if not own]:
+def _require_columns(needed: Needed, present: Collection[str], title: str) -> None:
+    if missing := [local_name(p) for p in sorted(needed) if p not in present]:
         raise KgmlError(
             f"{title} lacks columns of the training table: {some_of(missing, 10)}."
             " Add them, even if empty, or correct the header."
         )
-    return pairs
+
+
+def _matched(table: DataTable, needed: Needed) -> DataTable:
+    table = table.spelled(needed)
+    columns = {
+        predicate: _respelled(column, needed[predicate], local_name(predicate))
+        if predicate in needed
+        else column
+        for predicate, column in table.columns.items()
+    }
+    return table if columns == table.columns else replace(table, columns=columns)
+
+
+def _respelled(column: Column, known: Collection[Term], header: str) -> Column:
+    """Spreadsheets and pandas save the code 02 as 2 or 2.0, and TRUE as True."""
+    kind, known = column.type.kind, set(known)
+    if kind != TEXT and all(map(_is_text, filter(None, column.terms))):
+        new = (text_of(term) for term in column.terms if term and term not in known)
+        if strange := [text for text in new if any(map(str.isdigit, text))]:
+            raise KgmlError(
+                f"The column {header} held {kind}s in training, but here it has"
+                f" {some_of(strange)}. Write numbers as -1234.5, and dates as 2024-01-31."
+            )
+    codes = {_code(term): term for term in sorted(known, reverse=True)}
+    if not codes.keys() - {None}:
+        return column
+    codes.pop(None, None)
+    terms = [t if not t or t in known else codes.get(_code(t), t) for t in column.terms]
+    return column if terms == column.terms else replace(column, terms=terms)
+
+
+def _code(term: Term) -> float | str | None:
+    text = text_of(term).lower()
+    return text if text in ("true", "false") else numbers_in([text], ".").get(text)
+
+
+def _is_text(term: Term) -> bool:
+    return not is_literal(term) or term.endswith('"')

@@ -39,7 +39,7 @@ def run(args: Namespace) -> None:
 def _rules(model: Model, args: Namespace) -> str:
     source = entities = None
     if args.sources:
-        source = open_for(model, source_of(args))
+        source = open_for(model, source_of(args, model))
         if args.entities or args.of_class or args.sample or source.rows:
             entities = entities_for(model, source, args.entities, args.of_class, args.sample)
     elif args.entities:

@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
         raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
     model = read_model(args.model)
     predictions = predict(
-        model, source_of(args), args.entities, of_class=args.of_class, sample=args.sample
+        model, source_of(args, model), args.entities, of_class=args.of_class, sample=args.sample
     )
     if args.least_certain:
         predictions = least_certain(predictions)

@@ -49,6 +49,9 @@ from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
 from kgml.rdf.text import words_in
 from kgml.rdf.vocabulary import KGML, XSD
+from kgml.sources.matching import implied_types
+from kgml.sources.tables.columns import TEXT, ColumnType
+from kgml.sources.tables.numbers import MARKS
 from kgml.tasks.target import Classes
 
 T = TypeVar("T")
@@ -65,9 +68,13 @@ class ModelReader(Statements):
         scope = self.maybe(model, "scope")
         run = self.one(model, "prov:wasGeneratedBy")
         target = self.maybe(self.one(run, "mls:achieves"), "target")
+        predictor = self._predictor(self.one(model, "predictor"))
+        types = dict(map(self._column_type, self.all(model, "column")))
+        if self.whole(model, "formatVersion") == 1:
+            types = implied_types(predictor.conditions)
         return Model(
             Classes(values, None if target is None else term_in(target)),
-            self._predictor(self.one(model, "predictor")),
+            predictor,
             self._names(self.one(model, "names")),
             None if scope is None else self._at_least(scope, "its scope"),
             self._run(run),
@@ -76,7 +83,15 @@ class ModelReader(Statements):
                 for path in self.of_kind("Path")
                 if (kinds := self.all(path, "range"))
             },
+            types,
         )
+
+    def _column_type(self, column: RdfNode) -> tuple[str, ColumnType]:
+        kind = self.text(column, "holds")
+        form = self.text(column, "format") if self.all(column, "format") else None
+        known = kind in (DATE, TEXT) or (kind == NUMBER and form in (None, *MARKS))
+        require(known, "a column is of an unknown type")
+        return self.term(column, "predicate"), ColumnType(kind, form)
 
     def _predictor(self, predictor: RdfNode) -> Predictor:
         kinds, nodes = self.kinds(predictor), defaultdict(list)

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kgml._util.text import tidy_header
 from kgml.files import FilePath
 from kgml.messages import KgmlError
 from kgml.rdf.names import Names
-from kgml.sources.tables.cells import Column, date_term, number_term, text_term
+from kgml.sources.tables.cells import date_term, text_term
+from kgml.sources.tables.columns import Column, declared_column
+from kgml.sources.tables.numbers import number_term
 from kgml.sources.tables.sheets import require_distinct, sheet_text
 
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\s,{}%]+""")
@@ -113,4 +117,5 @@ def _terms(path: FilePath, attribute: _Attribute, values: Sequence[Any], names: 
             ) from error
     else:
         terms = [text_term(value, names) for value in distinct]
-    return list(map(dict(zip(distinct, terms, strict=True)).get, values))
+    code = {value: position for position, value in enumerate(distinct, 1)}
+    return declared_column([None, *terms], np.array([code.get(value, 0) for value in values]))

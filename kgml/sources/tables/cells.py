@@ -1,52 +1,31 @@
 """What a table's cells mean: numbers, dates, IRIs or text. A column is read as a whole."""
 
-import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
 
 from kgml._util.text import tidy
-from kgml.messages import KgmlError, Note, warn
-from kgml.rdf.literals import REAL
+from kgml.messages import KgmlError, Note, option
+from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, literal
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.tables.sheets import Sheet
+from kgml.sources.tables.columns import EMPTY, TEXT, Cells, Column, ColumnType, place_of
+from kgml.sources.tables.numbers import Marks, are_codes, number_term, numbers_in
 
-Column = Sequence[Term | None]  # by row
 Reading = dict[str, Term | None]  # by distinct cell
 
-EMPTY = ("", "?")
 # Among numbers and dates these mean "no value". Among words, NA may be Namibia.
 _NO_VALUE = re.compile(r"(?i)n/?a|nan|null|none|[-–—.]|[+-]?inf(inity)?|#[A-Z/0]+[!?]?")
-_PLAIN = re.compile(REAL)
-_CODE = re.compile("0[0-9]+")
-_SPELLINGS = {  # by decimal mark
-    ".": re.compile(rf"{REAL}|[+-]?[1-9][0-9]{{0,2}}([, '][0-9]{{3}})+([.][0-9]+)?"),
-    ",": re.compile(
-        rf"{REAL.replace('[.]', ',')}|[+-]?[1-9][0-9]{{0,2}}([. '][0-9]{{3}})+(,[0-9]+)?"
-    ),
-}
-_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-_DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
-_TIMES = ("", " %H:%M", " %H:%M:%S")
 _ISO_DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# The orders that people use: nobody writes 2024/31/01 or 01.31.2024.
+_DATE_ORDER = re.compile(r"%Y\W%m\W%d|%d\W+%[mbB]\W+%Y|(%m[-/]|%[bB]\W+)%d\W+%Y")
 _LIKE_A_MEASURE = re.compile(r"[-+($€£¥ ]*[0-9][-0-9.,/ ]*([)%$€£¥]| [^\W\d]{1,3})?")
 _FEW = 5  # a column with no more numbers than this, beside words, is a set of categories
-
-
-def number_term(number: float) -> Term | None:
-    """One spelling for each number, so that 12 and 12.0 are the same label."""
-    if isinstance(number, int) or (number.is_integer() and abs(number) < 2**53):
-        return f'"{int(number)}"^^{XSD}integer'
-    return f'"{number!r}"^^{XSD}double' if math.isfinite(number) else None
-
-
-def as_number(text: str) -> Term | None:
-    """The number that the text spells plainly, if it does."""
-    return _plain_number(text) if _PLAIN.fullmatch(text) else None
 
 
 def date_term(moment: datetime) -> Term:
@@ -60,142 +39,112 @@ def text_term(text: str, names: Names) -> Term:
     return names.iri_in(text) or literal(tidy(text))
 
 
-def typed_columns(sheet: Sheet, names: Names) -> dict[str, Column]:
-    distinct = {
-        header: [cell for cell in dict.fromkeys(cells) if cell not in EMPTY]
-        for header, cells in sheet.columns.items()
-    }
-    numbers = {header: _numbers_in(cells) for header, cells in distinct.items()}
-    # A column that can be read in one way only tells how the others are meant.
-    marks = {next(iter(ways)) for ways in numbers.values() if len(ways) == 1}
-    columns: dict[str, Column] = {}
-    for header, cells in sheet.columns.items():
-        tell = partial(_about, sheet, header)
-        read = _choose(numbers[header], marks, sheet.delimiter, tell) or _dates(distinct[header])
-        reading = _complete(read, distinct[header], names, tell)
-        columns[header] = list(map(reading.get, cells))
-    return columns
+def read_column(
+    title: str, cells: Cells, names: Names, marks: Marks, known: ColumnType | None = None
+) -> Column:
+    """The column in the type that it had in training, or else in the type that most cells have."""
+    codes, distinct = cells.factorize()
+    written, place = list(map(str, distinct.tolist())), partial(place_of, title, cells)
+    values, (kind, form) = [v for v in written if v not in EMPTY], known or (None, None)
+    read: Reading = {}
+    found, doubtful = ColumnType(TEXT), None
+    if kind == NUMBER or not (known or are_codes(values)):
+        mark, doubtful = marks.settle(values, known and (form or "."), trained=form is not None)
+        numbers = numbers_in(values, mark or ".")
+        read = dict(zip(numbers, map(number_term, numbers.values()), strict=True))
+        found = ColumnType(NUMBER, mark)
+    if kind == DATE or not (known or _mostly(read, values)):
+        (read, form), doubtful = _dates(values, form), None
+        found = ColumnType(DATE, form)
+    odd = _with_value(value for value in values if value not in read)
+    doubt: Note | KgmlError | None
+    if kind == TEXT or not (known or (_mostly(read, values) and (len(read) > _FEW or not odd))):
+        doubt = None if known else _text_note(place, values, odd if _mostly(read, values) else [])
+        found, doubtful, read, odd = ColumnType(TEXT), None, {}, values
+    else:
+        doubt = _odd_note(place(odd[0]), odd) if odd else None
+    if doubtful:
+        doubt = KgmlError(
+            f"{place(doubtful)}: {doubtful} could be a fraction or thousands."
+            " Name the mark that stands before decimals: ",
+            option("decimal", "."),
+            " or ",
+            option("decimal", ","),
+            ".",
+        )
+    read |= {value: text_term(value, names) for value in odd}
+    return Column(list(map(read.get, written)), codes, known or found, cells, doubt)
 
 
-def note_lookalikes(place: str, values: Iterable[str]) -> None:
-    """Name values that differ only as slips of typing do. They stay different."""
+def lookalike_note(place: str, values: Iterable[str]) -> Note | None:
+    """Names values that differ only as slips of typing do. They stay different."""
     seen: dict[str, str] = {}
     for value in values:
         plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
         if len(plain) > 1 and seen.setdefault(plain, value) != value:
-            warn(
-                Note(
-                    f"{place}: {seen[plain]!r} and {value!r} count as different values."
-                    " Spell them alike if they are one."
-                )
+            return Note(
+                f"{place}: {seen[plain]!r} and {value!r} count as different values."
+                " Spell them alike if they are one."
             )
-            return
+    return None
 
 
-def _about(sheet: Sheet, header: str, cell: str) -> str:
-    return f"{sheet.name}, line {sheet.lines[sheet.columns[header].index(cell)]}, column {header}"
+def _mostly(read: Reading, values: Sequence[str]) -> bool:
+    return 2 * len(read) > len(values) or (bool(read) and 2 * len(read) > len(_with_value(values)))
 
 
-def _plain_number(text: str) -> Term | None:
-    whole = len(text) < 100 and text.lstrip("+-").isdigit()
-    return number_term(int(text) if whole else float(text))
+def _with_value(values: Iterable[str]) -> list[str]:
+    return [value for value in values if not _NO_VALUE.fullmatch(value)]
 
 
-def _numbers_in(cells: Collection[str]) -> dict[str, Reading]:
-    """The cells that are numbers, under each decimal mark that reads the most of them."""
-    if any(map(_CODE.fullmatch, cells)):  # 007 is a code
-        return {}
-    if all(map(_PLAIN.fullmatch, cells)):
-        plain: Reading = dict(zip(cells, map(_plain_number, cells), strict=True))
-        if "." not in "".join(cells):
-            return {".": plain, ",": plain}
-        if not all(map(_SPELLINGS[","].fullmatch, cells)):
-            return {".": plain}
-    spelled = {
-        cell: cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
-        for cell in cells
-    }
-    ways = {
-        mark: {
-            cell: _plain_number(text.translate(_TO_PLAIN[mark]))
-            for cell, text in spelled.items()
-            if pattern.fullmatch(text)
+def _dates(values: Sequence[str], expected: str | None) -> tuple[Reading, str | None]:
+    """The dates, in the format that reads the most. None, if day and month can't be told apart."""
+    from pandas.tseries.api import guess_datetime_format
+
+    first = [value for value in values[:5] if len(value) < 40 and re.search("[0-9]{4}", value)]
+    with warnings.catch_warnings(action="ignore"):  # pandas warns where `dayfirst` can't hold
+        guesses = {
+            guess_datetime_format(value.title(), dayfirst=dayfirst) or ""
+            for value in first
+            if not _ISO_DAY.match(value)
+            for dayfirst in (False, True)
         }
-        for mark, pattern in _SPELLINGS.items()
-    }
+    guesses |= {form.replace("%B", "%b") for form in guesses}  # May is both
+    forms = [expected, None, *sorted(filter(_DATE_ORDER.match, guesses))]
+    ways = {form: _dates_in(values, form) for form in dict.fromkeys(forms)}
     most = max(map(len, ways.values()))
-    return {m: way for m, way in ways.items() if len(way) == most} if _mostly(most, cells) else {}
+    best = [form for form, way in ways.items() if len(way) == most]
+    best = [form for form in best if form and expected and form[:2] == expected[:2]] or best
+    return (ways[best[0]], best[0]) if ways[best[0]] == ways[best[-1]] else ({}, None)
 
 
-def _mostly(read: int, cells: Collection[str]) -> bool:
-    return 2 * read > len(cells) or (read > 0 and 2 * read > len(_with_value(cells)))
+def _dates_in(values: Iterable[str], form: str | None) -> Reading:
+    # Python's parsers take any year and any mix of time zones, and pandas' don't.
+    read: Reading = {}
+    for value in values if form else filter(_ISO_DAY.match, values):
+        with suppress(ValueError, re.error):
+            moment = datetime.strptime(value, form) if form else datetime.fromisoformat(value)
+            read[value] = date_term(moment)
+    return read
 
 
-def _with_value(cells: Iterable[str]) -> list[str]:
-    return [cell for cell in cells if not _NO_VALUE.fullmatch(cell)]
-
-
-def _choose(
-    ways: dict[str, Reading], marks: set[str], delimiter: str, tell: Callable[[str], str]
-) -> Reading:
-    if len(ways) < 2 or ways["."] == ways[","]:
-        return next(iter(ways.values()), {})
-    if len(marks) == 1:
-        return ways[min(marks)]
-    cell = next(cell for cell, term in ways["."].items() if ways[","].get(cell) != term)
-    usual = "," if delimiter == ";" else "."
-    if usual in cell:
-        return ways[usual]
-    raise KgmlError(
-        f"{tell(cell)}: {cell} could be a fraction or thousands, and no other number tells which."
-        f" Write numbers without a mark between thousands, and with {usual!r} before decimals."
+def _odd_note(place: str, odd: Sequence[str]) -> Note:
+    return Note(
+        f"{place}: {odd[0]!r} is not a number or date like the rest, so it is"
+        f" text ({len(odd):,} such values). Correct it, or empty the cell."
     )
 
 
-def _dates(cells: Sequence[str]) -> Reading:
-    """The cells that are dates, if one format reads more of them than any that disagrees."""
-
-    def parse(form: str | None, cell: str) -> datetime | None:
-        try:
-            if form:
-                return datetime.strptime(cell, form)
-            return datetime.fromisoformat(cell) if _ISO_DAY.match(cell) else None
-        except ValueError:
-            return None
-
-    first = [cell for cell in cells[:5] if len(cell) < 40 and re.search("[0-9]{4}", cell)]
-    ways: list[Reading] = [
-        {cell: date_term(moment) for cell in cells if (moment := parse(form, cell))}
-        for form in (None, *(day + hour for day in _DAYS for hour in _TIMES))
-        if any(parse(form, cell) for cell in first)
-    ]
-    most = max(map(len, ways), default=0)
-    best = [way for way in ways if len(way) == most]
-    return best[0] if _mostly(most, cells) and best[0] == best[-1] else {}
-
-
-def _complete(
-    read: Reading, cells: Sequence[str], names: Names, tell: Callable[[str], str]
-) -> Reading:
-    """Add the cells that are not numbers or dates, and say where they may be mistakes."""
-    odd = _with_value(cell for cell in cells if cell not in read) if read else cells
-    if not odd:
-        return read
-    if len(read) > _FEW:
-        warn(
-            Note(
-                f"{tell(odd[0])}: {odd[0]!r} is not a number or date like the rest, so it is text"
-                f" ({len(odd):,} such values). Correct it, or empty the cell."
-            )
+def _text_note(
+    place: Callable[[str], str], cells: Sequence[str], odd: Sequence[str]
+) -> Note | None:
+    """Says where a column of text may have been meant otherwise."""
+    values = _with_value(cells)
+    if odd or (values and all(_LIKE_A_MEASURE.fullmatch(v) and not v.isdigit() for v in values)):
+        cause = (odd or values)[0]
+        return Note(
+            f"{place(cause)}: the column is read as text, because of {cause!r}."
+            " For thresholds, write bare numbers such as -1234.5, or dates such as 2024-01-31."
         )
-        return read | {cell: text_term(cell, names) for cell in odd}
-    if read or all(_LIKE_A_MEASURE.fullmatch(c) and not c.isdigit() for c in _with_value(cells)):
-        warn(
-            Note(
-                f"{tell(odd[0])}: the column is read as text, because of {odd[0]!r}."
-                " For thresholds, write bare numbers such as -1234.5, or dates such as 2024-01-31."
-            )
-        )
-    elif len(cells) <= 50:
-        note_lookalikes(tell(cells[0]), map(tidy, cells))
-    return {cell: text_term(cell, names) for cell in cells}
+    few = 0 < len(values) <= 50
+    return lookalike_note(place(values[0]), map(tidy, cells)) if few else None

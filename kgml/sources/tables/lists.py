@@ -6,9 +6,11 @@ from collections import defaultdict
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.rdf.labels import Label, label_of_term
-from kgml.rdf.names import Names
-from kgml.sources.tables.cells import EMPTY, note_lookalikes, text_term
-from kgml.sources.tables.sheets import Sheet, find_sheet, rows_in, sheet_text
+from kgml.rdf.names import Names, has_registered_scheme
+from kgml.sources.tables.cells import lookalike_note, text_term
+from kgml.sources.tables.columns import EMPTY
+from kgml.sources.tables.numbers import numbers_in
+from kgml.sources.tables.sheets import TOTAL, Sheet, find_sheet, rows_in, sheet_text
 
 
 def read_labels(path: FilePath, names: Names) -> dict[str, Label]:
@@ -20,12 +22,10 @@ def read_labels(path: FilePath, names: Names) -> dict[str, Label]:
             f"{path} needs a header with the columns `entity` and `label`, but begins with"
             f" {text.lstrip()[:80].splitlines()[0]!r}. Add that header, or rename the columns."
         )
-    cells = sheet.column("label") or ()
-    filled = (cell for cell in dict.fromkeys(cells) if cell not in EMPTY)
-    labels = {cell: _label_in(cell, names) for cell in filled}
-    entities = entities_in(sheet, names)
+    entities, (cells,) = _entities_in(sheet, names, "label")
+    labels = _labels_in([cell for cell in dict.fromkeys(cells) if cell not in EMPTY], names)
     found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
-    note_lookalikes(str(path), labels.values())
+    warn(*filter(None, [lookalike_note(str(path), labels.values())]))
     return found
 
 
@@ -63,8 +63,8 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     """Entities in the file's order, from a table with an `entity` column or one IRI a line."""
     text = sheet_text(path)
     if sheet := find_sheet(path, text, "entity"):
-        return entities_in(sheet, names)
-    rows = [row for row in rows_in(path, text, "\t") if not row.cells[0].startswith("#")]
+        return _entities_in(sheet, names)[0]
+    rows = [row for row in rows_in(path, text, "\t") if row.cells and row.cells[0][:1] != "#"]
     # A spreadsheet pads rows with separators. An IRI, too, may end in one, but not every IRI.
     padding = next((mark for mark in ";," if all(r.cells[0].endswith(mark) for r in rows)), "")
     start = next((i for i, row in enumerate(rows) if re.match(r"<?[\w+.-]*:\S", row.cells[0])), 0)
@@ -78,7 +78,7 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     cells = [row.cells[0].rstrip(padding) for row in rows[start:]]
     parted = len(cells) > 1 and all(re.search("[;,](?!_)", cell) for cell in cells)
     entities = []
-    for (line, (_, *more)), cell in zip(rows[start:], cells, strict=True):
+    for (line, _, (_, *more)), cell in zip(rows[start:], cells, strict=True):
         if not cell:
             continue
         if more or parted or re.search(r'[;,]\s*(<|"|https?://)|>\s*[;,]', cell):
@@ -92,11 +92,19 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     return entities
 
 
-def entities_in(sheet: Sheet, names: Names) -> list[str]:
-    return [
-        entity_iri(cell, names, f"{sheet.name}, line {line}")
-        for line, cell in zip(sheet.lines, sheet.column("entity") or (), strict=True)
-    ]
+def _entities_in(sheet: Sheet, names: Names, *others: str) -> tuple[list[str], list[list[str]]]:
+    """The entities, and the cells of other columns. This spares graphs the import of pandas."""
+    headers = [header.casefold() for header in sheet.checked_headers()]
+    rows = [row for row in sheet.rows() if row.cells]
+    first, *rest = rows[-1].cells if rows else [""]
+    if TOTAL.fullmatch(first) and not any(map(str.isalpha, "".join(rest))):
+        sheet.skip(f"line {rows.pop().line} holds totals, and is skipped")
+    if not rows:
+        raise KgmlError(f"{sheet.name} has a header ({some_of(headers)}) but no rows under it.")
+    positions = map(headers.index, ("entity", *others))
+    named, *cells = ([r.cells[i] if i < len(r.cells) else "" for r in rows] for i in positions)
+    places = (f"{sheet.name}, line {row.line}" for row in rows)
+    return [entity_iri(c, names, place) for c, place in zip(named, places, strict=True)], cells
 
 
 def entity_iri(cell: str, names: Names, place: str) -> str:
@@ -108,5 +116,15 @@ def entity_iri(cell: str, names: Names, place: str) -> str:
         raise KgmlError(f"{place}: ", *error.args) from error
 
 
+def _labels_in(cells: list[str], names: Names) -> dict[str, Label]:
+    """By cell. Spellings of one number, such as 1 and 1.0, are one label: the shortest of them."""
+    plain = (cell for cell in sorted(cells) if not re.match("[+-]?0[0-9]|.*[, ']", cell))
+    numbers = numbers_in(sorted(plain, key=len, reverse=True), ".")
+    shortest = {number: cell for cell, number in numbers.items()}
+    return {c: Label(shortest[numbers[c]]) if c in numbers else _label_in(c, names) for c in cells}
+
+
 def _label_in(cell: str, names: Names) -> Label:
-    return label_of_term(text_term(cell, names))
+    # Predictions hold an IRI such as info:kind/0 without brackets.
+    bare = has_registered_scheme(cell) and not names.iri_in(cell)
+    return label_of_term(text_term(f"<{cell}>" if bare else cell, names))

@@ -1,0 +1,46 @@
+"""A table's column as terms. Each distinct value is held once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from kgml._util.arrays import Ints
+from kgml.messages import KgmlError, Note
+from kgml.rdf.literals import measure
+from kgml.rdf.terms import Term
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Cells: TypeAlias = "pd.Series[str]"  # as written: named by the header, and indexed by line
+EMPTY = ("", "?")
+TEXT = "text"  # the kind of column beside the scales NUMBER and DATE; it takes in IRIs
+
+
+class ColumnType(NamedTuple):
+    """How a column is read. A model keeps that of each column of its training table."""
+
+    kind: str  # NUMBER, DATE or TEXT
+    format: str | None = None  # the decimal mark or the strptime format, if the cells showed one
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    terms: Sequence[Term | None]
+    codes: Ints  # by row, a position in `terms`
+    type: ColumnType
+    cells: "Cells | None" = None  # None where the table declared the type
+    doubt: Note | KgmlError | None = None  # told only if no model's type settles it
+
+    def __iter__(self) -> Iterator[Term | None]:
+        return map(self.terms.__getitem__, self.codes.tolist())
+
+
+def declared_column(terms: Sequence[Term | None], codes: Ints) -> Column:
+    """A column of a DataFrame or an ARFF file, whose values come with their types."""
+    measures = (measure(term) for term in terms if term and term[0] == '"' != term[-1])
+    return Column(terms, codes, ColumnType(next((m[0] for m in measures if m), TEXT)))
+
+
+def place_of(title: str, cells: Cells, value: str) -> str:
+    return f"{title}, {cells.index.name} {(cells == value).idxmax()}, column {cells.name}"
