@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from kgml._util.text import visible
-from kgml.conditions import AtLeast, Under
 from kgml.export.identity import checksum, label_names, namespace
 from kgml.export.owl import manchester
 from kgml.export.owl.class_names import class_names
@@ -15,7 +14,7 @@ from kgml.export.owl.definitions import Definition, label_meanings
 from kgml.export.owl.expressions import NOTHING, THING, Expression, Named, terms_of
 from kgml.export.owl.logic import all_of
 from kgml.export.owl.numbers import DECIMAL, INTEGER
-from kgml.export.owl.questions import ClassFact, Question, alternatives, class_hierarchy
+from kgml.export.owl.questions import alternatives
 from kgml.export.owl.signature import COMMENT, LABEL, Annotations, Declaration, Signature, remark
 from kgml.export.owl.translation import expression
 from kgml.export.owl.turtle import in_turtle, spelled
@@ -26,10 +25,9 @@ from kgml.messages import KgmlError, Note, warn
 from kgml.models.alignment import names_to_read, open_for
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.rdf.labels import Label
-from kgml.rdf.paths import Step
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.terms import Term, literal
-from kgml.rdf.vocabulary import KGML, TYPE
+from kgml.rdf.vocabulary import KGML
 from kgml.sources import SourceLike
 from kgml.sources.base import Needs, Source
 from kgml.tasks.entities import Entities, entity_iris
@@ -109,11 +107,7 @@ class Ontology:
             found = ranges_of(conditions, source, self._entities, None)
             ranges = {path: kinds | found.get(path, kinds) for path, kinds in ranges.items()}
         self._questions = [way.question for c in conditions for way in alternatives(c, ranges)]
-        scopes = [way.question for way in alternatives(model.scope, {})] if model.scope else []
-        hierarchy = class_hierarchy(self._questions, class_hierarchy(scopes, ()))
-        self.signature = Signature(
-            self._own, model.names, self._questions, hierarchy, names.values()
-        )
+        self.signature = Signature(self._own, model.names, self._questions, names.values())
         self._members: dict[str, str] = {}
         scope = self._scope(is_listed=entities is not None)
         meanings, nodes = label_meanings(
@@ -175,17 +169,12 @@ class Ontology:
         )
 
     def _scope(self, is_listed: bool) -> Expression:
-        """Who gets a label: members of the task's class, unless other entities were listed."""
+        """Who gets a label: the listed entities, or else the members of the task's class.
+
+        Beside a closure this also spares a reasoner from trying each label on every neighbour.
+        """
         of_class, signature = self._model.of_class, self.signature
-        if self._source:  # whose closure speaks of the listed entities alone
-            if not of_class:
-                return THING
-            under = Under(of_class, signature.hierarchy)
-            members = truth_of([AtLeast(1, (Step(TYPE),), under)], self._source, self._entities)
-            if members.sum() == len(self._entities):
-                self._questions.append(Question((), ClassFact(under, typed=True)))
-                return Named(signature.named_class(of_class))
-        elif not is_listed:
+        if not is_listed:
             return Named(signature.named_class(of_class)) if of_class else THING
         listed = signature.listed()
         self._members = dict.fromkeys(map(signature.individual, self._entities), listed)

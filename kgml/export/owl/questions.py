@@ -137,12 +137,12 @@ def _alternatives(
             assert_never(test)
 
 
-def class_hierarchy(questions: list[Question], otherwise: Hierarchy) -> Hierarchy:
+def class_hierarchy(questions: list[Question]) -> Hierarchy:
     """The hierarchy under which OWL's own classes are read. A class can have only one meaning."""
     standard = set(Profile().class_hierarchy)
     kinds = (fact for _, fact in questions if isinstance(fact, ClassFact) and fact.typed)
     usable = [kind.under.hierarchy for kind in kinds if standard.issuperset(kind.under.hierarchy)]
-    return max(usable, key=len, default=otherwise)
+    return max(usable, key=len, default=())
 
 
 def _reading(literal: Term) -> str:

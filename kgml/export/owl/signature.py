@@ -24,10 +24,11 @@ from kgml.export.owl.questions import (
     Literals,
     Others,
     Question,
+    class_hierarchy,
 )
 from kgml.rdf.literals import DATE
 from kgml.rdf.names import Names
-from kgml.rdf.paths import AnyStep, Hierarchy, Step
+from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.terms import BOOLEAN, STRING, Term, literal, split_literal
 from kgml.rdf.vocabulary import KGML, OWL, RDF, RDFS, XSD
@@ -53,15 +54,10 @@ def remark(on: str, text: str) -> tuple[str, Term]:
 
 class Signature:
     def __init__(
-        self,
-        namespace: str,
-        names: Names,
-        questions: list[Question],
-        hierarchy: Hierarchy,
-        defined: Collection[str],
+        self, namespace: str, names: Names, questions: list[Question], defined: Collection[str]
     ) -> None:
-        """OWL's classes are read under the `hierarchy`. Those `defined` are given to labels."""
-        self.hierarchy = hierarchy
+        """`defined` has the names that the user gave to labels' classes."""
+        self.hierarchy = class_hierarchy(questions)
         self.stand_ins: dict[str, None] = {}  # defined classes that the graph has too
         self._namespace, self._names, self._defined = namespace, names, set(defined)
         self._declared: dict[tuple[str, object], Declaration] = {}
