@@ -130,6 +130,7 @@ def test_the_target_is_found_in_any_letter_case(save):
         ('a,b\n1,2\n"3,4\n5,6\n', "line 3: a cell opens with a quotation mark"),
         ('a,b\n1,"2\n3,4\n5,"6"\n', "line 2: a cell opens with a quotation mark"),
         ("a,b\n1,2,,\n3,4\n5,6\n7,8,,9\n", "line 5: there are 4 cells"),
+        ("a,b\n1,2\nx\0y,4\n", "line 3: there is a NUL"),
         ("5.1,3.5,x\n4.9,3.0,y\n", "begins with numbers"),
         ('a,b\n"1,200",x\n900,y\n', "line 2, column a: 1,200 could be"),
         ("a;b\n900;y\n1.200;x\n", "line 3, column a: 1.200 could be"),
@@ -423,6 +424,16 @@ def test_an_open_table_keeps_no_triple_of_its_first_reading(save):
     assert predictions.labels == ["yes"]
     assert {value for *_, value in predictions.source.graph} == {number("85500"), number("3")}
     assert {value for *_, value in opened.graph} == {number("85.5"), number("3")}
+
+
+@pytest.mark.parametrize("special", ["1.1", "1.10"])
+def test_codes_that_differed_in_training_stay_different(save, special):
+    rows = "".join(f"{code},{code == special}\n" for code in ["1.1", "1.10", "beta"] * 8)
+    source = kgml.open_source(save("version,ok\n" + rows))
+    model = kgml.learn(source, kgml.make_task(source, target="ok"), "id3")
+    for code in ("1.1", "1.10"):
+        new = save(f"version\n{code}\n", "new.csv")
+        assert kgml.predict(model, new).labels == [str(code == special)]
 
 
 def test_a_frame_is_read_in_the_training_types(save):

@@ -18,14 +18,14 @@ from kgml.messages import KgmlError, option, some_of
 from kgml.rdf.labels import Label, label_of_term
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import Term, is_literal, local_name, text_of
+from kgml.rdf.terms import Term, is_literal, literal, local_name, text_of
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources import with_tables
 from kgml.sources.base import Source
-from kgml.sources.tables.columns import TEXT, Column, ColumnType
+from kgml.sources.tables.cells import code_values
+from kgml.sources.tables.columns import TEXT, VERBATIM, Column, ColumnType
 from kgml.sources.tables.data_tables import DataTable, read_table, title_of
 from kgml.sources.tables.lists import one_label_each, read_labels
-from kgml.sources.tables.numbers import numbers_in
 from kgml.sources.tables.sheets import find_sheet, sheet_text
 
 Needed = Mapping[str, Collection[Term]]  # by column, the texts that training knew
@@ -134,17 +134,14 @@ def _respelled(column: Column, known: Collection[Term], header: str) -> Column:
                 f"The column {header} held {kind}s in training, but here it has"
                 f" {some_of(strange)}. Write numbers as -1234.5, and dates as 2024-01-31."
             )
-    codes = {_code(term): term for term in sorted(known, reverse=True)}
-    if not codes.keys() - {None}:
+    values = code_values(sorted(map(text_of, known), reverse=True))
+    if not values or column.type.format == VERBATIM:
         return column
-    codes.pop(None, None)
-    terms = [t if not t or t in known else codes.get(_code(t), t) for t in column.terms]
-    return column if terms == column.terms else replace(column, terms=terms)
-
-
-def _code(term: Term) -> float | str | None:
-    text = text_of(term).lower()
-    return text if text in ("true", "false") else numbers_in([text], ".").get(text)
+    codes = {value: literal(text) for text, value in values.items()}
+    unknown = code_values([text_of(term) for term in column.terms if term and term not in known])
+    changes = {text: codes[value] for text, value in unknown.items() if value in codes}
+    terms = [term and changes.get(text_of(term), term) for term in column.terms]
+    return replace(column, terms=terms) if changes else column
 
 
 def _is_text(term: Term) -> bool:

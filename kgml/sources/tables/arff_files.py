@@ -11,8 +11,8 @@ from kgml._util.text import tidy_header
 from kgml.files import FilePath
 from kgml.messages import KgmlError
 from kgml.rdf.names import Names
-from kgml.sources.tables.cells import date_term, text_term
-from kgml.sources.tables.columns import Column, declared_column
+from kgml.sources.tables.cells import date_term, declared_column, text_term
+from kgml.sources.tables.columns import Column
 from kgml.sources.tables.numbers import number_term
 from kgml.sources.tables.sheets import require_distinct, sheet_text
 

@@ -3,18 +3,19 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
 
+from kgml._util.arrays import Ints
 from kgml._util.text import tidy
 from kgml.messages import KgmlError, Note, option
-from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.literals import DATE, NUMBER, measure
 from kgml.rdf.names import Names
-from kgml.rdf.terms import Term, literal
+from kgml.rdf.terms import Term, is_literal, literal, text_of
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.tables.columns import EMPTY, TEXT, Cells, Column, ColumnType, place_of
+from kgml.sources.tables.columns import EMPTY, TEXT, VERBATIM, Cells, Column, ColumnType, place_of
 from kgml.sources.tables.numbers import Marks, are_codes, number_term, numbers_in
 
 Reading = dict[str, Term | None]  # by distinct cell
@@ -60,7 +61,7 @@ def read_column(
     doubt: Note | KgmlError | None
     if kind == TEXT or not (known or (_mostly(read, values) and (len(read) > _FEW or not odd))):
         doubt = None if known else _text_note(place, values, odd if _mostly(read, values) else [])
-        found, doubtful, read, odd = ColumnType(TEXT), None, {}, values
+        found, doubtful, read, odd = _text_type(values), None, {}, values
     else:
         doubt = _odd_note(place(odd[0]), odd) if odd else None
     if doubtful:
@@ -76,6 +77,19 @@ def read_column(
     return Column(list(map(read.get, written)), codes, known or found, cells, doubt)
 
 
+def declared_column(terms: Sequence[Term | None], codes: Ints) -> Column:
+    """A column of a DataFrame or an ARFF file, whose values come with their types."""
+    filled = list(filter(None, terms))
+    scale = next(filter(None, map(measure, filter(is_literal, filled))), None)
+    return Column(terms, codes, ColumnType(scale[0]) if scale else _text_type(map(text_of, filled)))
+
+
+def code_values(texts: Collection[str]) -> dict[str, float | str]:
+    """Those that a spreadsheet may save in another spelling, and what they stand for."""
+    truths = {text: text.lower() for text in texts if text.lower() in ("true", "false")}
+    return {**truths, **numbers_in(texts, ".")}
+
+
 def lookalike_note(place: str, values: Iterable[str]) -> Note | None:
     """Names values that differ only as slips of typing do. They stay different."""
     seen: dict[str, str] = {}
@@ -87,6 +101,11 @@ def lookalike_note(place: str, values: Iterable[str]) -> Note | None:
                 " Spell them alike if they are one."
             )
     return None
+
+
+def _text_type(texts: Iterable[str]) -> ColumnType:
+    values = code_values(list(texts)).values()
+    return ColumnType(TEXT, VERBATIM if len(set(values)) < len(values) else None)
 
 
 def _mostly(read: Reading, values: Sequence[str]) -> bool:

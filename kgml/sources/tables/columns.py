@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from kgml._util.arrays import Ints
 from kgml.messages import KgmlError, Note
-from kgml.rdf.literals import measure
 from kgml.rdf.terms import Term
 
 if TYPE_CHECKING:
@@ -15,13 +14,14 @@ if TYPE_CHECKING:
 Cells: TypeAlias = "pd.Series[str]"  # as written: named by the header, and indexed by line
 EMPTY = ("", "?")
 TEXT = "text"  # the kind of column beside the scales NUMBER and DATE; it takes in IRIs
+VERBATIM = "verbatim"  # text in which spellings of one number differ, as versions 1.1 and 1.10 do
 
 
 class ColumnType(NamedTuple):
     """How a column is read. A model keeps that of each column of its training table."""
 
     kind: str  # NUMBER, DATE or TEXT
-    format: str | None = None  # the decimal mark or the strptime format, if the cells showed one
+    format: str | None = None  # the decimal mark, the strptime format or VERBATIM, if cells show it
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +34,6 @@ class Column:
 
     def __iter__(self) -> Iterator[Term | None]:
         return map(self.terms.__getitem__, self.codes.tolist())
-
-
-def declared_column(terms: Sequence[Term | None], codes: Ints) -> Column:
-    """A column of a DataFrame or an ARFF file, whose values come with their types."""
-    measures = (measure(term) for term in terms if term and term[0] == '"' != term[-1])
-    return Column(terms, codes, ColumnType(next((m[0] for m in measures if m), TEXT)))
 
 
 def place_of(title: str, cells: Cells, value: str) -> str:

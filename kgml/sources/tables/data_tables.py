@@ -19,8 +19,8 @@ from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names, column_iri
 from kgml.rdf.terms import Term, local_name, text_of
 from kgml.sources.tables.arff_files import read_arff
-from kgml.sources.tables.cells import date_term, read_column, text_term
-from kgml.sources.tables.columns import Cells, Column, ColumnType, declared_column
+from kgml.sources.tables.cells import date_term, declared_column, read_column, text_term
+from kgml.sources.tables.columns import Cells, Column, ColumnType
 from kgml.sources.tables.lists import entity_iri
 from kgml.sources.tables.numbers import Marks, number_term
 from kgml.sources.tables.sheets import WORKBOOKS, read_sheet, require_distinct

@@ -62,7 +62,7 @@ class Sheet:
     def columns(self) -> list[Cells]:
         """The named columns, without empty rows or totals."""
         headers, frame = self.checked_headers(), self._frame().apply(_tidy_column)
-        frame = frame[(frame != "").any(axis=1)].iloc[1:]
+        frame = frame[~frame.isin([""]).all(axis=1)].iloc[1:]
         if len(frame) and TOTAL.fullmatch(frame[0].iloc[-1]):
             if _ends_in_totals(frame):
                 self.skip(f"line {frame.index[-1]} holds totals, and is skipped")
@@ -96,6 +96,12 @@ class Sheet:
 
         width, end = len(self.header.cells), self.header.last_line
         body = self.text[sum(map(len, islice(_lines(self.text), end))) :]
+        if "\0" in body:  # pandas would cut the cell short there
+            line = end + len(list(_lines(body[: body.index("\0") + 1])))
+            raise KgmlError(
+                f"{self.name}, line {line}: there is a NUL character. Remove it, or save the"
+                ' file as "CSV UTF-8".'
+            )
         content = (self.delimiter.join("x" * width) + "\n" + body).encode()
 
         def read(used: range | None) -> pd.DataFrame:
@@ -135,8 +141,6 @@ def sheet_text(path: FilePath) -> str:
     text = read_text(path)
     if "```" in text:  # pasted with Markdown's fences
         text = re.sub(r"\A\s*```\w*|(?<=[\r\n])```\s*\Z", "", text)
-    if "\0" in text:
-        raise KgmlError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
     if not text.strip():
         raise KgmlError(f"{path} is empty. Check the program or download that made it.")
     return text
