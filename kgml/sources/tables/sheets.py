@@ -105,6 +105,7 @@ class Sheet:
         content = (self.delimiter.join("x" * width) + "\n" + body).encode()
 
         def read(used: range | None) -> pd.DataFrame:
+            # With low_memory, pandas 2 drops the extra cells of a row that begins a chunk.
             return pd.read_csv(
                 io.BytesIO(content), sep=self.delimiter, header=None, usecols=used, dtype=object,
                 na_filter=False, skipinitialspace=True, skip_blank_lines=False, low_memory=False,
