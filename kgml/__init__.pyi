@@ -6,6 +6,7 @@ from .evaluation.evaluation import Evaluation
 from .evaluation.results import Result
 from .explanation import Explanation, explain, least_certain, weightiest
 from .explanation.gains import information_gains
+from .explanation.rules import Rules, rules
 from .export.feature_table import write_features
 from .export.model import Model
 from .features.settings import FeatureSettings
@@ -51,6 +52,7 @@ __all__ = [
     "Predictions",
     "RandomForest",
     "Result",
+    "Rules",
     "Source",
     "SupportVectorMachine",
     "Task",
@@ -73,6 +75,7 @@ __all__ = [
     "predict",
     "pull",
     "query",
+    "rules",
     "select_entities",
     "verify",
     "weightiest",

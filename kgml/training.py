@@ -1,7 +1,7 @@
 """The main job: a source and a task in, a model out."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,6 +15,7 @@ from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
+from kgml.learners.rules import standalone_rules
 from kgml.messages import warn
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
@@ -74,7 +75,8 @@ def learn(
     with stage(f"Learning ({learner.name})"):
         known = np.append(labels, np.full(len(extra), UNLABELLED))
         predictor = learner.fit(table, known, target.labels)
-    right = predictor.probabilities(labelled.truth(predictor.conditions)).argmax(axis=1) == labels
+    truth, tree = labelled.truth(predictor.conditions), as_tree(predictor)
+    right = predictor.probabilities(truth).argmax(axis=1) == labels
     run = Run(
         learner=learner.name,
         source=source.name,
@@ -84,7 +86,8 @@ def learn(
         notes=(*task.notes, *features.notes, *suspects),
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    return finished_model(source, task, predictor, run)
+    rules = standalone_rules(tree, truth, labels, target.labels) if tree else None
+    return replace(finished_model(source, task, predictor, run), rules=rules)
 
 
 def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -> Model:

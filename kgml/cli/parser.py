@@ -111,6 +111,14 @@ def _predict(parser: ArgumentParser) -> None:
     options.add_output(parser, "write the predictions here")
 
 
+def _rules(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    add = parser.add_argument
+    least = "list only the rules that are at least so precise, from 0 to 1"
+    add("--min-precision", metavar="X", type=float, default=0.0, help=least)
+    add("--json", action="store_true", help="print one JSON object a rule, a line each")
+
+
 def _export(parser: ArgumentParser) -> None:
     options.add_model(parser)
     options.add_sources(parser, needed=False)
@@ -174,6 +182,7 @@ COMMANDS: dict[str, tuple[Callable[[ArgumentParser], None], str, str]] = {
         "weather.arff --target play --learner tree --learner bayes",
     ),
     "predict": (_predict, "label entities with a model", "genre.ttl bands.ttl --class dbo:Band"),
+    "rules": (_rules, "list short rules that stand alone", "genre.ttl --min-precision 0.9"),
     "export": (_export, "write a model as rules or as a picture", "genre.ttl --to owl"),
     "verify": (_verify, "check that exported rules answer as the model", "genre.ttl bands.ttl"),
     "cluster": (_cluster, "group entities, with a rule for each group", "iris.arff -k 3"),

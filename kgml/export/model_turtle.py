@@ -1,7 +1,7 @@
 """Writing the model file. What can be worked out from the rest, such as a leaf's label and
 confidence, is there for readers and their queries, and is not read back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
 from kgml import __version__
@@ -27,6 +27,7 @@ from kgml.export.turtle import Document, blank, collection, decimal, each, lines
 from kgml.messages import Note
 from kgml.models.learned import Learned, Run, Setting
 from kgml.models.predictors import Opaque, Predictor
+from kgml.models.rules import StandaloneRule, describe_premises
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.literals import DATE, NUMBER
@@ -67,6 +68,8 @@ class _Writer(Document):
         self._run(model.run, model.target.predicate)
         self.heading("How it predicts")
         self._predictor(predictor)
+        if model.rules is not None:
+            self._rules(model.rules)
         self.heading("Conditions, and the paths that they follow")
         for condition, name in self._conditions.items():
             self._condition(condition, name)
@@ -172,6 +175,25 @@ class _Writer(Document):
                 return f" ; kgml:whenAny {collection(map(self._conditions.__getitem__, members))}"
             case _:
                 assert_never(condition)
+
+    def _rules(self, rules: Sequence[StandaloneRule]) -> None:
+        self.heading("Rules that stand alone")
+        names = [f":rule{i}" for i in range(len(rules))]
+        labels = dict(zip(self._model.labels, self._labels, strict=True))
+        self.say(":model", f"kgml:rules {collection(names)}")
+        for name, rule in zip(names, rules, strict=True):
+            words = " and ".join(describe_premises(rule.premises, self._model.names))
+            premises = (
+                blank(f"kgml:holds {str(holds).lower()}{self._branch(condition)}")
+                for condition, holds in rule.premises
+            )
+            self.say(
+                name,
+                f"a kgml:Rule ; rdfs:label {quoted(words)}",
+                f"kgml:premises {collection(premises)}",
+                f"kgml:predicts {labels[rule.label]} ; kgml:precision {decimal(rule.precision)}",
+                f"kgml:support {rule.support} ; kgml:correct {rule.correct}",
+            )
 
     def _weighted_sum(self, predictor: WeightedSum) -> None:
         def weights(row: list[float]) -> str:

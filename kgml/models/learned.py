@@ -8,6 +8,7 @@ from kgml.conditions import AtLeast
 from kgml.conditions.reads import reads_of
 from kgml.messages import KgmlError, Note
 from kgml.models.predictors import Predictor, as_tree
+from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Tree
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
@@ -48,6 +49,7 @@ class Learned:
     run: Run = field(default_factory=lambda: Run("tree"))
     ranges: Ranges = field(default_factory=dict)  # of a tree's paths, as training found them
     column_types: Mapping[str, ColumnType] = field(default_factory=dict)  # by predicate
+    rules: tuple[StandaloneRule, ...] | None = None  # of a tree, if they were made in training
 
     @property
     def labels(self) -> tuple[Label, ...]:

@@ -1,36 +1,109 @@
-"""A rule in words."""
+"""Rules: the premises that one needs, and how it reads."""
 
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
 
-from kgml.conditions import AtLeast, Range, members_of
+from kgml.conditions import (
+    Anything,
+    AtLeast,
+    Condition,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Under,
+    Vote,
+    members_of,
+)
 from kgml.conditions.wording import describe, describe_test
 from kgml.models.trees import Premise, Rule
+from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
+from kgml.rdf.paths import Path
+from kgml.rdf.terms import is_literal
 
 _MAX_PREMISES = 12  # that are put into words; the end of a long chain would repeat the whole tree
 
 
+class StandaloneRule(NamedTuple):
+    """Whoever meets the premises probably has the label, whatever other rules say."""
+
+    label: Label
+    premises: tuple[Premise, ...]
+    support: int  # training entities that meet the premises
+    correct: int  # those of them that have the label
+    precision: float  # the share of new entities that can be expected to
+
+
+def needed_premises(premises: Iterable[Premise]) -> list[Premise]:
+    """Without those that others imply, and with those that hold first."""
+    tightest: dict[Premise, tuple[float, Premise]] = {}
+    for premise in premises:
+        question, demand = _question(premise.condition)
+        key, demand = Premise(question, premise.holds), demand if premise.holds else -demand
+        if key not in tightest or demand > tightest[key][0]:
+            tightest[key] = demand, premise
+    kept = [premise for _, premise in tightest.values()]
+    # A path that reaches something has passed through something at each step.
+    passed = {
+        condition.path[:end]
+        for condition, holds in kept
+        if holds and isinstance(condition, AtLeast)
+        for end in range(1, len(condition.path) + _reaches_resource(condition))
+    }
+    kept = [p for p in kept if not (p.holds and _only_asks_for_some(p.condition, passed))]
+    return sorted(kept, key=lambda premise: not premise.holds)
+
+
 def shown_premises(rule: Rule) -> tuple[list[Premise], int]:
-    """The premises that a reader needs, those that hold first, and how many more there are."""
-
-    def question(premise: Premise) -> Premise:
-        condition = premise.condition
-        if isinstance(condition, AtLeast) and isinstance(condition.test, Range):
-            condition = replace(condition, test=replace(condition.test, threshold=0))
-        return Premise(condition, premise.holds)
-
-    # Of the thresholds on one number along a way down the tree, the last says it all.
-    needed = {question(premise): premise for premise in rule.premises}.values()
-    ordered = sorted(needed, key=lambda premise: not premise.holds)
-    return ordered[:_MAX_PREMISES], len(ordered[_MAX_PREMISES:])
+    """The premises that a reader needs, and how many more there are."""
+    needed = needed_premises(rule.premises)
+    return needed[:_MAX_PREMISES], len(needed[_MAX_PREMISES:])
 
 
 def describe_rule(rule: Rule, names: Names) -> str:
     premises, more = shown_premises(rule)
+    parts = describe_premises(premises, names)
+    return " and ".join([*parts, f"{more} more"] if more else parts)
+
+
+def describe_premises(premises: Sequence[Premise], names: Names) -> list[str]:
+    """To be joined by "and"."""
     parts = [
         f"({describe(condition, names)})"
         if holds and len(members_of(condition)) > 1 and len(premises) > 1
         else describe_test(condition, holds, names)
         for condition, holds in premises
     ]
-    return " and ".join([*parts, f"{more} more"] if more else parts) or "always"
+    return parts or ["always"]
+
+
+def _question(condition: Condition) -> tuple[Condition, float]:
+    """The condition without its threshold, and a number that rises as fewer entities pass."""
+    if isinstance(condition, Vote):
+        return replace(condition, share=Fraction(1)), float(condition.share)
+    if not isinstance(condition, AtLeast):
+        return condition, 0
+    if isinstance(test := condition.test, Range):
+        demand = -test.threshold if test.below else test.threshold
+        return replace(condition, test=replace(test, threshold=0)), demand
+    return replace(condition, count=1), condition.count
+
+
+def _reaches_resource(condition: AtLeast) -> bool:
+    """Whether it says more than "has some", and of a node that is no literal."""
+    if isinstance(test := condition.test, Is):
+        return not is_literal(test.value)
+    return condition.count > 1 or isinstance(test, Under | Member | Having)
+
+
+def _only_asks_for_some(condition: Condition, paths: Container[Path]) -> bool:
+    return (
+        isinstance(condition, AtLeast)
+        and isinstance(condition.test, Anything | Resource)
+        and (condition.count, condition.others) == (1, False)
+        and condition.path in paths
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import TypeVar
@@ -24,6 +24,7 @@ from kgml.conditions import (
     Under,
     Vote,
     Words,
+    members_of,
 )
 from kgml.export.model import Model
 from kgml.export.model_file.statements import (
@@ -40,7 +41,8 @@ from kgml.export.model_file.statements import (
 from kgml.messages import Note, Topic
 from kgml.models.learned import Run, Scalar, Setting
 from kgml.models.predictors import Predictor
-from kgml.models.trees import Branch, Forest, Node, Tree
+from kgml.models.rules import StandaloneRule
+from kgml.models.trees import Branch, Forest, Node, Premise, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import DATE, NUMBER
@@ -84,7 +86,28 @@ class ModelReader(Statements):
                 if (kinds := self.all(path, "range"))
             },
             types,
+            self._rules(model, values, predictor) if self.all(model, "rules") else None,
         )
+
+    def _rules(
+        self, model: RdfNode, labels: Sequence[Label], predictor: Predictor
+    ) -> tuple[StandaloneRule, ...]:
+        rules, tested = [], set(predictor.conditions)
+        for rule in self.listed(model, "rules"):
+            premises = []
+            for premise in self.listed(rule, "premises"):
+                condition = self._branch(premise)
+                if condition is None or not tested.issuperset(members_of(condition)):
+                    raise BrokenError("a premise of its kgml:rules is no test of its tree")
+                premises.append(Premise(condition, self.flag(premise, "holds")))
+            label, precision = self.term(rule, "predicts"), self.number(rule, "precision")
+            require(label in self._columns, "a rule predicts none of its labels")
+            require(0 <= precision <= 1, "a rule's precision is not from 0 to 1")
+            counts = self.whole(rule, "support"), self.whole(rule, "correct")
+            rules.append(
+                StandaloneRule(labels[self._columns[label]], tuple(premises), *counts, precision)
+            )
+        return tuple(rules)
 
     def _column_type(self, column: RdfNode) -> tuple[str, ColumnType]:
         kind = self.text(column, "holds")

@@ -1,0 +1,148 @@
+"""A model's rules, each of which can be read and used without the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from kgml._util.tabular import Tabular
+from kgml._util.text import counted, painted, visible
+from kgml.conditions import members_of
+from kgml.conditions.wording import describe
+from kgml.export.model import Model
+from kgml.export.model_file import ModelLike, open_model
+from kgml.export.rules import rules_graph, rules_text
+from kgml.export.text import BOLD
+from kgml.messages import KgmlError, Note, command, option, warn
+from kgml.models.predictors import as_tree
+from kgml.models.rules import StandaloneRule, describe_premises, needed_premises
+from kgml.models.trees import Premise, Tree
+
+if TYPE_CHECKING:
+    import rdflib
+
+_SHOWN = 50  # rules, in a notebook
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rules(Tabular):
+    """What `rules` returns: by label, the most precise first.
+
+    Each rule has a `label`, `premises`, its `support` among the training entities, how many of
+    those are `correct`, and the `precision` to expect on new entities.
+    """
+
+    model: Model
+    rules: tuple[StandaloneRule, ...]
+
+    def __iter__(self) -> Iterator[StandaloneRule]:
+        return iter(self.rules)
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    @property
+    def summary(self) -> str:
+        model = self.model
+        target = model.target.predicate and f" for {model.names.show(model.target.predicate)}"
+        figures = ", with precision on new entities (and counts in training)" * bool(self.rules)
+        return f"{counted(len(self), 'rule')}{target or ''}{figures}"
+
+    def to_text(self, colour: bool = False, line_width: int = 100) -> str:
+        """All rules in words. `colour` is for terminals."""
+        lines = rules_text(self.model, self.rules, colour, line_width)
+        return "\n".join([painted(visible(self.summary), BOLD, colour), *lines])
+
+    def to_graph(self) -> "rdflib.Graph":
+        """The rules and their conditions, in the vocabulary of the model file."""
+        return rules_graph(self.model, self.rules)
+
+    def as_dicts(self) -> list[dict[str, Any]]:
+        """The rows of `to_frame`, each with its premises too, as plain values."""
+        table, names = self._columns(), self.model.names
+        return [
+            {name: column[row] for name, column in table.items()}
+            | {
+                "premises": [
+                    {"condition": describe(c, names), "holds": h} for c, h in rule.premises
+                ]
+            }
+            for row, rule in enumerate(self.rules)
+        ]
+
+    def _columns(self) -> dict[str, Sequence[Any]]:
+        names = self.model.names
+        return {
+            "label": [rule.label for rule in self],
+            "rule": [" and ".join(describe_premises(rule.premises, names)) for rule in self],
+            "precision": [rule.precision for rule in self],
+            "support": [rule.support for rule in self],
+            "correct": [rule.correct for rule in self],
+        }
+
+    def _head(self, most: int = _SHOWN) -> tuple[list[list[str]], str]:
+        return super()._head(most)
+
+
+def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
+    """Short rules that stand alone, each with its support and its precision on new entities.
+
+    They come from a tree's leaves, without the tests that don't matter to them. Unlike leaves, they
+    may overlap, and some entities meet none.
+
+    Args:
+        model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
+        min_precision: The least precision of a rule to list, from 0 to 1.
+
+    Raises:
+        KgmlError: If the model is not a single tree, or `min_precision` is out of range.
+
+    Example:
+        >>> import kgml
+        >>> zoo = kgml.example("zoo")
+        >>> task = kgml.make_task(zoo, target="zoo:kind")
+        >>> found = kgml.rules(kgml.learn(zoo, task), min_precision=0.7)
+        >>> found.to_frame()[["label", "rule", "support"]].values.tolist()[0]
+        ['bird', 'zoo:coat is zoo:feathers', 8]
+    """
+    if not (isinstance(min_precision, Real) and 0 <= float(min_precision) <= 1):
+        raise KgmlError(option("min_precision"), f" must be from 0 to 1, not {min_precision!r}.")
+    model = open_model(model)
+    if not (tree := as_tree(model.predictor)):
+        raise KgmlError(
+            f"Rules come from a single tree, and this model is {model.run.learner}, whose"
+            " conditions count only together. Learn a tree, or read this model as text."
+        )
+    found = _leaf_rules(model, tree) if model.rules is None else model.rules
+    kept = tuple(rule for rule in found if rule.precision >= min_precision)
+    if found and not kept:
+        fact = f"The most precise rule has {max(rule.precision for rule in found):.3f}."
+        warn(Note(fact, "Lower ", option("min_precision"), " to see it."))
+    elif not found:
+        warn(Note("No short rule tells a label from the others in this model."))
+    return Rules(model, kept)
+
+
+def _leaf_rules(model: Model, tree: Tree) -> tuple[StandaloneRule, ...]:
+    """With no training entities to count on, only logic can drop a premise."""
+    fact = (
+        "This model holds no short rules, so these are its leaves, whose precision may be too high."
+    )
+    warn(Note(fact, command("learn"), " makes short ones."))
+    found = []
+    for leaf, premises in tree.rules():
+        label, counts = tree.label_at(leaf), tree.nodes[leaf].counts
+        apart = (
+            Premise(part, holds)
+            for condition, holds in premises
+            for part in ((condition,) if holds else members_of(condition))
+        )
+        precision = round(float(tree.node_probabilities[leaf, label]), 4)
+        needed = tuple(needed_premises(apart))
+        found.append(
+            StandaloneRule(model.labels[label], needed, sum(counts), counts[label], precision)
+        )
+    return tuple(sorted(found, key=lambda rule: (model.labels.index(rule.label), -rule.precision)))
