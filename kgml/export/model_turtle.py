@@ -184,7 +184,7 @@ class _Writer(Document):
         for name, rule in zip(names, rules, strict=True):
             words = " and ".join(describe_premises(rule.premises, self._model.names))
             premises = (
-                blank(f"kgml:holds {str(holds).lower()}{self._branch(condition)}")
+                blank(f"kgml:negated {str(not holds).lower()}{self._branch(condition)}")
                 for condition, holds in rule.premises
             )
             self.say(

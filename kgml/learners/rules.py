@@ -18,7 +18,7 @@ from kgml.rdf.labels import Label
 
 MAX_PREMISES = 5
 _IMAGINED = 2.0  # ordinary entities added to a rule's own, for each premise that was chosen
-_MIN_RISE = 0.02  # as a share of the precision, for which a premise is worth reading
+_MIN_RISE = 0.05  # as a share of the precision
 
 # A premise is a number: twice its condition's position in the tree's, and one more if it holds.
 Premises = tuple[int, ...]
@@ -112,12 +112,12 @@ class _Training:
         return premises
 
     def pruned(self, premises: Premises, label: int) -> Premises:
-        """Without the premises that don't raise the precision, the least useful first."""
+        """With only the premises that clearly raise the precision, or that halve the mistakes."""
         while premises:
             shorter = (premises[:i] + premises[i + 1 :] for i in reversed(range(len(premises))))
             best = max(shorter, key=lambda each: self.precision(each, label))
             precision = self.precision(premises, label)
-            if precision - self.precision(best, label) > _MIN_RISE * precision:
+            if precision - self.precision(best, label) > min(_MIN_RISE * precision, 1 - precision):
                 break
             premises = best
         return premises

@@ -99,7 +99,7 @@ class ModelReader(Statements):
                 condition = self._branch(premise)
                 if condition is None or not tested.issuperset(members_of(condition)):
                     raise BrokenError("a premise of its kgml:rules is no test of its tree")
-                premises.append(Premise(condition, self.flag(premise, "holds")))
+                premises.append(Premise(condition, not self.flag(premise, "negated")))
             label, precision = self.term(rule, "predicts"), self.number(rule, "precision")
             require(label in self._columns, "a rule predicts none of its labels")
             require(0 <= precision <= 1, "a rule's precision is not from 0 to 1")

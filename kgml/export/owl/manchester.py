@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
+from kgml._util.text import fill
 from kgml.export.owl.definitions import Definition
 from kgml.export.owl.expressions import (
     NOTHING,
@@ -49,8 +50,8 @@ def document(
     own = ontology.iri + "#"
     terms = (term for definition in definitions for term in terms_of(definition.meaning))
     used = Counter(namespace_of(term) for term in terms if not is_literal(term))
-    # The namespace that is named most goes without a prefix.
-    usable = (namespace for namespace, _ in used.most_common() if is_writable(namespace))
+    # The graph's namespace that is named most goes without a prefix.
+    usable = (each for each, _ in used.most_common() if each != own and is_writable(each))
     writer = _Writer(own, next(usable, own), prefixes)
     frames = [writer.frame("Ontology", f"<{ontology.iri}>", ontology.annotations)]
     for iri, meaning, annotations in definitions:
@@ -102,8 +103,11 @@ class _Writer:
             case Named(iri):
                 return self.term(iri)
             case OneOf(values):
-                between = ", " if margin is None else f",\n{margin}{_INDENT}"
-                return "{" + between.join(map(self.term, values)) + "}"
+                listed = list(map(self.term, values))
+                if margin is None:
+                    return "{" + ", ".join(listed) + "}"
+                rows = fill(listed, _WIDTH - len(margin + _INDENT) - 1, glue=", ")
+                return "{" + ",".join(f"\n{margin}{_INDENT}{row}" for row in rows) + "}"
             case Bounded(datatype, bound, below):
                 limit = self.term(number_literal(bound, datatype))
                 return f"{self.term(datatype)}[{'<' if below else '>='} {limit}]"
