@@ -1,6 +1,9 @@
 """Random graphs, conditions and models over one small vocabulary, so that conditions often hold."""
 
+import random
+from collections import Counter
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from hypothesis import Phase, given, settings
@@ -19,16 +22,21 @@ from kgml.conditions import (
     Vote,
     Words,
 )
+from kgml.conditions.reads import languages_of
 from kgml.models.trees import Branch, Forest, Node, Tree
 from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.serializer import Serializer
 from kgml.rdf.terms import literal
+from kgml.rdf.text import in_language
 from kgml.rdf.vocabulary import EQUIVALENT_CLASS, SKOS, SUBCLASS_OF, TYPE, XSD
 from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
+from kgml.sparql.patterns import Pattern
+from kgml.truth import truth_of
 from tests.graphs import EX, model_of
 
 LINKED = [EX + name for name in ("a", "b", "c", "d", "é_(x),'y'")]
@@ -131,6 +139,11 @@ words = st.builds(Words, st.just("a word"), forms, languages)
 anything = st.builds(Anything, languages)
 
 
+def _vote(path, member, share, others, language):
+    readable = all(in_language(tag, language) for tag in languages_of(AtLeast(1, path, member)))
+    return Vote(path, member.via, member.of, share, others, language if readable else None)
+
+
 def _fact(step, test):
     return AtLeast(1, (step,), test)
 
@@ -149,12 +162,14 @@ facts = st.one_of(
     st.builds(_fact, pick([Step(VALUE), Step(VALUE), Step(LINKS[1])]), ranges),
 )
 havings = pick([2, 2, 2, 3]).flatmap(lambda size: st.tuples(*[facts] * size)).map(Having)
-having_conditions = _conditions(steps, havings, counts=(1, 1, 1, 2))
+short_paths = st.one_of(st.tuples(link_steps), st.tuples(link_steps, link_steps))
+having_conditions = st.builds(
+    AtLeast, pick([1, 1, 1, 2]), short_paths, havings, pick([False, False, True])
+)
 votes = st.builds(
-    lambda path, member, *more: Vote(path, member.via, member.of, *more),
+    _vote,
     st.one_of(
-        st.tuples(link_steps),
-        st.tuples(link_steps, link_steps),
+        short_paths,
         pick(LINKS).map(lambda link: (Step(link), Step(link, inverse=True))),
     ),
     st.one_of(members, st.builds(Member, pick(LINKS), named)),
@@ -244,3 +259,29 @@ def literal_cases():
         Anything("en"),
     ]
     return triples, [AtLeast(1, (Step(VALUE),), test) for test in tests]
+
+
+@cache
+def votes_and_facts():
+    """A dense graph, with votes and tests of several facts that each hold of some entity.
+
+    Those of one shape stand together, as do those that share a table in SPARQL.
+    """
+    picker, nodes = random.Random(0), [*LINKED, *BLANKS]
+    stored = LITERALS[:-2]  # Virtuoso changes the last two
+    triples = [
+        (picker.choice(subjects), picker.choice(predicates), picker.choice(values))
+        for subjects, predicates, values, count in [
+            (nodes, LINKS, nodes, 30),
+            (nodes, [VALUE, VALUE, LINKS[1]], stored, 70),
+            (nodes, [TYPE, TYPE, LINKS[0]], CLASSES, 14),
+            (CLASSES, [SUBCLASS_OF, SUBCLASS_OF, EQUIVALENT_CLASS, BROADER], CLASSES, 4),
+        ]
+        for _ in range(count)
+    ]
+    triples += [(EX + "Low", predicate, EX + "High") for predicate in (SUBCLASS_OF, BROADER)]
+    drawn = list(dict.fromkeys(examples_of(having_conditions, 250) + examples_of(votes, 100)))
+    true = truth_of(drawn, source_with(triples), ENTITIES).sum(axis=0)
+    held = [condition for condition, entities in zip(drawn, true, strict=True) if entities]
+    assert min(Counter(map(type, held))[kind] for kind in (AtLeast, Vote)) >= 10
+    return triples, sorted(held, key=lambda each: Pattern(each, Serializer({})).shape)

@@ -1,13 +1,14 @@
 """Real servers give what a file of the same triples gives."""
 
 import pickle
+from fractions import Fraction
 
 import pytest
 from rdflib import BNode, Literal, URIRef
 
 import kgml
 from kgml import FeatureSettings, KgmlError
-from kgml.conditions import Anything, AtLeast, Is, Resource
+from kgml.conditions import Anything, AtLeast, Having, Is, Resource, Vote
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.vocabulary import OWL, PREFIXES, SUBCLASS_OF, TYPE
 from kgml.sources.endpoint import members
@@ -164,14 +165,19 @@ def test_the_server_decides_at_a_hub(server, remote, file, watched):
     names = NAMES if server[1] else NAMES[:2]  # Oxigraph can't look up an invalid IRI
     entities = [EX + name for name in (*names, "act1", "act2", "missing")]
     through = (Step(EX + "country"), Step(EX + "country", inverse=True))
+    jazz = AtLeast(1, (Step(EX + "genre"),), Is(EX + "Jazz"))
     conditions = [
         AtLeast(1000, through, Resource()),
         AtLeast(1, through, Is(EX + "né7")),
         AtLeast(1, (Step(EX + "country"), AnyStep((TYPE,), inverse=True)), Anything()),
+        AtLeast(1, through, Having((AtLeast(1, through[:1], Is(HUB)), jazz))),
+        Vote(through, EX + "genre", jazz.test, Fraction(1, 10), others=True),
+        Vote(through, EX + "genre", jazz.test, Fraction(1), others=True),
     ]
     expected = truth_of(conditions, file, entities).toarray()
     assert (truth_of(conditions, remote, entities).toarray() == expected).all()
     assert 0 < expected[:, 0].sum() < len(entities)
+    assert expected[:, 3].any() and (expected[:, 4] != expected[:, 5]).any()
     assert cells(watched) < 2000
 
 

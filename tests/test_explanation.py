@@ -8,7 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import AnyOf, Anything, AtLeast, Is, Member, Range, Resource, Under
+from kgml.conditions import (
+    AnyOf,
+    Anything,
+    AtLeast,
+    Having,
+    Is,
+    Member,
+    Range,
+    Resource,
+    Under,
+    counted_tests,
+)
 from kgml.explanation import explain, least_certain, weightiest
 from kgml.explanation.triples import supporting_triples
 from kgml.models.trees import Branch, Forest, Node, Tree
@@ -174,6 +185,14 @@ def test_the_least_certain_come_first_with_their_own_answers():
 @settings(max_examples=60)
 @given(strategies.graphs(), st.lists(strategies.conditions, min_size=6, max_size=6))
 def test_the_triples_are_in_the_graph_and_suffice_to_make_the_condition_true(triples, conditions):
+    check_supporting_triples(triples, conditions)
+
+
+def test_so_do_those_of_votes_and_facts():
+    check_supporting_triples(*strategies.votes_and_facts())
+
+
+def check_supporting_triples(triples, conditions):
     source, reordered = strategies.source_with(triples), strategies.source_with(triples[::-1])
     # A source without a hierarchy's predicate is refused.
     hierarchies = [triple for triple in triples if triple[0] == EX + "Low"]
@@ -188,7 +207,7 @@ def test_the_triples_are_in_the_graph_and_suffice_to_make_the_condition_true(tri
             assert truth_of(
                 [condition], strategies.source_with([*shown, *hierarchies]), [entity]
             ).nnz
-            if not isinstance(condition.test, Under | Member):
+            if not isinstance(counted_tests(condition)[0], Under | Member | Having):
                 assert len(shown) <= condition.count * len(condition.path)
 
 

@@ -107,6 +107,13 @@ def test_pyshacl_gives_kgmls_leaves(triples, model):
     assert on_pyshacl(triples, to_shacl(model, made.ENTITIES)) == expected
 
 
+def test_pyshacl_agrees_on_votes_and_facts():
+    triples, conditions = made.votes_and_facts()
+    for model in map(one_test, conditions[::3]):
+        expected = by_kgml(model, made.source_with(triples), made.ENTITIES)
+        assert on_pyshacl(triples, to_shacl(model, made.ENTITIES)) == expected
+
+
 def test_shacl_rules_do_not_see_their_own_triples_and_keep_to_the_scope():
     model = one_test(AtLeast(1, (AnyStep((EX + "p",)),), Anything()))
     triples = [(EX + "a", EX + "p", EX + "b"), (EX + "b", EX + "q", EX + "c")]

@@ -71,6 +71,20 @@ def test_tables_of_many_conditions(entities):
         assert len(agrees(on_oxigraph, triples, model, entities)) > 1
 
 
+def sums_of_votes_and_facts():
+    conditions = made.votes_and_facts()[1]
+    return [telling_sum(conditions[start : start + 6]) for start in range(0, len(conditions), 6)]
+
+
+@pytest.mark.parametrize(("engine", "stride"), [(on_oxigraph, 1), (on_rdflib, 11)])
+@pytest.mark.parametrize(("few", "blocks"), [(200, 40), (200, 0), (0, 40), (0, 0)])
+def test_votes_and_facts(monkeypatch, engine, stride, few, blocks):
+    monkeypatch.setattr("kgml.export.sparql.FEW_ENTITIES", few)
+    monkeypatch.setattr(matches, "_MAX_BLOCKS", blocks)
+    for model in sums_of_votes_and_facts()[::stride]:
+        agrees(engine, made.votes_and_facts()[0], model, made.ENTITIES)
+
+
 @engines
 def test_every_test_on_every_literal(engine):
     triples, conditions = made.literal_cases()
@@ -218,6 +232,8 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
     cases.append((literals, [(model, [entity for entity, _, _ in literals]) for model in sums]))
     triples, model, entities = large_tree("bushy")
     cases.append((triples, [(model, entities)]))
+    runs = [(m, entities) for m in sums_of_votes_and_facts() for entities in (made.ENTITIES, CROWD)]
+    cases.append((made.votes_and_facts()[0], runs))
     odd = [EX + 'a"b', EX + "a", EX + "b"]
     shared = AtLeast(2, (*P, Step(EX + "p", inverse=True)), Resource())
     invalid = model_of((EX + 'x"y', "z"), made.tree_with([(0, [shared])]))

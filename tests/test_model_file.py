@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgml
-from kgml.conditions import AtLeast, Is
+from kgml.conditions import AtLeast, Is, Vote
 from kgml.export.identity import checksum
 from kgml.export.model_file import read_model
 from kgml.export.model_turtle import to_turtle
@@ -152,7 +152,7 @@ def test_broken_files_are_named(loaded, old, new, message):
 
 
 def votes_and_facts():
-    tested = made.examples_of(made.votes, 8) + made.examples_of(made.having_conditions, 8)
+    tested = sorted(made.votes_and_facts()[1][::3], key=lambda each: not isinstance(each, Vote))
     return made.model_with(made.tree_with([(0, tested)]))
 
 

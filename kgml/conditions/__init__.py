@@ -113,7 +113,8 @@ class Vote:
     The voters are the distinct IRIs and blank nodes that the path reaches and that have `via` at
     all. With no voter it is false. The path has one or two named steps, and `share` is above 0.
     With `others`, the entity itself is no voter. `language` is as in Anything: a source that is
-    read in one language may lack the literals in others, so they must not make a voter.
+    read in one language may lack the literals in others, so they must not make a voter. A
+    literal that `of` names is in the language.
     """
 
     path: Path
@@ -165,3 +166,10 @@ def counted_tests(atom: Atom) -> tuple[Test, ...]:
             return atom.in_favour, atom.voter
         case _:
             assert_never(atom)
+
+
+def step_of(fact: AtLeast) -> Step:
+    """The one named step of a fact in a Having."""
+    (step,) = fact.path
+    assert isinstance(step, Step)
+    return step

@@ -18,6 +18,7 @@ from kgml._util.arrays import (
 )
 from kgml.conditions import (
     Anything,
+    AtLeast,
     Atom,
     Having,
     Is,
@@ -26,10 +27,10 @@ from kgml.conditions import (
     Resource,
     Test,
     Under,
-    Vote,
     Words,
+    counted_tests,
+    step_of,
 )
-from kgml.messages import KgmlError
 from kgml.rdf.graph import Graph, Triple
 from kgml.rdf.paths import AnyStep, Step
 from kgml.sources.base import Source
@@ -51,13 +52,12 @@ def supporting_triples(
     condition: Atom, source: Source, entities: Sequence[str], language: str | None
 ) -> dict[str, tuple[Triple, ...]]:
     """For entities of which the condition is true. Links that only a server has seen, past a hub,
-    are missing.
+    are missing. For a vote, they are those of the voters in favour.
     """
-    if isinstance(condition, Vote):
-        raise KgmlError("A vote can't be explained yet.")
     graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
-    wanted, trace = min(condition.count, MAX_NODES), tracer.trace(path)
-    ends = rows_of(passing(source, trace.nodes, [condition.test]))
+    wanted = min(condition.count, MAX_NODES) if isinstance(condition, AtLeast) else MAX_NODES
+    test, trace = counted_tests(condition)[0], tracer.trace(path)
+    ends = rows_of(passing(source, trace.nodes, [test]))
     ways = _Ways(ends, trace.nodes[ends, None])
     for depth in reversed(range(len(path))):
         before = tracer.trace(path[:depth]).nodes
@@ -69,7 +69,7 @@ def supporting_triples(
 
     along = ways.nodes.T
     steps = [_links(graph, along[i], along[i + 1], step) for i, step in enumerate(path)]
-    tails = _why_passing(source, distinct(ways.nodes[:, -1]), condition.test)
+    tails = _why_passing(source, distinct(ways.nodes[:, -1]), test)
     found = defaultdict[str, list[Triple]](list)
     for start, end, *links in zip(
         ways.start.tolist(), ways.nodes[:, -1].tolist(), *steps, strict=True
@@ -144,28 +144,30 @@ def _why_passing(source: Source, nodes: Ints, test: Test) -> dict[int, list[Trip
     match test:
         case Under(_, hierarchy):
             return _chains(source, nodes, test) if hierarchy and len(nodes) else {}
-        case Member():
-            return _memberships(source, nodes, test)
+        case Member(via, of):
+            return _onward(source, nodes, Step(via), of)
         case Anything() | Resource() | Is() | Range() | Words():
             return {}
         case Having():
-            raise KgmlError("Two facts about one node can't be explained yet.")
+            found = [_onward(source, nodes, step_of(fact), fact.test) for fact in test.facts]
+            return {node: [t for each in found for t in each[node]] for node in nodes.tolist()}
         case _:
             assert_never(test)
 
 
-def _memberships(source: Source, nodes: Ints, test: Member) -> dict[int, list[Triple]]:
+def _onward(source: Source, nodes: Ints, step: Step, test: Test) -> dict[int, list[Triple]]:
+    """From each node, the shortest way by the step to a node that passes, and why it does."""
     graph = source.graph
-    owner, reached = source.follow(nodes, Step(test.via))
+    owner, reached = source.follow(nodes, step)
     values, value = factorize(reached)
-    fitting = rows_of(passing(source, values, [test.of]))
-    tails = _why_passing(source, values[fitting], test.of)
+    fitting = rows_of(passing(source, values, [test]))
+    tails = _why_passing(source, values[fitting], test)
     length = np.array([len(tails.get(node, ())) for node in values.tolist()], np.int64)
     order = np.lexsort((_ranks(graph, reached), length[value], owner))
     order = order[positions(fitting, value[order]) >= 0]
     order = order[run_starts(owner[order])]
     starts, ends = nodes[owner[order]], reached[order]
-    links = _links(graph, starts, ends, Step(test.via))
+    links = _links(graph, starts, ends, step)
     return {
         start: [link, *tails.get(end, ())]
         for start, end, link in zip(starts.tolist(), ends.tolist(), links, strict=True)

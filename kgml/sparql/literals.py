@@ -1,5 +1,6 @@
-"""The definitions of `kgml.rdf.literals` and `kgml.rdf.text`, as SPARQL about ?node.
+"""The definitions of `kgml.rdf.literals` and `kgml.rdf.text`, as SPARQL.
 
+The tests of words are about ?node, and the others about the variable that they are given.
 Engines differ on what compares with what, so each test goes by datatype and spelling first.
 """
 
@@ -14,7 +15,6 @@ from kgml.rdf.serializer import Serializer, double, quoted
 from kgml.rdf.text import WORD_CHARACTERS, spellings
 
 IS_STRING = 'isLiteral(?node) && (LANG(?node) != "" || DATATYPE(?node) = xsd:string)'
-IS_FINITE = f"ABS(?value) <= {double(sys.float_info.max)}"
 _OTHER_LETTERS = WORD_CHARACTERS.removeprefix("0-9A-Za-z")
 HAS_OTHER_LETTERS = f'REGEX(?node, "[{_OTHER_LETTERS}]")'
 # The words that are all ASCII, in lower case and between spaces. Engines agree on ASCII case only.
@@ -25,9 +25,13 @@ ASCII_WORDS = (
 )
 
 
-def in_language(language: str) -> str:
-    tag = 'LCASE(CONCAT(LANG(?node), "-"))'
-    return f'(LANG(?node) = "" || STRSTARTS({tag}, {quoted(language + "-")}))'
+def in_language(node: str, language: str) -> str:
+    tag = f'LCASE(CONCAT(LANG({node}), "-"))'
+    return f'(LANG({node}) = "" || STRSTARTS({tag}, {quoted(language + "-")}))'
+
+
+def is_finite(value: str) -> str:
+    return f"ABS({value}) <= {double(sys.float_info.max)}"
 
 
 def word_pattern(forms: Iterable[str]) -> str:
@@ -36,24 +40,25 @@ def word_pattern(forms: Iterable[str]) -> str:
     return f"(^|[^{WORD_CHARACTERS}])({'|'.join(words)})([^{WORD_CHARACTERS}]|$)"
 
 
-def has_value(scale: str, spell: Serializer) -> str:
-    """Whether ?node is a literal on the scale."""
+def has_value(node: str, scale: str, spell: Serializer) -> str:
+    """Whether the node is a literal on the scale."""
     patterns = {NUMBER: NUMBER_PATTERNS, DATE: DATE_PATTERNS}.get(scale, {scale: REAL})
     return "\n  || ".join(
         # The semicolon is there because $ also matches before a last newline in some engines.
-        f'{_has_datatype(datatypes, spell)}\n    && REGEX(CONCAT(STR(?node), ";"), "^{pattern};$")'
+        f"{_has_datatype(node, datatypes, spell)}\n"
+        f'    && REGEX(CONCAT(STR({node}), ";"), "^{pattern};$")'
         for pattern, datatypes in _by_pattern(patterns).items()
     )
 
 
-def value_on(scale: str) -> str:
-    """The value of a ?node that `has_value`."""
+def value_on(node: str, scale: str) -> str:
+    """The value of a node that `has_value`."""
     if scale == NUMBER:  # STR loses digits on Virtuoso, and the cast fails on huge integers
-        return "COALESCE(xsd:double(?node), xsd:double(STR(?node)))"
+        return f"COALESCE(xsd:double({node}), xsd:double(STR({node})))"
     if scale != DATE:
-        return "xsd:double(STR(?node))"
-    day = 'CONCAT(REPLACE(STR(?node), "(T.*|Z|[+-][0-9]{2}:[0-9]{2})$", ""), "-01-01")'
-    year = 'REPLACE(STR(?node), "^(-?[0-9]+).*$", "$1")'
+        return f"xsd:double(STR({node}))"
+    day = f'CONCAT(REPLACE(STR({node}), "(T.*|Z|[+-][0-9]{{2}}:[0-9]{{2}})$", ""), "-01-01")'
+    year = f'REPLACE(STR({node}), "^(-?[0-9]+).*$", "$1")'
     rest = f'REPLACE({day},\n    "^-?[0-9]+-([0-9]{{2}})-([0-9]{{2}}).*$", "$1$2")'
     return f"xsd:integer({year}) * 10000\n  + xsd:integer({rest})"
 
@@ -81,8 +86,8 @@ def _by_pattern(patterns: Mapping[str, str]) -> dict[str, list[str]]:
     return grouped
 
 
-def _has_datatype(datatypes: list[str], spell: Serializer) -> str:
+def _has_datatype(node: str, datatypes: list[str], spell: Serializer) -> str:
     if len(datatypes) == 1:
-        return f"STR(DATATYPE(?node)) = {quoted(datatypes[0])}"
+        return f"STR(DATATYPE({node})) = {quoted(datatypes[0])}"
     listed = re.sub("((?:[^,]+,){4}) ", "\\1\n      ", ", ".join(map(spell, datatypes)))
-    return f"DATATYPE(?node) IN ({listed})"
+    return f"DATATYPE({node}) IN ({listed})"

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kgml.conditions import AtLeast, Atom, Member, Vote, Words
-from kgml.messages import KgmlError
-from kgml.rdf.paths import AnyStep
+from kgml.conditions import AtLeast, Atom, Having, Words, counted_tests
+from kgml.conditions.reads import reads_of
+from kgml.rdf.paths import AnyStep, Path
 from kgml.rdf.serializer import Serializer, escaped, is_writable, quoted
 from kgml.sparql.patterns import Pattern
 
@@ -16,7 +16,7 @@ _LONGEST_IN = 100  # some engines try each member in turn
 _UNLIMITED = "LIMIT 2000000000"  # keeps Virtuoso from moving a table into a subquery
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
-TableRow = tuple[AtLeast, dict[str, str]]
+TableRow = tuple[Atom, dict[str, str]]
 
 
 def blocks_for(tagged: Iterable[tuple[Atom, str]], spell: Serializer, only: str = "") -> list[str]:
@@ -27,21 +27,12 @@ def blocks_for(tagged: Iterable[tuple[Atom, str]], spell: Serializer, only: str 
     by_path: dict[object, list[TableRow]] = defaultdict(list)
     by_shape: dict[object, list[TableRow]] = defaultdict(list)
     for whole, tag in tagged:
-        if isinstance(whole, Vote):
-            raise KgmlError("A vote can't be written in SPARQL yet.")
         for condition in _one_form_each(whole):
             pattern = Pattern(condition, spell)
-            shape = (
-                *pattern.slots,
-                *pattern.triples,
-                *pattern.binds,
-                *pattern.filters,
-                *pattern.comparisons,
-            )
             row = condition, pattern.slots | {"?tag": tag}
-            by_path[shape, condition.path, pattern.slots.get("?concept")].append(row)
-            # Splitting a text is costly, so it is done once for a path and not once for a row.
-            by_shape[shape, isinstance(condition.test, Words) and condition.path].append(row)
+            concepts = [pattern.slots[slot] for slot in _concepts(pattern.slots)]
+            by_path[pattern.shape, condition.path, _kept_in_place(condition), *concepts].append(row)
+            by_shape[pattern.shape, _kept_in_place(condition)].append(row)
     groups = by_path if len(by_path) <= _MAX_BLOCKS else by_shape
     return [
         _block(rows[start : start + MAX_ROWS], spell, only)
@@ -98,8 +89,8 @@ def select(variables: str, where: str, then: str = "") -> str:
     return f"SELECT {variables} WHERE {braced(where)}{then and ' '}{then}"
 
 
-def _one_form_each(condition: AtLeast) -> Iterator[AtLeast]:
-    if isinstance(test := condition.test, Words):
+def _one_form_each(condition: Atom) -> Iterator[Atom]:
+    if isinstance(condition, AtLeast) and isinstance(test := condition.test, Words):
         yield from (replace(condition, test=replace(test, forms=(form,))) for form in test.forms)
     else:
         yield condition
@@ -108,50 +99,83 @@ def _one_form_each(condition: AtLeast) -> Iterator[AtLeast]:
 def _block(rows: list[TableRow], spell: Serializer, only: str) -> str:
     condition, first = rows[0]
     columns = [slot for slot in first if any(row[slot] != first[slot] for _, row in rows)]
-    if only and ("?concept" in columns or "?concept" not in first):
-        columns += [slot for slot in _misleading(condition) if slot in first.keys() - columns]
+    if only and set(_concepts(first)) <= set(columns):
+        columns += [slot for slot in _misleading(condition, first) if slot not in columns]
     pattern = Pattern(condition, spell, inline=first.keys() - columns)
-    keys = [slot for slot in columns if any(slot in triple.split() for triple in pattern.triples)]
     closing = [*map(_filter, pattern.comparisons)]
     closing += [] if "?tag" in columns else [f"BIND({first['?tag']} AS ?tag)"]
 
     table = _table(columns, rows) if columns else ""
 
-    def matching(start: str) -> str:
-        filters = map(_filter, pattern.filters)
-        return _lines(start, *pattern.triples, *pattern.binds, *filters)
-
-    if condition.count == 1 and not (keys and only) and not (columns and pattern.results):
-        return (
-            _lines(matching(table), *closing) if keys else _lines(matching(only), table, *closing)
-        )
+    keys = _keys(pattern, columns)
+    if not pattern.counted and not (keys and only) and not (columns and pattern.results):
+        if keys:
+            return _lines(_matching(pattern, table), *closing)
+        return _lines(_matching(pattern, only), table, *closing)
 
     # The graph is read once, in a subquery, and not once for each row of the table.
-    found = matching(only or (_table(keys, rows) if keys else ""))
+    found = _subquery(pattern, "?count" * pattern.counted, rows, columns, only)
+    if pattern.voters:
+        found = _lines(found, _subquery(pattern.voters, "?voters", rows, columns, only))
+        if columns:  # else Virtuoso multiplies counts by the shares of the wrong rows
+            wanted = " ".join(["?entity", *keys, *pattern.results, "?count ?voters"])
+            found = braced(select(wanted, found, _UNLIMITED))
+    return _lines(found, table, *closing)
+
+
+def _subquery(
+    pattern: Pattern, count: str, rows: list[TableRow], columns: list[str], only: str
+) -> str:
+    """Each entity with what a table is joined on and, if `count` names it, the number of nodes."""
+    keys = _keys(pattern, columns)
+    found = _matching(pattern, only or (_table(keys, rows) if keys else ""))
     for key in keys if only else ():  # given two tables, engines try every pair of their rows
         values = dict.fromkeys(row[key] for _, row in rows)
         if len(values) <= _LONGEST_IN or key.startswith("?step"):
             found = _lines(found, _filter(f"{key} IN ({', '.join(values)})"))
     wanted = " ".join(["?entity", *keys, *pattern.results])
     unseen = _UNLIMITED if columns else ""
-    if condition.count > 1:
-        counted = f"{wanted} (COUNT(DISTINCT ?node) AS ?count)"
-        inner = select(counted, found, f"GROUP BY {wanted} {unseen}".rstrip())
-    else:
-        inner = select(f"DISTINCT {wanted}", found, unseen)
-    return _lines(braced(inner), table, *closing)
+    if not count:
+        return braced(select(f"DISTINCT {wanted}", found, unseen))
+    counted = f"{wanted} (COUNT(DISTINCT ?node) AS {count})"
+    return braced(select(counted, found, f"GROUP BY {wanted} {unseen}".rstrip()))
 
 
-def _misleading(condition: AtLeast) -> list[str]:
+def _matching(pattern: Pattern, start: str) -> str:
+    return _lines(start, *pattern.triples, *pattern.binds, *map(_filter, pattern.filters))
+
+
+def _keys(pattern: Pattern, columns: list[str]) -> list[str]:
+    """The columns that stand in the pattern's triples."""
+    terms = {term for triple in pattern.triples for term in triple.split()}
+    return [slot for slot in columns if slot in terms and slot in pattern.slots]
+
+
+def _concepts(slots: Iterable[str]) -> list[str]:
+    return [slot for slot in slots if slot.startswith("?concept")]
+
+
+def _kept_in_place(condition: Atom) -> tuple[Path, ...]:
+    """The paths whose predicates never go into a table.
+
+    Splitting a text is costly, so it is done once for a path and not once for a row. And given
+    facts without their predicates, rdflib pairs every match of one with every match of the other.
+    """
+    kept = isinstance(counted_tests(condition)[0], Words | Having)
+    return tuple(read.path for read in reads_of(condition)) if kept else ()
+
+
+def _reads_words(condition: Atom) -> bool:
+    return isinstance(counted_tests(condition)[0], Words)
+
+
+def _misleading(condition: Atom, slots: Iterable[str]) -> list[str]:
     """Slots that must not be constants in a walk from given entities. rdflib starts at the triple
     with the fewest variables, and would do so again for each entity."""
-    if len(condition.path) == 1 and not isinstance(condition.test, Member):
-        return []
-    through_any = any(isinstance(step, AnyStep) for step in condition.path)
-    ends = ["?kind" if isinstance(condition.test, Member) else "?node"]
-    return ends + ["?step2", "?step3", "?via"] * (
-        through_any and not isinstance(condition.test, Words)
-    )
+    starts = ["?end", "?node"] if len(condition.path) > 1 else ["?end"]
+    if any(isinstance(step, AnyStep) for step in condition.path) and not _reads_words(condition):
+        starts += ["?step2", "?step3", "?via"]
+    return [slot for slot in slots if slot.startswith(tuple(starts))]
 
 
 def _lines(*lines: str) -> str:

@@ -7,6 +7,7 @@ from typing import assert_never
 from kgml.conditions import (
     Anything,
     AtLeast,
+    Atom,
     Having,
     Is,
     Member,
@@ -14,9 +15,10 @@ from kgml.conditions import (
     Resource,
     Test,
     Under,
+    Vote,
     Words,
+    step_of,
 )
-from kgml.messages import KgmlError
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import Serializer, double, is_writable, quoted
@@ -31,22 +33,40 @@ class Pattern:
     Slots named in `inline` are written out in place. A Words test must have one form.
     """
 
-    def __init__(self, condition: AtLeast, spell: Serializer, inline: Container[str] = ()) -> None:
+    def __init__(self, condition: Atom, spell: Serializer, inline: Container[str] = ()) -> None:
         self.slots: dict[str, str] = {}
         self.triples: list[str] = []
         self.binds: list[str] = []
         self.filters: list[str] = []
         self.comparisons: list[str] = []  # filters that use slots, on the variables in:
         self.results: list[str] = []
+        self.voters: Pattern | None = None  # of a vote, whose own nodes are those in favour
         self._spell, self._inline = spell, inline
-        if condition.count > 1:
-            self.comparisons.append(f"?count >= {self._slot('?least', str(condition.count))}")
-        end = self._test(condition.test, "?node", counted=condition.count > 1)
+        match condition:
+            case AtLeast(count, _, test):
+                self.counted = count > 1  # whether ?count must be the number of nodes
+                if self.counted:
+                    self.comparisons.append(f"?count >= {self._slot('?least', str(count))}")
+            case Vote(path, share=share, others=others):
+                self.counted, test = True, condition.in_favour
+                self.voters = Pattern(AtLeast(1, path, condition.voter, others), spell, inline)
+                part = self._slot("?numerator", str(share.numerator))
+                whole = self._slot("?denominator", str(share.denominator))
+                self.comparisons.append(f"?count * {whole} >= ?voters * {part}")
+            case _:
+                assert_never(condition)
+        end = self._test(test, "?node")
         self._walk(condition, end)
         if condition.others:
             self.filters.append(f"{end} != ?entity")  # Virtuoso gets sameTerm wrong
 
-    def _walk(self, condition: AtLeast, end: str) -> None:
+    @property
+    def shape(self) -> tuple[str, ...]:
+        """What patterns that can share a table have in common."""
+        own = (*self.slots, *self.triples, *self.binds, *self.filters, *self.comparisons)
+        return own + (self.voters.shape if self.voters else ())
+
+    def _walk(self, condition: Atom, end: str) -> None:
         path, steps = condition.path, []
         nodes = ["?entity", *(f"?node{i}" for i in range(1, len(path))), end]
         for i, step in enumerate(path):
@@ -62,55 +82,69 @@ class Pattern:
                 self.filters.append(f"!isLiteral({here})")
         self.triples[:0] = steps
 
-    def _test(self, test: Test, node: str, counted: bool = False) -> str:
-        """Add what the node must pass, and return the variable or constant that stands for it."""
+    def _test(self, test: Test, node: str, suffix: str = "") -> str:
+        """Add what the node must pass, and return the variable or constant that stands for it.
+
+        The suffix keeps the variables of one fact apart from those of another.
+        """
         match test:
             case Anything(language):
                 if language:
-                    self.filters.append(f"!isLiteral(?node) || {literals.in_language(language)}")
+                    readable = literals.in_language(node, language)
+                    self.filters.append(f"!isLiteral({node}) || {readable}")
             case Resource():
                 self.filters.append("!isLiteral(?node)")
             case Is(value) if is_literal(value):
-                self._literal(node, value)
+                self._literal(node, value, suffix)
             case Is(value) | Under(value, ()):
-                if counted:  # one node is never enough
+                if self.counted and node == "?node":  # one node is never enough
                     self.filters.append("1 = 0")
                     return node
                 return self._term(node, value)
             case Under():
-                self._under(test, node)
+                self._under(test, node, suffix)
             case Member(via, of):
-                kind = self._test(of, "?kind")
-                self.triples.insert(0, f"?node {self._term('?via', via)} {kind} .")
+                self._fact(Step(via), of, "")
             case Range():
-                self._range(test)
+                self._range(test, node, suffix)
             case Words(_, forms, language):
                 self.filters.append(literals.IS_STRING)
                 if language:
-                    self.filters.append(literals.in_language(language))
+                    self.filters.append(literals.in_language(node, language))
                 self._word(*forms)
-            case Having():
-                raise KgmlError("Two facts about one node can't be written in SPARQL yet.")
+            case Having(facts):
+                for number, fact in enumerate(facts, 1):
+                    self._fact(step_of(fact), fact.test, str(number) * (number > 1))
             case _:
                 assert_never(test)
         return node
 
-    def _under(self, test: Under, node: str) -> None:
+    def _fact(self, step: Step, test: Test, suffix: str) -> None:
+        before = len(self.triples)
+        end = self._test(test, f"?end{suffix}", suffix)
+        subject, value = (end, "?node") if step.inverse else ("?node", end)
+        via = self._term(f"?via{suffix}", step.predicate)
+        self.triples.insert(before, f"{subject} {via} {value} .")
+        if step.inverse:
+            self.filters.append("!isLiteral(?node)")
+
+    def _under(self, test: Under, node: str, suffix: str) -> None:
         # Virtuoso loses matches of a * path when it knows both ends, and a concept may have a vast
         # subtree. So the path goes up from the node, and the concept is compared afterwards.
         ways = "|".join("^" * way.inverse + self._spell(way.predicate) for way in test.hierarchy)
-        concept = self._term("?concept", test.concept)
+        slot, above, top = (f"?{name}{suffix}" for name in ("concept", "above", "top"))
+        concept = self._term(slot, test.concept)
         self.filters.append(f"!isLiteral({node})")
-        self.triples.append(f"{node} ({ways})* ?above .")
-        if concept == "?concept":
-            self.binds.append("BIND(?above AS ?concept)")
-            self.results += ["?concept"] if "?concept" in self.slots else []
+        self.triples.append(f"{node} ({ways})* {above} .")
+        if concept == slot:
+            self.binds.append(f"BIND({above} AS {slot})")
+            self.results += [slot] if slot in self.slots else []
         else:
             # The added space keeps Virtuoso from putting the concept back into the path.
-            self.binds.append('BIND(CONCAT(STR(?above), " ") AS ?top)')
-            self.filters.append(f"isIRI(?above) && ?top = {quoted(test.concept + ' ')}")
+            self.binds.append(f'BIND(CONCAT(STR({above}), " ") AS {top})')
+            self.filters.append(f"isIRI({above}) && {top} = {quoted(test.concept + ' ')}")
 
-    def _literal(self, node: str, value: Term) -> None:
+    def _literal(self, node: str, value: Term, suffix: str) -> None:
         # Not by the term itself: for some engines "x" is not "x"^^xsd:string, and true is 1.
         text, datatype, language = split_literal(value)
         self.filters.append(f"isLiteral({node})")
@@ -122,26 +156,35 @@ class Pattern:
             self.filters.append(f"STR(DATATYPE({node})) = {quoted(datatype)}")
         if datatype == BOOLEAN and text in ("true", "false"):
             self.filters.append(f'STR({node}) IN ("{text}", "{int(text == "true")}")')
-        elif (slot := self._slot("?text", quoted(text))) != "?text":
+        elif (slot := self._slot(f"?text{suffix}", quoted(text))) != f"?text{suffix}":
             self.filters.append(f"STR({node}) = {slot}")
         else:
-            self.binds.append(f"BIND(STR({node}) AS ?text)")
-            self.results.append("?text")
+            self.binds.append(f"BIND(STR({node}) AS {slot})")
+            self.results.append(slot)
 
-    def _range(self, test: Range) -> None:
-        value = literals.value_on(test.scale)
-        guard = literals.has_value(test.scale, self._spell)
-        self.binds.append(f"BIND(IF({guard},\n  {value}, ?none) AS ?value)")
-        self.results.append("?value")
-        threshold = self._slot("?threshold", double(test.threshold))
+    def _range(self, test: Range, node: str, suffix: str) -> None:
+        def bound(name: str, number: float) -> str:
+            # Nodes must be compared before they are counted, and so before any table is joined.
+            return double(number) if self.counted else self._slot(name + suffix, double(number))
+
+        value, is_float = f"?value{suffix}", f"?float{suffix}"
+        guard = literals.has_value(node, test.scale, self._spell)
+        measured = literals.value_on(node, test.scale)
+        self.binds.append(f"BIND(IF({guard},\n  {measured}, ?none) AS {value})")
+        results, threshold = [value], bound("?threshold", test.threshold)
         if test.scale == NUMBER:
-            self.binds.append("BIND(IF(DATATYPE(?node) = xsd:float, 1, 0) AS ?float)")
-            self.results.append("?float")
-            single = self._slot("?single", double(literals.single_threshold(test.threshold)))
-            threshold = f"IF(?float = 1, {single}, {threshold})"
-        self.comparisons.append(f"?value {'<' if test.below else '>='} {threshold}")
+            self.binds.append(f"BIND(IF(DATATYPE({node}) = xsd:float, 1, 0) AS {is_float})")
+            results.append(is_float)
+            single = bound("?single", literals.single_threshold(test.threshold))
+            threshold = f"IF({is_float} = 1, {single}, {threshold})"
+        comparisons = [f"{value} {'<' if test.below else '>='} {threshold}"]
         if test.scale != DATE:
-            self.comparisons.append(literals.IS_FINITE)
+            comparisons.append(literals.is_finite(value))
+        if self.counted:
+            self.filters += comparisons
+        else:
+            self.results += results
+            self.comparisons += comparisons
 
     def _word(self, form: str) -> None:
         if form.isascii():

@@ -19,11 +19,12 @@ from kgml.conditions import (
     Test,
     Under,
     Words,
+    step_of,
 )
 from kgml.conditions.reads import reads_of_test
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import measure
-from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.paths import Step
 from kgml.rdf.terms import split_literal
 from kgml.rdf.text import in_language, string_of, words_in
 from kgml.sources.base import Source
@@ -125,12 +126,11 @@ def _mentions(literals: list[str], tests: Sequence[Test]) -> Pairs:
 
 
 def _have_all(source: Source, nodes: Ints, tests: Sequence[Having]) -> Pairs:
-    by_step: dict[Step | AnyStep, dict[AtLeast, None]] = defaultdict(dict)
+    by_step: dict[Step, dict[AtLeast, None]] = defaultdict(dict)
     for fact in (fact for test in tests for fact in test.facts):
-        by_step[fact.path[0]][fact] = None
+        by_step[step_of(fact)][fact] = None
     holders: dict[AtLeast, Ints] = {}
     for step, facts in by_step.items():
-        assert isinstance(step, Step)
         true = _linked(source, nodes, step, [fact.test for fact in facts]).tocsc()
         holders.update(zip(facts, np.split(true.indices, true.indptr[1:-1]), strict=True))
     both = partial(np.intersect1d, assume_unique=True)

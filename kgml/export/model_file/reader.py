@@ -26,6 +26,7 @@ from kgml.conditions import (
     Words,
     members_of,
 )
+from kgml.conditions.reads import languages_of
 from kgml.export.model import Model
 from kgml.export.model_file.statements import (
     BrokenError,
@@ -49,7 +50,7 @@ from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
-from kgml.rdf.text import words_in
+from kgml.rdf.text import in_language, words_in
 from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import TEXT, ColumnType
@@ -205,7 +206,9 @@ class ModelReader(Statements):
             raise BrokenError("a vote has no via, or has a count")
         named = len(path) <= 2 and all(isinstance(step, Step) for step in path)
         require(named, "a vote's path is not one or two named steps")
-        return Vote(path, test.via, test.of, share, self.flag(vote, "others"), self._language(vote))
+        language, tags = self._language(vote), languages_of(AtLeast(1, path, test))
+        require(all(in_language(tag, language) for tag in tags), "a vote is for text it can't read")
+        return Vote(path, test.via, test.of, share, self.flag(vote, "others"), language)
 
     def _fact(self, node: RdfNode) -> AtLeast:
         # Before it is read, since it may name itself.
