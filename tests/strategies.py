@@ -161,7 +161,9 @@ facts = st.one_of(
     st.builds(_fact, st.just(Step(VALUE)), texts),
     st.builds(_fact, pick([Step(VALUE), Step(VALUE), Step(LINKS[1])]), ranges),
 )
-havings = pick([2, 2, 2, 3]).flatmap(lambda size: st.tuples(*[facts] * size)).map(Having)
+havings = pick([2, 2, 2, 3]).flatmap(
+    lambda size: st.lists(facts, min_size=size, max_size=size, unique=True).map(tuple).map(Having)
+)
 short_paths = st.one_of(st.tuples(link_steps), st.tuples(link_steps, link_steps))
 having_conditions = st.builds(
     AtLeast, pick([1, 1, 1, 2]), short_paths, havings, pick([False, False, True])

@@ -151,6 +151,11 @@ def test_broken_files_are_named(loaded, old, new, message):
         loaded(saved("tree").replace(old, new))
 
 
+def test_every_test_of_a_literal_comes_back(loaded):
+    model = made.model_with(made.tree_with([(0, made.literal_cases()[1])], labels=2))
+    assert loaded(to_turtle(model)) == model
+
+
 def votes_and_facts():
     tested = sorted(made.votes_and_facts()[1][::3], key=lambda each: not isinstance(each, Vote))
     return made.model_with(made.tree_with([(0, tested)]))

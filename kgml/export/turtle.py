@@ -7,8 +7,10 @@ import numpy as np
 
 from kgml.models.learned import Learned
 from kgml.rdf.serializer import Serializer, is_writable, quoted
-from kgml.rdf.terms import Term, is_literal
-from kgml.rdf.vocabulary import PREFIXES
+from kgml.rdf.terms import Term, is_literal, split_literal
+from kgml.rdf.vocabulary import KGML, PREFIXES, XSD
+
+SPELLED_OUT = (XSD + "anyURI", KGML + "Term")
 
 
 class Document:
@@ -27,8 +29,10 @@ class Document:
         self._parts.append(f"# {title}\n")
 
     def term(self, term: Term) -> str:
-        """An invalid IRI becomes an xsd:anyURI, since a strict parser would refuse the file."""
-        if is_writable(term):
+        """An invalid IRI becomes an xsd:anyURI, since a strict parser would refuse the file. A
+        literal that would be taken for such a term is spelled out too."""
+        mistakable = is_literal(term) and split_literal(term).datatype in SPELLED_OUT
+        if is_writable(term) and not mistakable:
             return self.spell(term)
         return f"{quoted(term)}^^{'kgml:Term' if is_literal(term) else 'xsd:anyURI'}"
 

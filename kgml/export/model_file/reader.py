@@ -247,7 +247,7 @@ class ModelReader(Statements):
                 return Words(self.text(test, "name"), forms, language)
             case ["Having"]:
                 facts = tuple(map(self._fact, self.listed(test, "facts")))
-                require(len(facts) > 1, "a condition has fewer than two facts")
+                require(len(set(facts)) > 1, "a condition has fewer than two facts")
                 return Having(facts)
             case _:
                 raise BrokenError("a condition is of an unknown kind")

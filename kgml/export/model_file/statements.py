@@ -9,8 +9,9 @@ from typing import Any
 
 import pyoxigraph as ox
 
+from kgml.export.turtle import SPELLED_OUT
 from kgml.rdf.terms import Term, literal
-from kgml.rdf.vocabulary import KGML, PREFIXES, RDF, XSD
+from kgml.rdf.vocabulary import KGML, PREFIXES, RDF
 
 RdfNode = Any  # a term of pyoxigraph
 
@@ -126,7 +127,7 @@ def term_in(node: RdfNode) -> Term:
     if type(node) is ox.NamedNode:
         return node.value
     text, datatype = text_in(node), node.datatype.value
-    return text if datatype in _SPELLED_OUT else literal(text, datatype, node.language)
+    return text if datatype in SPELLED_OUT else literal(text, datatype, node.language)
 
 
 def number_in(node: RdfNode) -> float:
@@ -158,4 +159,3 @@ def _shown(node: RdfNode) -> str:
 
 
 _NIL = ox.NamedNode(RDF + "nil")
-_SPELLED_OUT = (XSD + "anyURI", KGML + "Term")
