@@ -11,12 +11,14 @@ from benchmarks.tasks import UNSEEN, data_folder, load_tasks
 def run_kgml(name, learner):
     import_everything()
     import kgml
-    from kgml import evaluation as module
+    from kgml.features.extract import Extraction
 
     benchmark = (load_tasks() | {each.name: each for each in UNSEEN})[name]
     stages = Stages()
-    extract = stages.timing("features_s")(module.features_of)
-    with stages.timing("total_s"), patch.object(module, "features_of", extract):
+    timed = {
+        n: stages.timing("features_s")(getattr(Extraction, n)) for n in ("__init__", "features")
+    }
+    with stages.timing("total_s"), patch.multiple(Extraction, **timed):
         with stages.timing("load_s"):
             source = benchmark.open()
             triples = len(source.graph)

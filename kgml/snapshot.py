@@ -18,10 +18,10 @@ from kgml.files import FilePath, user_path, writing
 from kgml.messages import LOGGER, KgmlError
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.ntriples import to_ntriples
-from kgml.rdf.paths import Path, Step
+from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, from_rdflib
 from kgml.sources import SourceLike, open_source
-from kgml.sources.base import Needs, Selection, Source
+from kgml.sources.base import Needs, Pulled, Selection, Source
 from kgml.sources.display_labels import display_labels
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.snapshots import Header
@@ -159,12 +159,9 @@ class _Recorder(Source):
     def require(self, needs: Needs) -> None:
         self._source.require(needs)
 
-    def holds(self, path: Path) -> bool:
-        return self._source.holds(path)
-
     @property
-    def partial_paths(self) -> frozenset[Path]:
-        return self._source.partial_paths
+    def pulled(self) -> Pulled | None:
+        return self._source.pulled
 
     def present(self, entities: Sequence[str]) -> Bools:
         found = self._source.present(entities)

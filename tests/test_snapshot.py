@@ -68,8 +68,8 @@ def test_a_snapshot_of_dbpedia_keeps_its_profile(path, tmp_path, monkeypatch):
         expected = learned(source, "bayes")
     assert learned(snapshot, "bayes") == expected
     assert (snapshot.profile, snapshot.names) == (source.profile, source.names)
-    assert (Step(EX + "country"), Step(EX + "country", inverse=True)) in snapshot.partial_paths
-    assert any(isinstance(path[-1], AnyStep) for path in snapshot.partial_paths)
+    assert (Step(EX + "country"), Step(EX + "country", inverse=True)) in snapshot.pulled.refused
+    assert any(isinstance(path[-1], AnyStep) for path in snapshot.pulled.refused)
 
 
 def test_what_a_snapshot_lacks_is_refused(origin, tmp_path):

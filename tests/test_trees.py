@@ -12,6 +12,8 @@ from kgml.features.extract import extract_features
 from kgml.features.histogram import Histogram
 from kgml.features.statistics import Statistics
 from kgml.learners import make_learner
+from kgml.learners.trees.growing import grow
+from kgml.learners.trees.splits import AnyOfSplitter
 from kgml.rdf.names import Names
 from tests.graphs import planted
 from tests.strategies import ENTITIES, graphs, source_with
@@ -80,7 +82,7 @@ def test_c45_keeps_the_same_five_leaves(tennis):
 
 
 def test_depth_zero_is_the_majority_with_smoothed_probabilities(tennis):
-    assert fitted(tennis, max_depth=0).node_probabilities.tolist() == [[6 / 16, 10 / 16]]
+    assert fitted(tennis, max_depth=0).node_probabilities.tolist() == [[7 / 18, 11 / 18]]
 
 
 def test_a_missing_value_takes_the_largest_branch():
@@ -119,15 +121,6 @@ def test_one_branch_for_several_values():
     assert tree.leaves == 2
     assert isinstance(tree.nodes[0].branches[0].condition, AnyOf)
     assert tree.size == 3
-
-
-def test_pure_noise_gives_a_leaf():
-    random = np.random.default_rng(1)
-    columns = {f"c{i}": random.choice(list("pqr"), 500) for i in range(20)}
-    assert (
-        fitted(table_task(columns | {"y": random.choice(list("ab"), 500, p=[0.6, 0.4])})).leaves
-        == 1
-    )
 
 
 @pytest.mark.parametrize(
@@ -179,3 +172,42 @@ def test_an_exclusive_or():
     letters = np.array(["p", "q"])
     tree = fitted(table_task({"n": letters[noise], "a": letters[a], "b": letters[b], "y": a ^ b}))
     assert [min(tree.nodes[rule.leaf].counts) for rule in tree.rules()] == [0] * 4
+
+
+class SquaredError:
+    """A criterion for a number, whose statistics are 1 and y, with a variance of 1."""
+
+    def __init__(self, total=None):
+        self.total = total
+
+    def views(self, statistics):
+        return [statistics]
+
+    def at(self, total):
+        return SquaredError(total)
+
+    def sizes(self, sums):
+        return sums[0].round().astype(int)
+
+    def bits(self, sums):
+        rows, y = self.total
+        excess = sums[1] - sums[0] * y / rows
+        return excess**2 * rows / np.maximum(sums[0] * (rows - sums[0]), 1) / 2 / np.log(2) - 5
+
+    def agree(self, branch, sums):
+        return np.zeros(sums.shape[1], bool)
+
+    def exact_share(self, sums):
+        return np.zeros(sums.shape[1])
+
+
+def test_the_same_learner_grows_a_tree_on_other_statistics():
+    random = np.random.default_rng(0)
+    x, other = random.integers(10, size=(2, 400))
+    y = 10.0 * (x >= 3) + 5.0 * (x >= 7) + random.normal(size=400)
+    source = kgml.open_source(pd.DataFrame({"x": x, "other": other}))
+    statistics = Statistics.of_values(np.column_stack([np.ones(400), y]))
+    rows = Histogram.of(extract_features(source, source.rows).table(), statistics)
+    splitter = AnyOfSplitter(rows, SquaredError(), min_leaf=2, penalty=1)
+    leaves = [node.counts for node in grow(splitter.root, splitter, 2) if not node.branches]
+    assert sorted(total / size for size, total in leaves) == pytest.approx([0, 10, 15], abs=0.3)

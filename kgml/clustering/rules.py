@@ -32,7 +32,7 @@ def describing_tree(table: Table, clusters: Ints) -> Tree:
     return pruning.cheapest(tree, pruning.mistakes(tree)[0], penalty)
 
 
-def _best_cut(node: Histogram, bits: Bits) -> Split | None:
+def _best_cut(node: Histogram, asked: int, bits: Bits) -> Split | None:
     gain = bits.gained(node.total, node.passing()) * node.usable
     if not gain.max(initial=0) > 0:
         return None

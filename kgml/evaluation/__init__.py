@@ -15,7 +15,7 @@ from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.folds import Fold
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
 from kgml.export.outline import label_name
-from kgml.features.extract import features_of
+from kgml.features.extract import Extraction
 from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
@@ -99,20 +99,20 @@ def evaluate(
     runs: dict[str, Runs] = {}
     notes = [*task.notes, *(tested.notes if given else ()), *cautions]
     for unlabelled, group in _by_unlabelled(compared, training).items():
-        features = features_of(source, training, settings, unlabelled)
+        extraction = Extraction.of(source, training, settings, unlabelled)
         validation = CrossValidation(
-            features, training.entities, labels, label_names, held_out, seed, jobs
+            extraction, training.entities, labels, label_names, held_out, seed, jobs
         )
         suspects = suspected_leaks(
-            validation.whole.take(np.arange(len(labels))), labels, source.names
+            validation.table(splits[0]).take(np.arange(len(labels))), labels, source.names
         )
         warn(*(note for note in suspects if note not in notes))
-        notes += [*features.notes, *suspects]
         runs |= (
             run_on_test_set(validation, group, tested.labels)
             if given
             else run_on_folds(validation, group, splits)
         )
+        notes += [*extraction.notes, *suspects]
 
     order = np.arange(len(held_out)) if given else np.concatenate([s.test for s in splits])
     return Evaluation(
@@ -160,8 +160,9 @@ def development_curve(
     if not isinstance(tree, DecisionTree):
         raise KgmlError(f"Only a tree has an overfitting curve, not {tree.name}.")
     label_names, labels = task.target.labels, task.target.encode(task.labels)
-    features = features_of(source, task, settings)
-    table = features.table([task.entities[row] for row in np.flatnonzero(tree.held_back(labels))])
+    held = np.flatnonzero(tree.held_back(labels))
+    features = Extraction.of(source, task, settings, ()).features(held)
+    table = features.table([task.entities[row] for row in held])
     with stage("Drawing the overfitting curve"):
         return overfitting_curve(tree, table, labels, label_names)
 

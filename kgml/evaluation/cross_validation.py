@@ -1,8 +1,7 @@
 """Fitting learners to the folds of one feature table. Workers get tables, never the source."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from kgml._util.arrays import Floats, Ints
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
 from kgml.evaluation.folds import Fold
-from kgml.features.extract import Features
+from kgml.features.extract import Extraction
 from kgml.features.table import Table
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.models.predictors import Predictor, as_tree
@@ -33,23 +32,24 @@ class FoldResult(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    features: Features  # of the labelled entities, then of any unlabelled ones
+    extraction: Extraction  # of the labelled entities, then of any unlabelled ones
     entities: Sequence[str]  # the labelled
     labels: Ints
     label_names: Sequence[str]
     held_out: Sequence[str]  # a test set, which has no rows here
     seed: int
     jobs: int
-
-    @cached_property
-    def whole(self) -> Table:
-        return self.features.table(self.held_out)
+    _tables: dict[int, Table] = field(default_factory=dict)  # that no label shapes, by their walk
 
     def table(self, split: Fold) -> Table:
-        if not self.features.labels_nearby or not len(split.hidden):
-            return self.whole
-        hidden = [self.entities[row] for row in split.hidden.tolist()]
-        return self.features.table([*self.held_out, *hidden])
+        """Of all rows, but as if the fold's hidden rows had no labels."""
+        features = self.extraction.features(split.hidden)
+        if features.labels_nearby:
+            hidden = [self.entities[row] for row in split.hidden.tolist()]
+            return features.table([*self.held_out, *hidden])
+        if id(features.blocks) not in self._tables:
+            self._tables[id(features.blocks)] = features.table()
+        return self._tables[id(features.blocks)]
 
     def run(
         self, splits: Sequence[Fold], learners: Sequence[Sequence[Learner]], description: str

@@ -53,7 +53,8 @@ def run_on_test_set(
     validation: CrossValidation, group: list[Candidate], true: Sequence[Label]
 ) -> dict[str, Runs]:
     runs, split = {}, Fold.whole(len(validation.labels))
-    source, tested = validation.features.source, validation.held_out
+    table = validation.table(split)
+    source, tested = validation.extraction.source, validation.held_out
     for each in group:
         (chosen,) = validation.choose([split], each.learners)
         learner = each.learners[chosen]
@@ -61,7 +62,7 @@ def run_on_test_set(
             learner = make_learner(learner, jobs=validation.jobs)
         with stage(f"Learning ({each.name})"):
             predictor, outcome = try_one(
-                validation.whole, validation.labels, validation.label_names, split, learner
+                table, validation.labels, validation.label_names, split, learner
             )
             truth = truth_of(predictor.conditions, source, tested, held_out=tested)
         forecasts = Forecasts.of(

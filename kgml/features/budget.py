@@ -20,16 +20,23 @@ from kgml.features.settings import (
     required_support,
 )
 from kgml.rdf.paths import AnyStep, Path, Step
-from kgml.sources.base import HUB_LINKS
+from kgml.sources.base import HUB_LINKS, Pulled
 
 _ONWARD = AnyStep()  # at the end of a refused path, it stands for every way on
 
 
 class PathBudget:
-    def __init__(self, settings: FeatureSettings, entities: int, forbidden: Iterable[Path]) -> None:
-        """`forbidden` are paths that were refused before, as a snapshot records them."""
-        self._entities = entities
-        self._forbidden = frozenset(forbidden)
+    def __init__(
+        self,
+        settings: FeatureSettings,
+        entities: int,
+        forbidden: Iterable[Path],
+        pulled: Pulled | None,
+    ) -> None:
+        """`forbidden` paths were refused before, and `pulled` is what a snapshot holds."""
+        self._entities, self._pulled = entities, pulled
+        self.scale = entities  # for `required_support`; lower where a label is rare
+        self._forbidden = frozenset(forbidden).union(pulled.refused if pulled else ())
         self._triples_left = settings.triple_budget(entities)
         self._pairs_left = settings.pair_budget(entities)
         self._max_adjacencies = max(self._pairs_left // 3, 2_000_000)
@@ -81,10 +88,11 @@ class PathBudget:
         support = np.bincount(path, entities, len(paths))  # at most: an entity may count twice
         triples = np.bincount(path, size, len(paths))
         pairs = np.bincount(path, entities * size, len(paths))
-        common = support >= (
-            required_support(self._entities, paths.depth) if paths.depth > 1 else 1
-        )
+        common = support >= (required_support(self.scale, paths.depth) if paths.depth > 1 else 1)
         wanted = self._allowed(paths, common)
+        if self._pulled:  # a path that was too rare to pull may be common enough for this task
+            named = np.flatnonzero(wanted & ~paths.by_any_predicate)
+            wanted[named] = [self._pulled.holds(paths[i]) for i in named]
         if paths.depth > 1 and len(paths.steps) > 1:
             # What lies beyond a popular node tells little that the node itself doesn't.
             forwards = paths.ending(lambda step: isinstance(step, Step) and not step.inverse)

@@ -40,7 +40,7 @@ class ColumnMaker:
 
     def blocks(self, frontier: Frontier, before: Frontier) -> Iterator[Block]:
         graph, profile = self._source.graph, self._source.profile
-        min_support = required_support(len(self._walk.nodes), frontier.paths.depth)
+        min_support = required_support(self._walk.budget.scale, frontier.paths.depth)
         is_resource = ~graph.is_literal[frontier.node]
         is_class = frontier.paths.ending_in(Step(profile.type_predicate))[frontier.path]
         by_any = frontier.paths.by_any_predicate

@@ -1,18 +1,29 @@
 """From a source and entities to a feature table."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, rows_of
+from kgml._util.arrays import NONE, Bools, Ints, rows_of
 from kgml._util.progress import stage
 from kgml.conditions.wording import describe_path
 from kgml.features.budget import PathBudget
 from kgml.features.columns import ColumnMaker
 from kgml.features.concepts import neighbour_labels
+from kgml.features.duplicates import fingerprints, first_of_each
+from kgml.features.frontier import Frontier
+from kgml.features.leaks.copies import copy_finders
 from kgml.features.leaks.guard import Guard, Patterns
-from kgml.features.settings import MAX_COLUMNS, MAX_ENTITIES, FeatureSettings, required_support
+from kgml.features.settings import (
+    MAX_COLUMNS,
+    MAX_ENTITIES,
+    FeatureSettings,
+    required_support,
+    support_scale,
+)
 from kgml.features.table import Block, Kind, Table
 from kgml.features.votes import Electorate
 from kgml.features.walk import Walk
@@ -30,7 +41,7 @@ class Features:
     nodes: Ints
     blocks: list[Block]
     target: str | None
-    labels: Sequence[str]  # of those entities that have one
+    labels: Sequence[str]  # of the training entities
     labels_nearby: list[Electorate]  # the neighbours that have the target, and the siblings
     budget: PathBudget
     hierarchies: list[Hierarchy]  # of concepts, that were climbed
@@ -45,7 +56,7 @@ class Features:
         blocks = list(self.blocks)
         if self.target and self.labels_nearby:
             hidden = self.source.locate(list(held_out))
-            min_support = required_support(len(self.nodes), 2)
+            min_support = required_support(self.budget.scale, 2)
             nearby = [
                 neighbour_labels(each.concepts, self.target, self.nodes, hidden, min_support)
                 for each in self.labels_nearby
@@ -64,8 +75,7 @@ def features_of(
     source: Source, task: Task, settings: FeatureSettings | None, unlabelled: tuple[str, ...] = ()
 ) -> Features:
     """The features of a task's entities, and then of the unlabelled ones that are given."""
-    labels = [*task.original_labels, *[None] * len(unlabelled)]
-    return extract_features(source, task.entities + unlabelled, labels, task.predicate, settings)
+    return Extraction.of(source, task, settings, unlabelled).features()
 
 
 def extract_features(
@@ -75,74 +85,132 @@ def extract_features(
     target: str | None = None,
     settings: FeatureSettings | None = None,
 ) -> Features:
-    """Walk out from the entities. Labels, where known, serve the leak guard alone."""
-    settings = settings or FeatureSettings()
-    if len(entities) > MAX_ENTITIES:
-        raise KgmlError(
-            f"{len(entities):,} entities are more than the limit of {MAX_ENTITIES:,}."
-            " Take fewer with ",
-            option("sample"),
-            ".",
+    """Labels, where known, serve the leak guard, and say how rare a useful condition may be."""
+    return Extraction(source, entities, labels or (), target, settings).features()
+
+
+class Extraction:
+    """Walks out from some entities: once, unless their folds differ in what may be offered."""
+
+    def __init__(
+        self,
+        source: Source,
+        entities: Sequence[str],
+        labels: Sequence[str | None],
+        target: str | None,
+        settings: FeatureSettings | None,
+    ) -> None:
+        self._settings = settings = settings or FeatureSettings()
+        if len(entities) > MAX_ENTITIES:
+            raise KgmlError(
+                f"{len(entities):,} entities are more than the limit of {MAX_ENTITIES:,}."
+                " Take fewer with ",
+                option("sample"),
+                ".",
+            )
+        source.require(Needs(entities, depth=settings.depth))
+        self.source, self._nodes, self._labels = source, source.locate(entities), labels
+        self._declared = Guard(source, settings, target)
+        with stage("Following paths"):
+            walk, first = self._first_step(self._declared, frozenset())
+            self._finders = copy_finders(source, first, self._nodes, labels, target)
+        self._unused = [(walk, first)]
+        self._refused, self._over_budget = walk.budget.refused(), list(walk.budget.over_budget)
+        self._guards: dict[frozenset[str], Guard] = {}
+        self._found: dict[object, Features] = {}
+        self._guard(np.ones(len(entities), bool))  # first, so that notes count all the entities
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        task: Task,
+        settings: FeatureSettings | None,
+        unlabelled: tuple[str, ...],
+    ) -> Self:
+        labels = [*task.original_labels, *[None] * len(unlabelled)]
+        return cls(source, task.entities + unlabelled, labels, task.predicate, settings)
+
+    @property
+    def notes(self) -> list[Note]:
+        return list(dict.fromkeys(note for found in self._found.values() for note in found.notes))
+
+    def features(self, held_out: Ints = NONE) -> Features:
+        """The features of all the entities, as chosen without the labels of some rows."""
+        rows = np.ones(len(self._nodes), bool)
+        rows[held_out] = False
+        labels = [label for label in compress(self._labels, rows) if label is not None]
+        guard, scale = self._guard(rows), support_scale(int(rows.sum()), labels)
+        key = frozenset(guard.dropped), required_support(scale, 1), required_support(scale, 2)
+        if key not in self._found:
+            told = self.notes
+            self._found[key] = self._walked(guard, scale)
+            warn(*self.notes[len(told) :])
+        return replace(self._found[key], labels=labels)
+
+    def _guard(self, rows: Bools) -> Guard:
+        copies = [copy for finder in self._finders for copy in finder.among(rows)]
+        key = frozenset(predicate for predicate, _ in copies)
+        if key not in self._guards:
+            self._guards[key] = self._declared.without(copies)
+        return self._guards[key]
+
+    def _first_step(self, guard: Guard, refused: frozenset[Path]) -> tuple[Walk, Frontier]:
+        budget = PathBudget(self._settings, len(self._nodes), refused, self.source.pulled)
+        walk = Walk(self.source, self._nodes, budget, guard, guard.named)
+        return walk, walk.extend(walk.start())
+
+    def _walked(self, guard: Guard, scale: int) -> Features:
+        source, settings = self.source, self._settings
+        with stage("Following paths", settings.depth) as advance:
+            if self._unused and guard.dropped == self._declared.dropped:
+                walk, first = self._unused.pop()
+            else:
+                walk, first = self._first_step(guard, self._refused)
+                walk.budget.over_budget[:0] = self._over_budget
+            walk.budget.scale = scale
+            maker, before, frontier = ColumnMaker(walk, guard), first, first
+            nearby = maker.neighbours(first)
+            blocks: list[Block] = []
+            while True:
+                blocks += maker.blocks(frontier, before)
+                advance(1)
+                if frontier.paths.depth == settings.depth:
+                    break
+                before, frontier = frontier, walk.extend(frontier)
+            nearby += maker.siblings(first)
+        blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
+        blocks, crowded = _thinned(blocks, len(self._nodes))
+        notes = (
+            *guard.notes,
+            *maker.notes,
+            *_unmatched(source, settings),
+            *_refusals(source, walk.budget),
+            *crowded,
         )
-    source.require(Needs(entities, depth=settings.depth))
-    nodes = source.locate(entities)
-    guard = Guard(source, settings, target)
-    with stage("Following paths", settings.depth) as advance:
-        budget = PathBudget(settings, len(nodes), source.partial_paths)
-        walk = Walk(source, nodes, budget, guard, guard.named)
-        frontier = walk.extend(walk.start())
-        known = len(guard.dropped)
-        guard.drop_copies(frontier, nodes, labels)
-        if len(guard.dropped) > known:
-            first_try = budget.over_budget
-            budget = PathBudget(settings, len(nodes), budget.refused())
-            budget.over_budget += first_try
-            walk = Walk(source, nodes, budget, guard, guard.named)
-            frontier = walk.extend(walk.start())
-        maker = ColumnMaker(walk, guard)
-        first = before = frontier
-        nearby = maker.neighbours(first)
-        blocks: list[Block] = []
-        while True:
-            blocks += maker.blocks(frontier, before)
-            advance(1)
-            if frontier.paths.depth == settings.depth:
-                break
-            before, frontier = frontier, walk.extend(frontier)
-        nearby += maker.siblings(first)
-    blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
-    blocks, crowded = _thinned(blocks, len(entities))
-    notes = (
-        *guard.notes,
-        *maker.notes,
-        *_unmatched(source, settings),
-        *_refusals(source, budget),
-        *crowded,
-    )
-    warn(*notes)
-    given = [label for label in labels or () if label is not None]
-    return Features(source, nodes, blocks, target, given, nearby, budget, maker.hierarchies, notes)
+        return Features(
+            source,
+            self._nodes,
+            blocks,
+            guard.target,
+            (),
+            nearby,
+            walk.budget,
+            maker.hierarchies,
+            notes,
+        )
 
 
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note]]:
     """Drop the columns that repeat a simpler one and, if there are still too many, the rarest."""
-    noise = np.random.default_rng(0).integers(2**63, size=entities)
-    prints, optional = [NONE], [NONE > 0]
-    for block in blocks:
-        by_cell = np.zeros(len(block.cell_value), np.int64)
-        np.add.at(by_cell, block.cells.indices, noise[rows_of(block.cells)])
-        bits = block.cell_value.view(np.int64)
-        by_column = np.zeros(len(block.path), np.int64)
-        np.add.at(by_column, block.cell_column, by_cell * ((bits ^ (bits >> 31)) | 1))
-        prints.append(by_column)
-        # A first step's values stay whole, since together they are one attribute.
-        derived = block.paths.by_any_predicate[block.path] | (block.paths.depth > 1)
-        optional.append(derived & (block.kind < Kind.GREATEST))
-    is_optional = np.concatenate(optional)
-    order = np.argsort(is_optional, stable=True)
-    kept = ~is_optional
-    kept[order[np.unique(np.concatenate(prints)[order], return_index=True)[1]]] = True
-
+    prints = [
+        fingerprints(
+            rows_of(b.cells), b.cells.indices, b.cell_column, b.cell_value, entities, len(b.path)
+        )
+        for b in blocks
+    ]
+    derived = np.concatenate([NONE > 0, *(block.is_derived for block in blocks)])
+    kept = first_of_each(np.concatenate([NONE, *prints]), derived)
     notes = []
     if kept.sum() > MAX_COLUMNS:
         paired = [b.support + entities * (b.kind >= Kind.GREATEST) for b in blocks]

@@ -1,11 +1,13 @@
 """Sums of the rows' statistics for every cut of a table, from one pass over its entries."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, expand_ranges, incidence, run_starts
+from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, incidence, run_starts
+from kgml.features.duplicates import fingerprints, first_of_each
 from kgml.features.statistics import Statistics, Sums
 from kgml.features.table import Columns, Cut, Table
 
@@ -50,13 +52,28 @@ class Histogram:
         first = live.searchsorted(self.first_entry)
         return replace(self, cell=self.cell[kept], first_entry=first, entries=entries)
 
+    def of_statistics(self, statistics: Statistics) -> "Histogram":
+        """The same rows and cells, with other statistics."""
+        other = copy(self)  # with all that is cached, none of which depends on the statistics
+        object.__setattr__(other, "statistics", statistics)
+        return other
+
+    def without_copies(self) -> "Histogram":
+        """Less the derived columns that, on these rows, repeat a simpler one."""
+        rows = np.repeat(np.arange(len(self)), np.diff(self.first_entry))
+        values = self.columns.cell_value[self.cell]
+        prints = fingerprints(rows, self.entries, self.column, values, len(self), len(self.columns))
+        return self.over(first_of_each(prints, self.columns.is_derived)[self.column])
+
     def passing(self, rows: Ints | None = None) -> Sums:
         """Statistics by cells: their sums over the rows, or the given ones, that pass each cut."""
         if rows is None:
             statistics, lengths, entries = self.statistics, np.diff(self.first_entry), self.entries
         else:
             statistics, (lengths, entries) = self.statistics.take(rows), self._entries_of(rows)
-        sums = statistics.sums(lengths, entries, len(self.cell))
+        return self._running(statistics.sums(lengths, entries, len(self.cell)))
+
+    def _running(self, sums: Sums) -> Sums:
         # One running sum serves all columns, if each starts by taking back the one before.
         if len(self._starts) < len(self.cell):
             sums[:, self._starts[1:]] -= np.add.reduceat(sums, self._starts, axis=1)[:, :-1]
@@ -89,6 +106,16 @@ class Histogram:
     @property
     def total(self) -> Sums:
         return self.statistics.total
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows pass each cut."""
+        return self._running(np.bincount(self.entries, minlength=len(self.cell))[None]).ravel()
+
+    @cached_property
+    def threshold_bits(self) -> Floats:
+        """For each cell, the log of how many its column has."""
+        return np.log2(self.cuts_in_column)
 
     @cached_property
     def column(self) -> Ints:

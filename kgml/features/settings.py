@@ -1,6 +1,7 @@
 """What users choose about features, and every limit on them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kgml.messages import KgmlError
@@ -68,8 +69,15 @@ class FeatureSettings:
         return max(self.triple_budget(entities) // 10, 1000)
 
 
-def required_support(entities: int, depth: int) -> int:
+def required_support(scale: int, depth: int) -> int:
     """How many entities a condition on a path of this length must be true of."""
     if depth == 1:
-        return max(2, entities // 2000)
-    return max(2 if entities < 50 else 3, min(entities // 200, 10), entities // 1000)
+        return max(2, scale // 2000)
+    return max(2 if scale < 50 else 3, min(scale // 200, 10), scale // 1000)
+
+
+def support_scale(entities: int, labels: Iterable[str]) -> int:
+    """The number of entities, or ten times the rarest label's, whose markers are rare too."""
+    # A label with fewer entities has no marker that could be told from chance.
+    rarest = min((count for count in Counter(labels).values() if count >= 5), default=entities)
+    return min(entities, max(10 * rarest, 600))

@@ -40,6 +40,17 @@ class Statistics:
         values = None if self.values is None else self.values[rows]
         return Statistics(self.slots[rows], values, self.width)
 
+    def pooled(self, slots: Ints) -> "Statistics":
+        """Only these sums, and a last one for all the others if any row adds to those."""
+        renumbered = np.full(self.width, len(slots))
+        renumbered[slots] = np.arange(len(slots))
+        kept = renumbered[self.slots]
+        return Statistics(kept, self.values, int(kept.max(initial=0)) + 1)
+
+    def dense(self) -> Sums:
+        """Slots by rows."""
+        return self.sums(1, np.arange(len(self)), len(self))
+
     def sums(self, lengths: Ints | int, bins: Ints, size: int) -> Sums:
         """Slots by bins. The rows fall into the `bins` in turn, each into `lengths` of them."""
         keys = np.repeat(self.slots * size, lengths, axis=0)

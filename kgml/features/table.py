@@ -45,6 +45,7 @@ from kgml.features.frontier import Paths
 from kgml.features.thresholds import date_between, number_between
 from kgml.rdf.literals import DATE
 from kgml.rdf.paths import Path, Step
+from kgml.rdf.terms import is_literal
 
 WHOLE_VOTE = 30  # a share is held as a whole number of thirtieths
 
@@ -110,6 +111,27 @@ class Block:
         """By path and argument. A path is indexed when it is first asked for."""
         return {}
 
+    @property
+    def is_derived(self) -> Bools:
+        """By column, whether it may go if it repeats another. A first step's values stay whole,
+        since together they are one attribute, and so do a number's least and greatest."""
+        derived = self.paths.by_any_predicate[self.path] | (self.paths.depth > 1)
+        return derived & (self.kind < Kind.GREATEST)
+
+    @property
+    def steps(self) -> int:
+        """How many steps its conditions read: the path's, and one more for a class or a label."""
+        of_node = self.kind in (Kind.CLASS, Kind.LABEL) and len(self.path)
+        return self.paths.depth + bool(
+            of_node and isinstance(self.make_test(self.argument[0]), Member)
+        )
+
+    @cached_property
+    def names_individual(self) -> Bools:
+        """By column, whether it tests for one given IRI."""
+        named = [self.kind == Kind.VALUE and not is_literal(term) for term in self.argument]
+        return np.array(named, bool)
+
     def supported(self) -> "Block":
         return self.keeping(self.support >= self.min_support[self.path])
 
@@ -130,6 +152,9 @@ class Columns:
         self._starts = np.cumsum([0, *(len(block.path) for block in blocks)])
         self.kind = by_column(lambda block: int(block.kind))
         self.depth = by_column(lambda block: block.paths.depth)
+        self.steps = by_column(lambda block: block.steps)
+        self.is_derived = by_column(lambda block: block.is_derived) > 0
+        self.names_individual = by_column(lambda block: block.names_individual) > 0
         self.min_support = by_column(lambda block: block.min_support[block.path])
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1

@@ -96,7 +96,7 @@ class Walk:
         for (step,), index in first.paths.indices.items():
             if isinstance(step, Step) and step.predicate not in SAME_THING:
                 way_back = Step(step.predicate, not step.inverse)
-                if self.source.holds((step, way_back, Step(via))):
+                if not self.source.pulled or self.source.pulled.holds((step, way_back, Step(via))):
                     back[index] = self.source.step_id(way_back)
         returning = adjacencies.step == back[first.path[adjacencies.path_node]]
         nodes = np.arange(len(first.node))

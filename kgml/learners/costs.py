@@ -1,52 +1,54 @@
-"""What a condition costs, in bits: the evidence that it must bring to earn a place in a tree.
+"""What a condition costs: the bits that it takes to name it among all that could have been tried.
 
-Among many candidates some fit by chance, so a condition costs a share of the bits that it takes to
-name it: its path, then its value, then its threshold. The shares are below 1 because candidates
-overlap. docs/learners.md says how they were chosen.
+A cost is minus the log of a prior probability, and the probabilities of all cuts sum to at most 1.
+That is why a condition seldom pays by chance, however many are offered. The prior reads no label.
+It picks a kind of column and a length of path, then a path, then a value, then a threshold.
 """
 
 import numpy as np
 
-from kgml._util.arrays import Floats, run_starts
+from kgml._util.arrays import Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
+from kgml.features.table import Kind
 
-_BASE = 1.0  # at 256 entities,
-_PER_DOUBLING = 0.25  # and more for each doubling of them
-_PATH_SHARE = 0.5
-_VALUE_SHARE = 0.3
-_THRESHOLD_SHARE = 0.3
-_PER_STEP = 2.0  # for each step after the first
-_WIDE_GAP = 3.0  # off a threshold whose gap is the whole range of the values
-_REFUND = 0.2  # of the bits that a column saves on all entities,
-_MIN_LEFT = 0.4  # down to this share of its name
-_MAX_DOUBT = 8.0  # a column that loses bits on all entities costs those too, up to so many
+_PER_STEP = 1.0  # bits, so that each further step halves a path's chance
+_PER_VOTE = 3.0  # on a value or a class, which a plain "has some" mostly says as well
+_PER_ANY_PREDICATE = 8.0
 
 
-def column_costs(root: Histogram, evidence: Floats) -> Floats:
-    """By column. One with `evidence` of its own is likelier to be real anywhere in the tree."""
-    columns = root.columns
-    column = root.column[run_starts(root.column)]
-    attribute = columns.attribute[column]
-    family = columns.kind[column] * 4 + columns.depth[column]
-    name = np.zeros(len(columns))
-    name[column] = (
-        _PATH_SHARE * np.log2(np.bincount(family, run_starts(attribute))[family])
-        + _VALUE_SHARE * np.log2(np.bincount(attribute)[attribute])
-        + _PER_STEP * (columns.depth[column] - 1)
-    )
-    base = max(_BASE + _PER_DOUBLING * np.log2(len(root) / 256), 0.0)
-    refunded = np.maximum(name - _REFUND * np.maximum(evidence, 0), _MIN_LEFT * name)
-    return np.asarray(base + refunded + np.clip(-evidence, 0, _MAX_DOUBT))
+def column_costs(root: Histogram) -> Floats:
+    """By column, and infinite for one that parts none of these rows from the others."""
+    columns, costs = root.columns, np.full(len(root.columns), np.inf)
+    # A column that parts the rows evenly can tell more, and is likelier to be worth naming.
+    parted = np.minimum(root.sizes, len(root) - root.sizes) * root.usable
+    weight = np.zeros(len(columns))
+    np.maximum.at(weight, root.column, parted)
+    column = np.flatnonzero(weight)
+    weight, is_first = weight[column], run_starts(columns.attribute[column])
+    attribute, first = np.cumsum(is_first) - 1, column[is_first]
+
+    greatest = np.zeros(len(first))
+    np.maximum.at(greatest, attribute, weight)
+    attribute_weight = np.sqrt(greatest * np.bincount(attribute, weight))
+    attribute_weight *= 2.0 ** -(_PER_ANY_PREDICATE * columns.by_any_predicate[first])
+
+    kind, steps = np.minimum(columns.kind[first], Kind.GREATEST), columns.steps[first]
+    _, leader, family = np.unique(kind * 8 + steps, return_index=True, return_inverse=True)
+    bits = _PER_STEP * steps + _PER_VOTE * (kind == Kind.VOTE)
+    # A family of any-predicate paths alone is no cheaper for being alone.
+    named = np.bincount(family, ~columns.by_any_predicate[first]) > 0
+    family_weight = 2.0 ** -(bits[leader] + _PER_ANY_PREDICATE * ~named)
+
+    chance = (family_weight / family_weight.sum())[family] * _shares(attribute_weight, family)
+    costs[column] = -np.log2(chance[attribute] * _shares(weight, attribute))
+    return costs
 
 
 def threshold_costs(node: Histogram) -> Floats:
     """By cell, and infinite where the cell makes no cut."""
-    columns, column = node.columns, node.column
-    cost = np.where(node.usable, _THRESHOLD_SHARE * np.log2(node.cuts_in_column), np.inf)
-    # A threshold in a wide gap between values is quicker to name, and safer.
-    cell = np.flatnonzero(columns.is_number[column] & node.usable)
-    value, first = columns.cell_value, columns.first_cell
-    gap = value[node.cell[cell]] / 2 - value[node.cell[cell + 1]] / 2  # halves never overflow
-    span = value[first[column[cell]]] / 2 - value[first[column[cell] + 1] - 1] / 2
-    cost[cell] -= _WIDE_GAP * gap / np.maximum(span, np.finfo(float).tiny)
-    return cost
+    cuts = node.cuts_in_column - node.columns.is_number[node.column]
+    return np.where(node.usable, np.log2(np.maximum(cuts, 1)), np.inf)
+
+
+def _shares(weights: Floats, group: Ints) -> Floats:
+    return np.asarray(weights / np.bincount(group, weights)[group])

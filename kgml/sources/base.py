@@ -69,6 +69,17 @@ class Server(Protocol):
         """The entities of which the server finds the condition true."""
 
 
+class Pulled(Protocol):
+    """The paths of a snapshot."""
+
+    @property
+    def refused(self) -> frozenset[Path]:
+        """Those that the budget turned down when it was pulled."""
+
+    def holds(self, path: Path) -> bool:
+        """Whether it has every triple along the path."""
+
+
 class Source(ABC):
     """A graph, here or on a server.
 
@@ -150,14 +161,10 @@ class Source(ABC):
     def require(self, needs: Needs) -> None:  # noqa: B027
         """Refuse work for which the source is known to hold only some of the triples."""
 
-    def holds(self, path: Path) -> bool:
-        """Whether the source has every triple along the path, as all but a snapshot do."""
-        return True
-
     @property
-    def partial_paths(self) -> frozenset[Path]:
-        """Paths that the source holds only in part, and that must therefore not be offered."""
-        return frozenset()
+    def pulled(self) -> Pulled | None:
+        """For a snapshot, the paths that it has."""
+        return None
 
     @property
     def server(self) -> Server | None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path as FilePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -167,10 +167,15 @@ class SnapshotSource(MemorySource):
         )
 
     def holds(self, path: Path) -> bool:
-        return all(header.holds(path) for header in self._headers)
+        # Other files beside a snapshot may add paths of their own.
+        return not self._alone or all(header.holds(path) for header in self._headers)
 
     @property
-    def partial_paths(self) -> frozenset[Path]:
+    def pulled(self) -> Self:
+        return self
+
+    @property
+    def refused(self) -> frozenset[Path]:
         return frozenset().union(*(header.refused for header in self._headers))
 
     def require(self, needs: Needs) -> None:

@@ -1,7 +1,7 @@
 """From the many values of a target to one label for each entity."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
 from kgml.messages import KgmlError, Note, Topic, did_you_mean, option
@@ -9,8 +9,10 @@ from kgml.rdf.labels import KnownLabels, Label, label_of
 from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import OWL, RDF, RDFS
 
-ALL_LABELS_UP_TO = 50  # a target with more values than this has a long tail,
-TOP_LABELS = 10  # of which this many are kept
+_FEW_LABELS = 50  # so many are always kept
+_MAX_LABELS = 2000  # are kept of a target that has one value an entity
+_TOP_LABELS = 10  # are kept of a long tail
+_NEARLY_ALL = 0.9
 
 LabelSets = dict[str, set[Label]]  # by entity
 
@@ -47,7 +49,7 @@ def one_each(
     kept = {_known(label, counts, names) for label in only}
     if not kept:
         ranked = sorted(counts, key=lambda label: (-counts[label], label))
-        most = top or (None if whole or len(counts) <= ALL_LABELS_UP_TO else TOP_LABELS)
+        most = top or (None if whole else _how_many(found, counts))
         kept = set((_distinct_classes(found, ranked) if nested else ranked)[:most])
     held = {entity: labels & kept for entity, labels in found.items()}
     chosen = {entity: min(labels) for entity, labels in held.items() if len(labels) == 1}
@@ -76,6 +78,13 @@ def one_each(
         )
         notes.append(Note(fact, *advice, topic=Topic.LEFT_OUT))
     return chosen
+
+
+def _how_many(found: LabelSets, counts: Mapping[Label, int]) -> int:
+    """All labels are kept, but not where entities have several, or most have one of their own."""
+    single = sum(len(held) == 1 for held in found.values()) >= _NEARLY_ALL * len(found)
+    shared = 2 * sum(count for count in counts.values() if count > 1) >= len(found)
+    return _MAX_LABELS if len(counts) <= _FEW_LABELS or (single and shared) else _TOP_LABELS
 
 
 def _known(given: object, labels: Collection[Label], names: Names) -> Label:

@@ -1,23 +1,18 @@
 """The leak guard: an entity's own label never reaches its features."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from kgml._util.arrays import Ints
-from kgml.features.frontier import Frontier
-from kgml.features.leaks.copies import label_copies
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import is_blank, is_literal, local_name, text_of
+from kgml.rdf.terms import is_blank, is_literal, local_name
 from kgml.rdf.vocabulary import OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.truth.node_tests import readable
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -91,26 +86,15 @@ class Guard:
             if self.source.has_predicate(predicate)
         ] + self._absent_target()
 
-    def drop_copies(
-        self, first: Frontier, nodes: Ints, labels: Sequence[str | None] | None
-    ) -> None:
-        """Drop the predicates that repeat the given labels, or the target's values in the graph."""
-        source = self.source
-        given = [(row, label) for row, label in enumerate(labels or ()) if label is not None]
-        versions: list[tuple[Ints, list[str]]] = [
-            (np.array([row for row, _ in given], np.int64), [label for _, label in given])
-        ]
-        if self.target:
-            rows, values = source.follow(nodes, Step(self.target), source.profile.language)
-            named = ~source.graph.is_blank[values] & readable(
-                source.graph, values, source.profile.language
-            )
-            versions.append((rows[named], list(map(text_of, source.graph.terms_of(values[named])))))
-        for rows, texts in versions:
-            for predicate, entities in label_copies(source, first, rows, texts):
-                self._drop(predicate, f"repeats the label of {entities:,} entities")
-        for predicate in sorted(self.dropped):
-            self._drop_declared(predicate)
+    def without(self, copies: Iterable[tuple[str, int]]) -> "Guard":
+        """A guard that also drops these predicates, each a copy of so many entities' labels."""
+        guard = copy(self)
+        guard.dropped = dict(self.dropped)
+        for predicate, entities in copies:
+            guard._drop(predicate, f"repeats the label of {entities:,} entities")
+        for predicate in sorted(guard.dropped):
+            guard._drop_declared(predicate)
+        return guard
 
     def _absent_target(self) -> list[Note]:
         """A graph may be stripped of its target, so this is a note and not an error."""

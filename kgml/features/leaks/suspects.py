@@ -18,17 +18,21 @@ from kgml.rdf.paths import Step
 _MISTAKES = 0.06  # as a share of the smaller side
 _FEWEST = 5  # entities on a side
 _MAX_NOTES = 10
+_MAX_LABELS = 50  # the commonest; a leak shows in those too
 
 
 def suspected_leaks(table: Table, labels: Ints, names: Names) -> list[Note]:
     """A note for each predicate that tells two labels from all the others, a condition each."""
     if len(labels) < 4 * _FEWEST:
         return []
-    node = Histogram.of(table, Statistics.of_labels(labels, int(labels.max()) + 1))
+    commonest = np.sort(np.argsort(-np.bincount(labels), stable=True)[:_MAX_LABELS])
+    node = Histogram.of(
+        table, Statistics.of_labels(labels, int(labels.max()) + 1).pooled(commonest)
+    )
     passing = node.passing()
     size = passing.sum(axis=0)
     found: dict[str | None, dict[int, Atom]] = defaultdict(dict)
-    for label, members in enumerate(node.total.tolist()):
+    for label, members in enumerate(node.total[: len(commonest)].tolist()):
         smaller = min(members, len(labels) - members)
         wrong = size + members - 2 * passing[label]
         wrong = np.minimum(wrong, len(labels) - wrong)

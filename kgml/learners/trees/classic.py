@@ -20,8 +20,10 @@ class AttributeSplits(NamedTuple):
     split_information: Floats  # bits of the branch sizes alone
 
 
-def best_classic(node: Histogram, bits: Bits, least: int, by_ratio: bool) -> Split | None:
-    found = candidates(node, bits, least, charge_thresholds=by_ratio)
+def best_classic(
+    node: Histogram, asked: int, bits: Bits, min_leaf: int, by_ratio: bool
+) -> Split | None:
+    found = candidates(node, bits, min_leaf, charge_thresholds=by_ratio)
     useful = found.gain > 1e-6
     if not useful.any():
         return None
@@ -43,13 +45,17 @@ def best_classic(node: Histogram, bits: Bits, least: int, by_ratio: bool) -> Spl
     return Split([[node.cut(each)] for each in cells], branch, float(found.gain[best]))
 
 
-def candidates(node: Histogram, bits: Bits, least: int, charge_thresholds: bool) -> AttributeSplits:
+def candidates(
+    node: Histogram, bits: Bits, min_leaf: int, charge_thresholds: bool
+) -> AttributeSplits:
     total = node.total
     passing = node.passing()
     size, entities = passing.sum(axis=0), len(node)
     nominal = _single_valued(node)
 
-    cell = np.flatnonzero(node.usable & ~nominal & (size >= least) & (size <= entities - least))
+    cell = np.flatnonzero(
+        node.usable & ~nominal & (size >= min_leaf) & (size <= entities - min_leaf)
+    )
     gain = bits.gained(total, passing[:, cell])
     if charge_thresholds:
         gain -= np.log2(np.maximum(node.cuts_in_column[cell] - 1, 1))
@@ -61,13 +67,13 @@ def candidates(node: Histogram, bits: Bits, least: int, charge_thresholds: bool)
     )
 
     cell = np.flatnonzero(nominal)
-    ways = _many_ways(node, bits, least, cell, passing[:, cell], total) if len(cell) else None
+    ways = _many_ways(node, bits, min_leaf, cell, passing[:, cell], total) if len(cell) else None
     found = [np.append(a, b) for a, b in zip(cuts, ways or (NONE,) * 4, strict=True)]
     return AttributeSplits(*(each[np.argsort(found[0])] for each in found))
 
 
 def _many_ways(
-    node: Histogram, bits: Bits, least: int, cell: Ints, counts: Ints, total: Ints
+    node: Histogram, bits: Bits, min_leaf: int, cell: Ints, counts: Ints, total: Ints
 ) -> AttributeSplits:
     first = run_starts(node.columns.attribute[node.column[cell]])
     starts, attribute = np.flatnonzero(first), np.cumsum(first) - 1
@@ -78,7 +84,7 @@ def _many_ways(
         bits.code_length(total[:, None]) - np.add.reduceat(bits.code_length(counts), starts), 9
     )
     split_information = np.add.reduceat(size * np.log2(total.sum() / size), starts)
-    kept = np.bincount(attribute, size >= least) >= 2
+    kept = np.bincount(attribute, size >= min_leaf) >= 2
     return AttributeSplits(
         cell[starts][kept], np.bincount(attribute)[kept], gain[kept], split_information[kept]
     )

@@ -1,11 +1,9 @@
 """Information, in bits, of label counts. Arrays are labels by candidates."""
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import xlogy
 
 from kgml._util.arrays import Floats, Ints
-
-_PRIOR = 0.8  # entities of each label that a branch is imagined to hold already
 
 
 class Bits:
@@ -15,16 +13,16 @@ class Bits:
         self.weights = weights
         self._even = bool((weights == 1).all())
         counts = np.arange(entities + 1.0)
-        tables = {weight: self._of_label(counts * weight) for weight in set(weights.tolist())}
+        tables = {weight: self._n_log_n(counts * weight) for weight in set(weights.tolist())}
         self._by_label = [tables[weight] for weight in weights.tolist()]
-        self._by_total = self._of_total(counts)
+        self._by_total = self._n_log_n(counts)
 
     def code_length(self, counts: Ints) -> Floats:
         """The bits that it takes to send the labels: their number times their entropy."""
         if self._even:
             bits: Floats = self._by_total.take(counts.sum(axis=0))
         else:
-            bits = self._of_total(self.weights @ counts)
+            bits = self._n_log_n(self.weights @ counts)
         for table, row in zip(self._by_label, counts, strict=True):
             bits -= table.take(row)
         return bits
@@ -37,25 +35,5 @@ class Bits:
             9,
         )
 
-    def _of_label(self, counts: Floats) -> Floats:
+    def _n_log_n(self, counts: Floats) -> Floats:
         return np.asarray(xlogy(counts, counts) / np.log(2))
-
-    def _of_total(self, counts: Floats) -> Floats:
-        return self._of_label(counts)
-
-
-class BayesianBits(Bits):
-    """Also counts the bits of each branch's own label shares, which entropy takes as free.
-
-    This is the marginal likelihood under a Dirichlet prior, so a split that only fits noise loses.
-    """
-
-    def _of_label(self, counts: Floats) -> Floats:
-        return _log_rising(_PRIOR, counts)
-
-    def _of_total(self, counts: Floats) -> Floats:
-        return _log_rising(_PRIOR * len(self.weights), counts)
-
-
-def _log_rising(start: float, steps: Floats) -> Floats:
-    return np.asarray((gammaln(start + steps) - gammaln(start)) / np.log(2))

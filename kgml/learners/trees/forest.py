@@ -15,6 +15,7 @@ from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
 from kgml.models.trees import Forest, Tree
 
+_PENALTY = 0.3  # the mean over the trees cancels what fits by chance
 _TREES_A_JOB = 5  # so that sending the table costs little beside the work
 
 
@@ -73,6 +74,7 @@ class RandomForest(Learner):
             max_depth=self.max_depth,
             max_leaves=self.max_leaves,
             min_leaf=self.min_leaf,
+            penalty=_PENALTY,
             smoothing=0.0,  # the mean over the trees is smooth enough
         )
         for number in numbers:

@@ -47,10 +47,10 @@ def mistakes(tree: Tree, counts: Ints | None = None) -> tuple[Floats, Floats]:
     return total - weighted[np.arange(len(total)), tree.node_probabilities.argmax(axis=1)], total
 
 
-def prune_by_error(tree: Tree, confidence: float, to_split: float) -> Tree:
+def prune_by_error(tree: Tree, confidence: float) -> Tree:
     """C4.5's way: expect each leaf to err at the upper confidence limit of its training error."""
     wrong, total = mistakes(tree)
-    return cheapest(tree, total * betaincinv(wrong + 1, total - wrong, 1 - confidence), to_split)
+    return cheapest(tree, total * betaincinv(wrong + 1, total - wrong, 1 - confidence))
 
 
 def counts_on(tree: Tree, truth: Matrix, labels: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """The default split: one branch for any of several conditions, each of which must pay its way.
 
-A split is judged as a message: the bits that it saves on the labels, less what its conditions
-cost. So the tree stops by itself, with no data held back.
+A condition's net gain is the evidence that it adds, less the bits that name it. So the tree stops
+by itself, with no data held back. docs/learners.md has the formula.
 """
 
 from typing import NamedTuple
@@ -10,139 +10,123 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
-from kgml.features.table import Columns, Cut
+from kgml.features.table import Cut
 from kgml.learners.costs import column_costs, threshold_costs
-from kgml.learners.trees.entropy import BayesianBits
+from kgml.learners.trees.evidence import Criterion
+from kgml.learners.trees.lookahead import best_pair
 
+# Added to the cost of the first condition on a way down, of the second, and of each later one.
+# The more has been found, the likelier it is that there is more.
+_SURCHARGES = (1.0, 0.0, -2.0)
+_INDIVIDUAL = 3.0  # bits by which a named individual must beat any other condition that pays
+_NEGLIGIBLE = 6.0  # bits below break-even, from which all of a column's cuts add next to nothing
 _FAR_COLUMNS = 200  # of those past the first step, only the most promising are tried at each node
-_SHORTLIST = 48
-_EVEN = 0.2  # the least share on each side of a cut that may be one of a pair
 
 
 class Split(NamedTuple):
     tests: list[list[Cut]]  # for each branch but the last, the cuts of which any may pass
-    branch: Ints  # for each entity
-    gain: float  # bits saved, less what the conditions cost
+    branch: Ints  # for each row
+    gain: float  # the most useful split is made first
 
 
 class AnyOfSplitter:
-    """Finds the best split of `root`, and of any node taken from it."""
+    """Finds the best split of `root`, and of any node taken from it.
 
-    def __init__(self, everything: Histogram, weights: Floats, least: int) -> None:
-        self._bits = BayesianBits(len(everything), weights)
-        self._least = least
-        columns = everything.columns
-        gain = self._bits.gained(everything.total, everything.passing())
-        evidence = np.full(len(columns), -np.inf)
-        np.maximum.at(evidence, everything.column, gain - threshold_costs(everything))
-        self._costs = column_costs(everything, evidence)
-        kept = _promising(columns, evidence - self._costs)
-        self.root = everything.over(kept[everything.column])
-
-    def __call__(self, node: Histogram) -> Split | None:
-        cost, passing = self._costs[node.column] + threshold_costs(node), node.passing()
-        branch = _Branch(node, self._bits, self._least)
-        # Scoring every cut is the dear part, so members come from the best few while those pay.
-        while (net_gain := branch.net_gains(passing, cost)).max(initial=0) > 0:
-            before = branch.covered.copy()
-            best = _best(net_gain)
-            branch.take_while_paying(best, passing[:, best], cost[best])
-            passing -= node.passing(np.flatnonzero(branch.covered & ~before))
-        if not branch.cells:
-            return self._first_of_a_pair(node, passing, cost) if node is self.root else None
-        cuts = list(map(node.cut, branch.cells))
-        return Split([cuts], (~branch.covered).astype(np.int64), branch.gain - branch.cost)
-
-    def _first_of_a_pair(self, node: Histogram, passing: Ints, cost: Floats) -> Split | None:
-        """Before the tree gives up at its root, it looks for two cuts that pay only together."""
-        size, entities = passing.sum(axis=0), len(node)
-        evenness = np.minimum(size, entities - size) / entities
-        # A column's most even cut stands for it, and the cheapest such columns are tried.
-        order = np.lexsort((-evenness, ~node.usable, node.column))
-        cells = order[run_starts(node.column[order])]
-        cells = cells[node.usable[cells] & (evenness[cells] >= _EVEN)]
-        cells = cells[np.argsort(self._costs[node.column[cells]], stable=True)[:_SHORTLIST]]
-        truth = node.truth(cells).astype(np.float32)
-        both = np.array(
-            [
-                (t := truth[:, node.statistics.slots[:, 0] == k]) @ t.T
-                for k in range(node.statistics.width)
-            ]
-        )
-        first, second = passing[:, cells, None], passing[:, None, cells]
-        both, total = both.astype(np.int64), node.total[:, None, None]
-        parts = both, first - both, second - both, total - first - second + both
-        code_length = sum(
-            self._bits.code_length(part.reshape(node.statistics.width, -1)) for part in parts
-        )
-        penalty = (cost[cells, None] + 2 * cost[cells]).ravel() + 2 * np.log2(max(len(cells), 1))
-        net_gain = np.round(self._bits.code_length(node.total[:, None]) - code_length - penalty, 9)
-        if not net_gain.max(initial=0) > 0:
-            return None
-        best = int(net_gain.argmax()) // len(cells)
-        return Split(
-            [[node.cut(int(cells[best]))]], (truth[best] == 0).astype(np.int64), net_gain.max()
-        )
-
-
-class _Branch:
-    """An any-of branch as it grows."""
-
-    def __init__(self, node: Histogram, bits: BayesianBits, least: int) -> None:
-        self._node, self._bits, self._least = node, bits, least
-        self._inside = np.zeros_like(node.total)
-        self.cells: list[int] = []
-        self.covered = np.zeros(len(node), bool)
-        self.gain = self.cost = 0.0
-
-    def net_gains(self, added: Ints, cost: Floats) -> Floats:
-        """For cuts that would add these label counts, the further bits saved less their cost."""
-        size, room = added.sum(axis=0), len(self.covered) - self._inside.sum() - self._least
-        gain = self._bits.gained(self._node.total, added + self._inside[:, None])
-        return np.where((size >= self._least) & (size <= room), gain - self.gain - cost, -np.inf)
-
-    def take_while_paying(self, cells: Ints, added: Ints, cost: Floats) -> None:
-        """Take the first of the cuts, and then the best of them for as long as one pays."""
-        node, pick = self._node, 0
-        truth = node.truth(cells)
-
-        def counted(rows: Ints) -> Ints:
-            passes = truth[:, rows].T
-            return node.statistics.take(rows).sums(
-                passes.sum(axis=1), passes.nonzero()[1], len(cells)
-            )
-
-        while True:
-            self.cells.append(int(cells[pick]))
-            self._inside = self._inside + added[:, pick]
-            self.gain = float(self._bits.gained(node.total, self._inside[:, None])[0])
-            self.cost += float(cost[pick])
-            new = np.flatnonzero(truth[pick] & ~self.covered)
-            self.covered[new] = True
-            added = added - counted(new)
-            net_gain = self.net_gains(added, cost)
-            pick = int(net_gain.argmax())
-            if not net_gain[pick] > 0:
-                return
-
-
-def _promising(columns: Columns, net_gain: Floats) -> Bools:
-    """All columns of the first step, the best of the others, and the best of each attribute.
-
-    The last keeps the many near copies behind one hub from crowding out everything else.
+    `penalty` multiplies every cost. Below 1, conditions are taken that may fit by chance.
     """
-    far = np.flatnonzero(columns.depth > 1)
-    far = far[np.argsort(-net_gain[far], stable=True)]
-    leaders = far[np.sort(np.unique(columns.attribute[far], return_index=True)[1])]
-    kept = columns.depth == 1
-    kept[far[:_FAR_COLUMNS]] = kept[leaders[:_FAR_COLUMNS]] = True
-    return np.asarray(kept)
+
+    def __init__(
+        self, rows: Histogram, criterion: Criterion, min_leaf: int, penalty: float
+    ) -> None:
+        self._criterion, self._min_leaf, self._penalty = criterion, min_leaf, penalty
+        self._costs = column_costs(rows)
+        kept = np.isfinite(self._costs)
+        if np.count_nonzero(kept & (rows.columns.depth > 1)) > _FAR_COLUMNS:
+            kept &= self._promising(rows)
+        self.root = rows.over(kept[rows.column])
+
+    def __call__(self, node: Histogram, asked: int) -> Split | None:
+        """`asked` is how many conditions stand on the way to the node."""
+        views = self._criterion.views(node.statistics)
+        costs = self._costs_at(node) + np.log2(max(len(views), 1))
+        splits = (self._split(node.of_statistics(view), costs, asked) for view in views)
+        return next(filter(None, splits), None)
+
+    def _split(self, node: Histogram, costs: Floats, asked: int) -> Split | None:
+        def cost_as(member: int) -> Floats:
+            return costs + self._penalty * _SURCHARGES[min(asked + member, len(_SURCHARGES) - 1)]
+
+        scorer, passing = self._criterion.at(node.total), node.passing()
+        inside, covered = np.zeros_like(node.total), np.zeros(len(node), bool)
+        cells, bits, gain = list[int](), 0.0, 0.0
+        while True:
+            size, room = scorer.sizes(passing), len(node) - covered.sum() - self._min_leaf
+            with_cut = scorer.bits(passing + inside[:, None])
+            allowed = (size >= self._min_leaf) & (size <= room)
+            net = np.where(allowed, with_cut - bits - cost_as(len(cells)), -np.inf)
+            hopeful = np.flatnonzero(net > -_NEGLIGIBLE - node.threshold_bits)
+            if cells:
+                hopeful = hopeful[scorer.agree(inside, passing[:, hopeful])]
+            cell = _best(node, hopeful, net)
+            if not cells:
+                pair = best_pair(
+                    node, scorer, passing, net, (cost_as(0), cost_as(1)), cell, not asked
+                )
+                if pair:
+                    return _split_by(
+                        node,
+                        pair.branch,
+                        node.truth(np.array(pair.branch)).sum(axis=0) > 0,
+                        pair.gain,
+                    )
+            if cell is None:
+                return _split_by(node, cells, covered, gain) if cells else None
+            cells.append(cell)
+            inside, bits, gain = inside + passing[:, cell], with_cut[cell], gain + net[cell]
+            rows = node.rows_passing(cell)
+            passing -= node.passing(rows[~covered[rows]])
+            covered[rows] = True
+
+    def _costs_at(self, node: Histogram) -> Floats:
+        return self._penalty * (self._costs[node.column] + threshold_costs(node))
+
+    def _promising(self, rows: Histogram) -> Bools:
+        """All columns of the first step, the best of the others, and the best of each attribute.
+
+        The last keeps the many near copies behind one hub from crowding out everything else.
+        """
+        columns, costs = rows.columns, self._costs_at(rows)
+        net = np.full(len(columns), -np.inf)
+        for view in self._criterion.views(rows.statistics):
+            bits = self._criterion.at(view.total).bits(rows.of_statistics(view).passing())
+            np.maximum.at(net, rows.column, bits - costs)
+        far = np.flatnonzero(columns.depth > 1)
+        far = far[np.argsort(-net[far], stable=True)]
+        leaders = far[np.sort(np.unique(columns.attribute[far], return_index=True)[1])]
+        kept = columns.depth == 1
+        kept[far[:_FAR_COLUMNS]] = kept[leaders[:_FAR_COLUMNS]] = True
+        kept[far[net[far] > 0][: _FAR_COLUMNS * rows.statistics.width // 10]] = True  # many labels
+        return np.asarray(kept)
 
 
-def _best(net_gain: Floats) -> Ints:
-    """The positions of the greatest profits, best first, and the earlier of equals first."""
-    floor = (
-        np.partition(net_gain, -_SHORTLIST)[-_SHORTLIST] if len(net_gain) > _SHORTLIST else -np.inf
+def _split_by(node: Histogram, cells: list[int], passes: Bools, gain: float) -> Split:
+    return Split([list(map(node.cut, cells))], (~passes).astype(np.int64), gain)
+
+
+def _best(node: Histogram, cell: Ints, net: Floats) -> int | None:
+    """Of some cuts, the one with the greatest net gain, if any pays.
+
+    A column's thresholds are rival forms of one claim, so their odds add up, and go to the best.
+    """
+    if not len(cell):
+        return None
+    starts = np.flatnonzero(run_starts(node.column[cell]))
+    by_column = np.logaddexp2.reduceat(net[cell], starts)
+    is_individual = node.columns.names_individual[node.column[cell[starts]]]
+    preferred = np.where(
+        by_column > 0, np.round(by_column, 6) - _INDIVIDUAL * is_individual, -np.inf
     )
-    found = np.flatnonzero((net_gain >= floor) & np.isfinite(net_gain))
-    return found[np.argsort(-net_gain[found], stable=True)[:_SHORTLIST]]
+    if not by_column[best := int(preferred.argmax())] > 0:
+        return None
+    own = np.split(cell, starts[best : best + 2])[1]
+    return int(own[net[own].argmax()])

@@ -15,12 +15,11 @@ from kgml.learners.base import Learner
 from kgml.learners.trees import pruning
 from kgml.learners.trees.classic import best_classic
 from kgml.learners.trees.entropy import Bits
+from kgml.learners.trees.evidence import LabelCriterion
 from kgml.learners.trees.growing import grow
 from kgml.learners.trees.splits import AnyOfSplitter, Split
 from kgml.messages import KgmlError
 from kgml.models.trees import Tree
-
-_SPLIT_COST = 0.5  # mistakes that a split of the default tree must save, to be worth reading
 
 
 @dataclass
@@ -39,6 +38,8 @@ class DecisionTree(Learner):
         class_weight: "balanced", or a weight for each label.
         smoothing: Imagined entities in each leaf, spread over the labels, for its probabilities.
         seed: Draws the entities that are held back.
+        penalty: Multiplies what a condition costs. Below 1, the tree takes conditions that may
+            fit by chance.
 
     Raises:
         KgmlError: When it is used, if an option is out of range.
@@ -60,8 +61,9 @@ class DecisionTree(Learner):
     confidence: float = 0.25
     development: float = 0.25
     class_weight: str | Mapping[str, float] | None = None
-    smoothing: float = 2.0
+    smoothing: float = 4.0
     seed: int = 0
+    penalty: float = 1.0
 
     @property
     def name(self) -> str:
@@ -81,29 +83,29 @@ class DecisionTree(Learner):
             return pruning.prune_reduced_error(tree, counts)
         tree = self.grow(table, labels, label_names)
         if self.pruning == "error":
-            return pruning.prune_by_error(
-                tree, self.confidence, _SPLIT_COST * (self.criterion == "description")
-            )
+            return pruning.prune_by_error(tree, self.confidence)
         return pruning.cut_back(tree, [True] * len(tree.nodes))
 
     def grow(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
         """The tree before pruning, with its nodes in the order in which they were made."""
         self.check()
-        least = self.min_leaf or (1 if self.criterion == "gain" else 2)
+        min_leaf = self.min_leaf or (1 if self.criterion == "gain" else 2)
         weights = self._weights(labels, label_names)
         if self.max_depth == 0:
             table = Table.of([], len(table))
-        best: Callable[[Histogram], Split | None]
+        best: Callable[[Histogram, int], Split | None]
         # In a branch for each value, even a rare value gets one.
-        support = least if self.criterion == "description" else 1
+        support = min_leaf if self.criterion == "description" else 1
         root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)), support)
         if self.criterion == "description":
-            best = splitter = AnyOfSplitter(root, weights, least)
+            best = splitter = AnyOfSplitter(
+                root.without_copies(), LabelCriterion(), min_leaf, self.penalty
+            )
             root = splitter.root
         else:
             by_ratio = self.criterion == "gain_ratio"
             best = partial(
-                best_classic, bits=Bits(len(labels), weights), least=least, by_ratio=by_ratio
+                best_classic, bits=Bits(len(labels), weights), min_leaf=min_leaf, by_ratio=by_ratio
             )
         nodes = grow(root, best, support, self.max_depth, self.max_leaves)
         return Tree(
@@ -137,6 +139,7 @@ class DecisionTree(Learner):
         self.require_integer("max_depth", least=0)
         self.require_integer("max_leaves", least=1)
         self.require_integer("min_leaf", least=1)
+        self.require_between("penalty", 0, np.inf)
         self.require_between("confidence", 0, 1)
         self.require_between("development", 0, 1)
         self.require_between("smoothing", 0, np.inf, or_equal=True)

@@ -1,0 +1,105 @@
+"""Whether the default tree invents conditions, on the real graphs, and its scores on the family."""
+
+import argparse
+import logging
+from statistics import fmean
+
+import numpy as np
+
+import kgml
+from benchmarks.measure import print_table
+from benchmarks.tasks import UNSEEN, data_folder, load_tasks
+from kgml.features.extract import features_of
+from kgml.rdf.graph import Graph
+from kgml.sources.memory import MemorySource
+
+FLIPPED = 0.2
+TREE = kgml.DecisionTree()
+
+
+def invented(table, labels, names, runs):
+    """The share of trees that split on shuffled labels."""
+    shuffles = (np.random.default_rng(seed).permutation(labels) for seed in range(runs))
+    return fmean(TREE.fit(table, each, names).leaves > 1 for each in shuffles)
+
+
+def recovered(table, runs):
+    """For one of the graph's own conditions, true of a fifth to four fifths of the entities: the
+    share of trees that have one condition, and of those that agree with it on 98% of entities."""
+    random = np.random.default_rng(0)
+    cuts = [cut for cut in table.binned() if not table.columns.by_any_predicate[cut.column]]
+    truth = table.passing(cuts).tocsc()
+    alone = same = 0
+    for cut in random.choice(np.flatnonzero(abs(truth.mean(axis=0) - 0.5) < 0.3), runs):
+        true = truth[:, [cut]].toarray()[:, 0]
+        tree = TREE.fit(table, true ^ (random.random(len(true)) < FLIPPED), ["no", "yes"])
+        answers = tree.probabilities(table.truth(tree.conditions)).argmax(axis=1)
+        alone += tree.size == 1
+        same += tree.size == 1 and (answers == true).mean() >= 0.98
+    return alone / runs, same / runs
+
+
+def invented_from_neighbours(benchmark, source, runs):
+    """As `invented`, but the target is shuffled in the graph, so that votes are noise too."""
+    predicate = source.names.expand(benchmark.target)
+    triples, task, split = list(source.graph), benchmark.task(source), 0
+    holders = sorted({s for s, p, _ in triples if p == predicate})
+    for seed in range(runs):
+        heir = dict(
+            zip(holders, np.random.default_rng(seed).permutation(holders).tolist(), strict=True)
+        )
+        graph = Graph((heir[s] if p == predicate else s, p, o) for s, p, o in triples)
+        shuffled = MemorySource("shuffled", graph, source.names, source.profile)
+        moved = kgml.Task(tuple(map(heir.get, task.entities)), task.labels, predicate)
+        split += kgml.learn(shuffled, moved, settings=benchmark.settings).predictor.leaves > 1
+    return split / runs
+
+
+def on_graphs(runs):
+    tasks, sure = load_tasks(), []
+
+    def rows():
+        for benchmark in [*tasks.values(), *UNSEEN]:
+            source = benchmark.open()
+            task = benchmark.task(source)
+            table = features_of(source, task, benchmark.settings).table()
+            row = [invented(table, task.target.encode(task.labels), task.target.labels, runs)]
+            votes = benchmark.target not in (None, "rdf:type")
+            row += [invented_from_neighbours(benchmark, source, runs // 2) if votes else None]
+            row += recovered(table, runs)
+            test = benchmark.test_task(source)
+            found = kgml.evaluate(source, task, "tree", benchmark.settings, test, benchmark.folds)
+            claims = np.array(found["tree"].confidence)
+            excess = (claims - np.equal(found["tree"].predicted, found.true_labels))[claims >= 0.8]
+            sure.extend(excess if benchmark.name in list(tasks)[:10] else ())
+            shares = ("" if share is None else f"{share:.0%}" for share in row)
+            points = f"{100 * excess.mean():+.1f} on {len(excess):,}" if len(excess) else ""
+            yield benchmark.name, len(task.entities), *shares, points
+
+    header = ["Task", "Entities", "Splits on shuffled labels", "Shuffled in the graph"]
+    print_table([*header, "One condition", "The planted one", "Overconfidence"], rows())
+    print(f"\nTen real tasks: answers at .8 or more claim {100 * fmean(sure):+.1f} points too much")
+
+
+def on_the_family():
+    folder, deep = data_folder() / "family-problems", kgml.FeatureSettings(depth=3)
+
+    def results(graph):
+        source = kgml.open_source(folder / graph)
+        for problem in sorted((folder / "problems").iterdir()):
+            task = kgml.make_task(source, labels=problem)
+            yield problem.stem, kgml.evaluate(source, task, "tree", deep)["tree"]
+
+    plain = dict(results("family.nt.gz"))
+    print(f"\nFamily, plain graph: mean accuracy {fmean(r.accuracy for r in plain.values()):.3f}")
+    for name, result in results("family-rich.nt.gz"):
+        if name in ("Aunt", "Cousin", "Uncle"):
+            print(f"{name}, rich graph: F1 {result.by_label[max(result.labels)].f1:.3f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.truth", description=__doc__)
+    parser.add_argument("--runs", type=int, default=100, help="for each graph and question")
+    logging.disable(logging.WARNING)
+    on_graphs(parser.parse_args().runs)
+    on_the_family()

@@ -1,0 +1,24 @@
+"""Finding the columns that hold the same values for every row."""
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints
+
+
+def fingerprints(
+    row: Ints, cell: Ints, cell_column: Ints, cell_value: Floats, rows: int, columns: int
+) -> Ints:
+    """From a table's entries, a number for each column that only its duplicates share."""
+    noise = np.random.default_rng(0).integers(2**63, size=rows)
+    by_cell, by_column = np.zeros(len(cell_value), np.int64), np.zeros(columns, np.int64)
+    np.add.at(by_cell, cell, noise[row])
+    bits = cell_value.view(np.int64)
+    np.add.at(by_column, cell_column, by_cell * ((bits ^ (bits >> 31)) | 1))
+    return by_column
+
+
+def first_of_each(prints: Ints, is_derived: Bools) -> Bools:
+    """The columns to keep: all that are not derived, and the first of those that repeat none."""
+    order, kept = np.argsort(is_derived, stable=True), ~is_derived
+    kept[order[np.unique(prints[order], return_index=True)[1]]] = True
+    return kept

@@ -1,0 +1,74 @@
+"""Looking one condition ahead, for two that pay together where neither is the best alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints, run_starts
+from kgml.features.histogram import Histogram
+from kgml.features.statistics import Sums
+from kgml.learners.trees.evidence import Scorer
+
+_SHORTLIST = 48
+_EVEN = 0.2  # the least share on each side of a cut that may be half of an exclusive or
+
+
+class Pair(NamedTuple):
+    branch: list[int]  # both cuts if either may pass, and otherwise the one to ask first
+    gain: float
+
+
+def best_pair(
+    node: Histogram,
+    scorer: Scorer,
+    passing: Sums,
+    net: Floats,
+    costs: tuple[Floats, Floats],
+    greedy: int | None,
+    is_root: bool,
+) -> Pair | None:
+    """Two cuts whose net gain beats that of the `greedy` one. `costs` are as first and as second.
+
+    Two kinds of pair are tried. One leaves no exception, as a definition would. The other is any
+    pair of even cuts, before the tree gives up at its root.
+    """
+    share, shortlists = scorer.exact_share(passing) * np.isfinite(net), list[tuple[Ints, bool]]()
+    if (best := share.max(initial=0)) >= 0.5 and (greedy is None or share[greedy] < 1):
+        cells: Ints = np.flatnonzero((share > 0) & (share + best >= 1))
+        shortlists.append((cells[np.argsort(-net[cells], stable=True)[:_SHORTLIST]], True))
+    if is_root and greedy is None:
+        shortlists.append((_even_cuts(node, np.isfinite(net), costs[0]), False))
+    for cells, exact in shortlists:
+        if len(cells) < 2:
+            continue
+        cells = cells[np.lexsort((cells, costs[0][cells]))]  # the simpler is asked first
+        first, second = (cells[each] for each in np.triu_indices(len(cells), 1))
+        sums = _combined(node, passing, cells)
+        gain = scorer.bits(sums).reshape(-1, len(first)) - costs[0][first] - costs[1][second]
+        if exact:
+            gain[scorer.exact_share(sums).reshape(gain.shape) < 1] = -np.inf
+        form, pair = np.unravel_index(np.round(gain, 6).argmax(), gain.shape)
+        if gain[form, pair] > (0 if greedy is None else max(net[greedy], 0)):
+            branch = [int(first[pair]), int(second[pair])]
+            return Pair(branch if form == 0 else branch[:1], float(gain[form, pair]))
+    return None
+
+
+def _even_cuts(node: Histogram, allowed: Bools, cost: Floats) -> Ints:
+    """The cheapest columns that part the rows evenly, each by its most even cut."""
+    evenness = np.minimum(node.sizes, len(node) - node.sizes) / len(node) * allowed
+    order = np.lexsort((-evenness, node.column))
+    cells = order[run_starts(node.column[order])]
+    cells = cells[evenness[cells] >= _EVEN]
+    return cells[np.argsort(cost[cells], stable=True)[:_SHORTLIST]]
+
+
+def _combined(node: Histogram, passing: Sums, cells: Ints) -> Sums:
+    """The sums for each pair of cuts a and b: under either, both, a only, b only, and just one."""
+    i, j = np.triu_indices(len(cells), 1)
+    truth = node.truth(cells).astype(float)
+    both = np.array(
+        [((truth * own) @ truth.T)[i, j] for own in node.statistics.dense()], passing.dtype
+    )
+    a, b = passing[:, cells[i]], passing[:, cells[j]]
+    return np.hstack([a + b - both, both, a - both, b - both, a + b - 2 * both])
