@@ -182,8 +182,9 @@ def test_json_and_text_hold_the_scores():
         f"c45 1.000 0.959-1.000 1.000 {tree['log_loss']:.3f} 1.000 1.000 +0.000"
     )
     assert max(map(len, str(found).splitlines())) <= 100
-    claimed = f"{np.mean(found['c45'].confidence):.1%} on average, and 100.0% are right."
-    assert f"Answers that claim 80% or more (90 of 90) claim {claimed}" in lines
+    sure = [claim for claim in found["c45"].confidence if claim >= 0.8]
+    claimed = f"{np.mean(sure):.1%} on average, and 100.0% are right."
+    assert f"Answers that claim 80% or more ({len(sure)} of 90) claim {claimed}" in lines
     assert sum(each["count"] for each in bayes["calibration"]) == 90
     assert tree["overconfidence"] < 0
     assert majority["overconfidence"] is None

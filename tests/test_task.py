@@ -15,6 +15,7 @@ def bands():
         genres = [
             f":g{i % 12:02}" if i < 240 else f":rare{i}",
             *[":g00"] * (i % 12 == 1 and i < 120),
+            *[f":rarer{i}"] * (i >= 240),
         ]
         return "", f"a :{'Trio' if i % 2 else 'Band'} ; :genre {', '.join(genres)}"
 

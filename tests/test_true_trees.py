@@ -51,7 +51,7 @@ def test_shuffled_labels_seldom_give_a_split(data, request):
     assert sum(cheap.fit(table, each, names).leaves > 1 for each in shuffles[:20]) > 5
 
 
-@pytest.mark.parametrize(("data", "flipped"), product(["nouns", "mixed"], [0.05, 0.2]))
+@pytest.mark.parametrize(("data", "flipped"), list(product(["nouns", "mixed"], [0.05, 0.2])))
 def test_a_planted_condition_is_found_alone(data, flipped, request):
     table, random = table_of(*request.getfixturevalue(data))[0], np.random.default_rng(0)
     flags = [cut for cut in table.binned() if not table.columns.is_number[cut.column]]
@@ -129,7 +129,7 @@ def test_a_definition_without_exceptions_beats_a_close_proxy():
         facts = (
             f"a :{['Female', 'Male'][male]}"
             + " ; :sibling []" * has_sibling
-            + " ; :club []" * proxy
+            + " ; :club true" * proxy
         )
         return ["no", "yes"][male and has_sibling], facts
 

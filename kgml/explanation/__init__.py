@@ -81,7 +81,7 @@ def explain(
         >>> task = kgml.make_task(zoo, target="zoo:kind")
         >>> model = kgml.learn(zoo, task)
         >>> print(kgml.explain(kgml.predict(model, zoo, ["zoo:heron"]))[0])
-        zoo:heron is bird (87%)
+        zoo:heron is bird (78%)
           zoo:breathes is zoo:air
             zoo:heron zoo:breathes zoo:air
           zoo:coat is zoo:feathers

@@ -76,7 +76,7 @@ class ColumnMaker:
             types = self._walk.values_of(frontier, profile.type_predicate)
             if len(types[0]):
                 classes, typed = self._above(frontier, types, self._classes), profile.type_predicate
-                yield classes.block(typed, min_support)
+                yield classes.of_others(classes.block(typed, min_support), self._walk.nodes)
                 if frontier.paths.depth == 1 and self._settings.depth > 1:
                     voters = distinct(types[0][~by_any[frontier.path[types[0]]]])
                     electorate = Electorate(frontier, classes, voters, typed, None)

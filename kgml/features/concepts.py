@@ -1,6 +1,7 @@
 """Columns from hierarchies: classes, broader concepts and neighbours' labels."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -38,6 +39,22 @@ class Concepts:
         make_test = partial(_test, via, self.hierarchy, kind)
         facts = self.path_node, self.concept
         return count_block(self.frontier, kind, facts, self.names, make_test, min_support, int)
+
+    def of_others(self, block: Block, selves: Ints) -> Block:
+        """The block, less the columns that mostly tell the entity's own class, by a way back to it.
+
+        "Has a sibling's sibling that is male" would be a riddle for "is male and has a sibling".
+        """
+        frontier, reach = self.frontier, self.frontier.reach
+        is_self = np.zeros(len(frontier.node), bool)
+        is_self[reach.indices[frontier.node[reach.indices] == selves[rows_of(reach)]]] = True
+        own = is_self[self.path_node]
+        paths = frontier.path[self.path_node[own]].tolist()
+        sizes = Counter(
+            zip(paths, map(self.names.__getitem__, self.concept[own].tolist()), strict=True)
+        )
+        of_selves = [sizes[key] for key in zip(block.path.tolist(), block.argument, strict=True)]
+        return block.keeping(2 * np.array(of_selves) <= block.support)
 
 
 def concepts_above(

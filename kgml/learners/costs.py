@@ -9,11 +9,12 @@ import numpy as np
 
 from kgml._util.arrays import Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
-from kgml.features.table import Kind
+from kgml.features.table import Columns, Kind
 
 _PER_STEP = 1.0  # bits, so that each further step halves a path's chance
 _PER_VOTE = 3.0  # on a value or a class, which a plain "has some" mostly says as well
 _PER_ANY_PREDICATE = 8.0
+_INDIVIDUAL_HANDICAP, _VOTE_HANDICAP = 3.0, 6.0
 
 
 def column_costs(root: Histogram) -> Floats:
@@ -52,3 +53,10 @@ def threshold_costs(node: Histogram) -> Floats:
 
 def _shares(weights: Floats, group: Ints) -> Floats:
     return np.asarray(weights / np.bincount(group, weights)[group])
+
+
+def handicaps(columns: Columns) -> Floats:
+    """By column, the bits by which it must beat a plainer one, where both would pay."""
+    return np.asarray(
+        _INDIVIDUAL_HANDICAP * columns.names_individual + _VOTE_HANDICAP * columns.is_vote
+    )

@@ -11,14 +11,13 @@ import numpy as np
 from kgml._util.arrays import Bools, Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
 from kgml.features.table import Cut
-from kgml.learners.costs import column_costs, threshold_costs
+from kgml.learners.costs import column_costs, handicaps, threshold_costs
 from kgml.learners.trees.evidence import Criterion
 from kgml.learners.trees.lookahead import best_pair
 
 # Added to the cost of the first condition on a way down, of the second, and of each later one.
 # The more has been found, the likelier it is that there is more.
 _SURCHARGES = (1.0, 0.0, -2.0)
-_INDIVIDUAL = 3.0  # bits by which a named individual must beat any other condition that pays
 _NEGLIGIBLE = 6.0  # bits below break-even, from which all of a column's cuts add next to nothing
 _FAR_COLUMNS = 200  # of those past the first step, only the most promising are tried at each node
 
@@ -39,7 +38,8 @@ class AnyOfSplitter:
         self, rows: Histogram, criterion: Criterion, min_leaf: int, penalty: float
     ) -> None:
         self._criterion, self._min_leaf, self._penalty = criterion, min_leaf, penalty
-        self._costs = column_costs(rows)
+        self._costs, self._handicaps = column_costs(rows), handicaps(rows.columns)
+        self._attribute_chances = np.bincount(rows.columns.attribute, 2.0**-self._costs)
         kept = np.isfinite(self._costs)
         if np.count_nonzero(kept & (rows.columns.depth > 1)) > _FAR_COLUMNS:
             kept &= self._promising(rows)
@@ -58,6 +58,7 @@ class AnyOfSplitter:
 
         scorer, passing = self._criterion.at(node.total), node.passing()
         inside, covered = np.zeros_like(node.total), np.zeros(len(node), bool)
+        handicap = self._handicaps[node.column]
         cells, bits, gain = list[int](), 0.0, 0.0
         while True:
             size, room = scorer.sizes(passing), len(node) - covered.sum() - self._min_leaf
@@ -67,10 +68,16 @@ class AnyOfSplitter:
             hopeful = np.flatnonzero(net > -_NEGLIGIBLE - node.threshold_bits)
             if cells:
                 hopeful = hopeful[scorer.agree(inside, passing[:, hopeful])]
-            cell = _best(node, hopeful, net)
+            cell = _best(node, hopeful, net, handicap)
             if not cells:
                 pair = best_pair(
-                    node, scorer, passing, net, (cost_as(0), cost_as(1)), cell, not asked
+                    node,
+                    scorer,
+                    passing,
+                    net - handicap,
+                    (cost_as(0) + handicap, cost_as(1) + handicap),
+                    cell,
+                    not asked,
                 )
                 if pair:
                     return _split_by(
@@ -88,7 +95,13 @@ class AnyOfSplitter:
             covered[rows] = True
 
     def _costs_at(self, node: Histogram) -> Floats:
-        return self._penalty * (self._costs[node.column] + threshold_costs(node))
+        """By cell. A first step's values that none of the node's rows have are no rivals there."""
+        columns, costs = node.columns, self._costs[node.column]
+        near = np.flatnonzero((columns.depth[node.column] == 1) & np.isfinite(costs))
+        attribute = columns.attribute[node.column[near]]
+        left = np.bincount(attribute, 2.0 ** -costs[near] * run_starts(node.column[near]))
+        costs[near] += np.log2(left[attribute] / self._attribute_chances[attribute])
+        return self._penalty * (costs + threshold_costs(node))
 
     def _promising(self, rows: Histogram) -> Bools:
         """All columns of the first step, the best of the others, and the best of each attribute.
@@ -113,7 +126,7 @@ def _split_by(node: Histogram, cells: list[int], passes: Bools, gain: float) -> 
     return Split([list(map(node.cut, cells))], (~passes).astype(np.int64), gain)
 
 
-def _best(node: Histogram, cell: Ints, net: Floats) -> int | None:
+def _best(node: Histogram, cell: Ints, net: Floats, handicap: Floats) -> int | None:
     """Of some cuts, the one with the greatest net gain, if any pays.
 
     A column's thresholds are rival forms of one claim, so their odds add up, and go to the best.
@@ -122,10 +135,7 @@ def _best(node: Histogram, cell: Ints, net: Floats) -> int | None:
         return None
     starts = np.flatnonzero(run_starts(node.column[cell]))
     by_column = np.logaddexp2.reduceat(net[cell], starts)
-    is_individual = node.columns.names_individual[node.column[cell[starts]]]
-    preferred = np.where(
-        by_column > 0, np.round(by_column, 6) - _INDIVIDUAL * is_individual, -np.inf
-    )
+    preferred = np.where(by_column > 0, np.round(by_column, 6) - handicap[cell[starts]], -np.inf)
     if not by_column[best := int(preferred.argmax())] > 0:
         return None
     own = np.split(cell, starts[best : best + 2])[1]
