@@ -12,6 +12,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Ints, distinct, factorize, run_starts
 from kgml._util.progress import stage
+from kgml.conditions.reads import iris_of
 from kgml.features.extract import Features, features_of
 from kgml.features.settings import FeatureSettings
 from kgml.files import FilePath, user_path, writing
@@ -83,7 +84,7 @@ def _nameable(features: Features, task: Task) -> list[str]:
     found = {*task.target.iris, task.of_class or ""}
     found.add(features.source.profile.type_predicate)
     for block in features.blocks:
-        found.update(block.argument)
+        found.update(block.argument, iris_of(*block.qualifiers))
         for index in distinct(block.path).tolist():
             found.update(step.predicate for step in block.paths[index] if isinstance(step, Step))
     for nearby in (each.concepts for each in features.labels_nearby):

@@ -95,3 +95,9 @@ def as_input(matrix: Matrix) -> Matrix:
     converted: Matrix = csr_array(parts, matrix.shape)
     converted.sort_indices()
     return converted
+
+
+def only_rows(matrix: Matrix, kept: Bools) -> Matrix:
+    """A matrix of the same shape, with 1 at the entries of the kept rows."""
+    rows = rows_of(matrix)
+    return incidence(rows[kept[rows]], matrix.indices[kept[rows]], matrix.shape)

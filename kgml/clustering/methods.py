@@ -55,8 +55,9 @@ def assign(table: Table, k: int, method: str, distance: str, seed: int, names: N
         counts = _counts(table, names)
         families, points = [counts], counts.counts.sqrt()  # which evens out their variance
     else:
-        # Votes and links by any predicate say again what other columns say.
-        columns, named = table.columns, ~table.columns.by_any_predicate & ~table.columns.is_vote
+        # Votes, pairs of facts and links by any predicate say again what other columns say.
+        columns = table.columns
+        named = ~(columns.by_any_predicate | columns.is_vote | columns.is_pair)
         is_flag = named & ~columns.is_number
         flags = as_input(table.passing([cut for cut in table.binned() if is_flag[cut.column]]))
         numbers = _standardised(_values(table, named & (columns.kind == Kind.GREATEST)))

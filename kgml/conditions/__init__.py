@@ -83,7 +83,8 @@ class Words:
 class Having:
     """An IRI or a blank node of which all the facts are true.
 
-    A fact has a count of 1 and one named step, and its test is Is, Under or Range.
+    A fact has a count of 1 and one named step. In a model there are two or more, and their tests
+    are Is, Under or Range.
     """
 
     facts: tuple["AtLeast", ...]
@@ -126,7 +127,7 @@ class Vote:
 
     @property
     def voter(self) -> Having:
-        """The test of a node that votes. No other Having has just one fact, or tests Anything."""
+        """The test of a node that votes."""
         return Having((AtLeast(1, (Step(self.via),), Anything(self.language)),))
 
     @property

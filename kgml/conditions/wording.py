@@ -67,6 +67,12 @@ def describe_share(vote: Vote, names: Names) -> str:
     return spelled(_vote(vote, names, "this share"))
 
 
+def describe_qualifier(path: Path, fact: AtLeast, names: Names) -> str:
+    """The nodes of a path that have one fact, such as `ex:atom of class ex:Carbon`."""
+    frame, value = _facts(Having((fact,)), names)
+    return spelled(_phrase(_path(path, names), frame, " " * bool(value), value))
+
+
 def describe_path(path: Path, names: Names) -> str:
     """As in SPARQL: steps are joined by `/`, and `^` goes backwards."""
     return spelled(_path(path, names))

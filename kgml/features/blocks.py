@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,6 +19,15 @@ from kgml._util.arrays import (
 from kgml.conditions import Anything, Test
 from kgml.features.frontier import Frontier
 from kgml.features.table import Block, Kind
+
+
+class Numbers(NamedTuple):
+    """The path nodes that are numbers or dates."""
+
+    path_node: Ints  # sorted
+    scale: Ints  # positions in `scales`
+    value: Floats
+    scales: list[str]
 
 
 def count_block(
@@ -89,15 +98,11 @@ def links_block(
     ).supported()
 
 
-def number_blocks(
-    frontier: Frontier,
-    path_node: Ints,
-    scale: Ints,
-    value: Floats,
-    scales: list[str],
-    min_support: int,
-) -> list[Block]:
-    """For each path and scale, the greatest value and the least. `path_node` is sorted."""
+def number_blocks(frontier: Frontier, numbers: Numbers, min_support: int) -> list[Block]:
+    """For each path and scale, the greatest value and the least."""
+    path_node, scale, value, scales = numbers
+    if not len(path_node):
+        return []
     keys, column = factorize(frontier.path[path_node] * len(scales) + scale)
     path, scale = np.divmod(keys, max(len(scales), 1))
     arguments = [scales[i] for i in scale.tolist()]

@@ -61,7 +61,7 @@ class PathBudget:
             return np.ones(1, bool)
         nodes = np.bincount(frontier.path[is_open], minlength=len(frontier.paths))
         order = self._commonest_first(frontier)
-        counted = _fitting(order, nodes, self._max_nodes)
+        counted = fitting(order, nodes, self._max_nodes)
         self.over_budget.append(frontier.paths.then(step or _ONWARD).only(order[~counted[order]]))
         return counted
 
@@ -72,7 +72,7 @@ class PathBudget:
         onward, order = frontier.paths.then(_ONWARD), self._commonest_first(frontier)
         order = order[self._allowed(onward, np.ones(len(onward), bool))[order]]
         adjacencies = np.bincount(frontier.path[path_nodes], steps, len(onward))
-        extended = _fitting(order, adjacencies, self._max_adjacencies)
+        extended = fitting(order, adjacencies, self._max_adjacencies)
         self._refused.append(onward.only(order[~extended[order]]))
         self.over_budget.append(self._refused[-1])
         return extended
@@ -105,8 +105,8 @@ class PathBudget:
         order = np.argsort(pairs / np.clip(support, 1, self._entities) ** 1.5, stable=True)
         order = order[wanted[order]]
         affordable = order[~at_hub[order]][: MAX_PATHS if paths.depth > 1 else None]
-        offered = _fitting(affordable, triples, self._triples_left)
-        offered = _fitting(affordable[offered[affordable]], pairs, self._pairs_left)
+        offered = fitting(affordable, triples, self._triples_left)
+        offered = fitting(affordable[offered[affordable]], pairs, self._pairs_left)
         self._triples_left -= int(triples[offered].sum())
         self._pairs_left -= int(pairs[offered].sum())
         self.offered.append(paths.only(offered))
@@ -126,7 +126,7 @@ class PathBudget:
         return np.lexsort((-np.minimum(reached, self._entities), frontier.paths.by_any_predicate))
 
 
-def _fitting(order: Ints, costs: Floats | Ints, budget: float) -> Bools:
+def fitting(order: Ints, costs: Floats | Ints, budget: float) -> Bools:
     """The items that fit the budget when taken in order, passing over those that don't."""
     fits = np.zeros(len(costs), bool)
     for item, cost in zip(order.tolist(), costs[order].tolist(), strict=True):

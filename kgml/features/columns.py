@@ -7,17 +7,19 @@ from scipy.sparse import csr_array
 
 from kgml._util.arrays import Bools, Ints, distinct, incidence
 from kgml.conditions import Is
-from kgml.features.blocks import count_block, links_block
+from kgml.conditions.wording import describe_path
+from kgml.features.blocks import count_block, links_block, number_blocks
 from kgml.features.concepts import Concepts, concepts_above
 from kgml.features.frontier import Frontier
 from kgml.features.leaks.guard import Guard
 from kgml.features.literals import FrontierLiterals
+from kgml.features.pairs import Facts, pair_blocks
 from kgml.features.settings import FEW_VALUES, required_support
 from kgml.features.table import Block, Kind
 from kgml.features.votes import Electorate, value_votes
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
-from kgml.rdf.paths import Hierarchy, Step
+from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, SAME_THING
 from kgml.sources.base import Needs
 
@@ -31,12 +33,18 @@ class ColumnMaker:
             (step,) for step in self._allowed(self._upward_steps())
         ]
         self._identifiers: set[str] = set()
+        self._crowded: list[Path] = []  # to nodes with more pairs of facts than the budget
+        self._types: dict[int, Concepts] = {}  # of the nodes at each depth
 
     @property
-    def notes(self) -> list[Note]:
-        names = sorted(map(self._source.names.shorten, self._identifiers))
-        fact = f"Left out as identifiers: {some_of(names, 10)}."
-        return [Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)] if names else []
+    def notes(self) -> Iterator[Note]:
+        names = self._source.names
+        if identifiers := sorted(map(names.shorten, self._identifiers)):
+            fact = f"Left out as identifiers: {some_of(identifiers, 10)}."
+            yield Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)
+        if crowded := [describe_path(path, names) for path in self._crowded]:
+            fact = f"Left out some pairs of facts, past the budget, about {some_of(crowded)}."
+            yield Note(fact, "A greater ", option("budget"), " offers more.", topic=Topic.LEFT_OUT)
 
     def blocks(self, frontier: Frontier, before: Frontier) -> Iterator[Block]:
         graph, profile = self._source.graph, self._source.profile
@@ -69,22 +77,33 @@ class ColumnMaker:
         links = links_block(frontier, is_resource, profile.language, min_support)
         # The size of everything two links away is no rule that a person could use.
         yield links.keeping(~by_any[links.path] | (frontier.paths.depth == 1))
-        yield from literals.numbers(min_support)
+        numbers = literals.numbers()
+        yield from number_blocks(frontier, numbers, min_support)
         self._identifiers.update(literals.serial_numbers)
 
         if not self._guard(profile.type_predicate):
             types = self._walk.values_of(frontier, profile.type_predicate)
             if len(types[0]):
                 classes, typed = self._above(frontier, types, self._classes), profile.type_predicate
+                self._types[frontier.paths.depth] = classes
                 yield classes.of_others(classes.block(typed, min_support), self._walk.nodes)
                 if frontier.paths.depth == 1 and self._settings.depth > 1:
                     voters = distinct(types[0][~by_any[frontier.path[types[0]]]])
                     electorate = Electorate(frontier, classes, voters, typed, None)
                     yield electorate.class_votes(min_support)
-        for hierarchy in self.hierarchies:
-            nodes = own_nodes(is_resource & ~by_any[frontier.path])
-            yield self._above(frontier, nodes, hierarchy, own=False).block(None, min_support)
+        nodes = own_nodes(is_resource & ~by_any[frontier.path])
+        concepts = [self._above(frontier, nodes, each, own=False) for each in self.hierarchies]
+        yield from (each.block(None, min_support) for each in concepts)
         yield from literals.words(min_support, self._settings.hypernyms)
+        if frontier.paths.depth > 1:
+            types_before = self._types.get(before.paths.depth)
+            facts = Facts(
+                self._walk.nodes, before, frontier, types_before, named, concepts, numbers
+            )
+            limit = self._settings.pair_budget(len(self._walk.nodes))
+            pairs, crowded = pair_blocks(facts, self._source, min_support, limit)
+            self._crowded += [crowded[i] for i in range(len(crowded))]
+            yield from pairs
 
     def neighbours(self, first: Frontier) -> list[Electorate]:
         """The entities' neighbours that have the target, if any do."""

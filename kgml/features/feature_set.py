@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kgml._util.arrays import Floats, Matrix, ones_like, rows_of
+from kgml._util.arrays import Floats, Matrix, only_rows, rows_of
 from kgml._util.text import tidy_header
-from kgml.conditions import Anything, AtLeast, Atom, Range, Resource, Vote
+from kgml.conditions import Anything, AtLeast, Atom, Having, Range, Resource, Vote
+from kgml.conditions.qualifiers import qualified, unqualified
 from kgml.conditions.reads import iris_of
-from kgml.conditions.wording import describe, describe_count, describe_path
+from kgml.conditions.wording import describe, describe_count, describe_path, describe_qualifier
 from kgml.features.blocks import greatest_values
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
@@ -26,7 +26,7 @@ from kgml.sources.base import Source
 from kgml.sources.display_labels import display_labels
 from kgml.truth import language_of, truth_of
 from kgml.truth.node_tests import passing
-from kgml.truth.tracing import Tracer, without_selves
+from kgml.truth.tracing import Tracer
 
 MAX_DENSE_CELLS = 250_000_000
 _MAX_LABELLED_TERMS = 5000
@@ -108,8 +108,9 @@ def _quantity(condition: Atom) -> AtLeast | None:
     """The condition without its threshold, if it has one. A vote stays yes or no."""
     if isinstance(condition, Vote):
         return None
-    if isinstance(condition.test, Range):
-        return replace(condition, test=replace(condition.test, threshold=0.0))
+    plain, qualifier = unqualified(condition)
+    if isinstance(plain.test, Range):
+        return qualified(replace(plain, test=replace(plain.test, threshold=0.0)), qualifier)
     return replace(condition, count=2) if condition.count > 1 else None
 
 
@@ -122,16 +123,19 @@ def _key(condition: Atom) -> tuple[object, object]:
 def _numbers(quantities: Sequence[AtLeast], source: Source, entities: Sequence[str]) -> Floats:
     require_room(len(entities), len(quantities), "Ask for yes-or-no columns, which are sparse")
     numbers = np.full((len(entities), len(quantities)), np.nan, order="F")
-    by_path: dict[tuple[Path, bool], dict[int, AtLeast]] = defaultdict(dict)
+    by_path: dict[tuple[Path, bool, AtLeast | None], dict[int, AtLeast]] = defaultdict(dict)
     for index, quantity in enumerate(quantities):
-        by_path[quantity.path, quantity.others][index] = quantity
+        plain, qualifier = unqualified(quantity)
+        by_path[plain.path, plain.others, qualifier][index] = plain
     # A server can say whether a condition is true at a hub, but the number needs the links.
     tracer = Tracer(source, entities, language_of(quantities, source), defer_hubs=False)
-    for (path, others), group in by_path.items():
+    for (path, others, qualifier), group in by_path.items():
         trace = tracer.trace(path)
-        reach = reduce(lambda before, links: ones_like(before @ links), trace.links)
-        if others:
-            reach = without_selves(reach, trace.nodes, tracer.nodes)
+        if qualifier:
+            holders = passing(source, tracer.trace(path[:-1]).nodes, [Having((qualifier,))])
+            last = only_rows(trace.links[-1], np.diff(holders.indptr) > 0)
+            trace = trace.along((*trace.links[:-1], last))
+        reach = trace.reach(others)
         ranges = {i: each.test for i, each in group.items() if isinstance(each.test, Range)}
         counted = {i: each.test for i, each in group.items() if i not in ranges}
         passes = passing(source, trace.nodes, list(counted.values()))
@@ -157,14 +161,18 @@ def _quantity_headers(
     position = {quantity: index for index, quantity in enumerate(quantities)}
     headers: dict[int, str] = {}
     for index, quantity in enumerate(quantities):
-        test = quantity.test
+        plain, qualifier = unqualified(quantity)
+        test = plain.test
         if not isinstance(test, Range):
             headers[index] = describe_count(quantity, names)
             continue
-        header = describe_path(quantity.path, names)
+        header = describe_path(plain.path, names)
         if test.scale != NUMBER:
             header += f" in {'years' if test.scale == DATE else names.show(test.scale)}"
-        twin = position.get(replace(quantity, test=replace(test, below=not test.below)), index)
+        if qualifier:
+            header += f" ({describe_qualifier(quantity.path, qualifier, names)})"
+        opposite = replace(plain, test=replace(test, below=not test.below))
+        twin = position.get(qualified(opposite, qualifier), index)
         if twin == index or not np.array_equal(numbers[:, index], numbers[:, twin], equal_nan=True):
             headers[index] = f"{'least' if test.below else 'greatest'} {header}"
         elif not test.below:

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Ints, distinct, factorize, incidence, rows_of
 from kgml.conditions import Words
-from kgml.features.blocks import count_block, number_blocks
+from kgml.features.blocks import Numbers, count_block
 from kgml.features.frontier import Frontier
 from kgml.features.hypernyms import Hypernyms
 from kgml.features.settings import LONGEST_VALUE
@@ -64,7 +64,7 @@ class FrontierLiterals:
         )
         return np.asarray(self.path_nodes[np.array(short, bool)[self._literal] & shared])
 
-    def numbers(self, min_support: int) -> list[Block]:
+    def numbers(self) -> Numbers:
         measures = [
             measure(term) if text is None else None
             for term, text in zip(self._terms, self._strings, strict=True)
@@ -81,12 +81,8 @@ class FrontierLiterals:
                 s.predicate for s in paths[index][-1:] if isinstance(s, Step)
             )
         kept = is_number & ~serial[self._path]
-        if not kept.any():
-            return []
         which = self._literal[kept]
-        return number_blocks(
-            self._level, self.path_nodes[kept], scale[which], value[which], scales, min_support
-        )
+        return Numbers(self.path_nodes[kept], scale[which], value[which], scales)
 
     def words(self, min_support: int, hypernyms: bool) -> list[Block]:
         prose = np.array([bool(text and is_prose(text)) for text in self._strings], bool)

@@ -40,6 +40,7 @@ from kgml.conditions import (
     Vote,
     Words,
 )
+from kgml.conditions.qualifiers import qualified, unqualified
 from kgml.conditions.reads import reads_of
 from kgml.features.frontier import Paths
 from kgml.features.thresholds import date_between, number_between
@@ -83,6 +84,7 @@ class Block:
     cells: Matrix  # entities by cells
     min_support: Ints  # by path: how many training entities must have a column
     language: str | None = None  # of the text that makes a node a voter
+    qualifiers: Sequence[AtLeast] = ()  # by path, in a block of pairs of facts
 
     def keeping(self, kept: Bools) -> "Block":
         if kept.all():
@@ -97,14 +99,27 @@ class Block:
             cells=self.cells[:, cells],
         )
 
-    def column_of(self, path: Path, argument: str) -> int | None:
-        index = self.paths.indices.get(path, -1)
+    def qualifier(self, path: int) -> AtLeast | None:
+        return self.qualifiers[path] if self.qualifiers else None
+
+    def column_of(self, path: Path, qualifier: AtLeast | None, argument: str) -> int | None:
+        if bool(self.qualifiers) != bool(qualifier):
+            return None
+        index = (
+            self._pairs.get((path, qualifier), -1)
+            if qualifier
+            else self.paths.indices.get(path, -1)
+        )
         start, stop = self.path.searchsorted([index, index + 1]).tolist()
         if index not in self._columns:
             self._columns[index] = dict(
                 zip(self.argument[start:stop], range(start, stop), strict=True)
             )
         return self._columns[index].get(argument)
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[Path, AtLeast], int]:
+        return {(self.paths[i], qualifier): i for i, qualifier in enumerate(self.qualifiers)}
 
     @cached_property
     def _columns(self) -> dict[int, dict[str, int]]:
@@ -120,7 +135,9 @@ class Block:
 
     @property
     def steps(self) -> int:
-        """How many steps its conditions read: the path's, and one more for a class or a label."""
+        """The steps that its conditions read: the path's, and one for a class, label or fact."""
+        if self.qualifiers:
+            return self.paths.depth + 1
         of_node = self.kind in (Kind.CLASS, Kind.LABEL) and len(self.path)
         return self.paths.depth + bool(
             of_node and isinstance(self.make_test(self.argument[0]), Member)
@@ -130,7 +147,11 @@ class Block:
     def names_individual(self) -> Bools:
         """By column, whether it tests for one given IRI."""
         named = [self.kind == Kind.VALUE and not is_literal(term) for term in self.argument]
-        return np.array(named, bool)
+        if not self.qualifiers:
+            return np.array(named, bool)
+        tests = (qualifier.test for qualifier in self.qualifiers)
+        by_path = np.array([isinstance(test, Is) and not is_literal(test.value) for test in tests])
+        return np.asarray(np.array(named, bool) | by_path[self.path])
 
     def supported(self) -> "Block":
         return self.keeping(self.support >= self.min_support[self.path])
@@ -160,6 +181,7 @@ class Columns:
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
         self.is_vote: Bools = np.isin(self.kind, [Kind.VOTE, Kind.LABEL_VOTE])
+        self.is_pair: Bools = by_column(lambda block: bool(block.qualifiers)) > 0
         shifted = (b.cell_column + start for b, start in zip(blocks, self._starts, strict=False))
         self.cell_column: Ints = np.concatenate([NONE, *shifted])
         self.cell_value: Floats = np.concatenate([NONE * 1.0, *(b.cell_value for b in blocks)])
@@ -184,12 +206,13 @@ class Columns:
     def condition(self, cut: Cut) -> Atom:
         block, index = self._locate(cut.column)
         path, argument = block.paths[block.path[index]], block.argument[index]
+        qualifier = block.qualifier(block.path[index])
         match block.kind:
             case Kind.GREATEST:
-                return AtLeast(1, path, Range(argument, float(cut.threshold)))
+                return qualified(AtLeast(1, path, Range(argument, float(cut.threshold))), qualifier)
             case Kind.LEAST:
                 bound = 0.0 - float(np.nextafter(cut.threshold, -np.inf))
-                return AtLeast(1, path, Range(argument, bound, below=True))
+                return qualified(AtLeast(1, path, Range(argument, bound, below=True)), qualifier)
             case Kind.VOTE | Kind.LABEL_VOTE:
                 of, via, share = (
                     block.make_test(argument),
@@ -207,7 +230,9 @@ class Columns:
                 )
             case Kind.LINKS if cut.threshold > 1:
                 return AtLeast(int(cut.threshold), path, Resource())
-            case Kind.LINKS | Kind.VALUE | Kind.CLASS | Kind.LABEL | Kind.WORD:
+            case Kind.VALUE:
+                return qualified(AtLeast(1, path, block.make_test(argument)), qualifier)
+            case Kind.LINKS | Kind.CLASS | Kind.LABEL | Kind.WORD:
                 return AtLeast(
                     int(cut.threshold), path, block.make_test(argument), block.kind == Kind.LABEL
                 )
@@ -216,9 +241,15 @@ class Columns:
 
     def cut_of(self, condition: Atom) -> Cut:
         """The reverse of `condition`."""
-        kinds, path, argument, threshold = _address(condition)
+        plain, qualifier = (
+            (condition, None) if isinstance(condition, Vote) else unqualified(condition)
+        )
+        kinds, path, argument, threshold = _address(plain)
         for block, start in zip(self._blocks, self._starts.tolist(), strict=False):
-            if block.kind in kinds and (index := block.column_of(path, argument)) is not None:
+            if (
+                block.kind in kinds
+                and (index := block.column_of(path, qualifier, argument)) is not None
+            ):
                 cut = Cut(start + index, threshold)
                 # A node and its class may have one name, and so may concepts of two hierarchies.
                 if len(kinds) == 1 or self.condition(cut) == condition:

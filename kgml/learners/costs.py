@@ -34,7 +34,8 @@ def column_costs(root: Histogram) -> Floats:
     attribute_weight *= 2.0 ** -(_PER_ANY_PREDICATE * columns.by_any_predicate[first])
 
     kind, steps = np.minimum(columns.kind[first], Kind.GREATEST), columns.steps[first]
-    _, leader, family = np.unique(kind * 8 + steps, return_index=True, return_inverse=True)
+    keys = (kind * 8 + steps) * 2 + columns.is_pair[first]
+    _, leader, family = np.unique(keys, return_index=True, return_inverse=True)
     bits = _PER_STEP * steps + _PER_VOTE * (kind == Kind.VOTE)
     # A family of any-predicate paths alone is no cheaper for being alone.
     named = np.bincount(family, ~columns.by_any_predicate[first]) > 0

@@ -18,6 +18,7 @@ from kgml.conditions import (
     Vote,
     members_of,
 )
+from kgml.conditions.qualifiers import qualified, unqualified
 from kgml.conditions.wording import describe, describe_test
 from kgml.models.trees import Premise, Rule
 from kgml.rdf.labels import Label
@@ -87,9 +88,10 @@ def _question(condition: Condition) -> tuple[Condition, float]:
         return replace(condition, share=Fraction(1)), float(condition.share)
     if not isinstance(condition, AtLeast):
         return condition, 0
-    if isinstance(test := condition.test, Range):
+    plain, qualifier = unqualified(condition)
+    if isinstance(test := plain.test, Range):
         demand = -test.threshold if test.below else test.threshold
-        return replace(condition, test=replace(test, threshold=0)), demand
+        return qualified(replace(plain, test=replace(test, threshold=0)), qualifier), demand
     return replace(condition, count=1), condition.count
 
 

@@ -17,6 +17,7 @@ from kgml._util.arrays import (
     factorize,
     incidence,
     ones_like,
+    only_rows,
     positions,
     rows_of,
 )
@@ -33,6 +34,12 @@ class Trace(NamedTuple):
     nodes: Ints  # sorted
     at_hub: Bools  # entities whose way runs through a hub that was not fetched
     starts: Ints  # the entities' own nodes
+
+    def along(self, links: tuple[Matrix, ...]) -> "Trace":
+        """The same path by only some of its links, and so with only the nodes that those reach."""
+        ends, column = factorize(links[-1].indices)
+        last = incidence(rows_of(links[-1]), column, (links[-1].shape[0], len(ends)))
+        return self._replace(links=(*links[:-1], last), nodes=self.nodes[ends])
 
     def reach(self, others: bool = False) -> Matrix:
         """Entities by the nodes that they reach. It can be vast, which `counts` avoids."""
@@ -67,7 +74,7 @@ class Trace(NamedTuple):
         parts = []
         for rows in np.split(np.arange(len(work)), batches):
             before = _joined([earlier[0][rows], *earlier[1:]])
-            again = _only_rows(before, np.diff(before.indptr) > 1) @ to_shared
+            again = only_rows(before, np.diff(before.indptr) > 1) @ to_shared
             again.data -= 1
             again.eliminate_zeros()
             part = before @ tallies - again @ passes[shared]
@@ -75,7 +82,7 @@ class Trace(NamedTuple):
                 met = np.flatnonzero(own[rows] >= 0)
                 selves = incidence(met, own[rows][met], (len(rows), len(self.nodes)))
                 returns = before.multiply(selves @ into).sum(axis=1) > 0
-                part = part - _only_rows(selves, returns) @ passes
+                part = part - only_rows(selves, returns) @ passes
             parts.append(part)
         return csr_array(vstack(parts, format="csr"))
 
@@ -171,8 +178,3 @@ def without_selves(reach: Matrix, nodes: Ints, selves: Ints) -> Matrix:
 
 def _joined(links: Sequence[Matrix]) -> Matrix:
     return reduce(lambda before, step: ones_like(before @ step), links)
-
-
-def _only_rows(matrix: Matrix, kept: Bools) -> Matrix:
-    rows = rows_of(matrix)
-    return incidence(rows[kept[rows]], matrix.indices[kept[rows]], matrix.shape)

@@ -34,7 +34,8 @@ class Variables:
         starts = run_starts(np.where(np.isin(kind, [Kind.VALUE, Kind.WORD]), -1 - attribute, home))
         self.of_cut: Ints = np.cumsum(starts) - 1
         self.attribute = factorize(attribute[starts])[1]
-        self.family = factorize((kind * 4 + columns.depth[home])[starts])[1]
+        family = (kind * 4 + columns.depth[home]) * 2 + columns.is_pair[home]
+        self.family = factorize(family[starts])[1]
         self._starts = np.flatnonzero(starts)
         self._is_count = (
             np.isin(kind, [Kind.LINKS, Kind.CLASS, Kind.LABEL]) | columns.is_vote[home]
