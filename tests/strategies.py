@@ -187,6 +187,8 @@ conditions = st.one_of(
     _conditions(st.just(Step(TYPE)), named),
     _conditions(value_steps, ranges),
     _conditions(value_steps, st.one_of(texts, words, anything)),
+    having_conditions,
+    votes,
 )
 any_ofs = st.lists(conditions, min_size=1, max_size=3).map(lambda each: AnyOf(tuple(each)))
 branch_conditions = st.one_of(conditions, conditions, any_ofs)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import time
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from rdflib.compare import isomorphic
 
 import kgml
 from benchmarks.tasks import load_tasks
-from kgml.conditions import Anything, AtLeast, Is, Member, Range, Resource
+from kgml.conditions import Anything, AtLeast, Having, Is, Member, Range, Resource, Vote
 from kgml.export.model_file import read_model
 from kgml.export.owl import Ontology, to_manchester, to_owl
 from kgml.export.owl.xml import to_xml
@@ -165,6 +166,39 @@ def test_hermit_gives_kgmls_labels_and_the_ontologies_are_owl_2_dl(hermit, tmp_p
     (*violations, control), report = faults(tmp_path, documents)
     assert violations == [0] * len(violations), report
     assert control > 0
+
+
+def test_hermit_agrees_on_votes_and_facts(hermit, tmp_path):
+    triples, conditions = made.votes_and_facts()
+    source, asked = made.source_with(triples), []
+    for model in map(one_test, conditions[::3]):
+        asked += questions(trained_on(model, source, made.ENTITIES), source, made.ENTITIES)
+    third = [(EX + "a", EX + "p", EX + voter) for voter in "bcd"]
+    third += [(EX + voter, EX + "q", EX + ("yes" if voter == "b" else "no")) for voter in "bcd"]
+    for share in (Fraction(1, 3), Fraction(333_334, 999_999)):
+        model = one_test(Vote(P, EX + "q", Is(EX + "yes"), share))
+        asked += questions(model, made.source_with(third), [EX + "a", EX + "b"])
+    assert hermit(asked) == [""] * len(asked)
+    violations, report = faults(tmp_path, [(".owl", text) for text in asked])
+    assert violations == [0] * len(asked), report
+
+
+def test_two_facts_are_a_nested_expression():
+    code = AtLeast(1, (Step(EX + "code"),), Is(EX + "systolic"))
+    value = AtLeast(1, (Step(EX + "value"),), Range(NUMBER, 140.0))
+    model = one_test(AtLeast(1, P, Having((code, value))))
+    model = replace(model, ranges={(*P, *value.path): frozenset([XSD + "integer"])})
+    expected = "p some (code value systolic and (ex:value some xsd:integer[>= 140]))"
+    assert expected in " ".join(model.to_manchester().split())
+
+
+def test_the_closure_knows_no_share_that_a_vote_needs():
+    triples, conditions = made.votes_and_facts()
+    vote = next(condition for condition in conditions if isinstance(condition, Vote))
+    models = (one_test(replace(vote, share=Fraction(1, whole))) for whole in (1, 10))
+    ontologies = (to_owl(model, made.source_with(triples), made.ENTITIES) for model in models)
+    first, second = (text.partition("# The closure")[2] for text in ontologies)
+    assert first == second and "this_share" in first
 
 
 def test_manchester_and_rdf_are_the_same_axioms(tmp_path, tree):

@@ -106,7 +106,8 @@ class Ontology:
             # The definitions must also read the kinds of value that training did not meet.
             found = ranges_of(conditions, source, self._entities, None)
             ranges = {path: kinds | found.get(path, kinds) for path, kinds in ranges.items()}
-        self._questions = [way.question for c in conditions for way in alternatives(c, ranges)]
+        ways = (way for condition in conditions for way in alternatives(condition, ranges))
+        self._questions = [question for way in ways for question in way.questions()]
         self.signature = Signature(self._own, model.names, self._questions, names.values())
         self._members: dict[str, str] = {}
         scope = self._scope(is_listed=entities is not None)

@@ -6,14 +6,22 @@ out, since an inference that the model didn't use could contradict the closure.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from fractions import Fraction
 from itertools import pairwise
 
-from kgml._util.arrays import Matrix, distinct, ones_like, rows_of
-from kgml.conditions import Member, Test
+from kgml._util.arrays import distinct, rows_of
+from kgml.conditions import Member, Test, counted_tests
 from kgml.conditions.wording import describe_path
 from kgml.export.owl.expressions import OneOf, Property, Some
-from kgml.export.owl.numbers import DOUBLE, INTEGER, exact, number_literal, number_type
+from kgml.export.owl.numbers import (
+    DECIMAL,
+    DOUBLE,
+    INTEGER,
+    as_decimal,
+    exact,
+    number_literal,
+    number_type,
+)
 from kgml.export.owl.questions import (
     SPELLING,
     VALUES,
@@ -24,6 +32,7 @@ from kgml.export.owl.questions import (
     Literals,
     Others,
     Question,
+    Share,
 )
 from kgml.export.owl.signature import Signature, readable_literal
 from kgml.export.owl.turtle import Spell, in_turtle, restriction
@@ -37,7 +46,7 @@ from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.node_tests import passing
-from kgml.truth.tracing import Tracer
+from kgml.truth.tracing import Trace, Tracer
 
 
 def closure_of(
@@ -62,6 +71,8 @@ def closure_of(
             closure.read(reached[links], fact)
         elif isinstance(fact, Count):
             closure.count(reached[links], fact)
+        elif isinstance(fact, Share):
+            closure.share(reached[links], fact)
     return {iri: facts for iri, facts in closure.facts.items() if facts}
 
 
@@ -106,11 +117,17 @@ class _Closure:
             self._state(node, data_property, values)
 
     def count(self, nodes: list[Term], count: Count) -> None:
-        ends = self._ends(nodes, count.path)
-        passed = self._passing(list({end for some in ends for end in some}), count.test)
-        for node, some in zip(nodes, ends, strict=True):
-            counted = passed.intersection(some) - ({node} if count.others else set())
-            self._state(node, self._signature.count(count), [literal(str(len(counted)), INTEGER)])
+        counts = self._counts(nodes, count.path, [count.test], count.others)
+        for node, (counted,) in zip(nodes, counts, strict=True):
+            self._state(node, self._signature.count(count), [literal(str(counted), INTEGER)])
+
+    def share(self, nodes: list[Term], share: Share) -> None:
+        vote = share.vote
+        counts = self._counts(nodes, vote.path, counted_tests(vote), vote.others)
+        for node, (in_favour, voters) in zip(nodes, counts, strict=True):
+            shares = [as_decimal(Fraction(in_favour, voters))] if voters else []
+            values = [number_literal(each, DECIMAL) for each in shares]
+            self._state(node, self._signature.share(share), values)
 
     def _types(self, nodes: list[Term]) -> None:
         """The nodes' classes and the axioms above them, from which a reasoner finds the rest."""
@@ -165,7 +182,20 @@ class _Closure:
         passed = known[rows_of(passing(self._source, known, [test]))]
         return set(self._source.graph.terms_of(passed))
 
+    def _counts(
+        self, nodes: list[Term], path: Path, tests: Sequence[Test], others: bool
+    ) -> list[list[int]]:
+        trace = self._trace(nodes, path)
+        counts = trace.counts(passing(self._source, trace.nodes, tests), others)
+        return list(counts.toarray().tolist())
+
     def _ends(self, nodes: list[Term], path: Path) -> list[list[Term]]:
+        trace = self._trace(nodes, path)
+        reach = trace.reach()
+        ends = self._source.graph.terms_of(trace.nodes[reach.indices])
+        return [ends[start:end] for start, end in pairwise(reach.indptr.tolist())]
+
+    def _trace(self, nodes: list[Term], path: Path) -> Trace:
         trace = Tracer(self._source, nodes, None).trace(path)
         if trace.at_hub.any():
             raise KgmlError(
@@ -173,7 +203,4 @@ class _Closure:
                 f" {describe_path(path, self._source.names)} to list in a closure."
                 " Export the rules as SPARQL, or without a source."
             )
-        reach: Matrix = reduce(lambda so_far, links: ones_like(so_far @ links), trace.links)
-        ends = self._source.graph.terms_of(trace.nodes[reach.indices])
-        bounds = reach.indptr.tolist()
-        return [ends[start:end] for start, end in pairwise(bounds)]
+        return trace

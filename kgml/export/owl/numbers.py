@@ -1,7 +1,9 @@
 """Numbers in OWL, where decimals, doubles and floats have no value in common."""
 
+import math
 from collections.abc import Collection
 from decimal import Decimal
+from fractions import Fraction
 
 from kgml.rdf.literals import NUMBER_PATTERNS
 from kgml.rdf.terms import Term, literal
@@ -24,6 +26,11 @@ def number_types(datatypes: Collection[str]) -> list[str]:
 def exact(number: float) -> Decimal:
     """Its shortest decimal. These are in the same order as the floats that kgml compares."""
     return Decimal(repr(float(number) + 0.0))
+
+
+def as_decimal(share: Fraction) -> Decimal:
+    """Cut to twelve places, which keeps apart any two whose denominators are below a million."""
+    return Decimal(math.floor(share * 10**12)).scaleb(-12).normalize()
 
 
 def number_literal(number: Decimal, datatype: str) -> Term:

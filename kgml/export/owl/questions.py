@@ -3,7 +3,10 @@
 The closure is given only the first part, so it can't know a threshold or an outcome.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple, assert_never
 
 from kgml.conditions import (
@@ -19,7 +22,6 @@ from kgml.conditions import (
     Vote,
     Words,
 )
-from kgml.messages import KgmlError
 from kgml.rdf.literals import NUMBER, NUMBER_PATTERNS
 from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
 from kgml.rdf.terms import TAGGED, Term, is_literal, split_literal
@@ -69,24 +71,39 @@ class Count:
     others: bool
 
 
+@dataclass(frozen=True)
+class Share:
+    """The share of a vote's voters that are in favour."""
+
+    vote: Vote  # with a share of 1, whatever the condition's
+
+
 class Question(NamedTuple):
     """Follow the links from the entity, and learn a fact about each node reached."""
 
     links: tuple[Link, ...]
-    fact: ClassFact | Literals | Count | None = None
+    fact: ClassFact | Literals | Count | Share | None = None
 
 
 class Alternative(NamedTuple):
     question: Question
-    wanted: Is | Range | Words | Anything | int | None = None  # an int is the least Count
+    wanted: Is | Range | Words | Anything | int | Fraction | None = None  # a Count or Share too
     least: int = 1  # nodes at the end of the first link
     datatypes: frozenset[str] = frozenset()  # of the numbers compared, if they are known
+    facts: tuple[tuple["Alternative", ...], ...] = ()  # of the node reached: one of each must hold
+
+    def questions(self) -> Iterator[Question]:
+        """Its own and those of its facts, all from the entity."""
+        yield self.question
+        for way in chain.from_iterable(self.facts):
+            yield Question(self.question.links + way.question.links, way.question.fact)
 
 
 def alternatives(condition: Atom, ranges: Ranges) -> list[Alternative]:
     """The condition is true if any of these is."""
     if isinstance(condition, Vote):
-        raise KgmlError("A vote can't be written in OWL yet.")
+        share = Share(replace(condition, share=Fraction(1)))
+        return [Alternative(Question((), share), condition.share)]
     path, test, count = condition.path, condition.test, condition.count
     if count > 1 and (len(path) > 1 or condition.others or count > MAX_COUNTED):
         return [Alternative(Question((), Count(path, test, condition.others)), count)]
@@ -131,8 +148,10 @@ def _alternatives(
             return [Alternative(question, test, datatypes=ranges.get(path, frozenset()))]
         case Words(_, _, language):
             return [Alternative(literals(WORDS, language), test)]
-        case Having():
-            raise KgmlError("Two facts about one node can't be written in OWL yet.")
+        case Having(facts):
+            onward = {f.path: ranges[path + f.path] for f in facts if path + f.path in ranges}
+            ways = tuple(tuple(alternatives(fact, onward)) for fact in facts)
+            return [Alternative(Question(links), facts=ways)]
         case _:
             assert_never(test)
 

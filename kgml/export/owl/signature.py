@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from kgml._util.text import visible
 from kgml.conditions import AtLeast
-from kgml.conditions.wording import describe_count, describe_path
+from kgml.conditions.wording import describe_count, describe_path, describe_share
 from kgml.export.owl.expressions import Property
 from kgml.export.owl.questions import (
     SPELLING,
@@ -24,6 +24,7 @@ from kgml.export.owl.questions import (
     Literals,
     Others,
     Question,
+    Share,
     class_hierarchy,
 )
 from kgml.rdf.literals import DATE
@@ -129,6 +130,10 @@ class Signature:
     def count(self, count: Count) -> Property:
         words = describe_count(AtLeast(2, count.path, count.test, count.others), self._names)
         return Property(self._derive("DatatypeProperty", count, words), is_data=True)
+
+    def share(self, share: Share) -> Property:
+        words = describe_share(share.vote, self._names)
+        return Property(self._derive("DatatypeProperty", share, words), is_data=True)
 
     def _words_for(self, step: Step | AnyStep) -> tuple[str, str]:
         if isinstance(step, Step):

@@ -2,13 +2,14 @@
 
 import math
 from decimal import Decimal
+from fractions import Fraction
 from typing import assert_never
 
 from kgml.conditions import Anything, Condition, Is, Range, Words, members_of
 from kgml.export.owl.expressions import THING, Bounded, Expression, Named, OneOf, Some
-from kgml.export.owl.logic import any_of
-from kgml.export.owl.numbers import DOUBLE, FLOAT, INTEGER, exact, number_types
-from kgml.export.owl.questions import Alternative, ClassFact, Count, Literals, alternatives
+from kgml.export.owl.logic import all_of, any_of
+from kgml.export.owl.numbers import DECIMAL, DOUBLE, FLOAT, INTEGER, as_decimal, exact, number_types
+from kgml.export.owl.questions import Alternative, ClassFact, Count, Literals, Share, alternatives
 from kgml.export.owl.signature import Signature, readable_literal
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.terms import literal
@@ -32,9 +33,13 @@ def _alternative(alternative: Alternative, signature: Signature) -> Expression:
             inner = Some(signature.literals(fact), _data(alternative))
         case Count():
             inner = Some(signature.count(fact), _data(alternative))
+        case Share():
+            inner = Some(signature.share(fact), _data(alternative))
+        case None if isinstance(wanted, Is):
+            inner = OneOf((signature.individual(wanted.value),))
         case None:
-            inner = (
-                OneOf((signature.individual(wanted.value),)) if isinstance(wanted, Is) else THING
+            inner = all_of(
+                any_of(_alternative(way, signature) for way in ways) for ways in alternative.facts
             )
         case _:
             assert_never(fact)
@@ -51,6 +56,8 @@ def _data(alternative: Alternative) -> Expression:
             return THING
         case int():
             return Bounded(INTEGER, Decimal(wanted))
+        case Fraction():
+            return Bounded(DECIMAL, as_decimal(wanted))
         case Range(scale):
             datatypes = (
                 number_types(alternative.datatypes)
