@@ -24,13 +24,14 @@ def invented(table, labels, names, runs):
 
 
 def recovered(table, runs):
-    """For one of the graph's own conditions, true of a fifth to four fifths of the entities: the
+    """For one of the graph's own conditions, of those that part the entities most evenly: the
     share of trees that have one condition, and of those that agree with it on 98% of entities."""
     random = np.random.default_rng(0)
     cuts = [cut for cut in table.binned() if not table.columns.by_any_predicate[cut.column]]
     truth = table.passing(cuts).tocsc()
     alone = same = 0
-    for cut in random.choice(np.flatnonzero(abs(truth.mean(axis=0) - 0.5) < 0.3), runs):
+    uneven = abs(truth.mean(axis=0) - 0.5)
+    for cut in random.choice(np.flatnonzero(uneven <= max(0.3, uneven.min())), runs):
         true = truth[:, [cut]].toarray()[:, 0]
         tree = TREE.fit(table, true ^ (random.random(len(true)) < FLIPPED), ["no", "yes"])
         answers = tree.probabilities(table.truth(tree.conditions)).argmax(axis=1)

@@ -125,7 +125,7 @@ def test_the_markers_of_a_rare_label_are_found_among_many(orders, tmp_path):
 def test_a_definition_without_exceptions_beats_a_close_proxy():
     def person(i):
         male, has_sibling = i % 2, i % 4 < 2
-        proxy = (male and has_sibling) or i in (3, 7)
+        proxy = (male and has_sibling) or i in (0, 3)
         facts = (
             f"a :{['Female', 'Male'][male]}"
             + " ; :sibling []" * has_sibling

@@ -9,7 +9,6 @@ from kgml.rdf.labels import Label, label_of_term
 from kgml.rdf.names import Names, has_registered_scheme
 from kgml.sources.tables.cells import lookalike_note, text_term
 from kgml.sources.tables.columns import EMPTY
-from kgml.sources.tables.numbers import numbers_in
 from kgml.sources.tables.sheets import TOTAL, Sheet, find_sheet, rows_in, sheet_text
 
 
@@ -117,11 +116,9 @@ def entity_iri(cell: str, names: Names, place: str) -> str:
 
 
 def _labels_in(cells: list[str], names: Names) -> dict[str, Label]:
-    """By cell. Spellings of one number, such as 1 and 1.0, are one label: the shortest of them."""
-    plain = (cell for cell in sorted(cells) if not re.match("[+-]?0[0-9]|.*[, ']", cell))
-    numbers = numbers_in(sorted(plain, key=len, reverse=True), ".")
-    shortest = {number: cell for cell, number in numbers.items()}
-    return {c: Label(shortest[numbers[c]]) if c in numbers else _label_in(c, names) for c in cells}
+    """By cell. Beside 1, 1.0 is the same label. Codes such as 1.1 and 1.10 stay apart."""
+    whole = {cell: re.sub(r"^(-?[0-9]+)[.]0+$", r"\1", cell) for cell in cells}
+    return {c: _label_in(whole[c] if whole[c] in whole else c, names) for c in cells}
 
 
 def _label_in(cell: str, names: Names) -> Label:
