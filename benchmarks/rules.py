@@ -52,7 +52,7 @@ def row(name, tried, folds):
     claimed, held = pooled(tried)
     applied = sum(trial.applied for trial in tried)
     cells = f"{len(tried) / folds:.1f} | {premises:.1f} | {applied:,} | {claimed:.3f} | {held:.3f}"
-    print(f"| {name} | {cells} |", flush=True)
+    print(f"| {name} | {cells.replace('nan', '')} |", flush=True)
 
 
 def main():

@@ -33,8 +33,10 @@ def standalone_rules(
     for rule in tree.rules():
         label, (starts, pool) = tree.label_at(rule.leaf), data.premises_of(rule)
         for start in starts:
-            premises = data.pruned(data.grown(start, pool, label), label)
-            found.setdefault(label, {})[tuple(sorted(premises))] = None
+            grown = data.grown(start, pool, label)
+            for length in range(1, len(grown) + 1):  # a wider rule may be worth listing too
+                premises = data.pruned(grown[:length], label)
+                found.setdefault(label, {})[tuple(sorted(premises))] = None
     return tuple(
         StandaloneRule(
             label_names[label],
