@@ -36,11 +36,9 @@ def held_out_task(source: Source, task: Task, test: "Task | Labels") -> tuple[So
 
 
 def _relabelled(test: Task, task: Task, names: Names) -> Task:
-    known, rest = KnownLabels(task.target.labels), None
-    if (given := task.choices.get("positive")) is not None:
-        rest = rest_label(label_of(given, names))
-    labels = {label: label for label in test.target.labels}
-    for label in labels:
-        found = known.find(label)
-        labels[label] = found if found is not None else rest or label
+    known = KnownLabels([*task.target.labels, *task.origins.values()])
+    labels = {label: known.find(label) or label for label in test.target.labels}
+    if (positive := task.choices.get("positive")) is not None:
+        rest = rest_label(label_of(positive, names))
+        labels = {own: x if x in task.target.labels else rest for own, x in labels.items()}
     return replace(test, labels=tuple(map(labels.__getitem__, test.labels)))
