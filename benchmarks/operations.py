@@ -41,7 +41,7 @@ def measure(triples, folder):
     timed("query", source.query, "SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p")
     timed("describe", describe_source, source, EX + "Item")
     timed("pull", pull, source, task, settings, folder / "snapshot.nt.gz")
-    timed("features", write_features, source, task, settings, folder / "table.arff")
+    timed("features", write_features, source, task, folder / "table.arff", settings)
     models = {name: timed(f"learn {name}", kgml.learn, source, task, name) for name in LEARNERS}
     models["500 leaves"] = kgml.learn(
         source, task, kgml.DecisionTree("gain", "none", max_leaves=500)

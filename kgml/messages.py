@@ -22,6 +22,20 @@ _FLAGS = {
     "only": "label",
     "query": "instances",
 }
+# In Python, these are not given to the function that speaks of them.
+_OWNERS = {
+    "FeatureSettings": ("budget", "depth", "exclude", "hierarchies", "keep"),
+    "open_source": ("decimal", "graph", "refresh"),
+}
+LEARNER_FLAGS = (
+    "max_depth",
+    "max_leaves",
+    "min_leaf",
+    "pruning",
+    "class_weight",
+    "kernel",
+    "gamma",
+)
 _LISTS = ("exclude", "formats", "hierarchies", "keep", "only")
 
 
@@ -36,14 +50,19 @@ Part = str | Typed
 
 
 def option(name: str, value: str | int | None = None) -> Typed:
-    """An option, by its Python name: `keep=['ex:p']` in Python, and `--keep ex:p` in the shell."""
+    """An option, by its Python name: `sample=9` in Python, and `--sample 9` in the shell."""
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-    if value is None:
-        return Typed(f"`{name}`", flag)
-    if value is True:
-        return Typed(f"`{name}=True`", flag)
-    given = [value] if name in _LISTS else value
-    return Typed(f"`{name}={given!r}`", f"{flag} {shlex.quote(str(value))}")
+    python = name if value is None else f"{name}={[value] if name in _LISTS else value!r}"
+    if owner := next((owner for owner, own in _OWNERS.items() if name in own), None):
+        python = f"{owner}({python}{'=...' * (value is None)})"
+    bare = value is None or value is True
+    return Typed(f"`{python}`", flag if bare else f"{flag} {shlex.quote(str(value))}")
+
+
+def learner_option(name: str) -> Typed:
+    """An option of a learner. In the shell, only the commonest have a flag of their own."""
+    own = name in (*LEARNER_FLAGS, "jobs", "seed")
+    return Typed(name, option(name).shell if own else f"--set {name}")
 
 
 def command(name: str) -> Typed:

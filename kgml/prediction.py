@@ -1,6 +1,5 @@
 """A model's answers for entities."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +12,13 @@ from kgml.export.model import Model
 from kgml.export.model_file import ModelLike, open_model
 from kgml.export.predictions import to_triples
 from kgml.export.scope import entities_for
-from kgml.messages import some_of, warn
+from kgml.messages import warn
 from kgml.models.alignment import open_for
-from kgml.rdf.labels import Label
+from kgml.rdf.labels import Label, label_sizes
 from kgml.sources import SourceLike
 from kgml.sources.base import Needs, Source
 from kgml.sources.presence import check_present
-from kgml.tasks.entities import Entities
+from kgml.tasks.entities import Entities, require_one_choice
 from kgml.truth import truth_of
 
 
@@ -53,9 +52,8 @@ class Predictions(Tabular):
 
     @property
     def summary(self) -> str:
-        sizes = (f"{label} {size:,}" for label, size in Counter(self.labels).most_common())
         entities = counted(len(self.entities), "entity", "entities")
-        return f"Predictions for {entities}: {some_of(sizes, 5)}"
+        return f"Predictions for {entities}: {label_sizes(self.labels, self.model.names)}"
 
     def _columns(self) -> dict[str, Sequence[str] | Floats]:
         return {"entity": self.entities, "label": self.labels, "probability": self.confidence}
@@ -91,6 +89,7 @@ def predict(
         >>> kgml.predict(model, zoo, ["zoo:heron", "zoo:stoat"]).labels
         ['bird', 'mammal']
     """
+    require_one_choice(entities, of_class)
     model = open_model(model)
     source = open_for(model, source)
     entities = entities_for(model, source, entities, of_class, sample)

@@ -23,25 +23,30 @@ from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, from_rdflib
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs, Pulled, Selection, Source
-from kgml.sources.display_labels import display_labels
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.snapshots import Header
+from kgml.sources.titles import titles_of
 from kgml.tasks.entities import class_scope
 from kgml.tasks.making import make_task
-from kgml.tasks.task import Task
+from kgml.tasks.task import Task, task_on
 from kgml.truth.node_tests import readable
 
 if TYPE_CHECKING:
     from rdflib.query import Result
 
 
-def pull(source: SourceLike, task: Task, settings: FeatureSettings | None, path: FilePath) -> int:
+def pull(
+    source: SourceLike,
+    task: Task,
+    settings: FeatureSettings | FilePath | None = None,
+    path: FilePath | None = None,
+) -> int:
     """Save the triples that a task reads, so that it can be learned offline.
 
     Args:
         source: What `open_source` takes or returns.
         task: The entities and their labels.
-        settings: Which features to offer; None is the default.
+        settings: Which features to offer. It may be left out, with `path` in its place.
         path: The snapshot, a file that ends in .nt or .nt.gz.
 
     Returns:
@@ -54,14 +59,19 @@ def pull(source: SourceLike, task: Task, settings: FeatureSettings | None, path:
         >>> import kgml
         >>> zoo = kgml.example("zoo")
         >>> task = kgml.make_task(zoo, target="zoo:kind")
-        >>> kgml.pull(zoo, task, None, "snapshot.nt") > 100
+        >>> kgml.pull(zoo, task, "snapshot.nt") > 100
         True
     """
+    if not isinstance(settings, FeatureSettings | None):
+        settings, path = None, settings
+    if path is None:
+        raise KgmlError("Say where to write the snapshot: give `path`.")
+    task = task_on(source := open_source(source), task)
     name, settings = user_path(path).name.lower(), settings or FeatureSettings()
     if not name.endswith((".nt", ".nt.gz")):
         raise KgmlError(f"A snapshot is N-Triples, so {path} must end in .nt or .nt.gz.")
     with writing(path) as file:  # first, so that a bad path is found before a long pull
-        recorder = _Recorder(open_source(source))
+        recorder = _Recorder(source)
         if task.choices:
             with _quietly():
                 make_task(recorder, **task.choices)
@@ -70,7 +80,7 @@ def pull(source: SourceLike, task: Task, settings: FeatureSettings | None, path:
         features = features_of(recorder, task, settings, task.unlabelled)
         if task.of_class:
             class_scope(recorder, task.of_class)
-        display_labels(recorder, _nameable(features, task))
+        titles_of(recorder, _nameable(features, task))
         with stage("Writing the snapshot"):
             triples = recorder.triples()
             header = recorder.header(triples, sorted(entities), features, settings.depth)

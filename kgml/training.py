@@ -12,26 +12,24 @@ from kgml.conditions.reads import iris_of
 from kgml.export.model import Model
 from kgml.features.extract import features_of
 from kgml.features.leaks.suspects import suspected_leaks
-from kgml.features.settings import FeatureSettings
+from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.rules import standalone_rules
-from kgml.messages import warn
+from kgml.messages import KgmlError, learner_option, warn
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
-from kgml.sources.display_labels import display_labels
 from kgml.sources.matching import implied_types
+from kgml.sources.titles import MAX_TITLES, titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.target import Target
-from kgml.tasks.task import Task, require_task
+from kgml.tasks.task import Task, task_on
 from kgml.truth import language_of
 from kgml.truth.ranges import ranges_of
-
-_MAX_LABELLED_TERMS = 1000
 
 
 def learn(
@@ -62,8 +60,9 @@ def learn(
         <kgml model: A tree of 3 leaves for zoo:kind, learned from 24 entities>
         >>> model.save("kinds.ttl")
     """
-    learner, settings = make_learner(learner), settings or FeatureSettings()
-    source, target = open_source(source), require_task(task).target
+    learner, settings = make_learner(learner), settings_or_default(settings)
+    task = task_on(source := open_source(source), task)
+    target = task.target
     learner = with_known_labels(learner, target, source.names)
     labels = target.encode(task.labels)
     extra = task.unlabelled if learner.uses_unlabelled else ()
@@ -81,7 +80,7 @@ def learn(
         learner=learner.name,
         source=source.name,
         entities=len(labels),
-        settings=_plain_settings(asdict(settings) | learner.get_params()),
+        settings=plain_settings(asdict(settings) | learner.get_params()),
         scores={"training_accuracy": float(right.mean())},
         notes=(*task.notes, *features.notes, *suspects),
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -101,7 +100,7 @@ def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -
     # A scheme that stands for itself lets exports tell such entities from prefixed names.
     schemes = {e.partition(":")[0] for e in task.entities if not e.startswith(("http", "urn:"))}
     prefixes = {scheme: f"{scheme}:" for scheme in sorted(schemes)} | prefixes
-    names = Names(prefixes, display_labels(source, iris[:_MAX_LABELLED_TERMS]))
+    names = Names(prefixes, titles_of(source, iris[:MAX_TITLES]))
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
     types = implied_types(predictor.conditions) | source.column_types
@@ -113,12 +112,14 @@ def with_known_labels(learner: Learner, target: Target, names: Names) -> Learner
     weights = learner.get_params().get("class_weight")
     if not isinstance(weights, Mapping):
         return learner
-    known, labels = KnownLabels(target.labels), labels_of(weights, names)
-    spelled = (str(known.find(label) or label) for label in labels)
+    known, labels = KnownLabels(target.labels, names), labels_of(weights, names)
+    spelled = [str(known.find(label) or label) for label in labels]
+    if len(set(spelled)) < len(spelled):
+        raise KgmlError(learner_option("class_weight"), " names a label twice. Name it once.")
     return make_learner(learner, class_weight=dict(zip(spelled, weights.values(), strict=True)))
 
 
-def _plain_settings(options: Mapping[str, Any]) -> dict[str, Setting]:
+def plain_settings(options: Mapping[str, Any]) -> dict[str, Setting]:
     """Those that are set, with Python's own numbers in place of numpy's."""
     plain = {n: v.item() if isinstance(v, np.generic) else v for n, v in options.items()}
     return {name: value for name, value in plain.items() if value not in (None, ())}

@@ -44,7 +44,11 @@ def model(request, task):
 
 def test_every_function_takes_every_kind_of_model(model, task):
     assert kgml.predict(model, ZOO, VISITORS).labels == ["bird", "mammal"]
-    assert kgml.predict(model, ZOO).labels == list(task.labels)
+    assert (
+        kgml.predict(model, ZOO).labels
+        == kgml.predict(model, ZOO, task).labels
+        == list(task.labels)
+    )
     assert kgml.verify(model, ZOO, formats=["sparql"]).checks[0].checked == 24
     assert kgml.weightiest(model)["bird"]
     assert len(kgml.rules(model).to_frame()) >= 3
@@ -70,8 +74,8 @@ def test_every_function_takes_every_kind_of_source(opened, task):
     assert kgml.make_task(source, target="zoo:kind").labels == task.labels
     assert kgml.evaluate(source, task, "id3", folds=2)["id3"].accuracy > 0.8
     assert kgml.development_curve(source, task).held_back == 6
-    assert kgml.pull(source, task, None, "s.nt") == 124
-    assert kgml.write_features(source, task, None, "f.csv") > 3
+    assert kgml.pull(source, task, "s.nt") == 124
+    assert kgml.write_features(source, task, "f.csv") > 3
     assert len(kgml.cluster(source, of_class="zoo:Resident").labels) == 24
     assert kgml.describe(source).classes[0][1] == 24
     assert max(kgml.information_gains(source, task).values()) > 1
@@ -168,6 +172,7 @@ def write_graph(here, entity, label):
         (("0", "1"), ("0.00", "1e0")),
         (('"0.0"', '"1.0"'), ("0.0", "1.0")),
         (('"1.1"', '"1.10"'), ("1.1", "1.10")),
+        (('"ex:a"', '"ex:b"'), ("ex:a", "ex:b")),
         (("false", "true"), ("FALSE", "TRUE")),
     ],
 )
@@ -258,3 +263,91 @@ def test_a_public_function_gives_its_parameters_and_an_example(name):
         assert [
             each for each in inspect.signature(public).parameters if each not in arguments
         ] == []
+
+
+def test_a_task_made_by_hand_is_read_as_make_task_would(task):
+    short = tuple(entity.replace("http://example.org/zoo#", "zoo:") for entity in task.entities)
+    by_hand = kgml.Task(short, task.labels, "zoo:kind")
+    assert kgml.learn(ZOO, by_hand).predictor == kgml.learn(ZOO, task).predictor
+    with pytest.raises(kgml.KgmlError, match="not in the graph"):
+        kgml.learn(ZOO, kgml.Task(("urn:a:1", "urn:a:2"), ("a", "b")))
+
+
+def test_a_loaded_classifier_scores_on_the_labels_that_it_was_given(task):
+    y = [int(label == "bird") for label in task.labels]
+    kgml.GraphClassifier(ZOO, target="zoo:kind").fit(task.entities, y).save("m.ttl")
+    assert kgml.load_model("m.ttl", ZOO).score(task.entities, y) == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model, task: model.to_sparql(["heron"]), "not heron"),
+        (lambda model, task: kgml.explain(model, ZOO), "kgml.predict"),
+        (lambda model, task: kgml.information_gains(ZOO, None), "make_task"),
+        (lambda model, task: kgml.make_task(ZOO, target="zoo:kind", sample=2.5), "whole number"),
+        (
+            lambda model, task: kgml.make_task(ZOO, target="zoo:kind", only="bird", top=2),
+            "not both",
+        ),
+        (
+            lambda model, task: kgml.predict(model, ZOO, VISITORS, of_class="zoo:Resident"),
+            "not both",
+        ),
+        (
+            lambda model, task: kgml.model_report(
+                model, ZOO, kgml.make_task(ZOO, target="zoo:coat")
+            ),
+            "lacks",
+        ),
+        (lambda model, task: kgml.learn(ZOO, task, kgml.FeatureSettings()), "A learner is"),
+        (lambda model, task: kgml.evaluate(ZOO, task, model), "A learner is"),
+        (lambda model, task: kgml.learn(ZOO, task, settings={"depth": 1}), "FeatureSettings"),
+        (lambda model, task: kgml.make_task(ZOO, labels=["a", "b"]), "by entity"),
+        (lambda model, task: kgml.FeatureSettings(depth=1.5), "from 1 to 3"),
+    ],
+)
+def test_a_wrong_call_is_refused_in_words(call, message, task):
+    with pytest.raises(kgml.KgmlError, match=message):
+        call(kgml.learn(ZOO, task), task)
+
+
+def test_a_label_that_was_left_out_is_not_taken_for_a_kept_one(here):
+    versions = {f"ex:e{i}": ["1.1", "1.10", "2"][i // 14] for i in range(40)}
+    write_graph(here, ":e{}".format, int)
+    task = kgml.make_task("g.ttl", labels=versions | {"ex:e39": "nan"}, only=["1.1", "2"])
+    found = kgml.evaluate(
+        "g.ttl", task, test={e: versions[e] for e in ("ex:e1", "ex:e25", "ex:e35")}
+    )
+    assert (found.true_labels, list(found)) == (("1.1", "2"), ["tree", "majority"])
+
+
+def test_a_report_uses_the_settings_and_the_task_that_were_evaluated():
+    source = kgml.open_source(scores())
+    task = kgml.make_task(source, target="y")
+    found = kgml.evaluate(
+        source, task, "tree", kgml.FeatureSettings(exclude=["final score"]), folds=2
+    )
+    assert "final score" not in kgml.evaluation_report(found, source, task, "tree")
+    with pytest.raises(kgml.KgmlError, match="not evaluated"):
+        kgml.evaluation_report(found, source, kgml.make_task(source, target="score"), "tree")
+
+
+def test_the_model_of_clusters_keeps_its_settings():
+    found = kgml.cluster(scores(), settings=kgml.FeatureSettings(depth=1, exclude=["final score"]))
+    loaded = kgml.load_model(found.model)
+    assert (loaded.depth, loaded.exclude) == (1, ("final score",))
+
+
+@pytest.mark.parametrize(
+    ("typed", "told"),
+    [
+        ("--max-depth -1", "--max-depth must be"),
+        ("--set confidence=2", "--set confidence must be"),
+        ("--class-weight cat=2", "--class-weight names cat, but the labels are bird, fish"),
+        ("--class-weight bird=2,bird=3", "names a label twice"),
+    ],
+)
+def test_a_learners_option_is_named_as_it_was_typed(typed, told, capsys):
+    assert main(["learn", ZOO, "--target", "zoo:kind", *typed.split()]) == 1
+    assert told in capsys.readouterr().err

@@ -79,7 +79,9 @@ def test_a_poisson_mixture_reads_counts_of_links_and_whole_numbers(as_links, cap
     ]
     found = kgml.cluster(*rows_source(rows), 3, "poisson")
     assert found.labels == tuple(f"cluster {group + 1}" for group in GROUPS)
-    assert caplog.messages[-1].endswith(": ex:wrote. `exclude` leaves one out.")
+    assert caplog.messages[-1].endswith(
+        ": ex:wrote. `FeatureSettings(exclude=...)` leaves one out."
+    )
 
 
 def test_the_description_is_a_model_as_faithful_as_it_says(tmp_path):

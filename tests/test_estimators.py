@@ -204,7 +204,7 @@ def test_linear_regression_recovers_planted_weights(source):
 def written(source, path, numeric):
     labels = {band: "=it's, \\?" if i % 2 else "?x" for i, band in enumerate(BANDS)}
     task = kgml.make_task(source, labels=labels, target="ex:genre")
-    return task, write_features(source, task, None, path, numeric)
+    return task, write_features(source, task, path, None, numeric)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.arff", "sparse.arff"])

@@ -22,7 +22,6 @@ from kgml.features.table import Cut, Kind
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.sources.base import Source
 from kgml.tasks.task import Task
-from tests.graphs import source_of
 from tests.needs import need
 from tests.toy_tasks import fruit, rows_source, table_of, twins
 
@@ -133,7 +132,7 @@ def test_the_majority_class_ranks_as_chance_does_and_single_entities_have_no_auc
     assert "No answer claims 80% or more." in str(one_by_one)
 
 
-def test_each_fold_is_learn_then_predict():
+def test_a_fold_of_c45_is_learn_then_predict():
     source, task = fruit()
     expected, leaves, fits = {}, [], []
     for training, test in scikit_folds(task.labels, 4, 7):
@@ -348,8 +347,9 @@ def test_testing_on_the_training_set_and_conflicting_labels_are_refused():
     source, task = fruit()
     with pytest.raises(kgml.KgmlError, match="holds every training entity"):
         kgml.evaluate(source, task, test=task)
-    with pytest.raises(kgml.KgmlError, match="two labels: x"):
-        kgml.evaluate(source_of(""), Task(("x", "x", "y"), ("a", "b", "a")))
+    one, other = task.entities[:2]
+    with pytest.raises(kgml.KgmlError, match="These entities have two labels: .*e00000"):
+        kgml.evaluate(source, Task((one, one, other), ("a", "b", "a")))
 
 
 def test_a_default_run_imports_neither_joblib_nor_scikit_learn():

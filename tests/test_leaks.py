@@ -72,7 +72,7 @@ def test_a_predicate_that_repeats_the_label_is_dropped(said, extra, named, caplo
     source, task = bands(said, extra)
     task = task if named else replace(task, predicate=None)
     assert accuracy(source, task) < 0.5
-    assert "`keep=['ex:style']` keeps it" in caplog.text
+    assert "`FeatureSettings(keep=['ex:style'])` keeps it" in caplog.text
     assert accuracy(source, task, keep=("ex:sty*",)) > 0.6
 
 
@@ -123,7 +123,7 @@ def test_a_condition_that_gives_the_label_away_is_named_and_kept(caplog):
     source, task = planted(lambda i: ("active" if i > 30 else "inert", f":act {i - 30}"))
     model = kgml.learn(source, task)
     assert model.run.scores["training_accuracy"] == 1
-    assert "`exclude=['ex:act']` leaves it out" in caplog.text
+    assert "`FeatureSettings(exclude=['ex:act'])` leaves it out" in caplog.text
     assert [note.topic for note in model.run.notes] == [Topic.LEAK]
     assert not kgml.learn(
         source, task, settings=FeatureSettings(exclude=("act",))

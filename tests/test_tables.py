@@ -165,7 +165,9 @@ def test_a_decimal_mark_is_the_columns_own_or_the_delimiters(save, content, valu
 
 @pytest.mark.parametrize("content", ["a;b\n1.200;0.5\n", 'a,b\n1.200,"0,5"\n', "a;b\n1.200;3\n"])
 def test_a_decimal_mark_in_doubt_is_settled_by_the_option(save, content):
-    with pytest.raises(KgmlError, match=r"line 2, column a: 1\.200 could be .*`decimal='\.'`"):
+    with pytest.raises(
+        KgmlError, match=r"line 2, column a: 1\.200 could be .*`open_source\(decimal='\.'\)`"
+    ):
         kgml.open_source(save(content))
     for mark, value in ((".", "1.2"), (",", "1200")):
         graph = kgml.open_source(save(content), decimal=mark).graph

@@ -30,6 +30,9 @@ class Tabular(ABC):
 
         return pd.DataFrame(self._columns())
 
+    def __len__(self) -> int:
+        return max(map(len, self._columns().values()))
+
     def __repr__(self) -> str:
         rows, more = self._head()
         lines = columns(rows, "<" * len(rows[0]))

@@ -47,6 +47,8 @@ def _value(option: str, text: str) -> Any:
         return _option(text.lower())
     if option == "class_weight" and "=" in text:
         pairs = [entry.rpartition("=") for entry in text.split(",")]
+        if len({label.strip() for label, _, _ in pairs}) < len(pairs):
+            raise KgmlError("--class-weight names a label twice. Name it once.")
         with suppress(ValueError):
             return {label.strip(): float(weight) for label, _, weight in pairs}
         raise KgmlError(f"Can't read the weights {text}. Write them as yes=3,no=1.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from kgml._util.arrays import Ints
 from kgml._util.progress import stage
 from kgml._util.tabular import Tabular
 from kgml._util.text import visible
+from kgml.clustering.describing import describing_tree
 from kgml.clustering.methods import assign, check_method
-from kgml.clustering.rules import describing_tree
 from kgml.export.model import Model
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
@@ -23,7 +23,7 @@ from kgml.sources import SourceLike, open_source
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, select_entities
 from kgml.tasks.task import Task
-from kgml.training import finished_model
+from kgml.training import finished_model, plain_settings
 
 
 @dataclass(frozen=True, repr=False)
@@ -131,7 +131,10 @@ def cluster(
         learner="tree",
         source=source.name,
         entities=len(entities),
-        settings={"method": method, "k": int(k), "distance": distance, "seed": int(seed)},
+        settings=plain_settings(
+            asdict(settings or FeatureSettings())
+            | {"method": method, "k": k, "distance": distance, "seed": seed}
+        ),
         scores={"training_accuracy": faithfulness},
         notes=(*notes, *features.notes),
     )

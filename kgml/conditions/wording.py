@@ -53,7 +53,7 @@ def describe(condition: Condition, names: Names) -> str:
     )
 
 
-def describe_test(condition: Condition, holds: bool, names: Names) -> str:
+def describe_premise(condition: Condition, holds: bool, names: Names) -> str:
     return describe(condition, names) if holds else f"not ({describe(condition, names)})"
 
 

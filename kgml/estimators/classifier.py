@@ -12,8 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kgml._util.arrays import Floats
 from kgml._util.checks import one_column
-from kgml.conditions.wording import describe
-from kgml.estimators.base import OnGraph, labels_for, present_entities
+from kgml.estimators.base import OnGraph, labels_for
 from kgml.explanation import Explanation, explain
 from kgml.export.model import Exports, Model
 from kgml.export.model_file import ModelLike, open_model
@@ -24,9 +23,11 @@ from kgml.messages import KgmlError
 from kgml.models.alignment import open_for
 from kgml.models.importances import importances
 from kgml.prediction import Predictions, predict
+from kgml.rdf.labels import KnownLabels
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
+from kgml.tasks.entities import entity_iris
 from kgml.tasks.task import Task
 from kgml.training import learn
 
@@ -97,7 +98,7 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the entities `X` and their labels `y`."""
         source, y = self._open(), y if hasattr(y, "shape") or y is None else list(y)
-        entities = present_entities(X, source)
+        entities = entity_iris(one_column(X, "entities"), source.names)
         labels, given = labels_for(entities, y, source), np.asarray(y).reshape(-1)
         if given.dtype.kind == "f" and (given % 1).any():
             raise KgmlError(
@@ -106,8 +107,9 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
             )
         # Sorted, as on the command line, so that the order of the entities changes nothing.
         ordered, own = zip(*sorted(zip(entities, labels, strict=True)), strict=True)
-        target, of_class = self._expand(self.target, source), self._expand(self.of_class, source)
-        task = Task(ordered, own, target, of_class)
+        task = Task(
+            ordered, own, self.target and str(self.target), self.of_class and str(self.of_class)
+        )
         model = learn(source, task, self.learner, self._settings())
         return self._hold(model, given[np.unique(labels, return_index=True)[1]])
 
@@ -121,14 +123,23 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         """Entities by `classes_`."""
         return self._predictions(X).probabilities[:, self._order]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of right labels. A loaded model's are text, and match `y` by their value."""
+        found = self._predictions(X)
+        known, true = (
+            KnownLabels(found.model.labels, found.source.names),
+            labels_for(found.entities, y, found.source),
+        )
+        right = [known.find(own) == given for own, given in zip(true, found.labels, strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
     def explain(self, X: Any) -> list[Explanation]:
         """For each entity, the conditions that decided, and the triples that made them true."""
         return explain(self._predictions(X))
 
     @property
     def feature_names_(self) -> NDArray[Any]:
-        model = self._exported()
-        return np.array([describe(c, model.names) for c in model.predictor.conditions], object)
+        return np.array(list(map(self.describe, self._exported().predictor.conditions)), object)
 
     @property
     def feature_importances_(self) -> Floats:

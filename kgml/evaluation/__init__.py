@@ -28,7 +28,7 @@ from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
-from kgml.tasks.task import Task, require_task
+from kgml.tasks.task import Task, task_on
 from kgml.training import with_known_labels
 
 
@@ -72,7 +72,7 @@ def evaluate(
     """
     compared = candidates_of(learners, grid or {})
     _check(seed, beta, jobs)
-    source, task, given = open_source(source), require_task(task), test is not None
+    task, given = task_on(source := open_source(source), task), test is not None
     source, tested = (source, task) if test is None else held_out_task(source, task, test)
     tested = tested.without(())
     held_out = tested.entities if given else ()
@@ -88,12 +88,12 @@ def evaluate(
         )
         for each in compared
     ]
-    splits = [Fold.whole(len(labels))]
+    parts = [Fold.whole(len(labels))]
     if given:
         cautions = list(_test_notes(task, training, tested, source.names))
     else:
         cautions = list(_fold_notes(training, folds, source.names))
-        splits = splits[0].parted(labels, folds, seed)
+        parts = parts[0].parted(labels, folds, seed)
     warn(*cautions)
 
     runs: dict[str, Runs] = {}
@@ -104,17 +104,17 @@ def evaluate(
             extraction, training.entities, labels, label_names, held_out, seed, jobs
         )
         suspects = suspected_leaks(
-            validation.table(splits[0]).take(np.arange(len(labels))), labels, source.names
+            validation.table(parts[0]).take(np.arange(len(labels))), labels, source.names
         )
         warn(*(note for note in suspects if note not in notes))
         runs |= (
             run_on_test_set(validation, group, tested.labels)
             if given
-            else run_on_folds(validation, group, splits)
+            else run_on_folds(validation, group, parts)
         )
         notes += [*extraction.notes, *suspects]
 
-    order = np.arange(len(held_out)) if given else np.concatenate([s.test for s in splits])
+    order = np.arange(len(held_out)) if given else np.concatenate([s.test for s in parts])
     return Evaluation(
         results=tuple(
             pooled(each, runs[each.name], np.argsort(order), label_names, tested.labels, beta)
@@ -128,6 +128,8 @@ def evaluate(
         source=source.name,
         notes=tuple(dict.fromkeys(notes)),
         names=source.names.covering([*training.target.iris, *tested.target.iris]),
+        settings=settings,
+        target=training.target,
     )
 
 
@@ -155,7 +157,7 @@ def development_curve(
         >>> kgml.development_curve(zoo, task, "id3").chosen.training
         1.0
     """
-    source, task = open_source(source), require_task(task).without(())
+    task = task_on(source := open_source(source), task).without(())
     tree = with_known_labels(make_learner(learner), task.target, source.names)
     if not isinstance(tree, DecisionTree):
         raise KgmlError(f"Only a tree has an overfitting curve, not {tree.name}.")

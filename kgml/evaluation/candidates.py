@@ -43,8 +43,11 @@ def named_learners(learners: Learners) -> dict[str, Learner]:
     if isinstance(learners, Mapping):
         return {name: make_learner(learner) for name, learner in learners.items()}
     named, seen = dict[str, Learner](), Counter[str]()
-    for each in [learners] if isinstance(learners, str | Learner) else learners:
-        name, learner = each if isinstance(each, str) else each.name, make_learner(each)
+    several = isinstance(learners, Iterable) and not isinstance(learners, str)
+    listed: Any = learners if several else [learners]
+    for each in listed:
+        learner = make_learner(each)
+        name = each if isinstance(each, str) else learner.name
         if named.get(name) != learner:
             seen[name] += 1
             named[name if seen[name] == 1 else f"{name} {seen[name]}"] = learner

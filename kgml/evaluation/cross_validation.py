@@ -41,56 +41,56 @@ class CrossValidation:
     jobs: int
     _tables: dict[int, Table] = field(default_factory=dict)  # that no label shapes, by their walk
 
-    def table(self, split: Fold) -> Table:
+    def table(self, fold: Fold) -> Table:
         """Of all rows, but as if the fold's hidden rows had no labels."""
-        features = self.extraction.features(split.hidden)
+        features = self.extraction.features(fold.hidden)
         if features.labels_nearby:
-            hidden = [self.entities[row] for row in split.hidden.tolist()]
+            hidden = [self.entities[row] for row in fold.hidden.tolist()]
             return features.table([*self.held_out, *hidden])
         if id(features.blocks) not in self._tables:
             self._tables[id(features.blocks)] = features.table()
         return self._tables[id(features.blocks)]
 
     def run(
-        self, splits: Sequence[Fold], learners: Sequence[Sequence[Learner]], description: str
+        self, folds: Sequence[Fold], learners: Sequence[Sequence[Learner]], description: str
     ) -> Iterator[list[FoldResult]]:
-        """For each split, the outcomes of its own list of learners."""
+        """For each fold, the results of its own list of learners."""
         calls = (
-            (self.table(split), self.labels, self.label_names, split, each)
-            for split, each in zip(splits, learners, strict=True)
+            (self.table(fold), self.labels, self.label_names, fold, each)
+            for fold, each in zip(folds, learners, strict=True)
         )
-        return track(run_each(_try_each, calls, self.jobs), description, len(splits))
+        return track(run_each(_try_each, calls, self.jobs), description, len(folds))
 
-    def choose(self, splits: Sequence[Fold], candidates: Sequence[Learner]) -> list[int]:
-        """For each split, the first of the candidates that do best within its training rows."""
-        if len(candidates) == 1 or min(len(split.training) for split in splits) < 2:
-            return [0] * len(splits)
-        folds = min(INNER_FOLDS, *(len(split.training) for split in splits))
-        inner = [part for split in splits for part in split.parted(self.labels, folds, self.seed)]
+    def choose(self, folds: Sequence[Fold], candidates: Sequence[Learner]) -> list[int]:
+        """For each fold, the first of the candidates that do best within its training rows."""
+        if len(candidates) == 1 or min(len(fold.training) for fold in folds) < 2:
+            return [0] * len(folds)
+        count = min(INNER_FOLDS, *(len(fold.training) for fold in folds))
+        inner = [part for fold in folds for part in fold.parted(self.labels, count, self.seed)]
         runs = self.run(inner, [candidates] * len(inner), f"Searching ({candidates[0].name})")
         right = [
-            [(outcome.predicted == self.labels[split.test]).sum() for outcome in outcomes]
-            for split, outcomes in zip(inner, runs, strict=True)
+            [(result.predicted == self.labels[fold.test]).sum() for result in results]
+            for fold, results in zip(inner, runs, strict=True)
         ]
-        best: list[int] = np.reshape(right, (len(splits), folds, -1)).sum(1).argmax(1).tolist()
+        best: list[int] = np.reshape(right, (len(folds), count, -1)).sum(1).argmax(1).tolist()
         return best
 
 
 def try_one(
-    table: Table, labels: Ints, label_names: Sequence[str], split: Fold, learner: Learner
+    table: Table, labels: Ints, label_names: Sequence[str], fold: Fold, learner: Learner
 ) -> tuple[Predictor, FoldResult]:
     """The table's rows past those that `labels` covers are unlabelled."""
-    rows = np.append(split.training, np.arange(len(labels), len(table)))
-    known = np.append(labels[split.training], np.full(len(table) - len(labels), UNLABELLED))
+    rows = np.append(fold.training, np.arange(len(labels), len(table)))
+    known = np.append(labels[fold.training], np.full(len(table) - len(labels), UNLABELLED))
     predictor = learner.fit(table.take(rows), known, label_names)
     probabilities = predictor.probabilities(table.truth(predictor.conditions))
     predicted = probabilities.argmax(axis=1)
-    fit = float((predicted[split.training] == labels[split.training]).mean())
+    fit = float((predicted[fold.training] == labels[fold.training]).mean())
     size = (tree.leaves, tree.size) if (tree := as_tree(predictor)) else None
-    return predictor, FoldResult(probabilities[split.test], fit, size)
+    return predictor, FoldResult(probabilities[fold.test], fit, size)
 
 
 def _try_each(
-    table: Table, labels: Ints, names: Sequence[str], split: Fold, learners: Sequence[Learner]
+    table: Table, labels: Ints, names: Sequence[str], fold: Fold, learners: Sequence[Learner]
 ) -> list[FoldResult]:
-    return [try_one(table, labels, names, split, learner)[1] for learner in learners]
+    return [try_one(table, labels, names, fold, learner)[1] for learner in learners]

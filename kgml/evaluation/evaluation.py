@@ -1,5 +1,6 @@
 """What an evaluation found: the results of several learners on the same entities."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import nan
 from numbers import Real
@@ -9,9 +10,11 @@ from kgml._util.html import render
 from kgml.evaluation.html import scores_view
 from kgml.evaluation.results import Result
 from kgml.evaluation.tables import as_text
+from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, Note
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
+from kgml.tasks.target import Target
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +33,13 @@ class Evaluation:
     source: str = ""
     notes: tuple[Note, ...] = ()  # what was left out, and what the leak guard found
     names: Names = field(default_factory=Names)  # to show the labels
+
+    settings: FeatureSettings | None = None
+    target: Target | None = None
+
+    def __iter__(self) -> Iterator[str]:
+        """The learners' names."""
+        return (result.learner for result in self.results)
 
     def __getitem__(self, learner: str) -> Result:
         results = {result.learner: result for result in self.results}

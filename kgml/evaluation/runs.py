@@ -31,20 +31,20 @@ Runs = list[FoldRun]
 
 
 def run_on_folds(
-    validation: CrossValidation, group: list[Candidate], splits: list[Fold]
+    validation: CrossValidation, group: list[Candidate], folds: list[Fold]
 ) -> dict[str, Runs]:
-    chosen = [validation.choose(splits, each.learners) for each in group]
+    chosen = [validation.choose(folds, each.learners) for each in group]
     by_fold = [
-        [each.learners[i] for each, i in zip(group, fold, strict=True)]
-        for fold in zip(*chosen, strict=True)
+        [each.learners[i] for each, i in zip(group, number, strict=True)]
+        for number in zip(*chosen, strict=True)
     ]
     runs: dict[str, Runs] = {each.name: [] for each in group}
     # Each fold's probabilities are summed up as they arrive: with many labels they are large.
-    for fold, outcomes in enumerate(validation.run(splits, by_fold, "Cross-validating")):
-        true, labels = validation.labels[splits[fold].test], len(validation.label_names)
-        for each, its_choices, outcome in zip(group, chosen, outcomes, strict=True):
-            forecasts = Forecasts.of(outcome.probabilities, true, labels)
-            run = FoldRun(its_choices[fold], forecasts, outcome.training_accuracy, outcome.size)
+    for number, results in enumerate(validation.run(folds, by_fold, "Cross-validating")):
+        true, labels = validation.labels[folds[number].test], len(validation.label_names)
+        for each, its_choices, result in zip(group, chosen, results, strict=True):
+            forecasts = Forecasts.of(result.probabilities, true, labels)
+            run = FoldRun(its_choices[number], forecasts, result.training_accuracy, result.size)
             runs[each.name].append(run)
     return runs
 
@@ -52,23 +52,23 @@ def run_on_folds(
 def run_on_test_set(
     validation: CrossValidation, group: list[Candidate], true: Sequence[Label]
 ) -> dict[str, Runs]:
-    runs, split = {}, Fold.whole(len(validation.labels))
-    table = validation.table(split)
+    runs, fold = {}, Fold.whole(len(validation.labels))
+    table = validation.table(fold)
     source, tested = validation.extraction.source, validation.held_out
     for each in group:
-        (chosen,) = validation.choose([split], each.learners)
+        (chosen,) = validation.choose([fold], each.learners)
         learner = each.learners[chosen]
         if validation.jobs != 1 and "jobs" in learner.get_params():
             learner = make_learner(learner, jobs=validation.jobs)
         with stage(f"Learning ({each.name})"):
-            predictor, outcome = try_one(
-                table, validation.labels, validation.label_names, split, learner
+            predictor, result = try_one(
+                table, validation.labels, validation.label_names, fold, learner
             )
             truth = truth_of(predictor.conditions, source, tested, held_out=tested)
         forecasts = Forecasts.of(
             predictor.probabilities(truth), *_numbered(true, validation.label_names)
         )
-        runs[each.name] = [FoldRun(chosen, forecasts, outcome.training_accuracy, outcome.size)]
+        runs[each.name] = [FoldRun(chosen, forecasts, result.training_accuracy, result.size)]
     return runs
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from kgml._util.progress import track
 from kgml._util.text import visible
 from kgml.conditions import Atom, Condition
-from kgml.conditions.wording import describe_test
+from kgml.conditions.wording import describe_premise
 from kgml.explanation.triples import supporting_triples
 from kgml.export.model_file import ModelLike, open_model
 from kgml.messages import KgmlError
@@ -33,15 +33,17 @@ class Reason(NamedTuple):
     triples: tuple[Triple, ...]  # that make the condition true
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
+    """Why an entity got its label. It displays in words."""
+
     entity: str
     label: Label
     probability: float
     reasons: tuple[Reason, ...]  # a tree's path from the root, or else the weightiest first
     names: Names = field(default_factory=Names, compare=False, repr=False)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         answer = f"{self.names.show(self.entity)} is {self.label.shown(self.names)}"
         lines = [f"{answer} ({self.probability:.0%})", *(f"  {line}" for line in self.lines())]
         return "\n".join(map(visible, lines))
@@ -57,7 +59,7 @@ class Explanation:
         lines = []
         for condition, holds, weight, triples in self.reasons:
             weighed = "" if weight is None else f"{weight:+.3g} for {self.label.shown(names)}: "
-            lines.append(weighed + describe_test(condition, holds, names))
+            lines.append(weighed + describe_premise(condition, holds, names))
             lines += ["  " + " ".join(map(show, triple)) for triple in triples]
         return lines or ["no condition speaks for this label; it is the model's default"]
 
@@ -87,6 +89,8 @@ def explain(
           zoo:coat is zoo:feathers
             zoo:heron zoo:coat zoo:feathers
     """
+    if not isinstance(predictions, Predictions):
+        raise KgmlError("Give what `kgml.predict` returns, or call an estimator's `explain`.")
     if most < 1:
         raise KgmlError(f"An explanation needs at least one reason, not {most}.")
     entities, predictor = predictions.entities, predictions.model.predictor
@@ -157,8 +161,8 @@ def weightiest(model: ModelLike, most: int = 10) -> dict[Label, list[Evidence]]:
         >>> zoo = kgml.example("zoo")
         >>> task = kgml.make_task(zoo, target="zoo:kind")
         >>> model = kgml.learn(zoo, task)
-        >>> kgml.weightiest(model)["bird"][0].weight > 0
-        True
+        >>> model.describe(kgml.weightiest(model)["bird"][0].condition)
+        'zoo:coat is zoo:feathers'
     """
     model = open_model(model)
     return dict(zip(model.labels, evidence_for_labels(model.predictor, most), strict=True))

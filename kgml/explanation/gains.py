@@ -11,7 +11,7 @@ from kgml.features.statistics import Statistics
 from kgml.learners.trees.classic import candidates
 from kgml.learners.trees.entropy import Bits
 from kgml.sources import SourceLike, open_source
-from kgml.tasks.task import Task
+from kgml.tasks.task import Task, task_on
 
 
 def information_gains(
@@ -37,8 +37,8 @@ def information_gains(
         >>> round(kgml.information_gains(zoo, task)["zoo:coat"], 3)
         1.418
     """
-    source, label_names = open_source(source), task.target.labels
-    labels = task.target.encode(task.labels)
+    task = task_on(source := open_source(source), task)
+    label_names, labels = task.target.labels, task.target.encode(task.labels)
     table = features_of(source, task, settings).table()
     root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)))
     found = candidates(root, Bits(len(labels), np.ones(len(label_names))), 1, False)

@@ -27,6 +27,7 @@ from kgml.conditions import (
     Resource,
     Test,
     Under,
+    Vote,
     Words,
     counted_tests,
     step_of,
@@ -55,7 +56,13 @@ def supporting_triples(
     are missing. For a vote, they are those of the voters in favour.
     """
     graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
-    wanted = min(condition.count, MAX_NODES) if isinstance(condition, AtLeast) else MAX_NODES
+    match condition:
+        case AtLeast(count):
+            wanted = min(count, MAX_NODES)
+        case Vote():
+            wanted = MAX_NODES
+        case _:
+            assert_never(condition)
     test, trace = counted_tests(condition)[0], tracer.trace(path)
     ends = rows_of(passing(source, trace.nodes, [test]))
     ways = _Ways(ends, trace.nodes[ends, None])
@@ -106,9 +113,9 @@ def _links(graph: Graph, starts: Ints, ends: Ints, step: Step | AnyStep) -> list
     if isinstance(step, Step):
         steps = [step] * len(starts)
     else:
-        barred, inverse = set(step.excluded), step.inverse
+        excluded, inverse = set(step.excluded), step.inverse
         steps = _steps(
-            graph, starts, ends, lambda s: s.inverse == inverse and s.predicate not in barred
+            graph, starts, ends, lambda s: s.inverse == inverse and s.predicate not in excluded
         )
     return _triples(graph, starts, steps, ends)
 

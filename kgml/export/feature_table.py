@@ -12,7 +12,7 @@ from kgml.features.settings import FeatureSettings
 from kgml.files import FilePath, writing
 from kgml.messages import KgmlError
 from kgml.sources import SourceLike, open_source
-from kgml.tasks.task import Task
+from kgml.tasks.task import Task, task_on
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", "": ","}
 _DENSE_ARFF = 5_000_000  # cells; a larger table has sparse rows, which fewer programs read
@@ -22,8 +22,8 @@ _ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r"
 def write_features(
     source: SourceLike,
     task: Task,
-    settings: FeatureSettings | None,
     path: FilePath,
+    settings: FeatureSettings | None = None,
     numeric: bool = False,
 ) -> int:
     """Write the feature table, with a row for each of the task's entities.
@@ -31,8 +31,8 @@ def write_features(
     Args:
         source: What `open_source` takes or returns.
         task: The entities and their labels.
-        settings: Which features to offer; None is the default.
         path: A file that ends in .csv, .tsv or .arff.
+        settings: Which features to offer.
         numeric: Whether counts, numbers and dates stay as they are, and are not cut into bins.
 
     Returns:
@@ -45,15 +45,16 @@ def write_features(
         >>> import kgml
         >>> zoo = kgml.example("zoo")
         >>> task = kgml.make_task(zoo, target="zoo:kind")
-        >>> kgml.write_features(zoo, task, None, "zoo.csv") > 3
+        >>> kgml.write_features(zoo, task, "zoo.csv") > 3
         True
     """
     suffix = Path(path).suffix.lower()
     if suffix != ".arff" and suffix not in _DELIMITERS:
         raise KgmlError(f"Can't write features as {suffix}. End the name in .csv, .tsv or .arff.")
+    task = task_on(source := open_source(source), task)
     with writing(path) as file:
         features, values = choose_features(
-            open_source(source),
+            source,
             task.entities,
             task.original_labels,
             task.predicate,

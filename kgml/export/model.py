@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from kgml.conditions import Condition
+from kgml.conditions.wording import describe
 from kgml.export.dot import to_dot
 from kgml.export.html import model_html
 from kgml.export.model_turtle import to_turtle
@@ -42,6 +44,10 @@ class Exports(ABC):
     def to_text(self) -> str:
         """A tree whole, in words; of other models, the conditions that matter most."""
         return to_text(self._exported())
+
+    def describe(self, condition: Condition) -> str:
+        """One of its conditions, such as `weightiest` gives, in words."""
+        return describe(condition, self._exported().names)
 
     def to_dot(self) -> str:
         """A tree's picture, for Graphviz."""

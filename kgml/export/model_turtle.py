@@ -294,7 +294,7 @@ class _Writer(Document):
         )
         labels = (
             blank(f"kgml:value {self.term(iri)}", f"rdfs:label {quoted(text)}")
-            for iri, text in sorted(names.labels.items())
+            for iri, text in sorted(names.titles.items())
         )
         self.heading("How its terms are shown")
         self.say(

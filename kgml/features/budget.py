@@ -83,7 +83,8 @@ class PathBudget:
         """For each candidate path, whether it is offered. Those that are use up budget.
 
         The arrays have an entry for each adjacency: its candidate path, how many entities reach its
-        node, and how many links it has. Paths that only lead `to_vote` may reach more siblings.
+        node, and how many links it has. With `to_vote`, a path that turns back may fan out as
+        widely as any path that goes backwards.
         """
         support = np.bincount(path, entities, len(paths))  # at most: an entity may count twice
         triples = np.bincount(path, size, len(paths))

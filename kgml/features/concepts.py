@@ -43,7 +43,8 @@ class Concepts:
     def of_others(self, block: Block, selves: Ints) -> Block:
         """The block, less the columns that mostly tell the entity's own class, by a way back to it.
 
-        "Has a sibling's sibling that is male" would be a riddle for "is male and has a sibling".
+        A sibling's sibling is often oneself. "Has a sibling's sibling that is male" would then
+        stand in for "is male and has a sibling", which is plainer.
         """
         frontier, reach = self.frontier, self.frontier.reach
         is_self = np.zeros(len(frontier.node), bool)
@@ -78,7 +79,9 @@ def concepts_above(
     weight = np.bincount(position, frontier.support[path_node], len(nodes))
 
     def nameable(candidates: Ints) -> Ints:
-        kept = [n for n in candidates[~graph.is_blank[candidates]].tolist() if _names(source, n)]
+        kept = [
+            n for n in candidates[~graph.is_blank[candidates]].tolist() if _is_nameable(source, n)
+        ]
         return np.array(sorted(kept, key=graph.terms.__getitem__), np.int64)
 
     broader = nameable(distinct(closure.upper))
@@ -128,7 +131,7 @@ def _narrowest_first(
     return np.lexsort((height[concepts], width))
 
 
-def _names(source: Source, node: int) -> bool:
+def _is_nameable(source: Source, node: int) -> bool:
     """Whether a condition can name the node in a way that every engine reads alike."""
     term = source.graph.terms[node]
     return not is_literal(term) or is_nameable(term) or _PLAIN_INTEGER.fullmatch(term) is not None

@@ -18,7 +18,7 @@ def fingerprints(
 
 
 def first_of_each(prints: Ints, is_derived: Bools) -> Bools:
-    """The columns to keep: all that are not derived, and the first of those that repeat none."""
+    """The columns to keep. A derived one goes if it repeats a plain one, or an earlier one."""
     order, kept = np.argsort(is_derived, stable=True), ~is_derived
     kept[order[np.unique(prints[order], return_index=True)[1]]] = True
     return kept

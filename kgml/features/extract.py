@@ -22,6 +22,7 @@ from kgml.features.settings import (
     MAX_ENTITIES,
     FeatureSettings,
     required_support,
+    settings_or_default,
     support_scale,
 )
 from kgml.features.table import Block, Kind, Table
@@ -100,7 +101,7 @@ class Extraction:
         target: str | None,
         settings: FeatureSettings | None,
     ) -> None:
-        self._settings = settings = settings or FeatureSettings()
+        self._settings = settings = settings_or_default(settings)
         if len(entities) > MAX_ENTITIES:
             raise KgmlError(
                 f"{len(entities):,} entities are more than the limit of {MAX_ENTITIES:,}."
@@ -213,8 +214,8 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note
     kept = first_of_each(np.concatenate([NONE, *prints]), derived)
     notes = []
     if kept.sum() > MAX_COLUMNS:
-        paired = [b.support + entities * (b.kind >= Kind.GREATEST) for b in blocks]
-        support = np.concatenate(paired) * kept
+        favoured = [b.support + entities * (b.kind >= Kind.GREATEST) for b in blocks]
+        support = np.concatenate(favoured) * kept
         fact = f"Of {kept.sum():,} features, the {MAX_COLUMNS:,} most common are offered."
         notes.append(Note(fact, topic=Topic.LEFT_OUT))
         kept[np.argsort(-support, stable=True)[MAX_COLUMNS:]] = False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kgml._util.arrays import Floats, Matrix, only_rows, rows_of
+from kgml._util.arrays import Floats, Matrix, as_input, only_rows, rows_of
 from kgml._util.text import tidy_header
 from kgml.conditions import Anything, AtLeast, Atom, Having, Range, Resource, Vote
 from kgml.conditions.qualifiers import qualified, unqualified
@@ -23,13 +23,12 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import Path
 from kgml.rdf.terms import is_literal
 from kgml.sources.base import Source
-from kgml.sources.display_labels import display_labels
+from kgml.sources.titles import MAX_TITLES, titles_of
 from kgml.truth import language_of, truth_of
 from kgml.truth.node_tests import passing
 from kgml.truth.tracing import Tracer
 
 MAX_DENSE_CELLS = 250_000_000
-_MAX_LABELLED_TERMS = 5000
 
 
 @dataclass(frozen=True)
@@ -54,13 +53,7 @@ class Values(NamedTuple):
     truth: Matrix  # entities by conditions
 
     def matrix(self) -> Matrix:
-        joined = hstack([csr_array(self.numbers), self.truth], format="csr", dtype=np.float64)
-        joined.sort_indices()
-        # Several of scikit-learn's estimators refuse 64-bit indices.
-        index = np.int32 if joined.nnz < 2**31 else np.int64
-        parts = joined.data, joined.indices.astype(index), joined.indptr.astype(index)
-        matrix: Matrix = csr_array(parts, shape=joined.shape)
-        return matrix
+        return as_input(hstack([csr_array(self.numbers), self.truth], format="csr"))
 
 
 def choose_features(
@@ -182,8 +175,8 @@ def _quantity_headers(
 
 def _names(source: Source, conditions: Sequence[Atom]) -> Names:
     iris = list(dict.fromkeys(iri for condition in conditions for iri in iris_of(condition)))
-    labels = display_labels(source, iris[:_MAX_LABELLED_TERMS])
-    return replace(source.names.covering(iris), labels=labels)
+    labels = titles_of(source, iris[:MAX_TITLES])
+    return replace(source.names.covering(iris), titles=labels)
 
 
 def _unique(headers: Iterable[str]) -> tuple[str, ...]:

@@ -143,8 +143,7 @@ class Histogram:
         """How many entries each of the entities has, and all of them in turn."""
         first = self.first_entry[rows]
         lengths = self.first_entry[rows + 1] - first
-        index = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
-        return lengths, self.entries.take(index + np.arange(len(index)))
+        return lengths, self.entries.take(expand_ranges(first, lengths)[1])
 
     @cached_property
     def _starts(self) -> Ints:

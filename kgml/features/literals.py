@@ -40,7 +40,7 @@ class FrontierLiterals:
     def __init__(
         self, graph: Graph, frontier: Frontier, language: str | None, kept: Callable[[str], bool]
     ) -> None:
-        self._level = frontier
+        self._frontier = frontier
         self._kept = frontier.paths.ending(
             lambda step: isinstance(step, Step) and kept(step.predicate)
         )
@@ -60,7 +60,7 @@ class FrontierLiterals:
         """The path nodes that a condition may name: short texts and codes that identify no one."""
         short = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in self._terms]
         shared = (~self._unique | self._kept)[self._path] | (
-            self._level.links[self.path_nodes] >= _SHARED
+            self._frontier.links[self.path_nodes] >= _SHARED
         )
         return np.asarray(self.path_nodes[np.array(short, bool)[self._literal] & shared])
 
@@ -73,7 +73,7 @@ class FrontierLiterals:
         number = {scale: i for i, scale in enumerate(scales)}
         scale = np.array([number[each[0]] if each else -1 for each in measures], int)
         value = np.array([each[1] if each else 0.0 for each in measures])
-        paths, is_number = self._level.paths, scale[self._literal] >= 0
+        paths, is_number = self._frontier.paths, scale[self._literal] >= 0
         fractions = np.bincount(self._path, value[self._literal] % 1 != 0, len(paths))
         serial = self._unique & ~self._kept & (fractions == 0) & paths.ending(_names_an_identifier)
         for index in distinct(self._path[is_number & serial[self._path]]):
@@ -121,7 +121,7 @@ class FrontierLiterals:
         mentions = (incidence(texts, used, (len(found), unused + 1)) @ grouping)[text]
         facts = path_nodes[rows_of(mentions)], mentions.indices
         return count_block(
-            self._level, Kind.WORD, facts, list(words.groups), words.test, min_support, int
+            self._frontier, Kind.WORD, facts, list(words.groups), words.test, min_support, int
         )
 
     @cached_property

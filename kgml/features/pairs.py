@@ -141,7 +141,7 @@ def _links_of_fields(facts: Facts) -> Matrix:
 
 def _leads_back(frontier: Frontier, selves: Ints) -> Bools:
     """For each path, whether most entities that have it reach themselves, as by a sibling's
-    sibling. A pair of facts there would be a riddle for the entity's own."""
+    sibling. Facts about such a node would mostly be the entity's own, said obscurely."""
     row, path = rows_of(frontier.reach), frontier.path[frontier.reach.indices]
     back = np.bincount(
         path, frontier.node[frontier.reach.indices] == selves[row], len(frontier.paths)

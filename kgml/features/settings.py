@@ -52,7 +52,7 @@ class FeatureSettings:
             object.__setattr__(
                 self, name, tuple(map(str, [given] if isinstance(given, str) else given or ()))
             )
-        if not 1 <= self.depth <= MAX_DEPTH:
+        if self.depth not in range(1, MAX_DEPTH + 1):
             raise KgmlError(f"The depth of paths must be from 1 to {MAX_DEPTH}, not {self.depth}.")
         if self.budget is not None and self.budget < 1:
             raise KgmlError(f"The budget must be a positive number of triples, not {self.budget}.")
@@ -77,7 +77,17 @@ def required_support(scale: int, depth: int) -> int:
 
 
 def support_scale(entities: int, labels: Iterable[str]) -> int:
-    """The number of entities, or ten times the rarest label's, whose markers are rare too."""
+    """The number of entities from which `required_support` is worked out.
+
+    A condition that marks a rare label is rare too. So with a rare label, it is ten times that
+    label's size, but no less than 600.
+    """
     # A label with fewer entities has no marker that could be told from chance.
     rarest = min((count for count in Counter(labels).values() if count >= 5), default=entities)
     return min(entities, max(10 * rarest, 600))
+
+
+def settings_or_default(settings: FeatureSettings | None) -> FeatureSettings:
+    if not isinstance(settings, FeatureSettings | None):
+        raise KgmlError(f"Give the settings as a FeatureSettings, not a {type(settings).__name__}.")
+    return settings or FeatureSettings()

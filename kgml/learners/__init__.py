@@ -5,7 +5,7 @@ from copy import deepcopy
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from kgml.messages import KgmlError, did_you_mean
+from kgml.messages import KgmlError, did_you_mean, learner_option
 
 if TYPE_CHECKING:
     from kgml.learners.base import Learner
@@ -28,6 +28,13 @@ LEARNERS: dict[str, tuple[str, str, dict[str, Any]]] = {
 
 def make_learner(learner: "str | Learner", **options: Any) -> "Learner":
     """A new learner, from its name or as a copy, with the given options set."""
+    from kgml.learners.base import Learner  # which imports numpy, and so not for `kgml --help`
+
+    if not isinstance(learner, str | Learner):
+        raise KgmlError(
+            f"A learner is a name such as 'tree', or an object such as kgml.DecisionTree(), not a"
+            f" {type(learner).__name__}."
+        )
     made = _named(learner) if isinstance(learner, str) else deepcopy(learner)
     made.set_params(**options).check()
     return made
@@ -52,8 +59,9 @@ def share_options(
     known = sorted(set[str]().union(*has.values()))
     if unknown := sorted(options.keys() - known):
         raise KgmlError(
-            f"{unknown[0]} is not an option of {' or '.join(learners)}."
-            f"{did_you_mean(unknown[0], known)} The options: {', '.join(known) or 'none'}."
+            learner_option(unknown[0]),
+            f" is not an option of {' or '.join(learners)}."
+            f"{did_you_mean(unknown[0], known)} The options: {', '.join(known) or 'none'}.",
         )
     return {name: {o: value for o, value in options.items() if o in has[name]} for name in learners}
 

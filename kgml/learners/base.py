@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from kgml._util.arrays import Ints
 from kgml.features.table import Table
-from kgml.messages import KgmlError, did_you_mean
+from kgml.messages import KgmlError, did_you_mean, learner_option
 from kgml.models.predictors import Predictor
 
 UNLABELLED = -1
@@ -68,4 +68,8 @@ class Learner(ABC):
             self._refuse(option, start + (f" and below {high}" if high < float("inf") else ""))
 
     def _refuse(self, option: str, wanted: str) -> None:
-        raise KgmlError(f"The option {option} must be {wanted}, not {getattr(self, option)!r}.")
+        raise KgmlError(
+            "The option ",
+            learner_option(option),
+            f" must be {wanted}, not {getattr(self, option)!r}.",
+        )

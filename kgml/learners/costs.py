@@ -12,7 +12,6 @@ from kgml.features.histogram import Histogram
 from kgml.features.table import Columns, Kind
 
 _PER_STEP = 1.0  # bits, so that each further step halves a path's chance
-_PER_VOTE = 3.0  # on a value or a class, which a plain "has some" mostly says as well
 _PER_ANY_PREDICATE = 8.0
 _INDIVIDUAL_HANDICAP, _VOTE_HANDICAP = 3.0, 6.0
 
@@ -36,10 +35,9 @@ def column_costs(root: Histogram) -> Floats:
     kind, steps = np.minimum(columns.kind[first], Kind.GREATEST), columns.steps[first]
     keys = (kind * 8 + steps) * 2 + columns.is_pair[first]
     _, leader, family = np.unique(keys, return_index=True, return_inverse=True)
-    bits = _PER_STEP * steps + _PER_VOTE * (kind == Kind.VOTE)
     # A family of any-predicate paths alone is no cheaper for being alone.
     named = np.bincount(family, ~columns.by_any_predicate[first]) > 0
-    family_weight = 2.0 ** -(bits[leader] + _PER_ANY_PREDICATE * ~named)
+    family_weight = 2.0 ** -(_PER_STEP * steps[leader] + _PER_ANY_PREDICATE * ~named)
 
     chance = (family_weight / family_weight.sum())[family] * _shares(attribute_weight, family)
     costs[column] = -np.log2(chance[attribute] * _shares(weight, attribute))

@@ -19,7 +19,7 @@ from kgml.conditions import (
     members_of,
 )
 from kgml.conditions.qualifiers import qualified, unqualified
-from kgml.conditions.wording import describe, describe_test
+from kgml.conditions.wording import describe, describe_premise
 from kgml.models.trees import Premise, Rule
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
@@ -76,7 +76,7 @@ def describe_premises(premises: Sequence[Premise], names: Names) -> list[str]:
     parts = [
         f"({describe(condition, names)})"
         if holds and len(members_of(condition)) > 1 and len(premises) > 1
-        else describe_test(condition, holds, names)
+        else describe_premise(condition, holds, names)
         for condition, holds in premises
     ]
     return parts or ["always"]

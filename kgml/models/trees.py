@@ -44,7 +44,7 @@ class Tree:
 
     @cached_property
     def conditions(self) -> tuple[Atom, ...]:
-        return tuple(dict.fromkeys(self._tests()))
+        return tuple(dict.fromkeys(self._atoms()))
 
     @property
     def leaves(self) -> int:
@@ -53,7 +53,7 @@ class Tree:
     @property
     def size(self) -> int:
         """How many conditions a reader meets. An any-of counts as its members."""
-        return sum(1 for _ in self._tests())
+        return sum(1 for _ in self._atoms())
 
     @cached_property
     def node_probabilities(self) -> Floats:
@@ -100,7 +100,7 @@ class Tree:
     def probabilities(self, truth: Matrix) -> Floats:
         return self.node_probabilities[self.leaf_of(truth)]
 
-    def _tests(self) -> Iterator[Atom]:
+    def _atoms(self) -> Iterator[Atom]:
         for node in self.nodes:
             for condition, _ in node.branches:
                 yield from members_of(condition) if condition else ()

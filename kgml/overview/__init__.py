@@ -14,8 +14,8 @@ from kgml.rdf.serializer import escaped
 from kgml.rdf.terms import Term, is_absolute_iri
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
-from kgml.sources.display_labels import display_labels
 from kgml.sources.queries import filled
+from kgml.sources.titles import MAX_TITLES, titles_of
 from kgml.tasks.entities import entities_having
 from kgml.truth.node_tests import readable
 
@@ -25,7 +25,6 @@ _SAMPLE_REMOTE = 500
 _LINKS_REMOTE = 100_000  # the most that are fetched for their values
 _TYPES_REMOTE = 1_000_000  # the most type triples that a server is asked to count
 _CLASSES_REMOTE = 5000
-_MAX_LABELLED_TERMS = 1000
 
 
 def describe(
@@ -79,12 +78,12 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
                 entities, total = sampled(subjects, size), len(subjects)
                 partial |= not here and not source.rows and total == _SAMPLE_REMOTE
         predicates = _usages(source, entities, None if here else _LINKS_REMOTE) if entities else []
-        shown = [of_class or "", *(iri for iri, _ in classes[:_MAX_LABELLED_TERMS])]
+        shown = [of_class or "", *(iri for iri, _ in classes[:MAX_TITLES])]
         shown += [usage.step.predicate for usage in predicates]
         shown += [term for usage in predicates for term, _ in usage.top]
-        iris = list(dict.fromkeys(filter(is_absolute_iri, shown)))[:_MAX_LABELLED_TERMS]
+        iris = list(dict.fromkeys(filter(is_absolute_iri, shown)))[:MAX_TITLES]
         # No prefix is coined, since the user will type these names back.
-        names = Names(source.names.prefixes, display_labels(source, iris))
+        names = Names(source.names.prefixes, titles_of(source, iris))
     return Description(
         source.name, classes, of_class, total, len(entities), predicates, names, partial
     )

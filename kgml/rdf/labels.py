@@ -2,13 +2,14 @@
 
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache, partial
 from numbers import Integral, Real
 from typing import Self
 
+from kgml.messages import some_of
 from kgml.rdf.literals import NUMBER, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, from_rdflib, is_literal, literal, text_of
@@ -58,11 +59,12 @@ def label_of(given: object, names: Names) -> Label:
 class KnownLabels:
     """Finds the label that a user means, who may write 1.0 for 1, or TRUE for true."""
 
-    def __init__(self, labels: Iterable[Label]) -> None:
+    def __init__(self, labels: Iterable[Label], names: Names) -> None:
         self._exact = {label: label for label in labels}
         self._by_value: dict[Decimal | str, list[Label]] = defaultdict(list)
         for label in self._exact:
-            self._by_value[_value(label)].append(label)
+            # Text such as dbr:Jazz is read as an IRI when a user types it.
+            self._by_value[names.iri_in(label) or _value(label)].append(label)
 
     def find(self, label: Label) -> Label | None:
         """The label that is spelled so, or else the only one with the same value."""
@@ -86,3 +88,11 @@ def labels_of(given: Iterable[object], names: Names) -> list[Label]:
     """As `label_of`, reading each distinct value once."""
     read = lru_cache(maxsize=None, typed=True)(partial(label_of, names=names))
     return [each if isinstance(each, Label) else read(each) for each in given]
+
+
+def label_sizes(labels: Iterable[Label], names: Names) -> str:
+    """The commonest labels with their counts, as a list in a sentence."""
+    sizes = Counter(labels).most_common()
+    return some_of(
+        (f"{names.shorten(label) if label.is_iri else label} {n:,}" for label, n in sizes), 5
+    )

@@ -45,10 +45,10 @@ def column_iri(header: str) -> str:
 
 @dataclass(frozen=True)
 class Names:
-    """Prefixes, and the rdfs:label of terms that read better by it."""
+    """Prefixes, and titles: the rdfs:label of terms that read better by it."""
 
     prefixes: Mapping[str, str] = field(default_factory=lambda: dict(PREFIXES))
-    labels: Mapping[str, str] = field(default_factory=dict)
+    titles: Mapping[str, str] = field(default_factory=dict)
     columns: frozenset[str] = frozenset()  # the predicates of a source's tables
     iris: Iris | None = field(default=None, compare=False, repr=False)
 
@@ -112,7 +112,7 @@ class Names:
             text, datatype, _ = split_literal(term)
             return f'"{text}"' if datatype in (STRING, TAGGED) else text
         short = self.shorten(term)
-        return f"{self.labels[term]} ({short})" if term in self.labels else short
+        return f"{self.titles[term]} ({short})" if term in self.titles else short
 
     def suggestion(self, iri: str, known: Iterable[str]) -> str:
         """A sentence that offers the known IRIs nearest to one that matched nothing."""
@@ -160,4 +160,4 @@ _GENERIC_WORDS = {"com", "file", "http", "https", "net", "org", "owl", "rdf", "t
 
 
 def prefix_option(prefix: str) -> Typed:
-    return Typed(f"`prefixes={{{prefix!r}: IRI}}`", f"--prefix {prefix}=IRI")
+    return Typed(f"`open_source(prefixes={{{prefix!r}: IRI}})`", f"--prefix {prefix}=IRI")

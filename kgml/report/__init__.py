@@ -13,10 +13,12 @@ from kgml.learners.base import Learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
 from kgml.learners.trees.curve import Curve
 from kgml.learners.trees.tree import DecisionTree
+from kgml.messages import KgmlError
+from kgml.models.alignment import open_for
 from kgml.report.page import page
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
-from kgml.tasks.task import Task
+from kgml.tasks.task import Task, task_on
 from kgml.training import learn
 
 
@@ -52,7 +54,12 @@ def model_report(
         >>> kgml.model_report(model, zoo, task)[:15]
         '<!DOCTYPE html>'
     """
-    model, source = open_model(model), open_source(source)
+    model = open_model(model)
+    task = task_on(source := open_for(model, source), task)
+    if unknown := sorted(set(task.labels) - set(model.labels)):
+        raise KgmlError(
+            f"The model lacks the label {unknown[0]}. Give the task that it was learned from."
+        )
     learner = learner or recorded_learner(model)
     settings = settings or recorded_settings(model, source.names)
     folds = min(10, len(task.entities))
@@ -77,11 +84,12 @@ def evaluation_report(
 
     Args:
         evaluation: What `evaluate` returned.
-        source, task, learners, settings: What `evaluate` was given.
+        source, task, learners: What `evaluate` was given.
+        settings: Which features to offer; by default, as in the evaluation.
         for_shell: Whether notes name options as the command line spells them.
 
     Raises:
-        KgmlError: If a learner is not one of those that were evaluated.
+        KgmlError: If the task or a learner is not one that was evaluated.
 
     Example:
         >>> import kgml
@@ -91,8 +99,9 @@ def evaluation_report(
         >>> "Confusion matrix" in kgml.evaluation_report(evaluation, zoo, task, "bayes")
         True
     """
-    source = open_source(source)
+    task = task_on(source := open_source(source), task)
     task, held_out, final = _as_evaluated(evaluation, task, learners)
+    settings = settings or evaluation.settings
     models = {
         name: learn(source, task, learner, settings, held_out)
         for name, learner in final.items()
@@ -123,7 +132,9 @@ def _as_evaluated(
     for name, learner in named_learners(learners).items():
         chosen = evaluation[name].chosen
         final[name] = make_learner(learner, **max(chosen, key=chosen.count, default={}))
-    return task.without(held_out), held_out, final
+    if (task := task.without(held_out)).target != evaluation.target:
+        raise KgmlError("This task was not evaluated. Give the one that `evaluate` was given.")
+    return task, held_out, final
 
 
 def _curve(

@@ -28,7 +28,7 @@ from kgml.models.trees import Tree
 from kgml.rdf.terms import local_name
 from kgml.report.charts import overfitting_chart, reliability_chart
 from kgml.sources.base import Source
-from kgml.sources.display_labels import display_labels
+from kgml.sources.titles import titles_of
 from kgml.tasks.task import Task
 from kgml.truth import truth_of
 
@@ -101,7 +101,7 @@ def _examples(
         wrong = model.labels[tree.label_at(leaf)] != task.labels[row]
         if len(picked[wrong, leaf]) < (_WRONG if wrong else _RIGHT):
             picked[wrong, leaf].append(row)
-    titles = display_labels(source, [task.entities[r] for rows in picked.values() for r in rows])
+    titles = titles_of(source, [task.entities[r] for rows in picked.values() for r in rows])
     examples = defaultdict(list)
     for (wrong, leaf), rows in sorted(picked.items()):
         for row in rows:

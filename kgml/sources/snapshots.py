@@ -1,9 +1,9 @@
 """Snapshots: N-Triples under one line of comment that says what the triples can't."""
 
 import json
+import pathlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path as FilePath
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from kgml._util.arrays import Bools, Ints, positions
 from kgml.conditions.reads import languages_of, reads_of
 from kgml.conditions.wording import describe_path
 from kgml.files import reading, suffix_of
-from kgml.messages import KgmlError, option, some_of
+from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Path, Step
@@ -24,7 +24,7 @@ from kgml.sources.memory import MemorySource
 if TYPE_CHECKING:
     from rdflib.query import Result
 
-FORMAT = 1
+FORMAT = 2
 _MARK = b"# kgml snapshot "
 
 
@@ -44,9 +44,11 @@ class Header:
     # How the task's entities were chosen. The triples here would give other answers.
     selections: list[tuple[str | None, str | None, int, Selection]]
     queries: dict[str, tuple[list[str], list[list[Term | None]]]]
+    format: int = FORMAT
 
     def holds(self, path: Path) -> bool:
         # A first step that was neither offered nor left out is one that no entity has.
+        """Whether the snapshot has every triple along the path."""
         first = path[:1]
         left_out = first in self.refused or any(step == path[0] for _, step in self.unpulled)
         met = first in self.offered or isinstance(path[0], AnyStep) or left_out
@@ -67,7 +69,7 @@ def _plain(paths: Iterable[Path]) -> list[list[dict[str, Any]]]:
     return sorted(([asdict(step) for step in path] for path in paths), key=str)
 
 
-def read_header(path: FilePath) -> Header | None:
+def read_header(path: pathlib.Path) -> Header | None:
     """The header of a file that is a snapshot."""
     if suffix_of(path) != ".nt" or not path.is_file():
         return None
@@ -77,12 +79,12 @@ def read_header(path: FilePath) -> Header | None:
         line = file.readline()
     try:
         fields = json.loads(line)
-        if (version := fields.pop("format")) == FORMAT:
+        if (version := fields["format"]) in range(1, FORMAT + 1):
             return _parsed(Header(**fields), fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise KgmlError(f"The first line of the snapshot {path} is damaged. Pull again.") from error
     raise KgmlError(
-        f"{path} is a snapshot in format {version}, and this kgml reads format {FORMAT}."
+        f"{path} is a snapshot in format {version}, and this kgml reads formats up to {FORMAT}."
         " Upgrade kgml, or pull again."
     )
 
@@ -187,6 +189,11 @@ class SnapshotSource(MemorySource):
                 option("depth", needs.depth),
                 ".",
             )
+        if needs.depth > 1 and any(header.format == 1 for header in self._headers):
+            fact = (
+                "The snapshot is from kgml 0.1.0, and lacks the triples for some newer conditions."
+            )
+            warn(Note(fact, "Pull it again to have them offered.", topic=Topic.LEFT_OUT))
         if partial := [entity for entity in needs.entities if entity in self._partial]:
             raise KgmlError(
                 f"The snapshot holds only some links of {len(partial):,} of these entities:"

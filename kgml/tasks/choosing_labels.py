@@ -88,10 +88,9 @@ def _how_many(found: LabelSets, counts: Mapping[Label, int]) -> int:
 
 
 def _known(given: object, labels: Collection[Label], names: Names) -> Label:
-    label, known = label_of(given, names), KnownLabels(labels)
-    for spelling in label, Label(str(given)):  # text in the graph may look like a prefixed name
-        if (found := known.find(spelling)) is not None:
-            return found
+    label = label_of(given, names)
+    if (found := KnownLabels(labels, names).find(label)) is not None:
+        return found
     hint = did_you_mean(names.shorten(label), map(names.shorten, labels))
     raise KgmlError(f"No entity has the label {given}.{hint}")
 

@@ -1,20 +1,28 @@
 """Which entities to work on. An entity is its full IRI, however the user named it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from kgml._util.checks import one_column, require_integer
 from kgml.conditions import AtLeast, Under
 from kgml.files import FilePath, user_path
-from kgml.messages import KgmlError, Note, Topic, command, option, warn
+from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.tables.lists import read_entities
 
-Entities: TypeAlias = FilePath | Iterable[Any]  # a file that lists them, or IRIs and prefixed names
+
+class HasEntities(Protocol):
+    """Such as a task."""
+
+    @property
+    def entities(self) -> Sequence[str]: ...
+
+
+Entities: TypeAlias = FilePath | Iterable[Any] | HasEntities  # a file lists them
 
 
 def entity_iris(given: Entities, names: Names) -> list[str]:
@@ -23,7 +31,11 @@ def entity_iris(given: Entities, names: Names) -> list[str]:
         raise KgmlError(f"There is no file {given}. To name one entity, give a list of one.")
     if isinstance(given, str | PathLike):
         return read_entities(given, names)
-    return [names.expand(str(entity)) for entity in one_column(given, "entities").tolist()]
+    listed = list(map(str, one_column(getattr(given, "entities", given), "entities").tolist()))
+    # A table may name its rows by plain words, but only with the table at hand can that be told.
+    if names.iris is None and (bare := [name for name in listed if ":" not in name]):
+        raise KgmlError(f"An entity is an IRI or a prefixed name, and not {some_of(bare)}.")
+    return list(map(names.expand, listed))
 
 
 def select_entities(
@@ -114,3 +126,8 @@ def _why_none(source: Source, of_class: str | None, having: str | None) -> str:
         return f"The class {names.shorten(of_class)} has no members.{hint}"
     who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
     return f"No {who} has {names.shorten(having or '')}."
+
+
+def require_one_choice(entities: Entities | None, of_class: str | None) -> None:
+    if entities is not None and of_class:
+        raise KgmlError("Give ", option("entities"), " or ", option("of_class"), ", not both.")

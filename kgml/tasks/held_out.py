@@ -10,13 +10,13 @@ from kgml.sources.base import Source
 from kgml.sources.matching import held_out_table
 from kgml.tasks.choosing_labels import rest_label
 from kgml.tasks.making import Labels, given_labels, make_task
-from kgml.tasks.task import Task
+from kgml.tasks.task import Task, task_on
 
 
 def held_out_task(source: Source, task: Task, test: "Task | Labels") -> tuple[Source, Task]:
     """The test set as a task, and a source that describes its entities too."""
     if isinstance(test, Task):
-        return source, _relabelled(test, task, source.names)
+        return source, _relabelled(task_on(source, test), task, source.names)
     headers = set(getattr(test, "columns", ()))  # a DataFrame with others brings its own rows
     if not isinstance(test, str | PathLike) and headers <= {"entity", "label"}:
         labels = given_labels(test, source.names)
@@ -36,7 +36,7 @@ def held_out_task(source: Source, task: Task, test: "Task | Labels") -> tuple[So
 
 
 def _relabelled(test: Task, task: Task, names: Names) -> Task:
-    known = KnownLabels([*task.target.labels, *task.origins.values()])
+    known = KnownLabels([*task.target.labels, *task.found], names)
     labels = {label: known.find(label) or label for label in test.target.labels}
     if (positive := task.choices.get("positive")) is not None:
         rest = rest_label(label_of(positive, names))

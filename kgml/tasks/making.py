@@ -1,7 +1,7 @@
 """Making a task from a target predicate, a query or a table of labels."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from kgml._util.arrays import factorize, rows_of
+from kgml._util.checks import require_integer
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
 from kgml.rdf.labels import Label, label_of_term, labels_of
@@ -79,6 +80,7 @@ def make_task(
         'A task of 24 entities and 2 labels: other 16, bird 8'
     """
     require_labels(target, labels, query)
+    only = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
     if positive is not None and (len(only) or top):
         raise KgmlError(
             option("positive"),
@@ -88,12 +90,16 @@ def make_task(
             option("top"),
             ".",
         )
-    if min(top or 2, sample or 2) < 2 or 0 in (top, sample):
-        raise KgmlError("A task needs at least two labels and a sample of at least two entities.")
+    if len(only) and top:
+        raise KgmlError(
+            "Choose labels with ", option("only"), " or with ", option("top"), ", not both."
+        )
+    for what, number in ("The number of labels", top), ("The size of the sample", sample):
+        if number is not None:
+            require_integer(what, number, least=2)
     text, source = None if query is None else query_text(query), open_source(source)
     names = source.names
     given = None if labels is None else given_labels(labels, names)
-    only = [only] if isinstance(only, str) else list(only)
     choices = {"of_class": of_class, "target": target, "query": text, "labels": given}
     picks = {"only": only, "top": top, "positive": positive, "sample": sample}
     target = target and names.expand(target)
@@ -131,6 +137,7 @@ def make_task(
         tuple(others),
         origins,
         choices | picks,
+        frozenset().union(*found.values()),
     )
 
 
@@ -159,17 +166,23 @@ def given_labels(labels: Labels, names: Names) -> dict[str, Label]:
     """By entity, from a table of labels or a mapping."""
     if isinstance(labels, str | PathLike):
         return read_labels(labels, names)
+    if not hasattr(labels, "items"):
+        raise KgmlError("Give the labels by entity, as `dict(zip(entities, labels))` does.")
     if not hasattr(labels, "columns"):
         pairs = list(labels.items())
     elif {"entity", "label"} <= set(labels.columns):
         pairs = list(zip(labels["entity"], labels["label"], strict=True))
     else:
         raise KgmlError("A DataFrame of labels needs the columns `entity` and `label`.")
-    if missing := [str(e) for e, label in pairs if label is None or str(label) in ("nan", "<NA>")]:
+    if missing := [str(e) for e, label in pairs if _is_missing(label)]:
         raise KgmlError(f"These entities have no label: {some_of(missing)}. Leave them out.")
     entities = entity_iris([entity for entity, _ in pairs], names)
     spelled = labels_of((label for _, label in pairs), names)
     return one_label_each("The table of labels", entities, list(spelled), names)
+
+
+def _is_missing(label: object) -> bool:
+    return not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT")
 
 
 def _from_query(source: Source, query: str) -> tuple[LabelSets, int]:

@@ -35,5 +35,5 @@ class Classes:
         return np.fromiter(map(position.__getitem__, labels), np.int64, len(labels))
 
 
-# A new kind of target joins this as a union, and mypy then lists each use that assumes labels.
+# A new kind of target joins this as a union, and mypy then lists what reads a target's labels.
 Target: TypeAlias = Classes

@@ -1,6 +1,5 @@
 """A task: entities to learn from, each with its label."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,9 +7,12 @@ from typing import Any
 
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.messages import KgmlError, Note, some_of
-from kgml.rdf.labels import Label, labels_of
+from kgml.messages import KgmlError, Note, some_of, warn
+from kgml.rdf.labels import Label, label_sizes, labels_of
 from kgml.rdf.names import Names
+from kgml.sources.base import Source
+from kgml.sources.presence import check_present
+from kgml.tasks.entities import entity_iris
 from kgml.tasks.target import Classes, Target
 
 
@@ -27,6 +29,7 @@ class Task(Tabular):
     origins: Mapping[str, Label] = field(default_factory=dict)  # labels that "other" replaced
     # The keywords of `make_task`, by which a snapshot and a test set choose in the same way.
     choices: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    found: frozenset[Label] = frozenset()  # all labels, before some were left out or merged
 
     def __post_init__(self) -> None:
         if len(self.entities) != len(self.labels):
@@ -56,16 +59,22 @@ class Task(Tabular):
 
     @property
     def summary(self) -> str:
-        sizes = (f"{label} {size:,}" for label, size in Counter(self.labels).most_common())
         entities = counted(len(self.entities), "entity", "entities")
         labels = counted(len(self.target.labels), "label")
-        return f"A task of {entities} and {labels}: {some_of(sizes, 5)}"
+        return f"A task of {entities} and {labels}: {label_sizes(self.labels, Names())}"
 
     def _columns(self) -> dict[str, Sequence[str]]:
         return {"entity": self.entities, "label": self.labels}
 
 
-def require_task(task: Task) -> Task:
+def task_on(source: Source, task: Task) -> Task:
+    """The task as a source reads it. One that was not made by `make_task` is checked here."""
     if not isinstance(task, Task):
         raise KgmlError(f"A task is what `kgml.make_task` returns, not a {type(task).__name__}.")
-    return task
+    if task.choices:
+        return task
+    names = source.names
+    entities = tuple(entity_iris(task.entities, names))
+    warn(*check_present(source, entities))
+    predicate, of_class = (name and names.expand(name) for name in (task.predicate, task.of_class))
+    return replace(task, entities=entities, predicate=predicate, of_class=of_class)

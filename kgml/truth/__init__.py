@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from typing import assert_never
 
 import numpy as np
 
@@ -70,11 +71,9 @@ def _true_on_path(group: list[Atom], source: Source, trace: Trace, visible: Bool
     """Pairs of entity and condition, for conditions that agree in their path and in `others`."""
     tests = list(dict.fromkeys(test for condition in group for test in counted_tests(condition)))
     passes, others = passing(source, trace.nodes, tests, visible), group[0].others
-    needed = np.array([each.count if isinstance(each, AtLeast) else 0 for each in group])
+    needed, shares = zip(*map(_threshold, group), strict=True)
     counts = (
-        trace.reaches(passes)
-        if (needed == 1).all() and not others
-        else trace.counts(passes, others)
+        trace.reaches(passes) if set(needed) == {1} and not others else trace.counts(passes, others)
     )
     index = {test: i for i, test in enumerate(tests)}
     counted, voters = np.array(
@@ -82,13 +81,23 @@ def _true_on_path(group: list[Atom], source: Source, trace: Trace, visible: Bool
     ).T
     passed = counts[:, counted]
     row, column = rows_of(passed), passed.indices
-    true = passed.data >= needed[column]
-    if len(votes := np.flatnonzero(needed[column] == 0)):
-        shares = [each.share if isinstance(each, Vote) else Fraction(0) for each in group]
+    true = passed.data >= np.array(needed)[column]
+    if len(votes := np.flatnonzero(np.array(needed)[column] == 0)):
         part, whole = np.array([share.as_integer_ratio() for share in shares])[column[votes]].T
         counts.sort_indices()
         true[votes] = passed.data[votes] * whole >= counts[row[votes], voters[column[votes]]] * part
     return row[true], column[true]
+
+
+def _threshold(condition: Atom) -> tuple[int, Fraction]:
+    """How many nodes must pass or, where that is 0, what share of the voters."""
+    match condition:
+        case AtLeast(count):
+            return count, Fraction(0)
+        case Vote():
+            return 0, condition.share
+        case _:
+            assert_never(condition)
 
 
 def _require_hierarchies(conditions: Sequence[Atom], source: Source) -> None:

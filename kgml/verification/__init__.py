@@ -16,7 +16,7 @@ from kgml.models.predictors import as_tree
 from kgml.prediction import Predictions, predict
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
-from kgml.tasks.entities import Entities, select_entities
+from kgml.tasks.entities import Entities, require_one_choice, select_entities
 from kgml.verification import owl, shacl, sparql
 
 FORMATS = ("sparql", "shacl", "owl")
@@ -43,7 +43,7 @@ class Check:
     skipped: str = ""  # why it did not run
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
     """What `verify` returns. `print` gives a row for each format, and the entities that differ."""
 
@@ -55,7 +55,7 @@ class Verification:
         checked = any(check.checked for check in self.checks)
         return checked and not any(check.differences for check in self.checks)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         rows = [("format", "engine", "entities", "seconds", "result")]
         for check in (check for check in self.checks if not check.skipped):
             checked = f"{check.checked:,}" + (
@@ -103,6 +103,7 @@ def verify(
         >>> kgml.verify(model, zoo, formats=["sparql"]).agrees
         True
     """
+    require_one_choice(entities, of_class)
     model = open_model(model)
     source = with_prefixes_of(model, source)
     formats = [formats] if isinstance(formats, str) else formats

@@ -18,6 +18,6 @@ def run(args: Namespace) -> None:
             )
         )
         return
-    features = write_features(source, task, settings, args.output, numeric=args.numeric)
+    features = write_features(source, task, args.output, settings, numeric=args.numeric)
     entities = counted(len(task.entities), "entity", "entities")
     tell(f"Wrote {counted(features, 'feature')} of {entities} to {args.output}.")

@@ -16,7 +16,7 @@ def class_names(model: Learned, given: Mapping[Any, str] | None, names: Names) -
     """The labels as the model spells them, each with a full IRI."""
     if not isinstance(given, Mapping | None):
         raise KgmlError(option("names"), " maps labels to IRIs, as in {'yes': 'ex:Aunt'}.")
-    known, found = KnownLabels(model.labels), {}
+    known, found = KnownLabels(model.labels, names), {}
     steps = steps_of(*model.predictor.conditions)
     predicates = {step.predicate for step in steps if isinstance(step, Step)}
     for key, name in (given or {}).items():

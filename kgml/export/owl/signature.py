@@ -158,7 +158,7 @@ class Signature:
     def _declare(self, kind: str, key: object, term: Term) -> str:
         if (kind, key) not in self._declared:
             iri = term if is_usable(term) else f"urn:kgml:term:{quote(term, safe=':/')}"
-            label = self._names.labels.get(term)
+            label = self._names.titles.get(term)
             said = (remark(LABEL, label),) if label else ()
             self._declared[kind, key] = Declaration(kind, iri, said)
         return self._declared[kind, key].iri

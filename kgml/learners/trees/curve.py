@@ -24,7 +24,7 @@ class Point(NamedTuple):
     development: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Curve:
     """Of a tree of its own, grown on a part of the entities: never of the model."""
 
@@ -42,7 +42,7 @@ class Curve:
             " It is not the model, and may differ from it in size and accuracy."
         )
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         every = -(-len(self.points) // _SHOWN_POINTS)
         rows = [("leaves", "training", "development", "")]
         for point in sorted({*self.points[::every], self.points[-1], self.chosen}):

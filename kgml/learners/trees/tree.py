@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from kgml.learners.trees.entropy import Bits
 from kgml.learners.trees.evidence import LabelCriterion
 from kgml.learners.trees.growing import grow
 from kgml.learners.trees.splits import AnyOfSplitter, Split
-from kgml.messages import KgmlError
+from kgml.messages import KgmlError, learner_option, some_of
 from kgml.models.trees import Tree
 
 
@@ -60,7 +61,7 @@ class DecisionTree(Learner):
     min_leaf: int | None = None
     confidence: float = 0.25
     development: float = 0.25
-    class_weight: str | Mapping[str, float] | None = None
+    class_weight: str | Mapping[Any, float] | None = None
     smoothing: float = 4.0
     seed: int = 0
     penalty: float = 1.0
@@ -130,7 +131,10 @@ class DecisionTree(Learner):
         assert not isinstance(self.class_weight, str)
         given = {str(label): weight for label, weight in self.class_weight.items()}
         if unknown := sorted(set(given) - set(label_names)):
-            raise KgmlError(f"class_weight names {unknown[0]}, but the labels are {label_names}.")
+            raise KgmlError(
+                learner_option("class_weight"),
+                f" names {unknown[0]}, but the labels are {some_of(label_names, 10)}.",
+            )
         return np.array([given.get(label, 1.0) for label in label_names], float)
 
     def check(self) -> None:
@@ -147,4 +151,6 @@ class DecisionTree(Learner):
         if not isinstance(self.class_weight, Mapping):
             self.require_one_of("class_weight", None, "balanced")
         elif not all(isinstance(w, Real) and 0 < w < np.inf for w in self.class_weight.values()):
-            raise KgmlError("The option class_weight must give each label a positive number.")
+            raise KgmlError(
+                learner_option("class_weight"), " must give each label a positive number."
+            )

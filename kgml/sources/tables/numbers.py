@@ -67,7 +67,7 @@ class Marks:
     ) -> tuple[str | None, str | None]:
         """A column's decimal mark, and the first value such as 1.200 that it leaves in doubt.
 
-        Other columns may bear a mark out or put it in doubt, but never change it.
+        Other columns can confirm the mark, or make the table ambiguous, but never change it.
         """
         own, ambiguous = shown_mark(values), next(filter(_AMBIGUOUS, values), None)
         if ambiguous is None or self.chosen:

@@ -29,7 +29,7 @@ _DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also stand in num
 _SAMPLE = 100  # rows from which the layout is told
 
 
-class Row(NamedTuple):
+class Line(NamedTuple):
     line: int
     last_line: int  # a cell in quotes may hold line ends
     cells: list[str]
@@ -40,13 +40,13 @@ class Sheet:
     name: str
     text: str
     delimiter: str
-    header: Row
+    header: Line
 
     @property
     def headers(self) -> list[str]:
         return list(map(tidy_header, self.header.cells))
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Line]:
         """Those under the header, empty ones too. One with too many cells is refused."""
         width = len(self.header.cells)
         for row in rows_in(self.name, self.text, self.delimiter):
@@ -147,7 +147,7 @@ def sheet_text(path: FilePath) -> str:
     return text
 
 
-def rows_in(path: FilePath, text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+def rows_in(path: FilePath, text: str, delimiter: str, strict: bool = True) -> Iterator[Line]:
     """The rows, without spaces around cells or empty cells at the end."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -157,7 +157,7 @@ def rows_in(path: FilePath, text: str, delimiter: str, strict: bool = True) -> I
             cells = list(map(tidy, raw))
             while cells and not cells[-1]:
                 cells.pop()
-            yield Row(line, reader.line_num, cells)
+            yield Line(line, reader.line_num, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise KgmlError(
@@ -185,19 +185,19 @@ def _tidy_column(cells: Cells) -> Cells:
     return cells.mask(cells.isin(changes), cells.map(changes)) if changes else cells
 
 
-def _sample(text: str, delimiter: str) -> list[Row]:
+def _sample(text: str, delimiter: str) -> list[Line]:
     rows = (row for row in rows_in("", text[:1_000_000], delimiter, strict=False) if row.cells)
-    return list(islice(rows, _SAMPLE)) or [Row(1, 1, [""])]
+    return list(islice(rows, _SAMPLE)) or [Line(1, 1, [""])]
 
 
-def _regularity(rows: list[Row]) -> tuple[int, int]:
+def _regularity(rows: list[Line]) -> tuple[int, int]:
     """How well a delimiter parts the rows: how many have several cells, all under the header."""
     header = _header_in(rows)
     widths = [len(row.cells) for row in rows if row.line >= header.line]
     return sum(1 < width <= len(header.cells) for width in widths), len(header.cells)
 
 
-def _header_in(rows: list[Row]) -> Row:
+def _header_in(rows: list[Line]) -> Line:
     """The first row that is too full to be a title, and that no empty row parts from the table."""
     widths = Counter(len(row.cells) for row in rows)
     width = max(widths, key=lambda each: (widths[each], each))

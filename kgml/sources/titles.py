@@ -1,4 +1,4 @@
-"""The rdfs:labels by which terms are shown."""
+"""Titles: the rdfs:labels by which terms are shown."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,11 @@ from kgml.rdf.text import in_language
 from kgml.rdf.vocabulary import LABEL
 from kgml.sources.base import Source
 
+MAX_TITLES = 5000  # that one job looks up
 
-def display_labels(source: Source, iris: Sequence[str]) -> dict[str, str]:
+
+def titles_of(source: Source, iris: Sequence[str]) -> dict[str, str]:
+    """For those IRIs whose rdfs:label says more than their local name."""
     language = source.profile.language or "en"
     owner, nodes = source.follow(source.locate(iris), Step(LABEL), source.profile.language)
     found: dict[str, list[tuple[bool, str]]] = {}
