@@ -348,7 +348,7 @@ def test_testing_on_the_training_set_and_conflicting_labels_are_refused():
     with pytest.raises(kgml.KgmlError, match="holds every training entity"):
         kgml.evaluate(source, task, test=task)
     one, other = task.entities[:2]
-    with pytest.raises(kgml.KgmlError, match="These entities have two labels: .*e00000"):
+    with pytest.raises(kgml.KgmlError, match=r"These entities have two labels: .*e00000"):
         kgml.evaluate(source, Task((one, one, other), ("a", "b", "a")))
 
 

@@ -172,7 +172,7 @@ def test_a_decimal_mark_in_doubt_is_settled_by_the_option(save, content):
     for mark, value in ((".", "1.2"), (",", "1200")):
         graph = kgml.open_source(save(content), decimal=mark).graph
         assert graph.terms_of(graph.pairs(column_iri("a"))[1]) == [number(value)]
-    with pytest.raises(KgmlError, match="`decimal` is a point or a comma"):
+    with pytest.raises(KgmlError, match="is a point or a comma, not 'comma'"):
         kgml.open_source(save(content), decimal="comma")
 
 
