@@ -1,14 +1,18 @@
 from .clustering import Clustering, cluster
+from .completion import complete
+from .completion.suggestions import Completion
 from .estimators.classifier import GraphClassifier, load_model
 from .estimators.transformer import GraphFeatures
 from .evaluation import development_curve, evaluate
 from .evaluation.evaluation import Evaluation
 from .evaluation.results import Result
+from .evaluation.values import ValuesEvaluation
 from .explanation import Explanation, explain, least_certain, weightiest
 from .explanation.gains import information_gains
 from .explanation.rules import Rules, rules
 from .export.feature_table import write_features
 from .export.model import Model
+from .export.values import ValuesModel
 from .features.settings import FeatureSettings
 from .files import example
 from .learners.base import Learner
@@ -28,12 +32,16 @@ from .sources.base import Source
 from .tasks.entities import select_entities
 from .tasks.making import instances, make_task
 from .tasks.task import Task
+from .tasks.values import ValuesTask
 from .training import learn
+from .values.best import BestValues
 from .verification import Verification, verify
 
 __version__: str
 __all__ = [
+    "BestValues",
     "Clustering",
+    "Completion",
     "DecisionTree",
     "Description",
     "Evaluation",
@@ -56,8 +64,12 @@ __all__ = [
     "Source",
     "SupportVectorMachine",
     "Task",
+    "ValuesEvaluation",
+    "ValuesModel",
+    "ValuesTask",
     "Verification",
     "cluster",
+    "complete",
     "describe",
     "development_curve",
     "evaluate",

@@ -31,7 +31,8 @@ def example(name: str) -> Path:
     """The file of a small graph that ships with kgml, to try it on.
 
     Args:
-        name: "zoo", which has 26 animals, or "wordnet", the demo's piece of Princeton's WordNet.
+        name: "zoo", which has 26 animals; "books", which has gaps to fill; or "wordnet", the
+            demo's piece of Princeton's WordNet.
 
     Raises:
         KgmlError: If there is no such example.
@@ -41,7 +42,7 @@ def example(name: str) -> Path:
         >>> kgml.example("zoo").name
         'zoo.ttl'
     """
-    files = {"wordnet": "wordnet-demo.ttl.gz", "zoo": "zoo.ttl"}
+    files = {"books": "books.ttl", "wordnet": "wordnet-demo.ttl.gz", "zoo": "zoo.ttl"}
     if name not in files:
         raise KgmlError(f"There is no example {name}. The examples: {', '.join(files)}.")
     return bundled("ontologies") / files[name]

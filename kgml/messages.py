@@ -18,6 +18,7 @@ _FLAGS = {
     "hierarchies": "hierarchy",
     "k": "clusters",
     "names": "name",
+    "kind": "as",
     "of_class": "class",
     "only": "label",
     "query": "instances",

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import overload
 
 from kgml._util.arrays import Floats, Matrix
 from kgml._util.progress import stage
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
 from kgml.export.model import Model
-from kgml.export.model_file import ModelLike, open_model
+from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.predictions import to_triples
 from kgml.export.scope import entities_for
+from kgml.export.values import ValuesModel
 from kgml.messages import warn
 from kgml.models.alignment import open_for
 from kgml.rdf.labels import Label, label_sizes
@@ -20,6 +22,7 @@ from kgml.sources.base import Needs, Source
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, require_one_choice
 from kgml.truth import truth_of
+from kgml.values.best import BestValues, best_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +62,24 @@ class Predictions(Tabular):
         return {"entity": self.entities, "label": self.labels, "probability": self.confidence}
 
 
+@overload
+def predict(
+    model: Model,
+    source: SourceLike,
+    entities: Entities | None = ...,
+    *,
+    of_class: str | None = ...,
+    sample: int | None = ...,
+) -> Predictions: ...
+@overload
+def predict(
+    model: ModelLike,
+    source: SourceLike,
+    entities: Entities | None = ...,
+    *,
+    of_class: str | None = ...,
+    sample: int | None = ...,
+) -> Predictions | BestValues: ...
 def predict(
     model: ModelLike,
     source: SourceLike,
@@ -66,8 +87,8 @@ def predict(
     *,
     of_class: str | None = None,
     sample: int | None = None,
-) -> Predictions:
-    """Label entities.
+) -> Predictions | BestValues:
+    """Label entities or, with a model of values, give each the best value that it lacks.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
@@ -90,7 +111,9 @@ def predict(
         ['bird', 'mammal']
     """
     require_one_choice(entities, of_class)
-    model = open_model(model)
+    model = open_any_model(model)
+    if isinstance(model, ValuesModel):
+        return best_values(model, source, entities, of_class, sample)
     source = open_for(model, source)
     entities = entities_for(model, source, entities, of_class, sample)
     source.require(Needs(entities, model.predictor.conditions))

@@ -1,15 +1,18 @@
 """The main job: a source and a task in, a model out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
+from kgml._util.arrays import distinct
 from kgml._util.progress import stage
 from kgml.conditions.reads import iris_of
 from kgml.export.model import Model
+from kgml.export.values import ValuesModel
+from kgml.features.candidates.domain import Domains
 from kgml.features.extract import features_of
 from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings, settings_or_default
@@ -17,7 +20,7 @@ from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.rules import standalone_rules
 from kgml.messages import KgmlError, learner_option, warn
-from kgml.models.learned import Run, Setting
+from kgml.models.learned import Learned, Run, Setting
 from kgml.models.predictors import Predictor, as_tree
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
@@ -26,19 +29,40 @@ from kgml.sources.base import Source
 from kgml.sources.matching import implied_types
 from kgml.sources.titles import MAX_TITLES, titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
-from kgml.tasks.target import Target
+from kgml.tasks.target import Classes, Domain, Values
 from kgml.tasks.task import Task, task_on
+from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth import language_of
 from kgml.truth.ranges import ranges_of
+from kgml.values.lessons import Lessons
 
 
+@overload
 def learn(
     source: SourceLike,
     task: Task,
+    learner: str | Learner = ...,
+    settings: FeatureSettings | None = ...,
+    held_out: Entities = ...,
+    jobs: int = ...,
+) -> Model: ...
+@overload
+def learn(
+    source: SourceLike,
+    task: ValuesTask,
+    learner: str | Learner = ...,
+    settings: FeatureSettings | None = ...,
+    held_out: Entities = ...,
+    jobs: int = ...,
+) -> ValuesModel: ...
+def learn(
+    source: SourceLike,
+    task: Task | ValuesTask,
     learner: str | Learner = "tree",
     settings: FeatureSettings | None = None,
     held_out: Entities = (),
-) -> Model:
+    jobs: int = 1,
+) -> Model | ValuesModel:
     """Learn a model.
 
     Args:
@@ -47,6 +71,7 @@ def learn(
         learner: A name such as "tree" or "bayes", or an object such as `DecisionTree(max_depth=3)`.
         settings: Which features to offer.
         held_out: Entities whose labels are hidden from their neighbours, to be tested on later.
+        jobs: How many predicates of a task of values to learn at once; -1 is one a core.
 
     Raises:
         KgmlError: If the task has one label only, or an option is wrong.
@@ -61,6 +86,10 @@ def learn(
         >>> model.save("kinds.ttl")
     """
     learner, settings = make_learner(learner), settings_or_default(settings)
+    if isinstance(task, ValuesTask):
+        source = open_source(source)
+        refuse_for_values(held_out=entity_iris(held_out, source.names) or None)
+        return _learn_values(source, task, learner, settings, jobs)
     task = task_on(source := open_source(source), task)
     target = task.target
     learner = with_known_labels(learner, target, source.names)
@@ -89,25 +118,55 @@ def learn(
     return replace(finished_model(source, task, predictor, run), rules=rules)
 
 
+def _learn_values(
+    source: Source, task: ValuesTask, learner: Learner, settings: FeatureSettings, jobs: int
+) -> ValuesModel:
+    lessons, parts = Lessons(source, task, settings), []
+    nodes, network = lessons.nodes, lessons.network
+    scope = class_scope(source, task.of_class) if task.of_class else None
+    run = Run(
+        learner=learner.name,
+        source=source.name,
+        settings=plain_settings(asdict(settings) | learner.get_params()),
+        notes=task.notes,
+        ended=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+    domains, shown = (
+        Domains(network, source.profile.type_predicate, nodes.iris),
+        [*filter(None, [task.of_class])],
+    )
+    for ((step, predictor, common),) in lessons.fitted(network, [learner], jobs):
+        target = Values(step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step))
+        entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
+        parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
+        shown += [*target.iris, *iris_of(*predictor.conditions)]
+    names = _names_for(source, shown, task.entities)
+    return ValuesModel(tuple(replace(part, names=names) for part in parts))
+
+
 def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -> Model:
     """A predictor, with all that it takes to show and export it without the source."""
     scope = class_scope(source, task.of_class) if task.of_class else None
     shown = [*task.target.iris, *filter(None, [task.of_class]), *iris_of(*predictor.conditions)]
-    iris = list(dict.fromkeys(shown))
-    covering = source.names.covering(iris)
-    used = {covering.shorten(iri).partition(":")[0] for iri in iris}
-    prefixes = {prefix: iri for prefix, iri in sorted(covering.prefixes.items()) if prefix in used}
-    # A scheme that stands for itself lets exports tell such entities from prefixed names.
-    schemes = {e.partition(":")[0] for e in task.entities if not e.startswith(("http", "urn:"))}
-    prefixes = {scheme: f"{scheme}:" for scheme in sorted(schemes)} | prefixes
-    names = Names(prefixes, titles_of(source, iris[:MAX_TITLES]))
+    names = _names_for(source, shown, task.entities)
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
     types = implied_types(predictor.conditions) | source.column_types
     return Model(task.target, predictor, names, scope, run, ranges, types)
 
 
-def with_known_labels(learner: Learner, target: Target, names: Names) -> Learner:
+def _names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> Names:
+    iris = list(dict.fromkeys(shown))
+    covering = source.names.covering(iris)
+    used = {covering.shorten(iri).partition(":")[0] for iri in iris}
+    prefixes = {prefix: iri for prefix, iri in sorted(covering.prefixes.items()) if prefix in used}
+    # A scheme that stands for itself lets exports tell such entities from prefixed names.
+    schemes = {e.partition(":")[0] for e in entities if not e.startswith(("http", "urn:"))}
+    prefixes = {scheme: f"{scheme}:" for scheme in sorted(schemes)} | prefixes
+    return Names(prefixes, titles_of(source, iris[:MAX_TITLES]))
+
+
+def with_known_labels(learner: Learner, target: Classes, names: Names) -> Learner:
     """The learner, with the labels in its class weights spelled as the target spells them."""
     weights = learner.get_params().get("class_weight")
     if not isinstance(weights, Mapping):

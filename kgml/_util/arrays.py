@@ -1,5 +1,6 @@
 """The few array idioms that keep Python loops away from entities and triples."""
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -101,3 +102,12 @@ def only_rows(matrix: Matrix, kept: Bools) -> Matrix:
     """A matrix of the same shape, with 1 at the entries of the kept rows."""
     rows = rows_of(matrix)
     return incidence(rows[kept[rows]], matrix.indices[kept[rows]], matrix.shape)
+
+
+def ranks_within(groups: Ints, keys: NDArray[Any]) -> Ints:
+    """Each key's place in its group, from 0 for the least. Groups are sorted; ties keep order."""
+    starts, ranks = np.flatnonzero(run_starts(groups)), np.empty(len(groups), np.int64)
+    # With many keys to a group, short sorts are several times faster than one long one.
+    for start, end in pairwise([*starts.tolist(), len(groups)]):
+        ranks[start + np.argsort(keys[start:end], stable=True)] = np.arange(end - start)
+    return ranks

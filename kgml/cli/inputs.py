@@ -11,6 +11,7 @@ from kgml.sources.base import Source
 from kgml.sources.queries import query_text
 from kgml.tasks.making import make_task, require_labels
 from kgml.tasks.task import Task
+from kgml.tasks.values import ValuesTask
 
 
 def declared_prefixes(args: Namespace) -> dict[str, str]:
@@ -44,7 +45,7 @@ def settings_of(args: Namespace) -> FeatureSettings:
     return settings if args.depth is None else replace(settings, depth=args.depth)
 
 
-def source_and_task(args: Namespace) -> tuple[Source, Task]:
+def source_and_task(args: Namespace) -> tuple[Source, Task | ValuesTask]:
     require_labels(args.target, args.labels, args.instances)  # before a long wait for the source
     query = query_text(args.instances) if args.instances else None
     source = source_of(args)
@@ -58,5 +59,6 @@ def source_and_task(args: Namespace) -> tuple[Source, Task]:
         top=args.top,
         positive=args.positive,
         sample=args.sample,
+        kind=args.kind,
         unlabelled=getattr(args, "unlabelled", None),
     )

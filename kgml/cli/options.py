@@ -43,6 +43,8 @@ def add_task(parser: ArgumentParser) -> None:
         "the task", "Give --target, --labels or --instances. Prefixed names work for any IRI."
     ).add_argument
     add("--target", metavar="P", help="the predicate or column that holds the labels")
+    kinds = "one label an entity, or any number of IRIs, as --target ^P and '*' imply"
+    add("--as", dest="kind", choices=["classes", "values"], help=kinds)
     add("--class", metavar="C", dest="of_class", help="only members of this class")
     add("--labels", metavar="FILE", help="a table with the columns entity and label")
     add("--instances", metavar="QUERY", help="a SELECT of ?entity ?label: a file, name or text")

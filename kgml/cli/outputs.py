@@ -10,12 +10,16 @@ from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "unlabelled")
 _OUTPUTS = ("output", "report", "assignments")
-_PRINTING = ("query", "predict", "export")  # for which `-o -` is standard output
+_PRINTING = ("query", "predict", "complete", "export")  # for which `-o -` is standard output
 
 
 def check_outputs(args: Namespace) -> None:
     given = vars(args)
-    inputs = [*given.get("sources", ()), *filter(None, map(given.get, _INPUTS))]
+    inputs = [
+        *given.get("sources", ()),
+        *(given.get("known") or ()),
+        *filter(None, map(given.get, _INPUTS)),
+    ]
     taken: set[Path] = set()
     for name in map(given.get, _OUTPUTS):
         if name is None or (name == "-" and args.command in _PRINTING):

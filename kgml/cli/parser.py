@@ -86,12 +86,17 @@ def _evaluate(parser: ArgumentParser) -> None:
     options.add_learner(parser, several=True)
     group = parser.add_argument_group("the evaluation")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--test", metavar="FILE", help="test on a table of labels, or on a second data table")
+    add(
+        "--test", metavar="FILE", help="a table of labels, a second data table, or held-out triples"
+    )
     add("--folds", metavar="K", type=int, help="cross-validate in K folds (default: 10)")
     add = group.add_argument
     add("--seed", metavar="N", type=int, default=0, help="shuffles the folds (default: 0)")
     searched = "search these values of an option inside each fold; repeatable"
     add("--grid", metavar="NAME=V1,V2", type=options.pair, action="append", help=searched)
+    add(
+        "--known", metavar="FILE", action="append", help="more true triples, for values; repeatable"
+    )
     add("--beta", metavar="B", type=float, default=1.0, help="also give F-beta")
     add("--report", metavar="FILE", help="also write an HTML page")
     add = group.add_mutually_exclusive_group().add_argument
@@ -109,6 +114,22 @@ def _predict(parser: ArgumentParser) -> None:
     add("--least-certain", action="store_true", help="list first what is most worth labelling")
     add("--to", choices=["tsv", "csv", "turtle"], help="default: as -o ends, or else tsv")
     options.add_output(parser, "write the predictions here")
+
+
+def _complete(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--target", metavar="P", help="learn and complete this predicate; ^P its subjects, '*' all")
+    add("--model", metavar="FILE", help="a model of values that `kgml learn` saved")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--class", metavar="C", dest="of_class", help="only the members of this class")
+    add("--entities", metavar="FILE", help="a table with an entity column, or one IRI a line")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--min-precision", metavar="X", type=float, help="the least probability (default: 0.8)")
+    add("--best", metavar="K", type=options.positive, help="K an entity, however unlikely")
+    options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    options.add_features(parser)
+    options.add_learner(parser)
 
 
 def _rules(parser: ArgumentParser) -> None:
@@ -182,6 +203,11 @@ COMMANDS: dict[str, tuple[Callable[[ArgumentParser], None], str, str]] = {
         "weather.arff --target play --learner tree --learner bayes",
     ),
     "predict": (_predict, "label entities with a model", "genre.ttl bands.ttl --class dbo:Band"),
+    "complete": (
+        _complete,
+        "suggest the triples that a graph lacks",
+        "bands.ttl --target dbo:genre",
+    ),
     "rules": (_rules, "list short rules that stand alone", "genre.ttl --min-precision 0.9"),
     "export": (_export, "write a model as rules or as a picture", "genre.ttl --to owl"),
     "verify": (_verify, "check that exported rules answer as the model", "genre.ttl bands.ttl"),

@@ -15,19 +15,19 @@ from kgml.messages import LOGGER, KgmlError, Note
 
 if TYPE_CHECKING:
     from kgml.export.model import Model
+    from kgml.export.values import ValuesModel
 
 
 def coloured(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def show_model(model: "Model") -> None:
+def show_model(model: "Model | ValuesModel") -> None:
     from kgml.export.text import to_text
 
-    if sys.stdout.isatty():
-        say(to_text(model, coloured(sys.stdout), shutil.get_terminal_size().columns))
-    else:
-        say(to_text(model))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
+    parts = getattr(model, "parts", [model])
+    say("\n".join(to_text(part, coloured(sys.stdout), width) for part in parts))
 
 
 def say(text: str = "") -> None:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import assert_never
 
+from kgml.conditions.candidates import OfCandidate
+from kgml.messages import KgmlError
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.terms import Term
 
@@ -136,7 +138,8 @@ class Vote:
         return Member(self.via, self.of)
 
 
-Atom = AtLeast | Vote
+OfEntity = AtLeast | Vote
+Atom = OfEntity | OfCandidate
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,12 +153,19 @@ Condition = Atom | AnyOf
 def members_of(condition: Condition) -> tuple[Atom, ...]:
     """The conditions of which any one makes this one true."""
     match condition:
-        case AtLeast() | Vote():
+        case AtLeast() | Vote() | OfCandidate():
             return (condition,)
         case AnyOf(members):
             return members
         case _:
             assert_never(condition)
+
+
+def of_entity(atom: Atom) -> OfEntity:
+    """The condition, for code that knows of no candidate value."""
+    if isinstance(atom, OfCandidate):
+        raise KgmlError("A condition on a candidate value can't be asked of an entity alone.")
+    return atom
 
 
 def counted_tests(atom: Atom) -> tuple[Test, ...]:
@@ -165,6 +175,8 @@ def counted_tests(atom: Atom) -> tuple[Test, ...]:
             return (atom.test,)
         case Vote():
             return atom.in_favour, atom.voter
+        case OfCandidate():
+            return (Resource(),)
         case _:
             assert_never(atom)
 

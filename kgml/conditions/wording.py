@@ -23,6 +23,7 @@ from kgml.conditions import (
     Words,
     members_of,
 )
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Path, Step
@@ -107,6 +108,8 @@ def _sentence(atom: Atom, names: Names) -> _Sentence:
             return _at_least(atom, names)
         case Vote():
             return _Sentence(_vote(atom, names))
+        case OfCandidate():
+            return _Sentence(_of_candidate(atom, names))
         case _:
             assert_never(atom)
 
@@ -124,6 +127,27 @@ def _vote(vote: Vote, names: Names, how_many: str = "") -> Phrase:
         case _:
             voters = _phrase("its ", "other " * vote.others, _path(vote.path, names), " that")
     return _phrase(claim, f" for {how_many or _share(vote.share)} of ", voters, " have one")
+
+
+def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
+    """Such as `dbo:bandMember/dbo:genre leads to it in at least 2 ways`."""
+    path, least = _path(condition.path, names), condition.least
+    many = "some" if least == 1 else f"at least {int(least):,}"
+    match condition.measure:
+        case Measure.WAYS:
+            return _phrase(path, " leads to it", f" in {many} ways" * (least > 1))
+        case Measure.CHANCE:
+            share = "all" if least == 1 else f"at least {float(100 * least):g}% of"
+            return _phrase(f"{share} walks along ", path, " end at it")
+        case Measure.VALUE_LINKS if condition.path[0].inverse:
+            forwards = _path((condition.path[0].reversed,), names)
+            return _phrase("it is the ", forwards, f" of {'something' if least == 1 else many}")
+        case Measure.VALUE_LINKS:
+            return _phrase(f"it has {many} ", path)
+        case Measure.ENTITY_LINKS:
+            return _phrase(f"the entity already has {many} ", path)
+        case _:
+            assert_never(condition.measure)
 
 
 def _share(share: Fraction) -> str:

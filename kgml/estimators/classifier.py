@@ -15,7 +15,8 @@ from kgml._util.checks import one_column
 from kgml.estimators.base import OnGraph, labels_for
 from kgml.explanation import Explanation, explain
 from kgml.export.model import Exports, Model
-from kgml.export.model_file import ModelLike, open_model
+from kgml.export.model_file import ModelLike, open_any_model
+from kgml.export.values import ValuesModel
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
@@ -183,8 +184,12 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         return predict(self._exported(), self._aligned(), one_column(X, "entities"))
 
 
-def load_model(path: ModelLike, source: "SourceLike | None" = None) -> GraphClassifier:
+def load_model(
+    path: ModelLike, source: "SourceLike | None" = None
+) -> GraphClassifier | ValuesModel:
     """A saved model as a fitted classifier, with the options that it was learned with.
+
+    A model of values comes back as `learn` returned it.
 
     Args:
         path: The file of a saved model, or a `Model`.
@@ -202,7 +207,9 @@ def load_model(path: ModelLike, source: "SourceLike | None" = None) -> GraphClas
         >>> kgml.load_model("kinds.ttl", zoo).predict(["zoo:heron"]).tolist()
         ['bird']
     """
-    model = open_model(path)
+    model = open_any_model(path)
+    if isinstance(model, ValuesModel):
+        return model
     classifier = GraphClassifier(source, target=model.target.predicate, of_class=model.of_class)
     opened = classifier._hold(model, np.array(model.labels, object))._own_source()
     settings = recorded_settings(model, opened.names if opened else Names())

@@ -10,7 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kgml.estimators.base import OnGraph, labels_for, present_entities
-from kgml.features.feature_set import Values, choose_features, require_room
+from kgml.features.feature_set import FeatureValues, choose_features, require_room
 from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.matching import align
@@ -82,7 +82,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         opened = open_source(source, column_types=self.column_types_)
         return align(opened, self.features_.quantities + self.features_.conditions)
 
-    def _fit(self, X: Any, y: Any) -> Values:
+    def _fit(self, X: Any, y: Any) -> FeatureValues:
         source = self._open()
         entities = present_entities(X, source)
         several = np.ndim(y) == 2 and np.shape(y)[1] > 1
@@ -94,7 +94,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         self.column_types_ = source.column_types
         return values
 
-    def _output(self, values: Values, X: Any) -> Any:
+    def _output(self, values: FeatureValues, X: Any) -> Any:
         matrix, asked = values.matrix(), getattr(self, "_sklearn_output_config", {})
         container = asked.get("transform", get_config()["transform_output"])
         if container == "default":

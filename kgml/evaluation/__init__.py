@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 from math import inf
 from numbers import Integral
+from typing import cast
 
 import numpy as np
 
 from kgml._util.checks import require_jobs, require_seed
 from kgml._util.progress import stage
-from kgml.evaluation.candidates import Candidate, Grid, Learners, candidates_of
+from kgml.evaluation.candidates import Candidate, Grid, Learners, candidates_of, named_learners
 from kgml.evaluation.cross_validation import CrossValidation
 from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.folds import Fold
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
+from kgml.evaluation.values import ValuesEvaluation, evaluate_values
 from kgml.export.outline import label_name
 from kgml.features.extract import Extraction
 from kgml.features.leaks.suspects import suspected_leaks
-from kgml.features.settings import FeatureSettings
+from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
 from kgml.learners.trees.curve import Curve, overfitting_curve
@@ -29,36 +31,41 @@ from kgml.sources.base import Needs
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
 from kgml.tasks.task import Task, task_on
+from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.training import with_known_labels
 
 
 def evaluate(
     source: SourceLike,
-    task: Task,
+    task: Task | ValuesTask,
     learners: Learners = "tree",
     settings: FeatureSettings | None = None,
-    test: "Task | Labels | None" = None,
+    test: "Task | Labels | SourceLike | None" = None,
     folds: int = 10,
     seed: int = 0,
     grid: Grid | None = None,
     beta: float = 1.0,
     jobs: int = 1,
-) -> Evaluation:
+    known: "SourceLike | None" = None,
+) -> Evaluation | ValuesEvaluation:
     """Score learners, and the majority class, on `test` or else by stratified cross-validation.
 
-    The labels of the entities under test are hidden from their neighbours.
+    The labels of the entities under test are hidden from their neighbours. Values are ranked
+    instead, beside the most common one, with all held-out triples hidden.
 
     Args:
         source: What `open_source` takes or returns.
         task: The entities and their labels.
         learners: Names or learners, or a mapping that names them.
         settings: Which features to offer.
-        test: A second task, labels as `make_task` takes them, or a second data table.
-        folds: How many, if there is no `test`.
+        test: A second task, labels as `make_task` takes them, or a second data table. For
+            values, the held-out triples, as `open_source` takes them.
+        folds: How many, if there is no `test`. For values, one such share of the triples is tested.
         seed: Shuffles the folds.
         grid: Values to try for the learners' options. Inner folds choose among them.
         beta: How much more recall counts than precision, in F-beta.
         jobs: How many processes to use; -1 is one a core.
+        known: For values, more true triples, which are not to count as wrong answers.
 
     Raises:
         KgmlError: If an option is wrong, or the entities are too few for the folds.
@@ -72,6 +79,19 @@ def evaluate(
     """
     compared = candidates_of(learners, grid or {})
     _check(seed, beta, jobs)
+    if isinstance(task, ValuesTask):
+        refuse_for_values(grid=grid or None, beta=None if beta == 1 else beta)
+        named = {
+            name: each for name, each in named_learners(learners).items() if name != "majority"
+        }
+        triples = cast("SourceLike | None", test)  # `open_source` refuses anything else
+        settings = settings_or_default(settings)
+        return evaluate_values(
+            open_source(source), task, named, settings, triples, known, folds, seed, jobs
+        )
+    if known is not None:
+        raise KgmlError(option("known"), " goes only with ", option("kind", "values"), ".")
+    test = cast("Task | Labels | None", test)
     task, given = task_on(source := open_source(source), task), test is not None
     source, tested = (source, task) if test is None else held_out_task(source, task, test)
     tested = tested.without(())

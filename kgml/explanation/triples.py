@@ -30,6 +30,7 @@ from kgml.conditions import (
     Vote,
     Words,
     counted_tests,
+    of_entity,
     step_of,
 )
 from kgml.rdf.graph import Graph, Triple
@@ -56,7 +57,7 @@ def supporting_triples(
     are missing. For a vote, they are those of the voters in favour.
     """
     graph, path, tracer = source.graph, condition.path, Tracer(source, entities, language)
-    match condition:
+    match condition := of_entity(condition):
         case AtLeast(count):
             wanted = min(count, MAX_NODES)
         case Vote():

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgml._util.progress import track
 from kgml._util.spreadsheet import table_lines, table_text
-from kgml.features.feature_set import FeatureSet, Values, choose_features, require_room
+from kgml.features.feature_set import FeatureSet, FeatureValues, choose_features, require_room
 from kgml.features.settings import FeatureSettings
 from kgml.files import FilePath, writing
 from kgml.messages import KgmlError
@@ -72,7 +72,7 @@ def write_features(
     return len(features.headers)
 
 
-def _sheet_rows(task: Task, values: Values, delimiter: str) -> Iterator[str]:
+def _sheet_rows(task: Task, values: FeatureValues, delimiter: str) -> Iterator[str]:
     cells = _dense_rows(values, delimiter, "")
     entities, labels = (table_lines(zip(each), delimiter) for each in (task.entities, task.labels))
     for entity, row, label in zip(entities, cells, labels, strict=True):
@@ -87,7 +87,7 @@ def _arff_head(task: Task, features: FeatureSet) -> str:
     return f"@relation kgml\n\n{declared}\n@data\n"
 
 
-def _arff_rows(task: Task, values: Values) -> Iterator[str]:
+def _arff_rows(task: Task, values: FeatureValues) -> Iterator[str]:
     """Each entity is named in a comment, since Weka's learners refuse a string attribute."""
     sparse = len(task.entities) * values.truth.shape[1] > _DENSE_ARFF
     rows = _sparse_rows(values) if sparse else _dense_rows(values, ",", "?")
@@ -95,7 +95,7 @@ def _arff_rows(task: Task, values: Values) -> Iterator[str]:
         yield f"% {entity.translate(_ARFF_ESCAPES)}\n{row}{_quoted(label)}{'}' * sparse}\n"
 
 
-def _dense_rows(values: Values, delimiter: str, missing: str) -> Iterator[str]:
+def _dense_rows(values: FeatureValues, delimiter: str, missing: str) -> Iterator[str]:
     """Each row up to its label."""
     truth = values.truth
     zeros = np.frombuffer(f"0{delimiter}".encode() * truth.shape[1], np.uint8)
@@ -106,7 +106,7 @@ def _dense_rows(values: Values, delimiter: str, missing: str) -> Iterator[str]:
         yield "".join(spelled) + flags.tobytes().decode()
 
 
-def _sparse_rows(values: Values) -> Iterator[str]:
+def _sparse_rows(values: FeatureValues) -> Iterator[str]:
     truth, start = values.truth.sorted_indices(), values.numbers.shape[1]
     end = start + truth.shape[1]
     ones = [f"{column} 1," for column in range(start, end)]

@@ -20,10 +20,12 @@ from kgml.conditions import (
     Vote,
     Words,
 )
+from kgml.conditions.candidates import OfCandidate
 from kgml.messages import KgmlError
-from kgml.models.learned import Learned
+from kgml.models.learned import Learned, LearnedValues
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.trees import Forest, Tree
+from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Path, Step
 from kgml.rdf.terms import is_absolute_iri, local_name
@@ -66,6 +68,20 @@ def checksum(model: Learned) -> str:
     # A label's text is enough where it tells whether the label is an IRI.
     labels = [x if x.is_iri == is_absolute_iri(x) else [x, x.is_iri] for x in model.labels]
     return sha256(json.dumps([labels, _condition(model.scope), content]).encode()).hexdigest()
+
+
+def values_checksum(model: LearnedValues) -> str:
+    parts = []
+    for part in model.parts:
+        target = values_of(part)
+        domain = [list(map(_condition, conditions)) for conditions in target.domain]
+        parts.append([checksum(part), _path((target.step,)), target.common, domain])
+    return sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def part_prefix(index: int) -> str:
+    """What the names of a part's nodes begin with, in a model of values."""
+    return f"part{index}-"
 
 
 def namespace(digest: str) -> str:
@@ -113,6 +129,8 @@ def _condition(condition: Condition | None) -> object:
                 others=others or None,
                 language=language,
             )
+        case OfCandidate(measure, path, least):
+            return _record("OfCandidate", measure=measure.value, path=_path(path), least=str(least))
         case AnyOf(members):
             return _record("AnyOf", members=list(map(_condition, members)))
         case _:

@@ -2,6 +2,7 @@
 confidence, is there for readers and their queries, and is not read back."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import assert_never
 
 from kgml import __version__
@@ -21,14 +22,24 @@ from kgml.conditions import (
     Vote,
     Words,
 )
+from kgml.conditions.candidates import OfCandidate
 from kgml.conditions.wording import describe
-from kgml.export.identity import FORMAT_VERSION, checksum, label_names, namespace, node_name
+from kgml.export.identity import (
+    FORMAT_VERSION,
+    checksum,
+    label_names,
+    namespace,
+    node_name,
+    part_prefix,
+    values_checksum,
+)
 from kgml.export.turtle import Document, blank, collection, decimal, each, lines
 from kgml.messages import Note
-from kgml.models.learned import Learned, Run, Setting
+from kgml.models.learned import Learned, LearnedValues, Run, Setting
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.rules import StandaloneRule, describe_premises
 from kgml.models.trees import Forest, Tree
+from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import AnyStep, Path, Step
@@ -37,16 +48,23 @@ from kgml.rdf.vocabulary import OWL
 
 
 def to_turtle(model: Learned) -> str:
-    return _Writer(model).text()
+    return _Writer(model, checksum(model)).text()
+
+
+def values_to_turtle(model: LearnedValues) -> str:
+    return _Writer(model.parts[0], values_checksum(model), model.parts).text()
 
 
 class _Writer(Document):
-    def __init__(self, model: Learned) -> None:
-        digest = checksum(model)
+    def __init__(self, model: Learned, digest: str, parts: Sequence[Learned] = ()) -> None:
+        """A model of values has `parts`, and `model` is the first of them."""
         super().__init__(model, namespace(digest), "mls", "prov", "sh")
         predictor, self._model = model.predictor, model
         self._labels = [f":{name}" for name in label_names(model)]
-        tested = dict.fromkeys([*predictor.conditions, *([model.scope] if model.scope else [])])
+        atoms = [atom for part in parts or [model] for atom in part.predictor.conditions]
+        atoms += (atom for part in parts for atom in chain(*values_of(part).domain))
+        tested = dict.fromkeys([*atoms, *([model.scope] if model.scope else [])])
+        part_names = [f":part{i}" for i in range(len(parts))]
         self._conditions = {condition: f":test{i}" for i, condition in enumerate(tested)}
         self._facts: dict[AtLeast, str] = {}
         self._paths: dict[Path, str] = {}
@@ -58,16 +76,19 @@ class _Writer(Document):
             f'kgml:checksum "{digest}"',
             each("kgml:label", self._labels),
             f"kgml:scope {self._conditions[model.scope]}" if model.scope else "",
-            "kgml:predictor :predictor",
+            f"kgml:parts {collection(part_names)}" if parts else "kgml:predictor :predictor",
             "kgml:names :names",
             "prov:wasGeneratedBy :run",
         )
         for index, (name, label) in enumerate(zip(self._labels, model.labels, strict=True)):
             value = self.term(label.term)
             self.say(name, f"a kgml:Label ; kgml:index {index} ; kgml:value {value}")
-        self._run(model.run, model.target.predicate)
+        self._run(model.run, None if parts else model.target.predicate)
         self.heading("How it predicts")
-        self._predictor(predictor)
+        for index, part in enumerate(parts):
+            self._part(part, part_names[index], f":{part_prefix(index)}")
+        if not parts:
+            self._predictor(predictor, ":")
         if model.rules is not None:
             self._rules(model.rules)
         self.heading("Conditions, and the paths that they follow")
@@ -82,17 +103,31 @@ class _Writer(Document):
         self._column_types()
         self._names()  # last and never empty, so that a file that is cut anywhere lacks something
 
-    def _predictor(self, predictor: Predictor) -> None:
+    def _part(self, part: Learned, name: str, prefix: str) -> None:
+        target = values_of(part)
+        signs, bars = (collection(map(self._conditions.__getitem__, own)) for own in target.domain)
+        self.say(
+            name,
+            f"a kgml:Part ; kgml:predicate {self.term(target.predicate)}",
+            "kgml:inverse true" * target.step.inverse,
+            f"kgml:support {part.run.entities}",
+            f"kgml:common {collection(map(self.term, target.common))}",
+            f"kgml:signs {signs} ; kgml:bars {bars}",
+            f"kgml:predictor {prefix}predictor",
+        )
+        self._predictor(part.predictor, prefix)
+
+    def _predictor(self, predictor: Predictor, prefix: str) -> None:
         match predictor:
             case Tree():
-                self._tree(predictor, ":predictor", ":")
+                self._tree(predictor, f"{prefix}predictor", prefix)
             case Forest():
-                trees = [f":tree{i}" for i in range(len(predictor.trees))]
-                self.say(":predictor", "a kgml:Forest", f"kgml:trees {collection(trees)}")
+                trees = [f"{prefix}tree{i}" for i in range(len(predictor.trees))]
+                self.say(f"{prefix}predictor", "a kgml:Forest", f"kgml:trees {collection(trees)}")
                 for name, tree in zip(trees, predictor.trees, strict=True):
                     self._tree(tree, name, f"{name}-")
             case WeightedSum():
-                self._weighted_sum(predictor)
+                self._weighted_sum(predictor, prefix)
             case Opaque():
                 pass  # `checksum` has refused it
             case _:
@@ -169,7 +204,7 @@ class _Writer(Document):
         match condition:
             case None:
                 return ""
-            case AtLeast() | Vote():
+            case AtLeast() | Vote() | OfCandidate():
                 return f" ; kgml:when {self._conditions[condition]}"
             case AnyOf(members):
                 return f" ; kgml:whenAny {collection(map(self._conditions.__getitem__, members))}"
@@ -195,13 +230,13 @@ class _Writer(Document):
                 f"kgml:support {rule.support} ; kgml:correct {rule.correct}",
             )
 
-    def _weighted_sum(self, predictor: WeightedSum) -> None:
+    def _weighted_sum(self, predictor: WeightedSum, prefix: str) -> None:
         def weights(row: list[float]) -> str:
             # Seven places are enough to find the same multiple of WEIGHT_UNIT again.
             return self._by_label([f"{weight:.7f}" if weight else "" for weight in row])
 
         self.say(
-            ":predictor",
+            f"{prefix}predictor",
             "a kgml:WeightedSum",
             f"kgml:size {len(predictor.conditions)}",
             f"kgml:temperature {decimal(predictor.temperature)}",
@@ -210,9 +245,10 @@ class _Writer(Document):
         rows = zip(predictor.conditions, predictor.weights.tolist(), strict=True)
         for index, (condition, row) in enumerate(rows):
             self.say(
-                f":addend{index}",
+                f"{prefix}addend{index}",
                 f"a kgml:Addend ; kgml:index {index} ; kgml:when {self._conditions[condition]}",
                 f"kgml:weights {weights(row)}",
+                f"kgml:addendOf {prefix}predictor" * (prefix != ":"),
             )
 
     def _by_label(self, numbers: Iterable[str]) -> str:
@@ -227,9 +263,16 @@ class _Writer(Document):
                 kind, *details = self._test(condition.in_favour)
                 ratio = f'"{share.numerator}/{share.denominator}"^^{self.spell(OWL + "rational")}'
                 details += [f"kgml:share {ratio}", _language(language)]
+            case OfCandidate(measure, _, least):
+                ratio = f'"{least.numerator}/{least.denominator}"^^{self.spell(OWL + "rational")}'
+                kind, details = (
+                    "OfCandidate",
+                    [f'kgml:measure "{measure.value}" ; kgml:least {ratio}'],
+                )
             case _:
                 assert_never(condition)
-        details.append("kgml:others true" if condition.others else "")
+        if not isinstance(condition, OfCandidate) and condition.others:
+            details.append("kgml:others true")
         self.say(
             name,
             f"a kgml:{kind} ; rdfs:label {quoted(describe(condition, self._model.names))}",

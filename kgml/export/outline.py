@@ -10,7 +10,7 @@ from typing import NamedTuple, assert_never
 from kgml._util.text import counted, fill, visible, wrap
 from kgml.conditions import Condition
 from kgml.conditions.reads import iris_of
-from kgml.conditions.wording import Phrase, Span, clauses, spelled
+from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelled
 from kgml.models.evidence import NO_REASONS, Evidence, evidence_for_labels
 from kgml.models.learned import Learned
 from kgml.models.predictors import Opaque
@@ -19,6 +19,7 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import COLUMN
+from kgml.tasks.target import Values
 
 DEEPEST = 10  # levels; what lies below goes on as a part of its own
 _HANG = "   "
@@ -69,7 +70,9 @@ def title(model: Learned) -> str:
             kind += f" over {counted(len(predictor.conditions), 'condition')}"
         case _:
             assert_never(predictor)
-    if model.target.predicate:
+    if isinstance(model.target, Values):
+        kind += f" for the values of {describe_path((model.target.step,), model.names)}"
+    elif model.target.predicate:
         kind += f" for {model.names.show(model.target.predicate)}"
     if run.entities:
         kind += f", learned from {counted(run.entities, 'entity', 'entities')}"
@@ -121,6 +124,10 @@ def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> l
 def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
     """A node's label, its probability, and the training entities that reached it."""
     label, counts = tree.label_at(node), tree.nodes[node].counts
+    if isinstance(model.target, Values):  # nearly every candidate is false, so that is no news
+        chance = tree.node_probabilities[node, 1]
+        shown = f"{chance:.{0 if chance >= 0.1 else 1 if chance >= 0.001 else 3}%}"
+        return Verdict(1, model.labels[1], shown, f"{counts[1]:,} of {sum(counts):,}", "")
     others = sorted((-count, i) for i, count in enumerate(counts) if count and i != label)
     told, runner_up = f"{counts[label]:,} of {sum(counts):,}", ""
     if others and len(counts) > 2:

@@ -22,6 +22,7 @@ from kgml.conditions import (
     Vote,
     Words,
     members_of,
+    of_entity,
 )
 from kgml.conditions.reads import iris_of, reads_of
 from kgml.conditions.wording import describe
@@ -127,7 +128,7 @@ class _Shapes(Document):
         return "sh:target " + blank("a sh:SPARQLTarget", f"sh:select {quoted(query)}")
 
     def _core(self, condition: Atom) -> str | None:
-        if isinstance(condition, Vote):
+        if isinstance(condition := of_entity(condition), Vote):
             return None  # core SHACL can't compare two counts
         steps = [step for step in condition.path if isinstance(step, Step)]
         upwards = (step.predicate for read in reads_of(condition) for step in read.hierarchy)
@@ -195,7 +196,7 @@ def _blind(condition: Atom) -> Atom:
         step if isinstance(step, Step) else replace(step, excluded=step.excluded + _INFERRED)
         for step in condition.path
     )
-    return replace(condition, path=tuple(path))
+    return replace(of_entity(condition), path=tuple(path))
 
 
 def _shape(constraints: str) -> str:

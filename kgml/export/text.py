@@ -1,8 +1,8 @@
 """A model in plain words."""
 
-from kgml._util.text import columns, painted, width
-from kgml.conditions import Condition
-from kgml.conditions.wording import clauses
+from kgml._util.text import columns, counted, fill, painted, visible, width
+from kgml.conditions import AtLeast, Condition, Is
+from kgml.conditions.wording import clauses, describe, describe_path
 from kgml.export.outline import (
     Line,
     evidence,
@@ -13,13 +13,16 @@ from kgml.export.outline import (
     title,
     wrapped,
 )
+from kgml.messages import some_of
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.models.predictors import as_tree
 from kgml.models.trees import Tree
+from kgml.tasks.target import Values
 
 BOLD, DIM = "1", "2"
 _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
 _EVIDENCE = 5  # conditions shown for each label
+_TRAITS = 6  # that are named, of those that tell whom a predicate applies to
 _MIN_ROOM = 30
 
 
@@ -40,10 +43,36 @@ def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 
                 head, *rest = wrapped(said, room, whole_words=True)
                 lines += [f"{weight:+8.3f}  {head}", *(" " * 10 + more for more in rest)]
                 shown.append(condition)
+    if isinstance(model.target, Values):
+        lines += ["", *_candidates(model, model.target, line_width)]
     if prefixes := prefixes_used(model, shown):
         rows = [(f"{prefix}:", namespace) for prefix, namespace in prefixes.items()]
         lines += ["", *(painted(line, DIM, colour) for line in columns(rows, "<<"))]
     return "\n".join([painted(title(model), BOLD, colour), *lines, ""])
+
+
+def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
+    """What "it" is in the conditions, and whom they are for."""
+    common = f", or one of {counted(len(target.common), 'common value')}" * bool(target.common)
+    text = f'"It" is a candidate: a node that a tested path leads to{common}.'
+
+    def listed(traits: tuple[AtLeast, ...]) -> str:
+        names = model.names
+        words = (
+            names.show(t.test.value) if isinstance(t.test, Is) else describe_path(t.path, names)
+            for t in traits
+        )
+        return some_of(words, _TRAITS)
+
+    signs, bars = map(listed, target.domain)
+    if model.scope:
+        text += f" The model is for an entity that {describe(model.scope, model.names)}."
+    else:
+        text += " The model is for an entity that has a value already"
+        text += f", or any of the links or classes {signs}" * bool(signs)
+        text += f" and none of {bars}" * bool(bars)
+        text += "." * (not text.endswith("..."))
+    return fill(visible(text).split(" "), line_width)
 
 
 def _tree(model: Learned, tree: Tree, colour: bool, line_width: int) -> list[str]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import Floats, Matrix, as_input, only_rows, rows_of
 from kgml._util.text import tidy_header
-from kgml.conditions import Anything, AtLeast, Atom, Having, Range, Resource, Vote
+from kgml.conditions import Anything, AtLeast, Atom, Having, Range, Resource
 from kgml.conditions.qualifiers import qualified, unqualified
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe, describe_count, describe_path, describe_qualifier
@@ -43,12 +43,12 @@ class FeatureSet:
     conditions: tuple[Atom, ...]
     headers: tuple[str, ...]  # readable, and all different
 
-    def values(self, source: Source, entities: Sequence[str]) -> "Values":
+    def values(self, source: Source, entities: Sequence[str]) -> "FeatureValues":
         numbers = _numbers(self.quantities, source, entities)
-        return Values(numbers, truth_of(self.conditions, source, entities))
+        return FeatureValues(numbers, truth_of(self.conditions, source, entities))
 
 
-class Values(NamedTuple):
+class FeatureValues(NamedTuple):
     numbers: Floats  # entities by quantities, with NaN for no value and dates in years
     truth: Matrix  # entities by conditions
 
@@ -63,7 +63,7 @@ def choose_features(
     target: str | None,
     settings: FeatureSettings | None,
     numeric: bool,
-) -> tuple[FeatureSet, Values]:
+) -> tuple[FeatureSet, FeatureValues]:
     """The columns that tell these entities apart, and their values for them."""
     table = extract_features(source, entities, labels, target, settings).table()
     conditions = list(dict.fromkeys(map(table.columns.condition, table.binned())))
@@ -86,7 +86,7 @@ def choose_features(
         tuple(conditions),
         _unique([*headers.values(), *(describe(condition, names) for condition in conditions)]),
     )
-    return feature_set, Values(numbers[:, list(headers)], table.truth(conditions))
+    return feature_set, FeatureValues(numbers[:, list(headers)], table.truth(conditions))
 
 
 def require_room(entities: int, columns: int, advice: str) -> None:
@@ -99,7 +99,7 @@ def require_room(entities: int, columns: int, advice: str) -> None:
 
 def _quantity(condition: Atom) -> AtLeast | None:
     """The condition without its threshold, if it has one. A vote stays yes or no."""
-    if isinstance(condition, Vote):
+    if not isinstance(condition, AtLeast):
         return None
     plain, qualifier = unqualified(condition)
     if isinstance(plain.test, Range):
@@ -108,7 +108,7 @@ def _quantity(condition: Atom) -> AtLeast | None:
 
 
 def _key(condition: Atom) -> tuple[object, object]:
-    if isinstance(condition, Vote):
+    if not isinstance(condition, AtLeast):
         return condition.path, condition
     return condition.path, Resource() if isinstance(condition.test, Anything) else condition.test
 

@@ -40,9 +40,11 @@ from kgml.conditions import (
     Vote,
     Words,
 )
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.conditions.qualifiers import qualified, unqualified
 from kgml.conditions.reads import reads_of
 from kgml.features.frontier import Paths
+from kgml.features.rungs import RUNGS
 from kgml.features.thresholds import date_between, number_between
 from kgml.rdf.literals import DATE
 from kgml.rdf.paths import Path, Step
@@ -61,8 +63,9 @@ class Kind(IntEnum):
     WORD = 4  # 1 if its text has one word
     VOTE = 5  # the share of its neighbours that have one value or class
     LABEL_VOTE = 6  # the share of its neighbours or siblings that have one label
-    GREATEST = 7  # its greatest number or date
-    LEAST = 8  # its least, negated
+    CANDIDATE = 7  # of an entity and a candidate value, how many rungs a measure reaches
+    GREATEST = 8  # its greatest number or date
+    LEAST = 9  # its least, negated
 
 
 class Cut(NamedTuple):
@@ -180,7 +183,8 @@ class Columns:
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
-        self.is_vote: Bools = np.isin(self.kind, [Kind.VOTE, Kind.LABEL_VOTE])
+        # A candidate's measure is a vote of the ways to it, and is cut and binned like one.
+        self.is_vote: Bools = np.isin(self.kind, [Kind.VOTE, Kind.LABEL_VOTE, Kind.CANDIDATE])
         self.is_pair: Bools = by_column(lambda block: bool(block.qualifiers)) > 0
         shifted = (b.cell_column + start for b, start in zip(blocks, self._starts, strict=False))
         self.cell_column: Ints = np.concatenate([NONE, *shifted])
@@ -228,6 +232,9 @@ class Columns:
                     block.kind == Kind.LABEL_VOTE,
                     block.language,
                 )
+            case Kind.CANDIDATE:
+                measure, steps = Measure(argument), tuple(s for s in path if isinstance(s, Step))
+                return OfCandidate(measure, steps, RUNGS[measure][int(cut.threshold) - 1])
             case Kind.LINKS if cut.threshold > 1:
                 return AtLeast(int(cut.threshold), path, Resource())
             case Kind.VALUE:
@@ -242,7 +249,7 @@ class Columns:
     def cut_of(self, condition: Atom) -> Cut:
         """The reverse of `condition`."""
         plain, qualifier = (
-            (condition, None) if isinstance(condition, Vote) else unqualified(condition)
+            unqualified(condition) if isinstance(condition, AtLeast) else (condition, None)
         )
         kinds, path, argument, threshold = _address(plain)
         for block, start in zip(self._blocks, self._starts.tolist(), strict=False):
@@ -335,6 +342,9 @@ class Table:
 
 def _address(condition: Atom) -> tuple[list[Kind], Path, str, float]:
     """The kinds of block that may hold a condition, its column's path and argument, and its cut."""
+    if isinstance(condition, OfCandidate):
+        rung = RUNGS[condition.measure].index(condition.least) + 1.0
+        return [Kind.CANDIDATE], condition.path, condition.measure.value, rung
     read = next(reads_of(condition))
     if isinstance(condition, Vote):
         kind = Kind.LABEL_VOTE if condition.others else Kind.VOTE

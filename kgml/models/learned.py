@@ -6,7 +6,7 @@ from typing import Protocol
 
 from kgml.conditions import AtLeast
 from kgml.conditions.reads import reads_of
-from kgml.messages import KgmlError, Note
+from kgml.messages import KgmlError, Note, command
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Tree
@@ -70,6 +70,23 @@ class Learned:
         )
 
 
+@dataclass(frozen=True, repr=False)
+class LearnedValues:
+    """A model for each predicate and direction. They share their names, scope and run."""
+
+    parts: tuple[Learned, ...]
+
+
+def not_for_values() -> KgmlError:
+    return KgmlError(
+        "This can't yet be done with a model of values. It can be printed and saved, and serves ",
+        command("predict"),
+        " and ",
+        command("complete"),
+        ".",
+    )
+
+
 class Estimator(Protocol):
     """An estimator, such as `kgml.GraphClassifier`."""
 
@@ -80,6 +97,8 @@ class Estimator(Protocol):
 def learned(model: Learned | Estimator) -> Learned:
     """The model itself, or the one in a fitted estimator."""
     found = getattr(model, "model_", model)
+    if isinstance(found, LearnedValues):
+        raise not_for_values()
     if not isinstance(found, Learned):
         raise KgmlError(
             f"This {type(model).__name__} is no model. Give what `kgml.learn` or `kgml.load_model`"

@@ -18,6 +18,7 @@ from kgml.conditions import (
     Vote,
     members_of,
 )
+from kgml.conditions.candidates import OfCandidate
 from kgml.conditions.qualifiers import qualified, unqualified
 from kgml.conditions.wording import describe, describe_premise
 from kgml.models.trees import Premise, Rule
@@ -84,6 +85,8 @@ def describe_premises(premises: Sequence[Premise], names: Names) -> list[str]:
 
 def _question(condition: Condition) -> tuple[Condition, float]:
     """The condition without its threshold, and a number that rises as fewer entities pass."""
+    if isinstance(condition, OfCandidate):
+        return replace(condition, least=Fraction(1)), float(condition.least)
     if isinstance(condition, Vote):
         return replace(condition, share=Fraction(1)), float(condition.share)
     if not isinstance(condition, AtLeast):

@@ -13,6 +13,10 @@ class Step:
     def may_take(self, predicate: str) -> bool:
         return predicate == self.predicate
 
+    @property
+    def reversed(self) -> "Step":
+        return Step(self.predicate, not self.inverse)
+
 
 @dataclass(frozen=True, slots=True)
 class AnyStep:

@@ -64,6 +64,7 @@ def model_report(
     settings = settings or recorded_settings(model, source.names)
     folds = min(10, len(task.entities))
     evaluation = evaluate(source, task, learner, settings, folds=folds, jobs=jobs)
+    assert isinstance(evaluation, Evaluation)
     curve = _curve(source, task, named_learners(learner), settings)
     return page(source, task, {model.run.learner: model}, evaluation, curve, for_shell)
 

@@ -17,6 +17,7 @@ from kgml.conditions import (
     Under,
     Vote,
     Words,
+    of_entity,
     step_of,
 )
 from kgml.rdf.literals import DATE, NUMBER
@@ -42,7 +43,7 @@ class Pattern:
         self.results: list[str] = []
         self.voters: Pattern | None = None  # of a vote, whose own nodes are those in favour
         self._spell, self._inline = spell, inline
-        match condition:
+        match condition := of_entity(condition):
             case AtLeast(count, _, test):
                 self.counted = count > 1  # whether ?count must be the number of nodes
                 if self.counted:

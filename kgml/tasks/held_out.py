@@ -22,8 +22,8 @@ def held_out_task(source: Source, task: Task, test: "Task | Labels") -> tuple[So
         labels = given_labels(test, source.names)
     else:
         source, labels = held_out_table(source, test, task.predicate)
-    made = make_task(source, labels=labels, target=task.predicate, of_class=task.of_class)
-    made = _relabelled(made, task, source.names)
+    given = make_task(source, labels=labels, target=task.predicate, of_class=task.of_class)
+    made = _relabelled(task_on(source, given), task, source.names)
     if not (task.choices.get("only") or task.choices.get("top")):
         return source, made
     kept = set(task.target.labels)

@@ -31,7 +31,8 @@ from kgml.tasks.entities import (
     entity_iris,
     sample_notes,
 )
-from kgml.tasks.task import Task
+from kgml.tasks.task import Task, task_on
+from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values, values_task
 from kgml.truth import truth_of
 from kgml.truth.node_tests import readable
 
@@ -54,8 +55,9 @@ def make_task(
     positive: object = None,
     sample: int | None = None,
     unlabelled: Entities | None = None,
-) -> Task:
-    """Pick entities, sorted by IRI, and one label for each.
+    kind: str | None = None,
+) -> Task | ValuesTask:
+    """Pick entities, sorted by IRI, and one label for each, or else the values to learn.
 
     Args:
         source: What `open_source` takes or returns.
@@ -69,6 +71,8 @@ def make_task(
         positive: Learn this label against all the others.
         sample: The most entities to take. They are the same ones every time.
         unlabelled: More entities, or a file of them, from which naive Bayes also learns.
+        kind: "classes" gives each entity one label. "values" gives it any number of IRIs by the
+            `target`, and is implied by `^P`, which asks for subjects, and `*`, for every predicate.
 
     Raises:
         KgmlError: If no entity has a label, or the source lacks most of the entities.
@@ -97,6 +101,16 @@ def make_task(
     for what, number in ("The number of labels", top), ("The size of the sample", sample):
         if number is not None:
             require_integer(what, number, least=2)
+    if kind not in (None, "classes", "values"):
+        raise KgmlError(option("kind"), f" is classes or values, not {kind!r}.")
+    if kind == "classes" and implies_values(target):
+        raise KgmlError(
+            f"The target {target} has values, not classes. Leave out ", option("kind"), "."
+        )
+    if kind == "values" or implies_values(target):
+        for_classes = {"query": query, "labels": labels, "only": only or None, "top": top}
+        refuse_for_values(**for_classes, positive=positive, unlabelled=unlabelled)
+        return values_task(open_source(source), target or "", of_class, sample)
     text, source = None if query is None else query_text(query), open_source(source)
     names = source.names
     given = None if labels is None else given_labels(labels, names)
@@ -158,7 +172,7 @@ def instances(source: SourceLike, **choices: Any) -> tuple[list[str], list[str]]
         >>> entities[0], labels[0]
         ('http://example.org/zoo#bat', 'mammal')
     """
-    task = make_task(source, **choices)
+    task = task_on(source := open_source(source), make_task(source, **choices))
     return list(task.entities), list(task.labels)
 
 

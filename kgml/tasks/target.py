@@ -1,14 +1,17 @@
 """What is to be predicted. A task has a target, and so has the model that is learned from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from kgml._util.arrays import Ints
+from kgml.conditions import AtLeast
+from kgml.conditions.reads import iris_of
 from kgml.messages import KgmlError
 from kgml.rdf.labels import Label
+from kgml.rdf.paths import Step
 
 
 @dataclass(frozen=True)
@@ -35,5 +38,39 @@ class Classes:
         return np.fromiter(map(position.__getitem__, labels), np.int64, len(labels))
 
 
-# A new kind of target joins this as a union, and mypy then lists what reads a target's labels.
-Target: TypeAlias = Classes
+TRUTH_LABELS = (Label("false"), Label("true"))
+
+
+class Domain(NamedTuple):
+    """The entities that a predicate applies to: those that have it, and those like them.
+
+    An entity is like them if any of the signs is true of it, and none of the bars.
+    """
+
+    signs: tuple[AtLeast, ...] = ()
+    bars: tuple[AtLeast, ...] = ()
+
+
+@dataclass(frozen=True)
+class Values:
+    """Any number of IRIs for each entity, by one step. A row is an entity and a candidate value."""
+
+    step: Step
+    common: tuple[str, ...] = ()  # candidates for every entity, beside those that paths lead to
+    domain: Domain = field(default_factory=Domain)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return TRUTH_LABELS
+
+    @property
+    def predicate(self) -> str:
+        return self.step.predicate
+
+    @property
+    def iris(self) -> list[str]:
+        """Those that a reader of the model sees."""
+        return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars)]
+
+
+Target: TypeAlias = Classes | Values

@@ -7,13 +7,14 @@ from typing import Any
 
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.messages import KgmlError, Note, some_of, warn
+from kgml.messages import KgmlError, Note, command, some_of, warn
 from kgml.rdf.labels import Label, label_sizes, labels_of
 from kgml.rdf.names import Names
 from kgml.sources.base import Source
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import entity_iris
-from kgml.tasks.target import Classes, Target
+from kgml.tasks.target import Classes
+from kgml.tasks.values import ValuesTask
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +41,7 @@ class Task(Tabular):
         object.__setattr__(self, "labels", tuple(labels_of(self.labels, Names())))
 
     @cached_property
-    def target(self) -> Target:
+    def target(self) -> Classes:
         return Classes(tuple(sorted(set(self.labels))), self.predicate)
 
     @property
@@ -67,8 +68,18 @@ class Task(Tabular):
         return {"entity": self.entities, "label": self.labels}
 
 
-def task_on(source: Source, task: Task) -> Task:
+def task_on(source: Source, task: Task | ValuesTask) -> Task:
     """The task as a source reads it. One that was not made by `make_task` is checked here."""
+    if isinstance(task, ValuesTask):
+        raise KgmlError(
+            "This can't yet be done for values, which serve ",
+            command("learn"),
+            ", ",
+            command("evaluate"),
+            " and ",
+            command("complete"),
+            ".",
+        )
     if not isinstance(task, Task):
         raise KgmlError(f"A task is what `kgml.make_task` returns, not a {type(task).__name__}.")
     if task.choices:

@@ -17,8 +17,10 @@ from kgml._util.arrays import (
 from kgml.conditions import (
     AtLeast,
     Atom,
+    OfEntity,
     Vote,
     counted_tests,
+    of_entity,
 )
 from kgml.conditions.reads import languages_of, reads_of
 from kgml.messages import KgmlError
@@ -40,7 +42,7 @@ def truth_of(
     """
     _require_hierarchies(conditions, source)
     groups = defaultdict(list)
-    for index, condition in enumerate(conditions):
+    for index, condition in enumerate(map(of_entity, conditions)):
         groups[condition.path, condition.others].append(index)
     language = language_of(conditions, source)
     tracer = Tracer(source, entities, language)
@@ -49,7 +51,7 @@ def truth_of(
     hidden = source.locate(list(held_out))
     rows, columns = [NONE], [NONE]
     for (path, others), indices in groups.items():
-        group = [conditions[index] for index in indices]
+        group = [of_entity(conditions[index]) for index in indices]
         # A server would see the held-out labels, so it is not asked about neighbours' labels.
         trace = (local if others and len(held_out) else tracer).trace(path)
         visible = ~np.isin(trace.nodes, hidden) if others else np.ones(len(trace.nodes), bool)
@@ -67,7 +69,7 @@ def truth_of(
     return incidence(np.concatenate(rows), np.concatenate(columns), shape)
 
 
-def _true_on_path(group: list[Atom], source: Source, trace: Trace, visible: Bools) -> Pairs:
+def _true_on_path(group: list[OfEntity], source: Source, trace: Trace, visible: Bools) -> Pairs:
     """Pairs of entity and condition, for conditions that agree in their path and in `others`."""
     tests = list(dict.fromkeys(test for condition in group for test in counted_tests(condition)))
     passes, others = passing(source, trace.nodes, tests, visible), group[0].others
@@ -89,7 +91,7 @@ def _true_on_path(group: list[Atom], source: Source, trace: Trace, visible: Bool
     return row[true], column[true]
 
 
-def _threshold(condition: Atom) -> tuple[int, Fraction]:
+def _threshold(condition: OfEntity) -> tuple[int, Fraction]:
     """How many nodes must pass or, where that is 0, what share of the voters."""
     match condition:
         case AtLeast(count):

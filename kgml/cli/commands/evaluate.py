@@ -6,9 +6,11 @@ from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.learners import grid_of, learners_of
 from kgml.cli.terminal import deliver, say
 from kgml.evaluation import evaluate
+from kgml.evaluation.values import ValuesEvaluation
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.report import evaluation_curve, evaluation_report
+from kgml.tasks.values import ValuesTask, refuse_for_values
 
 
 def run(args: Namespace) -> None:
@@ -16,6 +18,8 @@ def run(args: Namespace) -> None:
     if args.curve and not any(isinstance(each, DecisionTree) for each in learners.values()):
         raise KgmlError("Only a tree has an overfitting curve. Add --learner tree.")
     source, task = source_and_task(args)
+    if isinstance(task, ValuesTask):
+        refuse_for_values(report=args.report, curve=args.curve or None)
     evaluation = evaluate(
         source,
         task,
@@ -27,12 +31,17 @@ def run(args: Namespace) -> None:
         grid=grid_of(args),
         beta=args.beta,
         jobs=args.jobs,
+        known=args.known,
     )
+    as_json = "\n".join(json.dumps(result.as_dict()) for result in evaluation.results)
+    if isinstance(evaluation, ValuesEvaluation) or isinstance(task, ValuesTask):
+        say(as_json if args.json else str(evaluation))
+        return
     if args.report:
         page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
         deliver(page, args.report)
     if args.json:
-        say("\n".join(json.dumps(result.as_dict()) for result in evaluation.results))
+        say(as_json)
     else:
         say(visible(evaluation.to_text(args.brief), but="\n"))
     if args.curve:

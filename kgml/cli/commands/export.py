@@ -4,7 +4,7 @@ from kgml.cli.inputs import declared_prefixes, source_of
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver, show_model
 from kgml.export.model import Model
-from kgml.export.model_file import read_model
+from kgml.export.model_file import open_any_model, open_model
 from kgml.export.owl.class_names import class_names
 from kgml.export.scope import entities_for
 from kgml.export.shacl import to_shacl
@@ -26,14 +26,14 @@ def run(args: Namespace) -> None:
         raise KgmlError("--syntax goes only with --to owl.")
     if (args.of_class or args.sample) and not (args.sources or args.entities):
         raise KgmlError("--class or --sample needs a SOURCE in which to find the entities.")
-    model = read_model(args.model)
+    model = open_any_model(args.model)
     if args.to == "text" and not args.output:
         show_model(model)
     elif args.to in ("text", "dot", "svg"):
         forms = {"text": model.to_text, "dot": model.to_dot, "svg": model.to_svg}
         deliver(forms[args.to](), args.output)
     else:
-        deliver(_rules(model, args), args.output)
+        deliver(_rules(open_model(model), args), args.output)
 
 
 def _rules(model: Model, args: Namespace) -> str:

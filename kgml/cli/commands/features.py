@@ -5,11 +5,13 @@ from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.terminal import say, tell
 from kgml.explanation.gains import information_gains
 from kgml.export.feature_table import write_features
+from kgml.tasks.task import task_on
 
 
 def run(args: Namespace) -> None:
     settings = settings_of(args)
-    source, task = source_and_task(args)
+    source, made = source_and_task(args)
+    task = task_on(source, made)
     if args.gains:
         gains = information_gains(source, task, settings).items()
         say(

@@ -3,8 +3,11 @@ from argparse import Namespace
 from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.learners import learners_of
 from kgml.cli.terminal import deliver, show_model, tell
+from kgml.export.model import Model
+from kgml.export.values import ValuesModel
 from kgml.learners import with_options_it_has
 from kgml.messages import KgmlError
+from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.training import learn
 
 
@@ -21,10 +24,15 @@ def run(args: Namespace) -> None:
     learner = with_options_it_has(learner, {o: v for o, v in shared.items() if v is not None})
     settings = settings_of(args)
     source, task = source_and_task(args)
-    model = learn(source, task, learner, settings)
+    model: Model | ValuesModel
+    if isinstance(task, ValuesTask):
+        refuse_for_values(report=args.report)
+        model = learn(source, task, learner, settings, jobs=args.jobs)
+    else:
+        model = learn(source, task, learner, settings)
     if args.output:  # files first, so that a closed pipe can't cost them
         model.save(args.output)
-    if args.report:
+    if args.report and not isinstance(task, ValuesTask):
         from kgml.report import model_report
 
         page = model_report(model, source, task, learner, settings, args.jobs, for_shell=True)

@@ -6,26 +6,39 @@ from typing import TypeAlias
 
 import pyoxigraph as ox
 
-from kgml.export.identity import FORMAT_VERSION, checksum
+from kgml.export.identity import FORMAT_VERSION, checksum, values_checksum
 from kgml.export.model import Model
 from kgml.export.model_file.reader import ModelReader
 from kgml.export.model_file.statements import BrokenError, text_in
+from kgml.export.values import ValuesModel
 from kgml.files import FilePath, user_path
 from kgml.messages import KgmlError
-from kgml.models.learned import Estimator, learned
+from kgml.models.learned import Estimator, learned, not_for_values
 
-ModelLike: TypeAlias = Model | Estimator | FilePath  # what every function takes as a model
+# What every function takes as a model.
+ModelLike: TypeAlias = Model | ValuesModel | Estimator | FilePath
+
+
+def open_any_model(model: ModelLike) -> Model | ValuesModel:
+    if isinstance(model, str | PathLike):
+        return _read_quickly(model)
+    found = model if isinstance(model, ValuesModel) else learned(model)
+    assert isinstance(found, Model | ValuesModel)
+    return found
 
 
 def open_model(model: ModelLike) -> Model:
-    if isinstance(model, str | PathLike):
-        return read_model(model)
-    found = learned(model)
-    assert isinstance(found, Model)
+    """For the jobs that only a model of labels serves."""
+    if isinstance(found := open_any_model(model), ValuesModel):
+        raise not_for_values()
     return found
 
 
 def read_model(path: FilePath) -> Model:
+    return open_model(path)
+
+
+def _read_quickly(path: FilePath) -> Model | ValuesModel:
     """The model in a file of any format so far. A damaged file is refused with a KgmlError."""
     collecting = gc.isenabled()
     gc.disable()  # searching a forest's million new objects for cycles would double the time
@@ -36,7 +49,7 @@ def read_model(path: FilePath) -> Model:
             gc.enable()
 
 
-def _read(path: FilePath) -> Model:
+def _read(path: FilePath) -> Model | ValuesModel:
     advice = "Give the file of a saved model, or learn the model again."
     try:
         with user_path(path).open("rb") as file:
@@ -56,7 +69,8 @@ def _read(path: FilePath) -> Model:
                 f" {FORMAT_VERSION}. Upgrade kgml."
             )
         model, saved = reader.model(found[0]), reader.maybe(found[0], "checksum")
-        if saved is not None and text_in(saved) != checksum(model):
+        digest = values_checksum(model) if isinstance(model, ValuesModel) else checksum(model)
+        if saved is not None and text_in(saved) != digest:
             raise KgmlError(
                 f"The model in {path} has changed since it was saved. If you edited it on purpose,"
                 " delete its kgml:checksum line. Otherwise, learn it again."

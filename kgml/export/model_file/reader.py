@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from typing import TypeVar
@@ -26,6 +27,7 @@ from kgml.conditions import (
     Words,
     members_of,
 )
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.conditions.reads import languages_of
 from kgml.export.model import Model
 from kgml.export.model_file.statements import (
@@ -39,8 +41,9 @@ from kgml.export.model_file.statements import (
     text_in,
     whole_in,
 )
+from kgml.export.values import ValuesModel
 from kgml.messages import Note, Topic
-from kgml.models.learned import Run, Scalar, Setting
+from kgml.models.learned import Learned, Run, Scalar, Setting
 from kgml.models.predictors import Predictor
 from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Branch, Forest, Node, Premise, Tree
@@ -55,15 +58,18 @@ from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import TEXT, ColumnType
 from kgml.sources.tables.numbers import MARKS
-from kgml.tasks.target import Classes
+from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
 
 T = TypeVar("T")
 
 
 class ModelReader(Statements):
-    def model(self, model: RdfNode) -> Model:
+    def model(self, model: RdfNode) -> Model | ValuesModel:
         self._condition = cache(self._read_condition)
         self._path = cache(self._read_path)
+        self._addends = defaultdict(list)  # by their sum, which a model of one sum does not name
+        for addend in self.of_kind("Addend"):
+            self._addends[self.maybe(addend, "addendOf")].append(addend)
         labels = self.in_order(self.all(model, "label"), "index")
         self._columns = {term_in(label): column for column, label in enumerate(labels)}
         values = tuple(_label(self.term(label, "value")) for label in labels)
@@ -71,7 +77,12 @@ class ModelReader(Statements):
         scope = self.maybe(model, "scope")
         run = self.one(model, "prov:wasGeneratedBy")
         target = self.maybe(self.one(run, "mls:achieves"), "target")
+        if self.all(model, "parts"):
+            require(values == TRUTH_LABELS, "its labels are not false and true")
+            return self._values(model, scope, self._run(run))
         predictor = self._predictor(self.one(model, "predictor"))
+        of_values = any(isinstance(each, OfCandidate) for each in predictor.conditions)
+        require(not of_values, "a model of labels tests a candidate value")
         types = dict(map(self._column_type, self.all(model, "column")))
         if self.whole(model, "formatVersion") == 1:
             types = implied_types(predictor.conditions)
@@ -89,6 +100,29 @@ class ModelReader(Statements):
             types,
             self._rules(model, values, predictor) if self.all(model, "rules") else None,
         )
+
+    def _values(self, model: RdfNode, scope: RdfNode | None, run: Run) -> ValuesModel:
+        names, parts = self._names(self.one(model, "names")), []
+        members = None if scope is None else self._at_least(scope, "its scope")
+        for part in self.listed(model, "parts"):
+            step = Step(self.term(part, "predicate"), self.flag(part, "inverse"))
+            common = tuple(map(term_in, self.listed(part, "common")))
+            require(not any(map(is_literal, common)), "a common value is a literal")
+            signs, bars = (
+                tuple(self._at_least(each, "a sign or a bar") for each in self.listed(part, name))
+                for name in ("signs", "bars")
+            )
+            predictor = self._predictor(self.one(part, "predictor"))
+            of_values = all(isinstance(each, OfCandidate) for each in predictor.conditions)
+            require(of_values, "a model of values tests no candidate value")
+            require(not isinstance(predictor, Forest), "a model of values holds a forest")
+            target, own = (
+                Values(step, common, Domain(signs, bars)),
+                replace(run, entities=self.whole(part, "support")),
+            )
+            parts.append(Learned(target, predictor, names, members, own))
+        require(parts, "it has no parts")
+        return ValuesModel(tuple(parts))
 
     def _rules(
         self, model: RdfNode, labels: Sequence[Label], predictor: Predictor
@@ -128,7 +162,7 @@ class ModelReader(Statements):
             require(trees, "its forest has no trees")
             return Forest(tuple(self._tree(tree, nodes[tree]) for tree in trees))
         require(kinds == {"WeightedSum"}, "its predictor is missing or of an unknown kind")
-        addends = self._parts(predictor, self.of_kind("Addend"))
+        addends = self._parts(predictor, self._addends[predictor] or self._addends[None])
         rows = [self._by_label(part, "weights", number_in) for part in [predictor, *addends]]
         weights, temperature = np.array(rows, float), self.number(predictor, "temperature")
         require(temperature > 0, "its temperature is not positive")
@@ -180,6 +214,8 @@ class ModelReader(Statements):
         return numbers
 
     def _read_condition(self, condition: RdfNode) -> Atom:
+        if self.kinds(condition) == {"OfCandidate"}:
+            return self._of_candidate(condition)
         path, test = self._path(self.one(condition, "path")), self._test(condition)
         if self.all(condition, "via"):
             if not isinstance(test, Is | Under):
@@ -193,9 +229,24 @@ class ModelReader(Statements):
         require(len(path) <= 3, "a condition has a path of more than three steps")
         return AtLeast(count, path, test, self.flag(condition, "others"))
 
+    def _of_candidate(self, condition: RdfNode) -> OfCandidate:
+        measure = {each.value: each for each in Measure}.get(self.text(condition, "measure"))
+        ratio = re.fullmatch("[1-9][0-9]{0,8}/[1-9][0-9]{0,8}", self.text(condition, "least"))
+        if measure is None or ratio is None:
+            raise BrokenError("a condition on a candidate has no known measure, or no threshold")
+        least, path = Fraction(ratio[0]), self._path(self.one(condition, "path"))
+        fits = least <= 1 if measure == Measure.CHANCE else least.denominator == 1
+        require(fits, "a threshold does not fit its measure")
+        steps = tuple(step for step in path if isinstance(step, Step))
+        require(
+            steps == path and len(path) <= (3 if measure.joins else 1),
+            "a path does not fit its measure",
+        )
+        return OfCandidate(measure, steps, least)
+
     def _at_least(self, condition: RdfNode, what: str) -> AtLeast:
         if not isinstance(found := self._condition(condition), AtLeast):
-            raise BrokenError(f"{what} is a vote")
+            raise BrokenError(f"{what} is a vote, or tests a candidate")
         return found
 
     def _vote(self, vote: RdfNode, path: Path, test: Test) -> Vote:

@@ -21,6 +21,7 @@ from kgml.conditions import (
     Under,
     Vote,
     Words,
+    of_entity,
 )
 from kgml.rdf.literals import NUMBER, NUMBER_PATTERNS
 from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
@@ -101,7 +102,7 @@ class Alternative(NamedTuple):
 
 def alternatives(condition: Atom, ranges: Ranges) -> list[Alternative]:
     """The condition is true if any of these is."""
-    if isinstance(condition, Vote):
+    if isinstance(condition := of_entity(condition), Vote):
         share = Share(replace(condition, share=Fraction(1)))
         return [Alternative(Question((), share), condition.share)]
     path, test, count = condition.path, condition.test, condition.count

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
-from kgml.features.table import Cut
+from kgml.features.table import Cut, Kind
 from kgml.learners.costs import column_costs, handicaps, threshold_costs
 from kgml.learners.trees.evidence import Criterion
 from kgml.learners.trees.lookahead import best_pair
@@ -88,6 +88,9 @@ class AnyOfSplitter:
                     )
             if cell is None:
                 return _split_by(node, cells, covered, gain) if cells else None
+            if node.columns.kind[node.column[cell]] == Kind.CANDIDATE:
+                # Candidates are ranked, and an any-of would rank a weak sign with a strong one.
+                return _split_by(node, [cell], node.truth(np.array([cell]))[0], net[cell])
             cells.append(cell)
             inside, bits, gain = inside + passing[:, cell], with_cut[cell], gain + net[cell]
             rows = node.rows_passing(cell)

@@ -1,0 +1,48 @@
+"""Conditions with a variable: they are true or false of an entity and a candidate value."""
+
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from math import ceil
+
+from kgml.rdf.paths import Step
+
+WHOLE_WALK = 720_720  # which 1 to 16 all divide, and whose cube fits 64 bits
+
+
+class Measure(Enum):
+    """A whole number that an entity and a candidate have. Literals count for nothing.
+
+    A *way* follows a path link by link from the entity to the candidate, and does not come back
+    through the entity.
+    """
+
+    WAYS = "ways"  # how many ways there are
+    # The sum over the ways of the product of their links' weights. Each of a node's n links by a
+    # step weighs WHOLE_WALK / n, rounded up: the chance of a random walk, in whole numbers.
+    CHANCE = "chance"
+    VALUE_LINKS = "valueLinks"  # how many links the candidate has by the path's one step
+    ENTITY_LINKS = "entityLinks"  # how many the entity has
+
+    @property
+    def joins(self) -> bool:
+        """Whether its path leads from the entity to the candidate."""
+        return self in (Measure.WAYS, Measure.CHANCE)
+
+
+@dataclass(frozen=True, slots=True)
+class OfCandidate:
+    """The measure along the path is at least `least`: a count, or for a chance a share of 1.
+
+    One way at least is a plain path, which OWL calls a property chain.
+    """
+
+    measure: Measure
+    path: tuple[Step, ...]
+    least: Fraction
+
+    @property
+    def threshold(self) -> int:
+        """`least`, in the measure's whole numbers."""
+        whole: int = WHOLE_WALK ** len(self.path) if self.measure == Measure.CHANCE else 1
+        return ceil(self.least * whole)

@@ -1,0 +1,1 @@
+"""Features of an entity and a candidate value."""

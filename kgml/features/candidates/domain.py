@@ -1,0 +1,62 @@
+"""Which entities a predicate applies to: those that are like the ones that have it."""
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Ints, distinct
+from kgml.conditions import AtLeast, Is, Resource
+from kgml.rdf.paths import Step
+from kgml.tasks.target import Domain
+from kgml.truth.network import Network
+
+# A trait's rate is the share of its holders that have the predicate. These are shares of the rate
+# that the predicate's usual holder has in its best trait.
+_SIGN, _BAR = 1 / 4, 1 / 25
+_MIN_EXPECTED = 5  # holders of a bar that would have the predicate, if it applied to them
+
+
+class Domains:
+    """The traits of a network's IRIs: having a link by some step, and being of some class."""
+
+    def __init__(self, network: Network, type_predicate: str, iris: list[str]) -> None:
+        self._network, typed = network, Step(type_predicate)
+        traits = [
+            (AtLeast(1, (step,), Resource()), distinct(network.pairs(step)[0]))
+            for step in network.steps
+            if step != typed
+        ]
+        members = network.links(typed.reversed)
+        for kind in np.flatnonzero(np.diff(members.indptr)[: network.named] > 1).tolist():
+            holders = members.indices[members.indptr[kind] : members.indptr[kind + 1]]
+            traits.append((AtLeast(1, (typed,), Is(iris[kind])), holders))
+        # The widest come first, so that few traits name all whom the others would.
+        self._traits = [(trait, holders[holders < network.named]) for trait, holders in traits]
+        self._traits.sort(key=lambda trait: -len(trait[1]))
+
+    def of(self, step: Step) -> Domain:
+        has = self._network.degrees(step)[: self._network.named] > 0
+        traits = [trait for trait in self._traits if trait[0].path != (step,)]
+        rates = [has[holders].sum() / (len(holders) + 1) for _, holders in traits]
+        best = np.zeros(len(has))
+        for (_, holders), rate in zip(traits, rates, strict=True):
+            best[holders] = np.maximum(best[holders], rate)
+        if not best[has].any():
+            return Domain()
+        usual = np.median(best[has & (best > 0)])
+        signs = [trait for trait, rate in zip(traits, rates, strict=True) if rate >= _SIGN * usual]
+        bars = [
+            trait
+            for trait, rate in zip(traits, rates, strict=True)
+            if rate < _BAR * usual and len(trait[1]) * usual >= _MIN_EXPECTED
+        ]
+        signed = best >= _SIGN * usual
+        return Domain(_covering(signs, signed.copy()), _covering(bars, signed & ~has))
+
+
+def _covering(traits: list[tuple[AtLeast, Ints]], left: Bools) -> tuple[AtLeast, ...]:
+    """Those of the traits that are the first to hold for some of the nodes."""
+    needed = []
+    for trait, holders in traits:
+        if left[holders].any():
+            needed.append(trait)
+            left[holders] = False
+    return tuple(needed)

@@ -1,0 +1,13 @@
+"""The few thresholds, all of which read well, that a measure may be compared with."""
+
+from fractions import Fraction
+
+from kgml.conditions.candidates import Measure
+
+_COUNTS = (1, 2, 3, 4, 6, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000, 100_000)
+_PERCENTS = "0.001 0.003 0.01 0.02 0.05 0.1 0.2 0.3 0.5 1 2 3 5 7 10 15 20 25 30 40 50 75 100"
+
+# A column holds the number of rungs that its measure reaches.
+RUNGS = dict.fromkeys(Measure, tuple(map(Fraction, _COUNTS))) | {
+    Measure.CHANCE: tuple(Fraction(percent) / 100 for percent in _PERCENTS.split())
+}

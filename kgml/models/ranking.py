@@ -1,0 +1,75 @@
+"""How likely a model of values finds each candidate, and which it prefers."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from kgml._util.arrays import Floats, Ints, ranks_within
+from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
+from kgml.models.predictors import Predictor
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.paths import Step
+from kgml.truth.candidates import Candidates, Steps, candidates_of
+from kgml.truth.network import Network
+
+
+class Ranker(NamedTuple):
+    """A predictor of true candidates, with its common values as nodes of a network."""
+
+    step: Step
+    predictor: Predictor
+    common: Ints
+
+    @property
+    def conditions(self) -> list[OfCandidate]:
+        return [each for each in self.predictor.conditions if isinstance(each, OfCandidate)]
+
+    @property
+    def paths(self) -> list[Steps]:
+        return list(dict.fromkeys(each.path for each in self.conditions if each.measure.joins))
+
+    def candidates(self, network: Network, entities: Ints) -> Iterator[Candidates]:
+        return candidates_of(network, self.step, entities, self.paths, self.common)
+
+    def probabilities(self, found: Candidates) -> Floats:
+        if isinstance(self.predictor, WeightedSum):
+            return np.asarray(
+                expit(self.log_odds(self.predictor, found) / self.predictor.temperature)
+            )
+        return self.predictor.probabilities(found.truth(self.conditions))[:, 1]
+
+    def log_odds(self, summed: WeightedSum, found: Candidates) -> Floats:
+        """As `summed.scores` gives, but a measure at a time: the truth of every rung is vast."""
+        weights, odds = (
+            np.diff(summed.weights)[:, 0],
+            np.full(len(found), np.diff(summed.intercepts)[0]),
+        )
+        pairs = zip(self.conditions, weights.tolist(), strict=True)
+        for column, group in groupby(pairs, lambda pair: (pair[0].measure, pair[0].path)):
+            thresholds, own = zip(*sorted((each.threshold, w) for each, w in group), strict=True)
+            rows, numbers = found.measured(*column)
+            odds[rows] += np.cumsum([0, *own])[np.searchsorted(thresholds, numbers, "right")]
+        return odds
+
+    def standing(self, network: Network, found: Candidates, probabilities: Floats) -> Ints:
+        """A number that is higher for the better candidate.
+
+        Of two that are as probable, that is the one with the greater chance over all the paths
+        together, and then the value of more entities.
+        """
+        chance = np.zeros(len(found), np.int64)
+        for path in self.paths:
+            rows, numbers = found.measured(Measure.CHANCE, path)
+            chance[rows] += numbers // WHOLE_WALK ** (len(path) - 1)
+        holders = network.degrees(self.step.reversed)[found.value]
+        level = np.searchsorted(np.unique(probabilities), probabilities)
+        by_chance = level * (chance.max(initial=0) + 1) + chance
+        return np.asarray(by_chance * (holders.max(initial=0) + 1) + holders)
+
+
+def places(found: Candidates, standing: Ints) -> Ints:
+    """Each candidate's place among its entity's, from 0. A tie goes to the first IRI."""
+    return ranks_within(found.owner, -standing)

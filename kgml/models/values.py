@@ -1,0 +1,71 @@
+"""A model of values as plain values, and how it meets a source."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Ints
+from kgml.conditions import AtLeast
+from kgml.conditions.reads import steps_of
+from kgml.messages import KgmlError, Note, some_of, warn
+from kgml.models.alignment import with_prefixes_of
+from kgml.models.learned import Learned, LearnedValues
+from kgml.models.ranking import Ranker
+from kgml.rdf.paths import Step
+from kgml.sources import SourceLike
+from kgml.sources.presence import check_present
+from kgml.tasks.entities import Entities, at_most, select_entities
+from kgml.tasks.target import Values
+from kgml.truth import truth_of
+from kgml.truth.network import Nodes
+
+
+def values_of(part: Learned) -> Values:
+    assert isinstance(part.target, Values)
+    return part.target
+
+
+class Applied:
+    """A model of values on a source."""
+
+    def __init__(self, model: LearnedValues, source: SourceLike) -> None:
+        self.source = source = with_prefixes_of(model.parts[0], source)
+        self.nodes, self._model = Nodes(source), model
+        tested = steps_of(*(each for part in model.parts for each in part.predictor.conditions))
+        read = {step.predicate for step in tested if isinstance(step, Step)}
+        needed = read | {values_of(part).predicate for part in model.parts}
+        self.network = self.nodes.network(needed.__contains__)
+        if lacking := sorted(map(source.names.shorten, read - self.network.triples.keys())):
+            fact = f"The model follows {some_of(lacking)}, by which {source.name} links nothing."
+            if len(lacking) == len(read):
+                raise KgmlError(f"{fact} Give a graph like the one that it was learned from.")
+            warn(Note(fact))
+
+    def ranker(self, part: Learned) -> Ranker:
+        target = values_of(part)
+        common = self.nodes.find(list(target.common))
+        return Ranker(target.step, part.predictor, common[common >= 0])
+
+    def chosen(
+        self, entities: Entities | None, of_class: str | None, sample: int | None
+    ) -> list[str]:
+        """Those that are given or in the class, or else all to which a predicate applies."""
+        if entities is not None or of_class:
+            listed = select_entities(self.source, entities, of_class=of_class, sample=sample)
+            warn(*check_present(self.source, listed))
+            return listed
+        every = np.arange(self.network.named)
+        applies = np.any([self.applies(part, every) for part in self._model.parts], axis=0)
+        return at_most(self.nodes.iris_of(every[applies]), sample)
+
+    def applies(self, part: Learned, entities: Ints) -> Bools:
+        """Whether each is in the task's class or, if it had none, in the predicate's domain."""
+        target, iris = values_of(part), self.nodes.iris_of(entities)
+
+        def any_of(conditions: Sequence[AtLeast]) -> Bools:
+            return np.diff(truth_of(conditions, self.source, iris).indptr) > 0
+
+        if part.scope:
+            return any_of([part.scope])
+        has = self.network.degrees(target.step)[entities] > 0
+        return has | any_of(target.domain.signs) & ~any_of(target.domain.bars)

@@ -1,0 +1,61 @@
+"""Making gaps to learn from or to test on, by hiding known triples in the way that gaps arise."""
+
+from collections.abc import Iterator
+from enum import Flag, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Ints, distinct, positions
+from kgml.rdf.paths import Step
+from kgml.truth.network import Network
+
+ROUNDS = 8  # each hides its share of the triples, or of the entities
+
+
+class Hiding(Flag):
+    TRIPLES = auto()  # one by one, so that an entity may keep other values
+    ENTITIES = auto()  # all of an entity's values at once
+
+
+class Gaps(NamedTuple):
+    """One round."""
+
+    network: Network  # without the hidden triples
+    entity: Ints  # by hidden triple, in order
+    value: Ints
+    asked: Ints  # entities, in order
+
+    def are_hidden(self, entity: Ints, value: Ints) -> Bools:
+        size = self.network.size
+        return positions(self.entity * size + self.value, entity * size + value) >= 0
+
+
+def gaps_in(
+    network: Network,
+    step: Step,
+    entities: Ints,
+    hiding: Hiding,
+    most: int,
+    seed: int,
+    ask_all: bool = False,
+) -> Iterator[Gaps]:
+    """Rounds that hide values of the entities, until `most` entities have been asked about.
+
+    Those are asked that lost a value. With `ask_all`, all are that still have one.
+    """
+    random = np.random.default_rng(seed)
+    entity, value = network.values(step)
+    own = np.isin(entity, entities)
+    entity, value = entity[own], value[own]
+    having, owner = np.unique(entity, return_inverse=True)
+    by_triple = random.permutation(len(entity)) % ROUNDS
+    by_entity = (random.permutation(len(having)) % ROUNDS)[owner]
+    for number in range(ROUNDS):
+        hidden = (by_triple == number) & (Hiding.TRIPLES in hiding)
+        hidden |= (by_entity == number) & (Hiding.ENTITIES in hiding)
+        asked = random.permutation(distinct(entity[~hidden if ask_all else hidden]))[:most]
+        if len(asked) and hidden.any():
+            most -= len(asked)
+            rest = network.without(step, entity[hidden], value[hidden])
+            yield Gaps(rest, entity[hidden], value[hidden], np.sort(asked))

@@ -1,0 +1,132 @@
+"""A source's links between resources as sparse matrices, from which some can be hidden."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgml._util.arrays import NONE, Bools, Ints, Matrix, incidence, positions, rows_of
+from kgml.conditions.candidates import WHOLE_WALK
+from kgml.messages import KgmlError, command
+from kgml.rdf.paths import Step
+from kgml.rdf.vocabulary import SAME_THING
+from kgml.sources.base import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Nodes are numbered by their IRIs in order, and blank nodes come last. So nothing that is
+    worked out here depends on the order in which triples were loaded."""
+
+    size: int
+    named: int  # how many of the nodes are IRIs
+    triples: dict[str, tuple[Ints, Ints]]  # subjects and objects, by predicate
+    thing: Ints  # by node, a number that it shares with its owl:sameAs twins
+    _links: dict[Step, Matrix] = field(default_factory=dict)
+    _weights: dict[Step, Matrix] = field(default_factory=dict)
+
+    @property
+    def steps(self) -> list[Step]:
+        """Each predicate, forwards and then backwards."""
+        return [Step(predicate, inverse) for predicate in self.triples for inverse in (False, True)]
+
+    def links(self, step: Step) -> Matrix:
+        """Nodes by nodes, with 1 for each link."""
+        if step not in self._links:
+            starts, ends = self.pairs(step)
+            self._links[step] = incidence(starts, ends, (self.size, self.size)).astype(np.int64)
+        return self._links[step]
+
+    def weights(self, step: Step) -> Matrix:
+        """The links, each with its weight in a walk."""
+        if step not in self._weights:
+            links = self.links(step)
+            weights = -(-WHOLE_WALK // self.degrees(step)[rows_of(links)])
+            self._weights[step] = csr_array((weights, links.indices, links.indptr), links.shape)
+        return self._weights[step]
+
+    def degrees(self, step: Step) -> Ints:
+        return np.diff(self.links(step).indptr).astype(np.int64)
+
+    def pairs(self, step: Step) -> tuple[Ints, Ints]:
+        """Where each link starts and ends, in no order."""
+        subjects, objects = self.triples.get(step.predicate, (NONE, NONE))
+        return (objects, subjects) if step.inverse else (subjects, objects)
+
+    def values(self, step: Step) -> tuple[Ints, Ints]:
+        """The links from an IRI to another, in order."""
+        links = self.links(step)
+        starts, ends = rows_of(links), links.indices.astype(np.int64)
+        kept = (starts < self.named) & (ends < self.named) & (starts != ends)
+        return starts[kept], ends[kept]
+
+    def has(self, step: Step, starts: Ints, ends: Ints) -> Bools:
+        links = self.links(step)
+        keys = rows_of(links) * self.size + links.indices
+        return positions(keys, starts * self.size + ends) >= 0
+
+    def without(self, step: Step, starts: Ints, ends: Ints) -> "Network":
+        """The network less some links, and less their twins' copies of them."""
+        own, reached = self.pairs(step)
+        hidden = self.thing[starts] * self.size + self.thing[ends]
+        kept = ~np.isin(self.thing[own] * self.size + self.thing[reached], hidden)
+        subjects, objects = self.pairs(Step(step.predicate))
+        links, weights = (
+            {each: matrix for each, matrix in made.items() if each.predicate != step.predicate}
+            for made in (self._links, self._weights)
+        )
+        triples = self.triples | {step.predicate: (subjects[kept], objects[kept])}
+        return replace(self, triples=triples, _links=links, _weights=weights)
+
+
+class Nodes:
+    """The numbers that a source's resources have in its `Network`."""
+
+    def __init__(self, source: Source) -> None:
+        if source.server or source.pulled:
+            raise KgmlError(
+                "Values can't yet be learned or predicted on an endpoint or a snapshot. Save the"
+                " triples with ",
+                command("query"),
+                " and a CONSTRUCT, and give that file.",
+            )
+        self._source, graph = source, source.graph
+        named = np.flatnonzero(~graph.is_literal & ~graph.is_blank)
+        self.iris = sorted(graph.terms_of(named))
+        self._ids = np.append(source.locate(self.iris), np.flatnonzero(graph.is_blank))
+        self._number = np.full(len(graph.terms) + 1, -1)  # the last is for an unknown term
+        self._number[self._ids] = np.arange(len(self._ids))
+
+    def find(self, iris: list[str]) -> Ints:
+        """-1 for those that the source lacks."""
+        return self._number[self._source.locate(iris)]
+
+    def iris_of(self, nodes: Ints) -> list[str]:
+        return list(map(self.iris.__getitem__, nodes.tolist()))
+
+    def network(self, wanted: Callable[[str], bool]) -> Network:
+        """With the links of the wanted predicates."""
+        from scipy.sparse.csgraph import connected_components
+
+        size, triples = len(self._ids), self._triples
+        twins = np.hstack(
+            [np.zeros((2, 0), int), *(triples[p] for p in SAME_THING if p in triples)]
+        )
+        thing = connected_components(incidence(twins[0], twins[1], (size, size)), directed=False)[1]
+        kept = {predicate: triples[predicate] for predicate in sorted(triples) if wanted(predicate)}
+        return Network(size, len(self.iris), kept, thing.astype(np.int64))
+
+    @cached_property
+    def _triples(self) -> dict[str, tuple[Ints, Ints]]:
+        source, found = self._source, {}
+        owner, steps, _ = source.count(self._ids)
+        order = np.argsort(steps, stable=True)
+        ids, first = np.unique(steps[order], return_index=True)
+        for step_id, starts in zip(ids.tolist(), np.split(owner[order], first[1:]), strict=False):
+            if not (step := source.graph.step(step_id)).inverse:
+                start, reached = source.follow(self._ids[starts], step)
+                if (kept := self._number[reached] >= 0).any():
+                    found[step.predicate] = starts[start[kept]], self._number[reached[kept]]
+        return found

@@ -1,0 +1,1 @@
+"""Learning values, and finding the best ones for entities."""

@@ -1,0 +1,86 @@
+"""Learning one step's values, from known triples that are hidden in turn."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from kgml._util.arrays import Ints, distinct
+from kgml.features.candidates.paths import find_paths
+from kgml.features.candidates.rows import candidate_table
+from kgml.learners.base import Learner
+from kgml.learners.calibration import recounted, rescaled
+from kgml.models.predictors import Predictor, as_tree
+from kgml.models.ranking import Ranker
+from kgml.models.trees import Node, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.paths import Step
+from kgml.tasks.gaps import Gaps, Hiding, gaps_in
+from kgml.tasks.target import TRUTH_LABELS
+from kgml.truth.network import Network
+
+_COMMON_VALUES = 50  # that are candidates for every entity
+_DRAWN_VALUES = 10
+_COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
+_ENTITIES_TO_LEARN, _ENTITIES_TO_COUNT = 1500, 3000
+
+
+def fit_rankers(
+    network: Network,
+    step: Step,
+    entities: Ints,
+    learners: Sequence[Learner],
+    hiding: Hiding,
+    longest: int,
+) -> list[Ranker]:
+    """One for each learner, over paths of at most `longest` steps.
+
+    A learner sees few of the false candidates, since there may be millions. So its probabilities
+    are then set on all candidates, with the triples hidden in other groups.
+    """
+    rounds = partial(gaps_in, network, step, entities, hiding)
+    paths = find_paths(rounds(_ENTITIES_TO_LEARN, seed=0), longest)
+    entity, value = network.values(step)
+    value = value[np.isin(entity, entities)]
+    holders = np.bincount(value, minlength=network.size)
+    common = np.argsort(-holders, stable=True)[: min(_COMMON_VALUES, np.count_nonzero(holders > 1))]
+    counted = _telling_steps(network, step, value)
+    for each in {*counted, *chain(*paths)}:
+        network.weights(each)  # made here, so that every round shares them
+    # Without some values drawn at random, a path that never errs would have nothing to rule out.
+    drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
+    offered = distinct(np.append(common, drawn))
+    table, labels = candidate_table(
+        rounds(_ENTITIES_TO_LEARN, seed=1), step, paths, offered, counted
+    )
+    rankers = []
+    for learner in learners:
+        predictor: Predictor = Tree((Node((0, 0)),))
+        if 0 < labels.sum() < len(labels):
+            predictor = learner.fit(table, labels, TRUTH_LABELS)
+        ranker = Ranker(step, predictor, common)
+        rankers.append(_calibrated(ranker, rounds(_ENTITIES_TO_COUNT, seed=2)))
+    return rankers
+
+
+def _telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
+    """The way back from a value, and the other steps that most values have."""
+    others = [each for each in network.steps if each != step.reversed]
+    others.sort(key=lambda each: -np.isin(values, network.pairs(each)[0]).sum())
+    return [step.reversed, *others[:_COUNTED_STEPS]]
+
+
+def _calibrated(ranker: Ranker, rounds: Iterable[Gaps]) -> Ranker:
+    trials = (
+        (found, gaps.are_hidden(found.entity, found.value))
+        for gaps in rounds
+        for found in ranker.candidates(gaps.network, gaps.asked)
+    )
+    if tree := as_tree(ranker.predictor):
+        truths = ((found.truth(ranker.conditions), true) for found, true in trials)
+        return ranker._replace(predictor=recounted(tree, truths))
+    summed = ranker.predictor
+    assert isinstance(summed, WeightedSum)
+    odds = ((ranker.log_odds(summed, found), true) for found, true in trials)
+    return ranker._replace(predictor=rescaled(summed, odds))

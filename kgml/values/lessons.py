@@ -1,0 +1,73 @@
+"""A task of values on a source, ready for learners: what `learn` and `evaluate` share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kgml._util.checks import require_jobs
+from kgml._util.parallel import run_each
+from kgml._util.progress import track
+from kgml.features.leaks.restatements import readable_predicates
+from kgml.features.settings import FeatureSettings
+from kgml.learners.base import Learner
+from kgml.learners.trees.tree import DecisionTree
+from kgml.messages import KgmlError, learner_option, option
+from kgml.models.ranking import Ranker
+from kgml.sources.base import Source
+from kgml.tasks.gaps import Hiding
+from kgml.tasks.values import ValuesTask, refuse_for_values
+from kgml.truth.network import Network, Nodes
+from kgml.values.fitting import fit_rankers
+
+MAX_LEAVES = 32  # unless a tree has a limit of its own
+
+
+class Lessons:
+    def __init__(self, source: Source, task: ValuesTask, settings: FeatureSettings) -> None:
+        refuse_for_values(
+            budget=settings.budget,
+            hierarchies=settings.hierarchies or None,
+            hypernyms=settings.hypernyms or None,
+        )
+        if settings.depth > 2:
+            raise KgmlError(
+                "A path to a value has one step more than the depth, and at most three. Give ",
+                option("depth"),
+                " as 1 or 2.",
+            )
+        self._task, self._longest, self.nodes = task, settings.depth + 1, Nodes(source)
+        targets = {step.predicate for step in task.steps}
+        self.network = self.nodes.network(
+            readable_predicates(source, settings, targets).__contains__
+        )
+        self.entities = self.nodes.find(list(task.entities))
+        if (self.entities < 0).all() or not targets <= self.network.triples.keys():
+            raise KgmlError(
+                f"{source.name} lacks the task's triples. Make the task on this source."
+            )
+
+    def fitted(
+        self, network: Network, learners: Sequence[Learner], jobs: int
+    ) -> Iterator[list[Ranker]]:
+        """For each step of the task, a ranker of each learner."""
+        require_jobs(jobs)
+        steps, learners = self._task.steps, list(map(_for_values, learners))
+        # One predicate's gaps are often whole entities. Across a graph, they are single links.
+        hiding = Hiding.TRIPLES | Hiding.ENTITIES if len(steps) == 1 else Hiding.TRIPLES
+        calls = ((network, step, self.entities, learners, hiding, self._longest) for step in steps)
+        return track(
+            run_each(fit_rankers, calls, jobs if len(steps) > 1 else 1),
+            "Learning values",
+            len(steps),
+        )
+
+
+def _for_values(learner: Learner) -> Learner:
+    if learner.name not in ("tree", "id3", "c45", "bayes", "majority"):
+        raise KgmlError(f"Values can't yet be learned by {learner.name}. Choose tree or bayes.")
+    if not isinstance(learner, DecisionTree):
+        return learner
+    if learner.class_weight or learner.pruning not in ("error", "none"):
+        name = "class_weight" if learner.class_weight else "pruning"
+        raise KgmlError(learner_option(name), " does not go with a target of values. Leave it out.")
+    # Pruning by errors would take every split whose sides are both mostly false.
+    return replace(learner, pruning="none", max_leaves=learner.max_leaves or MAX_LEAVES)
