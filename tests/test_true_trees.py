@@ -14,8 +14,8 @@ from kgml.features.histogram import Histogram
 from kgml.features.statistics import Statistics
 from kgml.learners.costs import column_costs, threshold_costs
 from kgml.learners.trees.evidence import LabelScorer
-from tests.graphs import EX, HEADER, planted
-from tests.toy_tasks import table_of
+from tests.graphs import EX, HEADER, planted, rows_source
+from tests.toy_tasks import fruit, table_of
 
 TREE = kgml.DecisionTree()
 
@@ -187,3 +187,24 @@ def test_a_held_out_row_shapes_neither_the_tree_nor_the_leak_guard():
 
     # With one exception in its own fold, `copy` is still a copy in the fold's training rows.
     assert answers(y[0], 0.5) == answers({"yes": "no", "no": "yes"}[y[0]], 1e9)
+
+
+def test_weights_choose_a_leafs_label_but_do_not_inflate_its_confidence():
+    rows = [{"flag": f'"{i < 100}"', "kind": '"fraud"' if i < 20 else '"fine"'} for i in range(500)]
+    source, _ = rows_source(rows)
+    task = kgml.make_task(source, target="ex:kind")
+    model = kgml.learn(source, task, kgml.DecisionTree(class_weight="balanced"))
+    assert "fraud 21% (20 of 100)" in str(model)
+    for text in kgml.to_shacl(model), kgml.to_owl(model), kgml.to_turtle(model):
+        assert "0.2115" in text  # (20 + 2) / (100 + 4)
+
+
+def test_the_rules_of_a_lenient_tree_promise_nothing_of_new_entities():
+    source, task = fruit()
+    for learner, promised in (
+        ("tree", True),
+        ("id3", False),
+        (kgml.DecisionTree(penalty=0.5), False),
+    ):
+        summary = kgml.rules(kgml.learn(source, task, learner)).summary
+        assert ("on new entities" in summary) == promised

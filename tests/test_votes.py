@@ -55,18 +55,37 @@ def test_those_that_share_a_value_vote_on_the_label():
     assert kgml.evaluate(source, task, folds=5)["tree"].accuracy > 0.85
 
 
-@pytest.mark.parametrize("learner", ["tree", "c45"])
-def test_an_entity_is_not_known_by_the_vote_that_it_leaves_out(learner):
-    source, task = labelled_groups(6, 24, lambda group, i: "ab"[i % 2])
+@pytest.mark.parametrize("learner", ["tree", "c45", "bayes"])
+@pytest.mark.parametrize("size", [8, 20, 24])
+def test_an_entity_is_not_known_by_the_vote_that_it_leaves_out(learner, size):
+    source, task = labelled_groups(6, size, lambda group, i: "ab"[i % 2])
     assert kgml.learn(source, task, learner).run.scores["training_accuracy"] < 0.6
 
 
-def test_a_twin_is_no_sibling():
+@pytest.mark.parametrize(("groups", "size"), [(4, 16), (10, 10), (40, 5)])
+def test_votes_on_random_labels_seldom_give_a_split(groups, size):
+    def splits(seed):
+        labels = np.random.default_rng(seed).choice(["a", "b"], (groups, size))
+        source, task = labelled_groups(groups, size, lambda group, i: labels[group, i])
+        return kgml.learn(source, task).predictor.leaves > 1
+
+    assert sum(map(splits, range(20))) <= 1
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        ":e# owl:sameAs :t# ; :page :p# . :t# :page :p# .",
+        ":e# owl:sameAs :m# ; :page :p# . :m# owl:sameAs :t# . :t# :page :p# .",
+        ":e# owl:sameAs :m# ; :page :p# . :t# owl:sameAs :m# ; :page :p# .",
+        ":e# owl:sameAs :t# ; rdfs:seeAlso :t# .",
+    ],
+)
+def test_a_twin_is_no_sibling_and_no_neighbour(links):
     labels = np.random.default_rng(0).choice(["a", "b"], 100)
     source = source_of(
         "\n".join(
-            f':e{i} a :C ; owl:sameAs :t{i} ; :page :p{i} ; :y "{y}" .'
-            f' :t{i} :page :p{i} ; :y "{y}" .'
+            f':e{i} a :C ; :y "{y}" . :t{i} :y "{y}" . {links.replace("#", str(i))}'
             for i, y in enumerate(labels)
         )
     )
@@ -75,7 +94,8 @@ def test_a_twin_is_no_sibling():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_every_vote_in_the_table_is_what_its_condition_means(seed):
+def test_every_vote_in_the_table_is_what_its_condition_means(seed, monkeypatch):
+    monkeypatch.setattr("kgml.features.votes._MIN_RISE", -100.0)  # offer those that tell nothing
     random = np.random.default_rng(seed)
 
     def some(name, among):
@@ -97,3 +117,17 @@ def test_every_vote_in_the_table_is_what_its_condition_means(seed):
     votes = list(map(table.columns.condition, cuts))
     assert {(len(vote.path), vote.others) for vote in votes} == {(1, False), (1, True), (2, True)}
     assert (table.truth(votes) != truth_of(votes, source, task.entities, hidden)).nnz == 0
+
+
+def test_no_pair_of_facts_restates_the_label():
+    labels = np.random.default_rng(0).choice(["a", "b"], 100)
+    said = "[] rdf:subject :e{} ; rdf:predicate :{} ; rdf:object '{}' ."
+    source = source_of(
+        "\n".join(
+            f':e{i} :y "{y}" . {said.format(i, "y", y)} {said.format(i, "z", "a")}'
+            f" {said.format(i, 'z', 'b')}"
+            for i, y in enumerate(labels)
+        )
+    )
+    task = kgml.make_task(source, target="ex:y")
+    assert EX + "y" not in str(kgml.learn(source, task).predictor.conditions)

@@ -48,7 +48,12 @@ class Rules(Tabular):
     def summary(self) -> str:
         model = self.model
         target = model.target.predicate and f" for {model.names.show(model.target.predicate)}"
-        figures = ", with precision on new entities (and counts in training)" * bool(self.rules)
+        settings = model.run.settings
+        # A tree that pays too little for its conditions fits chance, and so may its rules.
+        penalty = settings.get("penalty", 1)
+        lenient = model.run.learner != "tree" or (isinstance(penalty, Real) and float(penalty) < 1)
+        precision = "that may be too high" if lenient else "on new entities"
+        figures = f", with precision {precision} (and counts in training)" * bool(self.rules)
         return f"{counted(len(self), 'rule')}{target or ''}{figures}"
 
     def to_text(self, colour: bool = False, line_width: int = 100) -> str:
@@ -140,7 +145,7 @@ def _leaf_rules(model: Model, tree: Tree) -> tuple[StandaloneRule, ...]:
             for condition, holds in premises
             for part in ((condition,) if holds else members_of(condition))
         )
-        precision = round(float(tree.node_probabilities[leaf, label]), 4)
+        precision = round(float(tree.node_confidence[leaf]), 4)
         needed = tuple(needed_premises(apart))
         found.append(
             StandaloneRule(model.labels[label], needed, sum(counts), counts[label], precision)

@@ -187,7 +187,7 @@ class _Writer(Document):
             for position, (condition, child) in enumerate(node.branches)
         }
         best = tree.node_probabilities.argmax(axis=1).tolist()
-        confidence = tree.node_probabilities.max(axis=1).tolist()
+        confidence = tree.node_confidence.tolist()
         for index, node in enumerate(tree.nodes):
             counts = self._by_label(str(count or "") for count in node.counts)
             kind = "Node" if node.branches else "Leaf"

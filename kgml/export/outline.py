@@ -135,7 +135,7 @@ def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
         runner_up = f"; {counted(-count, 'is', 'are')} "
         runner_up += label_name(model.labels[other], model.names)
     name = label_name(model.labels[label], model.names)
-    return Verdict(label, name, f"{tree.node_probabilities[node, label]:.0%}", told, runner_up)
+    return Verdict(label, name, f"{tree.node_confidence[node]:.0%}", told, runner_up)
 
 
 def evidence(model: Learned, most: int) -> tuple[str, list[list[Evidence]]]:

@@ -62,7 +62,7 @@ def to_shacl(model: Learned, entities: Sequence[str] | None = None) -> str:
             describe_rule(rules[leaf], model.names),
             shapes.target(shapes.reaching(name)),
             f"kgml:support {sum(tree.nodes[leaf].counts)}",
-            f"kgml:confidence {tree.node_probabilities[leaf, label]:.4f}",
+            f"kgml:confidence {tree.node_confidence[leaf]:.4f}",
             f"sh:rule {_rule('kgml:prediction', shapes.spell(term))}",
         )
     return shapes.text()

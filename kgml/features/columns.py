@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from kgml._util.arrays import Bools, Ints, distinct, incidence
+from kgml._util.arrays import NONE, Bools, Ints, distinct
 from kgml.conditions import Is
 from kgml.conditions.wording import describe_path
 from kgml.features.blocks import count_block, links_block, number_blocks
 from kgml.features.concepts import Concepts, concepts_above
 from kgml.features.frontier import Frontier
 from kgml.features.leaks.guard import Guard
+from kgml.features.leaks.twins import Twins
 from kgml.features.literals import FrontierLiterals
 from kgml.features.pairs import Facts, pair_blocks
 from kgml.features.settings import FEW_VALUES, required_support
@@ -20,7 +20,7 @@ from kgml.features.votes import Electorate, value_votes
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
 from kgml.rdf.paths import Hierarchy, Path, Step
-from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, SAME_THING
+from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES
 from kgml.sources.base import Needs
 
 
@@ -35,6 +35,9 @@ class ColumnMaker:
         self._identifiers: set[str] = set()
         self._crowded: list[Path] = []  # to nodes with more pairs of facts than the budget
         self._types: dict[int, Concepts] = {}  # of the nodes at each depth
+        self._twins = Twins(walk.nodes)
+        seen = guard.target and self._settings.depth > 1 and not guard.excluded(guard.target)
+        self._target = guard.target if seen else None  # if the labels of others may be seen
 
     @property
     def notes(self) -> Iterator[Note]:
@@ -47,6 +50,7 @@ class ColumnMaker:
             yield Note(fact, "A greater ", option("budget"), " offers more.", topic=Topic.LEFT_OUT)
 
     def blocks(self, frontier: Frontier, before: Frontier) -> Iterator[Block]:
+        self._twins.meet(frontier)
         graph, profile = self._source.graph, self._source.profile
         min_support = required_support(self._walk.budget.scale, frontier.paths.depth)
         is_resource = ~graph.is_literal[frontier.node]
@@ -97,42 +101,33 @@ class ColumnMaker:
         yield from literals.words(min_support, self._settings.hypernyms)
         if frontier.paths.depth > 1:
             types_before = self._types.get(before.paths.depth)
+            # A statement whose predicate is the target would have the label as its other fact.
+            shown = named & ~np.isin(frontier.node, graph.find(sorted(self._guard.named)))
             facts = Facts(
-                self._walk.nodes, before, frontier, types_before, named, concepts, numbers
+                self._walk.nodes, before, frontier, types_before, shown, concepts, numbers
             )
             limit = self._settings.pair_budget(len(self._walk.nodes))
             pairs, crowded = pair_blocks(facts, self._source, min_support, limit)
             self._crowded += [crowded[i] for i in range(len(crowded))]
             yield from pairs
 
-    def neighbours(self, first: Frontier) -> list[Electorate]:
-        """The entities' neighbours that have the target, if any do."""
-        target = self._guard.target
-        if not target or self._settings.depth < 2 or self._guard.excluded(target):
-            return []
-        return self._electorate(first, first, target, ~_to_itself(first))
+    def labels_at(self, frontier: Frontier) -> tuple[Ints, Ints]:
+        """Pairs of path node and its value of the target."""
+        return self._walk.values_of(frontier, self._target) if self._target else (NONE, NONE)
 
-    def siblings(self, first: Frontier) -> list[Electorate]:
-        """Those that have the target and share a value with an entity, if any do."""
-        target = self._guard.target
-        if not target or self._settings.depth < 2 or self._guard.excluded(target):
+    def electorates(self, first: Frontier, labels: tuple[Ints, Ints]) -> list[Electorate]:
+        """Those with the target among the neighbours, and among those that share a value."""
+        if not (target := self._target) or not self._source.has_predicate(target):
             return []
-        if not self._source.has_predicate(target):
-            return []
+        neighbours = self._electorate(first, first, target, labels)
         siblings = self._walk.siblings(first, target)
-        # A path by which an entity meets its twin would show it its own label.
-        twins = np.flatnonzero(_to_itself(first)[first.path])
-        shape = len(first.node), len(self._source.graph.terms)
-        twin_of = first.reach @ incidence(twins, first.node[twins], shape)
-        each = np.arange(len(siblings.node))
-        leads_to = incidence(siblings.node, each, (shape[1], len(each))) @ siblings.reach.T
-        to_twins = first.path[csr_array(first.reach.multiply(twin_of @ leads_to)).indices]
-        return self._electorate(first, siblings, target, ~np.isin(siblings.paths.parent, to_twins))
+        return neighbours + self._electorate(first, siblings, target, self.labels_at(siblings))
 
     def _electorate(
-        self, first: Frontier, frontier: Frontier, target: str, paths: Bools
+        self, first: Frontier, frontier: Frontier, target: str, values: tuple[Ints, Ints]
     ) -> list[Electorate]:
-        path_node, value = self._walk.values_of(frontier, target)
+        path_node, value = values
+        paths = self._twins.avoided_by(first, frontier, path_node)
         kept, profile = paths[frontier.path[path_node]], self._source.profile
         if not kept.any():
             return []
@@ -162,8 +157,3 @@ class ColumnMaker:
             steps.append(step)
         source.require(Needs(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :]))
         return tuple(dict.fromkeys(steps))
-
-
-def _to_itself(first: Frontier) -> Bools:
-    """For each path, whether it leads to the entity itself, under another name."""
-    return first.paths.ending(lambda step: isinstance(step, Step) and step.predicate in SAME_THING)

@@ -42,7 +42,7 @@ class Features:
     nodes: Ints
     blocks: list[Block]
     target: str | None
-    labels: Sequence[str]  # of the training entities
+    labels: Sequence[str | None]  # by row; None but for the training entities
     labels_nearby: list[Electorate]  # the neighbours that have the target, and the siblings
     budget: PathBudget
     hierarchies: list[Hierarchy]  # of concepts, that were climbed
@@ -147,7 +147,8 @@ class Extraction:
             told = self.notes
             self._found[key] = self._walked(guard, scale)
             warn(*self.notes[len(told) :])
-        return replace(self._found[key], labels=labels)
+        shown = [label if row else None for label, row in zip(self._labels, rows, strict=False)]
+        return replace(self._found[key], labels=shown)
 
     def _guard(self, rows: Bools) -> Guard:
         copies = [copy for finder in self._finders for copy in finder.among(rows)]
@@ -171,7 +172,7 @@ class Extraction:
                 walk.budget.over_budget[:0] = self._over_budget
             walk.budget.scale = scale
             maker, before, frontier = ColumnMaker(walk, guard), first, first
-            nearby = maker.neighbours(first)
+            labels = maker.labels_at(first)  # before longer paths spend the budget
             blocks: list[Block] = []
             while True:
                 blocks += maker.blocks(frontier, before)
@@ -179,7 +180,7 @@ class Extraction:
                 if frontier.paths.depth == settings.depth:
                     break
                 before, frontier = frontier, walk.extend(frontier)
-            nearby += maker.siblings(first)
+            nearby = maker.electorates(first, labels)
         blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
         blocks, crowded = _thinned(blocks, len(self._nodes))
         notes = (

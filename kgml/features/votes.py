@@ -6,7 +6,7 @@ A share is rounded down to one of a few that can be said in words, and held in t
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ _SHARES = np.array([0, 3, 6, 10, 15, 20, 24, 30])  # 1/10, 1/5, 1/3, 1/2, 2/3, 4
 _COMMON = 0.05  # of the entities, who must reach a value for it to be voted on
 _MIN_MEAN_VOTERS = 1.5  # with one voter each, a vote says only that the path reaches the value
 _MAX_LABELS = 100
+_MIN_RISE = 4.0  # standard errors; so many, as the members of a group repeat one another's evidence
 _LARGE_GROUP, _MAX_ON_EDGE = 20, 4  # see `_off_the_edge`
 
 
@@ -69,13 +70,24 @@ class Electorate:
         return self._block(Kind.VOTE, tallies, _rounded(tallies), min_support)
 
     def label_votes(
-        self, labels: Sequence[str], selves: Ints, hidden: Ints, min_support: int
+        self, labels: Sequence[str | None], selves: Ints, hidden: Ints, min_support: int
     ) -> Block:
         """Votes on the labels, in which neither the entity itself nor the hidden ones take part."""
-        wanted = {label for label, _ in Counter(sorted(labels)).most_common(_MAX_LABELS)}
-        named = np.flatnonzero([label_of_term(name) in wanted for name in self.concepts.names])
-        tallies = self._tallies(named, selves, hidden)
-        return self._block(Kind.LABEL_VOTE, tallies, _off_the_edge(tallies), min_support)
+        rows = np.flatnonzero([label is not None for label in labels])
+        rows = rows[~np.isin(selves[rows], hidden)]
+        known = [str(labels[row]) for row in rows.tolist()]
+        commonest = Counter(sorted(known)).most_common(_MAX_LABELS)
+        number = {label: i for i, (label, _) in enumerate(commonest)}
+        voted = np.array([number.get(label or "", -1) for label in self._labels_voted], int)
+        tallies = self._tallies(np.flatnonzero(voted >= 0), selves, hidden)
+        own = np.full(len(selves), -1)
+        own[rows] = [number.get(label, len(number)) for label in known]
+        shares = _borne_out(tallies, _off_the_edge(tallies), own, voted[tallies.value])
+        return self._block(Kind.LABEL_VOTE, tallies, shares, min_support)
+
+    @cached_property
+    def _labels_voted(self) -> list[str | None]:
+        return list(map(label_of_term, self.concepts.names))
 
     def _tallies(self, values: Ints, selves: Ints | None, hidden: Ints) -> _Tallies:
         first, concepts, frontier = self.first, self.concepts, self.concepts.frontier
@@ -192,10 +204,30 @@ def _off_the_edge(tallies: _Tallies) -> Ints:
     other member just over half. "At least half" would then tell an entity's own label.
     """
     shares, large = _rounded(tallies), tallies.voters >= _LARGE_GROUP
-    _, column = factorize(tallies.path * (tallies.value.max(initial=0) + 1) + tallies.value)
+    column = _columns(tallies)
     below, above = _rounded(tallies, -1), _rounded(tallies, 1)
     for lower, share in reversed(list(pairwise(_SHARES.tolist()))):
         just_in, just_out = (shares == share) & (below < share), (shares < share) & (above >= share)
         sides = [np.bincount(column, side & large) for side in (just_in, just_out)]
         shares[(shares == share) & (np.minimum(*sides) > _MAX_ON_EDGE)[column]] = lower
     return shares
+
+
+def _borne_out(tallies: _Tallies, shares: Ints, own: Ints, voted: Ints) -> Ints:
+    """The shares, but rounded further down unless reaching one clearly speaks for the label.
+
+    Votes are made of the labels, so chance fits them better than it fits other columns, and mostly
+    the wrong way round. `own` has each entity's label or -1, and `voted` each entry's.
+    """
+    column, known, has = _columns(tallies), own[tallies.entity] >= 0, own[tallies.entity] == voted
+    usual = np.bincount(own[own >= 0])[voted] / ((own >= 0).sum() or 1)
+    for lower, share in reversed(list(pairwise(_SHARES.tolist()))):
+        passing = known & (shares >= share)
+        rise = np.bincount(column, passing * (has - usual))
+        error = np.sqrt(np.bincount(column, passing * usual * (1 - usual)))
+        shares[(shares == share) & (rise <= _MIN_RISE * error)[column]] = lower
+    return shares
+
+
+def _columns(tallies: _Tallies) -> Ints:
+    return factorize(tallies.path * (tallies.value.max(initial=0) + 1) + tallies.value)[1]

@@ -62,6 +62,13 @@ class Tree:
         probabilities: Floats = mass / mass.sum(axis=1, keepdims=True)
         return probabilities
 
+    @cached_property
+    def node_confidence(self) -> Floats:
+        """How often each node's label can be expected to be right, which weights don't change."""
+        mass = np.array([node.counts for node in self.nodes], float) + self.smoothing
+        given = mass[np.arange(len(mass)), self.node_probabilities.argmax(axis=1)]
+        return np.asarray(given / mass.sum(axis=1))
+
     def label_at(self, node: int) -> int:
         return int(self.node_probabilities[node].argmax())
 

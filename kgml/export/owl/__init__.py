@@ -185,10 +185,9 @@ class Ontology:
         tree, labels = self._tree, self._model.labels
         leaves = [index for index, node in enumerate(tree.nodes) if not node.branches]
         sizes = np.array([sum(tree.nodes[leaf].counts) for leaf in leaves])
-        probabilities = tree.node_probabilities[leaves]
-        given = probabilities.argmax(axis=1)
+        given = tree.node_probabilities[leaves].argmax(axis=1)
         support = np.bincount(given, sizes, len(labels))
-        right = np.bincount(given, sizes * probabilities.max(axis=1), len(labels))
+        right = np.bincount(given, sizes * tree.node_confidence[leaves], len(labels))
         for label, size, expected in zip(labels, support, right, strict=True):
             is_iri = label.is_iri and is_writable(label)
             words = remark(LABEL, f"predicted {label.shown(self._model.names)}")

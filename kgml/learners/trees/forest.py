@@ -15,7 +15,7 @@ from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
 from kgml.models.trees import Forest, Tree
 
-_PENALTY = 0.3  # the mean over the trees cancels what fits by chance
+_PENALTY = 0.5  # the mean over the trees cancels what fits by chance
 _TREES_A_JOB = 5  # so that sending the table costs little beside the work
 
 

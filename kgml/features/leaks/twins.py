@@ -1,0 +1,48 @@
+"""An entity's twins are itself under other names, so their labels are its own."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgml._util.arrays import NONE, Bools, Ints, incidence, rows_of
+from kgml.features.frontier import Frontier, Paths
+from kgml.rdf.paths import Step
+from kgml.rdf.vocabulary import SAME_THING
+
+
+class Twins:
+    """The twins that the walk has met so far."""
+
+    def __init__(self, entities: Ints) -> None:
+        self._entities, self._row, self._node = entities, NONE, NONE
+
+    def meet(self, frontier: Frontier) -> None:
+        if len(ends := np.flatnonzero(_to_itself(frontier.paths)[frontier.path])):
+            reach = frontier.reach[:, ends]
+            row, node = rows_of(reach), frontier.node[ends[reach.indices]]
+            other = node != self._entities[row]
+            self._row = np.append(self._row, row[other])
+            self._node = np.append(self._node, node[other])
+
+    def avoided_by(self, first: Frontier, frontier: Frontier, voters: Ints) -> Bools:
+        """For each path, whether no entity meets a twin among these path nodes.
+
+        `frontier` is `first` or its siblings, whose rows are the path nodes of `first`.
+        """
+        if not len(self._node):
+            return np.ones(len(frontier.paths), bool)
+        width = int(max(self._node.max(), frontier.node.max(initial=0))) + 1
+        twins = incidence(self._row, self._node, (len(self._entities), width))
+        met = twins @ incidence(frontier.node[voters], voters, (width, len(frontier.node)))
+        if frontier is not first:
+            met = met @ frontier.reach.T
+        unsafe = first.path[csr_array(first.reach.multiply(met)).indices]
+        own = np.arange(len(first.paths)) if frontier is first else frontier.paths.parent
+        return ~np.isin(own, unsafe)
+
+
+def _to_itself(paths: Paths) -> Bools:
+    """For each path, whether every step says that two nodes are the same thing."""
+    if paths.before is None:
+        return np.ones(1, bool)
+    same = paths.ending(lambda step: isinstance(step, Step) and step.predicate in SAME_THING)
+    return np.asarray(same & _to_itself(paths.before)[paths.parent])
