@@ -14,8 +14,8 @@ from kgml.features.histogram import Histogram
 from kgml.features.statistics import Statistics
 from kgml.learners.costs import column_costs, threshold_costs
 from kgml.learners.trees.evidence import LabelScorer
-from tests.graphs import EX, HEADER, planted, rows_source
-from tests.toy_tasks import fruit, table_of
+from tests.graphs import EX, HEADER, planted
+from tests.toy_tasks import fruit, rows_source, table_of
 
 TREE = kgml.DecisionTree()
 
