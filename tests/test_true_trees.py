@@ -195,8 +195,8 @@ def test_weights_choose_a_leafs_label_but_do_not_inflate_its_confidence():
     task = kgml.make_task(source, target="ex:kind")
     model = kgml.learn(source, task, kgml.DecisionTree(class_weight="balanced"))
     assert "fraud 21% (20 of 100)" in str(model)
-    for text in kgml.to_shacl(model), kgml.to_owl(model), kgml.to_turtle(model):
-        assert "0.2115" in text  # (20 + 2) / (100 + 4)
+    for form in "shacl", "owl", "manchester":
+        assert "0.2115" in model.export(form)  # (20 + 2) / (100 + 4)
 
 
 def test_the_rules_of_a_lenient_tree_promise_nothing_of_new_entities():
