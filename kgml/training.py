@@ -8,7 +8,8 @@ from typing import Any, overload
 import numpy as np
 
 from kgml._util.arrays import distinct
-from kgml._util.progress import stage
+from kgml._util.parallel import run_each
+from kgml._util.progress import stage, track
 from kgml.conditions.reads import iris_of
 from kgml.export.model import Model
 from kgml.export.values import ValuesModel
@@ -35,6 +36,7 @@ from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth import language_of
 from kgml.truth.ranges import ranges_of
 from kgml.values.lessons import Lessons
+from kgml.values.precision import precisions
 
 
 @overload
@@ -135,8 +137,17 @@ def _learn_values(
         Domains(network, source.profile.type_predicate, nodes.iris),
         [*filter(None, [task.of_class])],
     )
-    for ((step, predictor, common),) in lessons.fitted(network, [learner], jobs):
-        target = Values(step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step))
+    rankers = [ranker for (ranker,) in lessons.fitted(network, [learner], jobs)]
+    calls = ((ranker, network, lessons.entities) for ranker in rankers)
+    measures = track(
+        run_each(precisions, calls, jobs if len(rankers) > 1 else 1),
+        "Measuring precision",
+        len(rankers),
+    )
+    for (step, predictor, common), measure in zip(rankers, measures, strict=True):
+        target = Values(
+            step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step), measure
+        )
         entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
         parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
         shown += [*target.iris, *iris_of(*predictor.conditions)]

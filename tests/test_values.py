@@ -27,6 +27,7 @@ from kgml.tasks.gaps import Hiding, gaps_in
 from kgml.truth import candidates
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
+from kgml.verification import values
 
 EX, BOOKS = "http://example.org/", str(kgml.example("books"))
 GENRE, B = EX + "genre", "http://example.org/books#"
@@ -346,6 +347,43 @@ def test_rdf_holds_the_triples_and_their_provenance(extension):
             ) in model
 
 
+def with_oddities(triples):
+    """Literals, blank nodes and loops, by each predicate."""
+    for s, p, o in triples[::23]:
+        triples = [*triples, (s, p, '"text"'), (s, p, f"_:{o}"), (f"_:{s}", p, o), (s, p, s)]
+    return triples
+
+
+@pytest.mark.parametrize("least", [0.02, 0.3, 0.6])
+@pytest.mark.parametrize(
+    ("learner", "target"), [("tree", "ex:genre"), ("bayes", "ex:genre"), ("tree", "*")]
+)
+def test_sparql_gives_the_triples_of_complete(learner, target, least):
+    source = graph_of(with_oddities(held_out(library(writers=12))[0]))
+    model = learned(source, learner, target)
+    expected = set(kgml.complete(source, model=model, min_precision=least).to_graph())
+    assert expected
+    assert set(source.query(model.to_sparql(min_precision=least)).graph) == expected
+
+
+def test_sparql_runs_in_rdflib_and_for_some_entities():
+    task = kgml.make_task(BOOKS, target="books:genre", kind="values", of_class="books:Book")
+    query = kgml.learn(BOOKS, task).to_sparql(["books:bell6", "books:bell", "books:bell1"])
+    found = rdflib.Graph().parse(BOOKS).query(query)
+    assert [tuple(map(str, t)) for t in found] == [(B + "bell6", B + "genre", B + "fantasy")]
+
+
+def test_verify_finds_a_query_that_differs(monkeypatch):
+    model = learned(BOOKS, target="books:genre")
+    assert kgml.verify(model, BOOKS).checks[0].checked == 72
+    assert kgml.verify(model, BOOKS).agrees
+    right = values.values_to_sparql
+    monkeypatch.setattr(
+        values, "values_to_sparql", lambda *given: right(*given).replace(">= 2", ">= 9")
+    )
+    assert len(kgml.verify(model, BOOKS).checks[0].differences) == 4
+
+
 def test_the_command_line(capsys):
     def run(*arguments):
         assert main(arguments) == 0
@@ -358,6 +396,9 @@ def test_the_command_line(capsys):
     table = run("complete", *task)
     assert table == run("complete", BOOKS, "--model", "m.ttl")
     assert table.startswith(f"subject\tpredicate\tobject\tprobability\treason\n{B}abara6\t")
+    query = run("export", "m.ttl", "--to", "sparql", "--min-precision", "0.5")
+    assert run("query", BOOKS, "--query", query).count("#genre>") == 4
+    assert "all agree" in run("verify", "m.ttl", BOOKS)
     run("complete", *task, "-o", "new.nt")
     lines = run("evaluate", *task, "--as", "values", "--test", "new.nt", "--known", BOOKS, "--json")
     tree, common = map(json.loads, lines.splitlines())
@@ -385,8 +426,8 @@ def test_the_command_line(capsys):
         ("predict m.ttl G --explain", "only its three columns"),
         ("predict m.ttl Z", "links nothing"),
         ("rules m.ttl", "can't yet be done with a model of values"),
-        ("verify m.ttl G", "can't yet be done with a model of values"),
-        *((f"export m.ttl --to {form}", "can't yet") for form in ("sparql", "shacl", "owl", "svg")),
+        ("verify m.ttl G --format owl", "can't yet be done with a model of values"),
+        *((f"export m.ttl --to {form}", "can't yet") for form in ("shacl", "owl", "svg")),
         ("complete G --model m.ttl --learner bayes", "learned already"),
         ("complete G --model m.ttl --min-precision 80", "at most 1"),
     ],
@@ -413,10 +454,6 @@ def test_other_refusals():
         kgml.predict(learned(BOOKS, target="*"), BOOKS)
     with pytest.raises(kgml.KgmlError, match="can't yet be done for values"):
         kgml.instances(BOOKS, target="*")
-    with pytest.raises(kgml.KgmlError, match="to measure precision on"):
-        kgml.complete(
-            graph_of(t for t in library() if t[1] != "genre"), model=learned(graph_of(library()))
-        )
 
 
 @pytest.mark.parametrize("learner", ["tree", "bayes"])

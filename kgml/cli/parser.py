@@ -140,6 +140,11 @@ def _rules(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object a rule, a line each")
 
 
+def _add_min_precision(parser: ArgumentParser) -> None:
+    least = "for a model of values, the least probability of a triple (default: 0.8)"
+    parser.add_argument("--min-precision", metavar="X", type=float, help=least)
+
+
 def _export(parser: ArgumentParser) -> None:
     options.add_model(parser)
     options.add_sources(parser, needed=False)
@@ -151,6 +156,7 @@ def _export(parser: ArgumentParser) -> None:
     named = "name a label's class in owl or manchester; repeatable"
     add("--name", metavar="LABEL=IRI", type=_label_and_iri, action="append", help=named)
     add("--syntax", choices=["turtle", "xml"], help="of owl (default: xml for .owl, .rdf and .xml)")
+    _add_min_precision(parser)
     options.add_output(parser, "write the export here")
 
 
@@ -166,6 +172,7 @@ def _verify(parser: ArgumentParser) -> None:
     )
     limit = "the time for shacl and owl, each (default: 60); sparql checks every entity"
     parser.add_argument("--seconds", metavar="S", type=float, default=60, help=limit)
+    _add_min_precision(parser)
 
 
 def _cluster(parser: ArgumentParser) -> None:

@@ -1,32 +1,22 @@
 """Finding the triples that a graph lacks."""
 
-from collections.abc import Iterator
-from numbers import Real
-
-import numpy as np
-
-from kgml._util.arrays import Ints, distinct
+from kgml._util.arrays import distinct
 from kgml._util.checks import require_integer
 from kgml._util.progress import track
-from kgml.completion.precision import measured
-from kgml.completion.reasons import reasons
-from kgml.completion.suggestions import Completion, Suggestion
-from kgml.conditions.wording import describe_path
+from kgml.completion.suggestions import Completion
 from kgml.export.identity import part_prefix
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
-from kgml.messages import KgmlError, Note, option, warn
-from kgml.models.learned import Learned
-from kgml.models.ranking import places
+from kgml.messages import KgmlError, option
 from kgml.models.values import Applied, values_of
 from kgml.sources import SourceLike, open_source
 from kgml.tasks.entities import Entities, require_one_choice
+from kgml.tasks.precision import MIN_PRECISION, require_precision
 from kgml.tasks.values import values_task
 from kgml.training import learn
-
-MIN_PRECISION = 0.8
+from kgml.values.suggesting import Suggestion, suggested
 
 
 def complete(
@@ -44,7 +34,7 @@ def complete(
 ) -> Completion:
     """Suggest the triples that a graph lacks: none, one or several for an entity.
 
-    Each one's probability is measured on this graph's known triples, hidden as the gaps are. An
+    Each one's probability is measured on known triples, hidden as the gaps are. An
     entity to which the predicate does not apply gets none. The source is not changed.
 
     Args:
@@ -60,7 +50,7 @@ def complete(
         jobs: How many predicates to learn at once; -1 is one a core.
 
     Raises:
-        KgmlError: If options clash, or the graph has no known triple to measure precision on.
+        KgmlError: If options clash, or the graph has no predicate that the model follows.
 
     Example:
         >>> import kgml
@@ -86,69 +76,16 @@ def complete(
     )
     found, gaps, filled = dict[tuple[str, ...], Suggestion](), 0, 0
     for index, part in enumerate(track(model.parts, "Completing", len(model.parts))):
-        asked = chosen[applied.applies(part, chosen)]
-        has_values = applied.network.degrees(values_of(part).step)[asked] > 0
-        for has in False, True:
-            own = list(_suggested(applied, part, asked[has_values == has], has, least, best))
-            if not has:
-                gaps += int((~has_values).sum())
-                filled += len({each[2 * values_of(part).step.inverse] for each in own})
-            for each in own:  # both directions of a predicate may find one triple
-                if each[:3] not in found or found[each[:3]].probability < each.probability:
-                    found[each[:3]] = each._replace(
-                        rule=each.rule and part_prefix(index) + each.rule
-                    )
+        step, own = values_of(part).step, list(suggested(applied, part, chosen, least, best))
+        empty = chosen[applied.network.degrees(step)[chosen] == 0]
+        lacking = set(applied.nodes.iris_of(empty[applied.applies(part, empty)]))
+        gaps += len(lacking)
+        filled += len(lacking & {each.object if step.inverse else each.subject for each in own})
+        for each in own:  # both directions of a predicate may find one triple
+            if each[:3] not in found or found[each[:3]].probability < each.probability:
+                found[each[:3]] = each._replace(rule=each.rule and part_prefix(index) + each.rule)
     ordered = sorted(found.values(), key=lambda each: -each.probability)
     return Completion(model, tuple(ordered), gaps, filled)
-
-
-def _suggested(
-    applied: Applied,
-    part: Learned,
-    entities: Ints,
-    has_values: bool,
-    least: float,
-    best: int | None,
-) -> Iterator[Suggestion]:
-    """For entities that all have values, or that all have none. Each one's best comes first."""
-    if not len(entities):
-        return
-    network, ranker = applied.network, applied.ranker(part)
-    step, known = ranker.step, distinct(network.values(ranker.step)[0])
-    name = describe_path((step,), part.names)
-    if not len(known) and best is None:
-        raise KgmlError(
-            f"{applied.source.name} has no value of {name} to measure precision on. Add the graph"
-            " that the model was learned from, or give ",
-            option("best"),
-            ".",
-        )
-    precision = measured(ranker, network, known[applied.applies(part, known)], has_values, best)
-    if precision is None and best is None:
-        return
-    if precision is None:
-        warn(Note(f"Too few values of {name} are known, so probabilities are the model's own."))
-    for found in ranker.candidates(network, entities):
-        own = ranker.probabilities(found)
-        probabilities, standing = (
-            precision(own) if precision else own,
-            ranker.standing(network, found, own),
-        )
-        rows = np.flatnonzero(
-            probabilities >= least if best is None else places(found, standing) < best
-        )
-        rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]
-        ends = [applied.nodes.iris_of(nodes[rows]) for nodes in (found.entity, found.value)]
-        subjects, objects = ends[::-1] if step.inverse else ends
-        said = zip(
-            subjects,
-            objects,
-            probabilities[rows].tolist(),
-            reasons(part, ranker, found, rows),
-            strict=True,
-        )
-        for subject, value, probability, (reason, rule) in said:
-            yield Suggestion(subject, step.predicate, value, probability, reason, rule)
 
 
 def _check(
@@ -160,9 +97,7 @@ def _check(
         raise KgmlError("A model is learned already. Leave out the options for learning it.")
     if min_precision is not None and best is not None:
         raise KgmlError("Give ", option("min_precision"), " or ", option("best"), ", not both.")
-    if min_precision is not None and not (
-        isinstance(min_precision, Real) and 0 < min_precision <= 1
-    ):
-        raise KgmlError(option("min_precision"), f" is above 0 and at most 1, not {min_precision}.")
+    if min_precision is not None:
+        require_precision(min_precision)
     if best is not None:
         require_integer("The number of best values", best, least=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pyoxigraph as ox
 
@@ -15,20 +15,12 @@ from kgml.files import FilePath, suffix_of, write_text
 from kgml.messages import Note, Topic, warn
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.vocabulary import KGML, PREFIXES, RDF, RDFS, TYPE, XSD
+from kgml.values.suggesting import Suggestion
 
 if TYPE_CHECKING:
     import rdflib
 
 HEADER = ("subject", "predicate", "object", "probability", "reason")
-
-
-class Suggestion(NamedTuple):
-    subject: str
-    predicate: str
-    object: str
-    probability: float
-    reason: str
-    rule: str  # the name of a tree's leaf in the model file
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -75,7 +75,8 @@ def values_checksum(model: LearnedValues) -> str:
     for part in model.parts:
         target = values_of(part)
         domain = [list(map(_condition, conditions)) for conditions in target.domain]
-        parts.append([checksum(part), _path((target.step,)), target.common, domain])
+        steps = [(each.levels, each.shares) for each in target.precisions]
+        parts.append([checksum(part), _path((target.step,)), target.common, domain, steps])
     return sha256(json.dumps(parts).encode()).hexdigest()
 
 

@@ -45,6 +45,7 @@ from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.serializer import quoted
 from kgml.rdf.vocabulary import OWL
+from kgml.tasks.precision import Precision
 
 
 def to_turtle(model: Learned) -> str:
@@ -113,6 +114,8 @@ class _Writer(Document):
             f"kgml:support {part.run.entities}",
             f"kgml:common {collection(map(self.term, target.common))}",
             f"kgml:signs {signs} ; kgml:bars {bars}",
+            f"kgml:whenEmpty {_precision(target.precisions[0])}",
+            f"kgml:whenFilled {_precision(target.precisions[1])}",
             f"kgml:predictor {prefix}predictor",
         )
         self._predictor(part.predictor, prefix)
@@ -343,6 +346,14 @@ class _Writer(Document):
         self.say(
             ":names", lines("sh:declare", prefixes), lines("kgml:shown", labels), "a kgml:Names"
         )
+
+
+def _precision(precision: Precision) -> str:
+    steps = zip(precision.levels, precision.shares, strict=True)
+    return collection(
+        "\n        " + blank(f"kgml:level {level}", f"kgml:precision {decimal(share)}")
+        for level, share in steps
+    )
 
 
 def _language(language: str | None) -> str:

@@ -12,6 +12,7 @@ from kgml.conditions.reads import iris_of
 from kgml.messages import KgmlError
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Step
+from kgml.tasks.precision import Precision
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Values:
     step: Step
     common: tuple[str, ...] = ()  # candidates for every entity, beside those that paths lead to
     domain: Domain = field(default_factory=Domain)
+    # For entities that have no value, and for those that have some.
+    precisions: tuple[Precision, Precision] = (Precision(), Precision())
 
     @property
     def labels(self) -> tuple[Label, ...]:

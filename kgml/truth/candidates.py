@@ -12,7 +12,7 @@ from kgml.rdf.paths import Step
 from kgml.truth.network import Network
 
 Steps = tuple[Step, ...]
-Column = tuple[Measure, Steps]
+PathMeasure = tuple[Measure, Steps]
 _MAX_PAIRS_AT_ONCE = 3_000_000
 
 
@@ -59,7 +59,7 @@ class Candidates:
                 assert_never(measure)
 
     def measured_all(
-        self, columns: Iterable[Column], only: Ints | None
+        self, columns: Iterable[PathMeasure], only: Ints | None
     ) -> Iterator[tuple[Ints, Ints]]:
         """As `measured`. With `only`, a row is its position there."""
         position = np.full(len(self), -1)

@@ -23,7 +23,7 @@ from kgml.truth.network import Network
 _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
-_ENTITIES_TO_LEARN, _ENTITIES_TO_COUNT = 1500, 3000
+_ENTITIES_TO_LEARN, _ENTITIES_TO_COUNT = 6000, 6000
 
 
 def fit_rankers(

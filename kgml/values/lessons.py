@@ -18,7 +18,7 @@ from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth.network import Network, Nodes
 from kgml.values.fitting import fit_rankers
 
-MAX_LEAVES = 32  # unless a tree has a limit of its own
+MAX_LEAVES = 24  # unless a tree has a limit of its own
 
 
 class Lessons:

@@ -8,16 +8,20 @@ from typing import NamedTuple
 from kgml._util.progress import stage
 from kgml._util.text import columns
 from kgml.export.model import Model
-from kgml.export.model_file import ModelLike, open_model
+from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.scope import entities_in_scope
+from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, did_you_mean, option, warn
 from kgml.models.alignment import with_prefixes_of
+from kgml.models.learned import not_for_values
 from kgml.models.predictors import as_tree
+from kgml.models.values import Applied
 from kgml.prediction import Predictions, predict
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
 from kgml.tasks.entities import Entities, require_one_choice, select_entities
-from kgml.verification import owl, shacl, sparql
+from kgml.tasks.precision import MIN_PRECISION, require_precision
+from kgml.verification import owl, shacl, sparql, values
 
 FORMATS = ("sparql", "shacl", "owl")
 _SHOWN = 20  # differences for each format
@@ -79,6 +83,7 @@ def verify(
     *,
     of_class: str | None = None,
     sample: int | None = None,
+    min_precision: float | None = None,
 ) -> Verification:
     """Run the exported rules in other engines, and compare their labels with the model's.
 
@@ -91,6 +96,8 @@ def verify(
         seconds: The time for SHACL and for OWL, each. SPARQL checks every entity.
         of_class: A class whose members to check.
         sample: The most entities to take.
+        min_precision: For a model of values, that of the triples to compare; 0.8 by default. Its
+            one format is SPARQL, which has `seconds` too.
 
     Raises:
         KgmlError: If a format that was asked for can't run. A difference is no error: see `agrees`.
@@ -104,11 +111,22 @@ def verify(
         True
     """
     require_one_choice(entities, of_class)
-    model = open_model(model)
-    source = with_prefixes_of(model, source)
+    model = open_any_model(model)
     formats = [formats] if isinstance(formats, str) else formats
     if not seconds > 0:
         raise KgmlError(f"The time limit must be a positive number of seconds, not {seconds}.")
+    if isinstance(model, ValuesModel):
+        if set(formats or ()) - {"sparql"}:
+            raise not_for_values()
+        applied = Applied(model, source)
+        chosen_entities = list(dict.fromkeys(applied.chosen(entities, of_class, sample)))
+        least = MIN_PRECISION if min_precision is None else min_precision
+        return Verification(
+            (_check_values(model, applied.source, chosen_entities, least, seconds),)
+        )
+    if min_precision is not None:
+        raise KgmlError(option("min_precision"), " goes only with a model of values.")
+    source = with_prefixes_of(model, source)
     engines: dict[str, tuple[str, Runner, str]] = {
         "sparql": (sparql.engine_of(source), sparql.answers, _mixed(source)),
         "shacl": ("pyshacl", shacl.answers, _only_trees(model) or shacl.missing()),
@@ -166,6 +184,34 @@ def _check(
     spent = time.monotonic() - started
     skipped = "" if checked else f"No entity could be checked in {seconds:g} seconds."
     return Check(name, engine, checked, len(expected), tuple(differences), spent, skipped)
+
+
+def _check_values(
+    model: ValuesModel, source: Source, entities: list[str], least: float, seconds: float
+) -> Check:
+    require_precision(least)
+    started, checked, triples, differences = time.monotonic(), 0, 0, []
+    with stage("Running the SPARQL rules", len(entities)) as advance:
+        for entity, *sides in values.answers(model, source, entities, least, started + seconds):
+            checked, triples = checked + 1, triples + len(sides[0])
+            if sides[0] != sides[1]:
+                differences.append(
+                    Difference(entity, *(", ".join(side) or "(nothing)" for side in sides))
+                )
+            advance(1)
+    if not triples:
+        warn(
+            Note(
+                "The model suggests no triple for these entities.",
+                "A lower ",
+                option("min_precision"),
+                " checks more.",
+            )
+        )
+    spent = time.monotonic() - started
+    return Check(
+        "sparql", sparql.engine_of(source), checked, len(entities), tuple(differences), spent
+    )
 
 
 def _only_trees(model: Model) -> str:

@@ -9,9 +9,13 @@ from kgml.export.owl.class_names import class_names
 from kgml.export.scope import entities_for
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
+from kgml.export.values import ValuesModel
+from kgml.export.values_sparql import values_to_sparql
 from kgml.messages import KgmlError
 from kgml.models.alignment import names_to_read, open_for
+from kgml.models.values import Applied
 from kgml.tasks.entities import at_most, entity_iris
+from kgml.tasks.precision import MIN_PRECISION
 
 
 def run(args: Namespace) -> None:
@@ -27,13 +31,29 @@ def run(args: Namespace) -> None:
     if (args.of_class or args.sample) and not (args.sources or args.entities):
         raise KgmlError("--class or --sample needs a SOURCE in which to find the entities.")
     model = open_any_model(args.model)
-    if args.to == "text" and not args.output:
+    of_values = isinstance(model, ValuesModel) and args.to == "sparql"
+    if args.min_precision is not None and not of_values:
+        raise KgmlError("--min-precision goes only with a model of values and --to sparql.")
+    if isinstance(model, ValuesModel) and of_values:
+        deliver(_values_query(model, args), args.output)
+    elif args.to == "text" and not args.output:
         show_model(model)
     elif args.to in ("text", "dot", "svg"):
         forms = {"text": model.to_text, "dot": model.to_dot, "svg": model.to_svg}
         deliver(forms[args.to](), args.output)
     else:
         deliver(_rules(open_model(model), args), args.output)
+
+
+def _values_query(model: ValuesModel, args: Namespace) -> str:
+    entities = None
+    if args.sources and (args.entities or args.of_class or args.sample):
+        entities = Applied(model, source_of(args)).chosen(args.entities, args.of_class, args.sample)
+    elif args.entities:
+        names = names_to_read(model.parts[0]).with_prefixes(declared_prefixes(args))
+        entities = at_most(entity_iris(args.entities, names), args.sample)
+    least = MIN_PRECISION if args.min_precision is None else args.min_precision
+    return values_to_sparql(model, entities, least)
 
 
 def _rules(model: Model, args: Namespace) -> str:

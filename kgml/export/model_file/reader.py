@@ -58,6 +58,7 @@ from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import TEXT, ColumnType
 from kgml.sources.tables.numbers import MARKS
+from kgml.tasks.precision import Precision
 from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
 
 T = TypeVar("T")
@@ -116,13 +117,20 @@ class ModelReader(Statements):
             of_values = all(isinstance(each, OfCandidate) for each in predictor.conditions)
             require(of_values, "a model of values tests no candidate value")
             require(not isinstance(predictor, Forest), "a model of values holds a forest")
-            target, own = (
-                Values(step, common, Domain(signs, bars)),
-                replace(run, entities=self.whole(part, "support")),
-            )
+            precisions = self._precision(part, "whenEmpty"), self._precision(part, "whenFilled")
+            target = Values(step, common, Domain(signs, bars), precisions)
+            own = replace(run, entities=self.whole(part, "support"))
             parts.append(Learned(target, predictor, names, members, own))
         require(parts, "it has no parts")
         return ValuesModel(tuple(parts))
+
+    def _precision(self, part: RdfNode, name: str) -> Precision:
+        steps = self.listed(part, name)
+        levels = [self.whole(step, "level") for step in steps]
+        shares = [self.number(step, "precision") for step in steps]
+        rises = levels == sorted(levels) and [0, *shares, 1] == sorted([0, *shares, 1])
+        require(rises, "a precision does not rise from 0 to 1")
+        return Precision(tuple(levels), tuple(shares))
 
     def _rules(
         self, model: RdfNode, labels: Sequence[Label], predictor: Predictor

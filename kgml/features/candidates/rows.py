@@ -15,7 +15,7 @@ from kgml.features.rungs import RUNGS
 from kgml.features.table import Block, Kind, Table
 from kgml.rdf.paths import Step
 from kgml.tasks.gaps import Gaps
-from kgml.truth.candidates import Candidates, Column, Steps, candidates_of
+from kgml.truth.candidates import Candidates, PathMeasure, Steps, candidates_of
 
 # Rows for one entity: its hidden values, the false ones that look most like them, and any others.
 _MAX_TRUE, _MAX_CLOSE, _MAX_OTHERS = 20, 25, 15
@@ -28,7 +28,9 @@ def candidate_table(
 
     The links by `steps` are counted at the candidate.
     """
-    columns: list[Column] = [(m, path) for m in (Measure.WAYS, Measure.CHANCE) for path in paths]
+    columns: list[PathMeasure] = [
+        (m, path) for m in (Measure.WAYS, Measure.CHANCE) for path in paths
+    ]
     columns += [(Measure.VALUE_LINKS, (each,)) for each in steps]
     columns += [(Measure.ENTITY_LINKS, (step,))]
     columns.sort(key=lambda column: (len(column[1]), list(Measure).index(column[0])))
@@ -68,7 +70,7 @@ def _sampled(
     return np.flatnonzero(close | other | (true & (draw * hidden[found.owner] < _MAX_TRUE)))
 
 
-def _table(columns: list[Column], rungs: Ints) -> Table:
+def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
     blocks = []
     for (measure, _), group in groupby(
         range(len(columns)), lambda i: (columns[i][0], len(columns[i][1]))

@@ -14,7 +14,7 @@ from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.weighted_sum import WeightedSum
-from kgml.truth.candidates import Candidates, Column
+from kgml.truth.candidates import Candidates, PathMeasure
 
 _MOST = 4  # conditions in a reason
 _NO_REASON = "it is a candidate, though no condition speaks for it"
@@ -47,7 +47,7 @@ def reasons(part: Learned, ranker: Ranker, found: Candidates, rows: Ints) -> lis
 
 def _strongest(conditions: list[OfCandidate], weighed: list[tuple[int, float]]) -> list[int]:
     """The highest threshold of each measure, for the measures that add most."""
-    highest, total = dict[Column, int](), defaultdict[Column, float](float)
+    highest, total = dict[PathMeasure, int](), defaultdict[PathMeasure, float](float)
     for index, weight in sorted(weighed, key=lambda pair: conditions[pair[0]].least):
         column = conditions[index].measure, conditions[index].path
         highest[column] = index

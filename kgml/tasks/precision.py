@@ -1,0 +1,34 @@
+"""How often suggestions were right, by the probability that a predictor gave them."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from kgml._util.arrays import Floats, Ints
+from kgml.messages import KgmlError, option
+
+MIN_PRECISION = 0.8  # unless the user says
+LEVELS = 1000
+
+
+@dataclass(frozen=True)
+class Precision:
+    """A rising step function, which is 0 below its first step."""
+
+    levels: tuple[int, ...] = ()  # where each step begins
+    shares: tuple[float, ...] = ()
+
+    def __call__(self, probabilities: Floats) -> Floats:
+        steps = np.searchsorted(self.levels, levels_of(probabilities), side="right")
+        return np.array([0, *self.shares], float)[steps]
+
+
+def levels_of(probabilities: Floats) -> Ints:
+    """From 0 to LEVELS, by the square root, which keeps small probabilities apart."""
+    return (np.sqrt(probabilities) * LEVELS).astype(np.int64)
+
+
+def require_precision(least: float) -> None:
+    if not (isinstance(least, Real) and 0 < least <= 1):
+        raise KgmlError(option("min_precision"), f" is above 0 and at most 1, not {least}.")

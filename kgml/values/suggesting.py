@@ -1,0 +1,56 @@
+"""The triples that one predicate's model suggests for entities."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Ints, distinct
+from kgml.models.learned import Learned
+from kgml.models.ranking import places
+from kgml.models.values import Applied, values_of
+from kgml.values.precision import measured
+from kgml.values.reasons import reasons
+
+
+class Suggestion(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+    probability: float
+    reason: str
+    rule: str  # the name of a tree's leaf in the model file
+
+
+def suggested(
+    applied: Applied, part: Learned, entities: Ints, least: float, best: int | None
+) -> Iterator[Suggestion]:
+    """Those of at `least` this probability, or else so many of the `best`, the best first."""
+    network, ranker, target = applied.network, applied.ranker(part), values_of(part)
+    step, entities = target.step, entities[applied.applies(part, entities)]
+    for has_values, precision in zip((False, True), target.precisions, strict=True):
+        asked = entities[(network.degrees(step)[entities] > 0) == has_values]
+        if best and len(asked):
+            known = distinct(network.values(step)[0])
+            own = measured(ranker, network, known[applied.applies(part, known)], has_values, best)
+            precision = own if own.levels else precision
+        elif max(precision.shares, default=0) < least:
+            continue
+        for found in ranker.candidates(network, asked):
+            claimed = ranker.probabilities(found)
+            probabilities, standing = precision(claimed), ranker.standing(network, found, claimed)
+            rows = np.flatnonzero(
+                places(found, standing) < best if best else probabilities >= least
+            )
+            rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]
+            ends = [applied.nodes.iris_of(nodes[rows]) for nodes in (found.entity, found.value)]
+            subjects, objects = ends[::-1] if step.inverse else ends
+            said = zip(
+                subjects,
+                objects,
+                probabilities[rows].tolist(),
+                reasons(part, ranker, found, rows),
+                strict=True,
+            )
+            for subject, value, probability, (reason, rule) in said:
+                yield Suggestion(subject, step.predicate, value, probability, reason, rule)
