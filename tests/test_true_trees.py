@@ -14,7 +14,7 @@ from kgml.features.histogram import Histogram
 from kgml.features.statistics import Statistics
 from kgml.learners.costs import column_costs, threshold_costs
 from kgml.learners.trees.evidence import LabelScorer
-from tests.graphs import EX, HEADER, planted
+from tests.graphs import EX, HEADER, planted, source_of
 from tests.toy_tasks import fruit, rows_source, table_of
 
 TREE = kgml.DecisionTree()
@@ -195,8 +195,8 @@ def test_weights_choose_a_leafs_label_but_do_not_inflate_its_confidence():
     task = kgml.make_task(source, target="ex:kind")
     model = kgml.learn(source, task, kgml.DecisionTree(class_weight="balanced"))
     assert "fraud 21% (20 of 100)" in str(model)
-    for form in "shacl", "owl", "manchester":
-        assert "0.2115" in model.export(form)  # (20 + 2) / (100 + 4)
+    for text in model.to_shacl(), model.to_owl(), model.to_turtle():
+        assert "0.2115" in text  # (20 + 2) / (100 + 4)
 
 
 def test_the_rules_of_a_lenient_tree_promise_nothing_of_new_entities():
@@ -208,3 +208,20 @@ def test_the_rules_of_a_lenient_tree_promise_nothing_of_new_entities():
     ):
         summary = kgml.rules(kgml.learn(source, task, learner)).summary
         assert ("on new entities" in summary) == promised
+
+
+def test_a_column_that_gives_every_label_is_found_with_three_entities_a_label():
+    source, _ = rows_source([{"zip": f'"z{i % 50}"', "kind": f'"L{i % 50}"'} for i in range(150)])
+    model = kgml.learn(source, kgml.make_task(source, target="ex:kind"))
+    assert model.run.scores["training_accuracy"] == 1
+
+
+def test_the_stated_classes_of_an_entity_are_not_counted():
+    lines = (
+        f':e{i} a :C{i % 7}{", :D" + str(i % 5) if i % 2 else ""} ; :y "{i % 2}" .'
+        for i in range(99)
+    )
+    source = source_of(" ".join(lines))
+    model = kgml.learn(source, kgml.make_task(source, target="ex:y"))
+    assert model.run.scores["training_accuracy"] == 1
+    assert {condition.count for condition in model.predictor.conditions} == {1}

@@ -1,6 +1,7 @@
 """Turning facts about path nodes into columns, by one sparse product a block."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgml._util.arrays import (
+    Bools,
     Floats,
     Ints,
     Matrix,
@@ -132,6 +134,17 @@ def greatest_values(reach: Matrix, column: Ints, value: Floats) -> tuple[Ints, F
     cell_column, falling = np.divmod(cell_keys, span)
     cells = incidence(owner[first], cell, (entities, len(cell_keys)))
     return cell_column, values[span - 1 - falling], cells
+
+
+def uncounted(block: Block, paths: Bools) -> Block:
+    """The block, in which the columns of some paths say only whether there is any such node."""
+    if not paths[block.path].any():
+        return block
+    cells, column = block.cells, block.cell_column
+    count = np.where(paths[block.path[column]], 1, block.cell_value).astype(np.int64)
+    entries = count[cells.indices], column[cells.indices], cells.indptr
+    column, value, cells = counts_as_cells(csr_array(entries, (cells.shape[0], len(block.path))))
+    return replace(block, cell_column=column, cell_value=value, cells=cells)
 
 
 def _anything(language: str | None, argument: str) -> Test:

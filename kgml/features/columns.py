@@ -7,7 +7,7 @@ import numpy as np
 from kgml._util.arrays import NONE, Bools, Ints, distinct
 from kgml.conditions import Is
 from kgml.conditions.wording import describe_path
-from kgml.features.blocks import count_block, links_block, number_blocks
+from kgml.features.blocks import count_block, links_block, number_blocks, uncounted
 from kgml.features.concepts import Concepts, concepts_above
 from kgml.features.frontier import Frontier
 from kgml.features.leaks.guard import Guard
@@ -22,6 +22,8 @@ from kgml.messages import KgmlError, Note, Topic, option, some_of
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES
 from kgml.sources.base import Needs
+
+_MIN_MEAN_TAGS = 4
 
 
 class ColumnMaker:
@@ -61,10 +63,10 @@ class ColumnMaker:
         def own_nodes(path_nodes: Bools | Ints) -> tuple[Ints, Ints]:
             return np.arange(len(frontier.node))[path_nodes], frontier.node[path_nodes]
 
+        to_classes = self._to_classes(frontier)
         if is_class.any():
-            yield self._above(frontier, own_nodes(is_class & is_resource), self._classes).block(
-                None, min_support
-            )
+            own = self._above(frontier, own_nodes(is_class & is_resource), self._classes)
+            yield uncounted(own.block(None, min_support), to_classes)
 
         named = is_resource & ~graph.is_blank[frontier.node] & ~is_class
         named[literals.values()] = True
@@ -79,6 +81,7 @@ class ColumnMaker:
             )
 
         links = links_block(frontier, is_resource, profile.language, min_support)
+        links = uncounted(links, to_classes)
         # The size of everything two links away is no rule that a person could use.
         yield links.keeping(~by_any[links.path] | (frontier.paths.depth == 1))
         numbers = literals.numbers()
@@ -110,6 +113,17 @@ class ColumnMaker:
             pairs, crowded = pair_blocks(facts, self._source, min_support, limit)
             self._crowded += [crowded[i] for i in range(len(crowded))]
             yield from pairs
+
+    def _to_classes(self, frontier: Frontier) -> Bools:
+        """The paths whose counts would tell of the modelling, and not of the entity.
+
+        An entity's own classes are counted where it usually has many, since they are then its tags.
+        """
+        profile, paths = self._source.profile, frontier.paths
+        to_types = paths.ending_in(Step(profile.type_predicate))
+        if paths.depth == 1:
+            to_types &= frontier.mean_reached < _MIN_MEAN_TAGS
+        return np.asarray(to_types | paths.ending(profile.class_hierarchy.__contains__))
 
     def labels_at(self, frontier: Frontier) -> tuple[Ints, Ints]:
         """Pairs of path node and its value of the target."""

@@ -13,7 +13,7 @@ from kgml.features.table import Columns, Kind
 
 _PER_STEP = 1.0  # bits, so that each further step halves a path's chance
 _PER_ANY_PREDICATE = 8.0
-_INDIVIDUAL_HANDICAP, _VOTE_HANDICAP = 3.0, 6.0
+_INDIVIDUAL_HANDICAP, _PAIR_HANDICAP, _VOTE_HANDICAP = 3.0, 3.0, 6.0
 
 
 def column_costs(root: Histogram) -> Floats:
@@ -57,5 +57,7 @@ def _shares(weights: Floats, group: Ints) -> Floats:
 def handicaps(columns: Columns) -> Floats:
     """By column, the bits by which it must beat a plainer one, where both would pay."""
     return np.asarray(
-        _INDIVIDUAL_HANDICAP * columns.names_individual + _VOTE_HANDICAP * columns.is_vote
+        _INDIVIDUAL_HANDICAP * columns.names_individual
+        + _PAIR_HANDICAP * columns.is_pair
+        + _VOTE_HANDICAP * columns.is_vote
     )

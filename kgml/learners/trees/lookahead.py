@@ -1,4 +1,4 @@
-"""Looking one condition ahead, for two that pay together where neither is the best alone."""
+"""Looking ahead, for conditions that pay together where none is the best alone."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from kgml.features.statistics import Sums
 from kgml.learners.trees.evidence import Scorer
 
 _SHORTLIST = 48
+_MIN_KEY_VALUES = 3  # two would be the sides of one split, counted twice
 _EVEN = 0.2  # the least share on each side of a cut that may be half of an exclusive or
 
 
@@ -52,6 +53,24 @@ def best_pair(
             branch = [int(first[pair]), int(second[pair])]
             return Pair(branch if form == 0 else branch[:1], float(gain[form, pair]))
     return None
+
+
+def best_of_key(
+    node: Histogram, scorer: Scorer, passing: Sums, bits: Floats, net: Floats
+) -> int | None:
+    """A value of a key: an attribute with one value a row, of which several are each one answer.
+
+    Three entities are too few to pay for their value. But a branch for every value need only name
+    the attribute, so their evidence adds up.
+    """
+    attribute = node.columns.attribute[node.column]
+    is_single = np.bincount(attribute, node.sizes) <= len(node)
+    cells = np.flatnonzero(is_single[attribute] & np.isfinite(net))
+    cells = cells[scorer.exact_share(passing[:, cells]) >= 1]
+    own = attribute[cells]
+    with_others = net[cells] - bits[cells] + np.bincount(own, bits[cells])[own]
+    cells = cells[(np.bincount(own)[own] >= _MIN_KEY_VALUES) & (with_others > 0)]
+    return int(cells[net[cells].argmax()]) if len(cells) else None
 
 
 def _even_cuts(node: Histogram, allowed: Bools, cost: Floats) -> Ints:

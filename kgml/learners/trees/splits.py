@@ -13,7 +13,7 @@ from kgml.features.histogram import Histogram
 from kgml.features.table import Cut, Kind
 from kgml.learners.costs import column_costs, handicaps, threshold_costs
 from kgml.learners.trees.evidence import Criterion
-from kgml.learners.trees.lookahead import best_pair
+from kgml.learners.trees.lookahead import best_of_key, best_pair
 
 # Added to the cost of the first condition on a way down, of the second, and of each later one.
 # The more has been found, the likelier it is that there is more.
@@ -86,6 +86,8 @@ class AnyOfSplitter:
                         node.truth(np.array(pair.branch)).sum(axis=0) > 0,
                         pair.gain,
                     )
+                if cell is None:
+                    cell = best_of_key(node, scorer, passing, with_cut, net)
             if cell is None:
                 return _split_by(node, cells, covered, gain) if cells else None
             if node.columns.kind[node.column[cell]] == Kind.CANDIDATE:
