@@ -95,7 +95,7 @@ def test_a_twin_is_no_sibling_and_no_neighbour(links):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_vote_in_the_table_is_what_its_condition_means(seed, monkeypatch):
-    monkeypatch.setattr("kgml.features.votes._MIN_RISE", -100.0)  # offer those that tell nothing
+    monkeypatch.setattr("kgml.features.votes._MIN_BITS", -100.0)  # offer those that tell nothing
     random = np.random.default_rng(seed)
 
     def some(name, among):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import rel_entr
 
 from kgml._util.arrays import (
     NONE,
@@ -36,7 +37,7 @@ _SHARES = np.array([0, 3, 6, 10, 15, 20, 24, 30])  # 1/10, 1/5, 1/3, 1/2, 2/3, 4
 _COMMON = 0.05  # of the entities, who must reach a value for it to be voted on
 _MIN_MEAN_VOTERS = 1.5  # with one voter each, a vote says only that the path reaches the value
 _MAX_LABELS = 100
-_MIN_RISE = 4.0  # standard errors; so many, as the members of a group repeat one another's evidence
+_MIN_BITS = 8.0  # so many, as the members of a group repeat one another's evidence
 _LARGE_GROUP, _MAX_ON_EDGE = 20, 4  # see `_off_the_edge`
 
 
@@ -220,12 +221,16 @@ def _borne_out(tallies: _Tallies, shares: Ints, own: Ints, voted: Ints) -> Ints:
     the wrong way round. `own` has each entity's label or -1, and `voted` each entry's.
     """
     column, known, has = _columns(tallies), own[tallies.entity] >= 0, own[tallies.entity] == voted
-    usual = np.bincount(own[own >= 0])[voted] / ((own >= 0).sum() or 1)
+    usual = np.zeros(column.max(initial=-1) + 1)
+    usual[column] = np.bincount(own[own >= 0])[voted] / (own >= 0).sum()
+    # The learner can't charge for the choice among votes that it never sees, so that is done here.
+    needed = _MIN_BITS + np.log2(len(_SHARES) * max(len(usual), 1))
     for lower, share in reversed(list(pairwise(_SHARES.tolist()))):
         passing = known & (shares >= share)
-        rise = np.bincount(column, passing * (has - usual))
-        error = np.sqrt(np.bincount(column, passing * usual * (1 - usual)))
-        shares[(shares == share) & (rise <= _MIN_RISE * error)[column]] = lower
+        size = np.bincount(column, passing)
+        rate = np.bincount(column, passing & has) / np.maximum(size, 1)
+        bits = size * (rel_entr(rate, usual) + rel_entr(1 - rate, 1 - usual)) / np.log(2)
+        shares[(shares == share) & ((rate <= usual) | (bits < needed))[column]] = lower
     return shares
 
 
