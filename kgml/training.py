@@ -23,6 +23,7 @@ from kgml.learners.rules import standalone_rules
 from kgml.messages import KgmlError, learner_option, warn
 from kgml.models.learned import Learned, Run, Setting
 from kgml.models.predictors import Predictor, as_tree
+from kgml.models.values import Applied, values_of
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
@@ -36,7 +37,7 @@ from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth import language_of
 from kgml.truth.ranges import ranges_of
 from kgml.values.lessons import Lessons
-from kgml.values.precision import precisions
+from kgml.values.precision import MAX_ASKED, precisions
 
 
 @overload
@@ -138,21 +139,27 @@ def _learn_values(
         [*filter(None, [task.of_class])],
     )
     rankers = [ranker for (ranker,) in lessons.fitted(network, [learner], jobs)]
-    calls = ((ranker, network, lessons.entities) for ranker in rankers)
-    measures = track(
-        run_each(precisions, calls, jobs if len(rankers) > 1 else 1),
-        "Measuring precision",
-        len(rankers),
-    )
-    for (step, predictor, common), measure in zip(rankers, measures, strict=True):
-        target = Values(
-            step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step), measure
-        )
+    for step, predictor, common in rankers:
+        target = Values(step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step))
         entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
         parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
         shown += [*target.iris, *iris_of(*predictor.conditions)]
     names = _names_for(source, shown, task.entities)
-    return ValuesModel(tuple(replace(part, names=names) for part in parts))
+    parts = [replace(part, names=names) for part in parts]
+    applied = Applied(ValuesModel(tuple(parts)), source)
+    calls = (
+        (ranker, network, lessons.entities, applied.lacking(part, MAX_ASKED))
+        for ranker, part in zip(rankers, parts, strict=True)
+    )
+    measures = run_each(precisions, calls, jobs if len(parts) > 1 else 1)
+    return ValuesModel(
+        tuple(
+            replace(part, target=replace(values_of(part), precisions=measure))
+            for measure, part in zip(
+                track(measures, "Measuring precision", len(parts)), parts, strict=True
+            )
+        )
+    )
 
 
 def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -> Model:

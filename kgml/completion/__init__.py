@@ -9,7 +9,7 @@ from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
-from kgml.messages import KgmlError, option
+from kgml.messages import KgmlError, Note, option, warn
 from kgml.models.values import Applied, values_of
 from kgml.sources import SourceLike, open_source
 from kgml.tasks.entities import Entities, require_one_choice
@@ -84,6 +84,9 @@ def complete(
         for each in own:  # both directions of a predicate may find one triple
             if each[:3] not in found or found[each[:3]].probability < each.probability:
                 found[each[:3]] = each._replace(rule=each.rule and part_prefix(index) + each.rule)
+    if not found and not best:
+        fact = f"No triple reaches a precision of {least:g}."
+        warn(Note(fact, "Lower ", option("min_precision"), ", or give ", option("best"), "."))
     ordered = sorted(found.values(), key=lambda each: -each.probability)
     return Completion(model, tuple(ordered), gaps, filled)
 
@@ -91,6 +94,8 @@ def complete(
 def _check(
     target: str | None, model: object, min_precision: float | None, best: int | None, learns: bool
 ) -> None:
+    if not isinstance(target, str | None):
+        raise KgmlError(option("target"), " is the name of a predicate, such as 'dbo:genre'.")
     if bool(target) == (model is not None):
         raise KgmlError("Give either ", option("target"), " or ", option("model"), ".")
     if model is not None and learns:

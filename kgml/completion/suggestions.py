@@ -43,7 +43,11 @@ class Completion(Tabular):
         text = f"Suggested {counted(len(self), 'triple')}"
         if len(self):
             right = sum(each.probability for each in self) / len(self)
-            text += f", of which about {right:.0%} should be right"
+            text += (
+                f", of which about {right:.0%} should be right if their entities do lack a value"
+            )
+        if not self.gaps:
+            return f"{text}. No entity to which the predicate applies is without a value."
         return f"{text}. Of {counted(self.gaps, 'gap')} with no value, that fills {self.filled:,}."
 
     def to_text(self, delimiter: str = "\t") -> str:

@@ -209,6 +209,8 @@ def load_model(
     """
     model = open_any_model(path)
     if isinstance(model, ValuesModel):
+        if source is not None:
+            raise KgmlError("A model of values holds no source. Give it to `kgml.predict`.")
         return model
     classifier = GraphClassifier(source, target=model.target.predicate, of_class=model.of_class)
     opened = classifier._hold(model, np.array(model.labels, object))._own_source()

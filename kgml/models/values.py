@@ -58,6 +58,12 @@ class Applied:
         applies = np.any([self.applies(part, every) for part in self._model.parts], axis=0)
         return at_most(self.nodes.iris_of(every[applies]), sample)
 
+    def lacking(self, part: Learned, most: int) -> Ints:
+        """Of a sample of the entities with no value, those to which the predicate applies."""
+        degrees = self.network.degrees(values_of(part).step)[: self.network.named]
+        empty = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(degrees == 0))[:most])
+        return empty[self.applies(part, empty)]
+
     def applies(self, part: Learned, entities: Ints) -> Bools:
         """Whether each is in the task's class or, if it had none, in the predicate's domain."""
         target, iris = values_of(part), self.nodes.iris_of(entities)

@@ -128,6 +128,8 @@ def _as_evaluated(
     evaluation: Evaluation, task: Task, learners: Learners
 ) -> tuple[Task, set[str], dict[str, Learner]]:
     """The training task, the test set, and the learners with the grid's most frequent choices."""
+    if not isinstance(evaluation, Evaluation):
+        raise KgmlError("Give what `kgml.evaluate` returns for a target of classes.")
     held_out = set() if evaluation.folds else set(evaluation.entities)
     final = {}
     for name, learner in named_learners(learners).items():
