@@ -1,3 +1,5 @@
+import re
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +8,9 @@ import pytest
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
 
 import kgml
+from kgml.conditions import Under
+from kgml.learners import make_learner
+from kgml.rdf.vocabulary import XSD
 from kgml.tasks.task import Task
 from tests.graphs import EX, planted
 
@@ -103,3 +108,111 @@ def test_unlabelled_entities_teach_values_that_no_labelled_one_has():
 
     assert accuracy(few) < 0.85
     assert accuracy(replace(few, unlabelled=whole.entities[10:])) > 0.97
+
+
+def tagged(size, labels, seed=0, signal=0.5, tags=40):
+    """Each entity has four tags, each with the chance `signal` of being one of its label's."""
+    random = np.random.default_rng(seed)
+
+    def describe(i):
+        own = np.where(random.random(4) < signal, i % labels, random.integers(labels, size=4))
+        held = own * tags + random.integers(tags, size=4)
+        return f"l{i % labels}", ":tag " + ", ".join(f":t{tag}" for tag in held)
+
+    return planted(describe, size)
+
+
+def accuracy_on(model, source, task):
+    return np.mean(np.array(kgml.predict(model, source, task.entities).labels) == task.labels)
+
+
+@pytest.mark.parametrize("most", [1, 7, 50, 250])
+@pytest.mark.parametrize(
+    "learner", [kgml.NaiveBayes(), TEXTBOOK, kgml.Logistic()], ids=["bayes", "textbook", "logistic"]
+)
+def test_a_limit_on_conditions_is_kept_and_used(learner, most):
+    source, task = tagged(900, 3, signal=0.8, tags=100)
+    model = kgml.learn(source, task, replace(learner, max_conditions=most))
+    assert most / 2 <= len(model.predictor.conditions) <= most
+    assert accuracy_on(model, source, task) > {1: 0.33, 7: 0.36, 50: 0.55, 250: 0.85}[most]
+
+
+@pytest.mark.parametrize("learner", ["bayes", "logistic"])
+@pytest.mark.parametrize("most", [0, -1, 2.5, "few"])
+def test_a_bad_limit_is_refused(learner, most):
+    with pytest.raises(kgml.KgmlError, match="max_conditions must be a whole number"):
+        make_learner(learner, max_conditions=most)
+
+
+def test_a_small_model_takes_one_of_near_copies_and_leaves_noise_out():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=800)
+    strong, weak = (y ^ (random.random(800) < flipped) for flipped in (0.15, 0.3))
+    columns = {f"copy{i}": strong ^ (random.random(800) < 0.01) for i in range(10)}
+    columns |= {"weak": weak} | {f"noise{i}": random.integers(2, size=800) for i in range(10)}
+    frame = pd.DataFrame(columns).map("pq".__getitem__).assign(y=y)
+    model = kgml.learn(*from_frame(frame), kgml.NaiveBayes(max_conditions=2))
+    assert sorted(re.findall(r"(copy|weak|noise)\d* is", str(model))) == ["copy", "weak"]
+    model = kgml.learn(*from_frame(frame), kgml.NaiveBayes(max_conditions=50))
+    assert str(model).count("copy") == 1
+
+
+def test_a_small_model_of_noise_is_empty():
+    learner = kgml.NaiveBayes(max_conditions=50)
+    models = [kgml.learn(*tagged(300, 2, seed, signal=0), learner) for seed in range(10)]
+    assert sum(not model.predictor.conditions for model in models) >= 9
+
+
+def test_a_small_model_prefers_a_class_to_an_individual_that_says_the_same():
+    def describe(i):
+        return "ab"[i % 2], f":near :place{i % 2} ; a :{'Town' if i % 2 else 'Place'}"
+
+    model = kgml.learn(*planted(describe), kgml.NaiveBayes(max_conditions=5))
+    assert [type(condition.test) for condition in model.predictor.conditions] == [Under]
+
+
+@pytest.mark.parametrize("most", [None, 50, 300])
+def test_probabilities_hold_on_new_entities(most):
+    source, whole = tagged(5000, 2, signal=0.6, tags=200)
+    task, test = (Task(whole.entities[p], whole.labels[p]) for p in np.s_[:1000, 1000:])
+    found = kgml.evaluate(source, task, kgml.NaiveBayes(max_conditions=most), test=test).results[0]
+    claimed = sum(each.count * each.claimed for each in found.calibration) / 4000
+    assert claimed == pytest.approx(found.accuracy, abs=0.03)
+    assert found.accuracy > 0.58
+
+
+def test_a_small_model_learns_from_unlabelled_entities_too():
+    source, whole = tagged(400, 2, signal=1, tags=20)
+    few, learner = Task(whole.entities[:10], whole.labels[:10]), kgml.NaiveBayes(max_conditions=40)
+    more = replace(few, unlabelled=whole.entities[10:])
+    assert accuracy_on(kgml.learn(source, few, learner), source, whole) < 0.9
+    assert accuracy_on(kgml.learn(source, more, learner), source, whole) > 0.97
+
+
+@pytest.fixture(scope="module")
+def thousand_labels(tmp_path_factory):
+    """A graph's file, source and task. One attribute tells the label, and the others are noise."""
+    random, lines = np.random.default_rng(0), []
+    for i in range(6000):
+        facts = [("code", i % 1000), ("colour", random.integers(5))]
+        facts += [("tag", tag) for tag in random.integers(3000, size=4)]
+        lines += [f"<{EX}e{i}> <{EX}{name}> <{EX}{name}{value}> .\n" for name, value in facts]
+        lines.append(f'<{EX}e{i}> <{EX}size> "{random.integers(99)}"^^<{XSD}integer> .\n')
+    path = tmp_path_factory.mktemp("labels") / "graph.nt"
+    path.write_text("".join(lines))
+    entities = tuple(f"{EX}e{i}" for i in range(6000))
+    return path, kgml.open_source(path), Task(entities, tuple(f"l{i % 1000}" for i in range(6000)))
+
+
+def test_a_thousand_labels_make_a_small_model(thousand_labels, tmp_path):
+    path, source, task = thousand_labels
+    tracemalloc.start()
+    try:
+        model = kgml.learn(source, task, "bayes")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 300e6
+    model.save(tmp_path / "model.ttl")
+    assert (tmp_path / "model.ttl").stat().st_size < path.stat().st_size / 2
+    assert accuracy_on(kgml.load_model(tmp_path / "model.ttl"), source, task) > 0.99

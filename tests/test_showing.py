@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from kgml._util.text import columns, visible, width, wrap
 from kgml.conditions import AnyOf, AtLeast, Member, Under
 from kgml.export.dot import to_dot
+from kgml.export.html import model_html
 from kgml.export.svg import to_svg
 from kgml.export.text import to_text
 from kgml.messages import KgmlError
@@ -116,11 +117,27 @@ def test_dot_numbers_the_branches_of_a_many_way_split():
     assert edges == [("1", "1. ex:p is ex:a"), ("2", "2. ex:p is ex:b"), ("3", "otherwise")]
 
 
+def test_a_small_weighted_sum_is_shown_whole():
+    conditions = tuple(has_value(EX + name) for name in "abc")
+    weights = np.array([[5.0, 1, 1], [0, -3, 1], [6, 0, 0]])
+    weighted = WeightedSum(conditions, weights, np.array([0.0, -1, -2]), temperature=2)
+    model = model_of(("x", "y", "<z>"), weighted, Names({"ex": EX}), run=Run("bayes"))
+    assert to_text(model).split("\n\n")[1:4] == [
+        "x\n   +0.50  to start with\n   +3.00  ex:p is ex:c\n   +2.00  ex:p is ex:a",
+        "y\n   +0.00  to start with\n   -1.50  ex:p is ex:b\n             also +0.50 <z>",
+        "<z>\n   -0.50  to start with",
+    ]
+    page = " ".join(re.sub("<[^>]*>", "", model_html(model)).split())
+    assert "y +0.00 to start with -1.50 ex:p is ex:b also +0.50 &lt;z&gt;" in page
+
+
 def test_other_models_show_their_evidence_and_are_not_drawn():
-    conditions = (has_value(EX + "a"), has_value(EX + "b"))
-    weighted = WeightedSum(conditions, np.array([[2.0, 0.5], [0.0, 1.0]]), np.zeros(2))
+    conditions = tuple(has_value(f"{EX}a{i or ''}") for i in range(201))
+    weights = np.array([[2.0, 0.5], *([0, i / 200] for i in range(1, 201))])
+    weighted = WeightedSum(conditions, weights, np.zeros(2))
     model = model_of(("no", "yes"), weighted, Names({"ex": EX}), run=Run("bayes"))
-    assert "no\n  +1.500  ex:p is ex:a\n\nyes\n  +1.000  ex:p is ex:b\n" in to_text(model)
+    assert "no\n  +1.500  ex:p is ex:a\n\nyes\n  +1.000  ex:p is ex:a200\n" in to_text(model)
+    assert to_text(model).count("ex:p is") == 6
     forest = Forest((question(conditions[0]).predictor,) * 2)
     text = to_text(model_of(("no", "yes"), forest, model.names, run=Run("forest")))
     assert re.search(r"A forest of 2 trees\n.*\nyes\n +\+0\.\d+  ex:p is ex:a\n", text, re.S)

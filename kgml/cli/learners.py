@@ -8,7 +8,16 @@ from kgml.learners import make_learner, share_options
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError
 
-_FLAGS = ("max_depth", "max_leaves", "min_leaf", "pruning", "class_weight", "kernel", "gamma")
+_FLAGS = (
+    "max_depth",
+    "max_leaves",
+    "max_conditions",
+    "min_leaf",
+    "pruning",
+    "class_weight",
+    "kernel",
+    "gamma",
+)
 _WORDS = {"true": True, "false": False, "none": None}
 
 

@@ -1,4 +1,4 @@
-"""What templates/model.html shows of a model: the tree and its rules, or the best evidence."""
+"""What templates/model.html shows of a model: the tree and its rules, or its evidence."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
@@ -7,7 +7,15 @@ from typing import NamedTuple
 from kgml._util.html import render
 from kgml.conditions import Condition
 from kgml.conditions.wording import Phrase, Span, clauses
-from kgml.export.outline import colour_of, evidence, label_name, outcome, title
+from kgml.export.outline import (
+    Entry,
+    colour_of,
+    entry_clauses,
+    evidence,
+    label_name,
+    outcome,
+    title,
+)
 from kgml.export.svg import to_svg
 from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
@@ -25,9 +33,11 @@ class LabelView(NamedTuple):
 
 
 class Bar(NamedTuple):
-    weight: float
+    weight: str
     length: float  # as a share of the longest
+    against: bool
     words: Phrase
+    also: list[tuple[LabelView, str]]
 
 
 class ModelView(NamedTuple):
@@ -60,14 +70,15 @@ def model_view(model: Learned) -> ModelView:
     if as_tree(model.predictor):
         return ModelView(svg=to_svg(model))
     heading, by_label = evidence(model, _EVIDENCE)
-    greatest = max((weight for reasons in by_label for _, weight in reasons), default=1)
-    bars = [
-        (
-            label_view(model.labels, label, model.names),
-            [Bar(weight, weight / greatest, _words(c, model.names)) for c, weight in reasons],
-        )
-        for label, reasons in enumerate(by_label)
-    ]
+    greatest = max((abs(entry.weight) for entries in by_label for entry in entries), default=0)
+    labels = [label_view(model.labels, label, model.names) for label in range(len(by_label))]
+
+    def bar(entry: Entry) -> Bar:
+        words = _joined(entry_clauses(entry, model.names))
+        also = [(labels[other], shown) for other, shown in entry.also]
+        return Bar(entry.shown, abs(entry.weight) / (greatest or 1), entry.weight < 0, words, also)
+
+    bars = [(label, list(map(bar, own))) for label, own in zip(labels, by_label, strict=True)]
     return ModelView(caption=f"{title(model)}. {heading}", evidence=bars)
 
 
@@ -98,5 +109,9 @@ def label_view(labels: Sequence[Label], label: int, names: Names) -> LabelView:
 
 
 def _words(condition: Condition, names: Names) -> Phrase:
-    phrases = [phrase for clause in clauses(condition, names) for phrase in clause]
+    return _joined(clauses(condition, names))
+
+
+def _joined(said: list[list[Phrase]]) -> Phrase:
+    phrases = [phrase for clause in said for phrase in clause]
     return tuple(span for phrase in phrases for span in (Span(" "), *phrase))[1:]

@@ -3,25 +3,28 @@
 Every string here, but for those in phrases, is already `visible`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple, assert_never
+
+import numpy as np
 
 from kgml._util.text import counted, fill, visible, wrap
 from kgml.conditions import Condition
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelled
-from kgml.models.evidence import NO_REASONS, Evidence, evidence_for_labels
+from kgml.models.evidence import NO_REASONS, evidence_for_labels
 from kgml.models.learned import Learned
 from kgml.models.predictors import Opaque
 from kgml.models.trees import Forest, Tree
-from kgml.models.weighted_sum import WeightedSum
+from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import COLUMN
 from kgml.tasks.target import Values
 
 DEEPEST = 10  # levels; what lies below goes on as a part of its own
+_MAX_POINTS = 2000  # on a scorecard
 _HANG = "   "
 _OTHERWISE: list[list[Phrase]] = [[(Span("otherwise"),)]]
 # For labels. Dark enough to read as text on white.
@@ -48,6 +51,20 @@ class Verdict(NamedTuple):
     confidence: str
     counts: str
     runner_up: str  # to follow `counts`, where they leave it open
+
+
+class Entry(NamedTuple):
+    """What a condition gives to one label."""
+
+    condition: Condition | None  # None for the points that the label starts with
+    weight: float
+    shown: str
+    also: Sequence[tuple[int, str]] = ()  # other labels, with what it gives to them
+
+
+class Card(NamedTuple):
+    heading: str
+    by_label: list[list[Entry]]
 
 
 def label_name(label: Label, names: Names) -> str:
@@ -110,6 +127,10 @@ def _lines_from(tree: Tree, node: int, level: int, names: Names) -> list[Line]:
     return lines
 
 
+def entry_clauses(entry: Entry, names: Names) -> list[list[Phrase]]:
+    return clauses(entry.condition, names) if entry.condition else [[(Span("to start with"),)]]
+
+
 def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> list[str]:
     """Clauses in rows of at most `room` columns. A clause's later rows are indented."""
     rows, room = [], room - len(_HANG)
@@ -138,19 +159,44 @@ def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
     return Verdict(label, name, f"{tree.node_confidence[node]:.0%}", told, runner_up)
 
 
-def evidence(model: Learned, most: int) -> tuple[str, list[list[Evidence]]]:
-    """For a model that is too large to read whole: a heading, and each label's best reasons."""
+def evidence(model: Learned, most: int) -> Card:
+    """A small weighted sum whole. Of any other model, at `most` so many reasons for each label."""
     match predictor := model.predictor:
-        case Tree() | Forest():
-            unit = "the probability that it adds"
+        case WeightedSum() if _is_small(predictor):
+            return _scorecard(predictor)
         case WeightedSum():
             unit = "log odds against the closest other label"
+        case Tree() | Forest():
+            unit = "the probability that it adds"
         case Opaque():
-            return NO_REASONS, []
+            return Card(NO_REASONS, [])
         case _:
             assert_never(predictor)
-    heading = f"The weightiest evidence for each label, as {unit}:"
-    return heading, evidence_for_labels(predictor, most)
+    by_label = [
+        [Entry(condition, weight, f"{weight:+.3f}") for condition, weight in reasons]
+        for reasons in evidence_for_labels(predictor, most)
+    ]
+    return Card(f"The weightiest evidence for each label, as {unit}:", by_label)
+
+
+def _is_small(predictor: WeightedSum) -> bool:
+    return bool(
+        len(predictor.conditions) <= MAX_READABLE
+        and np.count_nonzero(from_middle(predictor.weights)) <= _MAX_POINTS
+    )
+
+
+def _scorecard(predictor: WeightedSum) -> Card:
+    """Each condition stands once, under the label to which it makes the most difference."""
+    points = from_middle(np.vstack([predictor.intercepts, predictor.weights]))
+    starts, *rows = points / predictor.temperature
+    by_label = [[Entry(None, start, f"{start:+.2f}")] for start in starts.tolist()]
+    pairs = zip(predictor.conditions, rows, strict=True)
+    for condition, row in sorted(pairs, key=lambda pair: -max(pair[1], key=abs)):
+        label, *others = np.argsort(-np.abs(row), stable=True).tolist()
+        also = [(other, f"{row[other]:+.2f}") for other in others if round(row[other], 2)]
+        by_label[label].append(Entry(condition, float(row[label]), f"{row[label]:+.2f}", also))
+    return Card("Add up each label's points, which are log odds. The most points win.", by_label)
 
 
 def prefixes_used(model: Learned, conditions: Iterable[Condition]) -> dict[str, str]:

@@ -17,7 +17,7 @@ from kgml.messages import KgmlError
 from kgml.models.learned import Learned
 from kgml.models.predictors import Opaque
 from kgml.models.trees import Forest, Tree
-from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
+from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum, from_middle
 from kgml.rdf.serializer import Serializer, comment, is_writable
 from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union, ways_to
@@ -74,41 +74,52 @@ class _Query:
             comment(f"{tag[1:-1]} {describe(c, self._model.names)}") for c, tag in tags.items()
         )
         decided = f'{braced(true)}\nFILTER(CONTAINS(?true, "(in scope)"))'
-        return "\n".join([*legend, self._labelled(decided, walk)])
+        return "\n".join([*legend, self._with_labels(decided), f"BIND({walk} AS ?label)"])
 
     def by_sum(self, predictor: WeightedSum) -> str:
-        # Whole numbers add up exactly. Taking the same amount from every label changes no winner.
-        units = np.round(np.vstack([predictor.intercepts, predictor.weights]) / WEIGHT_UNIT)
-        units = (units - units.min(axis=1, keepdims=True)).astype(np.int64)
-        labels = units.shape[1]
-        width, scale = len(str(units.max())), 10 ** len(str(labels - 1))
-        if (units.max(axis=1).sum(dtype=float) + 1) * scale >= 2**62:
+        # Whole numbers add up exactly.
+        weights = from_middle(np.vstack([predictor.intercepts, predictor.weights]))
+        units = np.round(weights / WEIGHT_UNIT).astype(np.int64)
+        labels, width = units.shape[1], max(len(str(units.max())), len(str(units.min())))
+        digits = len(str(labels - 1))
+        scale, lift = 10**digits, 1 - sum(units.min(axis=1).tolist())
+        if (sum(units.max(axis=1).tolist()) + lift + 1) * scale >= 2**62:
             raise KgmlError("The model's weights are too large for SPARQL. Predict with kgml.")
-        digits = (" ".join(f"{unit:0{width}}" for unit in row) for row in units.tolist())
-        intercepts, *tags = (f'"{weights} #{i}"' for i, weights in enumerate(digits))
-        weighty = zip(predictor.conditions, tags, units[1:].any(axis=1), strict=True)
-        matches = self._matches([(c, tag) for c, tag, counts in weighty if counts], intercepts)
-        places = " ".join(f"({scale - 1 - i} {1 + i * (width + 1)})" for i in range(labels))
+        codes = [f"{scale - 1 - label:0{digits}}" for label in range(labels)]
+
+        def tag(row: int) -> str:
+            weighted = np.flatnonzero(units[row]).tolist() if row else range(labels)
+            listed = "".join(f"{codes[i]}:{units[row, i]:0{width}} " for i in weighted)
+            return f'"{listed}#{row}"'
+
+        rows = enumerate(predictor.conditions, 1)
+        matches = self._matches([(c, tag(row)) for row, c in rows if units[row].any()], tag(0))
+        step = digits + width + 2
+        places = " ".join(str(1 + label * step) for label in range(labels))
         scores = select(
-            f"?entity ?tiebreak (SUM(xsd:integer(SUBSTR(?tag, ?place, {width}))) AS ?score)\n"
-            '  (SUM(IF(STRENDS(?tag, "#0"), 1, 0)) AS ?inScope)',
-            f"{matches}\nVALUES (?tiebreak ?place) {{ {places} }}",
-            "GROUP BY ?entity ?tiebreak",
+            f"?entity ?code (SUM(xsd:integer(SUBSTR(?tag, ?place + {digits + 1}, {width})))"
+            ' AS ?score)\n  (SUM(IF(STRENDS(?tag, "#0"), 1, 0)) AS ?inScope)',
+            f"{matches}\nVALUES ?place {{ {places} }}\n"
+            f'FILTER(?place < STRLEN(STRBEFORE(?tag, "#")))\n'
+            f"BIND(xsd:integer(SUBSTR(?tag, ?place, {digits})) AS ?code)",
+            "GROUP BY ?entity ?code",
         )
         best = select(
-            f"?entity (MAX((?score + 1) * {scale} + ?tiebreak) AS ?best)",
+            f"?entity (MAX((?score + {lift}) * {scale} + ?code) AS ?best)",
             f"{braced(scores)}\nFILTER(?inScope > 0)",
             "GROUP BY ?entity",
         )
         winners = (
-            f'IF(STRENDS(STR(?best), "{scale - 1 - i:0{len(str(scale)) - 1}}"), {label}, ?none)'
-            for i, label in enumerate(self._labels)
+            f'IF(STRENDS(STR(?best), "{code}"), {label}, ?none)'
+            for code, label in zip(codes, self._labels, strict=True)
         )
         legend = (
-            "# A tag holds a true condition's weight for each label, and #0 holds the intercepts.\n"
-            "# The greatest sum wins. The last digits of ?best tell whose it is, and settle ties.\n"
+            "# A tag holds a true condition's weights, each after its label's code, and #0 holds\n"
+            "# the intercepts. The greatest sum wins. ?best ends in its code, which settles ties.\n"
         )
-        return legend + self._labelled(braced(best), _call("COALESCE(", winners))
+        # An entity has one row here. With BIND in place of SAMPLE, Virtuoso is far slower at words.
+        label = f"?entity (SAMPLE({_call('COALESCE(', winners)}) AS ?label)"
+        return legend + braced(select(label, self._with_labels(braced(best)), "GROUP BY ?entity"))
 
     def _matches(self, tagged: list[tuple[Atom, str]], scope: str) -> str:
         """Each ?entity with the ?tag of each true condition, and with `scope` if it is in scope."""
@@ -122,8 +133,8 @@ class _Query:
             blocks += blocks_for(tagged, self.spell, only=ways[0] if few else "")
         return braced(select("DISTINCT ?entity ?tag", union(blocks)))
 
-    def _labelled(self, decided: str, choice: str) -> str:
-        """The pattern, with ?label bound to the choice among `self._labels`."""
+    def _with_labels(self, decided: str) -> str:
+        """The pattern, with the variables among `self._labels` bound."""
         terms = zip((label.term for label in self._model.labels), self._labels, strict=True)
         lookups = [
             braced(
@@ -135,7 +146,7 @@ class _Query:
             for term, variable in terms
             if not is_writable(term)
         ]
-        return "\n".join([decided, *lookups, f"BIND({choice} AS ?label)"])
+        return "\n".join([decided, *lookups])
 
 
 class _Walk:

@@ -2,9 +2,11 @@
 
 from kgml._util.text import columns, counted, fill, painted, visible, width
 from kgml.conditions import AtLeast, Condition, Is
-from kgml.conditions.wording import clauses, describe, describe_path
+from kgml.conditions.wording import describe, describe_path
 from kgml.export.outline import (
+    Card,
     Line,
+    entry_clauses,
     evidence,
     label_name,
     outcome,
@@ -24,25 +26,20 @@ _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
 _EVIDENCE = 5  # conditions shown for each label
 _TRAITS = 6  # that are named, of those that tell whom a predicate applies to
 _MIN_ROOM = 30
+_MARGIN = " " * 10  # for a weight
 
 
 def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 100) -> str:
-    """A tree whole; of other models, the conditions that matter most. `colour` is for terminals."""
+    """A tree or a small weighted sum whole; of others, what matters most. `colour` is for
+    terminals."""
     model, shown = learned(model), list[Condition]()
     if tree := as_tree(model.predictor):
         lines = _tree(model, tree, colour, line_width)
         shown += tree.conditions
     else:
-        heading, by_label = evidence(model, _EVIDENCE)
-        lines = [heading]
-        for label, reasons in enumerate(by_label):
-            name = label_name(model.labels[label], model.names)
-            lines += ["", _label(name, label, colour)]
-            for condition, weight in reasons:
-                said, room = clauses(condition, model.names), max(line_width - 10, _MIN_ROOM)
-                head, *rest = wrapped(said, room, whole_words=True)
-                lines += [f"{weight:+8.3f}  {head}", *(" " * 10 + more for more in rest)]
-                shown.append(condition)
+        card = evidence(model, _EVIDENCE)
+        lines = _card(model, card, colour, max(line_width - len(_MARGIN), _MIN_ROOM))
+        shown += (e.condition for entries in card.by_label for e in entries if e.condition)
     if isinstance(model.target, Values):
         lines += ["", *_candidates(model, model.target, line_width)]
     if prefixes := prefixes_used(model, shown):
@@ -73,6 +70,19 @@ def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
         text += f" and none of {bars}" * bool(bars)
         text += "." * (not text.endswith("..."))
     return fill(visible(text).split(" "), line_width)
+
+
+def _card(model: Learned, card: Card, colour: bool, room: int) -> list[str]:
+    names, lines = [label_name(label, model.names) for label in model.labels], [card.heading]
+    for label, entries in enumerate(card.by_label):
+        lines += ["", _label(names[label], label, colour)]
+        for entry in entries:
+            head, *rest = wrapped(entry_clauses(entry, model.names), room, whole_words=True)
+            if also := [f"{shown} {names[other]}," for other, shown in entry.also]:
+                rows = fill(["also", *also[:-1], also[-1].removesuffix(",")], room - 3)
+                rest += [painted(f"   {row}", DIM, colour) for row in rows]
+            lines += [f"{entry.shown:>8}  {head}", *(_MARGIN + more for more in rest)]
+    return lines
 
 
 def _tree(model: Learned, tree: Tree, colour: bool, line_width: int) -> list[str]:

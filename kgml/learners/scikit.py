@@ -8,11 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from kgml._util.arrays import Floats, Ints, Matrix, as_input
+from kgml._util.arrays import Floats, Ints, Matrix, as_input, incidence
 from kgml._util.checks import require_seed
 from kgml.conditions import Atom
-from kgml.features.table import Table
+from kgml.features.table import Cut, Table
 from kgml.learners.base import Learner
+from kgml.learners.bayes.selection import Candidates, select_cuts
 from kgml.messages import KgmlError, option
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.weighted_sum import WeightedSum
@@ -30,8 +31,8 @@ class _FromScikit(Learner):
         from threadpoolctl import threadpool_limits
 
         self.check()
-        cuts = table.binned()
         counts = np.bincount(labels, minlength=len(label_names))
+        cuts = self._cuts(table, labels, len(counts))
         if not cuts or np.count_nonzero(counts) < 2:
             prior = np.where(counts, np.log(np.maximum(counts, 1)), _NEVER)
             return WeightedSum((), np.zeros((0, len(counts))), prior)
@@ -42,6 +43,9 @@ class _FromScikit(Learner):
             warnings.filterwarnings("ignore", "'C' was deprecated")  # see pyproject.toml
             warnings.filterwarnings("ignore", "The number of unique classes")
             return self._fit(conditions, as_input(table.passing(cuts)), labels, len(counts))
+
+    def _cuts(self, table: Table, labels: Ints, count: int) -> list[Cut]:
+        return table.binned()
 
     @abstractmethod
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
@@ -56,6 +60,7 @@ class Logistic(_FromScikit):
         cost: scikit-learn's C; a smaller one keeps the weights nearer to 0. The default is 1 over
             the features' total deviation, since the more of them vary, the more fit by chance.
         scaled: Whether to penalise a feature less the more it tells the labels apart by itself.
+        max_conditions: The most conditions, which are chosen as `NaiveBayes` chooses a few.
 
     Raises:
         KgmlError: When it is used, if an option is out of range.
@@ -71,6 +76,7 @@ class Logistic(_FromScikit):
 
     cost: float | None = None
     scaled: bool = True
+    max_conditions: int | None = None
 
     @property
     def name(self) -> str:
@@ -78,8 +84,18 @@ class Logistic(_FromScikit):
 
     def check(self) -> None:
         self.require_one_of("scaled", True, False)
+        self.require_integer("max_conditions", least=1)
         if self.cost is not None:
             self.require_between("cost", 0, np.inf)
+
+    def _cuts(self, table: Table, labels: Ints, count: int) -> list[Cut]:
+        cuts = table.binned()
+        if not cuts or not self.max_conditions:
+            return cuts
+        members = incidence(np.arange(len(labels)), labels, (len(labels), count)).astype(float)
+        candidates = Candidates.of(table.columns, cuts, table.passing(cuts).astype(float))
+        card, _ = select_cuts(candidates, labels, members, self.max_conditions)
+        return [cuts[index] for index in card.chosen.tolist()]
 
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
         from sklearn.linear_model import LogisticRegression

@@ -8,6 +8,7 @@ from kgml._util.arrays import Floats, Matrix, softmax
 from kgml.conditions import Atom
 
 WEIGHT_UNIT = 2.0**-20
+MAX_READABLE = 200  # conditions
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +36,10 @@ class WeightedSum:
 
     def probabilities(self, truth: Matrix) -> Floats:
         return softmax(self.scores(truth) / self.temperature)
+
+
+def from_middle(weights: Floats) -> Floats:
+    """Each row less its middle weight, or the lower of two. That changes no probability, and
+    leaves 0 for the labels that a condition tells nothing about, where those are most."""
+    middle = (weights.shape[1] - 1) // 2
+    return np.asarray(weights - np.partition(weights, middle, axis=1)[:, [middle]])

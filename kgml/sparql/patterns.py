@@ -190,6 +190,7 @@ class Pattern:
     def _word(self, form: str) -> None:
         if form.isascii():
             self.binds.append(f"BIND({literals.ASCII_WORDS} AS ?words)")
+            self.results.append("?words")  # or Virtuoso splits the text again for each word
             self.comparisons.append(f"CONTAINS(?words, {self._slot('?word', quoted(f' {form} '))})")
             return
         # Cheap tests come first, since a pattern from a table is compiled for each row.

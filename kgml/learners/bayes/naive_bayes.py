@@ -6,15 +6,22 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from kgml._util.arrays import Floats, Ints
+from kgml._util.arrays import Floats, Ints, Matrix, incidence
 from kgml.features.table import Table
 from kgml.learners.base import UNLABELLED, Learner
-from kgml.learners.bayes.likelihoods import Variables
+from kgml.learners.bayes.likelihoods import Budget, Counts, Variables
+from kgml.learners.bayes.selection import Candidates, Scorecard, select_cuts
+from kgml.learners.bayes.weighting import fit_weighting
 from kgml.learners.em import expectation_maximisation
-from kgml.models.weighted_sum import WeightedSum
+from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 
-_NEGLIGIBLE = 0.002  # a weighted condition that moves no score by this much is left out
+# The SPARQL export has a row of a table for each condition, and for each form of a word.
+MAX_EXPORTED_ROWS = 1500  # by default, so that Virtuoso can compile them
+_ROWS_PER_WORD = 4
+_NEGLIGIBLE = 0.002  # a weighted model leaves out a weight that is no larger
+_MIN_SHARE = 0.01  # of an unlabelled entity's likeliest label
 _EM_ROUNDS = 30
 
 
@@ -29,6 +36,8 @@ class NaiveBayes(Learner):
             gives the textbook's model, with Laplace smoothing.
         calibrated: Whether to fit a temperature to the probabilities. It never changes a label.
         unlabelled_weight: How much an unlabelled entity counts in EM, from 0 to 1.
+        max_conditions: The most conditions. Up to 200 are chosen one at a time, for a model that
+            can be read. None is up to 1,500 if weighted, and no limit for the textbook's model.
 
     Raises:
         KgmlError: When it is used, if an option is out of range.
@@ -49,61 +58,86 @@ class NaiveBayes(Learner):
     weighted: bool = True
     calibrated: bool = True
     unlabelled_weight: float = 0.5
+    max_conditions: int | None = None
 
     @property
     def name(self) -> str:
         return "bayes"
 
     def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> WeightedSum:
-        from kgml.learners.bayes.weighting import (
-            AttributeWeighting,  # scipy.optimize is slow to import
+        self.check()
+        variables, rows = Variables(table, self.bins), np.flatnonzero(labels != UNLABELLED)
+        members = incidence(rows, labels[rows], (len(labels), len(label_names))).astype(float)
+        if not len(variables):
+            log_prior = Counts.of(variables.truth, members).log_prior
+            return WeightedSum((), np.zeros((0, len(log_prior))), log_prior - log_prior.max())
+        most, cuts = self.max_conditions, len(variables.cuts)
+        budget = Budget(np.ones(cuts, int), most or cuts)
+        exportable = Budget(np.where(variables.is_word, _ROWS_PER_WORD, 1), MAX_EXPORTED_ROWS)
+        if self.weighted and most and most <= MAX_READABLE:
+            if len(rows) < len(labels):
+                members = self._whole(variables, labels, members, exportable)[2]
+            candidates = Candidates.of(table.columns, variables.cuts, variables.truth)
+            card, temperature = select_cuts(candidates, labels, members, most, self.smoothing)
+        else:
+            budget = exportable if self.weighted and not most else budget
+            card, temperature, _ = self._whole(variables, labels, members, budget)
+        return WeightedSum(
+            tuple(table.columns.condition(variables.cuts[i]) for i in card.chosen.tolist()),
+            card.weights,
+            card.intercepts - card.intercepts.max(),
+            temperature if self.calibrated else 1.0,
         )
 
-        self.check()
-        variables = Variables(table, self.bins)
-        estimate = partial(variables.estimate, smoothing=self.smoothing, plain=not self.weighted)
-        members = (labels[:, None] == np.arange(len(label_names))).astype(float)
-        log_prior = _log_shares(members.sum(axis=0))
-        attribute_weights: Floats = np.ones(len(variables))
-        temperature = 1.0
-        if len(variables) and (self.weighted or self.calibrated):
-            weighting = AttributeWeighting(variables, members, estimate, log_prior)
-            attribute_weights = (
-                weighting.attribute_weights() if self.weighted else attribute_weights
-            )
-            temperature = weighting.temperature(attribute_weights) if self.calibrated else 1.0
+    def _whole(
+        self, variables: Variables, labels: Ints, members: Matrix, budget: Budget
+    ) -> tuple[Scorecard, float, Matrix]:
+        """The model over all the variables, less the weakest cuts over the budget. Then its
+        temperature, and `members` with what it makes of the unlabelled rows."""
+        smoothed = variables.proportional if self.weighted else variables.laplace
+        estimate, temperature = fit_weighting(
+            variables,
+            labels,
+            members,
+            partial(smoothed, smoothing=self.smoothing),
+            budget,
+            self.weighted,
+        )
 
-        def maximise(memberships: Floats) -> tuple[Floats, Floats]:
-            sizes = memberships.sum(axis=0)
-            weights, baselines = estimate(variables.truth.T @ memberships, sizes)
-            return weights * attribute_weights[
-                variables.of_cut, None
-            ], attribute_weights @ baselines + _log_shares(sizes)
+        def maximise(memberships: Matrix) -> tuple[Matrix, Floats]:
+            counts = Counts.of(variables.truth, memberships)
+            weights, baselines = estimate(counts)
+            return weights, baselines.sum(axis=0) + counts.log_prior
 
         if (labels == UNLABELLED).any():
-            weights, intercepts = expectation_maximisation(
-                maximise,
-                lambda model: variables.truth @ model[0] + model[1],
-                members,
+            (weights, intercepts), shares, _ = expectation_maximisation(
+                lambda shares: maximise(_sparse(shares)),
+                lambda model: (variables.truth @ model[0]).toarray() + model[1],
+                members.toarray(),
                 labels=labels,
                 unlabelled_weight=self.unlabelled_weight,
                 rounds=_EM_ROUNDS,
-            ).model
+            )
+            members = _sparse(
+                shares * np.where(labels == UNLABELLED, self.unlabelled_weight, 1)[:, None]
+            )
         else:
             weights, intercepts = maximise(members)
-        weights = weights - weights.mean(axis=1, keepdims=True)
-        kept = np.flatnonzero(np.abs(weights).max(axis=1) > _NEGLIGIBLE * self.weighted)
-        conditions = tuple(table.columns.condition(variables.cuts[i]) for i in kept.tolist())
-        return WeightedSum(conditions, weights[kept], intercepts - intercepts.max(), temperature)
+        chosen = np.flatnonzero(np.diff(weights.indptr))
+        dense = from_middle(weights[chosen].toarray())
+        dense[np.abs(dense) <= _NEGLIGIBLE * self.weighted] = 0
+        kept = dense.any(axis=1)
+        return Scorecard(chosen[kept], dense[kept], intercepts), temperature, members
 
     def check(self) -> None:
         self.require_between("smoothing", 0, np.inf)
         self.require_integer("bins", least=2, optional=False)
+        self.require_integer("max_conditions", least=1)
         self.require_one_of("weighted", True, False)
         self.require_one_of("calibrated", True, False)
         self.require_between("unlabelled_weight", 0, np.nextafter(1, 2), or_equal=True)
 
 
-def _log_shares(sizes: Floats) -> Floats:
-    """A label that no entity has is all but impossible."""
-    return np.asarray(np.log(np.maximum(sizes / sizes.sum(), 1e-30)))
+def _sparse(shares: Floats) -> Matrix:
+    """Without each row's far smaller shares, which would give every cut a count for every label."""
+    return csr_array(shares * (shares >= _MIN_SHARE * shares.max(axis=1, keepdims=True)))

@@ -9,105 +9,136 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax
+from scipy.optimize import minimize
+from scipy.sparse import block_diag, csr_array, hstack, vstack
 
-from kgml._util.arrays import Floats, Ints, Matrix, distinct
-from kgml.learners.bayes.likelihoods import Estimate, Variables
+from kgml._util.arrays import Floats, Ints, Matrix, incidence
+from kgml.learners.bayes.held_back import folds_of, log_loss, temperature_of
+from kgml.learners.bayes.likelihoods import Budget, Counts, Estimate, Variables, scaled_rows
 
 _FOLDS = 5
-_MAX_WORK = 10_000_000  # true cuts times labels, over the entities in the folds
-_ROUNDS = 30
-# A log weight is the sum of four normal terms: for all, by family, by attribute, by variable.
+_ROUNDS, _ROUGH_ROUNDS = 30, 12  # in all, and of those before cuts are left out
+# A log power is the sum of four normal terms: for all, by family, by attribute, by variable.
 _PRIOR_DEVIATIONS = (2.0, 1.0, 0.5, 0.6)
-_MAX_LOG_WEIGHT = 3.0
+_MAX_LOG_POWER = 3.0
 
 
-class _Fold(NamedTuple):
-    truth: Matrix
-    members: Floats
-    variable: Ints  # by cut
-    estimate: Estimate
+class Weighting(NamedTuple):
+    estimate: Callable[[Counts], Estimate]  # with the powers, and no more cuts than are allowed
+    temperature: float
 
 
-class AttributeWeighting:
-    """Fits the weights on folds, each scored by the likelihoods that the other folds give."""
+def fit_weighting(
+    variables: Variables,
+    labels: Ints,
+    members: Matrix,
+    estimate: Callable[[Counts], Estimate],
+    budget: Budget,
+    weighted: bool,
+) -> Weighting:
+    """Fits on folds, each scored by the likelihoods that the other folds give.
+
+    Over the budget, rough powers tell which cuts to keep. Each fold keeps those that are
+    strongest by the others' counts, and the powers are fitted again to what is left.
+    """
+    whole = Counts.of(variables.truth, members)
+    folds = folds_of(labels, variables.truth, members.shape[1], _FOLDS)
+    truths, held = [variables.truth[rows] for rows in folds], labels[np.concatenate(folds)]
+    counts = [
+        whole.without(Counts.of(truth, members[rows]))
+        for truth, rows in zip(truths, folds, strict=True)
+    ]
+    estimates, prior = list(map(estimate, counts)), _Prior(variables)
+    point, rounds = prior.start * weighted, _ROUNDS
+    if weighted and budget.is_exceeded:
+        scorer = _Scorer(variables, truths, estimates, whole.log_prior)
+        point, rounds = (
+            prior.most_probable(scorer, held, point, _ROUGH_ROUNDS),
+            _ROUNDS - _ROUGH_ROUNDS,
+        )
+    rough = prior.powers(point)
+    estimates = [
+        variables.strongest(own, others, rough, budget)
+        for own, others in zip(estimates, counts, strict=True)
+    ]
+    scorer = _Scorer(variables, truths, estimates, whole.log_prior)
+    powers = prior.powers(prior.most_probable(scorer, held, point, rounds)) if weighted else rough
+
+    def weighted_estimate(counts: Counts) -> Estimate:
+        weights, baselines = variables.strongest(estimate(counts), counts, rough, budget)
+        return Estimate(
+            scaled_rows(weights, powers[variables.of_cut]), scaled_rows(baselines, powers)
+        )
+
+    return Weighting(weighted_estimate, temperature_of(scorer.scores(powers), held))
+
+
+class _Prior:
+    """Over the powers, by which related variables share their evidence. A point holds the terms
+    of all the log powers, each in its own deviations."""
+
+    def __init__(self, variables: Variables) -> None:
+        each = np.arange(len(variables))
+        groups = (each * 0, variables.family, variables.attribute, each)
+        self._terms = csr_array(
+            hstack(
+                [
+                    spread * incidence(each, group, (len(each), group.max() + 1))
+                    for spread, group in zip(_PRIOR_DEVIATIONS, groups, strict=True)
+                ]
+            )
+        )
+        self.start: Floats = np.zeros(self._terms.shape[1])
+        self.start[0] = -np.log1p(variables.truth.nnz / variables.truth.shape[0] / 10) / 4
+
+    def powers(self, point: Floats) -> Floats:
+        return np.asarray(np.exp(np.minimum(self._terms @ point, _MAX_LOG_POWER)))
+
+    def most_probable(self, scorer: "_Scorer", labels: Ints, start: Floats, rounds: int) -> Floats:
+        by_term = self._terms.T
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            powers = self.powers(point)
+            value, error = log_loss(scorer.scores(powers), labels)
+            return value + float(point @ point) / 2, by_term @ (
+                scorer.slope(error) * powers
+            ) + point
+
+        return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": rounds}).x
+
+
+class _Scorer:
+    """The scores of all the folds as one product, which has a column for each fold and cut."""
 
     def __init__(
         self,
         variables: Variables,
-        members: Floats,
-        estimate: Callable[[Floats, Floats], Estimate],
+        truths: list[Matrix],
+        estimates: list[Estimate],
         log_prior: Floats,
     ) -> None:
-        self._variables = variables
         self._log_prior = log_prior
-        truth = variables.truth
-        passing, sizes = truth.T @ members, members.sum(axis=0)
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(members.any(axis=1)))
-        self._per_entity = truth.nnz / truth.shape[0]
-        rows = rows[: max(500, int(_MAX_WORK / (self._per_entity * len(sizes) + 1)))]
-        rows = rows[np.argsort(members[rows].argmax(axis=1), stable=True)]
-        self._folds = []
-        for number in range(_FOLDS):
-            held, own = truth[rows[number::_FOLDS]], members[rows[number::_FOLDS]]
-            weights, baselines = estimate(passing - held.T @ own, sizes - own.sum(axis=0))
-            used = distinct(held.indices)
-            reduced = Estimate(weights[used], baselines)
-            self._folds.append(_Fold(held[:, used], own, variables.of_cut[used], reduced))
+        used = [
+            np.flatnonzero(np.diff(weights.indptr) * truth.sum(axis=0))
+            for truth, (weights, _) in zip(truths, estimates, strict=True)
+        ]
+        self._truth = csr_array(block_diag([t[:, u] for t, u in zip(truths, used, strict=True)]))
+        self._weights = vstack(
+            [e.weights[u] for e, u in zip(estimates, used, strict=True)]
+        ).toarray()
+        self._variable = variables.of_cut[np.concatenate(used)]
+        self._baselines = csr_array(hstack([estimate.baselines for estimate in estimates]))
+        self._fold = np.repeat(np.arange(len(truths)), [truth.shape[0] for truth in truths])
+        self._in_fold = (self._fold == np.arange(len(truths))[:, None]).astype(float)
+        self._transposed, self._by_label = self._truth.T, self._baselines.T
 
-    def attribute_weights(self) -> Floats:
-        """The most probable weight of each variable. Related variables share their evidence."""
-        variables = self._variables
-        groups = (
-            np.zeros(len(variables), int),
-            variables.family,
-            variables.attribute,
-            np.arange(len(variables)),
-        )
-        ends = np.cumsum([group.max(initial=0) + 1 for group in groups])
+    def scores(self, powers: Floats) -> Floats:
+        evidence = self._truth @ (self._weights * powers[self._variable, None])
+        baselines = (self._by_label @ powers).reshape(len(self._in_fold), -1)
+        return np.asarray(evidence + (baselines + self._log_prior)[self._fold])
 
-        def weights_at(point: Floats) -> Floats:
-            parts = zip(_PRIOR_DEVIATIONS, np.split(point, ends[:-1]), groups, strict=True)
-            logs = sum(spread * part[group] for spread, part, group in parts)
-            return np.asarray(np.exp(np.minimum(logs, _MAX_LOG_WEIGHT)))
-
-        def loss(point: Floats) -> tuple[float, Floats]:
-            attribute_weights = weights_at(point)
-            value, slope = self._loss(attribute_weights)
-            parts = zip(_PRIOR_DEVIATIONS, groups, strict=True)
-            slopes = [
-                spread * np.bincount(group, slope * attribute_weights, 1) for spread, group in parts
-            ]
-            return value + float(point @ point) / 2, np.concatenate(slopes) + point
-
-        start = np.zeros(ends[-1])
-        start[0] = -np.log1p(self._per_entity / 10) / 4
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _ROUNDS})
-        return weights_at(found.x)
-
-    def temperature(self, attribute_weights: Floats) -> float:
-        """The divisor of scores that makes probabilities most nearly true."""
-        scores = np.concatenate([self._scores(fold, attribute_weights) for fold in self._folds])
-        members = np.concatenate([fold.members for fold in self._folds])
-
-        def loss(log: float) -> float:
-            return float(log**2 / 2 - (log_softmax(scores / np.exp(log), axis=1) * members).sum())
-
-        return round(float(np.exp(minimize_scalar(loss, bounds=(-2, 12)).x)), 6)
-
-    def _scores(self, fold: _Fold, attribute_weights: Floats) -> Floats:
-        weights, baselines = fold.estimate
-        evidence = fold.truth @ (weights * attribute_weights[fold.variable, None])
-        return np.asarray(evidence + attribute_weights @ baselines + self._log_prior)
-
-    def _loss(self, attribute_weights: Floats) -> tuple[float, Floats]:
-        value, slope = 0.0, np.zeros(len(attribute_weights))
-        for fold in self._folds:
-            logs = log_softmax(self._scores(fold, attribute_weights), axis=1)
-            value -= float((logs * fold.members).sum())
-            error = np.exp(logs) - fold.members
-            by_cut = np.einsum("ij,ij->i", fold.truth.T @ error, fold.estimate.weights)
-            slope += np.bincount(fold.variable, by_cut, len(attribute_weights))
-            slope += fold.estimate.baselines @ error.sum(axis=0)
-        return value, slope
+    def slope(self, error: Floats) -> Floats:
+        """By power, from the slope by each score."""
+        by_cut = np.einsum("ij,ij->i", self._transposed @ error, self._weights)
+        slope = self._baselines @ (self._in_fold @ error).ravel()
+        return np.asarray(slope + np.bincount(self._variable, by_cut, len(slope)))

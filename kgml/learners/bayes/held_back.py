@@ -1,0 +1,44 @@
+"""The training entities in folds, so that each can be scored by a model that never saw it."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from kgml._util.arrays import Floats, Ints, Matrix
+from kgml.learners.base import UNLABELLED
+
+_MAX_WORK = 10_000_000  # true cuts times labels, over the entities in the folds
+_MAX_SCORES = 2_000_000  # those entities times labels
+_MIN_ENTITIES = 500
+
+
+def affordable(rows: Ints, truth: Matrix, labels: int) -> Ints:
+    """The rows in a random order, and no more of them than can be scored many times over."""
+    most = min(_MAX_WORK / (truth.nnz / truth.shape[0] + 1), _MAX_SCORES) / labels
+    return np.random.default_rng(0).permutation(rows)[: max(_MIN_ENTITIES, int(most))]
+
+
+def folds_of(labels: Ints, truth: Matrix, label_count: int, folds: int) -> list[Ints]:
+    """Labelled rows, with each label spread evenly over the folds."""
+    rows = affordable(np.flatnonzero(labels != UNLABELLED), truth, label_count)
+    rows = rows[np.argsort(labels[rows], stable=True)]
+    return [rows[number::folds] for number in range(folds)]
+
+
+def log_loss(scores: Floats, labels: Ints) -> tuple[float, Floats]:
+    """The sum over the entities, and its slope by each score."""
+    odds, own = scores - scores.max(axis=1, keepdims=True), (np.arange(len(labels)), labels)
+    loss = -odds[own].sum()
+    total = np.exp(odds, out=odds) @ np.ones(odds.shape[1])
+    odds /= total[:, None]
+    odds[own] -= 1
+    return float(loss + np.log(total).sum()), odds
+
+
+def temperature_of(scores: Floats, labels: Ints) -> float:
+    """The divisor of held-back entities' scores that makes probabilities most nearly true."""
+
+    def loss(log: float) -> float:
+        return float(log**2 / 2 + log_loss(scores / np.exp(log), labels)[0])
+
+    found = minimize_scalar(loss, bounds=(-2, 12), options={"xatol": 1e-3})
+    return round(float(np.exp(found.x)), 3)
