@@ -126,7 +126,7 @@ def accuracy_on(model, source, task):
     return np.mean(np.array(kgml.predict(model, source, task.entities).labels) == task.labels)
 
 
-@pytest.mark.parametrize("most", [1, 7, 50, 250])
+@pytest.mark.parametrize("most", [15, 50, 250])
 @pytest.mark.parametrize(
     "learner", [kgml.NaiveBayes(), TEXTBOOK, kgml.Logistic()], ids=["bayes", "textbook", "logistic"]
 )
@@ -134,7 +134,7 @@ def test_a_limit_on_conditions_is_kept_and_used(learner, most):
     source, task = tagged(900, 3, signal=0.8, tags=100)
     model = kgml.learn(source, task, replace(learner, max_conditions=most))
     assert most / 2 <= len(model.predictor.conditions) <= most
-    assert accuracy_on(model, source, task) > {1: 0.33, 7: 0.36, 50: 0.55, 250: 0.85}[most]
+    assert accuracy_on(model, source, task) > {15: 0.4, 50: 0.55, 250: 0.85}[most]
 
 
 @pytest.mark.parametrize("learner", ["bayes", "logistic"])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kgml.conditions import AtLeast, Atom, Having, Words, counted_tests
+from kgml.conditions import AtLeast, Atom, Having, Vote, Words, counted_tests
 from kgml.conditions.reads import reads_of
 from kgml.rdf.paths import AnyStep, Path
 from kgml.rdf.serializer import Serializer, escaped, is_writable, quoted
@@ -160,8 +160,9 @@ def _kept_in_place(condition: Atom) -> tuple[Path, ...]:
 
     Splitting a text is costly, so it is done once for a path and not once for a row. And given
     facts without their predicates, rdflib pairs every match of one with every match of the other.
+    Virtuoso takes a vote without its predicates to be so costly that it refuses it.
     """
-    kept = isinstance(counted_tests(condition)[0], Words | Having)
+    kept = isinstance(condition, Vote) or isinstance(counted_tests(condition)[0], Words | Having)
     return tuple(read.path for read in reads_of(condition)) if kept else ()
 
 

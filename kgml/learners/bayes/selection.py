@@ -24,7 +24,7 @@ _GROWTH = 0.3  # a round adds this share of the conditions so far, and then refi
 _SHORTLIST = 150  # the candidates of a round
 _POWER_PRECISION = 4.0  # of the normal prior on a power
 _MIN_GAIN = 0.03  # of log likelihood
-_TOLERANCE, _MIN_EVIDENCE = 1.0, 5.0  # in the held-back entities' log likelihood
+_TOLERANCE, _MIN_EVIDENCE = 1.0, 3.0  # in the held-back entities' log likelihood
 _MIN_DEVIATIONS = 1.0  # between a label and the middle one, for a condition to tell about it
 _MAX_CORRELATION = 0.85  # with a condition that is already there
 _MAX_STEP = 3.0  # in log odds, past which Newton's method overshoots
@@ -84,8 +84,10 @@ def select_cuts(
         temperatures.append(temperature_of(scores, held))
         losses.append(log_loss(scores / temperatures[-1], held)[0])
     # The last round that is about as good as the best, if the best is clearly better than none.
+    # The luckiest of many cuts wins in every fold, so it takes more to be clear the more there are.
+    is_clear = losses[0] - min(losses) > _MIN_EVIDENCE + np.log(truth.shape[1])
     good = np.flatnonzero(np.array(losses) <= min(losses) + _TOLERANCE)
-    last = good[-1] if min(losses) < losses[0] - _MIN_EVIDENCE else 0
+    last = good[-1] if is_clear else 0
     *_, card = islice(rounds(everyone), last + 1)
     return card, temperatures[last]
 
