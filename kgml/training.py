@@ -147,6 +147,10 @@ def _learn_values(
     names = _names_for(source, shown, task.entities)
     parts = [replace(part, names=names) for part in parts]
     applied = Applied(ValuesModel(tuple(parts)), source)
+    # Only the default tree pays for its conditions. Another is measured on entities that it never saw.
+    if learner.name != "tree":
+        taught, lessons = lessons.halves()
+        rankers = [ranker for (ranker,) in taught.fitted(network, [learner], jobs)]
     calls = (
         (ranker, network, lessons.entities, applied.lacking(part, MAX_ASKED))
         for ranker, part in zip(rankers, parts, strict=True)

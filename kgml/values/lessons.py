@@ -1,7 +1,11 @@
 """A task of values on a source, ready for learners: what `learn` and `evaluate` share."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Self
+
+import numpy as np
 
 from kgml._util.checks import require_jobs
 from kgml._util.parallel import run_each
@@ -44,6 +48,15 @@ class Lessons:
             raise KgmlError(
                 f"{source.name} lacks the task's triples. Make the task on this source."
             )
+
+    def halves(self) -> tuple[Self, Self]:
+        """The same task, for each of two random halves of its entities."""
+        halves, order = (
+            (copy(self), copy(self)),
+            np.random.default_rng(0).permutation(self.entities),
+        )
+        halves[0].entities, halves[1].entities = np.sort(order[::2]), np.sort(order[1::2])
+        return halves
 
     def fitted(
         self, network: Network, learners: Sequence[Learner], jobs: int
