@@ -31,6 +31,7 @@ _OWNERS = {
 LEARNER_FLAGS = (
     "max_depth",
     "max_leaves",
+    "max_conditions",
     "min_leaf",
     "pruning",
     "class_weight",

@@ -147,7 +147,7 @@ def _learn_values(
     names = _names_for(source, shown, task.entities)
     parts = [replace(part, names=names) for part in parts]
     applied = Applied(ValuesModel(tuple(parts)), source)
-    # Only the default tree pays for its conditions. Another is measured on entities that it never saw.
+    # Only the default tree pays for its conditions. Others are measured on unseen entities.
     if learner.name != "tree":
         taught, lessons = lessons.halves()
         rankers = [ranker for (ranker,) in taught.fitted(network, [learner], jobs)]

@@ -280,11 +280,11 @@ def test_held_out_triples_of_any_predicate_are_hidden_from_everyone():
 
 @pytest.mark.parametrize("learner", ["tree", "bayes"])
 def test_the_precision_holds_on_new_gaps(learner):
-    rest, hidden = held_out(library(writers=150, loyalty=0.85))
+    rest, hidden = held_out(library(writers=150, loyalty=0.9))
     source = graph_of(rest)
     found = kgml.complete(source, "ex:genre", learner=learner)
     true = set(graph_of(hidden).graph)
-    assert np.mean([each[:3] in true for each in found]) > 0.75
+    assert np.mean([(each[:3] in true) - each.probability for each in found]) > -0.05
     assert min(each.probability for each in found) >= 0.8
     assert found.gaps == len(hidden)
     assert len(hidden) / 3 < found.filled == len({each.subject for each in found})

@@ -6,24 +6,14 @@ from typing import Any
 
 from kgml.learners import make_learner, share_options
 from kgml.learners.base import Learner
-from kgml.messages import KgmlError
+from kgml.messages import LEARNER_FLAGS, KgmlError
 
-_FLAGS = (
-    "max_depth",
-    "max_leaves",
-    "max_conditions",
-    "min_leaf",
-    "pruning",
-    "class_weight",
-    "kernel",
-    "gamma",
-)
 _WORDS = {"true": True, "false": False, "none": None}
 
 
 def learners_of(args: Namespace) -> dict[str, Learner]:
     """Each learner asked for, with those of the options that it has."""
-    flags = [(name, getattr(args, name)) for name in _FLAGS]
+    flags = [(name, getattr(args, name)) for name in LEARNER_FLAGS]
     options: dict[str, Any] = {}
     for name, text in [*flags, *((_option(name), text) for name, text in args.set or ())]:
         if name in options:
