@@ -161,6 +161,15 @@ def test_a_planted_rule_finds_hidden_values_as_often_as_it_claims(learner):
     assert best.confidence.mean() == pytest.approx(right, abs=0.06)
 
 
+def test_a_tree_keeps_to_its_limit_of_leaves():
+    source = graph_of(library(writers=150))
+    sizes = [
+        learned(source, kgml.DecisionTree(max_leaves=most)).parts[0].predictor.leaves
+        for most in (None, 2)
+    ]
+    assert sizes[0] > sizes[1] == 2
+
+
 def test_bayes_adds_up_the_weights_of_its_true_conditions():
     source = graph_of(held_out(library())[0])
     applied = Applied(model := learned(source, "bayes"), source)

@@ -16,15 +16,12 @@ from kgml.models.trees import Tree
 from kgml.models.weighted_sum import WeightedSum
 
 _SMOOTHING = 0.5  # a tree's usual 2 would outweigh a rare label's rows in most leaves
-_PER_SPLIT = 2.0  # nats that a split must gain, which chance gives one time in twenty
+_PER_SPLIT = 3.0  # nats that a split must gain, which chance gives one time in seventy
 _BINS_PER_UNIT = 16  # of log odds
 
 
 def recounted(tree: Tree, batches: Iterable[tuple[Matrix, Bools]]) -> Tree:
-    """With the counts of these rows, and only the splits that they bear out.
-
-    A leaf that none of them reaches keeps its own counts.
-    """
+    """With the counts of these rows. A leaf that none of them reaches keeps its own."""
     counts = np.zeros((len(tree.nodes), 2), np.int64)
     for truth, labels in batches:
         counts += counts_on(tree, truth, labels.astype(np.int64))
@@ -34,8 +31,16 @@ def recounted(tree: Tree, batches: Iterable[tuple[Matrix, Bools]]) -> Tree:
         elif not counts[index].any():
             counts[index] = node.counts
     nodes = [replace(n, counts=tuple(c)) for n, c in zip(tree.nodes, counts.tolist(), strict=True)]
+    return Tree(tuple(nodes), _SMOOTHING)
+
+
+def likeliest(tree: Tree, max_leaves: int) -> Tree:
+    """The splits that its counts bear out, at a price that rises until few leaves are left."""
+    counts, price = np.array([node.counts for node in tree.nodes]), _PER_SPLIT
     nats = entr(counts).sum(axis=1) - entr(counts.sum(axis=1))
-    return cheapest(Tree(tuple(nodes), _SMOOTHING), nats, _PER_SPLIT)
+    while (pruned := cheapest(tree, nats, price)).leaves > max_leaves:
+        price *= 1.05
+    return pruned
 
 
 def rescaled(summed: WeightedSum, batches: Iterable[tuple[Floats, Bools]]) -> WeightedSum:

@@ -1,6 +1,7 @@
 """Learning one step's values, from known triples that are hidden in turn."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -10,7 +11,8 @@ from kgml._util.arrays import Ints, distinct
 from kgml.features.candidates.paths import find_paths
 from kgml.features.candidates.rows import candidate_table
 from kgml.learners.base import Learner
-from kgml.learners.calibration import recounted, rescaled
+from kgml.learners.calibration import likeliest, recounted, rescaled
+from kgml.learners.trees.tree import DecisionTree
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Node, Tree
@@ -20,10 +22,12 @@ from kgml.tasks.gaps import Gaps, Hiding, gaps_in
 from kgml.tasks.target import TRUTH_LABELS
 from kgml.truth.network import Network
 
+MAX_LEAVES = 24  # unless a tree has a limit of its own
+_OVERGROWTH = 4  # times as many are grown, and then pruned
 _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
-_ENTITIES_TO_LEARN, _ENTITIES_TO_COUNT = 6000, 6000
+_ENTITIES = 6000  # that are asked about, to learn and then to count
 
 
 def fit_rankers(
@@ -40,7 +44,7 @@ def fit_rankers(
     are then set on all candidates, with the triples hidden in other groups.
     """
     rounds = partial(gaps_in, network, step, entities, hiding)
-    paths = find_paths(rounds(_ENTITIES_TO_LEARN, seed=0), longest)
+    paths = find_paths(rounds(_ENTITIES, seed=0), longest)
     entity, value = network.values(step)
     value = value[np.isin(entity, entities)]
     holders = np.bincount(value, minlength=network.size)
@@ -51,16 +55,22 @@ def fit_rankers(
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))
-    table, labels = candidate_table(
-        rounds(_ENTITIES_TO_LEARN, seed=1), step, paths, offered, counted
-    )
+    table, labels = candidate_table(rounds(_ENTITIES, seed=1), step, paths, offered, counted)
     rankers = []
     for learner in learners:
+        max_leaves = learner.get_params().get("max_leaves") or MAX_LEAVES
+        if isinstance(learner, DecisionTree):
+            # Pruning by errors would take every split whose sides are both mostly false.
+            learner = replace(learner, pruning="none", max_leaves=_OVERGROWTH * max_leaves)
         predictor: Predictor = Tree((Node((0, 0)),))
         if 0 < labels.sum() < len(labels):
             predictor = learner.fit(table, labels, TRUTH_LABELS)
-        ranker = Ranker(step, predictor, common)
-        rankers.append(_calibrated(ranker, rounds(_ENTITIES_TO_COUNT, seed=2)))
+        ranker = _calibrated(Ranker(step, predictor, common), rounds(_ENTITIES, seed=2))
+        if tree := as_tree(ranker.predictor):
+            # Counted again, since the paths that are pruned take their candidates with them.
+            ranker = ranker._replace(predictor=likeliest(tree, max_leaves))
+            ranker = _calibrated(ranker, rounds(_ENTITIES, seed=2))
+        rankers.append(ranker)
     return rankers
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -21,8 +20,6 @@ from kgml.tasks.gaps import Hiding
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth.network import Network, Nodes
 from kgml.values.fitting import fit_rankers
-
-MAX_LEAVES = 24  # unless a tree has a limit of its own
 
 
 class Lessons:
@@ -63,7 +60,9 @@ class Lessons:
     ) -> Iterator[list[Ranker]]:
         """For each step of the task, a ranker of each learner."""
         require_jobs(jobs)
-        steps, learners = self._task.steps, list(map(_for_values, learners))
+        steps = self._task.steps
+        for learner in learners:
+            _require_fit_for_values(learner)
         # One predicate's gaps are often whole entities. Across a graph, they are single links.
         hiding = Hiding.TRIPLES | Hiding.ENTITIES if len(steps) == 1 else Hiding.TRIPLES
         calls = ((network, step, self.entities, learners, hiding, self._longest) for step in steps)
@@ -74,13 +73,11 @@ class Lessons:
         )
 
 
-def _for_values(learner: Learner) -> Learner:
+def _require_fit_for_values(learner: Learner) -> None:
     if learner.name not in ("tree", "id3", "c45", "bayes", "majority"):
         raise KgmlError(f"Values can't yet be learned by {learner.name}. Choose tree or bayes.")
     if not isinstance(learner, DecisionTree):
-        return learner
+        return
     if learner.class_weight or learner.pruning not in ("error", "none"):
         name = "class_weight" if learner.class_weight else "pruning"
         raise KgmlError(learner_option(name), " does not go with a target of values. Leave it out.")
-    # Pruning by errors would take every split whose sides are both mostly false.
-    return replace(learner, pruning="none", max_leaves=learner.max_leaves or MAX_LEAVES)
