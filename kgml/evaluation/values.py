@@ -223,4 +223,5 @@ def _ranking(name: str, ranks: Floats, tested: int, predictors: list[Predictor])
         tree.size if (tree := as_tree(each)) else len(each.conditions) for each in predictors
     )
     mrr, first, ten = scores
-    return Ranking(name, mrr, first, ten, sum(tree.leaves for tree in trees) or None, size)
+    leaves = sum(tree.leaves for tree in trees) if len(trees) == len(predictors) else 0
+    return Ranking(name, mrr, first, ten, leaves or None, size)
