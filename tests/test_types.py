@@ -38,8 +38,8 @@ kgml.predict(fitted, source, entities).to_frame().head()
 WRONG = {
     "kgml.lern(source, task)": "attr-defined",
     "kgml.open_source(3)": "arg-type",
-    "kgml.make_task(source, targt='zoo:kind')": "call-arg",
-    "kgml.learn(source, 'zoo:kind')": "arg-type",
+    "kgml.make_task(source, targt='zoo:kind')": "call-overload",
+    "kgml.learn(source, 'zoo:kind')": "call-overload",
     "kgml.learn(source, task).save()": "call-arg",
     "kgml.GraphClassifier(source, depth='two')": "arg-type",
 }
@@ -55,7 +55,9 @@ def test_mypy_passes_right_calls_and_catches_wrong_ones(tmp_path):
     subprocess.run([sys.executable, "right.py"], check=True, **options)
     command = [sys.executable, "-m", "mypy", "--strict", "right.py", "wrong.py"]
     done = subprocess.run(command, capture_output=True, text=True, **options)
-    errors = re.findall(r"^(.+?):(\d+): error: .*\[([\w-]+)\]$", done.stdout, re.M)
+    errors = list(
+        dict.fromkeys(re.findall(r"^(.+?):(\d+): error: .*\[([\w-]+)\]$", done.stdout, re.M))
+    )
     lines = program.splitlines()
     expected = [("wrong.py", str(lines.index(line) + 1), code) for line, code in WRONG.items()]
     assert errors == expected, done.stdout + done.stderr

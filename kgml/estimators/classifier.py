@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -184,6 +184,10 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         return predict(self._exported(), self._aligned(), one_column(X, "entities"))
 
 
+@overload
+def load_model(path: ModelLike, source: "SourceLike") -> GraphClassifier: ...
+@overload
+def load_model(path: ModelLike, source: None = None) -> GraphClassifier | ValuesModel: ...
 def load_model(
     path: ModelLike, source: "SourceLike | None" = None
 ) -> GraphClassifier | ValuesModel:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from math import inf
 from numbers import Integral
-from typing import cast
+from typing import cast, overload
 
 import numpy as np
 
@@ -35,6 +35,34 @@ from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.training import with_known_labels
 
 
+@overload
+def evaluate(
+    source: SourceLike,
+    task: Task,
+    learners: Learners = ...,
+    settings: FeatureSettings | None = ...,
+    test: "Task | Labels | SourceLike | None" = ...,
+    folds: int = ...,
+    seed: int = ...,
+    grid: Grid | None = ...,
+    beta: float = ...,
+    jobs: int = ...,
+    known: "SourceLike | None" = ...,
+) -> Evaluation: ...
+@overload
+def evaluate(
+    source: SourceLike,
+    task: ValuesTask,
+    learners: Learners = ...,
+    settings: FeatureSettings | None = ...,
+    test: "Task | Labels | SourceLike | None" = ...,
+    folds: int = ...,
+    seed: int = ...,
+    grid: Grid | None = ...,
+    beta: float = ...,
+    jobs: int = ...,
+    known: "SourceLike | None" = ...,
+) -> ValuesEvaluation: ...
 def evaluate(
     source: SourceLike,
     task: Task | ValuesTask,

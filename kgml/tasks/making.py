@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -43,6 +43,30 @@ if TYPE_CHECKING:
 Labels: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any] | Mapping[Any, Any]"
 
 
+class _Choices(TypedDict, total=False):
+    of_class: str | None
+    target: str | None
+    query: FilePath | None
+    labels: "Labels | None"
+    only: Sequence[object]
+    top: int | None
+    positive: object
+    sample: int | None
+    unlabelled: Entities | None
+
+
+@overload
+def make_task(
+    source: SourceLike, *, kind: Literal["classes"] = ..., **choices: Unpack[_Choices]
+) -> Task: ...
+@overload
+def make_task(
+    source: SourceLike, *, kind: Literal["values"], **choices: Unpack[_Choices]
+) -> ValuesTask: ...
+@overload
+def make_task(
+    source: SourceLike, *, kind: str | None, **choices: Unpack[_Choices]
+) -> Task | ValuesTask: ...
 def make_task(
     source: SourceLike,
     *,
