@@ -116,7 +116,8 @@ def _block(rows: list[TableRow], spell: Serializer, only: str) -> str:
     # The graph is read once, in a subquery, and not once for each row of the table.
     found = _subquery(pattern, "?count" * pattern.counted, rows, columns, only)
     if pattern.voters:
-        found = _lines(found, _subquery(pattern.voters, "?voters", rows, columns, only))
+        # With no columns it has no LIMIT, which would have Virtuoso count all voters for each row.
+        found = _lines(found, _subquery(pattern.voters, "?voters", rows, [], only))
         if columns:  # else Virtuoso multiplies counts by the shares of the wrong rows
             wanted = " ".join(["?entity", *keys, *pattern.results, "?count ?voters"])
             found = braced(select(wanted, found, _UNLIMITED))

@@ -60,7 +60,6 @@ class Variables:
         self.truth: Matrix = table.passing(self.cuts).astype(float)
         kind, attribute = columns.kind[home], columns.attribute[home]
         starts = run_starts(np.where(np.isin(kind, [Kind.VALUE, Kind.WORD]), -1 - attribute, home))
-        self.is_word: Bools = kind == Kind.WORD
         self.of_cut: Ints = np.cumsum(starts) - 1
         self.attribute = factorize(attribute[starts])[1]
         family = (kind * 4 + columns.depth[home]) * 2 + columns.is_pair[home]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgml._util.arrays import Floats, Ints, Matrix, incidence
-from kgml.features.table import Table
+from kgml.features.table import Columns, Cut, Kind, Table
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.bayes.likelihoods import Budget, Counts, Variables
 from kgml.learners.bayes.selection import Candidates, Scorecard, select_cuts
@@ -17,9 +17,10 @@ from kgml.learners.bayes.weighting import fit_weighting
 from kgml.learners.em import expectation_maximisation
 from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 
-# The SPARQL export has a row of a table for each condition, and for each form of a word.
-MAX_EXPORTED_ROWS = 1500  # by default, so that Virtuoso can compile them
-_ROWS_PER_WORD = 4
+# By default, the conditions cost no more than Virtuoso can compile and run. A value costs 1, as a
+# row of a table. A word has a row for each form, and a pair of facts may need a block of its own.
+MAX_COST = 1500
+_COST_OF_OTHERS, _COST_OF_WORD, _COST_OF_PAIR = 2, 3, 10
 _NEGLIGIBLE = 0.002  # a weighted model leaves out a weight that is no larger
 _MIN_SHARE = 0.01  # of an unlabelled entity's likeliest label
 _EM_ROUNDS = 30
@@ -73,7 +74,7 @@ class NaiveBayes(Learner):
             return WeightedSum((), np.zeros((0, len(log_prior))), log_prior - log_prior.max())
         most, cuts = self.max_conditions, len(variables.cuts)
         budget = Budget(np.ones(cuts, int), most or cuts)
-        exportable = Budget(np.where(variables.is_word, _ROWS_PER_WORD, 1), MAX_EXPORTED_ROWS)
+        exportable = Budget(_export_costs(table.columns, variables.cuts), MAX_COST)
         if self.weighted and most and most <= MAX_READABLE:
             if len(rows) < len(labels):
                 members = self._whole(variables, labels, members, exportable)[2]
@@ -136,6 +137,12 @@ class NaiveBayes(Learner):
         self.require_one_of("weighted", True, False)
         self.require_one_of("calibrated", True, False)
         self.require_between("unlabelled_weight", 0, np.nextafter(1, 2), or_equal=True)
+
+
+def _export_costs(columns: Columns, cuts: Sequence[Cut]) -> Ints:
+    kinds = [columns.is_pair, columns.kind == Kind.WORD, columns.kind == Kind.VALUE]
+    costs = np.select(kinds, [_COST_OF_PAIR, _COST_OF_WORD, 1], _COST_OF_OTHERS)
+    return costs[[cut.column for cut in cuts]]
 
 
 def _sparse(shares: Floats) -> Matrix:
