@@ -9,9 +9,12 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
 
 import kgml
 from kgml.conditions import Under
+from kgml.export.sparql import to_sparql
 from kgml.learners import make_learner
 from kgml.rdf.vocabulary import XSD
 from kgml.tasks.task import Task
+from tests import servers
+from tests.engines import by_kgml
 from tests.graphs import EX, planted
 
 TEXTBOOK = kgml.NaiveBayes(weighted=False, calibrated=False)
@@ -216,3 +219,43 @@ def test_a_thousand_labels_make_a_small_model(thousand_labels, tmp_path):
     model.save(tmp_path / "model.ttl")
     assert (tmp_path / "model.ttl").stat().st_size < path.stat().st_size / 2
     assert accuracy_on(kgml.load_model(tmp_path / "model.ttl"), source, task) > 0.99
+
+
+def test_virtuoso_runs_the_largest_default_models(thousand_labels, tmp_path):
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("bdgkmprt"), 3)) + "ol" + end for end in "mnp" * 400]
+
+    def describe(i):
+        """Thousands of conditions, of every kind, that each tell a little."""
+
+        def pick(count, size=None):
+            return (
+                random.integers(count // 3, size=size) * 3 + (i + (random.random(size) < 0.3)) % 3
+            )
+
+        text = " ".join(words[word] for word in pick(1200, 8 if i else 2000))
+        facts = [f':text "the {text} of it"', f"a :Class{pick(60)}", f":size {pick(90) % 7}"]
+        facts += [f":p{p} :v{pick(45)}" for p in random.integers(60, size=8)]
+        facts += [f":knows :e{other}" for other in pick(600, 3)]
+        return f"l{i % 3}", " ; ".join(facts)
+
+    wide, task = planted(describe, 600)
+    (tmp_path / "wide.nt").write_text(
+        wide.query("CONSTRUCT WHERE { ?s ?p ?o }").graph.serialize(format="nt")
+    )
+    assert (
+        len(kgml.learn(wide, task, kgml.NaiveBayes(max_conditions=10**6)).predictor.conditions)
+        > 3000
+    )
+    cases = {"wide": (tmp_path / "wide.nt", wide, task), "labels": thousand_labels}
+    with servers.virtuoso([path for path, _, _ in cases.values()], [EX + n for n in cases]) as url:
+        for name, (_, source, task) in cases.items():
+            model, server = (
+                kgml.learn(source, task, "bayes"),
+                kgml.open_source(url, graph=EX + name),
+            )
+            assert len(model.predictor.conditions) > 500
+            entities = task.entities[:12]
+            found = server.query(to_sparql(model, entities)).graph
+            expected = by_kgml(model, source, entities)
+            assert sorted((str(entity), str(label)) for entity, _, label in found) == expected

@@ -23,6 +23,7 @@ from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union, ways_to
 
 FEW_ENTITIES = 200  # so few are named in every block, which spares a large store a full search
+_WEIGHTS_PER_TAG = 100  # Virtuoso takes no long text in a table
 _DEEPEST_IF = 10  # rdflib's parser overflows the stack at about 20
 
 
@@ -62,7 +63,7 @@ class _Query:
         tagged = [(member, tag) for c, tag in tags.items() for member in members_of(c)]
         true = select(
             '?entity (GROUP_CONCAT(?tag; SEPARATOR="") AS ?true)',
-            self._matches(tagged, scope='"(in scope)"'),
+            self._matches(tagged, scope=['"(in scope)"']),
             "GROUP BY ?entity",
         )
         choices = {
@@ -82,54 +83,50 @@ class _Query:
         units = np.round(weights / WEIGHT_UNIT).astype(np.int64)
         labels, width = units.shape[1], max(len(str(units.max())), len(str(units.min())))
         digits = len(str(labels - 1))
-        scale, lift = 10**digits, 1 - sum(units.min(axis=1).tolist())
-        if (sum(units.max(axis=1).tolist()) + lift + 1) * scale >= 2**62:
+        if (np.abs(units).max(axis=1).sum(dtype=float) + 1) * labels >= 2**62:
             raise KgmlError("The model's weights are too large for SPARQL. Predict with kgml.")
-        codes = [f"{scale - 1 - label:0{digits}}" for label in range(labels)]
 
-        def tag(row: int) -> str:
+        def tags(row: int) -> Iterator[str]:
             weighted = np.flatnonzero(units[row]).tolist() if row else range(labels)
-            listed = "".join(f"{codes[i]}:{units[row, i]:0{width}} " for i in weighted)
-            return f'"{listed}#{row}"'
+            listed = [f"{label:0{digits}}:{units[row, label]:0{width}} " for label in weighted]
+            for start in range(0, len(listed), _WEIGHTS_PER_TAG):
+                yield f'"{"".join(listed[start : start + _WEIGHTS_PER_TAG])}#{row}"'
 
-        rows = enumerate(predictor.conditions, 1)
-        matches = self._matches([(c, tag(row)) for row, c in rows if units[row].any()], tag(0))
-        step = digits + width + 2
-        places = " ".join(str(1 + label * step) for label in range(labels))
+        tagged = [(c, tag) for row, c in enumerate(predictor.conditions, 1) for tag in tags(row)]
+        places = (1 + i * (digits + width + 2) for i in range(min(labels, _WEIGHTS_PER_TAG)))
         scores = select(
             f"?entity ?code (SUM(xsd:integer(SUBSTR(?tag, ?place + {digits + 1}, {width})))"
             ' AS ?score)\n  (SUM(IF(STRENDS(?tag, "#0"), 1, 0)) AS ?inScope)',
-            f"{matches}\nVALUES ?place {{ {places} }}\n"
-            f'FILTER(?place < STRLEN(STRBEFORE(?tag, "#")))\n'
+            f"{self._matches(tagged, list(tags(0)))}\n"
+            f"VALUES ?place {{ {' '.join(map(str, places))} }}\n"
+            'FILTER(?place < STRLEN(STRBEFORE(?tag, "#")))\n'
             f"BIND(xsd:integer(SUBSTR(?tag, ?place, {digits})) AS ?code)",
             "GROUP BY ?entity ?code",
         )
         best = select(
-            f"?entity (MAX((?score + {lift}) * {scale} + ?code) AS ?best)",
+            f"?entity (MAX(?score * {labels}) - MAX(?score * {labels} - ?code) AS ?best)",
             f"{braced(scores)}\nFILTER(?inScope > 0)",
             "GROUP BY ?entity",
         )
-        winners = (
-            f'IF(STRENDS(STR(?best), "{code}"), {label}, ?none)'
-            for code, label in zip(codes, self._labels, strict=True)
-        )
+        winners = (f"IF(?best = {code}, {label}, ?none)" for code, label in enumerate(self._labels))
         legend = (
             "# A tag holds a true condition's weights, each after its label's code, and #0 holds\n"
-            "# the intercepts. The greatest sum wins. ?best ends in its code, which settles ties.\n"
+            "# the intercepts. ?best is the code of the greatest sum, or the lowest of a tie.\n"
         )
         # An entity has one row here. With BIND in place of SAMPLE, Virtuoso is far slower at words.
         label = f"?entity (SAMPLE({_call('COALESCE(', winners)}) AS ?label)"
         return legend + braced(select(label, self._with_labels(braced(best)), "GROUP BY ?entity"))
 
-    def _matches(self, tagged: list[tuple[Atom, str]], scope: str) -> str:
-        """Each ?entity with the ?tag of each true condition, and with `scope` if it is in scope."""
+    def _matches(self, tagged: list[tuple[Atom, str]], scope: list[str]) -> str:
+        """Each ?entity with each true condition's ?tag, and with those of `scope` if in scope."""
         if self._entities is None:
-            blocks = [scope_pattern(scope_conditions(self._model), self.spell, scope)]
+            conditions = scope_conditions(self._model)
+            blocks = [scope_pattern(conditions, self.spell, tag) for tag in scope]
             blocks += blocks_for(tagged, self.spell)
         else:
             ways = ways_to("?entity", self._entities, self.spell)
             few = len(self._entities) <= FEW_ENTITIES and len(ways) == 1
-            blocks = [f"{way}\nBIND({scope} AS ?tag)" for way in ways]
+            blocks = [f"{way}\nBIND({tag} AS ?tag)" for way in ways for tag in scope]
             blocks += blocks_for(tagged, self.spell, only=ways[0] if few else "")
         return braced(select("DISTINCT ?entity ?tag", union(blocks)))
 

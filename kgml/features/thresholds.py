@@ -1,8 +1,10 @@
 """Thresholds that read well. Each is above `low` and at most `high`."""
 
 from decimal import ROUND_FLOOR, Decimal
+from functools import lru_cache
 
 
+@lru_cache(maxsize=2**15)  # many columns hold the same numbers
 def number_between(low: float, high: float) -> float:
     """Near the middle, and with one digit more than the two values unless they are whole.
 

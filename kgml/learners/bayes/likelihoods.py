@@ -161,11 +161,10 @@ def _differences(before: Ints, size: int) -> Matrix:
 def _cuts_by_column(table: Table, bins: int) -> tuple[list[Cut], Ints]:
     """The cuts to weigh, and the column that each describes. A number's lowest bin is "below"."""
     columns, cuts, home = table.columns, [], []
-    binned = table.binned(bins, min_support=1)
+    is_least, is_number = (columns.kind == Kind.LEAST).tolist(), columns.is_number.tolist()
+    binned = [cut for cut in table.binned(bins, min_support=1) if not is_least[cut.column]]
     for cut, following in zip(binned, [*binned[1:], None], strict=False):
-        if columns.kind[cut.column] == Kind.LEAST:
-            continue
-        lowest = columns.is_number[cut.column] and (not following or following.column != cut.column)
+        lowest = is_number[cut.column] and (not following or following.column != cut.column)
         cuts += [cut, columns.below(cut)] if lowest else [cut]
         home += [cut.column] * (2 if lowest else 1)
     return cuts, np.array(home, np.int64)
