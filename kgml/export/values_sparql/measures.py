@@ -1,0 +1,92 @@
+"""The candidates of ?entity as ?value, and their measures, as SPARQL patterns."""
+
+from collections.abc import Sequence
+
+from kgml.conditions import Condition, members_of
+from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
+from kgml.messages import KgmlError, option
+from kgml.models.ranking import Ranker
+from kgml.rdf.paths import Step
+from kgml.rdf.serializer import Serializer, is_writable
+from kgml.sparql.matches import braced, one_of, select, union
+from kgml.truth.candidates import PathMeasure, Steps
+
+
+class Measures:
+    """Those that a ranker tests. `only` is a pattern that names the entities, or is empty."""
+
+    def __init__(self, ranker: Ranker, only: str, spell: Serializer) -> None:
+        self._paths, self._only, self._spell = ranker.paths, only, spell
+        self.own = Measure.ENTITY_LINKS, (ranker.step,)
+        columns = dict.fromkeys([self.own, *((c.measure, c.path) for c in ranker.conditions)])
+        self._names = {column: f"?{column[0].value}{i}" for i, column in enumerate(columns)}
+
+    def test(self, condition: Condition) -> str:
+        """An expression that is true where the condition is."""
+        tests = (
+            f"{self.number((each.measure, each.path))} >= {each.threshold}"
+            for each in members_of(condition)
+            if isinstance(each, OfCandidate)
+        )
+        return f"({' || '.join(tests)})"
+
+    def number(self, column: PathMeasure) -> str:
+        return self._names[column] if column[0].joins else f"COALESCE({self._names[column]}, 0)"
+
+    def counts(self) -> list[str]:
+        """Patterns for the measures that don't join the entity to the candidate."""
+        return [
+            "OPTIONAL "
+            + self._links("?value" if measure == Measure.VALUE_LINKS else "?entity", path[0], name)
+            for (measure, path), name in self._names.items()
+            if not measure.joins
+        ]
+
+    def candidates(self, common: Sequence[str], scope: str) -> str:
+        """A row for each entity and candidate, with its measures along the paths."""
+        paths = self._paths
+        ways = [f"{self._ways(path)}\nBIND({i} AS ?path)" for i, path in enumerate(paths)]
+        if common:
+            present = "FILTER EXISTS { { ?value ?by ?other } UNION { ?other ?by ?value } }"
+            values = select("?value", f"{one_of('?value', common, self._spell)}\n{present}")
+            ways.append(f"{scope}\n{braced(values)}\nBIND(0 AS ?weight) BIND(-1 AS ?path)")
+        addend = {Measure.WAYS: "1", Measure.CHANCE: "?weight"}
+        sums = (
+            f"\n  (SUM(IF(?path = {paths.index(path)}, {addend[measure]}, 0)) AS {name})"
+            for (measure, path), name in self._names.items()
+            if measure.joins
+        )
+        return braced(
+            select(
+                "?entity ?value" + "".join(sums),
+                union(ways or ["FILTER(false)"]),
+                "GROUP BY ?entity ?value",
+            )
+        )
+
+    def _ways(self, path: Steps) -> str:
+        """A row for each way and, if the path's chance is tested, the way's weight."""
+        nodes = ["?entity", *(f"?node{i}" for i in range(1, len(path))), "?value"]
+        lines = [self._only, *map(self.link, nodes, path, nodes[1:])]
+        lines += (f"FILTER(!isLiteral({node}) && !sameTerm({node}, ?entity))" for node in nodes[1:])
+        weights = []
+        if (Measure.CHANCE, path) in self._names:
+            for i, step in enumerate(path):
+                lines.append(self._links(nodes[i], step, f"?links{i}"))
+                weights.append(f"xsd:integer(FLOOR(({WHOLE_WALK - 1} + ?links{i}) / ?links{i}))")
+        return "\n".join([*filter(None, lines), f"BIND({' * '.join(weights) or 0} AS ?weight)"])
+
+    def _links(self, node: str, step: Step, name: str) -> str:
+        """How many links each node has by the step."""
+        where = f"{self.link(node, step, '?end')} FILTER(!isLiteral(?end))"
+        return f"{{ SELECT {node} (COUNT(?end) AS {name}) WHERE {{ {where} }} GROUP BY {node} }}"
+
+    def link(self, start: str, step: Step, end: str) -> str:
+        if not is_writable(step.predicate):
+            raise KgmlError(
+                f"The model follows {step.predicate}, which is no valid IRI. Learn it again with ",
+                option("exclude"),
+                " for that predicate.",
+            )
+        subject, value = (end, start) if step.inverse else (start, end)
+        return f"{subject} {self._spell(step.predicate)} {value} ."
