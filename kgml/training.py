@@ -7,13 +7,10 @@ from typing import Any, overload
 
 import numpy as np
 
-from kgml._util.arrays import distinct
-from kgml._util.parallel import run_each
-from kgml._util.progress import stage, track
+from kgml._util.progress import stage
 from kgml.conditions.reads import iris_of
 from kgml.export.model import Model
 from kgml.export.values import ValuesModel
-from kgml.features.candidates.domain import Domains
 from kgml.features.extract import features_of
 from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings, settings_or_default
@@ -21,9 +18,8 @@ from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.rules import standalone_rules
 from kgml.messages import KgmlError, learner_option, warn
-from kgml.models.learned import Learned, Run, Setting
+from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
-from kgml.models.values import Applied, values_of
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
@@ -31,13 +27,12 @@ from kgml.sources.base import Source
 from kgml.sources.matching import implied_types
 from kgml.sources.titles import MAX_TITLES, titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
-from kgml.tasks.target import Classes, Domain, Values
+from kgml.tasks.target import Classes
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth import language_of
 from kgml.truth.ranges import ranges_of
-from kgml.values.lessons import Lessons
-from kgml.values.precision import MAX_ASKED, precisions
+from kgml.values.learning import learn_values
 
 
 @overload
@@ -124,9 +119,6 @@ def learn(
 def _learn_values(
     source: Source, task: ValuesTask, learner: Learner, settings: FeatureSettings, jobs: int
 ) -> ValuesModel:
-    lessons, parts = Lessons(source, task, settings), []
-    nodes, network = lessons.nodes, lessons.network
-    scope = class_scope(source, task.of_class) if task.of_class else None
     run = Run(
         learner=learner.name,
         source=source.name,
@@ -134,36 +126,12 @@ def _learn_values(
         notes=task.notes,
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    domains, shown = (
-        Domains(network, source.profile.type_predicate, nodes.iris),
-        [*filter(None, [task.of_class])],
-    )
-    rankers = [ranker for (ranker,) in lessons.fitted(network, [learner], jobs)]
-    for step, predictor, common in rankers:
-        target = Values(step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step))
-        entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
-        parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
-        shown += [*target.iris, *iris_of(*predictor.conditions)]
+    parts = learn_values(source, task, learner, settings, run, jobs)
+    shown = [*filter(None, [task.of_class])]
+    for part in parts:
+        shown += [*part.target.iris, *iris_of(*part.predictor.conditions)]
     names = _names_for(source, shown, task.entities)
-    parts = [replace(part, names=names) for part in parts]
-    applied = Applied(ValuesModel(tuple(parts)), source)
-    # Only the default tree pays for its conditions. Others are measured on unseen entities.
-    if learner.name != "tree":
-        taught, lessons = lessons.halves()
-        rankers = [ranker for (ranker,) in taught.fitted(network, [learner], jobs)]
-    calls = (
-        (ranker, network, lessons.entities, applied.lacking(part, MAX_ASKED))
-        for ranker, part in zip(rankers, parts, strict=True)
-    )
-    measures = run_each(precisions, calls, jobs if len(parts) > 1 else 1)
-    return ValuesModel(
-        tuple(
-            replace(part, target=replace(values_of(part), precisions=measure))
-            for measure, part in zip(
-                track(measures, "Measuring precision", len(parts)), parts, strict=True
-            )
-        )
-    )
+    return ValuesModel(tuple(replace(part, names=names) for part in parts))
 
 
 def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -> Model:

@@ -1,6 +1,7 @@
 """A model of values as plain values, and how it meets a source."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from kgml.models.learned import Learned, LearnedValues
 from kgml.models.ranking import Ranker
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
+from kgml.sources.base import Source
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, at_most, select_entities
 from kgml.tasks.target import Values
 from kgml.truth import truth_of
-from kgml.truth.network import Nodes
+from kgml.truth.network import Network, Nodes
 
 
 def values_of(part: Learned) -> Values:
@@ -25,7 +27,34 @@ def values_of(part: Learned) -> Values:
     return part.target
 
 
-class Applied:
+@dataclass
+class OnNetwork:
+    """A source with its links, of which any part of a model can be asked whom it applies to."""
+
+    source: Source
+    nodes: Nodes
+    network: Network
+
+    def lacking(self, part: Learned, most: int) -> Ints:
+        """Of a sample of the entities with no value, those to which the predicate applies."""
+        degrees = self.network.degrees(values_of(part).step)[: self.network.named]
+        empty = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(degrees == 0))[:most])
+        return empty[self.applies(part, empty)]
+
+    def applies(self, part: Learned, entities: Ints) -> Bools:
+        """Whether each is in the task's class or, if it had none, in the predicate's domain."""
+        target, iris = values_of(part), self.nodes.iris_of(entities)
+
+        def any_of(conditions: Sequence[AtLeast]) -> Bools:
+            return np.diff(truth_of(conditions, self.source, iris).indptr) > 0
+
+        if part.scope:
+            return any_of([part.scope])
+        has = self.network.degrees(target.step)[entities] > 0
+        return has | any_of(target.domain.signs) & ~any_of(target.domain.bars)
+
+
+class Applied(OnNetwork):
     """A model of values on a source."""
 
     def __init__(self, model: LearnedValues, source: SourceLike) -> None:
@@ -57,21 +86,3 @@ class Applied:
         every = np.arange(self.network.named)
         applies = np.any([self.applies(part, every) for part in self._model.parts], axis=0)
         return at_most(self.nodes.iris_of(every[applies]), sample)
-
-    def lacking(self, part: Learned, most: int) -> Ints:
-        """Of a sample of the entities with no value, those to which the predicate applies."""
-        degrees = self.network.degrees(values_of(part).step)[: self.network.named]
-        empty = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(degrees == 0))[:most])
-        return empty[self.applies(part, empty)]
-
-    def applies(self, part: Learned, entities: Ints) -> Bools:
-        """Whether each is in the task's class or, if it had none, in the predicate's domain."""
-        target, iris = values_of(part), self.nodes.iris_of(entities)
-
-        def any_of(conditions: Sequence[AtLeast]) -> Bools:
-            return np.diff(truth_of(conditions, self.source, iris).indptr) > 0
-
-        if part.scope:
-            return any_of([part.scope])
-        has = self.network.degrees(target.step)[entities] > 0
-        return has | any_of(target.domain.signs) & ~any_of(target.domain.bars)
