@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from kgml._util.arrays import Floats, Ints, ranks_within
+from kgml._util.arrays import Floats, Ints, Matrix, ranks_within
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.models.predictors import Predictor
 from kgml.models.weighted_sum import WeightedSum
@@ -31,8 +31,10 @@ class Ranker(NamedTuple):
     def paths(self) -> list[Steps]:
         return list(dict.fromkeys(each.path for each in self.conditions if each.measure.joins))
 
-    def candidates(self, network: Network, entities: Ints) -> Iterator[Candidates]:
-        return candidates_of(network, self.step, entities, self.paths, self.common)
+    def candidates(
+        self, network: Network, entities: Ints, also: "Matrix | None" = None
+    ) -> Iterator[Candidates]:
+        return candidates_of(network, self.step, entities, self.paths, self.common, also)
 
     def probabilities(self, found: Candidates) -> Floats:
         if isinstance(self.predictor, WeightedSum):

@@ -21,16 +21,26 @@ class Candidates:
 
     A candidate is a `common` value or an IRI that one of the paths leads to. It is not the entity
     itself, nor a value that the entity has by `step`: so its own triple is never there to be read.
+    `also`, of nodes by nodes, gives entities more candidates of their own.
     """
 
     def __init__(
-        self, network: Network, step: Step, entities: Ints, paths: Sequence[Steps], common: Ints
+        self,
+        network: Network,
+        step: Step,
+        entities: Ints,
+        paths: Sequence[Steps],
+        common: Ints,
+        also: "Matrix | None" = None,
     ) -> None:
         self._network, self._entities, size = network, entities, network.size
         self._walked: dict[tuple[Measure, Steps], Matrix] = {}
         each = np.arange(len(entities)) * size
         known = network.links(step)[entities]
-        parts = [_keys(known), each + entities, np.add.outer(each, common).ravel()]
+        offered = np.append(
+            np.add.outer(each, common), NONE if also is None else _keys(also[entities])
+        )
+        parts = [_keys(known), each + entities, offered]
         parts += [_keys(self._walk(Measure.CHANCE, path)) for path in paths]
         keys, position = factorize(np.concatenate(parts))
         known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
@@ -100,7 +110,12 @@ class Candidates:
 
 
 def candidates_of(
-    network: Network, step: Step, entities: Ints, paths: Sequence[Steps], common: Ints
+    network: Network,
+    step: Step,
+    entities: Ints,
+    paths: Sequence[Steps],
+    common: Ints,
+    also: "Matrix | None" = None,
 ) -> Iterator[Candidates]:
     """In batches of entities, so that memory stays bounded however far the paths fan out."""
     work = np.full(len(entities), len(common) + 1.0)
@@ -111,7 +126,7 @@ def candidates_of(
         work += np.minimum(ways[entities], network.size)
     ends = np.flatnonzero(np.diff(np.cumsum(work) // _MAX_PAIRS_AT_ONCE)) + 1
     for batch in np.split(entities, ends) if len(entities) else ():
-        yield Candidates(network, step, batch, paths, common)
+        yield Candidates(network, step, batch, paths, common, also)
 
 
 def _keys(matrix: Matrix) -> Ints:
