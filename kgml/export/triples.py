@@ -1,0 +1,132 @@
+"""Triples that each have a probability and a reason, as a table and as RDF."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import pyoxigraph as ox
+
+from kgml._util.spreadsheet import table_text
+from kgml._util.tabular import Tabular
+from kgml._util.text import counted
+from kgml.files import FilePath, suffix_of, write_text
+from kgml.messages import Note, Topic, warn
+from kgml.rdf.labels import Label
+from kgml.rdf.serializer import is_writable
+from kgml.rdf.terms import to_rdflib
+from kgml.rdf.vocabulary import KGML, PREFIXES, RDF, RDFS, TYPE, XSD
+
+if TYPE_CHECKING:
+    import rdflib
+
+HEADER = ("subject", "predicate", "object", "probability", "reason")
+
+
+class Weighed(Protocol):
+    @property
+    def subject(self) -> str: ...
+    @property
+    def predicate(self) -> str: ...
+    @property
+    def object(self) -> str:
+        """An IRI, or a `Label`, which may be text."""
+
+    @property
+    def probability(self) -> float: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def rule(self) -> str:
+        """The name of a tree's leaf in the model file, if there is one."""
+
+
+class Origin(NamedTuple):
+    """Where some triples came from."""
+
+    namespace: str  # of the model, or empty if no one model gave them
+    graph: str  # the IRI of the named graph that holds them
+    prefixes: Mapping[str, str]
+
+
+class WeighedTriples(Tabular):
+    """What `complete` and `audit` return."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Weighed]: ...
+
+    @abstractmethod
+    def _origin(self) -> Origin: ...
+
+    def to_text(self, delimiter: str = "\t") -> str:
+        """The table, with full IRIs."""
+        rows = ((t.subject, t.predicate, t.object, f"{t.probability:.6f}", t.reason) for t in self)
+        return table_text([HEADER, *rows], delimiter)
+
+    def to_graph(self) -> "rdflib.Graph":
+        """The triples alone."""
+        import rdflib
+
+        graph = rdflib.Graph()
+        for each in self:
+            value = each.object.term if isinstance(each.object, Label) else each.object
+            graph.add((to_rdflib(each.subject), to_rdflib(each.predicate), to_rdflib(value)))
+        return graph
+
+    def save(self, path: FilePath) -> None:
+        """Write the table or, if the name ends as RDF does, the triples with their provenance."""
+        extension = suffix_of(path)[1:]
+        named = {"owl": "rdf", "nquads": "nq", "txt": "tsv"}.get(extension, extension)
+        if (syntax := ox.RdfFormat.from_extension(named)) is None:
+            write_text(path, self.to_text("," if extension == "csv" else "\t"))
+            return
+        own, graph, known = self._origin()
+        prefixes = {
+            p: iri
+            for p, iri in known.items()
+            if p.isalnum() and p[0].isalpha() and is_writable(iri)
+        }
+        prefixes |= {name: PREFIXES[name] for name in ("kgml", "prov", "rdf", "rdfs")}
+        prefixes |= {"model": own} if own else {}
+        quads = self._quads(
+            own, ox.NamedNode(graph) if syntax.supports_datasets else ox.DefaultGraph()
+        )
+        write_text(path, (ox.serialize(quads, format=syntax, prefixes=prefixes) or b"").decode())
+
+    def _quads(self, own: str, graph: ox.NamedNode | ox.DefaultGraph) -> list[ox.Quad]:
+        """Each triple, and an rdf:Statement that says where it came from."""
+        iri, triples, provenance = ox.NamedNode, list[ox.Quad](), list[ox.Quad]()
+        valid = [each for each in self if _can_be_written(each)]
+        if len(valid) < len(self):
+            fact = f"Left out {counted(len(self) - len(valid), 'triple')} whose IRIs are not valid."
+            warn(Note(fact, "The table has them.", topic=Topic.LEFT_OUT))
+        for number, each in enumerate(valid):
+            subject, predicate = iri(each.subject), iri(each.predicate)
+            value = ox.Literal(each.object) if _is_text(each.object) else iri(each.object)
+            triples.append(ox.Quad(subject, predicate, value, graph))
+            said: dict[str, ox.NamedNode | ox.Literal] = {
+                TYPE: iri(RDF + "Statement"),
+                RDF + "subject": subject,
+                RDF + "predicate": predicate,
+                RDF + "object": value,
+                KGML + "confidence": ox.Literal(
+                    f"{each.probability:.6f}", datatype=iri(XSD + "decimal")
+                ),
+                RDFS + "comment": ox.Literal(each.reason),
+            }
+            said |= {PREFIXES["prov"] + "wasDerivedFrom": iri(own + "model")} if own else {}
+            said |= {KGML + "rule": iri(own + each.rule)} if each.rule else {}
+            statement = ox.BlankNode(f"statement{number}")
+            provenance += (ox.Quad(statement, iri(name), term) for name, term in said.items())
+        return [*triples, *provenance]
+
+    def _columns(self) -> dict[str, Sequence[Any]]:
+        return {name: [getattr(each, name) for each in self] for name in HEADER}
+
+
+def _is_text(value: str) -> bool:
+    return isinstance(value, Label) and not value.is_iri
+
+
+def _can_be_written(triple: Weighed) -> bool:
+    parts = triple.subject, triple.predicate, triple.object
+    return all(_is_text(part) or is_writable(part) for part in parts)
