@@ -6,7 +6,7 @@ from .estimators.transformer import GraphFeatures
 from .evaluation import development_curve, evaluate
 from .evaluation.evaluation import Evaluation
 from .evaluation.results import Result
-from .evaluation.values import ValuesEvaluation
+from .evaluation.values.results import ValuesEvaluation
 from .explanation import Explanation, explain, least_certain, weightiest
 from .explanation.gains import information_gains
 from .explanation.rules import Rules, rules

@@ -15,7 +15,8 @@ from kgml.evaluation.cross_validation import CrossValidation
 from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.folds import Fold
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
-from kgml.evaluation.values import ValuesEvaluation, evaluate_values
+from kgml.evaluation.values import evaluate_values
+from kgml.evaluation.values.results import ValuesEvaluation
 from kgml.export.outline import label_name
 from kgml.features.extract import Extraction
 from kgml.features.leaks.suspects import suspected_leaks

@@ -6,7 +6,7 @@ from kgml.cli.inputs import settings_of, source_and_task
 from kgml.cli.learners import grid_of, learners_of
 from kgml.cli.terminal import deliver, say
 from kgml.evaluation import evaluate
-from kgml.evaluation.values import ValuesEvaluation
+from kgml.evaluation.values.results import ValuesEvaluation
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.report import evaluation_curve, evaluation_report

@@ -1,0 +1,79 @@
+"""How highly learners rank held-out values."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from kgml._util.arrays import Floats, incidence
+from kgml.evaluation.values.held_out import asked_of, links_by, links_in, share_of
+from kgml.evaluation.values.ranks import ranks_by_frequency, ranks_of
+from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation, ranking_of
+from kgml.features.settings import FeatureSettings
+from kgml.learners.base import Learner
+from kgml.messages import KgmlError, Note, option, warn
+from kgml.models.predictors import Predictor
+from kgml.rdf.paths import Step
+from kgml.sources import SourceLike
+from kgml.sources.base import Source
+from kgml.tasks.entities import entities_having
+from kgml.tasks.values import ValuesTask
+from kgml.values.lessons import Lessons
+
+
+def evaluate_values(
+    source: Source,
+    task: ValuesTask,
+    learners: Mapping[str, Learner],
+    settings: FeatureSettings,
+    test: "SourceLike | None",
+    known: "SourceLike | None",
+    folds: int,
+    seed: int,
+    jobs: int,
+) -> ValuesEvaluation:
+    lessons, notes = Lessons(source, task, settings), list(task.notes)
+    nodes, whole = lessons.nodes, lessons.network
+    if test is None:
+        held = share_of(whole, task, lessons.entities, folds, seed)
+    else:
+        held = links_in(test, nodes)
+    network = whole
+    for predicate, (subjects, objects) in held.items():
+        if predicate in whole.triples:
+            there = np.minimum(subjects, objects) >= 0
+            network = network.without(Step(predicate), subjects[there], objects[there])
+    true = [whole.triples, held, {} if known is None else links_in(known, nodes)]
+    members = None
+    if task.of_class:
+        members = nodes.find(entities_having(source, task.of_class, None, whole.size)[0])
+    asked = {step: asked_of(links_by(step, held), members) for step in task.steps}
+    tested = sum(len(starts) for starts, _ in asked.values())
+    if not tested:
+        raise KgmlError(
+            "No held-out triple links two IRIs by the target. Check ", option("test"), "."
+        )
+    if absent := sum(int((np.minimum(*links) < 0).sum()) for links in asked.values()):
+        notes.append(
+            Note(
+                f"{absent:,} held-out values, or their entities, are not in the graph, and score 0."
+            )
+        )
+        warn(notes[-1])
+
+    ranks: dict[str, list[Floats]] = {name: [] for name in (*learners, MOST_COMMON)}
+    predictors: dict[str, list[Predictor]] = {name: [] for name in ranks}
+    fitted = lessons.fitted(network, list(learners.values()), jobs)
+    for step, rankers in zip(task.steps, fitted, strict=True):
+        starts, ends = (
+            np.concatenate(each) for each in zip(*(links_by(step, t) for t in true), strict=True)
+        )
+        there = np.minimum(starts, ends) >= 0
+        answers = incidence(starts[there], ends[there], (whole.size, whole.size))
+        for name, ranker in zip(learners, rankers, strict=True):
+            ranks[name].append(ranks_of(ranker, network, asked[step], answers))
+            predictors[name].append(ranker.predictor)
+        ranks[MOST_COMMON].append(ranks_by_frequency(step, network, asked[step], answers))
+    results = (
+        ranking_of(name, np.concatenate(ranks[name]), tested, predictors[name]) for name in ranks
+    )
+    return ValuesEvaluation(tuple(results), tested, tuple(notes))
