@@ -18,12 +18,18 @@ from kgml.sources.base import Source
 @dataclass(frozen=True, eq=False)
 class Network:
     """Nodes are numbered by their IRIs in order, and blank nodes come last. So nothing that is
-    worked out here depends on the order in which triples were loaded."""
+    worked out here depends on the order in which triples were loaded.
+
+    It may hold only the part of a source that some paths read. So ask it about given entities,
+    their ways and their candidates, and take no sum over all its nodes.
+    """
 
     size: int
     named: int  # how many of the nodes are IRIs
     triples: dict[str, tuple[Ints, Ints]]  # subjects and objects, by predicate
     thing: Ints  # by node, a number that it shares with its owl:sameAs twins
+    # By step, the nodes that have links which were counted and not read, and how many.
+    unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
     _links: dict[Step, Matrix] = field(default_factory=dict)
     _weights: dict[Step, Matrix] = field(default_factory=dict)
 
@@ -48,7 +54,14 @@ class Network:
         return self._weights[step]
 
     def degrees(self, step: Step) -> Ints:
-        return np.diff(self.links(step).indptr).astype(np.int64)
+        """How many links each node has, whether or not they were read."""
+        if step in self._links:
+            degrees = np.diff(self._links[step].indptr).astype(np.int64)
+        else:
+            degrees = np.bincount(self.pairs(step)[0], minlength=self.size)
+        nodes, more = self.unread.get(step, (NONE, NONE))
+        degrees[nodes] += more
+        return degrees
 
     def pairs(self, step: Step) -> tuple[Ints, Ints]:
         """Where each link starts and ends, in no order."""

@@ -1,6 +1,6 @@
 """Learning one step's values, from known triples that are hidden in turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -20,6 +20,7 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
 from kgml.tasks.gaps import Gaps, Hiding, gaps_in
 from kgml.tasks.target import TRUTH_LABELS
+from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 
 MAX_LEAVES = 24  # unless a tree has a limit of its own
@@ -37,19 +38,21 @@ def fit_rankers(
     learners: Sequence[Learner],
     hiding: Hiding,
     longest: int,
+    paths: Sequence[Steps] | None = None,
 ) -> list[Ranker]:
-    """One for each learner, over paths of at most `longest` steps.
+    """One for each learner, over the `paths`, or else the best of at most `longest` steps.
 
     A learner sees few of the false candidates, since there may be millions. So its probabilities
     are then set on all candidates, with the triples hidden in other groups.
     """
     rounds = partial(gaps_in, network, step, entities, hiding)
-    paths = find_paths(rounds(_ENTITIES, seed=0), longest)
+    if paths is None:
+        paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest)
     entity, value = network.values(step)
     value = value[np.isin(entity, entities)]
     holders = np.bincount(value, minlength=network.size)
     common = np.argsort(-holders, stable=True)[: min(_COMMON_VALUES, np.count_nonzero(holders > 1))]
-    counted = _telling_steps(network, step, value)
+    counted = telling_steps(network, step, value)
     for each in {*counted, *chain(*paths)}:
         network.weights(each)  # made here, so that every round shares them
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
@@ -74,10 +77,17 @@ def fit_rankers(
     return rankers
 
 
-def _telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
+def rounds_for_paths(
+    network: Network, step: Step, entities: Ints, hiding: Hiding
+) -> Iterator[Gaps]:
+    return gaps_in(network, step, entities, hiding, _ENTITIES, seed=0)
+
+
+def telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
     """The way back from a value, and the other steps that most values have."""
-    others = [each for each in network.steps if each != step.reversed]
-    others.sort(key=lambda each: -np.isin(values, network.pairs(each)[0]).sum())
+    having = {each: np.count_nonzero(network.degrees(each)[values]) for each in network.steps}
+    others = [each for each in having if having[each] and each != step.reversed]
+    others.sort(key=lambda each: -having[each])
     return [step.reversed, *others[:_COUNTED_STEPS]]
 
 

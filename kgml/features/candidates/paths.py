@@ -1,6 +1,6 @@
 """Finding the paths that lead from entities to their hidden values."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,22 +18,31 @@ _MIN_EXAMPLES = 2  # that a path must lead to
 _PER_STEP = 0.8  # what a path is worth beside one that is a step shorter
 
 
-def find_paths(rounds: Iterable[Gaps], longest: int) -> list[Steps]:
-    """Paths that between them lead to many hidden values, each with a good chance.
-
-    Every path is worth less for the values that those before it lead to, so they differ.
-    """
-    random, found, steps = np.random.default_rng(0), list[tuple[Ints, Floats]](), list[Step]()
+def examples_in(rounds: Iterable[Gaps]) -> Iterator[tuple[Network, Ints, Ints]]:
+    """For each round that is needed: its network, and some entities with a hidden value each."""
+    random, wanted = np.random.default_rng(0), _EXAMPLES
     for gaps in rounds:
-        links = _Links(gaps.network)
         # One value of each entity, or an entity with thousands would choose the paths alone.
         order = random.permutation(len(gaps.entity))
         first = order[np.unique(gaps.entity[order], return_index=True)[1]]
-        steps = links.steps
-        for i in random.permutation(first)[: _EXAMPLES - len(found)].tolist():
-            found.append(links.between(gaps.entity[i], gaps.value[i], longest))
-        if len(found) == _EXAMPLES:
+        rows = random.permutation(first)[:wanted]
+        yield gaps.network, gaps.entity[rows], gaps.value[rows]
+        if not (wanted := wanted - len(rows)):
             break
+
+
+def find_paths(
+    rounds: Iterable[Gaps], longest: int, fits: Callable[[Steps], bool] = lambda path: True
+) -> list[Steps]:
+    """Paths that between them lead to many hidden values, each with a good chance.
+
+    Every path is worth less for the values that those before it lead to, so they differ. `fits` is
+    asked about each in turn, the best first, and may turn it down.
+    """
+    found, steps = list[tuple[Ints, Floats]](), list[Step]()
+    for network, entities, values in examples_in(rounds):
+        links, steps = _Links(network), network.steps
+        found += (links.between(e, v, longest) for e, v in zip(entities, values, strict=True))
     if not found:
         return []
     codes, path = factorize(np.concatenate([code for code, _ in found]))
@@ -45,13 +54,15 @@ def find_paths(rounds: Iterable[Gaps], longest: int) -> list[Steps]:
     base, row = len(steps) + 1, rows_of(worth)
     length = 1 + (codes >= base) + (codes >= base**2)
     worth.data = np.sqrt(np.round(worth.data, 12)) * _PER_STEP ** length[row]
-    covered, chosen = np.zeros(len(found)), list[int]()
-    for _ in range(min(MAX_PATHS, len(codes))):
+    covered, chosen, tried = np.zeros(len(found)), list[int](), list[int]()
+    while len(chosen) < MAX_PATHS and len(tried) < min(2 * MAX_PATHS, len(codes)):
         before = covered[worth.indices]
         gain = np.bincount(row, np.sqrt(before + worth.data) - np.sqrt(before), len(codes))
-        gain[chosen] = -1
-        chosen.append(int(np.round(gain, 6).argmax()))
-        covered += worth[chosen[-1:]].toarray()[0]
+        gain[tried] = -1
+        tried.append(int(np.round(gain, 6).argmax()))
+        if fits(_decoded(int(codes[tried[-1]]), steps)):
+            chosen.append(tried[-1])
+            covered += worth[chosen[-1:]].toarray()[0]
     return [_decoded(code, steps) for code in np.sort(codes[chosen]).tolist()]
 
 
@@ -68,8 +79,13 @@ class _Links:
         pairs = [network.pairs(step) for step in self.steps]
         start, end = (np.concatenate([NONE, *(pair[i] for pair in pairs)]) for i in (0, 1))
         step = np.repeat(np.arange(len(pairs)), [len(pair[0]) for pair in pairs])
-        adjacency = factorize(np.append(start, end) * len(pairs) + np.append(step, step ^ 1))[1]
-        out, back = np.bincount(adjacency[: len(step)])[adjacency].reshape(2, -1)
+        degrees = [
+            network.degrees(each)[own] for each, (own, _) in zip(self.steps, pairs, strict=True)
+        ]
+        out, back = (
+            np.concatenate([NONE, *(degrees[i ^ turn] for i in range(len(pairs)))])
+            for turn in (0, 1)
+        )
         order = np.argsort(start, stable=True)
         self._first = np.searchsorted(start[order], np.arange(network.size + 1))
         self._step, self._end = step[order], end[order]

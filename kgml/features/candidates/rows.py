@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import Bools, Ints, ranks_within
+from kgml._util.arrays import Bools, Floats, Ints, distinct, ranks_within
 from kgml.conditions import Is
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.features.blocks import counts_as_cells
@@ -41,9 +41,12 @@ def candidate_table(
     random = np.random.default_rng(0)
     parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
     for gaps in rounds:
+        # Not a share of all holders, since an endpoint's are counted only at the candidates.
+        holders = gaps.network.degrees(step.reversed)
+        shares = holders / max(holders[distinct(gaps.value)].sum(), 1)
         for found in candidates_of(gaps.network, step, gaps.asked, paths, common):
             true = gaps.are_hidden(found.entity, found.value)
-            rows = _sampled(found, true, paths, gaps.network.degrees(step.reversed), random)
+            rows = _sampled(found, true, paths, shares, random)
             part = np.zeros((len(columns), len(rows)), np.int8)
             for i, (row, numbers) in enumerate(found.measured_all(columns, rows)):
                 part[i, row] = np.searchsorted(thresholds[columns[i]], numbers, "right")
@@ -56,10 +59,10 @@ def _sampled(
     found: Candidates,
     true: Bools,
     paths: Sequence[Steps],
-    holders: Ints,
+    shares: Floats,
     random: np.random.Generator,
 ) -> Ints:
-    promise = np.sqrt(holders / max(holders.sum(), 1))[found.value]
+    promise = np.sqrt(shares[found.value])
     for path in paths:
         rows, chances = found.measured(Measure.CHANCE, path)
         promise[rows] += np.sqrt(chances / WHOLE_WALK ** len(path))
