@@ -7,7 +7,7 @@ from .evaluation import development_curve, evaluate
 from .evaluation.evaluation import Evaluation
 from .evaluation.results import Result
 from .evaluation.values.results import ValuesEvaluation
-from .explanation import Explanation, explain, least_certain, weightiest
+from .explanation import explain, least_certain, weightiest
 from .explanation.gains import information_gains
 from .explanation.rules import Rules, rules
 from .export.feature_table import write_features
@@ -21,6 +21,7 @@ from .learners.scikit import Logistic, Perceptron, SupportVectorMachine
 from .learners.trees.forest import RandomForest
 from .learners.trees.tree import DecisionTree
 from .messages import KgmlError, Note
+from .models.explanations import Explanation
 from .overview import describe
 from .overview.description import Description
 from .prediction import Predictions, predict

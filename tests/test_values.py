@@ -432,7 +432,7 @@ def test_the_command_line(capsys):
         ("evaluate Z --target zoo:kind --known G", "--known goes only with --as values"),
         ("features G --target * --gains", "can't yet be done for values"),
         ("pull G --target * -o s.nt", "can't yet be done for values"),
-        ("predict m.ttl G --explain", "only its three columns"),
+        ("predict m.ttl G --least-certain", "in the order of the entities"),
         ("predict m.ttl Z", "links nothing"),
         ("rules m.ttl", "can't yet be done with a model of values"),
         ("verify m.ttl G --format owl", "can't yet be done with a model of values"),

@@ -127,6 +127,9 @@ def _complete(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--min-precision", metavar="X", type=float, help="the least probability (default: 0.8)")
     add("--best", metavar="K", type=options.positive, help="K an entity, however unlikely")
+    parser.add_argument(
+        "--explain", action="store_true", help="give the triples behind each reason"
+    )
     options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
     options.add_features(parser)
     options.add_learner(parser)

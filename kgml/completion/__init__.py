@@ -83,12 +83,14 @@ def complete(
         filled += len(lacking & {each.object if step.inverse else each.subject for each in own})
         for each in own:  # both directions of a predicate may find one triple
             if each[:3] not in found or found[each[:3]].probability < each.probability:
-                found[each[:3]] = each._replace(rule=each.rule and part_prefix(index) + each.rule)
+                found[each[:3]] = each._replace(
+                    rule=each.rule and part_prefix(index) + each.rule, part=index
+                )
     if not found and not best:
         fact = f"No triple reaches a precision of {least:g}."
         warn(Note(fact, "Lower ", option("min_precision"), ", or give ", option("best"), "."))
     ordered = sorted(found.values(), key=lambda each: -each.probability)
-    return Completion(model, tuple(ordered), gaps, filled)
+    return Completion(model, tuple(ordered), gaps, filled, applied)
 
 
 def _check(

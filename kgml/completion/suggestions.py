@@ -7,17 +7,20 @@ from kgml._util.text import counted
 from kgml.export.identity import namespace, values_checksum
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.export.values import ValuesModel
+from kgml.models.values import Applied, values_of
+from kgml.values.explaining import Answer, Explainable
 from kgml.values.suggesting import Suggestion
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Completion(WeighedTriples):
+class Completion(WeighedTriples, Explainable):
     """What `complete` returns: suggested triples, the likeliest first."""
 
     model: ValuesModel
     suggestions: tuple[Suggestion, ...]
     gaps: int  # how often a predicate applies to an entity that has no value of it
     filled: int  # those of them that get one
+    applied: Applied
 
     def __len__(self) -> int:
         return len(self.suggestions)
@@ -36,6 +39,14 @@ class Completion(WeighedTriples):
         if not self.gaps:
             return f"{text}. No entity to which the predicate applies is without a value."
         return f"{text}. Of {counted(self.gaps, 'gap')} with no value, that fills {self.filled:,}."
+
+    def answers(self) -> list[Answer]:
+        return [
+            Answer(each.part, each.object, each.subject, each.probability)
+            if values_of(self.model.parts[each.part]).step.inverse
+            else Answer(each.part, each.subject, each.object, each.probability)
+            for each in self
+        ]
 
     def _origin(self) -> Origin:
         own = namespace(values_checksum(self.model))

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from kgml._util.arrays import Floats
 from kgml._util.checks import one_column
 from kgml.estimators.base import OnGraph, labels_for
-from kgml.explanation import Explanation, explain
+from kgml.explanation import explain
 from kgml.export.model import Exports, Model
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
@@ -22,6 +22,7 @@ from kgml.learners.base import Learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
 from kgml.messages import KgmlError
 from kgml.models.alignment import open_for
+from kgml.models.explanations import Explanation
 from kgml.models.importances import importances
 from kgml.prediction import Predictions, predict
 from kgml.rdf.labels import KnownLabels

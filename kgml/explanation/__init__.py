@@ -2,77 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from kgml._util.progress import track
-from kgml._util.text import visible
 from kgml.conditions import Atom, Condition
-from kgml.conditions.wording import describe_premise
 from kgml.explanation.triples import supporting_triples
 from kgml.export.model_file import ModelLike, open_model
 from kgml.messages import KgmlError
 from kgml.models.alignment import open_for
 from kgml.models.evidence import Evidence, deciding, evidence_for_labels
+from kgml.models.explanations import Explanation, Reason
 from kgml.prediction import Predictions
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
-from kgml.rdf.names import Names
 from kgml.sources import SourceLike
 from kgml.truth import language_of
-
-_LONGEST_TERM = 200  # characters; an abstract would bury the other reasons
-
-
-class Reason(NamedTuple):
-    condition: Condition
-    holds: bool
-    weight: float | None  # log odds against the runner-up; for a forest, probability gained
-    triples: tuple[Triple, ...]  # that make the condition true
-
-
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """Why an entity got its label. It displays in words."""
-
-    entity: str
-    label: Label
-    probability: float
-    reasons: tuple[Reason, ...]  # a tree's path from the root, or else the weightiest first
-    names: Names = field(default_factory=Names, compare=False, repr=False)
-
-    def __repr__(self) -> str:
-        answer = f"{self.names.show(self.entity)} is {self.label.shown(self.names)}"
-        lines = [f"{answer} ({self.probability:.0%})", *(f"  {line}" for line in self.lines())]
-        return "\n".join(map(visible, lines))
-
-    def lines(self, names: Names | None = None) -> list[str]:
-        """The reasons in words, with their triples indented below them."""
-        names = names or self.names
-
-        def show(term: str) -> str:
-            text = names.show(term)
-            return text if len(text) <= _LONGEST_TERM else text[:_LONGEST_TERM] + "..."
-
-        lines = []
-        for condition, holds, weight, triples in self.reasons:
-            weighed = "" if weight is None else f"{weight:+.3g} for {self.label.shown(names)}: "
-            lines.append(weighed + describe_premise(condition, holds, names))
-            lines += ["  " + " ".join(map(show, triple)) for triple in triples]
-        return lines or ["no condition speaks for this label; it is the model's default"]
+from kgml.values.explaining import Explainable, explanations
 
 
 def explain(
-    predictions: Predictions, source: "SourceLike | None" = None, most: int = 5
+    predictions: Predictions | Explainable, source: "SourceLike | None" = None, most: int = 5
 ) -> list[Explanation]:
-    """Why each entity got its label, with the triples behind each reason.
+    """Why each entity got its label or each value was suggested, with the triples behind it.
 
     Args:
-        predictions: What `predict` returned.
+        predictions: What `predict` or `complete` returned.
         source: Where to find the triples; by default, the source of the predictions.
-        most: How many of the weightiest reasons to give. A tree gives its whole way to the leaf.
+        most: How many of the weightiest reasons to give. A tree of labels gives its whole way to
+            the leaf.
 
     Raises:
         KgmlError: If the model is of svm or mlp, which give no reasons.
@@ -89,10 +48,14 @@ def explain(
           zoo:coat is zoo:feathers
             zoo:heron zoo:coat zoo:feathers
     """
-    if not isinstance(predictions, Predictions):
-        raise KgmlError("Give what `kgml.predict` returns, or call an estimator's `explain`.")
+    if not isinstance(predictions, Predictions | Explainable):
+        raise KgmlError(
+            "Give what `kgml.predict` or `kgml.complete` returns, or call an estimator's `explain`."
+        )
     if most < 1:
         raise KgmlError(f"An explanation needs at least one reason, not {most}.")
+    if isinstance(predictions, Explainable):
+        return explanations(predictions, source, most)
     entities, predictor = predictions.entities, predictions.model.predictor
     decided = deciding(predictor, predictions.truth, most)
     true_of = defaultdict(list)

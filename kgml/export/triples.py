@@ -59,8 +59,7 @@ class WeighedTriples(Tabular):
 
     def to_text(self, delimiter: str = "\t") -> str:
         """The table, with full IRIs."""
-        rows = ((t.subject, t.predicate, t.object, f"{t.probability:.6f}", t.reason) for t in self)
-        return table_text([HEADER, *rows], delimiter)
+        return table_text([HEADER, *map(as_row, self)], delimiter)
 
     def to_graph(self) -> "rdflib.Graph":
         """The triples alone."""
@@ -74,10 +73,8 @@ class WeighedTriples(Tabular):
 
     def save(self, path: FilePath) -> None:
         """Write the table or, if the name ends as RDF does, the triples with their provenance."""
-        extension = suffix_of(path)[1:]
-        named = {"owl": "rdf", "nquads": "nq", "txt": "tsv"}.get(extension, extension)
-        if (syntax := ox.RdfFormat.from_extension(named)) is None:
-            write_text(path, self.to_text("," if extension == "csv" else "\t"))
+        if (syntax := syntax_of(path)) is None:
+            write_text(path, self.to_text(delimiter_of(path)))
             return
         own, graph, known = self._origin()
         prefixes = {
@@ -121,6 +118,21 @@ class WeighedTriples(Tabular):
 
     def _columns(self) -> dict[str, Sequence[Any]]:
         return {name: [getattr(each, name) for each in self] for name in HEADER}
+
+
+def as_row(each: Weighed) -> tuple[str, ...]:
+    return each.subject, each.predicate, each.object, f"{each.probability:.6f}", each.reason
+
+
+def syntax_of(path: FilePath) -> ox.RdfFormat | None:
+    """None for a table."""
+    extension = suffix_of(path)[1:]
+    named = {"owl": "rdf", "nquads": "nq", "txt": "tsv"}.get(extension, extension)
+    return ox.RdfFormat.from_extension(named)
+
+
+def delimiter_of(path: FilePath) -> str:
+    return "," if suffix_of(path) == ".csv" else "\t"
 
 
 def _is_text(value: str) -> bool:

@@ -59,7 +59,7 @@ class Applied(OnNetwork):
 
     def __init__(self, model: LearnedValues, source: SourceLike) -> None:
         self.source = source = with_prefixes_of(model.parts[0], source)
-        self.nodes, self._model = Nodes(source), model
+        self.nodes, self.model = Nodes(source), model
         tested = steps_of(*(each for part in model.parts for each in part.predictor.conditions))
         read = {step.predicate for step in tested if isinstance(step, Step)}
         needed = read | {values_of(part).predicate for part in model.parts}
@@ -84,5 +84,5 @@ class Applied(OnNetwork):
             warn(*check_present(self.source, listed))
             return listed
         every = np.arange(self.network.named)
-        applies = np.any([self.applies(part, every) for part in self._model.parts], axis=0)
+        applies = np.any([self.applies(part, every) for part in self.model.parts], axis=0)
         return at_most(self.nodes.iris_of(every[applies]), sample)

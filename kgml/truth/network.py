@@ -119,6 +119,10 @@ class Nodes:
     def iris_of(self, nodes: Ints) -> list[str]:
         return list(map(self.iris.__getitem__, nodes.tolist()))
 
+    def terms_of(self, nodes: Ints) -> list[str]:
+        """As `iris_of`, but for blank nodes too."""
+        return self._source.graph.terms_of(self._ids[nodes])
+
     def network(self, wanted: Callable[[str], bool]) -> Network:
         """With the links of the wanted predicates."""
         from scipy.sparse.csgraph import connected_components

@@ -16,10 +16,11 @@ from kgml.models.values import Applied
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike
 from kgml.tasks.entities import Entities
+from kgml.values.explaining import Answer, Explainable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BestValues(Tabular):
+class BestValues(Tabular, Explainable):
     """What `predict` returns for values: the likeliest one that each entity lacks.
 
     The label is empty where the predicate does not apply, or where there is no candidate.
@@ -28,6 +29,11 @@ class BestValues(Tabular):
     entities: Sequence[str]
     labels: list[Label]
     confidence: Floats
+    applied: Applied
+
+    def answers(self) -> list[Answer]:
+        rows = zip(self.entities, self.labels, self.confidence.tolist(), strict=True)
+        return [Answer(0, *row) for row in rows]
 
     @property
     def summary(self) -> str:
@@ -66,4 +72,6 @@ def best_values(
             answers = zip(labels, probabilities[rows].tolist(), strict=True)
             best.update(zip(found.entity[rows].tolist(), answers, strict=True))
     own = [best.get(node, (Label(""), 0.0)) for node in nodes.tolist()]
-    return BestValues(listed, [label for label, _ in own], np.array([chance for _, chance in own]))
+    return BestValues(
+        listed, [label for label, _ in own], np.array([chance for _, chance in own]), applied
+    )

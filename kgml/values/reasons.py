@@ -1,7 +1,9 @@
 """Why a value is suggested: the conditions that are true of it, and that the model asked about."""
 
 from collections import defaultdict
+from functools import cache, partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from kgml.conditions import Atom, members_of
 from kgml.conditions.candidates import OfCandidate
 from kgml.conditions.wording import describe
 from kgml.export.identity import node_name
+from kgml.models.explanations import NO_REASON
 from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
 from kgml.models.ranking import Ranker
@@ -17,13 +20,25 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.truth.candidates import Candidates, PathMeasure
 
 _MOST = 4  # conditions in a reason
-_NO_REASON = "it is a candidate, though no condition speaks for it"
+
+
+class Grounds(NamedTuple):
+    conditions: tuple[OfCandidate, ...]  # the weightiest first
+    rule: str  # the name of a tree's leaf
 
 
 def reasons(part: Learned, ranker: Ranker, found: Candidates, rows: Ints) -> list[tuple[str, str]]:
     """For each of the rows, its reason in words and, of a tree, the name of its leaf."""
-    conditions, predictor = ranker.conditions, part.predictor
-    truth, words = found.truth(conditions, rows), [describe(c, part.names) for c in conditions]
+    words = cache(partial(describe, names=part.names))
+    return [
+        (" and ".join(map(words, conditions)) or NO_REASON, rule)
+        for conditions, rule in grounds(ranker, found, rows)
+    ]
+
+
+def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
+    conditions, predictor = ranker.conditions, ranker.predictor
+    truth = found.truth(conditions, rows)
     true = [truth.indices[start:end].tolist() for start, end in pairwise(truth.indptr.tolist())]
     if tree := as_tree(predictor):
         column: dict[Atom, int] = {condition: i for i, condition in enumerate(conditions)}
@@ -41,8 +56,10 @@ def reasons(part: Learned, ranker: Ranker, found: Candidates, rows: Ints) -> lis
         assert isinstance(predictor, WeightedSum)
         weights = np.diff(predictor.weights)[:, 0].tolist()
         weighed, names = [[(i, weights[i]) for i in own] for own in true], [""] * len(rows)
-    said = (" and ".join(words[i] for i in _strongest(conditions, each)) for each in weighed)
-    return [(text or _NO_REASON, name) for text, name in zip(said, names, strict=True)]
+    return [
+        Grounds(tuple(conditions[i] for i in _strongest(conditions, each)), name)
+        for each, name in zip(weighed, names, strict=True)
+    ]
 
 
 def _strongest(conditions: list[OfCandidate], weighed: list[tuple[int, float]]) -> list[int]:

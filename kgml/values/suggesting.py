@@ -20,6 +20,7 @@ class Suggestion(NamedTuple):
     probability: float
     reason: str
     rule: str  # the name of a tree's leaf in the model file
+    part: int = 0  # the position of the part of the model that found it
 
 
 def suggested(

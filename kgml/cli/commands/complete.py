@@ -1,10 +1,13 @@
 from argparse import Namespace
 
+from kgml.cli.explained import explained_table
 from kgml.cli.inputs import settings_of, source_of
 from kgml.cli.learners import learners_of
 from kgml.cli.terminal import deliver, tell
 from kgml.completion import complete
+from kgml.explanation import explain
 from kgml.export.model_file import open_any_model
+from kgml.export.triples import HEADER, as_row, delimiter_of, syntax_of
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
 from kgml.messages import KgmlError
@@ -16,6 +19,8 @@ def run(args: Namespace) -> None:
     if others:
         raise KgmlError("kgml complete takes one --learner. Compare several with `kgml evaluate`.")
     refuse_for_values(unlabelled=args.unlabelled)
+    if args.explain and args.output and syntax_of(args.output):
+        raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
     model, settings = args.model and open_any_model(args.model), settings_of(args)
     found = complete(
         source_of(args),
@@ -29,7 +34,10 @@ def run(args: Namespace) -> None:
         settings=None if settings == FeatureSettings() else settings,
         jobs=args.jobs,
     )
-    if args.output in (None, "-"):
+    if args.explain:
+        stays = delimiter_of(args.output) if args.output else None
+        deliver(explained_table(HEADER, map(as_row, found), explain(found), stays), args.output)
+    elif args.output in (None, "-"):
         deliver(found.to_text())
     else:
         found.save(args.output)

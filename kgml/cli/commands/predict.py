@@ -2,7 +2,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from kgml._util.spreadsheet import table_text
-from kgml._util.text import visible
+from kgml.cli.explained import explained_table
 from kgml.cli.inputs import source_of
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver
@@ -22,40 +22,27 @@ def run(args: Namespace) -> None:
     if args.explain and form == "turtle":
         raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
     model = open_any_model(args.model)
-    if isinstance(model, ValuesModel) and (args.explain or args.least_certain or form == "turtle"):
+    if isinstance(model, ValuesModel) and (args.least_certain or form == "turtle"):
         raise KgmlError(
-            "For values, kgml predict gives only its three columns. `kgml complete --best 1` gives"
-            " the reasons too, or the triples."
+            "For values, kgml predict gives a table in the order of the entities."
+            " `kgml complete --best 1` gives the likeliest first, or the triples."
         )
     source = source_of(args, None if isinstance(model, ValuesModel) else model)
     predictions = predict(model, source, args.entities, of_class=args.of_class, sample=args.sample)
-    if isinstance(predictions, BestValues):
-        rows = [_HEADER, *_rows(predictions)]
-        deliver(table_text(rows, "," if form == "csv" else "\t"), args.output)
-        return
-    if args.least_certain:
+    if args.least_certain and isinstance(predictions, Predictions):
         predictions = least_certain(predictions)
 
-    if form == "turtle":
+    delimiter = "," if form == "csv" else "\t"
+    if form == "turtle" and isinstance(predictions, Predictions):
         text = predictions.to_triples()
-    elif not args.explain:
-        text = table_text([_HEADER, *_rows(predictions)], "," if form == "csv" else "\t")
-    elif args.output or args.to:  # a table stays a table
-        reasons = ("\n".join(lines) for lines in _reasons(predictions))
-        explained = ((*row, why) for row, why in zip(_rows(predictions), reasons, strict=True))
-        text = table_text([(*_HEADER, "reasons"), *explained], "," if form == "csv" else "\t")
+    elif args.explain:
+        stays = delimiter if args.output or args.to else None
+        text = explained_table(_HEADER, _rows(predictions), explain(predictions), stays)
     else:
-        text = table_text([_HEADER]) + "".join(
-            table_text([row]) + "".join(f"  {line}\n" for line in lines)
-            for row, lines in zip(_rows(predictions), _reasons(predictions), strict=True)
-        )
+        text = table_text([_HEADER, *_rows(predictions)], delimiter)
     deliver(text, args.output)
 
 
 def _rows(predictions: Predictions | BestValues) -> Iterator[tuple[str, str, str]]:
     probabilities = (f"{each:.6f}" for each in predictions.confidence.tolist())
     return zip(predictions.entities, predictions.labels, probabilities, strict=True)
-
-
-def _reasons(predictions: Predictions) -> Iterator[list[str]]:
-    return (list(map(visible, each.lines())) for each in explain(predictions))

@@ -1,0 +1,157 @@
+"""The triples behind a value: a few ways along each path that its reason names."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Ints, distinct, expand_ranges, incidence, positions
+from kgml._util.progress import stage
+from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.models.explanations import Explanation, Reason
+from kgml.models.ranking import Ranker
+from kgml.models.values import Applied, OnNetwork, values_of
+from kgml.rdf.graph import Triple
+from kgml.rdf.labels import Label
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.sources import SourceLike
+from kgml.sources.base import Source
+from kgml.sources.titles import MAX_TITLES, titles_of
+from kgml.truth.candidates import Steps
+from kgml.truth.network import Network, Nodes
+from kgml.values.reasons import grounds
+
+MAX_WAYS = 3  # that are shown for a condition
+
+
+class Answer(NamedTuple):
+    part: int  # the position of the part of the model that gave it
+    entity: str
+    value: str  # empty if the entity got none
+    probability: float
+
+
+class Explainable(ABC):
+    """Values that a model has given on a source."""
+
+    applied: Applied
+
+    @abstractmethod
+    def answers(self) -> list[Answer]:
+        """One for each row, as `kgml.explain` reads them."""
+
+
+def explanations(given: Explainable, source: "SourceLike | None", most: int) -> list[Explanation]:
+    """One for each answer, with the triples that `source` has, or else the answers' own source."""
+    applied, answers = given.applied, given.answers()
+    shown = applied if source is None else Applied(applied.model, source)
+    steps = [values_of(part).step for part in applied.model.parts]
+    found: dict[Answer, tuple[Reason, ...]] = {}
+    with stage("Explaining"):
+        for index, part in enumerate(applied.model.parts):
+            own = [each for each in answers if each.part == index and each.value]
+            asked = _grounds(applied.ranker(part), applied.network, *_nodes(applied, own))
+            for answer, conditions, *pair in zip(own, asked, *_nodes(shown, own), strict=True):
+                found[answer] = with_triples(conditions[:most], shown.network, shown.nodes, *pair)
+    names = names_for(list(found.values()), applied.model.parts[0].names, shown.source)
+    return [
+        Explanation(
+            each.entity,
+            Label(each.value, is_iri=bool(each.value)),
+            each.probability,
+            found.get(each, ()),
+            names,
+            steps[each.part],
+        )
+        for each in answers
+    ]
+
+
+def reasons_for(
+    ranker: Ranker, network: Network, nodes: Nodes, entity: Ints, value: Ints
+) -> list[tuple[Reason, ...]]:
+    """For each entity and value, the conditions of its reason, each with its triples.
+
+    A triple that the network holds has none: hide it first, with `Network.without`.
+    """
+    pairs = zip(_grounds(ranker, network, entity, value), entity, value, strict=True)
+    return [with_triples(conditions, network, nodes, *pair) for conditions, *pair in pairs]
+
+
+def with_triples(
+    conditions: Sequence[OfCandidate], network: Network, nodes: Nodes, entity: int, value: int
+) -> tuple[Reason, ...]:
+    """Conditions that are true of the entity and the value, each with the triples of a few ways."""
+
+    def triples(condition: OfCandidate) -> Iterator[Triple]:
+        for way in _ways(network, condition, entity, value) if min(entity, value) >= 0 else ():
+            terms = nodes.terms_of(way)
+            for start, step, end in zip(terms, condition.path, terms[1:], strict=False):
+                yield (end, step.predicate, start) if step.inverse else (start, step.predicate, end)
+
+    return tuple(Reason(c, True, None, tuple(dict.fromkeys(triples(c)))) for c in conditions)
+
+
+def names_for(reasons: Sequence[Sequence[Reason]], own: Names, source: Source) -> Names:
+    """A model's names, with the source's prefixes and its titles for what the triples name."""
+    triples = (triple for reason in chain(*reasons) for triple in reason.triples)
+    iris = list(dict.fromkeys(term for triple in triples for term in triple[::2]))
+    names = own.with_prefixes({**source.names.prefixes, **own.prefixes})
+    return replace(names, titles={**titles_of(source, iris[:MAX_TITLES]), **own.titles})
+
+
+def _nodes(on: OnNetwork, answers: Sequence[Answer]) -> tuple[Ints, Ints]:
+    return on.nodes.find([a.entity for a in answers]), on.nodes.find([a.value for a in answers])
+
+
+def _grounds(
+    ranker: Ranker, network: Network, entity: Ints, value: Ints
+) -> list[tuple[OfCandidate, ...]]:
+    size, found = network.size, list[tuple[OfCandidate, ...]]([()] * len(entity))
+    for batch in ranker.candidates(
+        network, distinct(entity), incidence(entity, value, (size, size))
+    ):
+        rows = positions(batch.entity * size + batch.value, entity * size + value)
+        here = np.flatnonzero(rows >= 0)
+        asked, row = np.unique(rows[here], return_inverse=True)
+        own = grounds(ranker, batch, asked)
+        for pair, position in zip(here.tolist(), row.tolist(), strict=True):
+            found[pair] = own[position].conditions
+    return found
+
+
+def _ways(network: Network, condition: OfCandidate, entity: int, value: int) -> Ints:
+    """A row of nodes for each way that is shown."""
+    if condition.measure.joins:
+        return _between(network, condition.path, entity, value)
+    start = entity if condition.measure == Measure.ENTITY_LINKS else value
+    return _onward(network, np.array([[start]]), condition.path[0])[:MAX_WAYS]
+
+
+def _between(network: Network, path: Steps, entity: int, value: int) -> Ints:
+    """The ways through the nodes with the fewest links, which tell the most. The last step is
+    taken back from the value, so that the other candidates are never listed."""
+    ways = np.array([[entity]])
+    for step in path[:-1]:
+        ways = _onward(network, ways, step)
+        ways = ways[ways[:, -1] != entity]
+    ways = ways[
+        np.isin(ways[:, -1], _onward(network, np.array([[value]]), path[-1].reversed)[:, 1])
+    ]
+    spread = np.ones(len(ways))
+    for step, starts in zip(path, ways.T, strict=True):
+        first = network.links(step).indptr
+        spread *= first[starts + 1] - first[starts]
+    ways = ways[np.argsort(spread, stable=True)[:MAX_WAYS]]
+    return np.column_stack([ways, np.full(len(ways), value)])
+
+
+def _onward(network: Network, ways: Ints, step: Step) -> Ints:
+    links = network.links(step)
+    first = links.indptr[ways[:, -1]]
+    way, link = expand_ranges(first, links.indptr[ways[:, -1] + 1] - first)
+    return np.column_stack([ways[way], links.indices[link]])
