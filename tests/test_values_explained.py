@@ -53,18 +53,18 @@ def test_each_suggestion_is_explained_by_its_own_reason(learner, target):
 def test_a_best_value_and_none(model):
     best = kgml.predict(model, BOOKS, ["books:bell6", "books:crime"])
     book, genre = kgml.explain(best, BOOKS)
-    assert str(book).startswith("books:bell6 books:genre books:crime (")
+    assert str(book).startswith("books:bell6 books:genre books:fantasy (")
     assert "    books:bell6 books:author books:bell\n" in str(book)
     assert "does not apply" in str(genre)
 
 
 def test_a_known_triple_has_reasons_once_it_is_hidden(model):
     applied, (part,) = Applied(model, BOOKS), model.parts
-    ranker, pair = applied.ranker(part), applied.nodes.find([B + "bell1", B + "crime"])[:, None]
+    ranker, pair = applied.ranker(part), applied.nodes.find([B + "bell1", B + "fantasy"])[:, None]
     assert reasons_for(ranker, applied.network, applied.nodes, *pair) == [()]
     rest = applied.network.without(ranker.step, *pair)
     ((reason, *_),) = reasons_for(ranker, rest, applied.nodes, *pair)
-    assert reason.triples and (B + "bell1", B + "genre", B + "crime") not in reason.triples
+    assert reason.triples and (B + "bell1", B + "genre", B + "fantasy") not in reason.triples
 
 
 @pytest.mark.parametrize("job", ["complete G --model m.ttl", "predict m.ttl G"])
@@ -75,7 +75,7 @@ def test_on_the_command_line(job, model, tmp_path, monkeypatch, capsys):
     assert main(words) == 0
     assert "\n    books:bell6 books:author books:bell\n" in capsys.readouterr().out
     assert main([*words, "-o", "why.csv"]) == 0
-    with open("why.csv", newline="") as file:
+    with (tmp_path / "why.csv").open(newline="") as file:
         assert any("books:bell6 books:author" in row["reasons"] for row in csv.DictReader(file))
     assert main([*words, "-o", "why.ttl"]) != 0
     assert "goes with a table" in capsys.readouterr().err
