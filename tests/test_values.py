@@ -20,7 +20,7 @@ from kgml.models.values import Applied
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
-from kgml.rdf.vocabulary import KGML, OWL, RDF, SUBCLASS_OF, TYPE
+from kgml.rdf.vocabulary import KGML, OWL, RDF
 from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
 from kgml.tasks.gaps import Hiding, gaps_in
@@ -457,8 +457,6 @@ def test_other_refusals():
         kgml.make_task("snapshot.nt", target="*")
     with pytest.raises(kgml.KgmlError, match="labels, not values"):
         kgml.complete(zoo, model=kgml.learn(zoo, task))
-    with pytest.raises(kgml.KgmlError, match="where classes have a hierarchy"):
-        kgml.complete(graph_of([("a", TYPE, "A"), ("A", SUBCLASS_OF, "B")]), "rdf:type")
     with pytest.raises(kgml.KgmlError, match="no one best value"):
         kgml.predict(learned(BOOKS, target="*"), BOOKS)
     with pytest.raises(kgml.KgmlError, match="can't yet be done for values"):

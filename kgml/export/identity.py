@@ -76,7 +76,9 @@ def values_checksum(model: LearnedValues) -> str:
         target = values_of(part)
         domain = [list(map(_condition, conditions)) for conditions in target.domain]
         steps = [(each.levels, each.shares) for each in target.precisions]
-        parts.append([checksum(part), _path((target.step,)), target.common, domain, steps])
+        parts.append(
+            [checksum(part), _path((target.step, *target.hierarchy)), target.common, domain, steps]
+        )
     return sha256(json.dumps(parts).encode()).hexdigest()
 
 

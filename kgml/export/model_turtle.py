@@ -111,6 +111,7 @@ class _Writer(Document):
             name,
             f"a kgml:Part ; kgml:predicate {self.term(target.predicate)}",
             "kgml:inverse true" * target.step.inverse,
+            f"kgml:hierarchy {self._path(target.hierarchy)}" if target.hierarchy else "",
             f"kgml:support {part.run.entities}",
             f"kgml:common {collection(map(self.term, target.common))}",
             f"kgml:signs {signs} ; kgml:bars {bars}",

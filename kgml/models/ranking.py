@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from kgml._util.arrays import Floats, Ints, Matrix, ranks_within
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, ranks_within
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.models.predictors import Predictor
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
 from kgml.truth.candidates import Candidates, Steps, candidates_of
 from kgml.truth.network import Network
+
+_LIKELY = 0.5
 
 
 class Ranker(NamedTuple):
@@ -70,6 +72,20 @@ class Ranker(NamedTuple):
         level = np.searchsorted(np.unique(probabilities), probabilities)
         by_chance = level * (chance.max(initial=0) + 1) + chance
         return np.asarray(by_chance * (holders.max(initial=0) + 1) + holders)
+
+    def best(self, network: Network, found: Candidates, probabilities: Floats, most: int) -> Bools:
+        """Whether each is among the `most` best of its entity, of which none implies another.
+
+        A class is at least as likely as its subclass, so it gives way to one that is likely enough.
+        """
+        standing, links = self.standing(network, found, probabilities), (found.entity, found.value)
+        offered = network.narrowest(self.step, *links, np.minimum(probabilities, _LIKELY))
+        while True:
+            best = offered & (places(found, np.where(offered, standing, -1)) < most)
+            implied = best & ~network.narrowest(self.step, *links, best)
+            if not implied.any():
+                return best
+            offered &= ~implied
 
 
 def places(found: Candidates, standing: Ints) -> Ints:

@@ -18,8 +18,9 @@ from kgml.sources.base import Source
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, at_most, select_entities
 from kgml.tasks.target import Values
-from kgml.truth import truth_of
+from kgml.truth import require_hierarchy, truth_of
 from kgml.truth.network import Network, Nodes
+from kgml.truth.taxonomy import following
 
 
 def values_of(part: Learned) -> Values:
@@ -69,6 +70,9 @@ class Applied(OnNetwork):
             if len(lacking) == len(read):
                 raise KgmlError(f"{fact} Give a graph like the one that it was learned from.")
             warn(Note(fact))
+        target = values_of(model.parts[0])
+        require_hierarchy(target.hierarchy, source)
+        self.network = following(target.hierarchy, target.predicate, self.network, self.nodes)
 
     def ranker(self, part: Learned) -> Ranker:
         target = values_of(part)

@@ -58,4 +58,6 @@ def gaps_in(
         if len(asked) and hidden.any():
             most -= len(asked)
             rest = network.without(step, entity[hidden], value[hidden])
-            yield Gaps(rest, entity[hidden], value[hidden], np.sort(asked))
+            starts, ends = network.implied(step, entity[hidden], value[hidden])
+            lost = ~rest.has(step, starts, ends)
+            yield Gaps(rest, starts[lost], ends[lost], np.sort(asked))

@@ -11,7 +11,7 @@ from kgml.conditions import AtLeast
 from kgml.conditions.reads import iris_of
 from kgml.messages import KgmlError
 from kgml.rdf.labels import Label
-from kgml.rdf.paths import Step
+from kgml.rdf.paths import Hierarchy, Step
 from kgml.tasks.precision import Precision
 
 
@@ -61,6 +61,7 @@ class Values:
     domain: Domain = field(default_factory=Domain)
     # For entities that have no value, and for those that have some.
     precisions: tuple[Precision, Precision] = (Precision(), Precision())
+    hierarchy: Hierarchy = ()  # for types: an entity has the classes that this leads up to, too
 
     @property
     def labels(self) -> tuple[Label, ...]:

@@ -14,6 +14,7 @@ from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import Source, sampled
 from kgml.tasks.entities import entities_having, sample_notes
 from kgml.truth.network import Nodes
+from kgml.truth.taxonomy import following, hierarchy_of
 
 EVERY_PREDICATE = "*"
 
@@ -58,6 +59,9 @@ def values_task(
         steps = [step for step in network.steps if _links_things(source, step.predicate)]
     else:
         steps = [_named_step(source, target)]
+    stated = len(network.values(steps[0])[0]) if steps else 0
+    if target != EVERY_PREDICATE:
+        network = following(hierarchy_of(source, steps[0]), steps[0].predicate, network, nodes)
     of_class = of_class and names.expand(of_class)
     starts = [network.values(step)[0] for step in steps]
     having = nodes.iris_of(distinct(np.concatenate([NONE, *starts])))
@@ -75,7 +79,7 @@ def values_task(
     notes = sample_notes(len(entities), len(having))
     if target != EVERY_PREDICATE:
         triples = len(source.graph.pairs(steps[0].predicate)[0])
-        if others := triples - len(starts[0]):
+        if others := triples - stated:
             fact = f"Left out {counted(others, 'triple')} with a literal, a blank node or a loop."
             notes.append(Note(fact, topic=Topic.LEFT_OUT))
     warn(*notes)
@@ -86,21 +90,13 @@ def values_task(
 
 
 def _named_step(source: Source, target: str) -> Step:
-    names, profile = source.names, source.profile
+    names = source.names
     step = Step(names.expand(target.removeprefix("^")), target.startswith("^"))
     name = names.shorten(step.predicate)
     if not source.has_predicate(step.predicate):
         hint = names.suggestion(step.predicate, source.known_predicates())
         raise KgmlError(
             f"No triple has the target {name}.{hint} ", command("describe"), " lists what there is."
-        )
-    hierarchy = any(source.has_predicate(each.predicate) for each in profile.class_hierarchy)
-    if step.predicate == profile.type_predicate and hierarchy:
-        raise KgmlError(
-            f"{name} can't yet be learned as values where classes have a hierarchy, since it would"
-            " suggest what that implies. Learn it with ",
-            option("kind", "classes"),
-            ".",
         )
     return step
 

@@ -24,6 +24,7 @@ from kgml.conditions import (
 )
 from kgml.conditions.reads import languages_of, reads_of
 from kgml.messages import KgmlError
+from kgml.rdf.paths import Hierarchy
 from kgml.rdf.text import in_language
 from kgml.sources.base import Source
 from kgml.truth.node_tests import Pairs, passing
@@ -103,12 +104,16 @@ def _threshold(condition: OfEntity) -> tuple[int, Fraction]:
 
 
 def _require_hierarchies(conditions: Sequence[Atom], source: Source) -> None:
-    for hierarchy in {read.hierarchy for read in reads_of(*conditions)} - {()}:
-        if not any(source.has_predicate(step.predicate) for step in hierarchy):
-            raise KgmlError(
-                f"The model follows {source.names.shorten(hierarchy[0].predicate)}, and"
-                f" {source.name} has no such triple. Add the ontology as another source."
-            )
+    for hierarchy in {read.hierarchy for read in reads_of(*conditions)}:
+        require_hierarchy(hierarchy, source)
+
+
+def require_hierarchy(hierarchy: Hierarchy, source: Source) -> None:
+    if hierarchy and not any(source.has_predicate(step.predicate) for step in hierarchy):
+        raise KgmlError(
+            f"The model follows {source.names.shorten(hierarchy[0].predicate)}, and"
+            f" {source.name} has no such triple. Add the ontology as another source."
+        )
 
 
 def language_of(conditions: Sequence[Atom], source: Source) -> str | None:

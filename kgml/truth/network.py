@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import NONE, Bools, Ints, Matrix, incidence, positions, rows_of
+from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, incidence, positions, rows_of
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.messages import KgmlError, command
 from kgml.rdf.paths import Step
@@ -86,11 +86,23 @@ class Network:
         hidden = self.thing[starts] * self.size + self.thing[ends]
         kept = ~np.isin(self.thing[own] * self.size + self.thing[reached], hidden)
         subjects, objects = self.pairs(Step(step.predicate))
+        return self.with_pairs(step.predicate, subjects[kept], objects[kept])
+
+    def implied(self, step: Step, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+        """The links, and those that follow from them in a `Taxonomy`. Links in order stay so."""
+        return starts, ends
+
+    def narrowest(self, step: Step, starts: Ints, ends: Ints, scores: Floats | Bools) -> Bools:
+        """Whether each link follows from no other that scores above 0 and as high as it."""
+        return np.ones(len(starts), bool)
+
+    def with_pairs(self, predicate: str, subjects: Ints, objects: Ints) -> "Network":
+        """The network with these links by a predicate, in place of those that it has."""
         links, weights = (
-            {each: matrix for each, matrix in made.items() if each.predicate != step.predicate}
+            {each: matrix for each, matrix in made.items() if each.predicate != predicate}
             for made in (self._links, self._weights)
         )
-        triples = self.triples | {step.predicate: (subjects[kept], objects[kept])}
+        triples = self.triples | {predicate: (subjects, objects)}
         return replace(self, triples=triples, _links=links, _weights=weights)
 
 

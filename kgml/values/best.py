@@ -11,7 +11,6 @@ from kgml._util.tabular import Tabular
 from kgml._util.text import counted
 from kgml.messages import KgmlError, command, option
 from kgml.models.learned import LearnedValues
-from kgml.models.ranking import places
 from kgml.models.values import Applied
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike
@@ -66,8 +65,7 @@ def best_values(
     with stage("Predicting"):
         for found in ranker.candidates(applied.network, asked[applied.applies(part, asked)]):
             probabilities = ranker.probabilities(found)
-            standing = ranker.standing(applied.network, found, probabilities)
-            rows = np.flatnonzero(places(found, standing) == 0)
+            rows = np.flatnonzero(ranker.best(applied.network, found, probabilities, 1))
             labels = (Label(iri, is_iri=True) for iri in applied.nodes.iris_of(found.value[rows]))
             answers = zip(labels, probabilities[rows].tolist(), strict=True)
             best.update(zip(found.entity[rows].tolist(), answers, strict=True))

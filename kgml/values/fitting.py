@@ -48,7 +48,7 @@ def fit_rankers(
     rounds = partial(gaps_in, network, step, entities, hiding)
     if paths is None:
         paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest)
-    entity, value = network.values(step)
+    entity, value = network.implied(step, *network.values(step))
     value = value[np.isin(entity, entities)]
     holders = np.bincount(value, minlength=network.size)
     common = np.argsort(-holders, stable=True)[: min(_COMMON_VALUES, np.count_nonzero(holders > 1))]

@@ -38,6 +38,7 @@ def learn_values(
     rankers = _fitted(lessons, learner, jobs)
     for step, predictor, common in rankers:
         target = Values(step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step))
+        target = replace(target, hierarchy=lessons.hierarchy)
         entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
         parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
     # Only the default tree pays for its conditions. Others are measured on unseen entities.

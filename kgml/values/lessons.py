@@ -19,6 +19,7 @@ from kgml.sources.base import Source
 from kgml.tasks.gaps import Hiding
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth.network import Network, Nodes
+from kgml.truth.taxonomy import following, hierarchy_of
 from kgml.values.fitting import fit_rankers
 
 
@@ -40,6 +41,9 @@ class Lessons:
         self.network = self.nodes.network(
             readable_predicates(source, settings, targets).__contains__
         )
+        step = task.steps[0]  # types are never one of several targets
+        self.hierarchy = hierarchy_of(source, step)
+        self.network = following(self.hierarchy, step.predicate, self.network, self.nodes)
         self.entities = self.nodes.find(list(task.entities))
         if (self.entities < 0).all() or not targets <= self.network.triples.keys():
             raise KgmlError(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgml._util.arrays import NONE, Bools, Floats, Ints, factorize
-from kgml.models.ranking import Ranker, places
+from kgml.models.ranking import Ranker
 from kgml.tasks.gaps import Hiding, gaps_in
 from kgml.tasks.precision import LEVELS, Precision, levels_of
 from kgml.truth.network import Network
@@ -56,15 +56,18 @@ def measured(
     hiding, tally, real = Hiding.TRIPLES if has_values else Hiding.ENTITIES, _Tally(), _Tally()
     for gaps in gaps_in(network, ranker.step, known, hiding, MAX_ASKED, 3, ask_all=has_values):
         for found in ranker.candidates(gaps.network, gaps.asked):
-            probabilities, kept = ranker.probabilities(found), np.ones(len(found.entity), bool)
+            probabilities = ranker.probabilities(found)
+            kept = network.narrowest(ranker.step, found.entity, found.value, probabilities)
             if best:  # of equally probable candidates, those that are placed first are likelier
-                kept = places(found, ranker.standing(gaps.network, found, probabilities)) < best
+                kept = ranker.best(gaps.network, found, probabilities, best)
             entity, value = found.entity[kept], found.value[kept]
             tally.add(entity, probabilities[kept], gaps.are_hidden(entity, value))
     if not len(levels := np.flatnonzero(tally.tried)):
         return Precision()
     for found in ranker.candidates(network, lacking) if len(lacking) else ():
-        real.add(found.entity, ranker.probabilities(found), np.zeros(len(found.entity), bool))
+        probabilities = ranker.probabilities(found)
+        kept = network.narrowest(ranker.step, found.entity, found.value, probabilities)
+        real.add(found.entity[kept], probabilities[kept], np.zeros(kept.sum(), bool))
     tried, right = tally.tried[levels], tally.right[levels]
     first = isotonic_regression(right / tried, weights=tried).blocks[:-1]
     levels, tried, right = (

@@ -7,7 +7,6 @@ import numpy as np
 
 from kgml._util.arrays import Ints, distinct
 from kgml.models.learned import Learned
-from kgml.models.ranking import places
 from kgml.models.values import Applied, values_of
 from kgml.values.precision import measured
 from kgml.values.reasons import reasons
@@ -40,9 +39,8 @@ def suggested(
         for found in ranker.candidates(network, asked):
             claimed = ranker.probabilities(found)
             probabilities, standing = precision(claimed), ranker.standing(network, found, claimed)
-            rows = np.flatnonzero(
-                places(found, standing) < best if best else probabilities >= least
-            )
+            kept = ranker.best(network, found, claimed, best) if best else probabilities >= least
+            rows = np.flatnonzero(kept & network.narrowest(step, found.entity, found.value, kept))
             rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]
             ends = [applied.nodes.iris_of(nodes[rows]) for nodes in (found.entity, found.value)]
             subjects, objects = ends[::-1] if step.inverse else ends

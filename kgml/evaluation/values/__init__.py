@@ -68,7 +68,7 @@ def evaluate_values(
             np.concatenate(each) for each in zip(*(links_by(step, t) for t in true), strict=True)
         )
         there = np.minimum(starts, ends) >= 0
-        answers = incidence(starts[there], ends[there], (whole.size, whole.size))
+        answers = incidence(*whole.implied(step, starts[there], ends[there]), (whole.size,) * 2)
         for name, ranker in zip(learners, rankers, strict=True):
             ranks[name].append(ranks_of(ranker, network, asked[step], answers))
             predictors[name].append(ranker.predictor)

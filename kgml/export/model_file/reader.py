@@ -51,7 +51,7 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
-from kgml.rdf.paths import AnyStep, Path, Step
+from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
 from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
 from kgml.rdf.text import in_language, words_in
 from kgml.rdf.vocabulary import KGML, XSD
@@ -118,11 +118,18 @@ class ModelReader(Statements):
             require(of_values, "a model of values tests no candidate value")
             require(not isinstance(predictor, Forest), "a model of values holds a forest")
             precisions = self._precision(part, "whenEmpty"), self._precision(part, "whenFilled")
-            target = Values(step, common, Domain(signs, bars), precisions)
+            target = Values(step, common, Domain(signs, bars), precisions, self._hierarchy(part))
             own = replace(run, entities=self.whole(part, "support"))
             parts.append(Learned(target, predictor, names, members, own))
         require(parts, "it has no parts")
         return ValuesModel(tuple(parts))
+
+    def _hierarchy(self, holder: RdfNode) -> Hierarchy:
+        upwards = self.maybe(holder, "hierarchy")
+        path = () if upwards is None else self._path(upwards)
+        steps = tuple(step for step in path if isinstance(step, Step))
+        require(steps == path, "a hierarchy goes along any predicate")
+        return steps
 
     def _precision(self, part: RdfNode, name: str) -> Precision:
         steps = self.listed(part, name)
@@ -291,11 +298,7 @@ class ModelReader(Statements):
             case ["Is"]:
                 return Is(self.term(test, "value"))
             case ["Under"]:
-                upwards = self.maybe(test, "hierarchy")
-                path = () if upwards is None else self._path(upwards)
-                steps = tuple(step for step in path if isinstance(step, Step))
-                require(steps == path, "a hierarchy goes along any predicate")
-                return Under(self.term(test, "value"), steps)
+                return Under(self.term(test, "value"), self._hierarchy(test))
             case ["Below" | "AtOrAbove" as side]:
                 scale = self.term(test, "scale")
                 scale = {KGML + "Number": NUMBER, KGML + "Date": DATE}.get(scale, scale)

@@ -41,7 +41,10 @@ class _Query:
         self._part, self._target, self._spell = part, values_of(part), spell
         self._only = "" if entities is None else one_of("?entity", entities, spell)
         self._measures = Measures(
-            Ranker(self._target.step, part.predictor, NONE), self._only, spell
+            Ranker(self._target.step, part.predictor, NONE),
+            self._only,
+            spell,
+            self._target.hierarchy,
         )
 
     def pattern(self, min_precision: float) -> str:
@@ -56,15 +59,22 @@ class _Query:
         if not tests:
             return ""
         subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
-        return "\n".join(
+        types = measures.types
+        known = types.has(subject, value) if types else measures.link("?entity", step, "?value")
+        likely = "\n".join(
             [
-                comment(f"The values of {describe_path((step,), self._part.names)}"),
                 measures.candidates(self._target.common, self._scope()),
                 self._scope(),
                 *measures.counts(),
                 "FILTER(isIRI(?value) && !sameTerm(?entity, ?value))",
-                f"FILTER NOT EXISTS {{ {measures.link('?entity', step, '?value')} }}",
+                f"FILTER NOT EXISTS {{ {known} }}",
                 "FILTER(" + "\n  || ".join(tests) + ")",
+            ]
+        )
+        return "\n".join(
+            [
+                comment(f"The values of {describe_path((step,), self._part.names)}"),
+                types.narrowest(likely) if types and not step.inverse else likely,
                 f"BIND({subject} AS ?subject) BIND({value} AS ?object)",
                 f"BIND({self._spell(step.predicate)} AS ?predicate)",
             ]
@@ -79,6 +89,8 @@ class _Query:
             return braced(select("DISTINCT ?entity", scope_pattern(conditions, self._spell)))
 
         ways = [any_of([self._part.scope or has])]
+        if self._measures.types and not self._part.scope:
+            ways = [self._measures.link("?entity", self._target.step, "?own")]
         if signs:
             ways.append(any_of(signs) + (f"\nMINUS {any_of(bars)}" if bars else ""))
         return braced(

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from kgml.conditions import Condition, members_of
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
+from kgml.export.values_sparql.types import Types
 from kgml.messages import KgmlError, option
 from kgml.models.ranking import Ranker
-from kgml.rdf.paths import Step
+from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.serializer import Serializer, is_writable
 from kgml.sparql.matches import braced, one_of, select, union
 from kgml.truth.candidates import PathMeasure, Steps
@@ -15,7 +16,10 @@ from kgml.truth.candidates import PathMeasure, Steps
 class Measures:
     """Those that a ranker tests. `only` is a pattern that names the entities, or is empty."""
 
-    def __init__(self, ranker: Ranker, only: str, spell: Serializer) -> None:
+    def __init__(
+        self, ranker: Ranker, only: str, spell: Serializer, hierarchy: Hierarchy = ()
+    ) -> None:
+        self.types = Types(ranker.step.predicate, hierarchy, spell) if hierarchy else None
         self._paths, self._only, self._spell = ranker.paths, only, spell
         self.own = Measure.ENTITY_LINKS, (ranker.step,)
         columns = dict.fromkeys([self.own, *((c.measure, c.path) for c in ranker.conditions)])
@@ -89,4 +93,6 @@ class Measures:
                 " for that predicate.",
             )
         subject, value = (end, start) if step.inverse else (start, end)
+        if self.types and step.predicate == self.types.predicate:
+            return self.types.link(subject, value)
         return f"{subject} {self._spell(step.predicate)} {value} ."

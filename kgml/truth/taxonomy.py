@@ -1,0 +1,117 @@
+"""A network whose types follow the class hierarchy.
+
+An entity is linked to every class that its types imply. So a graph that states the superclasses
+and one that does not are the same network, and no class that an entity is in is a candidate.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, incidence, ones_like, positions, rows_of
+from kgml.rdf.paths import Hierarchy, Step
+from kgml.rdf.vocabulary import OWL, RDF, RDFS
+from kgml.sources.base import Source
+from kgml.truth.network import Network, Nodes
+
+# Their classes, such as owl:Thing and owl:NamedIndividual, say nothing of an entity.
+SCHEMA_NAMESPACES = (OWL, RDF, RDFS)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Taxonomy(Network):
+    typed: Step
+    upwards: Matrix  # nodes by nodes: the hierarchy's links
+    cycle: Ints  # by node, a number that it shares with its equivalent classes
+    classes: Bools  # by node, whether it may be a type
+
+    def values(self, step: Step) -> tuple[Ints, Ints]:
+        """Of types, only those that no other type of the entity implies."""
+        starts, ends = super().values(step)
+        if step.predicate != self.typed.predicate:
+            return starts, ends
+        entity, kind = (ends, starts) if step.inverse else (starts, ends)
+        kept = self.narrowest(self.typed, entity, kind, np.ones(len(kind)))
+        return starts[kept], ends[kept]
+
+    def implied(self, step: Step, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+        if step.predicate != self.typed.predicate:
+            return starts, ends
+        entity, kind = (ends, starts) if step.inverse else (starts, ends)
+        link, above = self._above(kind)
+        pairs = (above, entity[link]) if step.inverse else (entity[link], above)
+        closed = incidence(*pairs, (self.size, self.size))
+        return rows_of(closed), closed.indices.astype(np.int64)
+
+    def narrowest(self, step: Step, starts: Ints, ends: Ints, scores: Floats | Bools) -> Bools:
+        """Of equivalent classes that score alike, the first IRI counts as the narrowest."""
+        if step != self.typed:
+            return super().narrowest(step, starts, ends, scores)
+        keys, kept = starts * self.size + ends, self.classes[ends]
+        order, scoring = np.argsort(keys, stable=True), np.flatnonzero(kept & (scores > 0))
+        link, above = self._above(ends[scoring])
+        at = positions(keys[order], starts[scoring[link]] * self.size + above)
+        lower, upper = scoring[link[at >= 0]], order[at[at >= 0]]
+        narrower = (self.cycle[ends[lower]] != self.cycle[ends[upper]]) | (
+            ends[lower] < ends[upper]
+        )
+        tie = narrower & (scores[lower] == scores[upper])
+        kept[upper[tie | (scores[lower] > scores[upper])]] = False
+        return kept
+
+    def without(self, step: Step, starts: Ints, ends: Ints) -> Network:
+        """A type goes with those that imply it, and with those that only they imply."""
+        if step.predicate != self.typed.predicate:
+            return super().without(step, starts, ends)
+        entities, kinds = (ends, starts) if step.inverse else (starts, ends)
+        entity, kind = self.pairs(self.typed)
+        own = self.narrowest(self.typed, entity, kind, np.ones(len(kind)))
+        entity, kind = entity[own], kind[own]
+        link, above = self._above(kind)
+        hidden = self.thing[entities] * self.size + self.thing[kinds]
+        kept = np.ones(len(kind), bool)
+        kept[link[np.isin(self.thing[entity[link]] * self.size + self.thing[above], hidden)]] = (
+            False
+        )
+        return self.with_pairs(step.predicate, *self.implied(self.typed, entity[kept], kind[kept]))
+
+    def _above(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """Each position among the nodes, with each class that the node is or lies under."""
+        own, position = np.unique(nodes, return_inverse=True)
+        reached, before = incidence(np.arange(len(own)), own, (len(own), self.size)), 0
+        while reached.nnz > before:
+            reached, before = ones_like(reached + reached @ self.upwards), reached.nnz
+        above = reached[position]
+        kept = self.classes[above.indices]
+        return rows_of(above)[kept], above.indices[kept].astype(np.int64)
+
+
+def hierarchy_of(source: Source, step: Step) -> Hierarchy:
+    """That which the step's values follow: the source's classes for types, and else none."""
+    if step.predicate != source.profile.type_predicate:
+        return ()
+    return tuple(s for s in source.profile.class_hierarchy if source.has_predicate(s.predicate))
+
+
+def following(hierarchy: Hierarchy, predicate: str, network: Network, nodes: Nodes) -> Network:
+    """The network, with the types by the predicate that the hierarchy implies.
+
+    It must hold all the source's links by the predicate: a class's members are its subclasses' too.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    if not hierarchy:
+        return network
+    links = nodes.network({step.predicate for step in hierarchy}.__contains__)
+    lower, upper = np.hstack([links.pairs(step) for step in hierarchy])
+    upwards = incidence(lower, upper, (network.size, network.size))
+    classes = np.zeros(network.size, bool)
+    classes[: network.named] = [not iri.startswith(SCHEMA_NAMESPACES) for iri in nodes.iris]
+    stated = Taxonomy(
+        **{field.name: getattr(network, field.name) for field in fields(Network)},
+        typed=Step(predicate),
+        upwards=upwards,
+        cycle=connected_components(upwards, connection="strong")[1].astype(np.int64),
+        classes=classes,
+    )
+    return stated.with_pairs(predicate, *stated.implied(stated.typed, *stated.pairs(stated.typed)))
