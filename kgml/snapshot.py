@@ -94,7 +94,7 @@ def _nameable(features: Features, task: Task) -> list[str]:
     found = {*task.target.iris, task.of_class or ""}
     found.add(features.source.profile.type_predicate)
     for block in features.blocks:
-        found.update(block.argument, iris_of(*block.qualifiers))
+        found.update(block.argument, iris_of(*(each.fact for each in block.qualifiers)))
         for index in distinct(block.path).tolist():
             found.update(step.predicate for step in block.paths[index] if isinstance(step, Step))
     for nearby in (each.concepts for each in features.labels_nearby):

@@ -155,12 +155,16 @@ def _conditions(last, tests, counts=(1,)):
     return st.builds(AtLeast, pick(counts), paths, tests, pick([False, False, True]))
 
 
-facts = st.one_of(
+_one_step_facts = st.one_of(
     st.builds(_fact, link_steps, named),
     st.builds(_fact, pick([Step(TYPE), Step(LINKS[0])]), st.one_of(unders, named)),
     st.builds(_fact, st.just(Step(VALUE)), texts),
     st.builds(_fact, pick([Step(VALUE), Step(VALUE), Step(LINKS[1])]), ranges),
 )
+_two_step_facts = st.builds(
+    lambda step, fact: AtLeast(1, (step, *fact.path), fact.test), link_steps, _one_step_facts
+)
+facts = st.one_of(_one_step_facts, _two_step_facts)
 havings = pick([2, 2, 2, 3]).flatmap(
     lambda size: st.lists(facts, min_size=size, max_size=size, unique=True).map(tuple).map(Having)
 )

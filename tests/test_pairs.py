@@ -1,13 +1,14 @@
 """Columns of two facts about one node. In each graph, neither fact alone says anything."""
 
 import random
+import re
 
 import pytest
 from scipy.sparse import csr_array
 
 import kgml
 from kgml.conditions import AtLeast, Having, Is, Range
-from kgml.conditions.qualifiers import qualified
+from kgml.conditions.qualifiers import Qualifier, qualified
 from kgml.conditions.wording import describe
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
@@ -66,6 +67,28 @@ def two_steps_away(yes, pick):
     return f":visit [ {measurements(yes, pick)} ]"
 
 
+def long_codes(yes, pick):
+    turtle = measurements(yes, pick).replace(":systolic", "271649006")
+    return turtle.replace(":glucose", "434912009") + ", [ :code 27113001 ; :value 170 ]"
+
+
+def short_codes(yes, pick):
+    turtle = measurements(yes, pick).replace(":systolic", "2").replace(":glucose", "3")
+    return turtle + ", [ :code 1 ; :value 170 ]"
+
+
+def nested_code(yes, pick):
+    return re.sub(r":code (:\w+)", r":code [ :coding \1 ]", measurements(yes, pick))
+
+
+def nested_value(yes, pick):
+    return re.sub(r":value (\d+)", r":quantity [ :value \1 ]", long_codes(yes, pick))
+
+
+def both_nested(yes, pick):
+    return re.sub(r":value (\d+)", r":quantity [ :value \1 ]", nested_code(yes, pick))
+
+
 def graph(kind, size=120, seed=0):
     """Turtle, and a task. A third of the entities are "yes"."""
     pick, labels = random.Random(seed).choice, [i % 3 == 0 for i in range(size)]
@@ -91,18 +114,49 @@ RULES = {
     " and whose owl:someValuesFrom is Root",
     classes_and_concepts: "has some has of class Room whose madeOf is under wood",
     two_steps_away: "has some visit/observation whose code is systolic and whose value >= 135",
+    long_codes: "has some observation whose code is 271649006 and whose value >= 135",
+    short_codes: "has some observation whose code is 2 and whose value >= 135",
+    nested_code: "has some observation whose code/coding is systolic and whose value >= 135",
+    nested_value: "has some observation whose code is 271649006 and whose quantity/value >= 135",
+    both_nested: "has some observation whose code/coding is systolic"
+    " and whose quantity/value >= 135",
 }
+DEEP = (two_steps_away, nested_code, nested_value, both_nested)
 
 
 @pytest.mark.parametrize("kind", RULES)
 def test_the_tree_is_one_pair_and_holds_on_new_entities(kind):
     (turtle, task), (unseen, new) = graph(kind), graph(kind, seed=1)
-    source, depth = source_of(turtle), 3 if kind is two_steps_away else 2
+    source, depth = source_of(turtle), 3 if kind in DEEP else 2
     assert RULES[kind] in pairs_offered(source, task, depth=depth)
-    assert not pairs_offered(source, task, depth=depth - 1)
+    assert RULES[kind] not in pairs_offered(source, task, depth=depth - 1)
     model = kgml.learn(source, task, settings=FeatureSettings(depth))
     assert [type(condition.test) for condition in model.predictor.conditions] == [Having]
     assert kgml.predict(model, source_of(unseen), new.entities).labels == list(new.labels)
+
+
+def test_a_long_numeric_code_is_a_value_by_itself():
+    def diagnoses(yes, pick):
+        codes = [38341003, 44054006 if yes else pick([40930008, 49436004]), 195967001]
+        return ":condition " + ", ".join(f"[ :code {code} ]" for code in codes)
+
+    turtle, task = graph(diagnoses)
+    model = kgml.learn(source_of(turtle), task)
+    said = [describe(condition, model.names) for condition in model.predictor.conditions]
+    assert said == ["ex:condition/ex:code is 44054006"]
+
+
+def test_a_measurement_qualifies_no_code():
+    turtle, task = graph(short_codes)
+    assert not [text for text in pairs_offered(source_of(turtle), task) if "value is" in text]
+
+
+def test_a_nested_pair_is_saved_and_exported(tmp_path):
+    turtle, task = graph(lambda *drawn: both_nested(*drawn).replace(":systolic", "271649006"), 45)
+    source = source_of(turtle.replace(":glucose", "434912009"))
+    kgml.learn(source, task, settings=FeatureSettings(3)).save(file := tmp_path / "model.ttl")
+    assert "ex:code/ex:coding is " in str(kgml.load_model(file))
+    assert kgml.verify(file, source, task.entities[:6], ["sparql", "shacl"]).agrees
 
 
 @pytest.mark.parametrize("learner", ["bayes", "c45", "forest", "logistic"])
@@ -115,7 +169,7 @@ def test_other_learners_use_pairs(learner, kind):
 
 def test_an_endpoint_and_a_snapshot_give_the_files_pairs(tmp_path):
     def everything(yes, pick):
-        return " ; ".join(kind(yes, pick) for kind in RULES if kind is not two_steps_away)
+        return " ; ".join(kind(yes, pick) for kind in RULES if kind not in DEEP)
 
     turtle, task = graph(everything, 45)
     file, snapshot = tmp_path / "graph.ttl", tmp_path / "snapshot.nt"
@@ -186,14 +240,21 @@ def test_pairs_past_the_budget_are_reported(monkeypatch, caplog):
     assert "pairs of facts, past the budget, about ex:has." in caplog.text
 
 
-def test_a_measurement_is_a_numeric_column():
-    turtle, task = graph(measurements)
+@pytest.mark.parametrize(
+    ("kind", "code", "value"),
+    [
+        (measurements, "ex:code", "ex:value"),
+        (both_nested, "ex:code/ex:coding", "ex:quantity/ex:value"),
+    ],
+)
+def test_a_measurement_is_a_numeric_column(kind, code, value):
+    turtle, task = graph(kind)
     source = source_of(turtle)
-    features = kgml.GraphFeatures(source, numeric=True).fit(task.entities)
+    features = kgml.GraphFeatures(source, numeric=True, depth=3).fit(task.entities)
     column = list(features.get_feature_names_out()).index(
-        "ex:observation/ex:value (ex:observation whose ex:code is ex:systolic)"
+        f"ex:observation/{value} (ex:observation whose {code} is ex:systolic)"
     )
-    query = "SELECT ?e ?v { ?e ex:observation [ ex:code ex:systolic ; ex:value ?v ] }"
+    query = f"SELECT ?e ?v {{ ?e ex:observation [ {code} ex:systolic ; {value} ?v ] }}"
     expected = {str(entity): float(value) for entity, value in source.query(query)}
     found = csr_array(features.transform(task.entities)).toarray()[:, column]
     assert found.tolist() == [expected[entity] for entity in task.entities]
@@ -202,7 +263,8 @@ def test_a_measurement_is_a_numeric_column():
 def test_a_rule_keeps_the_tightest_threshold_of_each_measurement():
     def measured(code, least):
         value = AtLeast(1, (Step(EX + "observation"), Step(EX + "value")), Range(NUMBER, least))
-        return Premise(qualified(value, AtLeast(1, (Step(EX + "code"),), Is(EX + code))), True)
+        fact = AtLeast(1, (Step(EX + "code"),), Is(EX + code))
+        return Premise(qualified(value, Qualifier(fact, 1)), True)
 
     premises = [measured("a", 1.0), measured("a", 3.0), measured("b", 2.0)]
     assert needed_premises(premises) == premises[1:]

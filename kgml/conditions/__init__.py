@@ -85,8 +85,8 @@ class Words:
 class Having:
     """An IRI or a blank node of which all the facts are true.
 
-    A fact has a count of 1 and one named step. In a model there are two or more, and their tests
-    are Is, Under or Range.
+    A fact has a count of 1, and one or two named steps. In a model there are two or more facts,
+    and their tests are Is, Under or Range.
     """
 
     facts: tuple["AtLeast", ...]
@@ -181,8 +181,8 @@ def counted_tests(atom: Atom) -> tuple[Test, ...]:
             assert_never(atom)
 
 
-def step_of(fact: AtLeast) -> Step:
-    """The one named step of a fact in a Having."""
-    (step,) = fact.path
+def first_step(fact: AtLeast) -> tuple[Step, Test]:
+    """A fact in a Having, as its first step and what a node there must pass."""
+    step, rest = fact.path[0], fact.path[1:]
     assert isinstance(step, Step)
-    return step
+    return step, Having((AtLeast(1, rest, fact.test),)) if rest else fact.test

@@ -6,22 +6,28 @@ with a threshold or a column of the plain condition serves the pair too.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from kgml.conditions import AtLeast, Having
 
 
-def qualified(plain: AtLeast, qualifier: AtLeast | None) -> AtLeast:
-    """The condition, where the node before its last step must also have the qualifier."""
+class Qualifier(NamedTuple):
+    fact: AtLeast
+    at: int  # how many steps of the plain condition's path lead to the node that has the fact
+
+
+def qualified(plain: AtLeast, qualifier: Qualifier | None) -> AtLeast:
+    """The condition, where a node on its path must also have the qualifier."""
     if qualifier is None:
         return plain
-    last = replace(plain, path=plain.path[-1:])
-    return AtLeast(1, plain.path[:-1], Having((qualifier, last)))
+    fact, at = qualifier
+    return AtLeast(1, plain.path[:at], Having((fact, replace(plain, path=plain.path[at:]))))
 
 
-def unqualified(condition: AtLeast) -> tuple[AtLeast, AtLeast | None]:
+def unqualified(condition: AtLeast) -> tuple[AtLeast, Qualifier | None]:
     """The reverse of `qualified`. Any other condition comes back as it is, with no qualifier."""
     match condition:
-        case AtLeast(1, path, Having((qualifier, last)), False):
-            return replace(last, path=path + last.path), qualifier
+        case AtLeast(1, path, Having((fact, last)), False):
+            return replace(last, path=path + last.path), Qualifier(fact, len(path))
         case _:
             return condition, None

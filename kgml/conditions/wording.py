@@ -184,7 +184,7 @@ def _facts(having: Having, names: Names) -> _Sentence:
 
 
 def _names_a_class(fact: AtLeast) -> bool:
-    return _is_type(fact.path) and isinstance(fact.test, Is | Under)
+    return len(fact.path) == 1 and _is_type(fact.path) and isinstance(fact.test, Is | Under)
 
 
 def _at_least(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence:

@@ -30,8 +30,8 @@ from kgml.conditions import (
     Vote,
     Words,
     counted_tests,
+    first_step,
     of_entity,
-    step_of,
 )
 from kgml.rdf.graph import Graph, Triple
 from kgml.rdf.paths import AnyStep, Step
@@ -157,7 +157,7 @@ def _why_passing(source: Source, nodes: Ints, test: Test) -> dict[int, list[Trip
         case Anything() | Resource() | Is() | Range() | Words():
             return {}
         case Having():
-            found = [_onward(source, nodes, step_of(fact), fact.test) for fact in test.facts]
+            found = [_onward(source, nodes, *first_step(fact)) for fact in test.facts]
             return {node: [t for each in found for t in each[node]] for node in nodes.tolist()}
         case _:
             assert_never(test)

@@ -35,7 +35,8 @@ class ColumnMaker:
             (step,) for step in self._allowed(self._upward_steps())
         ]
         self._identifiers: set[str] = set()
-        self._crowded: list[Path] = []  # to nodes with more pairs of facts than the budget
+        self._crowded: dict[Path, None] = {}  # to nodes with more pairs of facts than the budget
+        self._facts: Facts | None = None  # of the depth before
         self._types: dict[int, Concepts] = {}  # of the nodes at each depth
         self._twins = Twins(walk.nodes)
         seen = guard.target and self._settings.depth > 1 and not guard.excluded(guard.target)
@@ -106,12 +107,14 @@ class ColumnMaker:
             types_before = self._types.get(before.paths.depth)
             # A statement whose predicate is the target would have the label as its other fact.
             shown = named & ~np.isin(frontier.node, graph.find(sorted(self._guard.named)))
+            codes = np.bincount(literals.codes(), minlength=len(shown)) > 0
             facts = Facts(
-                self._walk.nodes, before, frontier, types_before, shown, concepts, numbers
+                self._walk.nodes, before, frontier, types_before, shown, codes, concepts, numbers
             )
             limit = self._settings.pair_budget(len(self._walk.nodes))
-            pairs, crowded = pair_blocks(facts, self._source, min_support, limit)
-            self._crowded += [crowded[i] for i in range(len(crowded))]
+            pairs, crowded = pair_blocks(facts, self._facts, self._source, min_support, limit)
+            self._crowded |= dict.fromkeys(crowded)
+            self._facts = facts
             yield from pairs
 
     def _to_classes(self, frontier: Frontier) -> Bools:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 from kgml._util.arrays import Floats, Matrix, as_input, only_rows, rows_of
 from kgml._util.text import tidy_header
 from kgml.conditions import Anything, AtLeast, Atom, Having, Range, Resource
-from kgml.conditions.qualifiers import qualified, unqualified
+from kgml.conditions.qualifiers import Qualifier, qualified, unqualified
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe, describe_count, describe_path, describe_qualifier
 from kgml.features.blocks import greatest_values
@@ -116,7 +116,7 @@ def _key(condition: Atom) -> tuple[object, object]:
 def _numbers(quantities: Sequence[AtLeast], source: Source, entities: Sequence[str]) -> Floats:
     require_room(len(entities), len(quantities), "Ask for yes-or-no columns, which are sparse")
     numbers = np.full((len(entities), len(quantities)), np.nan, order="F")
-    by_path: dict[tuple[Path, bool, AtLeast | None], dict[int, AtLeast]] = defaultdict(dict)
+    by_path: dict[tuple[Path, bool, Qualifier | None], dict[int, AtLeast]] = defaultdict(dict)
     for index, quantity in enumerate(quantities):
         plain, qualifier = unqualified(quantity)
         by_path[plain.path, plain.others, qualifier][index] = plain
@@ -125,9 +125,10 @@ def _numbers(quantities: Sequence[AtLeast], source: Source, entities: Sequence[s
     for (path, others, qualifier), group in by_path.items():
         trace = tracer.trace(path)
         if qualifier:
-            holders = passing(source, tracer.trace(path[:-1]).nodes, [Having((qualifier,))])
-            last = only_rows(trace.links[-1], np.diff(holders.indptr) > 0)
-            trace = trace.along((*trace.links[:-1], last))
+            fact, at = qualifier
+            holders = passing(source, tracer.trace(path[:at]).nodes, [Having((fact,))])
+            onward = only_rows(trace.links[at], np.diff(holders.indptr) > 0)
+            trace = trace.along((*trace.links[:at], onward, *trace.links[at + 1 :]))
         reach = trace.reach(others)
         ranges = {i: each.test for i, each in group.items() if isinstance(each.test, Range)}
         counted = {i: each.test for i, each in group.items() if i not in ranges}
@@ -163,7 +164,7 @@ def _quantity_headers(
         if test.scale != NUMBER:
             header += f" in {'years' if test.scale == DATE else names.show(test.scale)}"
         if qualifier:
-            header += f" ({describe_qualifier(quantity.path, qualifier, names)})"
+            header += f" ({describe_qualifier(quantity.path, qualifier.fact, names)})"
         opposite = replace(plain, test=replace(test, below=not test.below))
         twin = position.get(qualified(opposite, qualifier), index)
         if twin == index or not np.array_equal(numbers[:, index], numbers[:, twin], equal_nan=True):

@@ -21,11 +21,15 @@ from kgml.rdf.literals import is_nameable, measure
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.terms import local_name, text_of
 from kgml.rdf.text import string_of, words_in
+from kgml.rdf.vocabulary import XSD
 
 _IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)( (number|no|nr))?$")
 _SHARED = 5  # links, from which a value is no one's identifier
 _UNIQUE = 0.8  # distinct values for each link, from which a predicate tells its subjects apart
 _ENOUGH_TO_TELL = 10  # links
+# The one spelling that no engine changes, of a number that fits 64 bits.
+_WHOLE = re.compile(rf'"(0|[1-9][0-9]{{0,17}})"\^\^{XSD}integer')
+_LONG_CODE = 5  # digits, from which a measurement seldom repeats
 
 
 class WordGroups(Protocol):
@@ -62,7 +66,14 @@ class FrontierLiterals:
         shared = (~self._unique | self._kept)[self._path] | (
             self._frontier.links[self.path_nodes] >= _SHARED
         )
-        return np.asarray(self.path_nodes[np.array(short, bool)[self._literal] & shared])
+        named = np.array(short, bool)[self._literal] & shared
+        if self._frontier.paths.depth > 1:  # an entity has one number, so thresholds can name it
+            named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
+        return np.asarray(self.path_nodes[named])
+
+    def codes(self) -> Ints:
+        """The path nodes that are numbers, but may be codes."""
+        return np.asarray(self.path_nodes[self._is_code[self._path]])
 
     def numbers(self) -> Numbers:
         measures = [
@@ -129,6 +140,18 @@ class FrontierLiterals:
         """For each path, whether its literals are nearly all different, as identifiers are."""
         unique: Bools = self._distinct >= np.maximum(_UNIQUE * self._links, _ENOUGH_TO_TELL)
         return unique
+
+    @cached_property
+    def _digits(self) -> Ints:
+        """For each literal, how many it has as a whole number, and 0 if it is none."""
+        return np.array([len(m[1]) if m else 0 for m in map(_WHOLE.fullmatch, self._terms)], int)
+
+    @cached_property
+    def _is_code(self) -> Bools:
+        """For each path, whether its literals are all whole numbers, which many nodes share."""
+        others = np.bincount(self._path, self._digits[self._literal] == 0, len(self._distinct))
+        is_code: Bools = (others == 0) & (self._links >= _SHARED * self._distinct)
+        return is_code
 
     def _mostly(self, holds: Bools) -> Bools:
         passing = np.bincount(self._path, holds[self._literal], len(self._distinct))

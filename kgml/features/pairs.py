@@ -1,7 +1,9 @@
 """Columns of two facts about one node, such as an observation's code and its value.
 
-One fact, the *qualifier*, picks some of the nodes that a path reaches, and the path goes one step
-further from only those. Such qualified paths make a frontier like any other, with the same columns.
+One fact, the *qualifier*, picks some of the nodes that a path reaches, and the path goes on from
+only those. Such qualified paths make a frontier like any other, with the same columns.
+
+A fact has one step, or two if it goes through a *part* of the node, as to a quantity's value.
 """
 
 from collections.abc import Iterator
@@ -28,17 +30,20 @@ from kgml._util.arrays import (
     run_starts,
 )
 from kgml.conditions import AtLeast, Is, Test, Under
+from kgml.conditions.qualifiers import Qualifier
 from kgml.features.blocks import Numbers, count_block, number_blocks
 from kgml.features.budget import fitting
 from kgml.features.concepts import Concepts, concept_test
-from kgml.features.frontier import Frontier, Paths
+from kgml.features.frontier import Frontier
+from kgml.features.settings import MAX_DEPTH, MAX_PATHS
 from kgml.features.table import Block, Kind
-from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.paths import Path, Step
 from kgml.rdf.terms import is_literal
 from kgml.sources.base import Source
 
 _MIN_MEAN_NODES = 1.2  # with one node each, two facts are about the same node anyway
 _MAX_MEAN_VALUES = 1.5  # of a step at a node that has it: more make a list, not a field
+_MAX_MEAN_OWNERS = 1.05  # of the nodes that a step leads to, if they are parts
 
 
 class Facts(NamedTuple):
@@ -46,60 +51,89 @@ class Facts(NamedTuple):
 
     selves: Ints  # the entities' own nodes
     before: Frontier
-    frontier: Frontier  # one step further
+    frontier: Frontier  # further on; its incoming links start at `before`
     classes: Concepts | None  # of the path nodes of `before`; the rest are of `frontier`
     named: Bools  # the values that a condition may name
+    codes: Bools  # the numbers that a qualifier may name too
     concepts: list[Concepts]
     numbers: Numbers
 
 
+class _Fields(NamedTuple):
+    """The facts of one length that may be half of a pair."""
+
+    facts: Facts
+    links: Matrix  # some of `facts.frontier.incoming`
+    first_step: Ints  # by path: a number for the step by which it leaves the node
+
+    @property
+    def rank(self) -> Ints:
+        """By path, a number that rises with its values, and that no other path has."""
+        paths, path = self.facts.frontier.paths, self.facts.frontier.path
+        sizes = np.bincount(path, minlength=len(paths))
+        return np.asarray(
+            (sizes * (MAX_DEPTH + 1) + paths.depth) * MAX_PATHS + np.arange(len(paths))
+        )
+
+
 class _Qualifiers(NamedTuple):
     holders: Matrix  # path nodes of `before` by qualifiers
-    path: Ints  # the frontier's path whose last step each tests; -1 for a class
-    step: list[Step | AnyStep]
-    test: list[Test]
+    path: Ints  # the frontier's path whose end each tests; -1 for a class
+    rank: Ints  # of that path; -1 for a class
+    first_step: Ints  # likewise
+    is_number: Bools  # whether it names a number that may be a measurement, and no code
+    fact: list[AtLeast]
 
 
 class _Narrowed(NamedTuple):
     frontier: Frontier  # of qualified paths
-    qualifiers: list[AtLeast]  # by path
+    qualifiers: list[Qualifier]  # by path
     end: Ints  # by path node: its place in the whole frontier
 
 
 def pair_blocks(
-    facts: Facts, source: Source, min_support: int, limit: int
-) -> tuple[list[Block], Paths]:
+    facts: Facts, earlier: Facts | None, source: Source, min_support: int, limit: int
+) -> tuple[list[Block], list[Path]]:
     """The blocks, and the paths to nodes that have too many pairs of facts for all to be offered.
 
-    `limit` bounds the pairs, each counted once for every entity that reaches its node.
+    `earlier` are the facts of the depth before, whose nodes may have parts. `limit` bounds the
+    pairs of one shape, each counted once for every entity that reaches its node.
     """
-    links = _links_of_fields(facts)
-    if not links.nnz:
-        return [], facts.before.paths.only(NONE)
-    qualifiers = _qualifiers(facts, links, source, min_support)
-    holders, crowded = _affordable(facts.before, qualifiers, links, limit)
-    narrowed = _narrowed(facts, qualifiers._replace(holders=holders), links, min_support)
-    blocks = _blocks(facts, narrowed, source, min_support) if narrowed.qualifiers else ()
-    qualified_blocks = [replace(block, qualifiers=narrowed.qualifiers) for block in blocks]
-    return qualified_blocks, facts.before.paths.only(crowded)
+    own = _fields(facts)
+    shapes = [(own, [own])] if own.links.nnz else []
+    if earlier and (far := _fields_of_parts(earlier, facts)).links.nnz:
+        near = _fields(earlier)
+        shapes += [(near, [far]), (far, [near, far])]
+    blocks, crowded = list[Block](), list[Path]()
+    for first, seconds in shapes:
+        before = first.facts.before
+        qualifiers = _qualifiers(first, seconds, source, min_support)
+        for second in seconds:
+            holders, losing = _affordable(before, qualifiers, second.links, limit)
+            narrowed = _narrowed(second, qualifiers._replace(holders=holders), min_support)
+            found = _blocks(second.facts, narrowed, source, min_support)
+            if narrowed.qualifiers:
+                blocks += [replace(block, qualifiers=narrowed.qualifiers) for block in found]
+            crowded += [before.paths[i] for i in losing]
+    return blocks, crowded
 
 
-def _narrowed(facts: Facts, qualifiers: _Qualifiers, links: Matrix, min_support: int) -> _Narrowed:
+def _narrowed(fields: _Fields, qualifiers: _Qualifiers, min_support: int) -> _Narrowed:
+    facts, links, _ = fields
     before, frontier, holders = facts.before, facts.frontier, qualifiers.holders
     # Each link of a node, once for each qualifier that the node has.
     node = rows_of(holders)
     held, link = expand_ranges(links.indptr[node], np.diff(links.indptr)[node])
     node, qualifier, end = node[held], holders.indices[held], links.indices[link]
     # Two values make one pair, in which the step with fewer values qualifies the other.
-    sizes = np.bincount(frontier.path, minlength=len(frontier.paths))
-    rank = np.append(np.argsort(np.argsort(sizes, stable=True)), -1)
-    first, second = rank[qualifiers.path[qualifier]], rank[frontier.path[end]]
+    kept = qualifiers.rank[qualifier] < fields.rank[frontier.path[end]]
     is_number = np.bincount(facts.numbers.path_node, minlength=len(frontier.node)) > 0
-    kept = (first < second) | (is_number[end] & (first != second))
+    kept |= is_number[end] & ~qualifiers.is_number[qualifier]
+    kept &= qualifiers.first_step[qualifier] != fields.first_step[frontier.path[end]]
     node, qualifier, end = node[kept], qualifier[kept], end[kept]
 
-    keys, pair = factorize(frontier.path[end] * len(qualifiers.test) + qualifier)
-    path, qualifier = np.divmod(keys, max(len(qualifiers.test), 1))
+    keys, pair = factorize(frontier.path[end] * len(qualifiers.fact) + qualifier)
+    path, qualifier = np.divmod(keys, max(len(qualifiers.fact), 1))
     having_both = incidence(node, pair, (len(before.node), len(keys)))
     kept = _says_more(facts, having_both, path, min_support)[pair]
     offered, pair = factorize(pair[kept])
@@ -113,29 +147,53 @@ def _narrowed(facts: Facts, qualifiers: _Qualifiers, links: Matrix, min_support:
         incoming,
         ones_like(before.reach @ incoming),
     )
-    asked = [
-        AtLeast(1, (qualifiers.step[i],), qualifiers.test[i]) for i in qualifier[offered].tolist()
-    ]
+    asked = [Qualifier(qualifiers.fact[i], before.paths.depth) for i in qualifier[offered].tolist()]
     return _Narrowed(narrowed, asked, end)
 
 
-def _links_of_fields(facts: Facts) -> Matrix:
-    """Of `frontier.incoming`, the links that may be half of a pair."""
-    before, frontier, paths = facts.before, facts.frontier, facts.frontier.paths
-    node, end = rows_of(frontier.incoming), frontier.incoming.indices
+def _fields(facts: Facts) -> _Fields:
+    links = _links_by(facts.frontier, _leaves_one_of_several(facts), _testable(facts))
+    return _Fields(facts, links, np.arange(len(facts.frontier.paths)))
+
+
+def _fields_of_parts(earlier: Facts, facts: Facts) -> _Fields:
+    """The facts about the parts of the `earlier` nodes, as facts of two steps about those."""
+    parts, frontier = earlier.frontier, facts.frontier
+    owners = np.bincount(parts.path, parts.links, len(parts.paths))
+    is_own = owners <= _MAX_MEAN_OWNERS * np.bincount(parts.path, minlength=len(parts.paths))
+    is_own &= _leaves_one_of_several(earlier) & ~_leads_back(parts, facts.selves)
+    to_parts = _links_by(parts, is_own, np.ones(len(parts.node), bool))
+    onward = _links_by(frontier, is_own[frontier.paths.parent], _testable(facts))
+    whole = replace(frontier, incoming=ones_like(to_parts @ frontier.incoming))
+    nested = facts._replace(before=earlier.before, frontier=whole, classes=None)
+    return _Fields(nested, ones_like(to_parts @ onward), frontier.paths.parent)
+
+
+def _leaves_one_of_several(facts: Facts) -> Bools:
+    """By path of the frontier, whether its last step starts at one of an entity's several nodes."""
+    before = facts.before
     several = (before.mean_reached >= _MIN_MEAN_NODES) & ~before.paths.by_any_predicate
     several &= ~_leads_back(before, facts.selves)
-    offered = several[paths.parent] & ~paths.by_any_predicate & ~paths.turning_back
-    kept = offered[frontier.path[end]]
-    node, end = node[kept], end[kept]
-    path = frontier.path[end]
-    having = np.bincount(path, run_starts(node) | run_starts(path), len(paths))
-    is_field = np.bincount(path, minlength=len(paths)) <= _MAX_MEAN_VALUES * having
+    return np.asarray(several[facts.frontier.paths.parent])
+
+
+def _testable(facts: Facts) -> Bools:
     testable = facts.named.copy()
     testable[facts.numbers.path_node] = True
     for concepts in facts.concepts:
         testable[concepts.path_node] = True
-    kept = is_field[path] & testable[end]
+    return testable
+
+
+def _links_by(frontier: Frontier, offered: Bools, ends: Bools) -> Matrix:
+    """Of `frontier.incoming`, the links to these ends, on the offered paths that end in a field."""
+    paths, node, end = frontier.paths, rows_of(frontier.incoming), frontier.incoming.indices
+    kept = (offered & ~paths.by_any_predicate & ~paths.turning_back)[frontier.path[end]]
+    node, end = node[kept], end[kept]
+    path = frontier.path[end]
+    having = np.bincount(path, run_starts(node) | run_starts(path), len(paths))
+    is_field = np.bincount(path, minlength=len(paths)) <= _MAX_MEAN_VALUES * having
+    kept = is_field[path] & ends[end]
     return incidence(node[kept], end[kept], frontier.incoming.shape)
 
 
@@ -150,9 +208,12 @@ def _leads_back(frontier: Frontier, selves: Ints) -> Bools:
     return np.asarray(2 * back * frontier.mean_reached > reached)
 
 
-def _qualifiers(facts: Facts, links: Matrix, source: Source, min_support: int) -> _Qualifiers:
+def _qualifiers(
+    fields: _Fields, seconds: list[_Fields], source: Source, min_support: int
+) -> _Qualifiers:
     """The classes, values and concepts that enough nodes have, in an order that their ids don't
     decide. Of those that the same nodes have, only the first."""
+    facts, links, first_step = fields
     before, frontier, graph = facts.before, facts.frontier, source.graph
     holders: list[Matrix] = []
     paths: list[Ints] = []
@@ -172,13 +233,14 @@ def _qualifiers(facts: Facts, links: Matrix, source: Source, min_support: int) -
         paths.append(path if of_ends else np.full(len(kept), -1))
         tests.extend(concept_test(concepts.hierarchy, False, names[i]) for i in concept.tolist())
 
-    has_links = np.diff(links.indptr) > 0
+    has_links = np.any([np.diff(second.links.indptr) > 0 for second in seconds], axis=0)
     if facts.classes:
         add_concepts(facts.classes, of_ends=False)
     ends = common(links)
-    ends = ends[facts.named[ends]]
+    ends = ends[(facts.named | facts.codes)[ends]]
     values = sorted(zip(graph.terms_of(frontier.node[ends]), ends.tolist(), strict=True))
-    values.sort(key=lambda value: is_literal(value[0]))  # a code before its label
+    # An IRI before its label, and both before a number.
+    values.sort(key=lambda value: (not facts.named[value[1]], is_literal(value[0])))
     ends = np.array([end for _, end in values], np.int64)
     holders.append(links[:, ends])
     paths.append(frontier.path[ends])
@@ -190,8 +252,13 @@ def _qualifiers(facts: Facts, links: Matrix, source: Source, min_support: int) -
     noise = np.random.default_rng(0).integers(2**63, size=len(before.node))
     kept = np.sort(np.unique(noise @ having, return_index=True)[1])
     path, typed = np.concatenate(paths)[kept], Step(source.profile.type_predicate)
-    steps = [typed if i < 0 else frontier.paths[i][-1] for i in path.tolist()]
-    return _Qualifiers(having[:, kept], path, steps, [tests[i] for i in kept.tolist()])
+    asked = [
+        AtLeast(1, (typed,) if i < 0 else frontier.paths[i][before.paths.depth :], tests[test])
+        for i, test in zip(path.tolist(), kept.tolist(), strict=True)
+    ]
+    is_number = np.isin(path, frontier.path[facts.codes & ~facts.named])
+    rank, step = (np.append(by_path, -1)[path] for by_path in (fields.rank, first_step))
+    return _Qualifiers(having[:, kept], path, rank, step, is_number, asked)
 
 
 def _affordable(
@@ -205,7 +272,7 @@ def _affordable(
     node, qualifier = rows_of(holders), holders.indices
     # What is true of every node on a path, such as a status of "final", picks none out.
     nodes = np.bincount(before.path, linked > 0)[before.path[node]]
-    telling = np.bincount(qualifier)[qualifier] < nodes
+    telling = np.bincount(qualifier, linked[node] > 0)[qualifier] < nodes
     node, qualifier = node[telling], qualifier[telling]
     keys, group = factorize(
         (qualifiers.path[qualifier] + 1) * len(before.paths) + before.path[node]

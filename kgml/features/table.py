@@ -41,7 +41,7 @@ from kgml.conditions import (
     Words,
 )
 from kgml.conditions.candidates import Measure, OfCandidate
-from kgml.conditions.qualifiers import qualified, unqualified
+from kgml.conditions.qualifiers import Qualifier, qualified, unqualified
 from kgml.conditions.reads import reads_of
 from kgml.features.frontier import Paths
 from kgml.features.rungs import RUNGS
@@ -87,7 +87,7 @@ class Block:
     cells: Matrix  # entities by cells
     min_support: Ints  # by path: how many training entities must have a column
     language: str | None = None  # of the text that makes a node a voter
-    qualifiers: Sequence[AtLeast] = ()  # by path, in a block of pairs of facts
+    qualifiers: Sequence[Qualifier] = ()  # by path, in a block of pairs of facts
 
     def keeping(self, kept: Bools) -> "Block":
         if kept.all():
@@ -102,10 +102,10 @@ class Block:
             cells=self.cells[:, cells],
         )
 
-    def qualifier(self, path: int) -> AtLeast | None:
+    def qualifier(self, path: int) -> Qualifier | None:
         return self.qualifiers[path] if self.qualifiers else None
 
-    def column_of(self, path: Path, qualifier: AtLeast | None, argument: str) -> int | None:
+    def column_of(self, path: Path, qualifier: Qualifier | None, argument: str) -> int | None:
         if bool(self.qualifiers) != bool(qualifier):
             return None
         index = (
@@ -121,7 +121,7 @@ class Block:
         return self._columns[index].get(argument)
 
     @cached_property
-    def _pairs(self) -> dict[tuple[Path, AtLeast], int]:
+    def _pairs(self) -> dict[tuple[Path, Qualifier], int]:
         return {(self.paths[i], qualifier): i for i, qualifier in enumerate(self.qualifiers)}
 
     @cached_property
@@ -138,9 +138,9 @@ class Block:
 
     @property
     def steps(self) -> int:
-        """The steps that its conditions read: the path's, and one for a class, label or fact."""
+        """The steps that its conditions read: the path's, and those to a class, label or fact."""
         if self.qualifiers:
-            return self.paths.depth + 1
+            return self.paths.depth + len(self.qualifiers[0].fact.path)
         of_node = self.kind in (Kind.CLASS, Kind.LABEL) and len(self.path)
         return self.paths.depth + bool(
             of_node and isinstance(self.make_test(self.argument[0]), Member)
@@ -152,7 +152,7 @@ class Block:
         named = [self.kind == Kind.VALUE and not is_literal(term) for term in self.argument]
         if not self.qualifiers:
             return np.array(named, bool)
-        tests = (qualifier.test for qualifier in self.qualifiers)
+        tests = (qualifier.fact.test for qualifier in self.qualifiers)
         by_path = np.array([isinstance(test, Is) and not is_literal(test.value) for test in tests])
         return np.asarray(np.array(named, bool) | by_path[self.path])
 

@@ -18,10 +18,9 @@ from kgml.conditions import (
     Vote,
     Words,
     of_entity,
-    step_of,
 )
 from kgml.rdf.literals import DATE, NUMBER
-from kgml.rdf.paths import Step
+from kgml.rdf.paths import Path, Step
 from kgml.rdf.serializer import Serializer, double, is_writable, quoted
 from kgml.rdf.terms import BOOLEAN, STRING, Term, is_literal, split_literal
 from kgml.sparql import literals
@@ -105,7 +104,7 @@ class Pattern:
             case Under():
                 self._under(test, node, suffix)
             case Member(via, of):
-                self._fact(Step(via), of, "")
+                self._fact((Step(via),), of, "")
             case Range():
                 self._range(test, node, suffix)
             case Words(_, forms, language):
@@ -115,19 +114,23 @@ class Pattern:
                 self._word(*forms)
             case Having(facts):
                 for number, fact in enumerate(facts, 1):
-                    self._fact(step_of(fact), fact.test, str(number) * (number > 1))
+                    self._fact(fact.path, fact.test, str(number) * (number > 1))
             case _:
                 assert_never(test)
         return node
 
-    def _fact(self, step: Step, test: Test, suffix: str) -> None:
-        before = len(self.triples)
+    def _fact(self, path: Path, test: Test, suffix: str) -> None:
+        before, here = len(self.triples), "?node"
         end = self._test(test, f"?end{suffix}", suffix)
-        subject, value = (end, "?node") if step.inverse else ("?node", end)
-        via = self._term(f"?via{suffix}", step.predicate)
-        self.triples.insert(before, f"{subject} {via} {value} .")
-        if step.inverse:
-            self.filters.append("!isLiteral(?node)")
+        for i, step in enumerate(path):
+            assert isinstance(step, Step)
+            there = end if i == len(path) - 1 else f"?part{suffix}"
+            subject, value = (there, here) if step.inverse else (here, there)
+            via = self._term(f"?via{suffix}{'_next' * i}", step.predicate)
+            self.triples.insert(before + i, f"{subject} {via} {value} .")
+            if step.inverse:
+                self.filters.append(f"!isLiteral({here})")
+            here = there
 
     def _under(self, test: Under, node: str, suffix: str) -> None:
         # Virtuoso loses matches of a * path when it knows both ends, and a concept may have a vast

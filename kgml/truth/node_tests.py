@@ -19,7 +19,7 @@ from kgml.conditions import (
     Test,
     Under,
     Words,
-    step_of,
+    first_step,
 )
 from kgml.conditions.reads import reads_of_test
 from kgml.rdf.graph import Graph
@@ -126,12 +126,13 @@ def _mentions(literals: list[str], tests: Sequence[Test]) -> Pairs:
 
 
 def _have_all(source: Source, nodes: Ints, tests: Sequence[Having]) -> Pairs:
-    by_step: dict[Step, dict[AtLeast, None]] = defaultdict(dict)
+    by_step: dict[Step, dict[AtLeast, Test]] = defaultdict(dict)
     for fact in (fact for test in tests for fact in test.facts):
-        by_step[step_of(fact)][fact] = None
+        step, onward = first_step(fact)
+        by_step[step][fact] = onward
     holders: dict[AtLeast, Ints] = {}
     for step, facts in by_step.items():
-        true = _linked(source, nodes, step, [fact.test for fact in facts]).tocsc()
+        true = _linked(source, nodes, step, list(facts.values())).tocsc()
         holders.update(zip(facts, np.split(true.indices, true.indptr[1:-1]), strict=True))
     both = partial(np.intersect1d, assume_unique=True)
     return _by_test(reduce(both, (holders[fact] for fact in test.facts)) for test in tests)

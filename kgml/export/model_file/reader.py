@@ -280,10 +280,12 @@ class ModelReader(Statements):
         # Before it is read, since it may name itself.
         require("Having" not in self.kinds(node), "a fact has facts of its own")
         match fact := self._at_least(node, "a fact"):
-            case AtLeast(1, (Step(),), Is() | Under() | Range(), False):
+            case AtLeast(1, (Step(),) | (Step(), Step()), Is() | Under() | Range(), False):
                 return fact
             case _:
-                raise BrokenError("a fact is not one named step to a value, concept or number")
+                raise BrokenError(
+                    "a fact is not one or two named steps to a value, concept or number"
+                )
 
     def _language(self, condition: RdfNode) -> str | None:
         return self.text(condition, "language") if self.all(condition, "language") else None
