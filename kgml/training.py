@@ -20,6 +20,7 @@ from kgml.learners.rules import standalone_rules
 from kgml.messages import KgmlError, learner_option, warn
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
+from kgml.models.rules import StandaloneRule, conditions_of
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
@@ -112,8 +113,8 @@ def learn(
         notes=(*task.notes, *features.notes, *suspects),
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    rules = standalone_rules(tree, truth, labels, target.labels) if tree else None
-    return replace(finished_model(source, task, predictor, run), rules=rules)
+    rules = standalone_rules(tree, labelled, labels, target.labels) if tree else None
+    return finished_model(source, task, predictor, run, rules)
 
 
 def _learn_values(
@@ -134,15 +135,22 @@ def _learn_values(
     return ValuesModel(tuple(replace(part, names=names) for part in parts))
 
 
-def finished_model(source: Source, task: Task, predictor: Predictor, run: Run) -> Model:
+def finished_model(
+    source: Source,
+    task: Task,
+    predictor: Predictor,
+    run: Run,
+    rules: tuple[StandaloneRule, ...] | None = None,
+) -> Model:
     """A predictor, with all that it takes to show and export it without the source."""
     scope = class_scope(source, task.of_class) if task.of_class else None
-    shown = [*task.target.iris, *filter(None, [task.of_class]), *iris_of(*predictor.conditions)]
+    named = iris_of(*predictor.conditions, *conditions_of(rules or ()))
+    shown = [*task.target.iris, *filter(None, [task.of_class]), *named]
     names = _names_for(source, shown, task.entities)
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
     types = implied_types(predictor.conditions) | source.column_types
-    return Model(task.target, predictor, names, scope, run, ranges, types)
+    return Model(task.target, predictor, names, scope, run, ranges, types, rules=rules)
 
 
 def _names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> Names:

@@ -10,20 +10,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.sparse import csr_array
 
 import kgml
 from benchmarks.rules import pooled, trials
 from kgml.cli import main
 from kgml.conditions import AnyOf, AtLeast, Is, Range, Resource
+from kgml.features.extract import extract_features
 from kgml.learners.rules import standalone_rules
 from kgml.models.rules import needed_premises
 from kgml.models.trees import Branch, Node, Premise, Tree
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import KGML
+from kgml.tasks.task import Task
 from kgml.truth import truth_of
 from tests import strategies as made
-from tests.graphs import EX, planted
+from tests.graphs import EX, planted, source_of
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 A, B, C, D = (AtLeast(1, (Step(EX + name),), Resource()) for name in "abcd")
@@ -41,8 +42,11 @@ def rules_of(nodes, concept):
             for node in nodes
         )
     )
-    truth = csr_array([[row[condition] for condition in tree.conditions] for row in rows])
-    found = standalone_rules(tree, truth, labels, ("no", "yes"))
+    links = (
+        f":e{i} <{c.path[0].predicate}> :x ." for i, row in enumerate(rows) for c in row if row[c]
+    )
+    table = extract_features(source_of(" ".join(links)), [f"{EX}e{i}" for i in range(160)]).table()
+    found = standalone_rules(tree, table, labels, ("no", "yes"))
     return {frozenset(rule.premises): rule.support for rule in found if rule.label == "yes"}
 
 
@@ -75,6 +79,50 @@ def test_each_member_of_an_any_of_gets_a_rule():
     nodes = [(AnyOf((A, B)), 1, 2), (C, 3, 4), 0, 1, 0]
     found = rules_of(nodes, lambda a, b, c, d: (a or b) and c)
     assert found == {all_true(A, C): 40, all_true(B, C): 40}
+
+
+def chain(mark, labels, each, noise=0.0, seed=0):
+    """Entities whose label `mark` describes, but for a share that have another at random."""
+    draw, kinds = random.Random(seed), [i % labels for i in range(labels * each)]
+    turtle = " ".join(f":e{i} {mark(kind, i // labels)} ." for i, kind in enumerate(kinds))
+    given = (f"k{draw.randrange(labels) if draw.random() < noise else kind}" for kind in kinds)
+    return source_of(turtle), Task(tuple(f"{EX}e{i}" for i in range(len(kinds))), tuple(given))
+
+
+MARKS = {
+    "value": lambda kind, turn: f":code :c{kind}",
+    "two values": lambda kind, turn: f":code :c{kind}x{turn % 2}",
+    "class": lambda kind, turn: f"a :C{kind}",
+    "predicate": lambda kind, turn: f":p{kind} :v{kind}x{turn}",
+}
+
+
+@pytest.mark.parametrize("mark", MARKS)
+@pytest.mark.parametrize("labels", [4, 12])
+def test_the_last_label_of_a_chain_has_a_rule(mark, labels, tmp_path):
+    source, task = chain(MARKS[mark], labels, 16)
+    kgml.learn(source, task).save(tmp_path / "model.ttl")
+    found = kgml.rules(tmp_path / "model.ttl")
+    assert {rule.label for rule in found} == set(task.labels)
+    assert all(len(rule.premises) == 1 and rule.correct == rule.support for rule in found)
+    assert sum(rule.correct for rule in found) == len(task.labels)
+
+
+def test_a_label_that_is_only_what_is_left_is_named_in_a_note(caplog):
+    source, task = chain(lambda kind, turn: f":code :c{kind}" if kind else f":code :d{turn}", 9, 12)
+    assert "k0" not in {rule.label for rule in kgml.rules(kgml.learn(source, task))}
+    assert "also predicts k0" in caplog.text
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.15])
+def test_small_leaves_of_many_labels_claim_what_they_get(noise):
+    source, task = chain(MARKS["value"], 60, 6, noise)
+    model, new = kgml.learn(source, task), chain(MARKS["value"], 60, 6, noise, seed=1)[1]
+    tree = model.predictor
+    claimed = tree.node_confidence[tree.leaf_of(truth_of(tree.conditions, source, task.entities))]
+    right = np.array(kgml.predict(model, source, task.entities).labels) == np.array(new.labels)
+    assert -0.02 - noise * 2 / 3 < claimed.mean() - right.mean() < 0.03
+    assert -0.06 < np.mean([rule.precision for rule in kgml.rules(model)]) - (1 - noise) < 0.03
 
 
 def noisy(seed, size=300):

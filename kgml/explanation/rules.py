@@ -13,7 +13,7 @@ from kgml.export.model import Model
 from kgml.export.model_file import ModelLike, open_model
 from kgml.export.rules import rules_graph, rules_text
 from kgml.export.text import BOLD
-from kgml.messages import KgmlError, Note, command, option, warn
+from kgml.messages import KgmlError, Note, command, option, some_of, warn
 from kgml.models.predictors import as_tree
 from kgml.models.rules import StandaloneRule, describe_premises, needed_premises
 from kgml.models.trees import Premise, Tree
@@ -128,7 +128,14 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
         warn(Note(fact, "Lower ", option("min_precision"), " to see it."))
     elif not found:
         warn(Note("No short rule tells a label from the others in this model."))
+    elif missing := _labels_without(model, tree, found):
+        warn(Note(f"The tree also predicts {some_of(missing)}, for which no short rule holds."))
     return Rules(model, kept)
+
+
+def _labels_without(model: Model, tree: Tree, found: Sequence[StandaloneRule]) -> list[str]:
+    given = {model.labels[tree.label_at(rule.leaf)] for rule in tree.rules()}
+    return sorted(label.shown(model.names) for label in given - {rule.label for rule in found})
 
 
 def _leaf_rules(model: Model, tree: Tree) -> tuple[StandaloneRule, ...]:

@@ -37,7 +37,7 @@ from kgml.export.turtle import Document, blank, collection, decimal, each, lines
 from kgml.messages import Note
 from kgml.models.learned import Learned, LearnedValues, Run, Setting
 from kgml.models.predictors import Opaque, Predictor
-from kgml.models.rules import StandaloneRule, describe_premises
+from kgml.models.rules import StandaloneRule, conditions_of, describe_premises
 from kgml.models.trees import Forest, Tree
 from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
@@ -66,7 +66,8 @@ class _Writer(Document):
         atoms += (atom for part in parts for atom in chain(*values_of(part).domain))
         tested = dict.fromkeys([*atoms, *([model.scope] if model.scope else [])])
         part_names = [f":part{i}" for i in range(len(parts))]
-        self._conditions = {condition: f":test{i}" for i, condition in enumerate(tested)}
+        written = dict.fromkeys([*tested, *conditions_of(model.rules or ())])
+        self._conditions = {condition: f":test{i}" for i, condition in enumerate(written)}
         self._facts: dict[AtLeast, str] = {}
         self._paths: dict[Path, str] = {}
 

@@ -10,7 +10,7 @@ from kgml.export.model_turtle import to_turtle
 from kgml.export.outline import label_name, prefixes_used
 from kgml.export.text import BOLD, DIM
 from kgml.models.learned import Learned
-from kgml.models.rules import StandaloneRule, describe_premises
+from kgml.models.rules import StandaloneRule, conditions_of, describe_premises
 from kgml.rdf.vocabulary import KGML
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ def rules_text(
                 rows += [opening + head, *("    " + more for more in rest)]
             lines.append(f"  {next(margins)}".ljust(indent) + rows[0])
             lines += [" " * indent + row for row in rows[1:]]
-    shown = (premise.condition for rule in rules for premise in rule.premises)
-    if rules and (prefixes := prefixes_used(model, shown)):
+    if rules and (prefixes := prefixes_used(model, conditions_of(rules))):
         table = columns([(f"{prefix}:", iri) for prefix, iri in prefixes.items()], "<<")
         lines += ["", *(painted(line, DIM, colour) for line in table)]
     return lines

@@ -6,18 +6,23 @@ A set of entities is a Python integer with a bit for each, so that a count is tw
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import chain
 from operator import and_
 
 import numpy as np
 
 from kgml._util.arrays import Ints, Matrix
-from kgml.conditions import members_of
+from kgml.conditions import Atom, members_of
+from kgml.features.table import Table
+from kgml.learners.markers import markers_of
+from kgml.learners.trees.smoothing import smoothing_for
 from kgml.models.rules import StandaloneRule
-from kgml.models.trees import Premise, Rule, Tree
+from kgml.models.trees import Premise, Tree
 from kgml.rdf.labels import Label
 
 MAX_PREMISES = 5
 _IMAGINED = 2.0  # ordinary entities added to a rule's own, for each premise that was chosen
+_MIN_ENTITIES = 3  # that can pay for a premise, however many others there are
 _MIN_RISE = 0.05  # as a share of the precision
 
 # A premise is a number: twice its condition's position in the tree's, and one more if it holds.
@@ -25,13 +30,21 @@ Premises = tuple[int, ...]
 
 
 def standalone_rules(
-    tree: Tree, truth: Matrix, labels: Ints, label_names: Sequence[Label]
+    tree: Tree, table: Table, labels: Ints, label_names: Sequence[Label]
 ) -> tuple[StandaloneRule, ...]:
-    """By label, the most precise first. `truth` has the training entities by tree.conditions."""
-    data = _Training(tree, truth, labels, len(label_names))
+    """By label, the most precise first. The table has the training entities."""
+    markers = markers_of(tree, table, table.truth(tree.conditions))
+    conditions = tuple(
+        dict.fromkeys(chain(tree.conditions, *(m.members for m in markers.values())))
+    )
+    data = _Training(tree, conditions, table.truth(conditions), labels, len(label_names))
     found: dict[int, dict[Premises, None]] = {}
     for rule in tree.rules():
-        label, (starts, pool) = tree.label_at(rule.leaf), data.premises_of(rule)
+        marked = [Premise(markers[rule.leaf], True)] if rule.leaf in markers else []
+        label, (starts, pool) = (
+            tree.label_at(rule.leaf),
+            data.premises_of([*rule.premises, *marked]),
+        )
         for start in starts:
             grown = data.grown(start, pool, label)
             for length in range(1, len(grown) + 1):  # a wider rule may be worth listing too
@@ -50,16 +63,21 @@ def standalone_rules(
 
 
 class _Training:
-    def __init__(self, tree: Tree, truth: Matrix, labels: Ints, label_count: int) -> None:
+    def __init__(
+        self, tree: Tree, conditions: Sequence[Atom], truth: Matrix, labels: Ints, label_count: int
+    ) -> None:
         def as_set(rows: Ints) -> int:
             flags = np.zeros(len(labels), bool)
             flags[rows] = True
             return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
-        self._conditions, self._everyone = tree.conditions, (1 << len(labels)) - 1
-        self._position = {condition: i for i, condition in enumerate(tree.conditions)}
+        self._conditions, self._everyone = conditions, (1 << len(labels)) - 1
+        self._position = {condition: i for i, condition in enumerate(conditions)}
         self._members: dict[int, list[int]] = {}  # by id: a condition is slow to hash
         self._weights = tree.label_weights
+        # Fewer where the tree's leaves need fewer, but never just because it was told so.
+        in_leaf = max(tree.smoothing * label_count, smoothing_for(tree.nodes))
+        self._imagined = min(_IMAGINED, in_leaf)
         self._with_label = [as_set(np.flatnonzero(labels == i)) for i in range(label_count)]
         self._shares = [members.bit_count() / len(labels) for members in self._with_label]
         by_condition = truth.tocsc()
@@ -69,11 +87,11 @@ class _Training:
     def premise(self, number: int) -> Premise:
         return Premise(self._conditions[number // 2], bool(number % 2))
 
-    def premises_of(self, rule: Rule) -> tuple[list[Premises], list[int]]:
+    def premises_of(self, premises: Iterable[Premise]) -> tuple[list[Premises], list[int]]:
         """How rules for a leaf may start, and all that they may add. An any-of is taken apart."""
         starts: list[Premises] = [()]
         pool: list[int] = []
-        for condition, holds in rule.premises:
+        for condition, holds in premises:
             if id(condition) not in self._members:
                 self._members[id(condition)] = [self._position[m] for m in members_of(condition)]
             numbers = [2 * position + holds for position in self._members[id(condition)]]
@@ -93,7 +111,7 @@ class _Training:
     def precision(self, premises: Premises, label: int) -> float:
         """An m-estimate. Each premise was chosen on these entities, so each adds to the doubt."""
         support, correct = self.counts(self.cover(premises), label)
-        imagined = _IMAGINED * len(premises)
+        imagined = self._imagined * len(premises)
         return (correct + imagined * self._shares[label]) / (support + imagined)
 
     def grown(self, premises: Premises, pool: list[int], label: int) -> Premises:
@@ -129,10 +147,11 @@ class _Training:
         up for all its mistakes, and for its premises at BIC's price of a parameter."""
         price = max(math.floor(math.log(self._everyone.bit_count()) / 2), 1)
         missed = self._with_label[label]
+        enough = max(missed.bit_count(), _MIN_ENTITIES)  # one test that gives a rare label exactly
         for premises in sorted(rules, key=lambda each: (-self.precision(each, label), each)):
             cover = self.cover(premises)
             gain = (cover & missed).bit_count() - self._mistakes(cover, label)
-            if premises and gain >= price * len(premises):
+            if premises and gain >= (price * len(premises) if premises[1:] else min(price, enough)):
                 missed &= ~cover
                 yield premises
 

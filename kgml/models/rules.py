@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kgml.conditions import (
     Anything,
     AtLeast,
+    Atom,
     Condition,
     Having,
     Is,
@@ -38,6 +39,12 @@ class StandaloneRule(NamedTuple):
     support: int  # training entities that meet the premises
     correct: int  # those of them that have the label
     precision: float  # the share of new entities that can be expected to
+
+
+def conditions_of(rules: Iterable[StandaloneRule]) -> list[Atom]:
+    """Those of their premises, which their tree may not all test."""
+    premises = (premise for rule in rules for premise in rule.premises)
+    return list(dict.fromkeys(atom for each in premises for atom in members_of(each.condition)))
 
 
 def needed_premises(premises: Iterable[Premise]) -> list[Premise]:

@@ -25,7 +25,6 @@ from kgml.conditions import (
     Under,
     Vote,
     Words,
-    members_of,
 )
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.conditions.reads import languages_of
@@ -99,7 +98,7 @@ class ModelReader(Statements):
                 if (kinds := self.all(path, "range"))
             },
             types,
-            self._rules(model, values, predictor) if self.all(model, "rules") else None,
+            self._rules(model, values) if self.all(model, "rules") else None,
         )
 
     def _values(self, model: RdfNode, scope: RdfNode | None, run: Run) -> ValuesModel:
@@ -139,16 +138,14 @@ class ModelReader(Statements):
         require(rises, "a precision does not rise from 0 to 1")
         return Precision(tuple(levels), tuple(shares))
 
-    def _rules(
-        self, model: RdfNode, labels: Sequence[Label], predictor: Predictor
-    ) -> tuple[StandaloneRule, ...]:
-        rules, tested = [], set(predictor.conditions)
+    def _rules(self, model: RdfNode, labels: Sequence[Label]) -> tuple[StandaloneRule, ...]:
+        rules = []
         for rule in self.listed(model, "rules"):
             premises = []
             for premise in self.listed(rule, "premises"):
                 condition = self._branch(premise)
-                if condition is None or not tested.issuperset(members_of(condition)):
-                    raise BrokenError("a premise of its kgml:rules is no test of its tree")
+                if condition is None:
+                    raise BrokenError("a premise of its kgml:rules has no condition")
                 premises.append(Premise(condition, not self.flag(premise, "negated")))
             label, precision = self.term(rule, "predicts"), self.number(rule, "precision")
             require(label in self._columns, "a rule predicts none of its labels")

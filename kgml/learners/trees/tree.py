@@ -18,6 +18,7 @@ from kgml.learners.trees.classic import best_classic
 from kgml.learners.trees.entropy import Bits
 from kgml.learners.trees.evidence import LabelCriterion
 from kgml.learners.trees.growing import grow
+from kgml.learners.trees.smoothing import SMOOTHING, smoothing_for
 from kgml.learners.trees.splits import AnyOfSplitter, Split
 from kgml.messages import KgmlError, learner_option, some_of
 from kgml.models.trees import Tree
@@ -38,6 +39,7 @@ class DecisionTree(Learner):
         development: The share of the entities that "reduced_error" and "depth" hold back.
         class_weight: "balanced", or a weight for each label.
         smoothing: Imagined entities in each leaf, spread over the labels, for its probabilities.
+            By default 4, and fewer where the leaves of many labels bear that out.
         seed: Draws the entities that are held back.
         penalty: Multiplies what a condition costs. Below 1, the tree takes conditions that may
             fit by chance.
@@ -62,7 +64,7 @@ class DecisionTree(Learner):
     confidence: float = 0.25
     development: float = 0.25
     class_weight: str | Mapping[Any, float] | None = None
-    smoothing: float = 4.0
+    smoothing: float | None = None
     seed: int = 0
     penalty: float = 1.0
 
@@ -109,9 +111,12 @@ class DecisionTree(Learner):
                 best_classic, bits=Bits(len(labels), weights), min_leaf=min_leaf, by_ratio=by_ratio
             )
         nodes = grow(root, best, support, self.max_depth, self.max_leaves)
+        # Other trees split until their leaves are pure, so that says nothing of new entities.
+        is_strict = self.criterion == "description" and self.penalty >= 1
+        usual = smoothing_for(nodes) if is_strict else SMOOTHING
         return Tree(
             nodes,
-            self.smoothing / len(label_names),
+            (usual if self.smoothing is None else self.smoothing) / len(label_names),
             tuple(weights.tolist()) if self.class_weight else None,
         )
 
@@ -146,7 +151,8 @@ class DecisionTree(Learner):
         self.require_between("penalty", 0, np.inf)
         self.require_between("confidence", 0, 1)
         self.require_between("development", 0, 1)
-        self.require_between("smoothing", 0, np.inf, or_equal=True)
+        if self.smoothing is not None:
+            self.require_between("smoothing", 0, np.inf, or_equal=True)
         self.require_integer("seed", least=0, optional=False)
         if not isinstance(self.class_weight, Mapping):
             self.require_one_of("class_weight", None, "balanced")
