@@ -5,7 +5,9 @@ import subprocess
 import time
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import rdflib
@@ -21,6 +23,7 @@ from kgml.export.owl.xml import to_xml
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
 from kgml.messages import KgmlError
+from kgml.prediction import predict
 from kgml.rdf.literals import NUMBER, measure
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.terms import literal
@@ -201,6 +204,14 @@ def test_the_closure_knows_no_share_that_a_vote_needs():
     assert first == second and "this_share" in first
 
 
+def test_a_derived_name_is_its_whole_phrase():
+    band = Step(EX + "band")
+    siblings, value = (band, band.reversed), Is(EX + "Música_popular_do_Brasil")
+    vote = Vote(siblings, EX + "genre", value, Fraction(1, 2), others=True)
+    name = "genre_is_Musica_popular_do_Brasil_for_this_share_of_the_others_that_share_its_band"
+    assert f":{name}_and_have_one " in to_owl(one_test(vote))
+
+
 def test_manchester_and_rdf_are_the_same_axioms(tmp_path, tree):
     names = ["value", "and", "Some", "inverse", "o", "7up", "a.b", "a-b", "é(x),y", "a b"]
     awkward = [
@@ -321,6 +332,16 @@ def test_verify_runs_every_format(tree, harbour, hermit):
         ("shacl", 6),
         ("owl", 6),
     ]
+
+
+def test_pyshacl_is_stopped_within_a_batch_when_time_is_up(tree, harbour, monkeypatch):
+    """By a clock that moves on a second whenever it is read."""
+    predictions, clock = predict(tree, harbour, BOATS), count()
+    monkeypatch.setattr(shacl, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    assert len(list(shacl.answers(predictions, harbour, 1e6))) == len(BOATS)
+    needed, clock = next(clock), count()
+    assert not list(shacl.answers(predictions, harbour, needed - 20))
+    assert next(clock) < needed - 15
 
 
 def test_verify_skips_or_refuses_what_a_model_lacks(harbour):

@@ -76,7 +76,7 @@ def test_the_page_in_a_browser(leaves, window, tmp_path):
             *("Data", "Left out", "Leaks", "Scores", "Calibration", "Overfitting"),
             *("Tree", "Rules", "Prefixes"),
         ],
-        "rules": model.predictor.leaves,
+        "rules": len(kgml.rules(model)),
         "curves": 3,
         "links": ["#s", "ht"],  # and none of the graph's javascript: IRIs
         "active": 0,
@@ -86,7 +86,7 @@ def test_the_page_in_a_browser(leaves, window, tmp_path):
         "clipped": 0,
         "spilled": 0,
     }
-    assert leaves - 2 <= seen["rules"] <= leaves
+    assert leaves - 2 <= model.predictor.leaves <= leaves
     assert all(each in text for each in (MARKUP, "Confusion matrix", *model.labels))
 
 

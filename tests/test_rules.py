@@ -108,6 +108,12 @@ def test_the_last_label_of_a_chain_has_a_rule(mark, labels, tmp_path):
     assert sum(rule.correct for rule in found) == len(task.labels)
 
 
+def test_the_legend_has_only_the_prefixes_that_are_shown():
+    model = kgml.learn(*chain(MARKS["class"], 3, 12))
+    for text in (str(model), str(kgml.rules(model))):
+        assert "is a ex:C" in text and "rdf:" not in text
+
+
 def test_a_label_that_is_only_what_is_left_is_named_in_a_note(caplog):
     source, task = chain(lambda kind, turn: f":code :c{kind}" if kind else f":code :d{turn}", 9, 12)
     assert "k0" not in {rule.label for rule in kgml.rules(kgml.learn(source, task))}

@@ -121,7 +121,7 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
             f"Rules come from a single tree, and this model is {model.run.learner}, whose"
             " conditions count only together. Learn a tree, or read this model as text."
         )
-    found = _leaf_rules(model, tree) if model.rules is None else model.rules
+    found = rules_of(model)
     kept = tuple(rule for rule in found if rule.precision >= min_precision)
     if found and not kept:
         fact = f"The most precise rule has {max(rule.precision for rule in found):.3f}."
@@ -131,6 +131,12 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
     elif missing := _labels_without(model, tree, found):
         warn(Note(f"The tree also predicts {some_of(missing)}, for which no short rule holds."))
     return Rules(model, kept)
+
+
+def rules_of(model: Model) -> tuple[StandaloneRule, ...]:
+    """All of them. Only a single tree has any."""
+    tree = as_tree(model.predictor)
+    return _leaf_rules(model, tree) if tree and model.rules is None else model.rules or ()
 
 
 def _labels_without(model: Model, tree: Tree, found: Sequence[StandaloneRule]) -> list[str]:

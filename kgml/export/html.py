@@ -1,7 +1,6 @@
 """What templates/model.html shows of a model: the tree and its rules, or its evidence."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgml._util.html import render
@@ -13,14 +12,12 @@ from kgml.export.outline import (
     entry_clauses,
     evidence,
     label_name,
-    outcome,
     title,
 )
 from kgml.export.svg import to_svg
 from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
-from kgml.models.rules import shown_premises
-from kgml.models.trees import Tree
+from kgml.models.rules import StandaloneRule
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 
@@ -55,9 +52,8 @@ class Example(NamedTuple):
 
 class RuleView(NamedTuple):
     premises: list[tuple[Phrase, bool]]  # each with whether it holds
-    more: int  # premises that are not shown
     label: LabelView
-    confidence: str
+    precision: str
     counts: str
     examples: Sequence[Example]
 
@@ -82,25 +78,14 @@ def model_view(model: Learned) -> ModelView:
     return ModelView(caption=f"{title(model)}. {heading}", evidence=bars)
 
 
-def rule_views(
-    model: Learned, tree: Tree, examples: Mapping[int, Sequence[Example]]
-) -> list[RuleView]:
-    """One for each leaf. `examples` has some of the entities that reach it."""
-    words, views = cache(partial(_words, names=model.names)), []
-    for rule in tree.rules():
-        premises, more = shown_premises(rule)
-        verdict = outcome(model, tree, rule.leaf)
-        views.append(
-            RuleView(
-                premises=[(words(condition), holds) for condition, holds in premises],
-                more=more,
-                label=label_view(model.labels, verdict.label, model.names),
-                confidence=verdict.confidence,
-                counts=verdict.counts,
-                examples=examples.get(rule.leaf, ()),
-            )
-        )
-    return views
+def rule_view(model: Learned, rule: StandaloneRule, examples: Sequence[Example]) -> RuleView:
+    return RuleView(
+        premises=[(_words(condition, model.names), holds) for condition, holds in rule.premises],
+        label=label_view(model.labels, model.labels.index(rule.label), model.names),
+        precision=f"{rule.precision:.0%}",
+        counts=f"{rule.correct:,} of {rule.support:,}",
+        examples=examples,
+    )
 
 
 def label_view(labels: Sequence[Label], label: int, names: Names) -> LabelView:

@@ -11,7 +11,6 @@ import numpy as np
 
 from kgml._util.text import counted, fill, visible, wrap
 from kgml.conditions import Condition
-from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelled
 from kgml.models.evidence import NO_REASONS, evidence_for_labels
 from kgml.models.learned import Learned
@@ -200,7 +199,10 @@ def _scorecard(predictor: WeightedSum) -> Card:
 
 
 def prefixes_used(model: Learned, conditions: Iterable[Condition]) -> dict[str, str]:
-    iris = {*iris_of(*conditions), *model.target.iris}
+    """By the words that are shown, in which rdf:type, say, may be only "is a"."""
+    said = (clause for each in conditions for clause in clauses(each, model.names))
+    spans = (span for clause in said for phrase in clause for span in phrase)
+    iris = {*(span.iri for span in spans if span.iri), *model.target.iris}
     named = (iri for iri in iris if not iri.startswith(COLUMN))
     used = {model.names.shorten(iri).partition(":")[0] for iri in named}
     return {

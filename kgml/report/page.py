@@ -1,15 +1,19 @@
 """What templates/report.html shows: one page that needs no other file and no script."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from kgml import __version__
 from kgml._util.html import render
+from kgml.conditions import members_of
 from kgml.conditions.wording import Span
 from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.html import scores_view
 from kgml.evaluation.tables import in_detail
+from kgml.explanation.rules import Rules, rules_of
 from kgml.export.html import (
     Example,
     LabelView,
@@ -17,14 +21,13 @@ from kgml.export.html import (
     RuleView,
     label_view,
     model_view,
-    rule_views,
+    rule_view,
 )
 from kgml.export.model import Model
 from kgml.export.outline import prefixes_used
 from kgml.learners.trees.curve import Curve
 from kgml.messages import Topic
-from kgml.models.predictors import as_tree
-from kgml.models.trees import Tree
+from kgml.models.rules import conditions_of
 from kgml.rdf.terms import local_name
 from kgml.report.charts import overfitting_chart, reliability_chart
 from kgml.sources.base import Source
@@ -55,14 +58,14 @@ def page(
     for note in evaluation.notes:
         notes[note.topic.name].append(note.for_shell if for_shell else str(note))
     held_out = () if evaluation.folds else evaluation.entities
-    shown: list[tuple[str, ModelView, list[RuleView]]] = []
+    shown: list[tuple[str, ModelView, str, list[RuleView]]] = []
     prefixes: dict[str, str] = {}
     for name, model in models.items():
-        rules = []
-        if tree := as_tree(model.predictor):
-            rules = rule_views(model, tree, _examples(model, tree, source, task, held_out))
-        shown.append((name, model_view(model), rules))
-        prefixes |= prefixes_used(model, model.predictor.conditions)
+        rules = Rules(model, rules_of(model))
+        examples = _examples(rules, source, task, held_out)
+        views = [rule_view(model, *each) for each in zip(rules, examples, strict=True)]
+        shown.append((name, model_view(model), rules.summary, views))
+        prefixes |= prefixes_used(model, [*model.predictor.conditions, *conditions_of(rules)])
     return render(
         "report.html",
         data=_data(source, task),
@@ -92,21 +95,28 @@ def _data(source: Source, task: Task) -> DataView:
 
 
 def _examples(
-    model: Model, tree: Tree, source: Source, task: Task, held_out: Sequence[str]
-) -> dict[int, list[Example]]:
-    """For each leaf, a few training entities that it gets right, then a few that it gets wrong."""
-    leaves = tree.leaf_of(truth_of(tree.conditions, source, task.entities, held_out)).tolist()
-    picked: dict[tuple[bool, int], list[int]] = defaultdict(list)
-    for row, leaf in enumerate(leaves):
-        wrong = model.labels[tree.label_at(leaf)] != task.labels[row]
-        if len(picked[wrong, leaf]) < (_WRONG if wrong else _RIGHT):
-            picked[wrong, leaf].append(row)
-    titles = titles_of(source, [task.entities[r] for rows in picked.values() for r in rows])
-    examples = defaultdict(list)
-    for (wrong, leaf), rows in sorted(picked.items()):
-        for row in rows:
-            entity, label = task.entities[row], model.labels.index(task.labels[row])
-            name = Span(titles.get(entity) or local_name(entity) or entity, entity)
-            truly = label_view(model.labels, label, model.names) if wrong else None
-            examples[leaf].append(Example(name, truly))
-    return examples
+    rules: Rules, source: Source, task: Task, held_out: Sequence[str]
+) -> list[list[Example]]:
+    """For each rule, a few training entities that it gets right, then a few that it gets wrong."""
+    model, conditions, labels = rules.model, conditions_of(rules), np.array(task.labels)
+    truth = truth_of(conditions, source, task.entities, held_out).tocsc()
+    column, picked = {condition: i for i, condition in enumerate(conditions)}, []
+    for rule in rules:
+        meets = np.ones(len(labels), bool)
+        for condition, holds in rule.premises:
+            meets &= (truth[:, [column[m] for m in members_of(condition)]].sum(axis=1) > 0) == holds
+        right, wrong = (
+            np.flatnonzero(meets & ((labels == rule.label) == r)) for r in (True, False)
+        )
+        picked.append([*right[:_RIGHT].tolist(), *wrong[:_WRONG].tolist()])
+    titles = titles_of(source, [task.entities[row] for rows in picked for row in rows])
+
+    def example(row: int, given: str) -> Example:
+        entity, label = task.entities[row], task.labels[row]
+        truly = label_view(model.labels, model.labels.index(label), model.names)
+        name = Span(titles.get(entity) or local_name(entity) or entity, entity)
+        return Example(name, None if label == given else truly)
+
+    return [
+        [example(row, rule.label) for row in rows] for rule, rows in zip(rules, picked, strict=True)
+    ]

@@ -3,10 +3,10 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,7 +24,11 @@ from kgml.verification.sparql import labels_by_entity
 if TYPE_CHECKING:
     import rdflib
 
-_FIRST_BATCH = 50
+_FIRST_BATCH = 10
+
+
+class _OutOfTimeError(Exception):
+    pass
 
 
 def missing() -> str:
@@ -34,13 +38,15 @@ def missing() -> str:
 def answers(
     predictions: Predictions, source: Source, deadline: float
 ) -> Iterator[tuple[str, list[str]]]:
-    data = _tested_triples(predictions.model.predictor.conditions, source)
-    entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
-    while entities and size > 0:
-        batch, entities, started = entities[:size], entities[size:], time.monotonic()
-        yield from labels_by_entity(batch, run_rules(to_shacl(predictions.model, batch), data))
-        now = time.monotonic()
-        size = min(8 * size, int(size * (deadline - now) / (now - started + 1e-6)))
+    with suppress(_OutOfTimeError):
+        data = _tested_triples(predictions.model.predictor.conditions, source, deadline)
+        entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
+        while entities and (started := time.monotonic()) < deadline:
+            batch, entities = entities[:size], entities[size:]
+            yield from labels_by_entity(batch, run_rules(to_shacl(predictions.model, batch), data))
+            # A batch that runs out of time is lost, so none is planned to take all that is left.
+            now = time.monotonic()
+            size = max(1, min(4 * size, int(size * (deadline - now) / (now - started + 1e-6) / 2)))
 
 
 def run_rules(shapes: str, data: "rdflib.Graph") -> list[tuple[object, object]]:
@@ -68,15 +74,27 @@ def clear_of_hubs(predictions: Predictions, source: Source) -> list[str]:
     return [entity for entity, held in zip(entities, at_hub, strict=True) if not held]
 
 
-def _tested_triples(conditions: Sequence[Atom], source: Source) -> "rdflib.Graph":
+def _tested_triples(conditions: Sequence[Atom], source: Source, deadline: float) -> "rdflib.Graph":
+    """In a graph that can't be used past the deadline, since pyshacl has no time limit."""
     import rdflib
+    from rdflib.plugins.stores.memory import Memory
+
+    def require_time() -> None:
+        if time.monotonic() > deadline:
+            raise _OutOfTimeError
+
+    class Timed(Memory):
+        def triples(self, *pattern: Any, **options: Any) -> Any:
+            require_time()
+            return super().triples(*pattern, **options)
 
     steps = steps_of(*conditions)
     tested = {p for p in source.graph.predicates if any(step.may_take(p) for step in steps)}
-    data, node = rdflib.Graph(), cache(to_rdflib)
+    data, node = rdflib.Graph(Timed()), cache(to_rdflib)
     with _quiet_rdflib():
         for subject, predicate, value in source.graph:
             if predicate in tested and not predicate.startswith(KGML):
+                require_time()
                 data.add((node(subject), node(predicate), node(value)))
     return data
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import quote
 
 from kgml._util.text import visible
@@ -38,7 +39,6 @@ LABEL, COMMENT = RDFS + "label", RDFS + "comment"
 _RESERVED = (RDF, RDFS, OWL, XSD, KGML)
 _USUAL_TAG = re.compile("(?!zxx)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2})?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_MAX_NAME_WORDS = 16
 
 Annotations = tuple[tuple[str, Term], ...]  # properties, each with its value
 
@@ -147,7 +147,8 @@ class Signature:
             bare = re.sub(r"\w+://\S*[/#]|\([\w-]+:\S+\)|[\w-]+:", "", words).replace(
                 "^", "inverse "
             )
-            found = re.findall("[A-Za-z0-9]+", bare)[:_MAX_NAME_WORDS]
+            unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFKD", bare))
+            found = re.findall("[A-Za-z0-9]+", unaccented)
             stem = "_".join(found if len(found) > 1 else ["derived", *found])
             self._stems[stem] += 1
             name = stem if self._stems[stem] == 1 else f"{stem}-{self._stems[stem]}"
