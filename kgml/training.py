@@ -81,7 +81,7 @@ def learn(
         >>> task = kgml.make_task(zoo, target="zoo:kind")
         >>> model = kgml.learn(zoo, task)
         >>> model
-        <kgml model: A tree of 3 leaves for zoo:kind, learned from 24 entities>
+        <kgml model: A tree of 3 leaves for 3 classes of zoo:kind, learned from 24 entities>
         >>> model.save("kinds.ttl")
     """
     learner, settings = make_learner(learner), settings_or_default(settings)

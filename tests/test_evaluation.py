@@ -176,7 +176,7 @@ def test_json_and_text_hold_the_scores():
     assert (majority["leaves"], majority["conditions"]) == (1, 0)
     assert majority["accuracy"] == max(map(task.labels.count, task.labels)) / 90
     lines = [" ".join(line.split()) for line in str(found).splitlines()]
-    assert lines[0] == "3-fold cross-validation on 90 entities, seed 0"
+    assert lines[0] == "Classes: 3-fold cross-validation on 90 entities, seed 0"
     assert lines[3].startswith(
         f"c45 1.000 0.959-1.000 1.000 {tree['log_loss']:.3f} 1.000 1.000 +0.000"
     )

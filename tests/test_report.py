@@ -117,7 +117,7 @@ def test_the_tree_shown_has_the_grids_choice_and_never_saw_the_test_set():
     )
     evaluation = kgml.evaluate(source, whole, "tree", NEAR, test=test, grid={"max_depth": [1]})
     page = evaluation_report(evaluation, source, whole, {"tree": "tree"}, NEAR)
-    assert "A tree of 2 leaves, learned from 350 entities" in page
+    assert "A tree of 2 leaves for 3 classes, learned from 350 entities" in page
     assert "are means" not in page  # there is one tree, and the scores are its own
     curve = evaluation_curve(evaluation, source, whole, "tree", NEAR)
     assert (curve.trained_on + curve.held_back, curve.points[-1].leaves) == (350, 2)
@@ -151,7 +151,7 @@ def test_the_model_the_curve_and_the_folds_each_have_their_own_tree():
     )
     assert "learner full grew a separate tree on 300 entities" in overfitting
     assert f"that tree after pruning: {curve.chosen.leaves} leaves" in overfitting
-    assert f"A tree of {leaves} leaves, learned from 400 entities" in tree
+    assert f"A tree of {leaves} leaves for 3 classes, learned from 400 entities" in tree
     assert "not of this one" in tree
     for told in overfitting, " ".join(str(curve).split()):
         assert "It is not the model" in told

@@ -44,7 +44,7 @@ def test_a_tree_reads_as_if_and_else_if():
         *map(Node, [(3, 0), (0, 3), (1, 3), (3, 1)]),
     ]
     assert to_text(model_showing(nodes, titles={EX + "c": "Sweden"})).splitlines() == [
-        "A tree of 4 leaves, learned from 10 entities",
+        "A tree of 4 leaves for 2 classes, learned from 10 entities",
         "├─ if ex:p is ex:a",
         "│  ├─ if ex:p is ex:b → no 80% (3 of 3)",
         "│  └─ otherwise → yes 80% (3 of 3)",
@@ -140,7 +140,9 @@ def test_other_models_show_their_evidence_and_are_not_drawn():
     assert to_text(model).count("ex:p is") == 6
     forest = Forest((question(conditions[0]).predictor,) * 2)
     text = to_text(model_of(("no", "yes"), forest, model.names, run=Run("forest")))
-    assert re.search(r"A forest of 2 trees\n.*\nyes\n +\+0\.\d+  ex:p is ex:a\n", text, re.S)
+    assert re.search(
+        r"A forest of 2 trees for 2 classes\n.*\nyes\n +\+0\.\d+  ex:p is ex:a\n", text, re.S
+    )
     for draw in to_dot, to_svg:
         with pytest.raises(KgmlError, match="Only a single tree can be drawn"):
             draw(model)

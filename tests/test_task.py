@@ -22,8 +22,8 @@ def bands():
     return planted(band, 300, ":Trio rdfs:subClassOf :Band . :solo a :Singer ; :genre :g00 .")[0]
 
 
-def test_a_long_tail_is_cut_and_the_loss_is_told(bands):
-    task = kgml.make_task(bands, of_class="ex:Band", target="ex:genre")
+def test_the_top_labels_are_kept_and_the_loss_is_told(bands):
+    task = kgml.make_task(bands, of_class="ex:Band", target="ex:genre", top=10)
     assert sorted(set(task.labels)) == [f"{EX}g{i:02}" for i in range(10)]
     assert len(task.entities) == 190
     assert "Left out 100 that have none of them and 10 that have several" in task.notes[0]

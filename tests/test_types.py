@@ -17,7 +17,14 @@ from typing import assert_type
 import kgml
 
 source = kgml.open_source(kgml.example("zoo"))
-task = kgml.make_task(source, target="zoo:kind")
+task = kgml.make_task(source, target="zoo:kind", kind="classes")
+either = kgml.make_task(source, target="zoo:kind")
+assert_type(either, kgml.Task | kgml.ValuesTask)
+assert_type(kgml.learn(source, either), kgml.Model | kgml.ValuesModel)
+assert_type(kgml.predict(kgml.learn(source, either), source, either).labels, list[kgml.Label])
+assert_type(kgml.make_task(source, target="zoo:kind", top=2), kgml.Task)
+assert_type(kgml.make_task(source, target="zoo:kind", only=["bird", "mammal"]), kgml.Task)
+assert_type(kgml.make_task(source, labels={"zoo:bat": "a"}), kgml.Task)
 model = kgml.learn(source, task, kgml.DecisionTree(max_depth=3))
 model.save("kinds.ttl")
 assert_type(source, kgml.Source)
@@ -39,6 +46,7 @@ WRONG = {
     "kgml.lern(source, task)": "attr-defined",
     "kgml.open_source(3)": "arg-type",
     "kgml.make_task(source, targt='zoo:kind')": "call-overload",
+    "kgml.instances(source, targt='zoo:kind')": "call-arg",
     "kgml.learn(source, 'zoo:kind')": "call-overload",
     "kgml.learn(source, task).save()": "call-arg",
     "kgml.GraphClassifier(source, depth='two')": "arg-type",

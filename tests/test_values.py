@@ -421,7 +421,7 @@ def test_the_command_line(capsys):
         ("learn G --target ^books:genre --as classes", "has values, not classes"),
         ("learn G --target ^books:genre --top 3", "--top does not go with"),
         ("learn G --target ^books:gener", "Did you mean books:genre"),
-        ("learn G --target * --learner forest", "can't yet be learned by forest"),
+        ("learn G --target * --learner forest", "forest needs one label an entity"),
         ("learn G --target * --depth 3", "--depth as 1 or 2"),
         ("learn G --target * --budget 9", "--budget does not go with"),
         ("learn G --target * --pruning depth", "--pruning does not go with"),
@@ -430,8 +430,8 @@ def test_the_command_line(capsys):
         ("evaluate G --target * --grid max_depth=1,2", "--grid does not go with"),
         ("evaluate G --target * --test Z", "No held-out triple"),
         ("evaluate Z --target zoo:kind --known G", "--known goes only with --as values"),
-        ("features G --target * --gains", "can't yet be done for values"),
-        ("pull G --target * -o s.nt", "can't yet be done for values"),
+        ("features G --target * --gains", "needs one label an entity"),
+        ("pull G --target * -o s.nt", "needs one label an entity"),
         ("predict m.ttl G --least-certain", "in the order of the entities"),
         ("predict m.ttl Z", "links nothing"),
         ("rules m.ttl", "can't yet be done with a model of values"),
@@ -459,7 +459,7 @@ def test_other_refusals():
         kgml.complete(zoo, model=kgml.learn(zoo, task))
     with pytest.raises(kgml.KgmlError, match="no one best value"):
         kgml.predict(learned(BOOKS, target="*"), BOOKS)
-    with pytest.raises(kgml.KgmlError, match="can't yet be done for values"):
+    with pytest.raises(kgml.KgmlError, match="needs one label an entity"):
         kgml.instances(BOOKS, target="*")
 
 

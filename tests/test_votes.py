@@ -110,7 +110,7 @@ def test_every_vote_in_the_table_is_what_its_condition_means(seed, monkeypatch):
         )
         + ":C1 rdfs:subClassOf :C0 ."
     )
-    task = kgml.make_task(source, target="ex:y")
+    task = kgml.make_task(source, target="ex:y", kind="classes")
     hidden = task.entities[::4]
     table = features_of(source, task, None).table(hidden)
     cuts = [cut for cut in table.binned(min_support=1) if table.columns.is_vote[cut.column]]

@@ -9,7 +9,7 @@ from kgml.models.learned import Learned
 from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.queries import query_text
-from kgml.tasks.making import make_task, require_labels
+from kgml.tasks.making import Choices, make_task, require_labels, task_of_labels
 from kgml.tasks.task import Task
 from kgml.tasks.values import ValuesTask
 
@@ -46,19 +46,27 @@ def settings_of(args: Namespace) -> FeatureSettings:
 
 
 def source_and_task(args: Namespace) -> tuple[Source, Task | ValuesTask]:
-    require_labels(args.target, args.labels, args.instances)  # before a long wait for the source
-    query = query_text(args.instances) if args.instances else None
-    source = source_of(args)
-    return source, make_task(
-        source,
+    choices, source = _choices_of(args), source_of(args)
+    return source, make_task(source, kind=args.kind, **choices)
+
+
+def source_and_labels(args: Namespace) -> tuple[Source, Task]:
+    """For a command that needs one label an entity."""
+    choices, source = _choices_of(args), source_of(args)
+    return source, task_of_labels(source, choices, args.kind)
+
+
+def _choices_of(args: Namespace) -> Choices:
+    """Checked before a long wait for the source."""
+    require_labels(args.target, args.labels, args.instances, args.kind)
+    return Choices(
         of_class=args.of_class,
         target=args.target,
-        query=query,
+        query=query_text(args.instances) if args.instances else None,
         labels=args.labels,
         only=args.label or (),
         top=args.top,
         positive=args.positive,
         sample=args.sample,
-        kind=args.kind,
         unlabelled=getattr(args, "unlabelled", None),
     )

@@ -42,8 +42,12 @@ def add_task(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "the task", "Give --target, --labels or --instances. Prefixed names work for any IRI."
     ).add_argument
-    add("--target", metavar="P", help="the predicate or column that holds the labels")
-    kinds = "one label an entity, or any number of IRIs, as --target ^P and '*' imply"
+    add(
+        "--target",
+        metavar="P",
+        help="the predicate or column to learn; ^P for subjects, '*' for all",
+    )
+    kinds = "one label an entity, or any number of values (default: as suits the target)"
     add("--as", dest="kind", choices=["classes", "values"], help=kinds)
     add("--class", metavar="C", dest="of_class", help="only members of this class")
     add("--labels", metavar="FILE", help="a table with the columns entity and label")

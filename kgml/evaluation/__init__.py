@@ -16,7 +16,7 @@ from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.folds import Fold
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
 from kgml.evaluation.values import evaluate_values
-from kgml.evaluation.values.results import ValuesEvaluation
+from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation
 from kgml.export.outline import label_name
 from kgml.features.extract import Extraction
 from kgml.features.leaks.suspects import suspected_leaks
@@ -110,9 +110,9 @@ def evaluate(
     _check(seed, beta, jobs)
     if isinstance(task, ValuesTask):
         refuse_for_values(grid=grid or None, beta=None if beta == 1 else beta)
-        named = {
-            name: each for name, each in named_learners(learners).items() if name != "majority"
-        }
+        named = dict(named_learners(learners))
+        if named.pop("majority", None):
+            warn(Note(f'For values, the majority is the row "{MOST_COMMON}".'))
         triples = cast("SourceLike | None", test)  # `open_source` refuses anything else
         settings = settings_or_default(settings)
         return evaluate_values(

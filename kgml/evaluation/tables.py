@@ -79,7 +79,11 @@ def calibration_line(result: Result) -> str:
 def as_text(
     method: str, results: Sequence[Result], names: Names, folds: int | None, brief: bool
 ) -> str:
-    parts = [method, _aligned(summary_rows(results)), *filter(None, [footnote(folds)])]
+    parts = [
+        f"Classes: {method[0].lower()}{method[1:]}",
+        _aligned(summary_rows(results)),
+        *filter(None, [footnote(folds)]),
+    ]
     for result in () if brief else in_detail(results):
         chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
         parts.append(f"{result.learner}{chose}\n{calibration_line(result)}")

@@ -88,8 +88,10 @@ def title(model: Learned) -> str:
             assert_never(predictor)
     if isinstance(model.target, Values):
         kind += f" for the values of {describe_path((model.target.step,), model.names)}"
-    elif model.target.predicate:
-        kind += f" for {model.names.show(model.target.predicate)}"
+    else:
+        kind += f" for {counted(len(model.target.labels), 'class', 'classes')}"
+        if model.target.predicate:
+            kind += f" of {model.names.show(model.target.predicate)}"
     if run.entities:
         kind += f", learned from {counted(run.entities, 'entity', 'entities')}"
     return visible(kind)

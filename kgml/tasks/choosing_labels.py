@@ -4,17 +4,52 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
+from kgml._util.arrays import Ints, factorize, rows_of
 from kgml.messages import KgmlError, Note, Topic, did_you_mean, option
-from kgml.rdf.labels import KnownLabels, Label, label_of
+from kgml.rdf.labels import KnownLabels, Label, label_of, label_of_term
 from kgml.rdf.names import Names
-from kgml.rdf.vocabulary import OWL, RDF, RDFS
+from kgml.rdf.paths import Step
+from kgml.sources.base import Source
+from kgml.sources.hierarchy import ancestors
+from kgml.truth.node_tests import readable
+from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
-_FEW_LABELS = 50  # so many are always kept
-_MAX_LABELS = 2000  # are kept of a target that has one value an entity
-_TOP_LABELS = 10  # are kept of a long tail
-_NEARLY_ALL = 0.9
+MAX_LABELS = 2000  # unless a table lists them, or the user asks for more
+NEARLY_ALL = 0.9  # of the entities
+CHOOSE_LABELS = (
+    "Choose labels with ",
+    option("only"),
+    " or ",
+    option("top"),
+    ", or learn one against the rest with ",
+    option("positive"),
+    ".",
+)
 
 LabelSets = dict[str, set[Label]]  # by entity
+
+
+def values_by(
+    source: Source, entities: list[str], target: str, implied: bool = False
+) -> tuple[Ints, Ints]:
+    """Each value's position among the entities, and its node. `implied` adds superclasses."""
+    graph, profile = source.graph, source.profile
+    owner, values = source.follow(source.locate(entities), Step(target), profile.language)
+    if implied and target == profile.type_predicate:
+        closure = ancestors(source, values, profile.class_hierarchy)
+        classes = closure.under(values, closure.nodes)
+        owner, values = owner[rows_of(classes)], closure.nodes[classes.indices]
+    usable = ~graph.is_blank[values] & readable(graph, values, profile.language)
+    return owner[usable], values[usable]
+
+
+def label_sets(source: Source, entities: list[str], owner: Ints, values: Ints) -> LabelSets:
+    nodes, value = factorize(values)
+    labels = list(map(label_of_term, source.graph.terms_of(nodes)))
+    found: LabelSets = {entity: set() for entity in entities}
+    for position, index in zip(owner.tolist(), value.tolist(), strict=True):
+        found[entities[position]].add(labels[index])
+    return found
 
 
 def one_against_rest(
@@ -41,30 +76,24 @@ def one_each(
     whole: bool,
     nested: bool,
 ) -> dict[str, Label]:
-    """The entities that have exactly one of the kept labels: `only`, or else the most frequent.
+    """The entities that have exactly one of the kept labels: `only`, the `top`, or else all.
 
-    `whole` keeps even a long tail, and `nested` says that the labels are classes.
+    `whole` allows any number of labels, and `nested` says that the labels are classes.
     """
     counts = Counter(chain.from_iterable(found.values()))
     kept = {_known(label, counts, names) for label in only}
     if not kept:
-        ranked = sorted(counts, key=lambda label: (-counts[label], label))
-        most = top or (None if whole else _how_many(found, counts))
-        kept = set((_distinct_classes(found, ranked) if nested else ranked)[:most])
+        kept = set((distinct_classes(found) if nested else _by_frequency(counts))[:top])
+    if len(kept) > MAX_LABELS and not (whole or only or top):
+        raise KgmlError(f"{len(kept):,} labels are too many to learn as classes. ", *CHOOSE_LABELS)
     held = {entity: labels & kept for entity, labels in found.items()}
     chosen = {entity: min(labels) for entity, labels in held.items() if len(labels) == 1}
     if not chosen:
-        raise KgmlError(
-            "No entity has exactly one of the labels. Choose labels with ",
-            option("only"),
-            ", or learn one against the rest with ",
-            option("positive"),
-            ".",
-        )
+        raise KgmlError("No entity has exactly one of the labels. ", *CHOOSE_LABELS)
     if len(chosen) < len(found):
         none = sum(not labels for labels in held.values())
         fact = (
-            f"Kept {len(kept)} of {len(counts):,} labels, and the {len(chosen):,} entities that"
+            f"Kept {len(kept):,} of {len(counts):,} labels, and the {len(chosen):,} entities that"
             f" have exactly one of them. Left out {none:,} that have none of them and"
             f" {len(found) - len(chosen) - none:,} that have several."
         )
@@ -80,11 +109,8 @@ def one_each(
     return chosen
 
 
-def _how_many(found: LabelSets, counts: Mapping[Label, int]) -> int:
-    """All labels are kept, but not where entities have several, or most have one of their own."""
-    single = sum(len(held) == 1 for held in found.values()) >= _NEARLY_ALL * len(found)
-    shared = 2 * sum(count for count in counts.values() if count > 1) >= len(found)
-    return _MAX_LABELS if len(counts) <= _FEW_LABELS or (single and shared) else _TOP_LABELS
+def _by_frequency(counts: Mapping[Label, int]) -> list[Label]:
+    return sorted(counts, key=lambda label: (-counts[label], label))
 
 
 def _known(given: object, labels: Collection[Label], names: Names) -> Label:
@@ -95,12 +121,12 @@ def _known(given: object, labels: Collection[Label], names: Names) -> Label:
     raise KgmlError(f"No entity has the label {given}.{hint}")
 
 
-def _distinct_classes(found: LabelSets, ranked: list[Label]) -> list[Label]:
+def distinct_classes(found: LabelSets) -> list[Label]:
     """The largest of the data's own classes that don't hold everyone or overlap a larger one."""
-    members = defaultdict(set)
+    ranked, members = _by_frequency(Counter(chain.from_iterable(found.values()))), defaultdict(set)
     for entity, held in found.items():
         for label in held:
-            if not label.startswith((OWL, RDF, RDFS)):
+            if not label.startswith(SCHEMA_NAMESPACES):
                 members[label].add(entity)
     everyone = len(set().union(*members.values()))
     kept, covered = [], set[str]()

@@ -6,23 +6,18 @@ from itertools import compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
-import numpy as np
-
-from kgml._util.arrays import factorize, rows_of
 from kgml._util.checks import require_integer
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
 from kgml.rdf.labels import Label, label_of_term, labels_of
 from kgml.rdf.names import Names
-from kgml.rdf.paths import Step
 from kgml.rdf.terms import from_rdflib, is_blank
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
-from kgml.sources.hierarchy import ancestors
 from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
 from kgml.sources.tables.lists import one_label_each, read_labels
-from kgml.tasks.choosing_labels import LabelSets, one_against_rest, one_each
+from kgml.tasks.choosing_labels import LabelSets, label_sets, one_against_rest, one_each, values_by
 from kgml.tasks.entities import (
     Entities,
     blank_notes,
@@ -31,10 +26,10 @@ from kgml.tasks.entities import (
     entity_iris,
     sample_notes,
 )
+from kgml.tasks.kinds import has_classes
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values, values_task
 from kgml.truth import truth_of
-from kgml.truth.node_tests import readable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,29 +38,51 @@ if TYPE_CHECKING:
 Labels: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any] | Mapping[Any, Any]"
 
 
-class _Choices(TypedDict, total=False):
+class _Scope(TypedDict, total=False):
     of_class: str | None
     target: str | None
+    sample: int | None
+
+
+class Choices(_Scope, total=False):
+    """The keywords of `make_task`, but for `kind`."""
+
     query: FilePath | None
     labels: "Labels | None"
     only: Sequence[object]
     top: int | None
     positive: object
-    sample: int | None
+    unlabelled: Entities | None
+
+
+class _Picks(_Scope, total=False):
+    only: Sequence[object]
+    top: int | None
+    positive: object
     unlabelled: Entities | None
 
 
 @overload
 def make_task(
-    source: SourceLike, *, kind: Literal["classes"] = ..., **choices: Unpack[_Choices]
+    source: SourceLike, *, kind: Literal["classes"], **choices: Unpack[Choices]
 ) -> Task: ...
 @overload
 def make_task(
-    source: SourceLike, *, kind: Literal["values"], **choices: Unpack[_Choices]
+    source: SourceLike, *, kind: Literal["values"], **choices: Unpack[_Scope]
 ) -> ValuesTask: ...
 @overload
+def make_task(source: SourceLike, *, labels: Labels, **choices: Unpack[_Picks]) -> Task: ...
+@overload
+def make_task(source: SourceLike, *, query: FilePath, **choices: Unpack[_Picks]) -> Task: ...
+@overload
+def make_task(source: SourceLike, *, only: Sequence[object], **choices: Unpack[_Scope]) -> Task: ...
+@overload
+def make_task(source: SourceLike, *, top: int, **choices: Unpack[_Scope]) -> Task: ...
+@overload
+def make_task(source: SourceLike, *, positive: str | float, **choices: Unpack[_Scope]) -> Task: ...
+@overload
 def make_task(
-    source: SourceLike, *, kind: str | None, **choices: Unpack[_Choices]
+    source: SourceLike, *, kind: str | None = ..., **choices: Unpack[Choices]
 ) -> Task | ValuesTask: ...
 def make_task(
     source: SourceLike,
@@ -95,11 +112,13 @@ def make_task(
         positive: Learn this label against all the others.
         sample: The most entities to take. They are the same ones every time.
         unlabelled: More entities, or a file of them, from which naive Bayes also learns.
-        kind: "classes" gives each entity one label. "values" gives it any number of IRIs by the
-            `target`, and is implied by `^P`, which asks for subjects, and `*`, for every predicate.
+        kind: "classes" gives each entity one label, and "values" any number by the `target`. By
+            default it is classes if labels are given or chosen, or if nearly every entity has one
+            value of at most 50. `^P`, for subjects, and `*`, for every predicate, are values.
 
     Raises:
-        KgmlError: If no entity has a label, or the source lacks most of the entities.
+        KgmlError: If no entity has a label, if the source lacks most of the entities, or if the
+            target fits neither kind, as a measurement does.
 
     Example:
         >>> import kgml
@@ -107,87 +126,31 @@ def make_task(
         >>> kgml.make_task(zoo, target="zoo:kind", positive="bird").summary
         'A task of 24 entities and 2 labels: other 16, bird 8'
     """
-    require_labels(target, labels, query)
-    only = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
-    if positive is not None and (len(only) or top):
-        raise KgmlError(
-            option("positive"),
-            " takes every label, so leave out ",
-            option("only"),
-            " and ",
-            option("top"),
-            ".",
-        )
-    if len(only) and top:
-        raise KgmlError(
-            "Choose labels with ", option("only"), " or with ", option("top"), ", not both."
-        )
-    for what, number in ("The number of labels", top), ("The size of the sample", sample):
-        if number is not None:
-            require_integer(what, number, least=2)
-    if kind not in (None, "classes", "values"):
-        raise KgmlError(option("kind"), f" is classes or values, not {kind!r}.")
-    if kind == "classes" and implies_values(target):
-        raise KgmlError(
-            f"The target {target} has values, not classes. Leave out ", option("kind"), "."
-        )
-    if kind == "values" or implies_values(target):
-        for_classes = {"query": query, "labels": labels, "only": only or None, "top": top}
-        refuse_for_values(**for_classes, positive=positive, unlabelled=unlabelled)
-        return values_task(open_source(source), target or "", of_class, sample)
-    text, source = None if query is None else query_text(query), open_source(source)
-    names = source.names
-    given = None if labels is None else given_labels(labels, names)
-    choices = {"of_class": of_class, "target": target, "query": text, "labels": given}
-    picks = {"only": only, "top": top, "positive": positive, "sample": sample}
-    target = target and names.expand(target)
-    of_class = of_class and names.expand(of_class)
-
-    if given is not None:
-        found, notes = _narrowed(
-            source, {e: {label} for e, label in given.items()}, of_class, sample
-        )
-    elif text is not None:
-        found, blanks = _from_query(source, text)
-        found, notes = _narrowed(source, found, of_class, sample)
-        notes[:0] = blank_notes(blanks)
-    else:
-        entities, notes = entities_having(source, of_class, target, sample)
-        found = _values_of(source, entities, target or "")
-
-    origins: dict[str, Label] = {}
-    if positive is not None:
-        chosen, origins = one_against_rest(found, positive, names)
-    else:
-        nested = target == source.profile.type_predicate and given is None and text is None
-        chosen = one_each(found, only, top, names, notes, whole=given is not None, nested=nested)
-    others = sorted({*entity_iris(() if unlabelled is None else unlabelled, names)} - chosen.keys())
-    notes += check_present(source, others) if others else []
-    warn(*notes)
-    entities = sorted(chosen)
-    own = tuple(map(chosen.__getitem__, entities))
-    return Task(
-        tuple(entities),
-        own,
-        target,
-        of_class,
-        tuple(notes),
-        tuple(others),
-        origins,
-        choices | picks,
-        frozenset().union(*found.values()),
-    )
+    choices = Choices(of_class=of_class, target=target, query=query, labels=labels, sample=sample)
+    choices |= Choices(only=only, top=top, positive=positive, unlabelled=unlabelled)
+    return _task(source, choices, kind, values_serve=True)
 
 
-def instances(source: SourceLike, **choices: Any) -> tuple[list[str], list[str]]:
+def task_of_labels(source: SourceLike, choices: Choices, kind: str | None = None) -> Task:
+    """For a job that needs one label an entity. It asks for a choice, and drops no rare label."""
+    if unknown := sorted(choices.keys() - Choices.__optional_keys__):
+        raise TypeError(f"There is no keyword {some_of(unknown)}. See `kgml.make_task`.")
+    return task_on(source := open_source(source), _task(source, choices, kind, values_serve=False))
+
+
+def instances(
+    source: SourceLike, *, kind: Literal["classes"] | None = None, **choices: Unpack[Choices]
+) -> tuple[list[str], list[str]]:
     """Entities and their labels, as the `X` and `y` of an estimator.
 
     Args:
         source: What `open_source` takes or returns.
+        kind: "classes" takes any target's values as labels, and the entities that have just one.
         choices: The keywords of `make_task`.
 
     Raises:
-        KgmlError: As `make_task` does.
+        KgmlError: As `make_task` does, or if entities have several values and none of `only`,
+            `top` and `positive` chooses among them.
 
     Example:
         >>> import kgml
@@ -196,8 +159,102 @@ def instances(source: SourceLike, **choices: Any) -> tuple[list[str], list[str]]
         >>> entities[0], labels[0]
         ('http://example.org/zoo#bat', 'mammal')
     """
-    task = task_on(source := open_source(source), make_task(source, **choices))
+    task = task_of_labels(source, choices, kind)
     return list(task.entities), list(task.labels)
+
+
+def _task(
+    source: SourceLike, choices: Choices, kind: str | None, values_serve: bool
+) -> Task | ValuesTask:
+    only = choices.get("only", ())
+    only = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
+    choices = choices | {"only": only}
+    _check(choices, kind)
+    target, of_class, sample = choices.get("target"), choices.get("of_class"), choices.get("sample")
+    query, labels = choices.get("query"), choices.get("labels")
+    for_classes = {name: choices.get(name) for name in ("query", "labels", "top", "positive")}
+    for_classes["only"] = only or None
+    if kind == "values" or implies_values(target):
+        refuse_for_values(**for_classes, unlabelled=choices.get("unlabelled"))
+        return values_task(open_source(source), target or "", of_class, sample)
+    text, source = None if query is None else query_text(query), open_source(source)
+    given = None if labels is None else given_labels(labels, source.names)
+    predicate, scope = (name and source.names.expand(name) for name in (target, of_class))
+
+    if given is not None:
+        found, notes = _narrowed(source, {e: {label} for e, label in given.items()}, scope, sample)
+    elif text is not None:
+        found, blanks = _from_query(source, text)
+        found, notes = _narrowed(source, found, scope, sample)
+        notes[:0] = blank_notes(blanks)
+    else:
+        assert target and predicate
+        entities, notes = entities_having(source, scope, predicate, sample)
+        values_serve &= choices.get("unlabelled") is None
+        open_choice = kind is None and all(each is None for each in for_classes.values())
+        if open_choice and not has_classes(source, entities, predicate, values_serve):
+            return values_task(source, target, of_class, sample)
+        found = label_sets(source, entities, *values_by(source, entities, predicate, implied=True))
+    return _labelled(source, found, choices | {"query": text, "labels": given}, notes)
+
+
+def _check(choices: Choices, kind: str | None) -> None:
+    target, only, top = choices.get("target"), choices.get("only"), choices.get("top")
+    require_labels(target, choices.get("labels"), choices.get("query"), kind)
+    if choices.get("positive") is not None and (only or top):
+        raise KgmlError(
+            option("positive"),
+            " takes every label, so leave out ",
+            option("only"),
+            " and ",
+            option("top"),
+            ".",
+        )
+    if only and top:
+        raise KgmlError(
+            "Choose labels with ", option("only"), " or with ", option("top"), ", not both."
+        )
+    numbers = {"The number of labels": top, "The size of the sample": choices.get("sample")}
+    for what, number in numbers.items():
+        if number is not None:
+            require_integer(what, number, least=2)
+    if kind not in (None, "classes", "values"):
+        raise KgmlError(option("kind"), f" is classes or values, not {kind!r}.")
+    if kind == "classes" and implies_values(target):
+        raise KgmlError(
+            f"The target {target} has values, not classes. Leave out ", option("kind"), "."
+        )
+
+
+def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[Note]) -> Task:
+    """The entities that are left with one label each."""
+    names, listed = source.names, choices.get("labels") is not None
+    target, of_class = (
+        n and names.expand(n) for n in (choices.get("target"), choices.get("of_class"))
+    )
+    origins: dict[str, Label] = {}
+    if (positive := choices.get("positive")) is not None:
+        chosen, origins = one_against_rest(found, positive, names)
+    else:
+        nested = target == source.profile.type_predicate and not (listed or choices.get("query"))
+        only, top = choices.get("only", ()), choices.get("top")
+        chosen = one_each(found, only, top, names, notes, whole=listed, nested=nested)
+    unlabelled = choices.pop("unlabelled", None)
+    others = sorted({*entity_iris(() if unlabelled is None else unlabelled, names)} - chosen.keys())
+    notes += check_present(source, others) if others else []
+    warn(*notes)
+    entities = sorted(chosen)
+    return Task(
+        tuple(entities),
+        tuple(map(chosen.__getitem__, entities)),
+        target,
+        of_class,
+        tuple(notes),
+        tuple(others),
+        origins,
+        {**choices, "kind": "classes"},
+        frozenset().union(*found.values()),
+    )
 
 
 def given_labels(labels: Labels, names: Names) -> dict[str, Label]:
@@ -243,22 +300,6 @@ def _from_query(source: Source, query: str) -> tuple[LabelSets, int]:
     )
 
 
-def _values_of(source: Source, entities: list[str], target: str) -> LabelSets:
-    graph, profile = source.graph, source.profile
-    owner, values = source.follow(source.locate(entities), Step(target), profile.language)
-    if target == profile.type_predicate:
-        closure = ancestors(source, values, profile.class_hierarchy)
-        classes = closure.under(values, closure.nodes)
-        owner, values = owner[rows_of(classes)], closure.nodes[classes.indices]
-    usable = np.flatnonzero(~graph.is_blank[values] & readable(graph, values, profile.language))
-    distinct_values, value = factorize(values[usable])
-    labels = list(map(label_of_term, graph.terms_of(distinct_values)))
-    found: LabelSets = {entity: set() for entity in entities}
-    for position, index in zip(owner[usable].tolist(), value.tolist(), strict=True):
-        found[entities[position]].add(labels[index])
-    return found
-
-
 def _narrowed(
     source: Source, found: LabelSets, of_class: str | None, sample: int | None
 ) -> tuple[LabelSets, list[Note]]:
@@ -280,8 +321,16 @@ def _narrowed(
     return {entity: found[entity] for entity in entities}, notes
 
 
-def require_labels(target: str | None, labels: object, query: object) -> None:
-    """Refuse a task that has no labels, or two lists of them."""
+def require_labels(target: str | None, labels: object, query: object, kind: str | None) -> None:
+    """Refuse a task that has nothing to learn, or two lists of labels."""
+    if kind == "values" and not target:
+        raise KgmlError(
+            "Say whose values to learn: give a predicate as ",
+            option("target"),
+            ", or * for all. ",
+            command("describe"),
+            " lists the predicates that a source holds.",
+        )
     if labels is None and query is None and not target:
         raise KgmlError(
             "Say what to learn: give ",

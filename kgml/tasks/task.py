@@ -7,7 +7,7 @@ from typing import Any
 
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.messages import KgmlError, Note, command, some_of, warn
+from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.rdf.labels import Label, label_sizes, labels_of
 from kgml.rdf.names import Names
 from kgml.sources.base import Source
@@ -72,13 +72,7 @@ def task_on(source: Source, task: Task | ValuesTask) -> Task:
     """The task as a source reads it. One that was not made by `make_task` is checked here."""
     if isinstance(task, ValuesTask):
         raise KgmlError(
-            "This can't yet be done for values, which serve ",
-            command("learn"),
-            ", ",
-            command("evaluate"),
-            " and ",
-            command("complete"),
-            ".",
+            "This needs one label an entity, and the task is of values. ", *task.way_out
         )
     if not isinstance(task, Task):
         raise KgmlError(f"A task is what `kgml.make_task` returns, not a {type(task).__name__}.")

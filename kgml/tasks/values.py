@@ -8,10 +8,11 @@ import numpy as np
 from kgml._util.arrays import NONE, distinct
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.messages import KgmlError, Note, Topic, command, option, warn
+from kgml.messages import KgmlError, Note, Part, Topic, command, option, warn
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import Source, sampled
+from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
 from kgml.tasks.entities import entities_having, sample_notes
 from kgml.truth.network import Nodes
 from kgml.truth.taxonomy import following, hierarchy_of
@@ -33,6 +34,15 @@ class ValuesTask(Tabular):
     def summary(self) -> str:
         entities = counted(len(self.entities), "entity", "entities")
         return f"A task of {entities} and {counted(sum(self.triples), 'known value')}"
+
+    @property
+    def way_out(self) -> tuple[Part, ...]:
+        """Advice for what only classes can do."""
+        if len(self.steps) > 1 or self.steps[0].inverse:
+            return ("For classes, give one predicate as ", option("target"), ", with no ^.")
+        if len(self.entities) >= NEARLY_ALL * self.triples[0]:
+            return (option("kind", "classes"), " takes the target's values as labels.")
+        return CHOOSE_LABELS
 
     def _columns(self) -> dict[str, Sequence[str] | Sequence[int]]:
         names = ["^" * step.inverse + step.predicate for step in self.steps]

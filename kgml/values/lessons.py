@@ -66,7 +66,7 @@ class Lessons:
         require_jobs(jobs)
         steps = self._task.steps
         for learner in learners:
-            _require_fit_for_values(learner)
+            _require_fit_for_values(learner, self._task)
         # One predicate's gaps are often whole entities. Across a graph, they are single links.
         hiding = Hiding.TRIPLES | Hiding.ENTITIES if len(steps) == 1 else Hiding.TRIPLES
         calls = ((network, step, self.entities, learners, hiding, self._longest) for step in steps)
@@ -77,9 +77,13 @@ class Lessons:
         )
 
 
-def _require_fit_for_values(learner: Learner) -> None:
+def _require_fit_for_values(learner: Learner, task: ValuesTask) -> None:
     if learner.name not in ("tree", "id3", "c45", "bayes", "majority"):
-        raise KgmlError(f"Values can't yet be learned by {learner.name}. Choose tree or bayes.")
+        raise KgmlError(
+            f"{learner.name} needs one label an entity, and the task is of values, which tree and"
+            " bayes learn. ",
+            *task.way_out,
+        )
     if not isinstance(learner, DecisionTree):
         return
     if learner.class_weight or learner.pruning not in ("error", "none"):

@@ -1,17 +1,15 @@
 from argparse import Namespace
 
 from kgml._util.text import columns, counted
-from kgml.cli.inputs import settings_of, source_and_task
+from kgml.cli.inputs import settings_of, source_and_labels
 from kgml.cli.terminal import say, tell
 from kgml.explanation.gains import information_gains
 from kgml.export.feature_table import write_features
-from kgml.tasks.task import task_on
 
 
 def run(args: Namespace) -> None:
     settings = settings_of(args)
-    source, made = source_and_task(args)
-    task = task_on(source, made)
+    source, task = source_and_labels(args)
     if args.gains:
         gains = information_gains(source, task, settings).items()
         say(

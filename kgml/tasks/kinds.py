@@ -1,0 +1,90 @@
+"""Whether a target has classes or values, where the user does not say."""
+
+from collections import Counter
+from itertools import chain
+
+import numpy as np
+
+from kgml._util.arrays import Ints, factorize
+from kgml.messages import KgmlError, option
+from kgml.rdf.labels import Label
+from kgml.rdf.literals import measure
+from kgml.rdf.terms import is_literal
+from kgml.sources.base import Source, sampled
+from kgml.tasks.choosing_labels import (
+    CHOOSE_LABELS,
+    MAX_LABELS,
+    NEARLY_ALL,
+    LabelSets,
+    distinct_classes,
+    label_sets,
+    values_by,
+)
+from kgml.truth.taxonomy import SCHEMA_NAMESPACES
+
+MAX_CLASSES = 50
+_MAX_CODES = 10  # so few numbers are labels, even if most entities have their own
+_SURVEYED = 20_000  # entities, which is as many as an endpoint gives: so all sources agree
+
+
+def has_classes(source: Source, entities: list[str], target: str, values_serve: bool) -> bool:
+    """Whether the entities' values by the target are classes. If not, they are values.
+
+    Unless `values_serve`, they are classes wherever nearly every entity would get a label.
+    A target that fits neither kind is refused.
+    """
+    entities, name = sampled(entities, _SURVEYED), source.names.shorten(target)
+    owner, values = values_by(source, entities, target)
+    found = label_sets(source, entities, owner, values)
+    if is_type := target == source.profile.type_predicate:
+        found = {entity: _own_classes(held) for entity, held in found.items()}
+    counts = Counter(chain.from_iterable(found.values()))
+    having = sum(map(bool, found.values()))
+    single = sum(len(held) == 1 for held in found.values()) >= NEARLY_ALL * having
+    shared = 2 * sum(count for count in counts.values() if count > 1) >= having
+    if len(counts) > (MAX_CLASSES if shared else _MAX_CODES) and _are_numbers(source, values):
+        raise KgmlError(
+            f"{name} has many different numbers or dates, which can't yet be predicted. ",
+            option("kind", "classes"),
+            " or ",
+            option("top"),
+            " treats them as labels.",
+        )
+    if single and is_type:
+        single = _nearly_all_in_one_class(source, entities, target, having)
+    if single and len(counts) <= MAX_CLASSES:
+        return True
+    linked = 2 * sum(count for label, count in counts.items() if label.is_iri) > counts.total()
+    if linked and values_serve and target not in source.column_types:
+        return False
+    if single and shared and len(counts) <= MAX_LABELS:
+        return True
+    fact = f"has {len(counts):,} different values" if single else "gives entities several values"
+    if linked:
+        raise KgmlError(f"This needs one label an entity, and {name} {fact}. ", *CHOOSE_LABELS)
+    raise KgmlError(
+        f"{name} {fact}, as literals, and only IRIs can be learned as values. ",
+        *CHOOSE_LABELS,
+        *(" ", option("kind", "values"), " learns its IRIs alone.")
+        * any(label.is_iri for label in counts),
+    )
+
+
+def _own_classes(types: set[Label]) -> set[Label]:
+    return {each for each in types if not each.startswith(SCHEMA_NAMESPACES)}
+
+
+def _nearly_all_in_one_class(source: Source, entities: list[str], target: str, typed: int) -> bool:
+    """As labels, types are classes that don't overlap, and so may leave some entities out."""
+    found: LabelSets = label_sets(
+        source, entities, *values_by(source, entities, target, implied=True)
+    )
+    kept = set(distinct_classes(found))
+    return sum(len(held & kept) == 1 for held in found.values()) >= NEARLY_ALL * typed
+
+
+def _are_numbers(source: Source, values: Ints) -> bool:
+    """Whether most are numbers or dates."""
+    nodes, position = factorize(values)
+    measured = [is_literal(term) and bool(measure(term)) for term in source.graph.terms_of(nodes)]
+    return bool(np.array(measured)[position].mean() > 0.5)
