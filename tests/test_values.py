@@ -434,7 +434,6 @@ def test_the_command_line(capsys):
         ("pull G --target * -o s.nt", "needs one label an entity"),
         ("predict m.ttl G --least-certain", "in the order of the entities"),
         ("predict m.ttl Z", "links nothing"),
-        ("rules m.ttl", "can't yet be done with a model of values"),
         ("verify m.ttl G --format owl", "can't yet be done with a model of values"),
         *((f"export m.ttl --to {form}", "can't yet") for form in ("shacl", "owl", "svg")),
         ("complete G --model m.ttl --learner bayes", "learned already"),

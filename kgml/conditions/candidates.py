@@ -42,6 +42,11 @@ class OfCandidate:
     least: Fraction
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it asks only that the path leads to the candidate."""
+        return self.measure == Measure.WAYS and self.least == 1
+
+    @property
     def threshold(self) -> int:
         """`least`, in the measure's whole numbers."""
         whole: int = WHOLE_WALK ** len(self.path) if self.measure == Measure.CHANCE else 1

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice, repeat
 from typing import NamedTuple, assert_never
 
 from kgml.conditions import (
@@ -77,6 +78,30 @@ def describe_qualifier(path: Path, fact: AtLeast, names: Names) -> str:
 def describe_path(path: Path, names: Names) -> str:
     """As in SPARQL: steps are joined by `/`, and `^` goes backwards."""
     return spelled(_path(path, names))
+
+
+def describe_link(start: str, step: Step, end: str, names: Names) -> str:
+    """As a triple, and so with its subject first."""
+    subject, value = (end, start) if step.inverse else (start, end)
+    return f"{subject} {spelled(_predicate(step.predicate, names))} {value}"
+
+
+def with_variables(condition: OfCandidate, names: Names, unused: Iterator[str]) -> str:
+    """Such as `?x dbo:bandMember ?a, ?a dbo:genre ?y`, where ?y is a candidate for ?x."""
+    path, least = condition.path, condition.least
+    nodes = ["?x", *islice(unused, len(path) - 1), "?y"]
+    way = ", ".join(map(describe_link, nodes, path, nodes[1:], repeat(names)))
+    match condition.measure:
+        case Measure.WAYS:
+            return way + f" (in at least {int(least):,} ways)" * (least > 1)
+        case Measure.CHANCE:
+            return f"{way} (on {_share(least)} of walks)"
+        case Measure.VALUE_LINKS:
+            other = next(unused)
+            link = describe_link("?y", path[0], other, names)
+            return link + f" (for at least {int(least):,} {other})" * (least > 1)
+        case _:  # which no learned rule has
+            return describe(condition, names)
 
 
 def clauses(condition: Condition, names: Names, opening: str = "") -> list[list[Phrase]]:

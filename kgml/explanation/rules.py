@@ -10,13 +10,17 @@ from kgml._util.text import counted, painted, visible
 from kgml.conditions import members_of
 from kgml.conditions.wording import describe
 from kgml.export.model import Model
-from kgml.export.model_file import ModelLike, open_model
-from kgml.export.rules import rules_graph, rules_text
+from kgml.export.model_file import ModelLike, open_any_model
+from kgml.export.rules import conclusion, rules_graph, rules_text
 from kgml.export.text import BOLD
+from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, command, option, some_of, warn
+from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
-from kgml.models.rules import StandaloneRule, describe_premises, needed_premises
+from kgml.models.rules import StandaloneRule, needed_premises, rule_clauses
 from kgml.models.trees import Premise, Tree
+from kgml.models.values import value_rules
+from kgml.values.rules import MIN_RULE_PRECISION
 
 if TYPE_CHECKING:
     import rdflib
@@ -29,10 +33,11 @@ class Rules(Tabular):
     """What `rules` returns: by label, the most precise first.
 
     Each rule has a `label`, `premises`, its `support` among the training entities, how many of
-    those are `correct`, and the `precision` to expect on new entities.
+    those are `correct`, and the `precision` to expect on new entities. A rule for values
+    has the `step` by which it links an entity to a value, and counts such pairs.
     """
 
-    model: Model
+    model: Model | ValuesModel
     rules: tuple[StandaloneRule, ...]
 
     def __iter__(self) -> Iterator[StandaloneRule]:
@@ -46,7 +51,9 @@ class Rules(Tabular):
 
     @property
     def summary(self) -> str:
-        model = self.model
+        if isinstance(model := self.model, ValuesModel):
+            figures = ", with precision on new entities (and counts on hidden values)"
+            return counted(len(self), "rule") + figures * bool(self.rules)
         target = model.target.predicate and f" for {model.names.show(model.target.predicate)}"
         settings = model.run.settings
         # A tree that pays too little for its conditions fits chance, and so may its rules.
@@ -56,9 +63,14 @@ class Rules(Tabular):
         figures = f", with precision {precision} (and counts in training)" * bool(self.rules)
         return f"{counted(len(self), 'rule')}{target or ''}{figures}"
 
+    @property
+    def _first(self) -> Learned:
+        """The parts of a model of values share their names."""
+        return self.model.parts[0] if isinstance(self.model, ValuesModel) else self.model
+
     def to_text(self, colour: bool = False, line_width: int = 100) -> str:
         """All rules in words. `colour` is for terminals."""
-        lines = rules_text(self.model, self.rules, colour, line_width)
+        lines = rules_text(self._first, self.rules, colour, line_width)
         return "\n".join([painted(visible(self.summary), BOLD, colour), *lines])
 
     def to_graph(self) -> "rdflib.Graph":
@@ -67,7 +79,7 @@ class Rules(Tabular):
 
     def as_dicts(self) -> list[dict[str, Any]]:
         """The rows of `to_frame`, each with its premises too, as plain values."""
-        table, names = self._columns(), self.model.names
+        table, names = self._columns(), self._first.names
         return [
             {name: column[row] for name, column in table.items()}
             | {
@@ -79,10 +91,15 @@ class Rules(Tabular):
         ]
 
     def _columns(self) -> dict[str, Sequence[Any]]:
-        names = self.model.names
-        return {
-            "label": [rule.label for rule in self],
-            "rule": [" and ".join(describe_premises(rule.premises, names)) for rule in self],
+        names = self._first.names
+        said: dict[str, Sequence[Any]] = {"label": [rule.label for rule in self]}
+        if isinstance(self.model, ValuesModel):
+            said = {
+                "predicate": [rule.step and rule.step.predicate for rule in self],
+                "conclusion": [conclusion(rule, names) for rule in self],
+            }
+        return said | {
+            "rule": [" and ".join(rule_clauses(rule, names)) for rule in self],
             "precision": [rule.precision for rule in self],
             "support": [rule.support for rule in self],
             "correct": [rule.correct for rule in self],
@@ -96,14 +113,15 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
     """Short rules that stand alone, each with its support and its precision on new entities.
 
     They come from a tree's leaves, without the tests that don't matter to them. Unlike leaves, they
-    may overlap, and some entities meet none.
+    may overlap, and some entities meet none. Rules for values come from the paths that a model
+    tests, and link an entity `?x` to a value `?y`.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
         min_precision: The least precision of a rule to list, from 0 to 1.
 
     Raises:
-        KgmlError: If the model is not a single tree, or `min_precision` is out of range.
+        KgmlError: If a model of labels is not a single tree, or `min_precision` is out of range.
 
     Example:
         >>> import kgml
@@ -115,8 +133,8 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
     """
     if not (isinstance(min_precision, Real) and 0 <= float(min_precision) <= 1):
         raise KgmlError(option("min_precision"), f" must be from 0 to 1, not {min_precision!r}.")
-    model = open_model(model)
-    if not (tree := as_tree(model.predictor)):
+    model = open_any_model(model)
+    if isinstance(model, Model) and not as_tree(model.predictor):
         raise KgmlError(
             f"Rules come from a single tree, and this model is {model.run.learner}, whose"
             " conditions count only together. Learn a tree, or read this model as text."
@@ -126,15 +144,20 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
     if found and not kept:
         fact = f"The most precise rule has {max(rule.precision for rule in found):.3f}."
         warn(Note(fact, "Lower ", option("min_precision"), " to see it."))
+    elif isinstance(model, ValuesModel):
+        if not found:
+            warn(Note(f"No short rule finds values with a precision of {MIN_RULE_PRECISION:g}."))
     elif not found:
         warn(Note("No short rule tells a label from the others in this model."))
-    elif missing := _labels_without(model, tree, found):
+    elif missing := _labels_without(model, model.require_tree("give rules"), found):
         warn(Note(f"The tree also predicts {some_of(missing)}, for which no short rule holds."))
     return Rules(model, kept)
 
 
-def rules_of(model: Model) -> tuple[StandaloneRule, ...]:
-    """All of them. Only a single tree has any."""
+def rules_of(model: Model | ValuesModel) -> tuple[StandaloneRule, ...]:
+    """All of them. Of the models of labels, only a single tree has any."""
+    if isinstance(model, ValuesModel):
+        return value_rules(model)
     tree = as_tree(model.predictor)
     return _leaf_rules(model, tree) if tree and model.rules is None else model.rules or ()
 

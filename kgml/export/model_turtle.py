@@ -37,7 +37,7 @@ from kgml.export.turtle import Document, blank, collection, decimal, each, lines
 from kgml.messages import Note
 from kgml.models.learned import Learned, LearnedValues, Run, Setting
 from kgml.models.predictors import Opaque, Predictor
-from kgml.models.rules import StandaloneRule, conditions_of, describe_premises
+from kgml.models.rules import StandaloneRule, conditions_of, rule_clauses
 from kgml.models.trees import Forest, Tree
 from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
@@ -66,7 +66,8 @@ class _Writer(Document):
         atoms += (atom for part in parts for atom in chain(*values_of(part).domain))
         tested = dict.fromkeys([*atoms, *([model.scope] if model.scope else [])])
         part_names = [f":part{i}" for i in range(len(parts))]
-        written = dict.fromkeys([*tested, *conditions_of(model.rules or ())])
+        rules = (rule for part in parts or [model] for rule in part.rules or ())
+        written = dict.fromkeys([*tested, *conditions_of(rules)])
         self._conditions = {condition: f":test{i}" for i, condition in enumerate(written)}
         self._facts: dict[AtLeast, str] = {}
         self._paths: dict[Path, str] = {}
@@ -91,8 +92,9 @@ class _Writer(Document):
             self._part(part, part_names[index], f":{part_prefix(index)}")
         if not parts:
             self._predictor(predictor, ":")
-        if model.rules is not None:
-            self._rules(model.rules)
+        if model.rules is not None and not parts:
+            self.heading("Rules that stand alone")
+            self._rules(model.rules, ":model", ":")
         self.heading("Conditions, and the paths that they follow")
         for condition, name in self._conditions.items():
             self._condition(condition, name)
@@ -121,6 +123,8 @@ class _Writer(Document):
             f"kgml:predictor {prefix}predictor",
         )
         self._predictor(part.predictor, prefix)
+        if part.rules is not None:
+            self._rules(part.rules, name, prefix)
 
     def _predictor(self, predictor: Predictor, prefix: str) -> None:
         match predictor:
@@ -216,13 +220,12 @@ class _Writer(Document):
             case _:
                 assert_never(condition)
 
-    def _rules(self, rules: Sequence[StandaloneRule]) -> None:
-        self.heading("Rules that stand alone")
-        names = [f":rule{i}" for i in range(len(rules))]
+    def _rules(self, rules: Sequence[StandaloneRule], holder: str, prefix: str) -> None:
+        names = [f"{prefix}rule{i}" for i in range(len(rules))]
         labels = dict(zip(self._model.labels, self._labels, strict=True))
-        self.say(":model", f"kgml:rules {collection(names)}")
+        self.say(holder, f"kgml:rules {collection(names)}")
         for name, rule in zip(names, rules, strict=True):
-            words = " and ".join(describe_premises(rule.premises, self._model.names))
+            words = " and ".join(rule_clauses(rule, self._model.names))
             premises = (
                 blank(f"kgml:negated {str(not holds).lower()}{self._branch(condition)}")
                 for condition, holds in rule.premises
@@ -233,6 +236,11 @@ class _Writer(Document):
                 f"kgml:premises {collection(premises)}",
                 f"kgml:predicts {labels[rule.label]} ; kgml:precision {decimal(rule.precision)}",
                 f"kgml:support {rule.support} ; kgml:correct {rule.correct}",
+                f"kgml:predicate {self.term(step.predicate)}" if (step := rule.step) else "",
+                "kgml:inverse true" if step and step.inverse else "",
+                ""
+                if (chain := rule.chain_precision) is None
+                else f"kgml:chainPrecision {decimal(chain)}",
             )
 
     def _weighted_sum(self, predictor: WeightedSum, prefix: str) -> None:

@@ -1,22 +1,30 @@
 """Rules that stand alone, in words and as triples."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from kgml._util.text import columns, fill, painted, visible
-from kgml.export.model_turtle import to_turtle
+from kgml.conditions.wording import describe_link
+from kgml.export.model_turtle import to_turtle, values_to_turtle
 from kgml.export.outline import label_name, prefixes_used
 from kgml.export.text import BOLD, DIM
-from kgml.models.learned import Learned
-from kgml.models.rules import StandaloneRule, conditions_of, describe_premises
+from kgml.models.learned import Learned, LearnedValues
+from kgml.models.rules import StandaloneRule, conditions_of, rule_clauses
+from kgml.models.values import values_of
+from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import KGML
 
 if TYPE_CHECKING:
     import rdflib
 
 _MIN_ROOM = 30
+_VARIABLES = (
+    "?x is an entity that the predicate applies to, and no other variable is ?x. A walk starts"
+    " there, and takes one of the fitting links at random at each step."
+)
 
 
 def rules_text(
@@ -29,29 +37,48 @@ def rules_text(
     margins, lines = iter(columns(figures, "><")), []
     indent = max((len(row) for row in columns(figures, "><")), default=0) + 4
     room = max(line_width - indent - 4, _MIN_ROOM)
-    for label, its_rules in groupby(rules, lambda rule: rule.label):
-        lines += ["", painted(label_name(label, model.names), BOLD, colour)]
+    for said, its_rules in groupby(rules, lambda rule: conclusion(rule, model.names)):
+        lines += ["", painted(said, BOLD, colour)]
         for rule in its_rules:
             rows = []
-            for position, words in enumerate(describe_premises(rule.premises, model.names)):
+            for position, words in enumerate(rule_clauses(rule, model.names)):
                 opening = "and " if position else "if " if rule.premises else ""
-                head, *rest = fill(visible(words).split(" "), room)
+                head, *rest = fill(_pieces(visible(words), rule), room)
                 rows += [opening + head, *("    " + more for more in rest)]
             lines.append(f"  {next(margins)}".ljust(indent) + rows[0])
             lines += [" " * indent + row for row in rows[1:]]
+    if any(rule.step for rule in rules):
+        lines += ["", *fill(_VARIABLES.split(" "), line_width)]
     if rules and (prefixes := prefixes_used(model, conditions_of(rules))):
         table = columns([(f"{prefix}:", iri) for prefix, iri in prefixes.items()], "<<")
         lines += ["", *(painted(line, DIM, colour) for line in table)]
     return lines
 
 
-def rules_graph(model: Learned, rules: Sequence[StandaloneRule]) -> "rdflib.Graph":
+def _pieces(words: str, rule: StandaloneRule) -> list[str]:
+    """Between which a line may break. A triple with variables stays whole."""
+    return re.split(r"(?<=,) (?=\?)| (?=\((?:in|on|for) a)" if rule.step else " ", words)
+
+
+def conclusion(rule: StandaloneRule, names: Names) -> str:
+    if rule.step:
+        return visible(describe_link("?x", rule.step, "?y", names))
+    return label_name(rule.label, names)
+
+
+def rules_graph(model: Learned | LearnedValues, rules: Sequence[StandaloneRule]) -> "rdflib.Graph":
     """What the model file says of the rules, their labels and their conditions."""
     import rdflib
 
-    whole = rdflib.Graph().parse(
-        data=to_turtle(replace(model, rules=tuple(rules))), format="turtle"
-    )
+    if isinstance(model, Learned):
+        text = to_turtle(replace(model, rules=tuple(rules)))
+    else:
+        parts = (
+            replace(part, rules=tuple(rule for rule in rules if rule.step == values_of(part).step))
+            for part in model.parts
+        )
+        text = values_to_turtle(LearnedValues(tuple(parts)))
+    whole = rdflib.Graph().parse(data=text, format="turtle")
     graph = rdflib.Graph(namespace_manager=whole.namespace_manager)
     pending = list(whole.subjects(rdflib.RDF.type, rdflib.URIRef(KGML + "Rule")))
     while pending:

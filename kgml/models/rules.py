@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from typing import NamedTuple
 
 from kgml.conditions import (
@@ -21,11 +22,11 @@ from kgml.conditions import (
 )
 from kgml.conditions.candidates import OfCandidate
 from kgml.conditions.qualifiers import qualified, unqualified
-from kgml.conditions.wording import describe, describe_premise
+from kgml.conditions.wording import describe, describe_premise, with_variables
 from kgml.models.trees import Premise, Rule
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
-from kgml.rdf.paths import Path
+from kgml.rdf.paths import Path, Step
 from kgml.rdf.terms import is_literal
 
 _MAX_PREMISES = 12  # that are put into words; the end of a long chain would repeat the whole tree
@@ -39,6 +40,39 @@ class StandaloneRule(NamedTuple):
     support: int  # training entities that meet the premises
     correct: int  # those of them that have the label
     precision: float  # the share of new entities that can be expected to
+    # A rule for values counts pairs of an entity and a candidate.
+    step: Step | None = None  # by which it links them
+    chain_precision: float | None = None  # of a plain path: the true share of all that OWL infers
+
+
+def plain_path(rule: StandaloneRule) -> tuple[Step, ...]:
+    """The path, if the rule asks only that it leads to the candidate."""
+    match rule.premises:
+        case [(OfCandidate() as condition, True)] if condition.is_plain:
+            return condition.path
+        case _:
+            return ()
+
+
+def as_chain(rule: StandaloneRule) -> tuple[str, tuple[Step, ...]] | None:
+    """A plain path's predicate, and its steps from the subject to the object."""
+    if rule.step is None or not (path := plain_path(rule)):
+        return None
+    backwards = tuple(step.reversed for step in reversed(path))
+    return rule.step.predicate, backwards if rule.step.inverse else path
+
+
+def rule_clauses(rule: StandaloneRule, names: Names) -> list[str]:
+    """Its premises in words, to be joined by "and". Those for values have variables."""
+    if rule.step is None:
+        return describe_premises(rule.premises, names)
+    unused = (f"?{letter}{turn or ''}" for turn in count() for letter in "abcd")
+    return [
+        with_variables(condition, names, unused)
+        if holds and isinstance(condition, OfCandidate)
+        else describe_premise(condition, holds, names)
+        for condition, holds in rule.premises
+    ]
 
 
 def conditions_of(rules: Iterable[StandaloneRule]) -> list[Atom]:

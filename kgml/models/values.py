@@ -12,6 +12,7 @@ from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.models.alignment import with_prefixes_of
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.ranking import Ranker
+from kgml.models.rules import StandaloneRule, as_chain
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
@@ -26,6 +27,13 @@ from kgml.truth.taxonomy import following
 def values_of(part: Learned) -> Values:
     assert isinstance(part.target, Values)
     return part.target
+
+
+def value_rules(model: LearnedValues) -> tuple[StandaloneRule, ...]:
+    """Those of all parts. Where both directions have one plain path, the less precise is kept."""
+    found = [rule for part in model.parts for rule in part.rules or ()]
+    kept = {as_chain(rule) or rule: rule for rule in sorted(found, key=lambda r: r.precision)[::-1]}
+    return tuple(rule for rule in found if kept[as_chain(rule) or rule] is rule)
 
 
 @dataclass

@@ -24,6 +24,7 @@ from kgml.export.html import (
     rule_view,
 )
 from kgml.export.model import Model
+from kgml.export.model_file import open_model
 from kgml.export.outline import prefixes_used
 from kgml.learners.trees.curve import Curve
 from kgml.messages import Topic
@@ -98,7 +99,7 @@ def _examples(
     rules: Rules, source: Source, task: Task, held_out: Sequence[str]
 ) -> list[list[Example]]:
     """For each rule, a few training entities that it gets right, then a few that it gets wrong."""
-    model, conditions, labels = rules.model, conditions_of(rules), np.array(task.labels)
+    model, conditions, labels = open_model(rules.model), conditions_of(rules), np.array(task.labels)
     truth = truth_of(conditions, source, task.entities, held_out).tocsc()
     column, picked = {condition: i for i, condition in enumerate(conditions)}, []
     for rule in rules:

@@ -117,16 +117,22 @@ def candidates_of(
     common: Ints,
     also: "Matrix | None" = None,
 ) -> Iterator[Candidates]:
-    """In batches of entities, so that memory stays bounded however far the paths fan out."""
-    work = np.full(len(entities), len(common) + 1.0)
+    for batch in batches_of(network, entities, paths, len(common)):
+        yield Candidates(network, step, batch, paths, common, also)
+
+
+def batches_of(
+    network: Network, entities: Ints, paths: Sequence[Steps], common: int = 0
+) -> list[Ints]:
+    """So that memory stays bounded however far the paths fan out."""
+    work = np.full(len(entities), common + 1.0)
     for path in paths:
         ways: Floats = np.ones(network.size)
         for each in reversed(path):
             ways = network.links(each) @ ways
         work += np.minimum(ways[entities], network.size)
     ends = np.flatnonzero(np.diff(np.cumsum(work) // _MAX_PAIRS_AT_ONCE)) + 1
-    for batch in np.split(entities, ends) if len(entities) else ():
-        yield Candidates(network, step, batch, paths, common, also)
+    return np.split(entities, ends) if len(entities) else []
 
 
 def _keys(matrix: Matrix) -> Ints:

@@ -20,6 +20,7 @@ from kgml.tasks.target import Domain, Values
 from kgml.tasks.values import ValuesTask
 from kgml.values.lessons import Lessons
 from kgml.values.precision import MAX_ASKED, precisions
+from kgml.values.rules import with_rules
 
 
 def learn_values(
@@ -41,11 +42,13 @@ def learn_values(
         target = replace(target, hierarchy=lessons.hierarchy)
         entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
         parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
+    on = OnNetwork(source, nodes, network)
+    parts = with_rules(parts, rankers, on, lessons.entities, jobs)
     # Only the default tree pays for its conditions. Others are measured on unseen entities.
     if learner.name != "tree":
         taught, lessons = lessons.halves()
         rankers = _fitted(taught, learner, jobs)
-    return _measured(parts, rankers, lessons, OnNetwork(source, nodes, network), jobs)
+    return _measured(parts, rankers, lessons, on, jobs)
 
 
 def _fitted(lessons: Lessons, learner: Learner, jobs: int) -> list[Ranker]:

@@ -44,7 +44,7 @@ from kgml.export.values import ValuesModel
 from kgml.messages import Note, Topic
 from kgml.models.learned import Learned, Run, Scalar, Setting
 from kgml.models.predictors import Predictor
-from kgml.models.rules import StandaloneRule
+from kgml.models.rules import StandaloneRule, plain_path
 from kgml.models.trees import Branch, Forest, Node, Premise, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.labels import Label
@@ -118,8 +118,9 @@ class ModelReader(Statements):
             require(not isinstance(predictor, Forest), "a model of values holds a forest")
             precisions = self._precision(part, "whenEmpty"), self._precision(part, "whenFilled")
             target = Values(step, common, Domain(signs, bars), precisions, self._hierarchy(part))
+            rules = self._rules(part, TRUTH_LABELS, step) if self.all(part, "rules") else None
             own = replace(run, entities=self.whole(part, "support"))
-            parts.append(Learned(target, predictor, names, members, own))
+            parts.append(Learned(target, predictor, names, members, own, rules=rules))
         require(parts, "it has no parts")
         return ValuesModel(tuple(parts))
 
@@ -138,7 +139,9 @@ class ModelReader(Statements):
         require(rises, "a precision does not rise from 0 to 1")
         return Precision(tuple(levels), tuple(shares))
 
-    def _rules(self, model: RdfNode, labels: Sequence[Label]) -> tuple[StandaloneRule, ...]:
+    def _rules(
+        self, model: RdfNode, labels: Sequence[Label], step: Step | None = None
+    ) -> tuple[StandaloneRule, ...]:
         rules = []
         for rule in self.listed(model, "rules"):
             premises = []
@@ -146,14 +149,22 @@ class ModelReader(Statements):
                 condition = self._branch(premise)
                 if condition is None:
                     raise BrokenError("a premise of its kgml:rules has no condition")
+                fits = isinstance(condition, OfCandidate) == (step is not None)
+                require(fits, "a premise of its kgml:rules does not fit its target")
                 premises.append(Premise(condition, not self.flag(premise, "negated")))
             label, precision = self.term(rule, "predicts"), self.number(rule, "precision")
             require(label in self._columns, "a rule predicts none of its labels")
             require(0 <= precision <= 1, "a rule's precision is not from 0 to 1")
             counts = self.whole(rule, "support"), self.whole(rule, "correct")
-            rules.append(
-                StandaloneRule(labels[self._columns[label]], tuple(premises), *counts, precision)
+            found = StandaloneRule(
+                labels[self._columns[label]], tuple(premises), *counts, precision, step
             )
+            if plain_path(found):
+                found = found._replace(
+                    chain_precision=(chain := self.number(rule, "chainPrecision"))
+                )
+                require(0 <= chain <= 1, "a chain's precision is not from 0 to 1")
+            rules.append(found)
         return tuple(rules)
 
     def _column_type(self, column: RdfNode) -> tuple[str, ColumnType]:
