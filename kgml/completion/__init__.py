@@ -77,8 +77,7 @@ def complete(
     found, gaps, filled = dict[tuple[str, ...], Suggestion](), 0, 0
     for index, part in enumerate(track(model.parts, "Completing", len(model.parts))):
         step, own = values_of(part).step, list(suggested(applied, part, chosen, least, best))
-        empty = chosen[applied.network.degrees(step)[chosen] == 0]
-        lacking = set(applied.nodes.iris_of(empty[applied.applies(part, empty)]))
+        lacking = set(applied.nodes.iris_of(applied.gaps(part, chosen)))
         gaps += len(lacking)
         filled += len(lacking & {each.object if step.inverse else each.subject for each in own})
         for each in own:  # both directions of a predicate may find one triple

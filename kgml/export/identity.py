@@ -75,7 +75,7 @@ def values_checksum(model: LearnedValues) -> str:
     for part in model.parts:
         target = values_of(part)
         domain = [list(map(_condition, conditions)) for conditions in target.domain]
-        steps = [(each.levels, each.shares) for each in target.precisions]
+        steps = [(each.levels, each.shares) for each in target.precisions + target.by_place]
         parts.append(
             [checksum(part), _path((target.step, *target.hierarchy)), target.common, domain, steps]
         )

@@ -120,6 +120,8 @@ class _Writer(Document):
             f"kgml:signs {signs} ; kgml:bars {bars}",
             f"kgml:whenEmpty {_precision(target.precisions[0])}",
             f"kgml:whenFilled {_precision(target.precisions[1])}",
+            f"kgml:whenFirst {_precision(target.by_place[0])}",
+            f"kgml:whenLater {_precision(target.by_place[1])}",
             f"kgml:predictor {prefix}predictor",
         )
         self._predictor(part.predictor, prefix)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from kgml._util.arrays import Bools, Ints
-from kgml.conditions import AtLeast
+from kgml.conditions import Anything, AtLeast
 from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.models.alignment import with_prefixes_of
@@ -36,6 +37,13 @@ def value_rules(model: LearnedValues) -> tuple[StandaloneRule, ...]:
     return tuple(rule for rule in found if kept[as_chain(rule) or rule] is rule)
 
 
+class Lacking(NamedTuple):
+    """A sample of the entities that have no value, though a predicate applies to them."""
+
+    entities: Ints
+    weight: float  # how many such entities one of them stands for, for each that has a value
+
+
 @dataclass
 class OnNetwork:
     """A source with its links, of which any part of a model can be asked whom it applies to."""
@@ -44,11 +52,28 @@ class OnNetwork:
     nodes: Nodes
     network: Network
 
-    def lacking(self, part: Learned, most: int) -> Ints:
-        """Of a sample of the entities with no value, those to which the predicate applies."""
-        degrees = self.network.degrees(values_of(part).step)[: self.network.named]
-        empty = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(degrees == 0))[:most])
+    def lacking(self, part: Learned, most: int) -> Lacking:
+        """Of at `most` so many entities with no value, those to which the predicate applies."""
+        has = self.network.degrees(values_of(part).step)[: self.network.named] > 0
+        known, empty = np.flatnonzero(has), np.flatnonzero(~has)
+        sample = np.sort(np.random.default_rng(0).permutation(empty)[:most])
+        holders = self.applies(part, known).sum() if part.scope else len(known)
+        weight = max(len(empty) / most, 1) / max(holders, 1)
+        return Lacking(self.gaps(part, sample), float(weight))
+
+    def gaps(self, part: Learned, entities: Ints) -> Ints:
+        """Those that have no value, though the predicate applies to them."""
+        empty = entities[~self.have_values(part, entities)]
         return empty[self.applies(part, empty)]
+
+    def have_values(self, part: Learned, entities: Ints) -> Bools:
+        """Whether each has any value, be it only a literal."""
+        step = values_of(part).step
+        has = self.network.degrees(step)[entities] > 0
+        some = AtLeast(1, (step,), Anything())
+        truth = truth_of([some], self.source, self.nodes.iris_of(entities[~has]))
+        has[~has] = np.diff(truth.indptr) > 0
+        return has
 
     def applies(self, part: Learned, entities: Ints) -> Bools:
         """Whether each is in the task's class or, if it had none, in the predicate's domain."""

@@ -62,6 +62,8 @@ class Values:
     # For entities that have no value, and for those that have some.
     precisions: tuple[Precision, Precision] = (Precision(), Precision())
     hierarchy: Hierarchy = ()  # for types: an entity has the classes that this leads up to, too
+    # For the best candidate of an entity that has no value, and for its others.
+    by_place: tuple[Precision, Precision] = (Precision(), Precision())
 
     @property
     def labels(self) -> tuple[Label, ...]:

@@ -19,7 +19,7 @@ from kgml.tasks.entities import class_scope
 from kgml.tasks.target import Domain, Values
 from kgml.tasks.values import ValuesTask
 from kgml.values.lessons import Lessons
-from kgml.values.precision import MAX_ASKED, precisions
+from kgml.values.precision import MAX_ASKED, measured
 from kgml.values.rules import with_rules
 
 
@@ -62,10 +62,8 @@ def _measured(
         (ranker, on.network, lessons.entities, on.lacking(part, MAX_ASKED))
         for ranker, part in zip(rankers, parts, strict=True)
     )
-    found = run_each(precisions, calls, jobs if len(parts) > 1 else 1)
+    found = run_each(measured, calls, jobs if len(parts) > 1 else 1)
     return [
-        replace(part, target=replace(values_of(part), precisions=measure))
-        for measure, part in zip(
-            track(found, "Measuring precision", len(parts)), parts, strict=True
-        )
+        replace(part, target=replace(values_of(part), precisions=own[:2], by_place=own[2:]))
+        for own, part in zip(track(found, "Measuring precision", len(parts)), parts, strict=True)
     ]

@@ -1,96 +1,133 @@
 """How often a model's suggestions are right, measured on known triples hidden as the gaps are."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Floats, Ints, factorize
+from kgml._util.arrays import Bools, Floats, Ints
 from kgml.models.ranking import Ranker
-from kgml.tasks.gaps import Hiding, gaps_in
-from kgml.tasks.precision import LEVELS, Precision, levels_of
+from kgml.models.values import Lacking
+from kgml.tasks.gaps import ROUNDS, Hiding, gaps_in
+from kgml.tasks.precision import Precision, levels_of
+from kgml.truth.candidates import Candidates
 from kgml.truth.network import Network
+from kgml.values.missing import Missing, gap_shares, missing_triples
+from kgml.values.tally import Tally, from_top, least_share, most_expected, steps
 
 MAX_ASKED = 6000  # entities
-_DOUBT = 1.64  # standard errors, which keep a few lucky entities from passing for certainty
+_MAX_UNRESTATED = 0.5  # the claim for a rule whose exceptions may as well be false as missing
+_CHOSEN_DOUBT = 3.0  # standard errors, for bands that a learner chose for having few unknown pairs
 
 
-class _Tally:
-    """Candidates by level: all, the true ones, and each entity's highest."""
-
-    def __init__(self) -> None:
-        self.tried, self.right, self._highest = np.zeros((3, LEVELS + 1), np.int64)
-
-    def add(self, entity: Ints, probabilities: Floats, true: Bools) -> None:
-        level, (entities, owner) = levels_of(probabilities), factorize(entity)
-        highest = np.zeros(len(entities), np.int64)
-        np.maximum.at(highest, owner, level)
-        self.tried += np.bincount(level, minlength=LEVELS + 1)
-        self.right += np.bincount(level[true], minlength=LEVELS + 1)
-        self._highest += np.bincount(highest, minlength=LEVELS + 1)
-
-    def entities(self, levels: Ints) -> Ints:
-        """How many have a candidate at each of these levels or above."""
-        return np.asarray(np.cumsum(self._highest[::-1])[::-1][levels])
-
-    def mean_candidates(self, levels: Ints) -> Floats:
-        """How many each of those entities has there."""
-        tried = np.cumsum(self.tried[::-1])[::-1][levels]
-        return np.asarray(np.maximum(tried, 1) / np.maximum(self.entities(levels), 1))
+class Measured(NamedTuple):
+    empty: Precision  # for entities with no value
+    filled: Precision  # for those with some
+    first: Precision  # for the best candidate of an entity with no value
+    later: Precision  # for its others
 
 
-def measured(
-    ranker: Ranker,
-    network: Network,
-    known: Ints,
-    has_values: bool,
-    best: int | None = None,
-    lacking: Ints = NONE,
-) -> Precision:
-    """For entities that have values already, or for those that have none.
+def measured(ranker: Ranker, network: Network, entities: Ints, lacking: Lacking) -> Measured:
+    """By hiding values of the entities, and comparing them with those that really have none."""
+    known = entities[network.degrees(ranker.step)[entities] > 0]
+    sample = np.sort(np.random.default_rng(0).permutation(known)[:MAX_ASKED])
+    missing = missing_triples(ranker, network, sample, lacking)
+    filled, missing = _when_filled(ranker, network, known, missing)
+    empty, first, later = _when_empty(ranker, network, known, lacking, missing)
+    return Measured(empty, filled, first, later)
 
-    The second are asked about with all their values hidden. For the first, single triples are
-    hidden, and those that lost none are asked too: nothing tells which entities lack a value.
-    With `best`, only so many of each entity's candidates count. `lacking` are real entities with no
-    value: if they get twice the candidates that the known ones get, half as many can be right.
-    """
+
+def _when_filled(
+    ranker: Ranker, network: Network, known: Ints, missing: Missing
+) -> tuple[Precision, Missing]:
+    """If m triples are missing for each known one, then of U unknown pairs that are like K known
+    ones, m K / U are true. Also gives m, which is at most U / K of the surest bands."""
+    tally, rounds = Tally(), 0
+    for gaps in gaps_in(network, ranker.step, known, Hiding.TRIPLES, MAX_ASKED, 3, ask_all=True):
+        rounds += 1
+        for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
+            true = gaps.are_hidden(found.entity, found.value)
+            tally.add(found.entity[kept], levels_of(probabilities[kept]), true[kept])
+    if not len(starts := tally.bands()):
+        return Precision(), missing
+
+    def counts() -> tuple[Floats, Floats]:
+        hidden = tally.right(starts)
+        return hidden * ROUNDS / rounds, (tally.tried(starts) - hidden) / rounds
+
+    pairs, unknown = map(from_top, counts())
+    limits = most_expected(unknown, _CHOSEN_DOUBT) / np.maximum(pairs, 1e-9)
+    missing = missing._replace(odds=min(missing.odds, limits.min()))
+    starts, sure = _joined(starts, *counts(), missing)
+    pairs, unknown = counts()
+    lost = missing.odds * pairs
+    shares = np.where(sure, 1, lost / np.maximum(np.maximum(unknown, lost), 1e-9))
+    trials = np.minimum(tally.right(starts), tally.entities(starts)) / np.maximum(shares, 1e-9)
+    shares = np.maximum.accumulate(least_share(shares, trials))
+    return steps(starts, np.minimum(shares, 1 if missing.restated else _MAX_UNRESTATED)), missing
+
+
+def _when_empty(
+    ranker: Ranker, network: Network, known: Ints, lacking: Lacking, missing: Missing
+) -> list[Precision]:
+    """The share of hidden values, times the chance that such an entity has values to find."""
     from scipy.optimize import isotonic_regression
 
-    hiding, tally, real = Hiding.TRIPLES if has_values else Hiding.ENTITIES, _Tally(), _Tally()
-    for gaps in gaps_in(network, ranker.step, known, hiding, MAX_ASKED, 3, ask_all=has_values):
-        for found in ranker.candidates(gaps.network, gaps.asked):
-            probabilities = ranker.probabilities(found)
-            kept = network.narrowest(ranker.step, found.entity, found.value, probabilities)
-            if best:  # of equally probable candidates, those that are placed first are likelier
-                kept = ranker.best(gaps.network, found, probabilities, best)
-            entity, value = found.entity[kept], found.value[kept]
-            tally.add(entity, probabilities[kept], gaps.are_hidden(entity, value))
-    if not len(levels := np.flatnonzero(tally.tried)):
-        return Precision()
-    for found in ranker.candidates(network, lacking) if len(lacking) else ():
+    tallies, real, asked = (Tally(), Tally(), Tally()), Tally(), 0
+    for gaps in gaps_in(network, ranker.step, known, Hiding.ENTITIES, MAX_ASKED, seed=3):
+        asked += len(gaps.asked)
+        for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
+            first = ranker.best(gaps.network, found, probabilities, 1)
+            level, true = levels_of(probabilities), gaps.are_hidden(found.entity, found.value)
+            for tally, rows in zip(tallies, (kept, first, kept & ~first), strict=True):
+                tally.add(found.entity[rows], level[rows], true[rows])
+    for found, probabilities, kept in _scored(ranker, network, lacking.entities):
+        real.add(found.entity[kept], levels_of(probabilities[kept]), np.zeros(kept.sum(), bool))
+    hidden = [_hidden_shares(tally, missing) for tally in tallies]
+    if not len(bands := hidden[0][0]):
+        return [Precision()] * len(tallies)
+    traits = (network.degrees(step) > 0 for step in network.steps if step != ranker.step)
+    of_gaps, precisions = gap_shares(tallies[0], real, bands, lacking.weight * asked, traits), []
+    for starts, shares in hidden:
+        both = np.union1d(starts, bands)
+        product = _at(both, starts, shares) * _at(both, bands, of_gaps)
+        precisions.append(steps(both, isotonic_regression(product, weights=real.tried(both) + 1).x))
+    return precisions
+
+
+def _hidden_shares(tally: Tally, missing: Missing) -> tuple[Ints, Floats]:
+    """The starts of bands, and the share of the candidates in each that are true."""
+    if not len(starts := tally.bands()):
+        return starts, np.zeros(0)
+    right = tally.right(starts).astype(float)
+    starts, sure = _joined(starts, right, tally.tried(starts) - right, missing)
+    tried = tally.tried(starts)
+    shares = np.where(sure, 1, tally.right(starts) / tried)
+    trials = np.minimum(tried, tally.entities(starts))
+    return starts, np.maximum.accumulate(least_share(shares, trials))
+
+
+def _joined(starts: Ints, pairs: Floats, unknown: Floats, missing: Missing) -> tuple[Ints, Bools]:
+    """The bands, with those at the top made one if missing triples explain all its unknown pairs.
+
+    A learner takes missing triples for false ones, and sets them apart by chance likenesses.
+    """
+    explained = from_top(unknown) <= most_expected(missing.odds * from_top(pairs))
+    sure = np.flatnonzero(explained & (pairs > unknown) & missing.restated)
+    if not len(sure):
+        return starts, np.zeros(len(starts), bool)
+    return starts[: sure[0] + 1], np.arange(sure[0] + 1) == sure[0]
+
+
+def _at(levels: Ints, starts: Ints, shares: Floats) -> Floats:
+    return np.asarray(np.append(0, shares)[np.searchsorted(starts, levels, "right")])
+
+
+def _scored(
+    ranker: Ranker, network: Network, entities: Ints
+) -> Iterator[tuple[Candidates, Floats, Bools]]:
+    """Batches of candidates, their probabilities, and whether no likelier one implies each."""
+    for found in ranker.candidates(network, entities):
         probabilities = ranker.probabilities(found)
         kept = network.narrowest(ranker.step, found.entity, found.value, probabilities)
-        real.add(found.entity[kept], probabilities[kept], np.zeros(kept.sum(), bool))
-    tried, right = tally.tried[levels], tally.right[levels]
-    first = isotonic_regression(right / tried, weights=tried).blocks[:-1]
-    levels, tried, right = (
-        levels[first],
-        np.add.reduceat(tried, first),
-        np.add.reduceat(right, first),
-    )
-    shares = _at_least(right / tried, np.minimum(tried, tally.entities(levels)))
-    shares *= np.minimum(tally.mean_candidates(levels) / real.mean_candidates(levels), 1)
-    shares = np.maximum.accumulate(shares).round(6)
-    rises = np.diff(shares, prepend=-1) > 0
-    return Precision(tuple(levels[rises].tolist()), tuple(shares[rises].tolist()))
-
-
-def precisions(
-    ranker: Ranker, network: Network, entities: Ints, lacking: Ints
-) -> tuple[Precision, Precision]:
-    empty = measured(ranker, network, entities, False, lacking=lacking)
-    return empty, measured(ranker, network, entities, True)
-
-
-def _at_least(share: Floats, trials: Ints) -> Floats:
-    """The lower end of Wilson's interval."""
-    doubt = _DOUBT**2 / trials
-    margin = np.sqrt(doubt * (share * (1 - share) + doubt / 4))
-    return np.asarray(np.maximum(share + doubt / 2 - margin, 0) / (1 + doubt))
+        yield found, probabilities, kept

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Ints, distinct
+from kgml._util.arrays import Ints
 from kgml.models.learned import Learned
 from kgml.models.values import Applied, values_of
-from kgml.values.precision import measured
 from kgml.values.reasons import reasons
 
 
@@ -28,19 +27,19 @@ def suggested(
     """Those of at `least` this probability, or else so many of the `best`, the best first."""
     network, ranker, target = applied.network, applied.ranker(part), values_of(part)
     step, entities = target.step, entities[applied.applies(part, entities)]
+    filled = applied.have_values(part, entities)
     for has_values, precision in zip((False, True), target.precisions, strict=True):
-        asked = entities[(network.degrees(step)[entities] > 0) == has_values]
-        if best and len(asked):
-            known = distinct(network.values(step)[0])
-            own = measured(ranker, network, known[applied.applies(part, known)], has_values, best)
-            precision = own if own.levels else precision
-        elif max(precision.shares, default=0) < least:
+        if not best and max(precision.shares, default=0) < least:
             continue
-        for found in ranker.candidates(network, asked):
+        for found in ranker.candidates(network, entities[filled == has_values]):
             claimed = ranker.probabilities(found)
             probabilities, standing = precision(claimed), ranker.standing(network, found, claimed)
             kept = ranker.best(network, found, claimed, best) if best else probabilities >= least
             rows = np.flatnonzero(kept & network.narrowest(step, found.entity, found.value, kept))
+            if best and not has_values:  # of equally probable candidates, the first is likelier
+                first, later = (each(claimed) for each in target.by_place)
+                is_first = kept if best == 1 else ranker.best(network, found, claimed, 1)
+                probabilities = np.where(is_first, first, np.minimum(later, first))
             rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]
             ends = [applied.nodes.iris_of(nodes[rows]) for nodes in (found.entity, found.value)]
             subjects, objects = ends[::-1] if step.inverse else ends

@@ -119,6 +119,8 @@ class ModelReader(Statements):
             precisions = self._precision(part, "whenEmpty"), self._precision(part, "whenFilled")
             target = Values(step, common, Domain(signs, bars), precisions, self._hierarchy(part))
             rules = self._rules(part, TRUTH_LABELS, step) if self.all(part, "rules") else None
+            by_place = self._precision(part, "whenFirst"), self._precision(part, "whenLater")
+            target = replace(target, by_place=by_place)
             own = replace(run, entities=self.whole(part, "support"))
             parts.append(Learned(target, predictor, names, members, own, rules=rules))
         require(parts, "it has no parts")

@@ -50,10 +50,10 @@ class _Query:
     def pattern(self, min_precision: float) -> str:
         """Empty if no candidate is ever so probable."""
         step, measures = self._target.step, self._measures
-        own = measures.number(measures.own)
+        some = f"EXISTS {{ {measures.link('?entity', step, '?any')} }}"
         tests = [
-            f"{own} {sign} 0 && ({test})"
-            for sign, precision in zip("=>", self._target.precisions, strict=True)
+            f"{sign}{some} && ({test})"
+            for sign, precision in zip(("NOT ", ""), self._target.precisions, strict=True)
             if (test := accepted(self._part.predictor, measures.test, precision, min_precision))
         ]
         if not tests:

@@ -21,8 +21,7 @@ class Measures:
     ) -> None:
         self.types = Types(ranker.step.predicate, hierarchy, spell) if hierarchy else None
         self._paths, self._only, self._spell = ranker.paths, only, spell
-        self.own = Measure.ENTITY_LINKS, (ranker.step,)
-        columns = dict.fromkeys([self.own, *((c.measure, c.path) for c in ranker.conditions)])
+        columns = dict.fromkeys((c.measure, c.path) for c in ranker.conditions)
         self._names = {column: f"?{column[0].value}{i}" for i, column in enumerate(columns)}
 
     def test(self, condition: Condition) -> str:
