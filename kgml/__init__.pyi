@@ -1,3 +1,5 @@
+from .auditing import audit
+from .auditing.findings import Audit
 from .clustering import Clustering, cluster
 from .completion import complete
 from .completion.suggestions import Completion
@@ -40,6 +42,7 @@ from .verification import Verification, verify
 
 __version__: str
 __all__ = [
+    "Audit",
     "BestValues",
     "Clustering",
     "Completion",
@@ -69,6 +72,7 @@ __all__ = [
     "ValuesModel",
     "ValuesTask",
     "Verification",
+    "audit",
     "cluster",
     "complete",
     "describe",

@@ -135,6 +135,24 @@ def _complete(parser: ArgumentParser) -> None:
     options.add_learner(parser)
 
 
+def _audit(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--target", metavar="P", help="learn and judge this predicate or column; '*' for all")
+    add("--model", metavar="FILE", help="a model that `kgml learn` saved")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--class", metavar="C", dest="of_class", help="only the triples of this class's members")
+    add("--triples", metavar="FILE", help="judge these, whether or not the graph has them")
+    add = parser.add_argument
+    add("--labels", metavar="FILE", help="judge a table with the columns entity and label")
+    add("--as", dest="kind", choices=["classes", "values"], help="the kind of the target")
+    add("--first", metavar="N", type=options.positive, help="only the N least believable")
+    add("--explain", action="store_true", help="give the triples behind each expected value")
+    options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    options.add_features(parser)
+    options.add_learner(parser)
+
+
 def _rules(parser: ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
@@ -218,6 +236,7 @@ COMMANDS: dict[str, tuple[Callable[[ArgumentParser], None], str, str]] = {
         "suggest the triples that a graph lacks",
         "bands.ttl --target dbo:genre",
     ),
+    "audit": (_audit, "list a graph's least believable triples", "bands.ttl --target dbo:genre"),
     "rules": (_rules, "list short rules that stand alone", "genre.ttl --min-precision 0.9"),
     "export": (_export, "write a model as rules or as a picture", "genre.ttl --to owl"),
     "verify": (_verify, "check that exported rules answer as the model", "genre.ttl bands.ttl"),

@@ -1,0 +1,105 @@
+"""Finding the triples of a graph that are likeliest to be wrong."""
+
+from kgml._util.checks import require_jobs
+from kgml.auditing.asked import labels_for, labels_in, triples_in
+from kgml.auditing.findings import Audit
+from kgml.auditing.labels import audit_by_folds, audit_by_model
+from kgml.auditing.values import audit_values
+from kgml.export.model_file import ModelLike, open_any_model
+from kgml.export.values import ValuesModel
+from kgml.features.settings import FeatureSettings, settings_or_default
+from kgml.learners import make_learner
+from kgml.learners.base import Learner
+from kgml.messages import KgmlError, Note, option, warn
+from kgml.models.alignment import open_for
+from kgml.models.values import values_of
+from kgml.sources import SourceLike, open_source
+from kgml.tasks.making import Labels, make_task
+from kgml.tasks.values import ValuesTask, refuse_for_values
+from kgml.training import learn
+
+
+def audit(
+    source: SourceLike,
+    target: str | None = None,
+    *,
+    model: ModelLike | None = None,
+    of_class: str | None = None,
+    triples: "SourceLike | None" = None,
+    labels: "Labels | None" = None,
+    kind: str | None = None,
+    learner: str | Learner | None = None,
+    settings: FeatureSettings | None = None,
+    jobs: int = 1,
+) -> Audit:
+    """Judge triples or labels by the rest of the graph, each with itself hidden.
+
+    The least believable come first, each with the reason and the value that is expected. A
+    probability starts from even odds, whether or not the graph has the triple.
+
+    Args:
+        source: What `open_source` takes or returns.
+        target: The predicate or column to learn and judge; `^P` to judge its subjects, or `*` for
+            every predicate, in both directions together.
+        model: In place of `target`, a model of values or classes, or its file.
+        of_class: Judge only the triples of this class's members, and learn from them.
+        triples: In place of `of_class`, the triples to judge, as `open_source` takes them.
+        labels: Labels to judge that the graph does not hold, as `make_task` takes them.
+        kind: Without `model`, "classes" or "values", as for `make_task`.
+        learner: Without `model`, a name such as "tree" or "bayes", or such a learner.
+        settings: Without `model`, which features to offer.
+        jobs: How many processes to use; -1 is one a core.
+
+    Raises:
+        KgmlError: If options clash, or there is no triple to judge.
+
+    Example:
+        >>> import kgml
+        >>> import rdflib
+        >>> claims = rdflib.Graph().parse(
+        ...     data="@prefix : <http://example.org/books#> . :bell6 :genre :crime, :fantasy ."
+        ... )
+        >>> found = kgml.audit(kgml.example("books"), "books:genre", triples=claims)
+        >>> found.findings[0].object, found.findings[0].expected
+        ('http://example.org/books#fantasy', 'http://example.org/books#crime')
+    """
+    _check(target, model, labels, (kind, learner, settings) != (None, None, None))
+    if triples is not None and (of_class or labels is not None):
+        other = option("of_class" if of_class else "labels")
+        raise KgmlError("Give ", option("triples"), " or ", other, ", not both.")
+    require_jobs(jobs)
+    given = None if triples is None else open_source(triples)  # before a long wait for a model
+    if model is None:
+        source, learner = open_source(source), make_learner(learner or "tree")
+        task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
+        if isinstance(task, ValuesTask):
+            predicates = {step.predicate for step in task.steps}
+            asked = None if given is None else triples_in(given, predicates, literals=False)
+            model = learn(source, task, learner, settings, jobs=jobs)
+            return audit_values(model, source, of_class, asked, jobs)
+        labelled = list(zip(task.entities, task.labels, strict=True))
+        judged = labelled if given is None else labels_in(given, task.target, source)
+        return audit_by_folds(source, task, learner, settings_or_default(settings), judged, jobs)
+    if isinstance(model := open_any_model(model), ValuesModel):
+        refuse_for_values(labels=labels)
+        predicates = {values_of(part).predicate for part in model.parts}
+        asked = None if given is None else triples_in(given, predicates, literals=False)
+        return audit_values(model, open_source(source), of_class, asked, jobs)
+    source = open_for(model, source)
+    if given is not None:
+        return audit_by_model(model, source, labels_in(given, model.target, source))
+    fact = "A model is slow to doubt the labels that it was learned from."
+    warn(Note(fact, "To judge those, leave out ", option("model"), "."))
+    return audit_by_model(model, source, labels_for(model, source, of_class, labels))
+
+
+def _check(target: str | None, model: object, labels: object, learns: bool) -> None:
+    if not isinstance(target, str | None):
+        raise KgmlError(option("target"), " is the name of a predicate, such as 'dbo:genre'.")
+    if target and model is not None:
+        raise KgmlError("Give ", option("target"), " or ", option("model"), ", not both.")
+    if not target and model is None and labels is None:
+        choices = option("target"), ", ", option("model"), " or ", option("labels")
+        raise KgmlError("Say what to judge: give ", *choices, ".")
+    if model is not None and learns:
+        raise KgmlError("A model is learned already. Leave out the options for learning it.")

@@ -1,0 +1,90 @@
+"""Which triples are to be judged, where a user or a saved model of classes says so."""
+
+import sys
+from collections.abc import Collection
+
+from kgml._util.text import counted
+from kgml.auditing.labels import GIVEN_LABEL, Labelled
+from kgml.export.model import Model
+from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
+from kgml.rdf.graph import Triple
+from kgml.rdf.labels import KnownLabels, label_of_term
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_blank, is_literal
+from kgml.sources.base import Source
+from kgml.tasks.entities import entities_having
+from kgml.tasks.making import Labels, given_labels
+from kgml.tasks.target import Target
+
+
+def triples_in(given: Source, predicates: Collection[str], literals: bool) -> list[Triple]:
+    """Those by the predicates that have no blank node and, unless it is allowed, no literal."""
+    if given.server:
+        raise KgmlError(option("triples"), " is a file of triples, not an endpoint.")
+    listed = sorted(given.graph)
+    own = [triple for triple in listed if triple[1] in predicates]
+    if not own:
+        wanted = some_of(map(given.names.shorten, sorted(predicates)))
+        raise KgmlError(f"No triple of {given.name} has the predicate {wanted}.")
+    kept = [
+        (subject, predicate, value)
+        for subject, predicate, value in own
+        if not (is_blank(subject) or is_blank(value)) and (literals or not is_literal(value))
+    ]
+    _left_out(len(listed) - len(own), "by other predicates")
+    _left_out(len(own) - len(kept), "with a blank node" + " or a literal" * (not literals))
+    return kept
+
+
+def labels_in(given: Source, target: Target, source: Source) -> Labelled:
+    """The labels that some triples give, spelled as the target spells them."""
+    known, triples = (
+        KnownLabels(target.labels, source.names),
+        triples_in(given, [target.predicate or GIVEN_LABEL], literals=True),
+    )
+    labelled = ((subject, label_of_term(value)) for subject, _, value in triples)
+    return _some(list(dict.fromkeys((e, known.find(label) or label) for e, label in labelled)))
+
+
+def labels_for(
+    model: Model, source: Source, of_class: str | None, labels: "Labels | None"
+) -> Labelled:
+    """Those that are given, or else those in the source. Only the model's own labels are kept."""
+    predicate, names = model.target.predicate, source.names
+    if labels is not None:
+        stated = list(given_labels(labels, names).items())
+        if of_class:
+            members = set(entities_having(source, names.expand(of_class), None, sys.maxsize)[0])
+            stated = [(entity, label) for entity, label in stated if entity in members]
+    elif predicate:
+        own = None if source.rows else model.of_class
+        scope = names.expand(of_class) if of_class else own
+        entities, notes = entities_having(source, scope, predicate, None)
+        warn(*notes)
+        owner, values = source.follow(
+            source.locate(entities), Step(predicate), source.profile.language
+        )
+        pairs = zip(owner.tolist(), source.graph.terms_of(values), strict=True)
+        stated = [(entities[i], label_of_term(term)) for i, term in pairs if not is_blank(term)]
+    else:
+        raise KgmlError(
+            "The model's labels came from no predicate. Give those to judge with ",
+            option("labels"),
+            ".",
+        )
+    known = KnownLabels(model.labels, names)
+    found = [(entity, known.find(label)) for entity, label in stated]
+    kept = [(entity, label) for entity, label in found if label is not None]
+    _left_out(len(found) - len(kept), "whose labels the model does not know")
+    return _some(list(dict.fromkeys(kept)))
+
+
+def _some(labelled: Labelled) -> Labelled:
+    if not labelled:
+        raise KgmlError("No entity has a label that can be judged.")
+    return labelled
+
+
+def _left_out(count: int, which: str) -> None:
+    if count:
+        warn(Note(f"Left out {counted(count, 'triple')} {which}.", topic=Topic.LEFT_OUT))

@@ -1,0 +1,68 @@
+"""Triples, each with how believable the rest of the graph makes it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kgml._util.checks import require_integer
+from kgml._util.text import counted
+from kgml.export.triples import Origin, WeighedTriples
+from kgml.models.explanations import Explanation
+
+
+class Finding(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+    probability: float
+    reason: str
+    expected: str  # the likeliest value with the triple hidden, which may be its own; or empty
+    expected_probability: float  # as the model gives it
+    rule: str  # the name of a tree's leaf in the model file
+
+
+Explainer = Callable[[Sequence[Finding]], list[Explanation]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(WeighedTriples):
+    """What `audit` returns: triples, the least believable first."""
+
+    findings: tuple[Finding, ...]
+    _came_from: Origin
+    _explainer: Explainer
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding], origin: Origin, explainer: Explainer) -> "Audit":
+        ordered = sorted(findings, key=lambda each: (each.probability, each[:3]))
+        return cls(tuple(ordered), origin, explainer)
+
+    def __len__(self) -> int:
+        return len(self.findings)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    @property
+    def summary(self) -> str:
+        doubted = sum(each.probability < 0.1 for each in self)
+        return f"Judged {counted(len(self), 'triple')}: {doubted:,} with a probability below 0.1"
+
+    def first(self, most: int) -> "Audit":
+        """So many of the least believable."""
+        require_integer("The number of triples", most, least=1)
+        return Audit(self.findings[:most], self._came_from, self._explainer)
+
+    def explain(self) -> list[Explanation]:
+        """For each finding, why its `expected` value is expected, with the triples behind that."""
+        return self._explainer(self.findings)
+
+    def _origin(self) -> Origin:
+        return self._came_from
+
+    def _columns(self) -> dict[str, Sequence[Any]]:
+        return super()._columns() | {"expected": [each.expected for each in self]}
+
+
+def percent(probability: float) -> str:
+    return f"{probability:.0%}" if probability >= 0.01 else "under 1%"

@@ -1,0 +1,49 @@
+"""Whether a node is of the kind that starts a predicate's links: a band is no birth place."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import NONE, Floats, Ints, incidence, rows_of, run_starts
+from kgml.rdf.paths import Step
+from kgml.truth.network import Network
+
+
+class Likeness(NamedTuple):
+    """By node. A trait's lift is the log of how much likelier it makes a node to start a link."""
+
+    least: Floats  # lift of its traits, or 0 if it has none
+    mean: Floats
+    oddest: Ints  # the trait with the least, or -1
+
+
+class Traits:
+    """Of a network's IRIs: having a link by one of its steps, and then being of some class."""
+
+    def __init__(self, network: Network, typed: Step | None) -> None:
+        self.steps = network.steps
+        nodes = [network.pairs(step)[0] for step in self.steps]
+        traits = np.repeat(np.arange(len(nodes)), list(map(len, nodes)))
+        members, classes = network.values(typed) if typed else (NONE, NONE)
+        shape = network.size, len(self.steps) + network.size
+        self._held = incidence(
+            np.concatenate([*nodes, members]), np.append(traits, len(self.steps) + classes), shape
+        )[: network.named]
+
+    def likeness(self, step: Step, starts: Ints, nodes: Ints) -> Likeness:
+        """Of the nodes, to the others among those that start a link by the step."""
+        is_start = np.zeros(self._held.shape[0], np.int64)
+        is_start[starts] = 1
+        usual, own = (is_start.sum() + 1) / (len(is_start) + 1), self._held[nodes]
+        row, trait = rows_of(own), own.indices
+        if step in self.steps:  # which is the very link that is judged
+            row, trait = (each[trait != self.steps.index(step)] for each in (row, trait))
+        holders = np.bincount(self._held.indices, minlength=self._held.shape[1])[trait]
+        others = (is_start @ self._held)[trait] - is_start[nodes[row]]
+        lift = np.log((others + usual) / holders / usual)
+        order = np.lexsort((lift, row))
+        first = order[run_starts(row[order])]
+        least, oddest = np.zeros(len(nodes)), np.full(len(nodes), -1)
+        least[row[first]], oddest[row[first]] = lift[first], trait[first]
+        sizes = np.maximum(np.bincount(row, minlength=len(nodes)), 1)
+        return Likeness(least, np.bincount(row, lift, len(nodes)) / sizes, oddest)

@@ -1,0 +1,65 @@
+"""Why a triple is doubted or believed, in words."""
+
+from functools import cache, partial
+from math import log
+
+from kgml._util.text import counted
+from kgml.auditing.findings import percent
+from kgml.auditing.values.likeness import Likeness, Traits
+from kgml.auditing.values.odds import Verdicts
+from kgml.conditions.candidates import Measure
+from kgml.conditions.wording import describe, describe_path
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.truth.network import Nodes
+from kgml.values.reasons import Grounds
+
+_ODD = log(1 / 4)  # the lift of a trait that is worth naming
+
+
+class Wording:
+    """The word "it" is the value: the triple's object or, by an inverse step, its subject."""
+
+    def __init__(self, names: Names, nodes: Nodes, traits: Traits) -> None:
+        self._traits = traits
+        self._condition = cache(partial(describe, names=names))
+        self._step = cache(lambda step: describe_path((step,), names))
+        self._node = cache(lambda node: names.show(nodes.iris[node]))
+
+    def reason(self, step: Step, verdicts: Verdicts, row: int, value: int) -> str:
+        support = verdicts.support
+        ends = ("subject", "object") if step.inverse else ("object", "subject")
+        said = []
+        if not support.others[row]:
+            said += self._unlike(verdicts.of_entity, row, ends[1])
+        if not support.holders[row]:
+            said += self._unlike(verdicts.of_value, row, ends[0])
+        if any(each.measure.joins for each in support.grounds[row].conditions):
+            said.append(self._grounds(support.grounds[row]))
+        else:
+            paths = "paths barely lead" if support.chance[row] else "no tested path leads"
+            holders = int(support.holders[row])
+            others = counted(holders, "other triple") if holders else "no other triple"
+            said.append(f"{paths} to it, and it is the {ends[0]} of {others}")
+        if (expected := int(support.expected[row])) != value:
+            why = self._grounds(support.expected_grounds[row])
+            chance = percent(support.expected_probability[row])
+            said.append(f"expected {self._node(expected)} ({chance}){why and ', since '}{why}")
+        return "the subject: " * step.inverse + "; ".join(said)
+
+    def _grounds(self, grounds: Grounds) -> str:
+        """Less what is true of all the entity's candidates alike."""
+        own = (each for each in grounds.conditions if each.measure != Measure.ENTITY_LINKS)
+        return " and ".join(map(self._condition, own))
+
+    def _unlike(self, likeness: Likeness, row: int, end: str) -> list[str]:
+        if likeness.least[row] > _ODD or likeness.mean[row] > 0:
+            return []
+        steps, trait = self._traits.steps, int(likeness.oddest[row])
+        if trait >= len(steps):
+            fact = f"is a {self._node(trait - len(steps))}"
+        elif steps[trait].inverse:
+            fact = f"is the {self._step(steps[trait].reversed)} of something"
+        else:
+            fact = f"has some {self._step(steps[trait])}"
+        return [f"the {end} {fact}, unlike other {end}s"]
