@@ -101,8 +101,10 @@ def test_a_type_is_hidden_with_all_that_would_give_it_away():
 
 def test_a_superclass_of_a_held_out_type_is_no_wrong_answer():
     source = graph_of(world())
-    found = kgml.evaluate(source, task_of(source), test=graph_of([("singer", TYPE, "Singer")]))
-    assert found["tree"].mrr == 1
+    for kinds in ["Singer"], ["Singer", *ABOVE["Singer"], OWL + "Thing"]:
+        test = graph_of(("singer", TYPE, kind) for kind in kinds)
+        found = kgml.evaluate(source, task_of(source), test=test)
+        assert (found.tested, found["tree"].mrr) == (1, 1)
 
 
 def test_the_file_names_the_hierarchy_and_the_source_must_have_it(model, tmp_path):

@@ -44,7 +44,7 @@ class Candidates:
         parts += [_keys(self._walk(Measure.CHANCE, path)) for path in paths]
         keys, position = factorize(np.concatenate(parts))
         known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
-        kept = keys % size < network.named
+        kept = network.may_be_value(step)[keys % size]
         kept[known_at] = kept[own_at] = False
         self._row = np.where(kept, np.cumsum(kept) - 1, -1)
         self._reached = dict(zip(paths, reached, strict=True))

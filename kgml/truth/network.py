@@ -88,6 +88,10 @@ class Network:
         subjects, objects = self.pairs(Step(step.predicate))
         return self.with_pairs(step.predicate, subjects[kept], objects[kept])
 
+    def may_be_value(self, step: Step) -> Bools:
+        """By node."""
+        return np.arange(self.size) < self.named
+
     def implied(self, step: Step, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
         """The links, and those that follow from them in a `Taxonomy`. Links in order stay so."""
         return starts, ends

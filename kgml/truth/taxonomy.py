@@ -22,8 +22,11 @@ SCHEMA_NAMESPACES = (OWL, RDF, RDFS)
 class Taxonomy(Network):
     typed: Step
     upwards: Matrix  # nodes by nodes: the hierarchy's links
-    cycle: Ints  # by node, a number that it shares with its equivalent classes
     classes: Bools  # by node, whether it may be a type
+    foremost: Bools  # and whether it is then the first IRI among its equivalent classes
+
+    def may_be_value(self, step: Step) -> Bools:
+        return self.foremost if step == self.typed else super().may_be_value(step)
 
     def values(self, step: Step) -> tuple[Ints, Ints]:
         """Of types, only those that no other type of the entity implies."""
@@ -44,19 +47,14 @@ class Taxonomy(Network):
         return rows_of(closed), closed.indices.astype(np.int64)
 
     def narrowest(self, step: Step, starts: Ints, ends: Ints, scores: Floats | Bools) -> Bools:
-        """Of equivalent classes that score alike, the first IRI counts as the narrowest."""
         if step != self.typed:
             return super().narrowest(step, starts, ends, scores)
-        keys, kept = starts * self.size + ends, self.classes[ends]
+        keys, kept = starts * self.size + ends, self.foremost[ends]
         order, scoring = np.argsort(keys, stable=True), np.flatnonzero(kept & (scores > 0))
         link, above = self._above(ends[scoring])
         at = positions(keys[order], starts[scoring[link]] * self.size + above)
         lower, upper = scoring[link[at >= 0]], order[at[at >= 0]]
-        narrower = (self.cycle[ends[lower]] != self.cycle[ends[upper]]) | (
-            ends[lower] < ends[upper]
-        )
-        tie = narrower & (scores[lower] == scores[upper])
-        kept[upper[tie | (scores[lower] > scores[upper])]] = False
+        kept[upper[(lower != upper) & (scores[lower] >= scores[upper])]] = False
         return kept
 
     def without(self, step: Step, starts: Ints, ends: Ints) -> Network:
@@ -107,11 +105,13 @@ def following(hierarchy: Hierarchy, predicate: str, network: Network, nodes: Nod
     upwards = incidence(lower, upper, (network.size, network.size))
     classes = np.zeros(network.size, bool)
     classes[: network.named] = [not iri.startswith(SCHEMA_NAMESPACES) for iri in nodes.iris]
+    cycle, foremost = connected_components(upwards, connection="strong")[1], np.zeros_like(classes)
+    foremost[np.flatnonzero(classes)[np.unique(cycle[classes], return_index=True)[1]]] = True
     stated = Taxonomy(
         **{field.name: getattr(network, field.name) for field in fields(Network)},
         typed=Step(predicate),
         upwards=upwards,
-        cycle=connected_components(upwards, connection="strong")[1].astype(np.int64),
         classes=classes,
+        foremost=foremost,
     )
     return stated.with_pairs(predicate, *stated.implied(stated.typed, *stated.pairs(stated.typed)))

@@ -49,7 +49,7 @@ def fit_rankers(
     if paths is None:
         paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest)
     entity, value = network.implied(step, *network.values(step))
-    value = value[np.isin(entity, entities)]
+    value = value[np.isin(entity, entities) & network.may_be_value(step)[value]]
     holders = np.bincount(value, minlength=network.size)
     common = np.argsort(-holders, stable=True)[: min(_COMMON_VALUES, np.count_nonzero(holders > 1))]
     counted = telling_steps(network, step, value)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from kgml._util.arrays import Floats, incidence
-from kgml.evaluation.values.held_out import asked_of, links_by, links_in, share_of
+from kgml.evaluation.values.held_out import asked_of, links_by, links_in, narrowed, share_of
 from kgml.evaluation.values.ranks import ranks_by_frequency, ranks_of
 from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation, ranking_of
 from kgml.features.settings import FeatureSettings
@@ -37,6 +37,7 @@ def evaluate_values(
         held = share_of(whole, task, lessons.entities, folds, seed)
     else:
         held = links_in(test, nodes)
+    held = {predicate: narrowed(whole, Step(predicate), *own) for predicate, own in held.items()}
     network = whole
     for predicate, (subjects, objects) in held.items():
         if predicate in whole.triples:

@@ -49,6 +49,14 @@ def links_in(given: SourceLike, nodes: Nodes) -> dict[str, Links]:
     return found
 
 
+def narrowed(network: Network, step: Step, starts: Ints, ends: Ints) -> Links:
+    """The links, less those that the others imply."""
+    absent = np.minimum(starts, ends) < 0
+    own, values = network.implied(step, starts[~absent], ends[~absent])
+    kept = network.narrowest(step, own, values, np.ones(len(own)))
+    return np.append(own[kept], starts[absent]), np.append(values[kept], ends[absent])
+
+
 def links_by(step: Step, triples: Mapping[str, Links]) -> Links:
     subjects, objects = triples.get(step.predicate, (NONE, NONE))
     return (objects, subjects) if step.inverse else (subjects, objects)

@@ -15,7 +15,7 @@ class Types(NamedTuple):
 
     def has(self, entity: str, kind: str) -> str:
         """A pattern that matches, perhaps in several ways, where the entity is in the class."""
-        return f"{entity} {self.spell(self.predicate)}/{self._upwards} {kind} ."
+        return f"{entity} {self.spell(self.predicate)}/{self._upwards}* {kind} ."
 
     def link(self, entity: str, kind: str) -> str:
         """One row for each entity and class that it is in."""
@@ -24,19 +24,17 @@ class Types(NamedTuple):
 
     def narrowest(self, likely: str) -> str:
         """The ?value of each ?entity that a pattern gives, less those that another implies."""
-        given = f"{likely}\n{_is_class('?value')}"
-        implied = [
-            braced(select("?entity (?value AS ?lower)", given)),
-            f"?lower {self._upwards} ?value .",
-            f"FILTER(STR(?lower) < STR(?value) || NOT EXISTS {{ ?value {self._upwards} ?lower }})",
-        ]
-        others = braced("\n".join(implied))
-        return f"{braced(select('?entity ?value', given))}\nMINUS {others}"
+        same = f"?value {self._upwards}+ ?same . ?same {self._upwards}+ ?value ."
+        later = f"{same}\n{_is_class('?same')}\nFILTER(STR(?same) < STR(?value))"
+        given = f"{likely}\n{_is_class('?value')}\nMINUS {braced(later)}"
+        lower = braced(select("?entity (?value AS ?lower)", given))
+        implied = f"{lower}\n?lower {self._upwards}+ ?value .\nFILTER(!sameTerm(?lower, ?value))"
+        return f"{braced(select('?entity ?value', given))}\nMINUS {braced(implied)}"
 
     @property
     def _upwards(self) -> str:
         steps = ("^" * step.inverse + self.spell(step.predicate) for step in self.hierarchy)
-        return f"({'|'.join(steps)})*"
+        return f"({'|'.join(steps)})"
 
 
 def _is_class(node: str) -> str:
