@@ -135,3 +135,13 @@ def test_sparql_runs_in_rdflib(model):
     assert set(found) == {
         (rdflib.URIRef(EX + "singer"), rdflib.RDF.type, rdflib.URIRef(EX + "Singer"))
     }
+
+
+def test_a_common_type_counts_as_many_members_in_learning_as_in_use():
+    source = graph_of(world())
+    lessons, step = Lessons(source, task_of(source), FeatureSettings()), Step(TYPE)
+    person, singer = lessons.nodes.find([EX + "Person", EX + "Singer"])
+    rounds = gaps_in(lessons.network, step, lessons.entities, Hiding.ENTITIES, 1000, seed=0)
+    members = np.array([gaps.network.degrees(step.reversed) for gaps in rounds])
+    assert set(members[:, person]) == {90}
+    assert members[:, singer].sum() == 30 * (len(members) - 1)  # each is hidden once

@@ -1,6 +1,7 @@
 """Making gaps to learn from or to test on, by hiding known triples in the way that gaps arise."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Flag, auto
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from kgml.rdf.paths import Step
 from kgml.truth.network import Network
 
 ROUNDS = 8  # each hides its share of the triples, or of the entities
+_MANY_HOLDERS = 50  # among which one more gives no hidden triple away
 
 
 class Hiding(Flag):
@@ -60,4 +62,16 @@ def gaps_in(
             rest = network.without(step, entity[hidden], value[hidden])
             starts, ends = network.implied(step, entity[hidden], value[hidden])
             lost = ~rest.has(step, starts, ends)
+            rest = _with_holders_of(network, rest, step.reversed)
             yield Gaps(rest, starts[lost], ends[lost], np.sort(asked))
+
+
+def _with_holders_of(whole: Network, rest: Network, back: Step) -> Network:
+    """The rest, in which a common value still counts all its holders.
+
+    Otherwise a model would know such a value by a count that it outgrows once nothing is hidden.
+    """
+    holders, read = whole.degrees(back), np.diff(rest.links(back).indptr)
+    unread = np.where(holders >= _MANY_HOLDERS, holders, rest.degrees(back)) - read
+    rest.weights(back)  # made first, so that a walk is still shared out among the links there are
+    return replace(rest, unread=rest.unread | {back: (np.flatnonzero(unread), unread[unread > 0])})
