@@ -71,6 +71,14 @@ def test_the_narrowest_class_that_is_sure_enough_is_suggested(model):
     assert kgml.predict(model, source, ["ex:singer"]).labels == [EX + "Singer"]
 
 
+def test_the_triples_behind_a_type_are_the_graphs_own(model):
+    source = graph_of(world())
+    (why,) = kgml.explain(kgml.complete(source, model=model, entities=["ex:place"]))
+    triples = {triple for reason in why.reasons for triple in reason.triples}
+    assert triples <= set(source.graph)
+    assert {TYPE, SUBCLASS_OF} <= {predicate for _, predicate, _ in triples}
+
+
 def test_no_best_value_is_implied_by_a_type_or_by_another(model):
     entities = ["ex:e0", "ex:singer", "ex:place"]
     found = suggestions(kgml.complete(graph_of(world()), model=model, entities=entities, best=3))

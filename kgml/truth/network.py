@@ -88,6 +88,10 @@ class Network:
         subjects, objects = self.pairs(Step(step.predicate))
         return self.with_pairs(step.predicate, subjects[kept], objects[kept])
 
+    def behind(self, start: int, step: Step, end: int) -> list[tuple[int, str, int]]:
+        """The source's triples that make a link."""
+        return [(end, step.predicate, start) if step.inverse else (start, step.predicate, end)]
+
     def may_be_value(self, step: Step) -> Bools:
         """By node."""
         return np.arange(self.size) < self.named

@@ -21,12 +21,28 @@ SCHEMA_NAMESPACES = (OWL, RDF, RDFS)
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Taxonomy(Network):
     typed: Step
+    hierarchy: Hierarchy
+    stated: Network  # the source's own types and hierarchy
     upwards: Matrix  # nodes by nodes: the hierarchy's links
     classes: Bools  # by node, whether it may be a type
     foremost: Bools  # and whether it is then the first IRI among its equivalent classes
 
     def may_be_value(self, step: Step) -> Bools:
         return self.foremost if step == self.typed else super().may_be_value(step)
+
+    def behind(self, start: int, step: Step, end: int) -> list[tuple[int, str, int]]:
+        """For a type, the shortest way up from one that is stated."""
+        if step.predicate != self.typed.predicate:
+            return super().behind(start, step, end)
+        entity, kind = (end, start) if step.inverse else (start, end)
+        ways: dict[int, list[tuple[int, str, int]]] = {}
+        pending = [(entity, self.typed, list[tuple[int, str, int]]())]
+        for node, by, before in pending:  # grows on the way
+            for above in self.stated.links(by)[[node]].indices.tolist():
+                if above not in ways:
+                    ways[above] = before + self.stated.behind(node, by, above)
+                    pending += [(above, each, ways[above]) for each in self.hierarchy]
+        return ways[kind]
 
     def values(self, step: Step) -> tuple[Ints, Ints]:
         """Of types, only those that no other type of the entity implies."""
@@ -100,18 +116,21 @@ def following(hierarchy: Hierarchy, predicate: str, network: Network, nodes: Nod
 
     if not hierarchy:
         return network
-    links = nodes.network({step.predicate for step in hierarchy}.__contains__)
-    lower, upper = np.hstack([links.pairs(step) for step in hierarchy])
+    stated = nodes.network({predicate, *(step.predicate for step in hierarchy)}.__contains__)
+    lower, upper = np.hstack([stated.pairs(step) for step in hierarchy])
     upwards = incidence(lower, upper, (network.size, network.size))
     classes = np.zeros(network.size, bool)
     classes[: network.named] = [not iri.startswith(SCHEMA_NAMESPACES) for iri in nodes.iris]
     cycle, foremost = connected_components(upwards, connection="strong")[1], np.zeros_like(classes)
     foremost[np.flatnonzero(classes)[np.unique(cycle[classes], return_index=True)[1]]] = True
-    stated = Taxonomy(
+    taxonomy = Taxonomy(
         **{field.name: getattr(network, field.name) for field in fields(Network)},
         typed=Step(predicate),
+        hierarchy=hierarchy,
+        stated=stated,
         upwards=upwards,
         classes=classes,
         foremost=foremost,
     )
-    return stated.with_pairs(predicate, *stated.implied(stated.typed, *stated.pairs(stated.typed)))
+    types = taxonomy.implied(Step(predicate), *network.pairs(Step(predicate)))
+    return taxonomy.with_pairs(predicate, *types)

@@ -89,9 +89,10 @@ def with_triples(
 
     def triples(condition: OfCandidate) -> Iterator[Triple]:
         for way in _ways(network, condition, entity, value) if min(entity, value) >= 0 else ():
-            terms = nodes.terms_of(way)
-            for start, step, end in zip(terms, condition.path, terms[1:], strict=False):
-                yield (end, step.predicate, start) if step.inverse else (start, step.predicate, end)
+            for link in zip(way.tolist(), condition.path, way[1:].tolist(), strict=False):
+                for start, predicate, end in network.behind(*link):
+                    first, last = nodes.terms_of(np.array([start, end]))
+                    yield first, predicate, last
 
     return tuple(Reason(c, True, None, tuple(dict.fromkeys(triples(c)))) for c in conditions)
 
