@@ -28,7 +28,7 @@ from .overview import describe
 from .overview.description import Description
 from .prediction import Predictions, predict
 from .rdf.labels import Label
-from .report import evaluation_report, model_report
+from .report import completion_report, evaluation_report, model_report
 from .snapshot import pull
 from .sources import open_source, query
 from .sources.base import Source
@@ -75,6 +75,7 @@ __all__ = [
     "audit",
     "cluster",
     "complete",
+    "completion_report",
     "describe",
     "development_curve",
     "evaluate",

@@ -425,7 +425,6 @@ def test_the_command_line(capsys):
         ("learn G --target * --depth 3", "--depth as 1 or 2"),
         ("learn G --target * --budget 9", "--budget does not go with"),
         ("learn G --target * --pruning depth", "--pruning does not go with"),
-        ("learn G --target * --report r.html", "--report does not go with"),
         ("learn Z --target zoo:kind --as values", "values are IRIs"),
         ("evaluate G --target * --grid max_depth=1,2", "--grid does not go with"),
         ("evaluate G --target * --test Z", "No held-out triple"),

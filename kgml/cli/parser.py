@@ -1,7 +1,7 @@
 """Every command, with its arguments."""
 
 import re
-from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -131,8 +131,19 @@ def _complete(parser: ArgumentParser) -> None:
         "--explain", action="store_true", help="give the triples behind each reason"
     )
     options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    drawn = "also write an HTML page, with precision against coverage"
+    parser.add_argument("--report", metavar="FILE", help=drawn)
     options.add_features(parser)
     options.add_learner(parser)
+    # Those for classes alone are still parsed, so that the error can say why they don't apply.
+    hidden = "hierarchy", "hypernyms", "pruning", "class_weight", "kernel", "gamma", "unlabelled"
+    helps = dict.fromkeys(hidden, SUPPRESS) | {
+        "depth": "1 or 2, for paths of 2 or 3 steps to a value (default: 2)",
+        "learner": "one that learns values, such as bayes (default: tree)",
+        "max_conditions": "the most, for bayes",
+    }
+    for action in parser._actions:
+        action.help = helps.get(action.dest, action.help)
 
 
 def _audit(parser: ArgumentParser) -> None:

@@ -2,21 +2,19 @@
 
 from kgml._util.arrays import distinct
 from kgml._util.checks import require_integer
-from kgml._util.progress import track
-from kgml.completion.suggestions import Completion
-from kgml.export.identity import part_prefix
+from kgml.completion.coverage import Coverage
+from kgml.completion.suggestions import Completion, found_for
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
-from kgml.models.values import Applied, values_of
+from kgml.models.values import Applied
 from kgml.sources import SourceLike, open_source
 from kgml.tasks.entities import Entities, require_one_choice
 from kgml.tasks.precision import MIN_PRECISION, require_precision
 from kgml.tasks.values import values_task
 from kgml.training import learn
-from kgml.values.suggesting import Suggestion, suggested
 
 
 def complete(
@@ -74,22 +72,20 @@ def complete(
         distinct(chosen[chosen >= 0]),
         MIN_PRECISION if min_precision is None else min_precision,
     )
-    found, gaps, filled = dict[tuple[str, ...], Suggestion](), 0, 0
-    for index, part in enumerate(track(model.parts, "Completing", len(model.parts))):
-        step, own = values_of(part).step, list(suggested(applied, part, chosen, least, best))
-        lacking = set(applied.nodes.iris_of(applied.gaps(part, chosen)))
-        gaps += len(lacking)
-        filled += len(lacking & {each.object if step.inverse else each.subject for each in own})
-        for each in own:  # both directions of a predicate may find one triple
-            if each[:3] not in found or found[each[:3]].probability < each.probability:
-                found[each[:3]] = each._replace(
-                    rule=each.rule and part_prefix(index) + each.rule, part=index
-                )
+    found, gaps = found_for(applied, chosen, least, best)
+    filled = int((gaps >= 0).sum())
+    result = Completion(model, found, len(gaps), filled, applied, chosen, None if best else least)
     if not found and not best:
-        fact = f"No triple reaches a precision of {least:g}."
-        warn(Note(fact, "Lower ", option("min_precision"), ", or give ", option("best"), "."))
-    ordered = sorted(found.values(), key=lambda each: -each.probability)
-    return Completion(model, tuple(ordered), gaps, filled, applied)
+        warn(_nothing_note(least, result.coverage()))
+    return result
+
+
+def _nothing_note(least: float, coverage: Coverage) -> Note:
+    fact, best = f"No triple reaches a precision of {least:g}.", option("best")
+    if not coverage.rows:
+        return Note(fact, "Give ", best, " for the best guesses, however unlikely.")
+    fact += f" The likeliest has {coverage.rows[0].min_precision:g}."
+    return Note(fact, "Lower ", option("min_precision"), ", or give ", best, ".")
 
 
 def _check(

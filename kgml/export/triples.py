@@ -10,7 +10,7 @@ from kgml._util.spreadsheet import table_text
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
 from kgml.files import FilePath, suffix_of, write_text
-from kgml.messages import Note, Topic, warn
+from kgml.messages import KgmlError, Note, Topic, warn
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.terms import to_rdflib
@@ -126,9 +126,16 @@ def as_row(each: Weighed) -> tuple[str, ...]:
 
 def syntax_of(path: FilePath) -> ox.RdfFormat | None:
     """None for a table."""
-    extension = suffix_of(path)[1:]
-    named = {"owl": "rdf", "nquads": "nq", "txt": "tsv"}.get(extension, extension)
-    return ox.RdfFormat.from_extension(named)
+    if (extension := suffix_of(path)[1:]) in ("", "tsv", "csv", "tab", "txt"):
+        return None
+    # Whoever asks for .json hardly expects JSON-LD.
+    named = {"owl": "rdf", "nquads": "nq", "json": ""}.get(extension, extension)
+    if syntax := ox.RdfFormat.from_extension(named):
+        return syntax
+    raise KgmlError(
+        f"Can't write triples as .{extension}. End the name in .tsv or .csv for the table, or in"
+        " .ttl, .nt, .rdf, .trig, .nq or .jsonld for RDF."
+    )
 
 
 def delimiter_of(path: FilePath) -> str:

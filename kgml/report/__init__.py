@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from kgml.completion import complete
+from kgml.completion.suggestions import Completion
 from kgml.evaluation import development_curve, evaluate
 from kgml.evaluation.candidates import Learners, named_learners
 from kgml.evaluation.evaluation import Evaluation
+from kgml.evaluation.values.results import ValuesEvaluation
 from kgml.export.model_file import ModelLike, open_model
 from kgml.features.settings import FeatureSettings
 from kgml.learners import make_learner
@@ -15,17 +18,20 @@ from kgml.learners.trees.curve import Curve
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.models.alignment import open_for
+from kgml.models.values import values_of
 from kgml.report.page import page
+from kgml.report.values import values_page
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.tasks.task import Task, task_on
+from kgml.tasks.values import ValuesTask
 from kgml.training import learn
 
 
 def model_report(
     model: ModelLike,
     source: SourceLike,
-    task: Task,
+    task: Task | ValuesTask,
     learner: str | Learner | None = None,
     settings: FeatureSettings | None = None,
     jobs: int = 1,
@@ -33,6 +39,8 @@ def model_report(
     for_shell: bool = False,
 ) -> str:
     """The page for a model that was learned from the task. Its scores are cross-validated.
+
+    For values, a tenth of the triples is held out, and the page shows what the model would suggest.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
@@ -54,6 +62,15 @@ def model_report(
         >>> kgml.model_report(model, zoo, task)[:15]
         '<!DOCTYPE html>'
     """
+    if isinstance(task, ValuesTask):
+        found = complete(source, model=model, of_class=task.of_class)
+        part, source = found.model.parts[0], found.applied.source
+        if tuple(values_of(each).step for each in found.model.parts) != task.steps:
+            raise KgmlError("The model has another target. Give the task that it was learned from.")
+        settings = settings or recorded_settings(part, source.names)
+        ranks = evaluate(source, task, learner or recorded_learner(part), settings, jobs=jobs)
+        assert isinstance(ranks, ValuesEvaluation)
+        return values_page({part.run.learner: found}, ranks, for_shell)
     model = open_model(model)
     task = task_on(source := open_for(model, source), task)
     if unknown := sorted(set(task.labels) - set(model.labels)):
@@ -69,10 +86,31 @@ def model_report(
     return page(source, task, {model.run.learner: model}, evaluation, curve, for_shell)
 
 
+def completion_report(completion: Completion, *, for_shell: bool = False) -> str:
+    """The page for some suggestions: precision against coverage, the likeliest, and the model.
+
+    Args:
+        completion: What `complete` returned.
+        for_shell: Whether notes name options as the command line spells them.
+
+    Raises:
+        KgmlError: If it is anything else.
+
+    Example:
+        >>> import kgml
+        >>> found = kgml.complete(kgml.example("books"), "books:genre")
+        >>> "Precision and coverage" in kgml.completion_report(found)
+        True
+    """
+    if not isinstance(completion, Completion):
+        raise KgmlError("Give what `kgml.complete` returns.")
+    return values_page({completion.model.parts[0].run.learner: completion}, None, for_shell)
+
+
 def evaluation_report(
-    evaluation: Evaluation,
+    evaluation: Evaluation | ValuesEvaluation,
     source: SourceLike,
-    task: Task,
+    task: Task | ValuesTask,
     learners: Learners,
     settings: FeatureSettings | None = None,
     *,
@@ -86,7 +124,7 @@ def evaluation_report(
     Args:
         evaluation: What `evaluate` returned.
         source, task, learners: What `evaluate` was given.
-        settings: Which features to offer; by default, as in the evaluation.
+        settings: Which features to offer; for classes, by default as in the evaluation.
         for_shell: Whether notes name options as the command line spells them.
 
     Raises:
@@ -100,7 +138,16 @@ def evaluation_report(
         >>> "Confusion matrix" in kgml.evaluation_report(evaluation, zoo, task, "bayes")
         True
     """
-    task = task_on(source := open_source(source), task)
+    source = open_source(source)
+    if isinstance(evaluation, ValuesEvaluation) and isinstance(task, ValuesTask):
+        found = {}
+        for name, learner in named_learners(learners).items():
+            model = learn(source, task, learner, settings)
+            found[evaluation[name].learner] = complete(source, model=model, of_class=task.of_class)
+        return values_page(found, evaluation, for_shell)
+    if isinstance(evaluation, ValuesEvaluation) or isinstance(task, ValuesTask):
+        raise KgmlError("This task was not evaluated. Give the one that `evaluate` was given.")
+    task = task_on(source, task)
     task, held_out, final = _as_evaluated(evaluation, task, learners)
     settings = settings or evaluation.settings
     models = {

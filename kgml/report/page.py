@@ -27,7 +27,7 @@ from kgml.export.model import Model
 from kgml.export.model_file import open_model
 from kgml.export.outline import prefixes_used
 from kgml.learners.trees.curve import Curve
-from kgml.messages import Topic
+from kgml.messages import Note, Topic
 from kgml.models.rules import conditions_of
 from kgml.rdf.terms import local_name
 from kgml.report.charts import overfitting_chart, reliability_chart
@@ -55,9 +55,6 @@ def page(
     curve: Curve | None,
     for_shell: bool,
 ) -> str:
-    notes: dict[str, list[str]] = {topic.name: [] for topic in Topic}
-    for note in evaluation.notes:
-        notes[note.topic.name].append(note.for_shell if for_shell else str(note))
     held_out = () if evaluation.folds else evaluation.entities
     shown: list[tuple[str, ModelView, str, list[RuleView]]] = []
     prefixes: dict[str, str] = {}
@@ -67,10 +64,14 @@ def page(
         views = [rule_view(model, *each) for each in zip(rules, examples, strict=True)]
         shown.append((name, model_view(model), rules.summary, views))
         prefixes |= prefixes_used(model, [*model.predictor.conditions, *conditions_of(rules)])
-    return render(
-        "report.html",
-        data=_data(source, task),
-        notes=notes,
+    data = _data(source, task)
+    return rendered(
+        data.predicate.text if data.predicate else "labels",
+        source.name,
+        evaluation.notes,
+        for_shell,
+        prefixes,
+        data=data,
         scores=scores_view(
             evaluation.method, evaluation.results, evaluation.names, evaluation.folds
         ),
@@ -79,6 +80,26 @@ def page(
         curve=curve,
         overfitting=curve and overfitting_chart(curve),
         models=shown,
+    )
+
+
+def rendered(
+    target: str,
+    source: str,
+    notes: Sequence[Note],
+    for_shell: bool,
+    prefixes: Mapping[str, str],
+    **sections: object,
+) -> str:
+    """The page for any kind of target."""
+    by_topic: dict[str, list[str]] = {topic.name: [] for topic in Topic}
+    for note in notes:
+        by_topic[note.topic.name].append(note.for_shell if for_shell else str(note))
+    return render(
+        "report.html",
+        title=f"Learning {target} from {source}",
+        notes=by_topic,
+        **sections,
         prefixes=[(f"{prefix}:", iri) for prefix, iri in sorted(prefixes.items())],
         version=__version__,
     )

@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
         raise KgmlError("kgml audit learns from labelled entities alone. Leave out --unlabelled.")
     if not (args.target or args.model or args.labels):  # before a long wait for the source
         raise KgmlError("Say what to judge: give --target, --model or --labels.")
-    if args.explain and args.output and syntax_of(args.output):
+    if args.output and syntax_of(args.output) and args.explain:  # a bad name is refused here too
         raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
     model, settings = args.model and open_any_model(args.model), settings_of(args)
     found = audit(

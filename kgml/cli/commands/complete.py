@@ -19,7 +19,7 @@ def run(args: Namespace) -> None:
     if others:
         raise KgmlError("kgml complete takes one --learner. Compare several with `kgml evaluate`.")
     refuse_for_values(unlabelled=args.unlabelled)
-    if args.explain and args.output and syntax_of(args.output):
+    if args.output and syntax_of(args.output) and args.explain:  # a bad name is refused here too
         raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
     model, settings = args.model and open_any_model(args.model), settings_of(args)
     found = complete(
@@ -34,6 +34,10 @@ def run(args: Namespace) -> None:
         settings=None if settings == FeatureSettings() else settings,
         jobs=args.jobs,
     )
+    if args.report:
+        from kgml.report import completion_report
+
+        deliver(completion_report(found, for_shell=True), args.report)
     if args.explain:
         stays = delimiter_of(args.output) if args.output else None
         deliver(explained_table(HEADER, map(as_row, found), explain(found), stays), args.output)

@@ -19,7 +19,7 @@ def run(args: Namespace) -> None:
         raise KgmlError("Only a tree has an overfitting curve. Add --learner tree.")
     source, task = source_and_task(args)
     if isinstance(task, ValuesTask):
-        refuse_for_values(report=args.report, curve=args.curve or None)
+        refuse_for_values(curve=args.curve or None)
     evaluation = evaluate(
         source,
         task,
@@ -33,13 +33,13 @@ def run(args: Namespace) -> None:
         jobs=args.jobs,
         known=args.known,
     )
+    if args.report:
+        page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
+        deliver(page, args.report)
     as_json = "\n".join(json.dumps(result.as_dict()) for result in evaluation.results)
     if isinstance(evaluation, ValuesEvaluation) or isinstance(task, ValuesTask):
         say(as_json if args.json else str(evaluation))
         return
-    if args.report:
-        page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
-        deliver(page, args.report)
     if args.json:
         say(as_json)
     else:

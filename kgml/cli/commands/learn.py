@@ -7,7 +7,7 @@ from kgml.export.model import Model
 from kgml.export.values import ValuesModel
 from kgml.learners import with_options_it_has
 from kgml.messages import KgmlError
-from kgml.tasks.values import ValuesTask, refuse_for_values
+from kgml.tasks.values import ValuesTask
 from kgml.training import learn
 
 
@@ -26,13 +26,12 @@ def run(args: Namespace) -> None:
     source, task = source_and_task(args)
     model: Model | ValuesModel
     if isinstance(task, ValuesTask):
-        refuse_for_values(report=args.report)
         model = learn(source, task, learner, settings, jobs=args.jobs)
     else:
         model = learn(source, task, learner, settings)
     if args.output:  # files first, so that a closed pipe can't cost them
         model.save(args.output)
-    if args.report and not isinstance(task, ValuesTask):
+    if args.report:
         from kgml.report import model_report
 
         page = model_report(model, source, task, learner, settings, args.jobs, for_shell=True)

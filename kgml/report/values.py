@@ -1,0 +1,83 @@
+"""What templates/report.html shows of values: precision against coverage, and each model."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kgml.completion.coverage import Coverage
+from kgml.completion.suggestions import Completion
+from kgml.conditions.wording import Span, describe_path
+from kgml.evaluation.values.results import ValuesEvaluation
+from kgml.export.html import ModelView, model_view
+from kgml.export.outline import prefixes_used
+from kgml.models.values import values_of
+from kgml.report.charts import coverage_chart
+from kgml.report.page import rendered
+from kgml.tasks.precision import MIN_PRECISION
+
+_MAX_PARTS, _MAX_SUGGESTIONS = 30, 20  # that are shown
+_PRECISIONS = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
+
+
+class LearnerView(NamedTuple):
+    name: str
+    summary: str
+    coverage: list[tuple[str, ...]]  # a table
+    suggestions: list[tuple[list[Span], str, str]]  # a triple, its probability and its reason
+    parts: list[tuple[str, ModelView]]
+    parts_left_out: int
+
+
+def values_page(
+    completions: Mapping[str, Completion], evaluation: ValuesEvaluation | None, for_shell: bool
+) -> str:
+    """For what some learners' models find in one source."""
+    coverages = {name: found.coverage() for name, found in completions.items()}
+    first, prefixes = next(iter(completions.values())), dict[str, str]()
+    parts, source = first.model.parts, first.applied.source
+    for part in (part for found in completions.values() for part in found.model.parts):
+        prefixes |= prefixes_used(part, part.predictor.conditions)
+    target = describe_path((values_of(parts[0]).step,), parts[0].names)
+    return rendered(
+        target if len(parts) == 1 else "every predicate",
+        source.name,
+        evaluation.notes if evaluation else parts[0].run.notes,
+        for_shell,
+        prefixes,
+        ranks=evaluation and (evaluation.summary, _scores(evaluation)),
+        coverage=coverage_chart(coverages, first.min_precision or MIN_PRECISION),
+        learners=[_view(name, found, coverages[name]) for name, found in completions.items()],
+    )
+
+
+def _scores(evaluation: ValuesEvaluation) -> list[tuple[str, ...]]:
+    rows = (
+        (
+            each.learner,
+            *(f"{score:.3f}" for score in (each.mrr, each.hits_at_1, each.hits_at_10)),
+            f"{each.leaves:,}" if each.leaves else "",
+            f"{each.conditions:,}",
+        )
+        for each in evaluation.results
+    )
+    return [("learner", "MRR", "hits@1", "hits@10", "leaves", "conditions"), *rows]
+
+
+def _view(name: str, found: Completion, coverage: Coverage) -> LearnerView:
+    table = [("least precision", "triples", "should be right", "gaps filled")]
+    for least in _PRECISIONS:
+        if row := coverage.at(least):
+            share = f" ({row.filled / coverage.gaps:.0%})" if coverage.gaps else ""
+            table.append(
+                (f"{least:g}", f"{row.triples:,}", f"{row.precision:.0%}", f"{row.filled:,}{share}")
+            )
+    names = found.applied.source.names
+    suggestions = [
+        ([Span(names.show(iri), iri) for iri in each[:3]], f"{each.probability:.0%}", each.reason)
+        for each in found.suggestions[:_MAX_SUGGESTIONS]
+    ]
+    parts = sorted(found.model.parts, key=lambda part: -part.run.entities)
+    views = [
+        (describe_path((values_of(part).step,), part.names), model_view(part))
+        for part in parts[:_MAX_PARTS]
+    ]
+    return LearnerView(name, found.summary, [*table], suggestions, views, len(parts) - len(views))
