@@ -6,17 +6,19 @@ Every number in it is whole, so that an engine's sums are kgml's.
 from collections.abc import Sequence
 
 from kgml._util.arrays import NONE
-from kgml.conditions import AtLeast, Resource
+from kgml.conditions import Atom
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.conditions.wording import describe_path
-from kgml.export.scope import scope_pattern
-from kgml.export.values_sparql.measures import Measures
+from kgml.export.values_sparql.measures import NOTHING, Measures
+from kgml.export.values_sparql.pruning import deciding_part
 from kgml.export.values_sparql.scores import accepted
 from kgml.models.learned import Learned, LearnedValues
+from kgml.models.predictors import Predictor, as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.values import values_of
 from kgml.rdf.serializer import Serializer, comment
 from kgml.rdf.vocabulary import XSD
-from kgml.sparql.matches import braced, one_of, select, union
+from kgml.sparql.matches import blocks_for, braced, one_of, select, union
 from kgml.tasks.precision import require_precision
 
 
@@ -26,7 +28,7 @@ def values_to_sparql(
     require_precision(min_precision)
     spell = Serializer({"xsd": XSD}, model.parts[0].names.prefixes)
     patterns = (_Query(part, entities, spell).pattern(min_precision) for part in model.parts)
-    where = union(list(filter(None, patterns)) or ["FILTER(false)"])
+    where = union(list(filter(None, patterns)) or [NOTHING])
     heading = comment(
         f"The triples that the graph lacks with a probability of at least {min_precision:g}."
     )
@@ -40,37 +42,16 @@ class _Query:
     def __init__(self, part: Learned, entities: Sequence[str] | None, spell: Serializer) -> None:
         self._part, self._target, self._spell = part, values_of(part), spell
         self._only = "" if entities is None else one_of("?entity", entities, spell)
-        self._measures = Measures(
-            Ranker(self._target.step, part.predictor, NONE),
-            self._only,
-            spell,
-            self._target.hierarchy,
-        )
+        self._whole = self._measures(part.predictor, self._only)
 
     def pattern(self, min_precision: float) -> str:
         """Empty if no candidate is ever so probable."""
-        step, measures = self._target.step, self._measures
-        some = f"EXISTS {{ {measures.link('?entity', step, '?any')} }}"
-        tests = [
-            f"{sign}{some} && ({test})"
-            for sign, precision in zip(("NOT ", ""), self._target.precisions, strict=True)
-            if (test := accepted(self._part.predictor, measures.test, precision, min_precision))
-        ]
-        if not tests:
+        step, types = self._target.step, self._whole.types
+        cases = (self._likely(has_values, min_precision) for has_values in (False, True))
+        if not (found := list(filter(None, cases))):
             return ""
         subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
-        types = measures.types
-        known = types.has(subject, value) if types else measures.link("?entity", step, "?value")
-        likely = "\n".join(
-            [
-                measures.candidates(self._target.common, self._scope()),
-                self._scope(),
-                *measures.counts(),
-                "FILTER(isIRI(?value) && !sameTerm(?entity, ?value))",
-                f"FILTER NOT EXISTS {{ {known} }}",
-                "FILTER(" + "\n  || ".join(tests) + ")",
-            ]
-        )
+        likely = braced(select("?entity ?value", union(found)))
         return "\n".join(
             [
                 comment(f"The values of {describe_path((step,), self._part.names)}"),
@@ -80,19 +61,51 @@ class _Query:
             ]
         )
 
-    def _scope(self) -> str:
+    def _likely(self, has_values: bool, least: float) -> str:
+        """The suggestions for the entities that have values, or for those that have none."""
+        step, precision = self._target.step, self._target.precisions[has_values]
+        predictor, common = self._part.predictor, self._target.common
+
+        def can_hold(condition: Atom) -> bool:
+            from_value = (
+                isinstance(condition, OfCandidate) and condition.measure == Measure.VALUE_LINKS
+            )
+            return has_values or from_value or condition.path[0] != step
+
+        if tree := as_tree(predictor):
+            kept = precision(tree.node_probabilities[:, 1]) >= least
+            if part := deciding_part(tree, kept, can_hold):
+                predictor, common = part, ()
+        some = self._whole.triple("?entity", step, "?any")
+        case = f"FILTER {'NOT ' * (not has_values)}EXISTS {{ {some} }}"
+        measures = self._measures(predictor, "\n".join(filter(None, [self._only, case])))
+        if not (test := accepted(predictor, measures.test, precision, least)):
+            return ""
+        subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
+        types, scope = measures.types, self._scope(has_values)
+        known = types.has(subject, value) if types else measures.link("?entity", step, "?value")
+        lines = [
+            measures.candidates(common, f"{scope}\n{case}"),
+            *measures.counts(),
+            "FILTER(isIRI(?entity) && isIRI(?value) && !sameTerm(?entity, ?value))",
+            f"FILTER({test})",
+            *[f"FILTER NOT EXISTS {{ {known} }}"] * has_values,
+        ]
+        heading = comment(f"For entities with {'some' if has_values else 'no'} value")
+        return "\n".join([heading, braced("\n".join(lines)), scope])
+
+    def _measures(self, predictor: Predictor, only: str) -> Measures:
+        ranker = Ranker(self._target.step, predictor, NONE)
+        return Measures(ranker, only, self._spell, self._target.hierarchy)
+
+    def _scope(self, has_values: bool) -> str:
         """The entities that the predicate applies to, each once."""
-        signs, bars = self._target.domain
-        has = AtLeast(1, (self._target.step,), Resource())
-
-        def any_of(conditions: Sequence[AtLeast]) -> str:
-            return braced(select("DISTINCT ?entity", scope_pattern(conditions, self._spell)))
-
-        ways = [any_of([self._part.scope or has])]
-        if self._measures.types and not self._part.scope:
-            ways = [self._measures.link("?entity", self._target.step, "?own")]
-        if signs:
-            ways.append(any_of(signs) + (f"\nMINUS {any_of(bars)}" if bars else ""))
-        return braced(
-            select("DISTINCT ?entity", "\n".join(filter(None, [self._only, union(ways)])))
-        )
+        signs, bars = ((self._part.scope,), ()) if self._part.scope else self._target.domain
+        tagged: list[tuple[Atom, str]] = [*((s, "1") for s in signs), *((b, "0") for b in bars)]
+        blocks = blocks_for(tagged, self._spell, self._only)
+        if has_values and not self._part.scope:
+            own = self._whole.link("?entity", self._target.step, "?own")
+            blocks.append(f"{self._only}\n{own}\nFILTER(!isLiteral(?own))\nBIND(2 AS ?tag)".strip())
+        # A value is enough, and so is a sign with no bar.
+        enough = "GROUP BY ?entity HAVING(MAX(?tag) + MIN(?tag) > 1)"
+        return braced(select("?entity", union(blocks), enough))

@@ -12,6 +12,8 @@ from kgml.rdf.serializer import Serializer, is_writable
 from kgml.sparql.matches import braced, one_of, select, union
 from kgml.truth.candidates import PathMeasure, Steps
 
+NOTHING = "?entity ?by ?value . FILTER(1 = 0)"
+
 
 class Measures:
     """Those that a ranker tests. `only` is a pattern that names the entities, or is empty."""
@@ -62,7 +64,7 @@ class Measures:
         return braced(
             select(
                 "?entity ?value" + "".join(sums),
-                union(ways or ["FILTER(false)"]),
+                union(ways or [NOTHING]),
                 "GROUP BY ?entity ?value",
             )
         )
@@ -75,7 +77,7 @@ class Measures:
         weights = []
         if (Measure.CHANCE, path) in self._names:
             for i, step in enumerate(path):
-                lines.append(self._links(nodes[i], step, f"?links{i}"))
+                lines.append("OPTIONAL " + self._links(nodes[i], step, f"?links{i}"))
                 weights.append(f"xsd:integer(FLOOR(({WHOLE_WALK - 1} + ?links{i}) / ?links{i}))")
         return "\n".join([*filter(None, lines), f"BIND({' * '.join(weights) or 0} AS ?weight)"])
 
@@ -85,6 +87,12 @@ class Measures:
         return f"{{ SELECT {node} (COUNT(?end) AS {name}) WHERE {{ {where} }} GROUP BY {node} }}"
 
     def link(self, start: str, step: Step, end: str) -> str:
+        """One row for each link by the step, be it stated or implied by the class hierarchy."""
+        if self.types and step.predicate == self.types.predicate:
+            return self.types.link(*((end, start) if step.inverse else (start, end)))
+        return self.triple(start, step, end)
+
+    def triple(self, start: str, step: Step, end: str) -> str:
         if not is_writable(step.predicate):
             raise KgmlError(
                 f"The model follows {step.predicate}, which is no valid IRI. Learn it again with ",
@@ -92,6 +100,4 @@ class Measures:
                 " for that predicate.",
             )
         subject, value = (end, start) if step.inverse else (start, end)
-        if self.types and step.predicate == self.types.predicate:
-            return self.types.link(subject, value)
         return f"{subject} {self._spell(step.predicate)} {value} ."
