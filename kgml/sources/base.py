@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, run_starts
+from kgml._util.arrays import Bools, Ints, distinct, expand_ranges, factorize, positions, run_starts
 from kgml.conditions import Atom
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rdflib.query import Result
 
 HUB_LINKS = 10_000  # a node with more links than this by one step is a hub
+EVERY_STEP = -2  # in place of a step's id
+ANY_LINK = "*"  # in place of a predicate to have: a link to or from any resource
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,12 @@ class Pulled(Protocol):
     def holds(self, path: Path) -> bool:
         """Whether it has every triple along the path."""
 
+    def has_counts(self, nodes: Ints, steps: Ints) -> Bools:
+        """For each node, whether `count_resources` by its step answers as the origin did."""
+
+    def has_links(self, nodes: Ints, steps: Ints) -> Bools:
+        """For each node, whether it has all the links to resources by its step."""
+
 
 class Source(ABC):
     """A graph, here or on a server.
@@ -110,6 +118,7 @@ class Source(ABC):
     def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
         """The IRIs that are members of the class, through its hierarchy, and have the predicate.
 
+        `having` may also be `^P`, to be its object, or `ANY_LINK`.
         Of more than `sample`, those are kept that `sampled` keeps.
         """
 
@@ -144,6 +153,31 @@ class Source(ABC):
         wanted = np.isin(degrees.step, steps)
         return Degrees(*(column[wanted] for column in degrees))
 
+    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
+        """The links to IRIs and blank nodes of each node by its step, which may be `EVERY_STEP`."""
+        asked, position = factorize(nodes + 1)
+        owner, step, size = self.graph.degrees(asked - 1)
+        span = 2 * len(self.graph.predicates)
+        # Each node's rows are in a run, of which a named step wants one.
+        first = owner.searchsorted(np.arange(len(asked) + 1))
+        own = positions(owner * span + step, np.where(steps < 0, -1, position * span + steps))
+        every = steps == EVERY_STEP
+        owner, row = expand_ranges(
+            np.where(every, first[position], own), np.where(every, np.diff(first)[position], own >= 0)
+        )
+        step, size = step[row], size[row]
+        link, ends = self.graph.follow(nodes[owner], np.where(step % 2, -1, step))
+        size -= np.bincount(link[self.graph.is_literal[ends]], minlength=len(size))
+        return Degrees(owner[size > 0], step[size > 0], size[size > 0])
+
+    def has(self, nodes: Ints, having: str) -> Bools:
+        """Whether each of distinct nodes has what `select` takes as `having`."""
+        if having == ANY_LINK:
+            owner = self.count_resources(nodes, np.full(len(nodes), EVERY_STEP)).owner
+        else:
+            owner = self.count(nodes, [self.step_id(step_of(having))]).owner
+        return np.bincount(owner, minlength=len(nodes)) > 0
+
     def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:  # noqa: B027
         """Make `graph` hold every link of each node by its step. Pairs may repeat.
 
@@ -171,6 +205,11 @@ class Source(ABC):
         """The endpoint behind the source. Without one, `graph` holds every triple."""
         return None
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether `graph` holds every triple."""
+        return not self.server and not self.pulled
+
     def follow(self, nodes: Ints, step: Step, language: str | None = None) -> tuple[Ints, Ints]:
         """Fetch and follow one step: each link's position in `nodes`, and the node it reaches."""
         step_id = self.step_id(step)
@@ -182,6 +221,25 @@ class Source(ABC):
 
     def __repr__(self) -> str:
         return f"<kgml source {self.name}>"
+
+
+def step_of(having: str) -> Step:
+    """The step that `P` or `^P` stands for."""
+    return Step(having.removeprefix("^"), having.startswith("^"))
+
+
+def having_of(step: Step) -> str:
+    return "^" * step.inverse + step.predicate
+
+
+def holders_in(graph: Graph, having: str) -> Ints:
+    """The nodes that have what `select` takes as `having`."""
+    if having == ANY_LINK:
+        ends = graph.coded()[:, ::2]
+        return distinct(ends[~graph.is_literal[ends[:, 1]]].ravel())
+    step = step_of(having)
+    nodes = distinct(graph.pairs(step.predicate)[step.inverse])
+    return nodes[~graph.is_literal[nodes]]
 
 
 def sampled(entities: Iterable[str], size: int) -> list[str]:

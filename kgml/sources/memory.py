@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from kgml._util.arrays import NONE, distinct
 from kgml.rdf.paths import Step
-from kgml.sources.base import Selection, Source, sampled
+from kgml.sources.base import Selection, Source, holders_in, sampled
 from kgml.sources.hierarchy import descendants
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ class MemorySource(Source):
             classes = descendants(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
             nodes = distinct(self.follow(classes, Step(self.profile.type_predicate, True))[1])
             if having:
-                nodes = nodes[distinct(self.follow(nodes, Step(having))[0])]
+                nodes = nodes[self.has(nodes, having)]
         elif having:
-            nodes = distinct(graph.pairs(having)[0])
+            nodes = holders_in(graph, having)
         entities = graph.terms_of(nodes[~graph.is_blank[nodes]])
         return Selection(sampled(entities, sample), len(entities), len(nodes) - len(entities))
 

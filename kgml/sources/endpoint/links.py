@@ -9,7 +9,7 @@ from kgml.messages import KgmlError, option
 from kgml.rdf.graph import Graph, Triple
 from kgml.rdf.terms import Term, is_blank, is_literal, literal, split_literal, text_of
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.base import HUB_LINKS
+from kgml.sources.base import EVERY_STEP, HUB_LINKS
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.answers import Answers, number
 from kgml.sources.endpoint.client import REMOTE_BLANK, Answer, Row
@@ -17,19 +17,34 @@ from kgml.sources.endpoint.patterns import EdgeRequest, Route
 from kgml.sources.queries import filled
 
 Adjacency = tuple[int, int]  # a node and a step, by their ids
-EVERY_STEP = -1
 
 _FEW_STEPS = 4  # for more, it is cheaper to count all of a node's links than to name each step
+_MAX_COUNTED = 1_000_000  # links to resources, if counting them all times out; past any threshold
 _ROUNDED = (f"^^{XSD}double", f"^^{XSD}float")
 _FIRST_OF_AN_ANSWER = re.compile(rf"{REMOTE_BLANK}[A-Za-z]*0*[01]")
+
+
+class Counts:
+    """The sizes of adjacencies, with their literals or without."""
+
+    def __init__(self, kept: str, most: int) -> None:
+        self.kept = kept  # a filter on the links
+        self.most = most  # where a count stops, if the whole one takes too long
+        self.sizes: dict[int, dict[int, int]] = defaultdict(dict)  # by node, then step
+        self.done: set[Adjacency] = set()
+
+    def size(self, node: int, step: int) -> int | None:
+        if (node, EVERY_STEP) in self.done or (node, step) in self.done:
+            return self.sizes[node].get(step, 0)
+        return None
 
 
 class Links:
     def __init__(self, answers: Answers, graph: Graph) -> None:
         self.answers = answers
         self.graph = graph
-        self.sizes: dict[int, dict[int, int]] = defaultdict(dict)  # by node, then step
-        self._counted: set[Adjacency] = set()
+        self.all = Counts("", HUB_LINKS + 1)
+        self.resources = Counts(patterns.NO_LITERALS, _MAX_COUNTED)
         self._fetched: dict[str | None, set[Adjacency]] = defaultdict(set)  # by language
         self._routes: dict[Term, Route] = {}  # to blank nodes
         self._blanks_keep_names: bool | None = None
@@ -37,23 +52,23 @@ class Links:
 
     def size(self, node: int, step: int) -> int | None:
         """How many links the server has, if they have been counted."""
-        if (node, EVERY_STEP) in self._counted or (node, step) in self._counted:
-            return self.sizes[node].get(step, 0)
-        return None
+        size = self.all.size(node, step)
+        return self.resources.size(node, step) if size is None and step % 2 else size
 
     def is_fetched(self, adjacency: Adjacency, language: str | None) -> bool:
         return adjacency in self._fetched[None] or adjacency in self._fetched[language]
 
-    def count(self, adjacencies: Iterable[Adjacency]) -> None:
-        wanted = {adjacency for adjacency in adjacencies if self.size(*adjacency) is None}
-        steps = Counter(node for node, _ in wanted)
-        wanted = {(n, step if steps[n] <= _FEW_STEPS else EVERY_STEP) for n, step in wanted}
+    def count(self, adjacencies: Iterable[Adjacency], counts: Counts) -> None:
+        wanted = {adjacency for adjacency in adjacencies if counts.size(*adjacency) is None}
+        if counts is self.all:
+            steps = Counter(node for node, _ in wanted)
+            wanted = {(n, step if steps[n] <= _FEW_STEPS else EVERY_STEP) for n, step in wanted}
         requests = self.requests(wanted)
         if requests:
             guess = 25 if any(not request.predicate for request in requests) else 1
-            select = partial(self._select, "degrees")
+            select = partial(self._select, "degrees", kept=counts.kept)
             rows = self.answers.gather(
-                "Counting links", list(requests), select, guess, self._bounded
+                "Counting links", list(requests), select, guess, partial(self._bounded, counts)
             )
             rows = [row for row in rows if row[0] and row[1]]  # some servers count an empty group
             nodes = self.graph.find([row[0] or "" for row in rows]).tolist()
@@ -61,12 +76,12 @@ class Links:
             for node, predicate, row in zip(nodes, predicates, rows, strict=True):
                 for step, size in enumerate(map(number, row[2:]), 2 * predicate):
                     if size:
-                        self.sizes[node][step] = size
+                        counts.sizes[node][step] = size
         for node, step in wanted:
             if (
                 step == EVERY_STEP
                 and self.graph.terms[node] in self._routes
-                and not self.sizes[node]
+                and not counts.sizes[node]
             ):
                 raise KgmlError(
                     f"{self.answers.address.title} no longer has a blank node that it gave before."
@@ -74,14 +89,14 @@ class Links:
                     option("refresh", True),
                     ".",
                 )
-        self._counted |= wanted
+        counts.done |= wanted
 
     def fetch(self, adjacencies: Iterable[Adjacency], language: str | None) -> None:
         wanted = {b for b in adjacencies if not self.is_fetched(b, language) and self.size(*b) != 0}
         requests = self.requests(wanted)
         if requests:
             sizes = [
-                sum(self.size(*adjacency) or 0 for adjacency in meant)
+                sum(self.size(*each) or self.resources.size(*each) or 0 for each in meant)
                 for meant in requests.values()
             ]
             select = partial(self._select, "links", language=patterns.in_language(language))
@@ -123,8 +138,8 @@ class Links:
             return self._routes.get(term)
         return None if is_literal(term) else Route((term,))
 
-    def _bounded(self, request: EdgeRequest) -> list[Row]:
-        """The degrees of a node whose links take too long to count: each stops past a hub's."""
+    def _bounded(self, counts: Counts, request: EdgeRequest) -> list[Row]:
+        """The degrees of a node whose links take too long to count: each stops at a bound."""
         if request.route.inverse:
             raise self.answers.incomplete(0, None)
         ways = [request]
@@ -137,7 +152,7 @@ class Links:
             ]
         rows: list[Row] = []
         for way in ways:
-            total = self.total(self._select("some-links", [way], limit=HUB_LINKS + 1))
+            total = self.total(self._select("some-links", [way], kept=counts.kept, limit=counts.most))
             sizes = (literal(str(total)), None)
             rows.append(
                 (way.route.iris[0], way.predicate, *(sizes[::-1] if way.inverse else sizes))

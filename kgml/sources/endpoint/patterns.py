@@ -6,6 +6,9 @@ from itertools import compress
 from typing import NamedTuple
 
 from kgml.rdf.serializer import escaped, is_writable, quoted
+from kgml.sources.base import ANY_LINK, step_of
+
+NO_LITERALS = "FILTER(!BOUND(?o) || !isLiteral(?o))"
 
 
 class Route(NamedTuple):
@@ -62,11 +65,15 @@ def links(requests: Sequence[EdgeRequest], makes_invalid_iris: Callable[[], bool
     return union(blocks)
 
 
-def having(predicate: str, makes_invalid_iris: Callable[[], bool]) -> str:
-    """Binds ?i to each subject of the predicate."""
-    if is_writable(predicate):
-        return f"?i {escaped(predicate)} ?value ."
-    return "?i ?has ?value ." + _among("?has", [predicate], makes_invalid_iris())
+def having(given: str, makes_invalid_iris: Callable[[], bool]) -> str:
+    """Binds ?i to each node that has what `Source.select` takes as `having`."""
+    if given == ANY_LINK:
+        return "{ ?i ?has ?value } UNION { ?value ?has ?i } FILTER(!isLiteral(?value))"
+    step = step_of(given)
+    link = "?value {} ?i ." if step.inverse else "?i {} ?value ."
+    if is_writable(step.predicate):
+        return link.format(escaped(step.predicate))
+    return link.format("?has") + _among("?has", [step.predicate], makes_invalid_iris())
 
 
 def in_language(language: str | None) -> str:

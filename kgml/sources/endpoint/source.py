@@ -16,12 +16,12 @@ from kgml.rdf.paths import Step
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.terms import Term, is_blank, is_literal
 from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, OWL
-from kgml.sources.base import HUB_LINKS, Selection, Source, as_degrees, merged
+from kgml.sources.base import ANY_LINK, EVERY_STEP, HUB_LINKS, Selection, Source, as_degrees, holders_in, merged, step_of
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.answers import Answers, number
 from kgml.sources.endpoint.client import TooHeavyError
-from kgml.sources.endpoint.links import EVERY_STEP, Adjacency, Links
+from kgml.sources.endpoint.links import Adjacency, Links
 from kgml.sources.endpoint.members import select_members
 from kgml.sources.hierarchy import descendants
 from kgml.sources.queries import filled
@@ -90,14 +90,14 @@ class EndpointSource(Source):
         nodes = NONE
         if classes is not None and typed.predicate in self._local:
             nodes = graph.follow(classes, graph.step_id(typed) + 1)[1]
-        if having in self._local:
-            nodes = np.append(nodes, graph.pairs(having or "")[0])
+        if having and self._local and (having == ANY_LINK or step_of(having).predicate in self._local):
+            nodes = np.append(nodes, holders_in(graph, having))
         nodes = distinct(nodes[~graph.is_blank[nodes]])
         if classes is not None:
             owner, own_types = self.follow(nodes, typed)
             nodes = nodes[distinct(owner[np.isin(own_types, classes)])]
         if having:
-            nodes = nodes[self.count(nodes, [self.step_id(Step(having))]).owner]
+            nodes = nodes[self.has(nodes, having)]
         return select_members(self._links, types, having, sample, set(graph.terms_of(nodes)))
 
     def has_predicate(self, predicate: str) -> bool:
@@ -142,19 +142,39 @@ class EndpointSource(Source):
     def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
         links, listed = self._links, nodes.tolist()
         ways = [EVERY_STEP] if steps is None else [step for step in steps if self._may_have(step)]
-        links.count((node, step) for node in listed if node >= 0 for step in ways)
+        links.count(((node, step) for node in listed if node >= 0 for step in ways), links.all)
         there = as_degrees(
             (owner, step, size)
             for owner, node in enumerate(listed)
-            for step, size in links.sizes.get(node, {}).items()
+            for step, size in links.all.sizes.get(node, {}).items()
             if steps is None or step in ways
         )
-        if self._local:  # a triple may be on both sides, and only fetching can tell
-            shared = np.flatnonzero((there.size <= HUB_LINKS) & self._is_local(there.step))
+        self._fetch_shared(nodes, there, HUB_LINKS)
+        return merged(there, super().count(nodes, steps))
+
+    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
+        counts, pairs = self._links.resources, list(zip(nodes.tolist(), steps.tolist(), strict=True))
+        every = {(node, step) for node, step in pairs if node >= 0 and step == EVERY_STEP}
+        self._links.count(every | self._adjacencies(nodes, steps), counts)
+        there = as_degrees(
+            (owner, step, size)
+            for owner, (node, way) in enumerate(pairs)
+            if (sizes := counts.sizes.get(node))
+            for step in (sizes if way == EVERY_STEP else [way])
+            if (size := sizes.get(step))
+        )
+        if not self._local:
+            return there
+        self._fetch_shared(nodes, there, np.inf)
+        return merged(there, super().count_resources(nodes, steps))
+
+    def _fetch_shared(self, nodes: Ints, there: Degrees, most: float) -> None:
+        """A triple may be both on the server and in a local file, and only fetching can tell."""
+        if self._local:
+            shared = np.flatnonzero((there.size <= most) & self._is_local(there.step))
             starts, by = nodes[there.owner[shared]], there.step[shared]
             both = distinct(self.graph.follow(starts, by)[0])
             self.fetch(starts[both], by[both])
-        return merged(there, super().count(nodes, steps))
 
     def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:
         links = self._links
@@ -168,7 +188,7 @@ class EndpointSource(Source):
             links.fetch((b for b, size in counts if size != links.size(*b)), language)
 
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
-        self._links.count(self._adjacencies(nodes, steps))
+        self._links.count(self._adjacencies(nodes, steps), self._links.all)
         pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
         return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
 
