@@ -423,14 +423,12 @@ def test_the_command_line(capsys):
         ("learn G --target ^books:gener", "Did you mean books:genre"),
         ("learn G --target * --learner forest", "forest needs one label an entity"),
         ("learn G --target * --depth 3", "--depth as 1 or 2"),
-        ("learn G --target * --budget 9", "--budget does not go with"),
         ("learn G --target * --pruning depth", "--pruning does not go with"),
         ("learn Z --target zoo:kind --as values", "values are IRIs"),
         ("evaluate G --target * --grid max_depth=1,2", "--grid does not go with"),
         ("evaluate G --target * --test Z", "No held-out triple"),
         ("evaluate Z --target zoo:kind --known G", "--known goes only with --as values"),
         ("features G --target * --gains", "needs one label an entity"),
-        ("pull G --target * -o s.nt", "needs one label an entity"),
         ("predict m.ttl G --least-certain", "in the order of the entities"),
         ("predict m.ttl Z", "links nothing"),
         ("verify m.ttl G --format owl", "can't yet be done with a model of values"),
@@ -451,7 +449,7 @@ def test_other_refusals():
     zoo = kgml.example("zoo")
     task = kgml.make_task(zoo, target="zoo:kind")
     kgml.pull(zoo, task, None, "snapshot.nt")
-    with pytest.raises(kgml.KgmlError, match="an endpoint or a snapshot"):
+    with pytest.raises(kgml.KgmlError, match="pulled for classes"):
         kgml.make_task("snapshot.nt", target="*")
     with pytest.raises(kgml.KgmlError, match="labels, not values"):
         kgml.complete(zoo, model=kgml.learn(zoo, task))

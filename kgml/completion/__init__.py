@@ -67,7 +67,8 @@ def complete(
             "This model gives labels, not values. Learn one with ", option("kind", "values"), "."
         )
     applied = Applied(model, source)
-    chosen = applied.nodes.find(applied.chosen(entities, of_class, None))
+    listed = applied.chosen(entities, of_class, None)
+    chosen = applied.nodes.find(listed)
     chosen, least = (
         distinct(chosen[chosen >= 0]),
         MIN_PRECISION if min_precision is None else min_precision,

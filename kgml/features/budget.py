@@ -5,11 +5,12 @@ its triples no longer fit. It is offered or refused whole, from counts that ever
 alike, so no limit changes the value of a condition.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints
+from kgml._util.arrays import Bools, Floats, Ints, factorize, run_starts
+from kgml.conditions.wording import describe_path
 from kgml.features.frontier import Frontier, Paths
 from kgml.features.settings import (
     MAX_FAN_OUT,
@@ -19,10 +20,12 @@ from kgml.features.settings import (
     FeatureSettings,
     required_support,
 )
+from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import AnyStep, Path, Step
-from kgml.sources.base import HUB_LINKS, Pulled
+from kgml.sources.base import HUB_LINKS, Pulled, Source
 
 _ONWARD = AnyStep()  # at the end of a refused path, it stands for every way on
+_SURVEY_SHARE = 8  # a step of a survey that can't be read whole gets one part in so many
 
 
 class PathBudget:
@@ -125,6 +128,60 @@ class PathBudget:
         """Named paths before those by any predicate, which repeat them."""
         reached = np.bincount(frontier.path, frontier.support, len(frontier.paths))
         return np.lexsort((-np.minimum(reached, self._entities), frontier.paths.by_any_predicate))
+
+
+class LinkBudget:
+    """For the paths to values. They are few and may fan out, so only hubs and triples limit them.
+
+    While no more than half is spent, nothing is refused. So a graph that `is_ample` for needs no
+    counting.
+    """
+
+    def __init__(self, settings: FeatureSettings, entities: int) -> None:
+        self._total = self._limit = settings.triple_budget(entities)
+        self._spent = 0
+        self.max_nodes = settings.node_budget(entities)
+        self.hub = max(HUB_LINKS, entities)  # one link for each entity is never too many
+        self.refused: list[Path] = []
+
+    def is_ample(self, nodes: int, links: int, most_links: int) -> bool:
+        """For a whole graph: its links in both directions, and the most that one step has."""
+        return nodes <= self.max_nodes and 2 * links <= self._total and most_links <= self.hub
+
+    def share(self, parts: int) -> None:
+        """Until the next call, spend one of so many parts of what is left."""
+        self._limit = self._spent + (self._total - self._spent) // parts
+
+    def all_of(self, sizes: Ints, steps_after: int) -> bool:
+        """Whether a step's adjacencies fit, with room for the steps after. If so, they cost."""
+        most = max(self._total // 2 - self._spent, (self._limit - self._spent) // (steps_after + 1))
+        cost = int(sizes.sum())
+        fits = cost <= max(most, 0) and sizes.max(initial=0) <= self.hub
+        self._spent += cost * fits
+        return bool(fits)
+
+    def some_of(self, step: Ints, size: Ints) -> Bools:
+        """The adjacencies for a survey to read. `step` ranks their steps by name.
+
+        If not all fit, each step gets an equal share, and spends it on its smallest.
+        """
+        kept = size <= self.hub
+        if size[kept].sum() > self._total // 2 - self._spent:
+            keys, group = factorize(step[kept] * (self.hub + 1) + size[kept])
+            costs = np.bincount(group, size[kept], len(keys))
+            so_far, first = np.cumsum(costs), run_starts(keys // (self.hub + 1))
+            so_far -= np.maximum.accumulate((so_far - costs) * first)
+            most = min(self._total // _SURVEY_SHARE, self._total - self._spent)
+            kept[kept] = fitting(np.argsort(so_far, stable=True), costs, most)[group]
+        self._spent += int(size[kept].sum())
+        return kept
+
+
+def refusal_note(source: Source, count: int, first: Sequence[Path]) -> Note:
+    names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
+    shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
+    fact = f"Left out {count:,} paths that run through a hub or past the budget: {shown}."
+    return Note(fact, option("budget"), " sets how many triples are read.", topic=Topic.LEFT_OUT)
 
 
 def fitting(order: Ints, costs: Floats | Ints, budget: float) -> Bools:

@@ -9,8 +9,7 @@ import numpy as np
 
 from kgml._util.arrays import NONE, Bools, Ints, rows_of
 from kgml._util.progress import stage
-from kgml.conditions.wording import describe_path
-from kgml.features.budget import PathBudget
+from kgml.features.budget import PathBudget, refusal_note
 from kgml.features.columns import ColumnMaker
 from kgml.features.concepts import neighbour_labels
 from kgml.features.duplicates import fingerprints, first_of_each
@@ -28,8 +27,8 @@ from kgml.features.settings import (
 from kgml.features.table import Block, Kind, Table
 from kgml.features.votes import Electorate
 from kgml.features.walk import Walk
-from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
-from kgml.rdf.paths import Hierarchy, Path, Step
+from kgml.messages import KgmlError, Note, Topic, option, warn
+from kgml.rdf.paths import Hierarchy, Path
 from kgml.sources.base import Needs, Source
 from kgml.tasks.task import Task
 
@@ -239,7 +238,4 @@ def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[Note]:
 def _refusals(source: Source, budget: PathBudget) -> Iterator[Note]:
     if count := sum(map(len, budget.over_budget)):
         first = [paths[i] for paths in budget.over_budget for i in range(min(len(paths), 4))]
-        names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
-        shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
-        fact = f"Left out {count:,} paths that run through a hub or past the budget: {shown}."
-        yield Note(fact, option("budget"), " sets how many triples are read.", topic=Topic.LEFT_OUT)
+        yield refusal_note(source, count, first)

@@ -22,6 +22,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term
 
 Triple = tuple[Term, Term, Term]
+_MAX_STEPS = 2**26
 
 
 class Degrees(NamedTuple):
@@ -30,6 +31,15 @@ class Degrees(NamedTuple):
     owner: Ints
     step: Ints
     size: Ints
+
+
+def adjacency_keys(nodes: Ints, steps: Ints | int) -> Ints:
+    """One number for each node and step, which sorts by both, however the graph grows."""
+    return nodes.astype(np.int64) * _MAX_STEPS + steps
+
+
+def split_keys(keys: Ints) -> tuple[Ints, Ints]:
+    return np.divmod(keys, _MAX_STEPS)
 
 
 class Graph:

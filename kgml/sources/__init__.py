@@ -17,6 +17,7 @@ from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources.base import Profile, Source
+from kgml.sources.counted import CountedSnapshot
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
 from kgml.sources.memory import MemorySource
 from kgml.sources.queries import query_text
@@ -207,7 +208,10 @@ def _open(
         source = EndpointSource(name, triples, names, addresses[0], refresh)
     elif headers := list(snapshots.values()):
         profile, alone = headers[0].profile, len(places) == 1
-        source = SnapshotSource(name, triples, names, profile, headers, mentioned, alone)
+        if (for_values := any(header.counts for header in headers)) and not alone:
+            raise KgmlError("A snapshot for values stands alone. Pull it from all the sources.")
+        kind = CountedSnapshot if for_values else SnapshotSource
+        source = kind(name, triples, names, profile, headers, mentioned, alone)
     else:
         source = MemorySource(name, triples, names, Profile())
     source.tables = tuple(tables)

@@ -10,6 +10,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Ints, distinct, expand_ranges, factorize, positions, run_starts
 from kgml.conditions import Atom
+from kgml.messages import KgmlError
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Hierarchy, Path, Step
@@ -71,6 +72,10 @@ class Server(Protocol):
         """The entities of which the server finds the condition true."""
 
 
+class NotPulledError(KgmlError):
+    """A snapshot lacks what is asked of it."""
+
+
 class Pulled(Protocol):
     """The paths of a snapshot."""
 
@@ -86,6 +91,12 @@ class Pulled(Protocol):
 
     def has_links(self, nodes: Ints, steps: Ints) -> Bools:
         """For each node, whether it has all the links to resources by its step."""
+
+    def require_links(self, nodes: Ints, steps: Ints) -> None:
+        """Refuse, unless it `has_links`."""
+
+    def only_counts(self, predicate: str) -> bool:
+        """Whether it knows of links by the predicate that it does not hold."""
 
 
 class Source(ABC):
@@ -163,12 +174,17 @@ class Source(ABC):
         own = positions(owner * span + step, np.where(steps < 0, -1, position * span + steps))
         every = steps == EVERY_STEP
         owner, row = expand_ranges(
-            np.where(every, first[position], own), np.where(every, np.diff(first)[position], own >= 0)
+            np.where(every, first[position], own),
+            np.where(every, np.diff(first)[position], own >= 0),
         )
         step, size = step[row], size[row]
         link, ends = self.graph.follow(nodes[owner], np.where(step % 2, -1, step))
         size -= np.bincount(link[self.graph.is_literal[ends]], minlength=len(size))
         return Degrees(owner[size > 0], step[size > 0], size[size > 0])
+
+    @abstractmethod
+    def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
+        """How many resources each class has, with those of the classes under it."""
 
     def has(self, nodes: Ints, having: str) -> Bools:
         """Whether each of distinct nodes has what `select` takes as `having`."""
@@ -209,6 +225,11 @@ class Source(ABC):
     def is_whole(self) -> bool:
         """Whether `graph` holds every triple."""
         return not self.server and not self.pulled
+
+    @property
+    def is_vast(self) -> bool:
+        """Whether it is too large to sample all its entities, and not only those of a class."""
+        return False
 
     def follow(self, nodes: Ints, step: Step, language: str | None = None) -> tuple[Ints, Ints]:
         """Fetch and follow one step: each link's position in `nodes`, and the node it reaches."""

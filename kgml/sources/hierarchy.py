@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, Matrix, distinct, incidence, positions
+from kgml._util.arrays import NONE, Ints, Matrix, distinct, factorize, incidence, positions
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.sources.base import Source
 
@@ -75,3 +75,19 @@ def ancestors(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Closure
 def descendants(source: Source, nodes: Ints, hierarchy: Hierarchy) -> Closure:
     """Fetch the hierarchy below the nodes."""
     return ancestors(source, nodes, [Step(step.predicate, not step.inverse) for step in hierarchy])
+
+
+def subclasses(source: Source, classes: Ints, hierarchy: Hierarchy) -> tuple[Ints, Matrix]:
+    """The classes and all under them, and those by the given ones: 1 where it is or lies under."""
+    below = descendants(source, classes, hierarchy)
+    upwards = below._replace(lower=below.upper, upper=below.lower)
+    return below.nodes, upwards.under(below.nodes, classes)
+
+
+def fetched_members(source: Source, classes: Ints, hierarchy: Hierarchy) -> Ints:
+    """`Source.count_members`, by fetching them."""
+    kinds, under = subclasses(source, classes, hierarchy)
+    kind, member = source.follow(kinds, Step(source.profile.type_predicate, inverse=True))
+    members, row = factorize(member)
+    implied = incidence(row, kind, (len(members), len(kinds))) @ under
+    return np.bincount(implied.indices, minlength=len(classes))

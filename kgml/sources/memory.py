@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from kgml._util.arrays import NONE, distinct
-from kgml.rdf.paths import Step
+from kgml._util.arrays import NONE, Ints, distinct
+from kgml.rdf.paths import Hierarchy, Step
 from kgml.sources.base import Selection, Source, holders_in, sampled
-from kgml.sources.hierarchy import descendants
+from kgml.sources.hierarchy import descendants, fetched_members
 
 if TYPE_CHECKING:
     from rdflib.query import Result
@@ -32,6 +32,9 @@ class MemorySource(Source):
             nodes = holders_in(graph, having)
         entities = graph.terms_of(nodes[~graph.is_blank[nodes]])
         return Selection(sampled(entities, sample), len(entities), len(nodes) - len(entities))
+
+    def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
+        return fetched_members(self, classes, hierarchy)
 
     def has_predicate(self, predicate: str) -> bool:
         return len(self.graph.pairs(predicate)[0]) > 0

@@ -12,13 +12,13 @@ from kgml._util.arrays import Bools, Ints, positions
 from kgml.conditions.reads import languages_of, reads_of
 from kgml.conditions.wording import describe_path
 from kgml.files import reading, suffix_of
-from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
+from kgml.messages import KgmlError, Note, Part, Topic, command, option, some_of, warn
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.terms import Term
 from kgml.rdf.text import in_language
-from kgml.sources.base import Needs, Profile, Selection, merged, sampled
+from kgml.sources.base import Needs, NotPulledError, Profile, Selection, merged, sampled
 from kgml.sources.memory import MemorySource
 
 if TYPE_CHECKING:
@@ -26,6 +26,37 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 _MARK = b"# kgml snapshot "
+_FOR_CLASSES = (
+    "The snapshot was pulled for classes, so give ",
+    option("kind", "classes"),
+    ". It lacks what values need.",
+)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What the origin counted of links to resources. A step is `P`, `^P`, or `*` for every one."""
+
+    nodes: list[str]
+    counted: dict[str, list[int]]  # by step, positions in `nodes`
+    unread: dict[str, tuple[list[int], list[int]]]  # likewise, and how many links are not here
+    members: dict[str, int]  # by class, with those of its subclasses
+    absent: list[str]  # predicates that the origin lacks
+
+
+def pull_again(*fact: Part) -> NotPulledError:
+    return NotPulledError(
+        *fact,
+        " Use the original source, or run ",
+        command("pull"),
+        " on it with this ",
+        option("target"),
+        ", ",
+        option("of_class"),
+        " and ",
+        option("sample"),
+        ", and the options that choose paths.",
+    )
 
 
 @dataclass(frozen=True)
@@ -45,6 +76,7 @@ class Header:
     selections: list[tuple[str | None, str | None, int, Selection]]
     queries: dict[str, tuple[list[str], list[list[Term | None]]]]
     format: int = FORMAT
+    counts: Counts | None = None  # if it was pulled for values
 
     def holds(self, path: Path) -> bool:
         # A first step that was neither offered nor left out is one that no entity has.
@@ -62,6 +94,8 @@ class Header:
             "hierarchies": list(map(asdict, self.hierarchies)),
             "unpulled": [(node, asdict(step)) for node, step in self.unpulled],
         }
+        if counts := fields.pop("counts"):
+            fields["counts"] = counts.__dict__
         return _MARK + json.dumps({"format": FORMAT} | fields).encode() + b"\n"
 
 
@@ -106,6 +140,7 @@ def _parsed(header: Header, fields: dict[str, Any]) -> Header:
         hierarchies=[Step(**plain) for plain in fields["hierarchies"]],
         unpulled=[(node, Step(**plain)) for node, plain in fields["unpulled"]],
         selections=[(a, b, c, Selection(*found)) for a, b, c, found in fields["selections"]],
+        counts=Counts(**fields["counts"]) if "counts" in fields else None,
     )
 
 
@@ -168,6 +203,21 @@ class SnapshotSource(MemorySource):
             held, Degrees(order[found[met]], self._unpulled_steps[met], np.ones_like(met))
         )
 
+    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
+        raise pull_again(*_FOR_CLASSES)
+
+    def has_counts(self, nodes: Ints, steps: Ints) -> Bools:
+        return np.zeros(len(nodes), bool)
+
+    def has_links(self, nodes: Ints, steps: Ints) -> Bools:
+        return np.zeros(len(nodes), bool)
+
+    def require_links(self, nodes: Ints, steps: Ints) -> None:
+        raise pull_again(*_FOR_CLASSES)
+
+    def only_counts(self, predicate: str) -> bool:
+        return False
+
     def holds(self, path: Path) -> bool:
         # Other files beside a snapshot may add paths of their own.
         return not self._alone or all(header.holds(path) for header in self._headers)
@@ -181,6 +231,8 @@ class SnapshotSource(MemorySource):
         return frozenset().union(*(header.refused for header in self._headers))
 
     def require(self, needs: Needs) -> None:
+        if any(header.counts for header in self._headers):
+            raise pull_again("The snapshot was pulled for values, and lacks what classes need.")
         if needs.depth > (depth := min(header.depth for header in self._headers)):
             raise KgmlError(
                 f"The snapshot holds paths of up to {depth} steps. Give ",

@@ -1,7 +1,8 @@
 """A task of values: the predicates to learn, and the entities to learn them from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from kgml._util.text import counted
 from kgml.messages import KgmlError, Note, Part, Topic, command, option, warn
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
-from kgml.sources.base import Source, sampled
+from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, having_of
 from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
 from kgml.tasks.entities import entities_having, sample_notes
-from kgml.truth.network import Nodes
+from kgml.truth.network import Network, Nodes
+from kgml.truth.node_tests import readable
+from kgml.truth.reading import Reading
 from kgml.truth.taxonomy import following, hierarchy_of
 
 EVERY_PREDICATE = "*"
+MAX_TRIPLES = 2_000_000  # of the targets, that are read from an endpoint
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +33,9 @@ class ValuesTask(Tabular):
     entities: tuple[str, ...]  # that have a value by any of the steps, sorted
     of_class: str | None = None
     notes: tuple[Note, ...] = ()
+    # As they were given, so that `pull` can make the task again and note what that reads.
+    target: str = field(default="", compare=False)
+    sample: int | None = field(default=None, compare=False)
 
     @property
     def summary(self) -> str:
@@ -63,20 +70,17 @@ def refuse_for_values(**options: object) -> None:
 def values_task(
     source: Source, target: str, of_class: str | None, sample: int | None
 ) -> ValuesTask:
-    nodes, names = Nodes(source), source.names
-    network = nodes.network(lambda predicate: True)
-    if target == EVERY_PREDICATE:
-        steps = [step for step in network.steps if _links_things(source, step.predicate)]
-    else:
-        steps = [_named_step(source, target)]
-    stated = len(network.values(steps[0])[0]) if steps else 0
-    if target != EVERY_PREDICATE:
-        network = following(hierarchy_of(source, steps[0]), steps[0].predicate, network, nodes)
+    names = source.names
+    named = None if target == EVERY_PREDICATE else _named_step(source, target)
     of_class = of_class and names.expand(of_class)
-    starts = [network.values(step)[0] for step in steps]
+    link = having_of(named) if named else None if of_class else ANY_LINK
+    selected, total, _ = source.select(of_class, link, sample or source.profile.sample)
+    if of_class and not selected:
+        entities_having(source, of_class, None, 1)  # which says so, if the class has no members
+    nodes, network = _network_of(source, selected, named)
+    steps, chosen = [named] if named else network.steps, nodes.find(selected)
+    starts = [own[np.isin(own, chosen)] for own, _ in map(network.values, steps)]
     having = nodes.iris_of(distinct(np.concatenate([NONE, *starts])))
-    if of_class:
-        having = sorted({*having} & {*entities_having(source, of_class, None, network.size)[0]})
     if not having:
         who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
         raise KgmlError(
@@ -85,18 +89,47 @@ def values_task(
             option("kind", "classes"),
             ".",
         )
-    entities = sampled(having, sample or source.profile.sample)
-    notes = sample_notes(len(entities), len(having))
-    if target != EVERY_PREDICATE:
-        triples = len(source.graph.pairs(steps[0].predicate)[0])
-        if others := triples - stated:
-            fact = f"Left out {counted(others, 'triple')} with a literal, a blank node or a loop."
-            notes.append(Note(fact, topic=Topic.LEFT_OUT))
+    notes = sample_notes(len(selected), total)
+    if named and (others := _other_triples(source, selected, named)):
+        fact = f"Left out {counted(others, 'triple')} with a literal, a blank node or a loop."
+        notes.append(Note(fact, topic=Topic.LEFT_OUT))
     warn(*notes)
-    chosen = nodes.find(entities)
-    sizes = {step: int(np.isin(own, chosen).sum()) for step, own in zip(steps, starts, strict=True)}
-    sizes = {step: size for step, size in sizes.items() if size}
-    return ValuesTask(tuple(sizes), tuple(sizes.values()), tuple(entities), of_class, tuple(notes))
+    sizes = {step: len(own) for step, own in zip(steps, starts, strict=True) if len(own)}
+    return ValuesTask(
+        tuple(sizes), tuple(sizes.values()), tuple(having), of_class, tuple(notes), target, sample
+    )
+
+
+def _network_of(source: Source, entities: list[str], step: Step | None) -> tuple[Nodes, Network]:
+    """With the entities' links by the step, or else by every step that links things."""
+
+    def wanted(predicate: str) -> bool:
+        return predicate == step.predicate if step else _links_things(source, predicate)
+
+    hierarchy = hierarchy_of(source, step) if step else ()
+    if source.is_whole:
+        nodes, typed = Nodes(source), source.profile.type_predicate
+        return nodes, following(hierarchy, typed, nodes.network(wanted), nodes)
+    reading, ids = Reading(source, hierarchy), source.locate(entities)
+    by = source.step_id(step) if step else EVERY_STEP
+    ids, steps, size = reading.count(ids, np.full(len(ids), by))
+    kept = np.array([wanted(each) for each in source.graph.predicates], bool)[steps // 2]
+    if size[kept].sum() > MAX_TRIPLES:
+        raise KgmlError(
+            f"These entities have {size[kept].sum():,} values, and at most {MAX_TRIPLES:,} are read"
+            f" from {source.name}. Take fewer with ",
+            option("sample"),
+            ".",
+        )
+    reading.read(ids[kept], steps[kept])
+    return reading.network(wanted)
+
+
+def _other_triples(source: Source, entities: list[str], step: Step) -> int:
+    graph, ids, language = source.graph, source.locate(entities), source.profile.language
+    owner, ends = source.follow(ids, step, language)
+    other = graph.is_literal[ends] | graph.is_blank[ends] | (ends == ids[owner])
+    return int(np.count_nonzero(other & readable(graph, ends, language)))
 
 
 def _named_step(source: Source, target: str) -> Step:
@@ -114,4 +147,5 @@ def _named_step(source: Source, target: str) -> Step:
 def _links_things(source: Source, predicate: str) -> bool:
     """As against saying what they are, or describing a vocabulary."""
     own = predicate == source.profile.type_predicate or predicate in SAME_THING
-    return not own and not predicate.startswith((RDF, RDFS, OWL))
+    ignored = any(fnmatchcase(predicate, pattern) for pattern in source.profile.ignored)
+    return not (own or ignored or predicate.startswith((RDF, RDFS, OWL)))

@@ -1,15 +1,27 @@
 """A source's links between resources as sparse matrices, from which some can be hidden."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, incidence, positions, rows_of
+from kgml._util.arrays import (
+    NONE,
+    Bools,
+    Floats,
+    Ints,
+    Matrix,
+    distinct,
+    incidence,
+    positions,
+    rows_of,
+    run_starts,
+)
 from kgml.conditions.candidates import WHOLE_WALK
-from kgml.messages import KgmlError, command
+from kgml.messages import KgmlError
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import SAME_THING
 from kgml.sources.base import Source
@@ -113,28 +125,48 @@ class Network:
         triples = self.triples | {predicate: (subjects, objects)}
         return replace(self, triples=triples, _links=links, _weights=weights)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker makes the few matrices that it needs sooner than it is sent them all."""
+        return self.__dict__ | {"_links": {}, "_weights": {}}
+
+
+class Part(NamedTuple):
+    """Some of a source, as ids in its graph: some nodes, and triples that may repeat."""
+
+    nodes: Ints
+    subjects: Ints
+    predicates: Ints
+    objects: Ints
+
 
 class Nodes:
     """The numbers that a source's resources have in its `Network`."""
 
-    def __init__(self, source: Source) -> None:
-        if source.server or source.pulled:
-            raise KgmlError(
-                "Values can't yet be learned or predicted on an endpoint or a snapshot. Save the"
-                " triples with ",
-                command("query"),
-                " and a CONSTRUCT, and give that file.",
-            )
-        self._source, graph = source, source.graph
-        named = np.flatnonzero(~graph.is_literal & ~graph.is_blank)
-        self.iris = sorted(graph.terms_of(named))
-        self._ids = np.append(source.locate(self.iris), np.flatnonzero(graph.is_blank))
+    def __init__(self, source: Source, part: Part | None = None) -> None:
+        """Of the whole source, or of the `part` that a `Reading` has read."""
+        if part is None and not source.is_whole:
+            raise KgmlError(f"All of {source.name} would have to be read for this. Give a file.")
+        self._source, self._part, graph = source, part, source.graph
+        if part is None:
+            own: Ints = np.flatnonzero(~graph.is_literal)
+        else:
+            own = distinct(np.concatenate([part.nodes, part.subjects, part.objects]))
+        self.iris = sorted(graph.terms_of(own[~graph.is_blank[own]]))
+        self._ids = np.append(source.locate(self.iris), own[graph.is_blank[own]])
         self._number = np.full(len(graph.terms) + 1, -1)  # the last is for an unknown term
         self._number[self._ids] = np.arange(len(self._ids))
 
-    def find(self, iris: list[str]) -> Ints:
-        """-1 for those that the source lacks."""
-        return self._number[self._source.locate(iris)]
+    def find(self, iris: Sequence[str]) -> Ints:
+        """-1 for those that the source lacks, or that were not read."""
+        return self.numbers(self._source.graph.find(iris))
+
+    def numbers(self, ids: Ints) -> Ints:
+        """For ids in the source's graph."""
+        return self._number[np.minimum(ids, len(self._number) - 1)]
+
+    def ids(self, nodes: Ints) -> Ints:
+        """In the source's graph."""
+        return self._ids[nodes]
 
     def iris_of(self, nodes: Ints) -> list[str]:
         return list(map(self.iris.__getitem__, nodes.tolist()))
@@ -157,13 +189,15 @@ class Nodes:
 
     @cached_property
     def _triples(self) -> dict[str, tuple[Ints, Ints]]:
-        source, found = self._source, {}
-        owner, steps, _ = source.count(self._ids)
-        order = np.argsort(steps, stable=True)
-        ids, first = np.unique(steps[order], return_index=True)
-        for step_id, starts in zip(ids.tolist(), np.split(owner[order], first[1:]), strict=False):
-            if not (step := source.graph.step(step_id)).inverse:
-                start, reached = source.follow(self._ids[starts], step)
-                if (kept := self._number[reached] >= 0).any():
-                    found[step.predicate] = starts[start[kept]], self._number[reached[kept]]
-        return found
+        graph = self._source.graph
+        if self._part is None:
+            subjects, predicates, objects = graph.coded().T
+        else:
+            _, subjects, predicates, objects = self._part
+        subjects, objects = self._number[subjects], self._number[objects]
+        kept, size = objects >= 0, len(self._ids)
+        links = distinct((predicates[kept] * size + subjects[kept]) * size + objects[kept])
+        predicates, links = np.divmod(links, size * size)
+        first = np.flatnonzero(run_starts(predicates))
+        own = zip(predicates[first].tolist(), np.split(links, first[1:]), strict=False)
+        return {graph.predicates[each]: np.divmod(pairs, size) for each, pairs in own}

@@ -49,6 +49,10 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
     """One for each answer, with the triples that `source` has, or else the answers' own source."""
     applied, answers = given.applied, given.answers()
     shown = applied if source is None else Applied(applied.model, source)
+    if shown is not applied:
+        shown.read(
+            [each.entity for each in answers], [each.value for each in answers if each.value]
+        )
     steps = [values_of(part).step for part in applied.model.parts]
     found: dict[Answer, tuple[Reason, ...]] = {}
     with stage("Explaining"):

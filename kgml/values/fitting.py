@@ -1,9 +1,10 @@
 """Learning one step's values, from known triples that are hidden in turn."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,28 +32,43 @@ _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target'
 _ENTITIES = 6000  # that are asked about, to learn and then to count
 
 
+class Offer(NamedTuple):
+    """What a learner may test."""
+
+    paths: list[Steps]
+    counted: list[Step]  # whose links are counted at a candidate
+
+
+def offer_of(
+    network: Network,
+    step: Step,
+    entities: Ints,
+    hiding: Hiding,
+    longest: int,
+    fits: Callable[[Steps], bool] = lambda path: True,
+) -> Offer:
+    """The best paths of at most `longest` steps, among those that the budget finds fit."""
+    paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest, fits)
+    return Offer(paths, _telling_steps(network, step, _values_of(network, step, entities)))
+
+
 def fit_rankers(
     network: Network,
     step: Step,
     entities: Ints,
     learners: Sequence[Learner],
     hiding: Hiding,
-    longest: int,
-    paths: Sequence[Steps] | None = None,
+    offer: Offer,
 ) -> list[Ranker]:
-    """One for each learner, over the `paths`, or else the best of at most `longest` steps.
+    """One for each learner.
 
     A learner sees few of the false candidates, since there may be millions. So its probabilities
     are then set on all candidates, with the triples hidden in other groups.
     """
     rounds = partial(gaps_in, network, step, entities, hiding)
-    if paths is None:
-        paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest)
-    entity, value = network.implied(step, *network.values(step))
-    value = value[np.isin(entity, entities) & network.may_be_value(step)[value]]
-    holders = np.bincount(value, minlength=network.size)
-    common = np.argsort(-holders, stable=True)[: min(_COMMON_VALUES, np.count_nonzero(holders > 1))]
-    counted = telling_steps(network, step, value)
+    paths, counted = offer
+    value = _values_of(network, step, entities)
+    common = common_values(network, step, entities)
     for each in {*counted, *chain(*paths)}:
         network.weights(each)  # made here, so that every round shares them
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
@@ -77,13 +93,25 @@ def fit_rankers(
     return rankers
 
 
+def common_values(network: Network, step: Step, entities: Ints) -> Ints:
+    """Those that most of the entities have, which are candidates for all."""
+    holders = np.bincount(_values_of(network, step, entities), minlength=network.size)
+    return np.argsort(-holders, stable=True)[: min(_COMMON_VALUES, np.count_nonzero(holders > 1))]
+
+
+def _values_of(network: Network, step: Step, entities: Ints) -> Ints:
+    """Each as often as the entities have it."""
+    entity, value = network.implied(step, *network.values(step))
+    return value[np.isin(entity, entities) & network.may_be_value(step)[value]]
+
+
 def rounds_for_paths(
     network: Network, step: Step, entities: Ints, hiding: Hiding
 ) -> Iterator[Gaps]:
     return gaps_in(network, step, entities, hiding, _ENTITIES, seed=0)
 
 
-def telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
+def _telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
     """The way back from a value, and the other steps that most values have."""
     having = {each: np.count_nonzero(network.degrees(each)[values]) for each in network.steps}
     others = [each for each in having if having[each] and each != step.reversed]

@@ -13,12 +13,14 @@ from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.models.learned import Learned, Run
 from kgml.models.ranking import Ranker
-from kgml.models.values import OnNetwork, values_of
+from kgml.models.trees import Node, Tree
+from kgml.models.values import Lacking, OnNetwork, values_of
 from kgml.sources.base import Source
 from kgml.tasks.entities import class_scope
 from kgml.tasks.target import Domain, Values
 from kgml.tasks.values import ValuesTask
-from kgml.values.lessons import Lessons
+from kgml.values.chains import with_chains
+from kgml.values.lessons import Lessons, require_fit_for_values
 from kgml.values.precision import MAX_ASKED, measured
 from kgml.values.rules import with_rules
 
@@ -32,23 +34,45 @@ def learn_values(
     jobs: int,
 ) -> list[Learned]:
     """A part of the model for each step of the task."""
-    lessons, parts = Lessons(source, task, settings), []
+    require_fit_for_values(learner, task)
+    lessons, parts, lacking = prepared(source, task, settings)
     nodes, network = lessons.nodes, lessons.network
-    scope = class_scope(source, task.of_class) if task.of_class else None
-    domains = Domains(network, source.profile.type_predicate, nodes.iris)
-    rankers = _fitted(lessons, learner, jobs)
-    for step, predictor, common in rankers:
-        target = Values(step, tuple(nodes.iris_of(common)), Domain() if scope else domains.of(step))
-        target = replace(target, hierarchy=lessons.hierarchy)
+    rankers, run = _fitted(lessons, learner, jobs), replace(run, notes=(*run.notes, *lessons.notes))
+    for i, (step, predictor, common) in enumerate(rankers):
+        target = replace(values_of(parts[i]), common=tuple(nodes.iris_of(common)))
         entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
-        parts.append(Learned(target, predictor, scope=scope, run=replace(run, entities=entities)))
-    on = OnNetwork(source, nodes, network)
-    parts = with_rules(parts, rankers, on, lessons.entities, jobs)
+        own = replace(run, entities=entities)
+        parts[i] = replace(parts[i], target=target, predictor=predictor, run=own)
+    parts = with_rules(parts, rankers, network, lessons.entities, jobs)
     # Only the default tree pays for its conditions. Others are measured on unseen entities.
+    tested = lessons
     if learner.name != "tree":
-        taught, lessons = lessons.halves()
+        taught, tested = lessons.halves()
         rankers = _fitted(taught, learner, jobs)
-    return _measured(parts, rankers, lessons, on, jobs)
+    return with_chains(_measured(parts, rankers, tested, lacking, jobs), lessons, jobs)
+
+
+def prepared(
+    source: Source, task: ValuesTask, settings: FeatureSettings
+) -> tuple[Lessons, list[Learned], list[Lacking]]:
+    """Read all that any learner needs. For each step: a part of a model that knows only whom it
+    applies to, and some of those that have no value."""
+    lessons, parts = Lessons(source, task, settings), []
+    peers = lessons.peers()
+    on = OnNetwork(source, lessons.nodes, lessons.network)
+    scope = class_scope(source, task.of_class) if task.of_class else None
+    domains = (
+        None if scope else Domains(on.network, source.profile.type_predicate, on.nodes.iris, peers)
+    )
+    for step in task.steps:
+        domain = domains.of(step) if domains else Domain()
+        target = Values(step, (), domain, hierarchy=lessons.hierarchy)
+        parts.append(Learned(target, Tree((Node((0, 0)),)), scope=scope))
+    lacking = [on.lacking(part, peers, MAX_ASKED) for part in parts]
+    iris = [on.nodes.iris_of(each.entities) for each in lacking]
+    lessons.reach(dict(zip(task.steps, iris, strict=True)))
+    renumbered = zip(map(lessons.nodes.find, iris), lacking, strict=True)
+    return lessons, parts, [Lacking(entities, own.weight) for entities, own in renumbered]
 
 
 def _fitted(lessons: Lessons, learner: Learner, jobs: int) -> list[Ranker]:
@@ -56,13 +80,17 @@ def _fitted(lessons: Lessons, learner: Learner, jobs: int) -> list[Ranker]:
 
 
 def _measured(
-    parts: Sequence[Learned], rankers: Sequence[Ranker], lessons: Lessons, on: OnNetwork, jobs: int
+    parts: Sequence[Learned],
+    rankers: Sequence[Ranker],
+    lessons: Lessons,
+    lacking: Sequence[Lacking],
+    jobs: int,
 ) -> list[Learned]:
     calls = (
-        (ranker, on.network, lessons.entities, on.lacking(part, MAX_ASKED))
-        for ranker, part in zip(rankers, parts, strict=True)
+        (ranker, lessons.network, lessons.entities, own)
+        for ranker, own in zip(rankers, lacking, strict=True)
     )
-    found = run_each(measured, calls, jobs if len(parts) > 1 else 1)
+    found = run_each(measured, calls, jobs, len(parts))
     return [
         replace(part, target=replace(values_of(part), precisions=own[:2], by_place=own[2:]))
         for own, part in zip(track(found, "Measuring precision", len(parts)), parts, strict=True)

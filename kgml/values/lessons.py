@@ -1,34 +1,47 @@
 """A task of values on a source, ready for learners: what `learn` and `evaluate` share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from typing import Self
 
 import numpy as np
 
+from kgml._util.arrays import NONE, Ints, distinct
 from kgml._util.checks import require_jobs
 from kgml._util.parallel import run_each
-from kgml._util.progress import track
+from kgml._util.progress import stage, track
+from kgml.conditions import AtLeast
+from kgml.features.budget import LinkBudget, refusal_note
+from kgml.features.candidates.paths import examples_in
 from kgml.features.leaks.restatements import readable_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
-from kgml.messages import KgmlError, learner_option, option
+from kgml.messages import KgmlError, Note, learner_option, option, warn
 from kgml.models.ranking import Ranker
-from kgml.sources.base import Source
+from kgml.models.values import read_traits
+from kgml.rdf.paths import Step
+from kgml.sources.base import ANY_LINK, EVERY_STEP, Source
 from kgml.tasks.gaps import Hiding
 from kgml.tasks.values import ValuesTask, refuse_for_values
+from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
+from kgml.truth.reading import Reading
 from kgml.truth.taxonomy import following, hierarchy_of
-from kgml.values.fitting import fit_rankers
+from kgml.values.fitting import Offer, fit_rankers, offer_of, rounds_for_paths
+from kgml.values.survey import Routes, Survey
+
+Triples = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # subjects and objects, by predicate
+_MIN_PEERS = 2000  # of a class
 
 
 class Lessons:
+    """`nodes`, `network` and `entities` are all of a file. Of any other source they are what has
+    been read, so `peers` and `reach` number them anew."""
+
     def __init__(self, source: Source, task: ValuesTask, settings: FeatureSettings) -> None:
         refuse_for_values(
-            budget=settings.budget,
-            hierarchies=settings.hierarchies or None,
-            hypernyms=settings.hypernyms or None,
+            hierarchies=settings.hierarchies or None, hypernyms=settings.hypernyms or None
         )
         if settings.depth > 2:
             raise KgmlError(
@@ -36,19 +49,143 @@ class Lessons:
                 option("depth"),
                 " as 1 or 2.",
             )
-        self._task, self._longest, self.nodes = task, settings.depth + 1, Nodes(source)
-        targets = {step.predicate for step in task.steps}
-        self.network = self.nodes.network(
-            readable_predicates(source, settings, targets).__contains__
-        )
-        step = task.steps[0]  # types are never one of several targets
-        self.hierarchy = hierarchy_of(source, step)
-        self.network = following(self.hierarchy, step.predicate, self.network, self.nodes)
-        self.entities = self.nodes.find(list(task.entities))
+        self.source, self._task, self._longest = source, task, settings.depth + 1
+        # One predicate's gaps are often whole entities. Across a graph, they are single links.
+        self._hiding = Hiding.TRIPLES | Hiding.ENTITIES if len(task.steps) == 1 else Hiding.TRIPLES
+        targets, step = {step.predicate for step in task.steps}, task.steps[0]
+        self._readable = readable_predicates(source, settings, targets)
+        self.hierarchy = hierarchy_of(source, step)  # types are never one of several targets
+        self._budget = LinkBudget(settings, len(task.entities))
+        self.reading: Reading | None = Reading(source, self.hierarchy)
+        self.offers: dict[Step, Offer] = {}
+        self.notes: list[Note] = []
+        if source.is_whole:
+            self.nodes = Nodes(source)
+            network = self.nodes.network(self._readable)
+            self.network = following(self.hierarchy, step.predicate, network, self.nodes)
+            if _is_ample(self._budget, self.network):
+                self.reading = None
+        if self.reading:
+            entities = source.locate(task.entities)
+            self.reading.targets((entities, step) for step in task.steps)
+        self.renumber()
         if (self.entities < 0).all() or not targets <= self.network.triples.keys():
             raise KgmlError(
                 f"{source.name} lacks the task's triples. Make the task on this source."
             )
+
+    def peers(self) -> Ints:
+        """A sample of the task's class, or else of all IRIs, whether or not they have a value.
+
+        The network has their degrees by the targets. With no class, it has all, and their types.
+        """
+        source, task, reading = self.source, self._task, self.reading
+        if task.of_class:
+            iris = source.select(
+                task.of_class, None, max(2 * len(task.entities), _MIN_PEERS)
+            ).entities
+        else:
+            iris = source.select(None, ANY_LINK, self._budget.max_nodes).entities
+        if reading:
+            ids = reading.meet(iris, present=True)
+            if not task.of_class:
+                reading.count(ids, np.full(len(ids), EVERY_STEP))
+                reading.take([(ids, Step(source.profile.type_predicate))])
+            if task.of_class or self.hierarchy:
+                reading.measure(*reading.adjacencies((ids, step) for step in task.steps))
+            self.renumber()
+        return self.nodes.find(iris)
+
+    def reach(self, asked: Mapping[Step, Sequence[str]], held_out: Triples | None = None) -> None:
+        """Choose each step's paths, and read them for the task's entities and the `asked` ones.
+
+        The `held_out` triples have no part in the choice. They are read, to be hidden.
+        """
+        if not (reading := self.reading):
+            return
+        source, steps, held_out = self.source, self._task.steps, held_out or {}
+        others = {step: source.locate(asked.get(step, ())) for step in steps}
+        held = [
+            (source.locate(own), Step(p)) for p, (own, _) in held_out.items() if self._readable(p)
+        ]
+        reading.targets([*((ids, step) for step, ids in others.items()), *held])
+        reading.meet(
+            sorted(
+                {
+                    iri
+                    for pair in (*held_out.values(), asked.values())
+                    for own in pair
+                    for iri in own
+                }
+            )
+        )
+        self._survey(
+            reading,
+            held_out,
+            np.concatenate([source.locate(self._task.entities), *others.values()]),
+        )
+        nodes, network, entities = self._read(reading, held_out)
+        for done, step in enumerate(track(steps, "Following paths", len(steps))):
+            self._budget.share(len(steps) - done)
+            starts, values = (nodes.ids(each) for each in _own_values(network, step, entities))
+            starts = distinct(np.append(starts, others[step]))
+            values = np.append(values, reading.ends(others[step], step))
+            routes = Routes(reading, self._budget, step, starts, distinct(values))
+            paths, counted = offer_of(
+                network, step, entities, self._hiding, self._longest, routes.fits
+            )
+            self.offers[step] = Offer(paths, list(filter(routes.counts, counted)))
+        if refused := list(dict.fromkeys(self._budget.refused)):
+            self.notes.append(refusal_note(source, len(refused), refused[:4]))
+            warn(self.notes[-1])
+        self.renumber()
+
+    def follows(
+        self, step: Step, path: Steps, iris: Sequence[str], traits: Sequence[AtLeast]
+    ) -> bool:
+        """Read one more path from some IRIs, and their traits, if the budget allows. `renumber`
+        then puts them in the network."""
+        if not self.reading:
+            return True
+        starts = self.reading.meet(iris, present=True)
+        if fits := Routes(self.reading, self._budget, step, starts, NONE).reads(path):
+            read_traits(self.reading, starts, traits)
+        return fits
+
+    def _survey(self, reading: Reading, held_out: Triples, asked: Ints) -> None:
+        """Read around the triples that paths will be found from, and count all the links of
+        the entities and their values."""
+        nodes, network, entities = self._read(reading, held_out)
+        starts, ends, values = [NONE], [NONE], [NONE]
+        for step in self._task.steps:
+            values.append(_own_values(network, step, entities)[1])
+            for _, entity, value in examples_in(
+                rounds_for_paths(network, step, entities, self._hiding)
+            ):
+                starts.append(entity)
+                ends.append(value)
+        near, far = (distinct(nodes.ids(np.concatenate(each))) for each in (starts, ends))
+        survey = Survey(reading, self._budget, self._readable)
+        with stage("Looking for paths"):
+            survey.between(near, far, self._task.steps, self._longest)
+            survey.count_all(
+                distinct(np.append(asked[asked >= 0], nodes.ids(np.concatenate(values))))
+            )
+
+    def _read(self, reading: Reading, held_out: Triples) -> tuple[Nodes, Network, Ints]:
+        """What has been read, less the held-out triples, and the task's entities in it."""
+        nodes, network = reading.network(self._readable)
+        for predicate, pair in held_out.items():
+            subjects, objects = map(nodes.find, pair)
+            if predicate in network.triples:
+                there = np.minimum(subjects, objects) >= 0
+                network = network.without(Step(predicate), subjects[there], objects[there])
+        return nodes, network, nodes.find(self._task.entities)
+
+    def renumber(self) -> None:
+        if self.reading and not self.source.is_whole:
+            self.nodes, self.network = self.reading.network(self._readable)
+        self.entities = self._all_entities = self.nodes.find(self._task.entities)
 
     def halves(self) -> tuple[Self, Self]:
         """The same task, for each of two random halves of its entities."""
@@ -66,18 +203,41 @@ class Lessons:
         require_jobs(jobs)
         steps = self._task.steps
         for learner in learners:
-            _require_fit_for_values(learner, self._task)
-        # One predicate's gaps are often whole entities. Across a graph, they are single links.
-        hiding = Hiding.TRIPLES | Hiding.ENTITIES if len(steps) == 1 else Hiding.TRIPLES
-        calls = ((network, step, self.entities, learners, hiding, self._longest) for step in steps)
-        return track(
-            run_each(fit_rankers, calls, jobs if len(steps) > 1 else 1),
-            "Learning values",
-            len(steps),
-        )
+            require_fit_for_values(learner, self._task)
+        assert self.offers or self.source.is_whole, "the paths are read by `reach`"
+        lesson = network, self.entities, self._all_entities, learners, self._hiding, self._longest
+        calls = ((*lesson, step, self.offers.get(step)) for step in steps)
+        return track(run_each(_fitted, calls, jobs, len(steps)), "Learning values", len(steps))
 
 
-def _require_fit_for_values(learner: Learner, task: ValuesTask) -> None:
+def _fitted(
+    network: Network,
+    entities: Ints,
+    all_entities: Ints,
+    learners: Sequence[Learner],
+    hiding: Hiding,
+    longest: int,
+    step: Step,
+    offer: Offer | None,
+) -> list[Ranker]:
+    """Half of the entities are offered what all are, since only that has been read."""
+    offer = offer or offer_of(network, step, all_entities, hiding, longest)
+    return fit_rankers(network, step, entities, learners, hiding, offer)
+
+
+def _own_values(network: Network, step: Step, entities: Ints) -> tuple[Ints, Ints]:
+    starts, ends = network.implied(step, *network.values(step))
+    own = np.isin(starts, entities)
+    return starts[own], ends[own]
+
+
+def _is_ample(budget: LinkBudget, network: Network) -> bool:
+    sizes = {step: len(network.pairs(step)[0]) for step in network.steps}
+    most = (int(network.degrees(step).max()) for step in sizes if sizes[step] > budget.hub)
+    return budget.is_ample(network.size, sum(sizes.values()), max(most, default=0))
+
+
+def require_fit_for_values(learner: Learner, task: ValuesTask) -> None:
     if learner.name not in ("tree", "id3", "c45", "bayes", "majority"):
         raise KgmlError(
             f"{learner.name} needs one label an entity, and the task is of values, which tree and"

@@ -16,12 +16,10 @@ from kgml._util.progress import track
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.models.learned import Learned
 from kgml.models.ranking import Ranker
-from kgml.models.rules import StandaloneRule, plain_path
+from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Premise
-from kgml.models.values import OnNetwork
 from kgml.tasks.target import TRUTH_LABELS
 from kgml.truth.network import Network
-from kgml.values.chains import Empty, chain_precisions, empty_nodes
 from kgml.values.trials import expected_precision, sample_of, trials
 
 MIN_RULE_PRECISION = 0.1
@@ -45,21 +43,14 @@ class _Rule(NamedTuple):
 
 
 def with_rules(
-    parts: Sequence[Learned], rankers: Sequence[Ranker], on: OnNetwork, entities: Ints, jobs: int
+    parts: Sequence[Learned], rankers: Sequence[Ranker], network: Network, entities: Ints, jobs: int
 ) -> list[Learned]:
-    calls = (
-        (ranker, on.network, entities, empty_nodes(on, part))
-        for ranker, part in zip(rankers, parts, strict=True)
-    )
-    found = track(
-        run_each(_rules_of, calls, jobs if len(parts) > 1 else 1), "Making rules", len(parts)
-    )
+    calls = ((ranker, network, entities) for ranker in rankers)
+    found = track(run_each(_rules_of, calls, jobs, len(parts)), "Making rules", len(parts))
     return [replace(part, rules=rules) for rules, part in zip(found, parts, strict=True)]
 
 
-def _rules_of(
-    ranker: Ranker, network: Network, entities: Ints, empty: Empty
-) -> tuple[StandaloneRule, ...]:
+def _rules_of(ranker: Ranker, network: Network, entities: Ints) -> tuple[StandaloneRule, ...]:
     """The most precise first. Each has one or two premises, none of them negated."""
     data = _Trials(ranker, network, sample_of(network, ranker.step, entities))
     singles = [data.rule((premise,)) for premise in data.premises if premise.measure.joins]
@@ -81,9 +72,6 @@ def _rules_of(
         )
         for rule in {rule.premises: rule for rule in chosen}.values()
     ]
-    paths = [path for rule in rules if (path := plain_path(rule))]
-    chains = dict(zip(paths, chain_precisions(network, ranker.step, paths, empty), strict=True))
-    rules = [rule._replace(chain_precision=chains.get(plain_path(rule))) for rule in rules]
     return tuple(sorted(rules, key=lambda rule: -rule.precision))
 
 

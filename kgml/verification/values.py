@@ -25,8 +25,10 @@ def answers(
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each entity with kgml's new triples and the engine's, until the deadline."""
     start, size, applied = 0, _ENTITIES_AT_ONCE, Applied(model, source)
+    applied.require_triples()
     while start < len(entities) and time.monotonic() < deadline:
         batch = entities[start : start + size]
+        applied.read(batch)
         nodes = applied.nodes.find(list(batch))
         expected, found = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
         for part in model.parts:

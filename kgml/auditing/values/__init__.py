@@ -23,6 +23,7 @@ from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
 from kgml.features.leaks.restatements import readable_predicates
 from kgml.features.settings import FeatureSettings
+from kgml.messages import KgmlError
 from kgml.models.explanations import Explanation, Reason
 from kgml.models.values import Applied
 from kgml.rdf.graph import Triple
@@ -55,6 +56,8 @@ def audit_values(
     jobs: int,
 ) -> Audit:
     """Of the `triples`, which link IRIs by the model's predicates, or else of the graph's."""
+    if not source.is_whole:
+        raise KgmlError("Values can't yet be audited on an endpoint or a snapshot.")
     auditor = _Auditor(Applied(model, source))
     own = namespace(values_checksum(model))
     return Audit.of(
@@ -201,7 +204,7 @@ class _Auditor:
         targets = {ranker.step.predicate for ranker in self._rankers}
         readable = readable_predicates(source, FeatureSettings(exclude=exclude, keep=keep), targets)
         typed = source.profile.type_predicate
-        network = self._nodes.network(readable.__contains__)
+        network = self._nodes.network(readable)
         return Traits(network, None if typed in targets else Step(typed))
 
     def _wording(self, traits: Traits, verdicts: Sequence[Verdicts]) -> Wording:

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from kgml._util.arrays import Floats, incidence
-from kgml.evaluation.values.held_out import asked_of, links_by, links_in, narrowed, share_of
+from kgml.evaluation.values.held_out import (
+    asked_of,
+    entities_asked,
+    links_by,
+    links_of,
+    narrowed,
+    share_of,
+    triples_in,
+)
 from kgml.evaluation.values.ranks import ranks_by_frequency, ranks_of
 from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation, ranking_of
 from kgml.features.settings import FeatureSettings
@@ -15,9 +23,8 @@ from kgml.models.predictors import Predictor
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
-from kgml.tasks.entities import entities_having
 from kgml.tasks.values import ValuesTask
-from kgml.values.lessons import Lessons
+from kgml.values.lessons import Lessons, require_fit_for_values
 
 
 def evaluate_values(
@@ -31,23 +38,27 @@ def evaluate_values(
     seed: int,
     jobs: int,
 ) -> ValuesEvaluation:
-    lessons, notes = Lessons(source, task, settings), list(task.notes)
-    nodes, whole = lessons.nodes, lessons.network
+    for learner in learners.values():
+        require_fit_for_values(learner, task)
+    lessons = Lessons(source, task, settings)
     if test is None:
-        held = share_of(whole, task, lessons.entities, folds, seed)
+        held_out = share_of(lessons.nodes, lessons.network, task, lessons.entities, folds, seed)
     else:
-        held = links_in(test, nodes)
-    held = {predicate: narrowed(whole, Step(predicate), *own) for predicate, own in held.items()}
+        held_out = triples_in(test)
+    entities = entities_asked(source, task, held_out)
+    lessons.reach(entities, held_out)
+    nodes, whole, notes = lessons.nodes, lessons.network, [*task.notes, *lessons.notes]
+    held = {p: narrowed(whole, Step(p), *own) for p, own in links_of(held_out, nodes).items()}
     network = whole
     for predicate, (subjects, objects) in held.items():
         if predicate in whole.triples:
             there = np.minimum(subjects, objects) >= 0
             network = network.without(Step(predicate), subjects[there], objects[there])
-    true = [whole.triples, held, {} if known is None else links_in(known, nodes)]
-    members = None
-    if task.of_class:
-        members = nodes.find(entities_having(source, task.of_class, None, whole.size)[0])
-    asked = {step: asked_of(links_by(step, held), members) for step in task.steps}
+    true = [whole.triples, held, {} if known is None else links_of(triples_in(known), nodes)]
+    asked = {
+        step: asked_of(links_by(step, held), nodes.find(entities[step]) if task.of_class else None)
+        for step in task.steps
+    }
     tested = sum(len(starts) for starts, _ in asked.values())
     if not tested:
         raise KgmlError(
@@ -73,7 +84,9 @@ def evaluate_values(
         for name, ranker in zip(learners, rankers, strict=True):
             ranks[name].append(ranks_of(ranker, network, asked[step], answers))
             predictors[name].append(ranker.predictor)
-        ranks[MOST_COMMON].append(ranks_by_frequency(step, network, asked[step], answers))
+        ranks[MOST_COMMON].append(
+            ranks_by_frequency(step, network, lessons.entities, asked[step], answers)
+        )
     results = (
         ranking_of(name, np.concatenate(ranks[name]), tested, predictors[name]) for name in ranks
     )

@@ -1,6 +1,7 @@
 """The triples that are held out."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -9,15 +10,19 @@ from kgml._util.checks import require_integer
 from kgml.messages import KgmlError, option
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
+from kgml.sources.base import Source
+from kgml.tasks.entities import class_scope
 from kgml.tasks.values import ValuesTask
+from kgml.truth import truth_of
 from kgml.truth.network import Network, Nodes
+from kgml.values.lessons import Triples
 
 Links = tuple[Ints, Ints]  # where each starts and ends
 
 
 def share_of(
-    network: Network, task: ValuesTask, entities: Ints, folds: int, seed: int
-) -> dict[str, Links]:
+    nodes: Nodes, network: Network, task: ValuesTask, entities: Ints, folds: int, seed: int
+) -> Triples:
     """One in `folds` of each predicate's triples."""
     require_integer("The number of folds", folds, least=2)
     random, held = np.random.default_rng(seed), dict[str, Links]()
@@ -35,17 +40,16 @@ def share_of(
         raise KgmlError(
             f"The triples are too few to hold one in {folds} out. Lower ", option("folds"), "."
         )
-    return held
+    return {p: (nodes.iris_of(s), nodes.iris_of(o)) for p, (s, o) in held.items()}
 
 
-def links_in(given: SourceLike, nodes: Nodes) -> dict[str, Links]:
-    """The triples between IRIs in another source, with -1 for an IRI that this one lacks."""
-    other = Nodes(open_source(given))
-    network, number = other.network(lambda predicate: True), nodes.find(other.iris)
-    found = {}
+def triples_in(given: SourceLike) -> Triples:
+    """Those between IRIs in another source."""
+    nodes, found = Nodes(open_source(given)), {}
+    network = nodes.network(lambda predicate: True)
     for predicate, (subjects, objects) in network.triples.items():
         named = np.maximum(subjects, objects) < network.named
-        found[predicate] = number[subjects[named]], number[objects[named]]
+        found[predicate] = nodes.iris_of(subjects[named]), nodes.iris_of(objects[named])
     return found
 
 
@@ -55,6 +59,22 @@ def narrowed(network: Network, step: Step, starts: Ints, ends: Ints) -> Links:
     own, values = network.implied(step, starts[~absent], ends[~absent])
     kept = network.narrowest(step, own, values, np.ones(len(own)))
     return np.append(own[kept], starts[absent]), np.append(values[kept], ends[absent])
+
+
+def links_of(triples: Triples, nodes: Nodes) -> dict[str, Links]:
+    """With -1 for an IRI that the source lacks."""
+    return {p: (nodes.find(s), nodes.find(o)) for p, (s, o) in triples.items()}
+
+
+def entities_asked(source: Source, task: ValuesTask, held_out: Triples) -> dict[Step, list[str]]:
+    """For each step, those with a held-out value, that are in the task's class if it has one."""
+    asked = {s: sorted({*held_out.get(s.predicate, ((), ()))[s.inverse]}) for s in task.steps}
+    if not task.of_class:
+        return asked
+    iris = sorted(set().union(*asked.values()))
+    inside = truth_of([class_scope(source, task.of_class)], source, iris).sum(axis=1) > 0
+    members = set(compress(iris, inside))
+    return {step: [iri for iri in own if iri in members] for step, own in asked.items()}
 
 
 def links_by(step: Step, triples: Mapping[str, Links]) -> Links:

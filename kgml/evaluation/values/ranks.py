@@ -25,8 +25,12 @@ def ranks_of(ranker: Ranker, network: Network, asked: Links, answers: Matrix) ->
     return np.array(ranks)
 
 
-def ranks_by_frequency(step: Step, network: Network, asked: Links, answers: Matrix) -> Floats:
-    holders, ranks = network.degrees(step.reversed)[: network.named], []
+def ranks_by_frequency(
+    step: Step, network: Network, entities: Ints, asked: Links, answers: Matrix
+) -> Floats:
+    """By how many of the task's entities have each value."""
+    own = network.links(step)[entities[entities >= 0]].indices
+    holders, ranks = np.bincount(own, minlength=network.size)[: network.named], []
     ordered = np.sort(holders)
     for start, end in zip(*(each.tolist() for each in asked), strict=True):
         if min(start, end) >= 0 and holders[end]:

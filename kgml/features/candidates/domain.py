@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, distinct
+from kgml._util.arrays import Bools, Ints
 from kgml.conditions import AtLeast, Is, Resource
 from kgml.rdf.paths import Step
 from kgml.tasks.target import Domain
@@ -15,25 +15,24 @@ _MIN_EXPECTED = 5  # holders of a bar that would have the predicate, if it appli
 
 
 class Domains:
-    """The traits of a network's IRIs: having a link by some step, and being of some class."""
+    """The traits of some IRIs, the peers: having a link by some step, and being of some class."""
 
-    def __init__(self, network: Network, type_predicate: str, iris: list[str]) -> None:
-        self._network, typed = network, Step(type_predicate)
-        traits = [
-            (AtLeast(1, (step,), Resource()), distinct(network.pairs(step)[0]))
+    def __init__(self, network: Network, type_predicate: str, iris: list[str], peers: Ints) -> None:
+        self._network, self._peers, typed = network, peers, Step(type_predicate)
+        traits: list[tuple[AtLeast, Ints]] = [
+            (AtLeast(1, (step,), Resource()), holders)
             for step in network.steps
-            if step != typed
+            if step != typed and len(holders := np.flatnonzero(network.degrees(step)[peers]))
         ]
-        members = network.links(typed.reversed)
+        members = network.links(typed)[peers].tocsc()
         for kind in np.flatnonzero(np.diff(members.indptr)[: network.named] > 1).tolist():
-            holders = members.indices[members.indptr[kind] : members.indptr[kind + 1]]
-            traits.append((AtLeast(1, (typed,), Is(iris[kind])), holders))
+            own = members.indices[members.indptr[kind] : members.indptr[kind + 1]]
+            traits.append((AtLeast(1, (typed,), Is(iris[kind])), own))
         # The widest come first, so that few traits name all whom the others would.
-        self._traits = [(trait, holders[holders < network.named]) for trait, holders in traits]
-        self._traits.sort(key=lambda trait: -len(trait[1]))
+        self._traits = sorted(traits, key=lambda trait: -len(trait[1]))
 
     def of(self, step: Step) -> Domain:
-        has = self._network.degrees(step)[: self._network.named] > 0
+        has = self._network.degrees(step)[self._peers] > 0
         traits = [trait for trait in self._traits if trait[0].path != (step,)]
         rates = [has[holders].sum() / (len(holders) + 1) for _, holders in traits]
         best = np.zeros(len(has))

@@ -1,5 +1,7 @@
 """The predicates that a path to a value may take."""
 
+from collections.abc import Callable
+
 from kgml.features.leaks.guard import Guard
 from kgml.features.settings import FeatureSettings
 from kgml.rdf.terms import local_name, namespace_of
@@ -13,7 +15,9 @@ _RESTATING = (
 )
 
 
-def readable_predicates(source: Source, settings: FeatureSettings, targets: set[str]) -> set[str]:
+def readable_predicates(
+    source: Source, settings: FeatureSettings, targets: set[str]
+) -> Callable[[str], bool]:
     """The targets, and all others but those that are excluded or that restate a triple.
 
     An inverse or a copy of a target stays: that it has a value which the target lacks is evidence.
@@ -26,5 +30,7 @@ def readable_predicates(source: Source, settings: FeatureSettings, targets: set[
         if namespace_of(target).endswith("/prop/direct/")
         for part in ("", "statement/")
     }
-    others = set(source.known_predicates()) - through_statement - {*_RESTATING}
-    return targets | {predicate for predicate in others if not guard(predicate)}
+    restating = through_statement.union(_RESTATING)
+    return lambda predicate: (
+        predicate in targets or not (predicate in restating or guard(predicate))
+    )

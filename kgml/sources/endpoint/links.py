@@ -152,7 +152,9 @@ class Links:
             ]
         rows: list[Row] = []
         for way in ways:
-            total = self.total(self._select("some-links", [way], kept=counts.kept, limit=counts.most))
+            total = self.total(
+                self._select("some-links", [way], kept=counts.kept, limit=counts.most)
+            )
             sizes = (literal(str(total)), None)
             rows.append(
                 (way.route.iris[0], way.predicate, *(sizes[::-1] if way.inverse else sizes))

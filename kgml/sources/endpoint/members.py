@@ -9,7 +9,7 @@ from kgml.sources.endpoint.links import Links
 from kgml.sources.endpoint.patterns import EdgeRequest
 from kgml.sources.queries import filled
 
-_CLASSES_AT_ONCE = 2000
+CLASSES_AT_ONCE = 2000
 _HASHES = 16**8
 
 
@@ -28,8 +28,8 @@ def select_members(
     has = patterns.having(having, links.makes_invalid_iris) if having else ""
     wheres = [has]
     if types is not None:
-        starts = range(0, len(types), _CLASSES_AT_ONCE)
-        wheres = [f"{links.pattern(types[i : i + _CLASSES_AT_ONCE])} {has}" for i in starts]
+        starts = range(0, len(types), CLASSES_AT_ONCE)
+        wheres = [f"{links.pattern(types[i : i + CLASSES_AT_ONCE])} {has}" for i in starts]
     most = sum(links.total(filled("members", pattern=where, bound="")) for where in wheres)
 
     # A filter on the hash needs no sorting, which Virtuoso refuses past 40,000 rows.

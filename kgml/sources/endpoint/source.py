@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kgml._util.arrays import NONE, Bools, Ints, distinct
 from kgml.conditions import Atom
@@ -12,18 +14,28 @@ from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, command, option, some_of
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
-from kgml.rdf.paths import Step
+from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.terms import Term, is_blank, is_literal
 from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, OWL
-from kgml.sources.base import ANY_LINK, EVERY_STEP, HUB_LINKS, Selection, Source, as_degrees, holders_in, merged, step_of
+from kgml.sources.base import (
+    ANY_LINK,
+    EVERY_STEP,
+    HUB_LINKS,
+    Selection,
+    Source,
+    as_degrees,
+    holders_in,
+    merged,
+    step_of,
+)
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.answers import Answers, number
 from kgml.sources.endpoint.client import TooHeavyError
 from kgml.sources.endpoint.links import Adjacency, Links
-from kgml.sources.endpoint.members import select_members
-from kgml.sources.hierarchy import descendants
+from kgml.sources.endpoint.members import CLASSES_AT_ONCE, select_members
+from kgml.sources.hierarchy import descendants, fetched_members, subclasses
 from kgml.sources.queries import filled
 from kgml.sparql import select_true
 from kgml.sparql.query_parts import split_query
@@ -31,6 +43,7 @@ from kgml.sparql.query_parts import split_query
 if TYPE_CHECKING:
     from rdflib.query import Result
 
+MAX_SCANNED = 20_000_000  # triples that a server may go through, to sample all its entities
 _DECIDED_AT_ONCE = 100
 
 
@@ -44,6 +57,7 @@ class EndpointSource(Source):
         self._links = Links(self._answers, self.graph)
         self._local = frozenset(local.predicates)
         self._on_server: dict[str, bool] = {}  # by predicate
+        self._members: dict[int, int] = {}  # by class, with its subclasses'
         self._schemes: dict[str, bool] = {}
 
     @property
@@ -79,6 +93,13 @@ class EndpointSource(Source):
     def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
         if not of_class and not having:
             return Selection([], 0)
+        if having == ANY_LINK and not of_class and self.is_vast:
+            raise KgmlError(
+                f"{self.address.title} has over {MAX_SCANNED:,} triples, too many to sample all its"
+                " entities. Say which the target is for, with ",
+                option("of_class"),
+                ".",
+            )
         graph, typed = self.graph, Step(self.profile.type_predicate)
         types, classes = None, None
         if of_class:
@@ -90,7 +111,11 @@ class EndpointSource(Source):
         nodes = NONE
         if classes is not None and typed.predicate in self._local:
             nodes = graph.follow(classes, graph.step_id(typed) + 1)[1]
-        if having and self._local and (having == ANY_LINK or step_of(having).predicate in self._local):
+        if (
+            having
+            and self._local
+            and (having == ANY_LINK or step_of(having).predicate in self._local)
+        ):
             nodes = np.append(nodes, holders_in(graph, having))
         nodes = distinct(nodes[~graph.is_blank[nodes]])
         if classes is not None:
@@ -99,6 +124,10 @@ class EndpointSource(Source):
         if having:
             nodes = nodes[self.has(nodes, having)]
         return select_members(self._links, types, having, sample, set(graph.terms_of(nodes)))
+
+    @cached_property
+    def is_vast(self) -> bool:
+        return self._links.total(filled("some-triples", limit=MAX_SCANNED + 1)) > MAX_SCANNED
 
     def has_predicate(self, predicate: str) -> bool:
         if predicate in self._local:
@@ -153,7 +182,10 @@ class EndpointSource(Source):
         return merged(there, super().count(nodes, steps))
 
     def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
-        counts, pairs = self._links.resources, list(zip(nodes.tolist(), steps.tolist(), strict=True))
+        counts, pairs = (
+            self._links.resources,
+            list(zip(nodes.tolist(), steps.tolist(), strict=True)),
+        )
         every = {(node, step) for node, step in pairs if node >= 0 and step == EVERY_STEP}
         self._links.count(every | self._adjacencies(nodes, steps), counts)
         there = as_degrees(
@@ -163,10 +195,40 @@ class EndpointSource(Source):
             for step in (sizes if way == EVERY_STEP else [way])
             if (size := sizes.get(step))
         )
-        if not self._local:
-            return there
         self._fetch_shared(nodes, there, np.inf)
         return merged(there, super().count_resources(nodes, steps))
+
+    def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
+        typed = Step(self.profile.type_predicate, inverse=True)
+        if typed.predicate in self._local:
+            return fetched_members(self, classes, hierarchy)
+        if len(new := np.array([c for c in classes.tolist() if c not in self._members], np.int64)):
+            kinds, under = subclasses(self, new, hierarchy)
+            owner, _, size = self.count_resources(kinds, np.full(len(kinds), self.step_id(typed)))
+            filled_kinds, under = kinds[owner], csr_array(under[owner].T)
+            for node, own in zip(
+                new.tolist(), np.split(under.indices, under.indptr[1:-1]), strict=True
+            ):
+                self._members[node] = (
+                    int(size[own].sum())
+                    if len(own) < 2
+                    else self._members_of(node, filled_kinds[own])
+                )
+        return np.array([self._members[node] for node in classes.tolist()], np.int64)
+
+    def _members_of(self, node: int, kinds: Ints) -> int:
+        """A member may be in several of a class's subclasses, so one query names them all."""
+        if len(kinds) > CLASSES_AT_ONCE:
+            raise KgmlError(
+                f"{self.names.shorten(self.graph.terms[node])} has {len(kinds):,} subclasses,"
+                f" too many for {self.address.title} to count its members. Learn types"
+                " with ",
+                option("kind", "classes"),
+                ", or from a file.",
+            )
+        back = self.step_id(Step(self.profile.type_predicate, inverse=True))
+        pattern = self._links.pattern(list(self._links.requests((k, back) for k in kinds.tolist())))
+        return self._links.total(filled("holders", pattern=pattern))
 
     def _fetch_shared(self, nodes: Ints, there: Degrees, most: float) -> None:
         """A triple may be both on the server and in a local file, and only fetching can tell."""

@@ -1,124 +1,26 @@
-"""Pulling a snapshot: the triples that a task reads, from which it can be learned offline."""
+"""A source that notes what is read from it."""
 
-import gzip
-import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, distinct, factorize, run_starts
-from kgml._util.progress import stage
-from kgml.conditions.reads import iris_of
-from kgml.features.extract import Features, features_of
-from kgml.features.settings import FeatureSettings
-from kgml.files import FilePath, user_path, writing
-from kgml.messages import LOGGER, KgmlError
+from kgml._util.arrays import Bools, Ints, factorize, run_starts
 from kgml.rdf.graph import Degrees, Graph
-from kgml.rdf.ntriples import to_ntriples
-from kgml.rdf.paths import Step
+from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.terms import Term, from_rdflib
-from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs, Pulled, Selection, Source
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.snapshots import Header
-from kgml.sources.titles import titles_of
-from kgml.tasks.entities import class_scope
-from kgml.tasks.making import make_task
-from kgml.tasks.task import Task, task_on
 from kgml.truth.node_tests import readable
 
 if TYPE_CHECKING:
     from rdflib.query import Result
 
 
-def pull(
-    source: SourceLike,
-    task: Task,
-    settings: FeatureSettings | FilePath | None = None,
-    path: FilePath | None = None,
-) -> int:
-    """Save the triples that a task reads, so that it can be learned offline.
-
-    Args:
-        source: What `open_source` takes or returns.
-        task: The entities and their labels.
-        settings: Which features to offer. It may be left out, with `path` in its place.
-        path: The snapshot, a file that ends in .nt or .nt.gz.
-
-    Returns:
-        The number of triples written.
-
-    Raises:
-        KgmlError: If the file can't be written, or a server can't complete its answers.
-
-    Example:
-        >>> import kgml
-        >>> zoo = kgml.example("zoo")
-        >>> task = kgml.make_task(zoo, target="zoo:kind")
-        >>> kgml.pull(zoo, task, "snapshot.nt") > 100
-        True
-    """
-    if not isinstance(settings, FeatureSettings | None):
-        settings, path = None, settings
-    if path is None:
-        raise KgmlError("Say where to write the snapshot: give `path`.")
-    task = task_on(source := open_source(source), task)
-    name, settings = user_path(path).name.lower(), settings or FeatureSettings()
-    if not name.endswith((".nt", ".nt.gz")):
-        raise KgmlError(f"A snapshot is N-Triples, so {path} must end in .nt or .nt.gz.")
-    with writing(path) as file:  # first, so that a bad path is found before a long pull
-        recorder = _Recorder(source)
-        if task.choices:
-            with _quietly():
-                make_task(recorder, **task.choices)
-        entities = task.entities + task.unlabelled
-        recorder.present(entities)
-        features = features_of(recorder, task, settings, task.unlabelled)
-        if task.of_class:
-            class_scope(recorder, task.of_class)
-        titles_of(recorder, _nameable(features, task))
-        with stage("Writing the snapshot"):
-            triples = recorder.triples()
-            header = recorder.header(triples, sorted(entities), features, settings.depth)
-            text = header.line() + b"".join(sorted(to_ntriples(triples).splitlines(keepends=True)))
-            file.write(gzip.compress(text, 6, mtime=0) if name.endswith(".gz") else text)
-    return len(triples)
-
-
-def _nameable(features: Features, task: Task) -> list[str]:
-    """The IRIs that a model might show by their rdfs:label."""
-    found = {*task.target.iris, task.of_class or ""}
-    found.add(features.source.profile.type_predicate)
-    for block in features.blocks:
-        found.update(block.argument, iris_of(*(each.fact for each in block.qualifiers)))
-        for index in distinct(block.path).tolist():
-            found.update(step.predicate for step in block.paths[index] if isinstance(step, Step))
-    for nearby in (each.concepts for each in features.labels_nearby):
-        found.update(nearby.names)
-        found.update(s.predicate for s in nearby.frontier.paths.steps if isinstance(s, Step))
-    return sorted(iri for iri in found if ":" in iri and not iri.startswith('"'))
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """The task's notes were given when it was first made."""
-
-    def silent(record: object) -> bool:
-        return False
-
-    log = logging.getLogger(LOGGER)
-    log.addFilter(silent)
-    try:
-        yield
-    finally:
-        log.removeFilter(silent)
-
-
-class _Recorder(Source):
+class Recorder(Source):
     """Passes every call on to a source, and notes what was read."""
 
     def __init__(self, source: Source) -> None:
@@ -174,6 +76,17 @@ class _Recorder(Source):
     def pulled(self) -> Pulled | None:
         return self._source.pulled
 
+    @property
+    def is_whole(self) -> bool:
+        return False  # so that all reading is done by calls
+
+    @property
+    def is_vast(self) -> bool:
+        return self._source.is_vast
+
+    def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
+        return self._source.count_members(classes, hierarchy)
+
     def present(self, entities: Sequence[str]) -> Bools:
         found = self._source.present(entities)
         self._present.update(compress(entities, found))
@@ -216,7 +129,9 @@ class _Recorder(Source):
         triples.add_coded([terms[i] for i in used.tolist()], coded.reshape(-1, 3))
         return triples
 
-    def header(self, triples: Graph, entities: list[str], features: Features, depth: int) -> Header:
+    def header(self, triples: Graph, depth: int) -> Header:
+        """With no entities and no paths."""
+
         def is_held(node: str, step: Step) -> bool:
             return len(triples.follow(triples.find([node]), triples.step_id(step))[0]) > 0
 
@@ -227,10 +142,10 @@ class _Recorder(Source):
             profile=self.profile,
             prefixes=dict(sorted(self.names.prefixes.items())),
             depth=depth,
-            entities=entities,
-            refused=features.refused,
-            offered=frozenset(p[i] for p in features.budget.offered for i in range(len(p))),
-            hierarchies=[step for (step,) in features.hierarchies],
+            entities=[],
+            refused=frozenset(),
+            offered=frozenset(),
+            hierarchies=[],
             present=list(compress(present, linked == 0)),
             predicates=sorted(self._predicates.difference(triples.predicates)),
             unpulled=sorted((pair for pair in self._counted if not is_held(*pair)), key=str),

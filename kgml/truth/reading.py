@@ -1,0 +1,215 @@
+"""The part of a source that some paths need: its links counted, fetched and followed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
+from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
+from kgml.rdf.paths import Hierarchy, Step
+from kgml.rdf.vocabulary import SAME_THING
+from kgml.sources.base import EVERY_STEP, Source
+from kgml.sources.hierarchy import ancestors
+from kgml.truth.candidates import Steps
+from kgml.truth.network import Network, Nodes, Part
+from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
+
+Wanted = Iterable[tuple[Ints, Step]]  # nodes, and a step to take from each
+
+
+class Reading:
+    """Notes what was read, so that its `network` is the same whatever else the graph holds.
+
+    Nodes and steps are ids in the source's graph. Under a `hierarchy`, an entity has the types that
+    its own imply, as in a `Taxonomy`.
+    """
+
+    def __init__(self, source: Source, hierarchy: Hierarchy = ()) -> None:
+        self.source, self._hierarchy = source, hierarchy
+        self._typed = Step(source.profile.type_predicate)
+        self._read, self._met = NONE, NONE  # adjacencies as sorted keys; nodes that are present
+        self._counted: list[tuple[Ints, Ints, Ints]] = []  # nodes, steps and sizes
+
+    def meet(self, iris: Sequence[str], present: bool = False, by: Step | None = None) -> Ints:
+        """The nodes of those that the source has. It is asked, unless they are surely `present`.
+
+        Counting `by` a step that most have is quicker, since a hub has many other links.
+        """
+        nodes = self.source.locate(iris)
+        if by:
+            self.count(*self.adjacencies([(nodes, by)]))
+        known = np.isin(nodes, np.concatenate([self._met, *(each[0] for each in self._counted)]))
+        if len(new := np.flatnonzero(~known)):
+            known[new] = present or self.source.present([iris[i] for i in new.tolist()])
+        self._met = distinct(np.append(self._met, nodes[known]))
+        return distinct(nodes[known])
+
+    def adjacencies(self, wanted: Wanted) -> tuple[Ints, Ints]:
+        """The distinct pairs of node and step."""
+        ids = ((nodes, self.source.step_id(step)) for nodes, step in wanted)
+        keys = [adjacency_keys(nodes[nodes >= 0], step) for nodes, step in ids if step >= 0]
+        return split_keys(distinct(np.concatenate([NONE, *keys])))
+
+    def count(self, nodes: Ints, steps: Ints) -> tuple[Ints, Ints, Ints]:
+        """The nodes, steps and sizes of those adjacencies that have a link to a resource."""
+        owner, by, size = self.source.count_resources(nodes, steps)
+        found = nodes[owner], by, size
+        if self._hierarchy:
+            back = self.source.step_id(self._typed.reversed)
+            classes = self._classes(nodes[(steps == back) | (steps == EVERY_STEP)])
+            members = self.source.count_members(classes, self._hierarchy)
+            implied = classes, np.full(len(classes), back), members
+            owner, by, size = (
+                np.append(stated[by != back], own[members > 0])
+                for stated, own in zip(found, implied, strict=True)
+            )
+            found = owner, by, size
+        self._counted.append(found)
+        return found
+
+    def measure(self, nodes: Ints, steps: Ints) -> None:
+        """Make the network's degrees right for these adjacencies."""
+        self.count(nodes, steps)
+        if self._hierarchy:  # only the types themselves tell how many they imply
+            typed = steps == self.source.step_id(self._typed)
+            self.read(nodes[typed], steps[typed])
+
+    def is_read(self, nodes: Ints, steps: Ints) -> Bools:
+        return positions(self._read, adjacency_keys(nodes, steps)) >= 0
+
+    def read(self, nodes: Ints, steps: Ints) -> None:
+        self._fetch(nodes, steps)
+        if self._hierarchy:
+            typed = self.source.step_id(self._typed)
+            self.closure(self._stated(nodes[steps == typed], self._typed), self._hierarchy)
+            below = self._below(nodes[steps == self.source.step_id(self._typed.reversed)])
+            self._fetch(*self.adjacencies([(below, self._typed.reversed)]))
+
+    def reached(self, nodes: Ints, steps: Ints) -> tuple[Ints, Ints]:
+        """The resources that adjacencies which were read lead to, each with its step."""
+        graph, found = self.source.graph, []
+        if self._hierarchy:
+            typed = self.source.step_id(self._typed)
+            above = self.closure(self._stated(nodes[steps == typed], self._typed), self._hierarchy)
+            members = self._stated(self._below(nodes[steps == typed + 1]), self._typed.reversed)
+            for ends, step in (self._classes(above), typed), (members, typed + 1):
+                found.append((ends, np.full(len(ends), step)))
+            nodes = np.where(steps // 2 == typed // 2, -1, nodes)
+        owner, ends = graph.follow(nodes, steps)
+        found.append((ends[~graph.is_literal[ends]], steps[owner[~graph.is_literal[ends]]]))
+        ends, steps = (np.concatenate(column) for column in zip(*found, strict=True))
+        return split_keys(distinct(adjacency_keys(ends, steps)))
+
+    def ends(self, nodes: Ints, step: Step) -> Ints:
+        nodes, steps = self.adjacencies([(nodes, step)])
+        read = self.is_read(nodes, steps)
+        return self.reached(nodes[read], steps[read])[0]
+
+    def closure(self, nodes: Ints, steps: Sequence[Step]) -> Ints:
+        """Read all that lies any number of these steps away."""
+        reached = ancestors(self.source, nodes, steps).nodes
+        self._fetch(*self.adjacencies((reached, step) for step in steps))
+        return reached
+
+    def targets(self, wanted: Wanted) -> None:
+        """Read links that may be hidden, and the copies on twins that would be hidden too."""
+        wanted, source = list(wanted), self.source
+        self.take(wanted)
+        ignored = source.profile.ignored
+        alike = [p for p in sorted(SAME_THING) if p not in ignored and source.has_predicate(p)]
+        if same := [Step(predicate, inverse) for predicate in alike for inverse in (False, True)]:
+            own = [NONE, *(np.append(nodes, self.ends(nodes, step)) for nodes, step in wanted)]
+            self.closure(np.concatenate(own), same)
+            self.take([(self.closure(nodes, same), step) for nodes, step in wanted])
+
+    def take(self, wanted: Wanted) -> None:
+        """Count and then read, so that a server is asked for batches of a known size."""
+        nodes, steps = self.adjacencies(wanted)
+        new = ~self.is_read(nodes, steps)
+        self.read(*self.count(nodes[new], steps[new])[:2])
+
+    def ways(
+        self,
+        entities: Ints,
+        target: Step,
+        paths: Sequence[Steps],
+        counted: Sequence[Step],
+        values: Ints,
+        hub: float = np.inf,
+    ) -> None:
+        """Read the paths from the entities, a depth at a time, and count what measures need.
+
+        That is the way back from every node, and the `counted` steps at the candidates, of
+        which `values` are some. Links past a `hub`'s are left for a snapshot to refuse.
+        """
+        ends: dict[Steps, Ints] = {(): entities}
+        starts = dict.fromkeys(path[:end] for path in paths for end in range(1, len(path) + 1))
+        for depth in sorted(set(map(len, starts))):
+            own = [path for path in starts if len(path) == depth]
+            nodes, steps, size = self.count(*self.adjacencies((ends[p[:-1]], p[-1]) for p in own))
+            self.read(nodes[size <= hub], steps[size <= hub])
+            ends |= {path: self.ends(ends[path[:-1]], path[-1]) for path in own}
+        candidates = distinct(np.concatenate([values, *(ends[path] for path in paths)]))
+        wanted = [(ends[path], path[-1].reversed) for path in starts]
+        wanted += [(candidates, step) for step in (target.reversed, *counted)]
+        self.measure(*self.adjacencies(wanted))
+
+    def network(self, wanted: Callable[[str], bool]) -> tuple[Nodes, Network]:
+        """With the links of the wanted predicates that were read, and the degrees counted."""
+        graph = self.source.graph
+        node, step, size = (
+            np.concatenate([NONE, *(c[i] for c in self._counted)]) for i in range(3)
+        )
+        keys, first = np.unique(adjacency_keys(node, step), return_index=True)
+        counts = Degrees(*split_keys(keys), size[first])
+        starts, steps = split_keys(self._read)
+        owner, ends = graph.follow(starts, steps)
+        kept = ~graph.is_literal[ends]
+        starts, steps, ends = starts[owner[kept]], steps[owner[kept]], ends[kept]
+        back = steps % 2 == 1
+        triples = np.where(back, ends, starts), steps // 2, np.where(back, starts, ends)
+        nodes = Nodes(self.source, Part(np.append(self._met, counts.owner), *triples))
+        network = following(self._hierarchy, self._typed.predicate, nodes.network(wanted), nodes)
+        return nodes, self._with_counts(network, nodes, counts, wanted)
+
+    def _with_counts(
+        self, network: Network, nodes: Nodes, counts: Degrees, wanted: Callable[[str], bool]
+    ) -> Network:
+        unread, triples = dict[Step, tuple[Ints, Ints]](), dict(network.triples)
+        rows = defaultdict(list)
+        for row, step_id in enumerate(counts.step.tolist()):
+            rows[step_id].append(row)
+        for step_id, own in rows.items():
+            step = self.source.graph.step(step_id)
+            if wanted(step.predicate) and not (self._hierarchy and step == self._typed):
+                numbers = nodes.numbers(counts.owner[own])
+                more = counts.size[own] - network.degrees(step)[numbers]
+                unread[step] = numbers[more > 0], more[more > 0]
+                triples.setdefault(step.predicate, (NONE, NONE))
+        return replace(network, triples=dict(sorted(triples.items())), unread=unread)
+
+    def _fetch(self, nodes: Ints, steps: Ints) -> None:
+        source, new = self.source, ~self.is_read(nodes, steps)
+        if len(nodes := nodes[new]):
+            if source.pulled:
+                source.pulled.require_links(nodes, steps[new])
+            source.fetch(nodes, steps[new], source.profile.language)
+            self._read = distinct(np.append(self._read, adjacency_keys(nodes, steps[new])))
+
+    def _stated(self, nodes: Ints, step: Step) -> Ints:
+        graph = self.source.graph
+        ends = distinct(graph.follow(nodes, self.source.step_id(step))[1])
+        return ends[~graph.is_literal[ends]]
+
+    def _below(self, classes: Ints) -> Ints:
+        return self.closure(self._classes(classes), [step.reversed for step in self._hierarchy])
+
+    def _classes(self, nodes: Ints) -> Ints:
+        """Those that may be types."""
+        graph = self.source.graph
+        nodes = nodes[~graph.is_blank[nodes] & ~graph.is_literal[nodes]]
+        own = (not iri.startswith(SCHEMA_NAMESPACES) for iri in graph.terms_of(nodes))
+        return distinct(np.fromiter(compress(nodes.tolist(), own), np.int64))
