@@ -169,6 +169,27 @@ def test_identifiers_are_not_features():
     assert {text.split()[0] for text in offered(source, task.entities)} == {"ex:age"}
 
 
+def test_a_shared_fax_number_is_no_feature(caplog):
+    def person(i):
+        return "", f':fax "+49 721 608 454{i % 2}" ; :phone "{["yes", "none"][i % 3 > 0]}"'
+
+    source, task = planted(person)
+    assert {text.split()[0] for text in offered(source, task.entities)} == {"ex:phone"}
+    assert "identifiers: ex:fax" in caplog.text
+    assert any("ex:fax" in text for text in offered(source, task.entities, keep="ex:fax"))
+
+
+def test_a_value_is_not_named_by_another_entity_that_has_it():
+    def film(i):
+        return "", f":director :p{i // 4}, :p{i // 2 + 50} ; :writer :p{i // 8} ; :in :c{i % 20}"
+
+    regions = " ".join(f":r{i % 2} :contains :c{i} ." for i in range(20))
+    source, task = planted(film, extra=regions)
+    texts = offered(source, task.entities)
+    assert "ex:in/^ex:contains is ex:r0" in texts
+    assert not [text for text in texts if " is ex:e" in text and "(any)" not in text]
+
+
 def test_other_languages_are_not_read():
     def thing(i):
         return "", f':colour "{["red", "blue"][i % 2]}"@en-GB, "{["rot", "blau"][i % 2]}"@de'

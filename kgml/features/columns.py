@@ -70,6 +70,7 @@ class ColumnMaker:
             yield uncounted(own.block(None, min_support), to_classes)
 
         named = is_resource & ~graph.is_blank[frontier.node] & ~is_class
+        named &= ~_to_peers(frontier, self._walk.nodes)[frontier.path]
         named[literals.values()] = True
         # A small nominal attribute keeps even its rarest value, so that each can have a branch.
         few = (np.bincount(frontier.path, minlength=len(frontier.paths)) <= FEW_VALUES) & ~by_any
@@ -87,7 +88,7 @@ class ColumnMaker:
         yield links.keeping(~by_any[links.path] | (frontier.paths.depth == 1))
         numbers = literals.numbers()
         yield from number_blocks(frontier, numbers, min_support)
-        self._identifiers.update(literals.serial_numbers)
+        self._identifiers.update(literals.identifiers)
 
         if not self._guard(profile.type_predicate):
             types = self._walk.values_of(frontier, profile.type_predicate)
@@ -174,3 +175,20 @@ class ColumnMaker:
             steps.append(step)
         source.require(Needs(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :]))
         return tuple(dict.fromkeys(steps))
+
+
+def _to_peers(frontier: Frontier, selves: Ints) -> Bools:
+    """The paths that go out to a value and back to things like the entities.
+
+    To name one of those, as in "director/^director is Superman II", is to name the value obscurely.
+    """
+    paths = frontier.paths
+    if paths.before is None or not paths.before.depth:
+        return np.zeros(len(paths), bool)
+    out = paths.before.ending(lambda step: not step.inverse)[paths.parent]
+    back = out & paths.ending(lambda step: step.inverse) & ~paths.by_any_predicate
+    ends = np.flatnonzero(back[frontier.path])
+    to_entities = frontier.path[ends[np.isin(frontier.node[ends], selves)]]
+    return np.asarray(
+        back & (paths.turning_back | (np.bincount(to_entities, None, len(paths)) > 0))
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, repeat
 from typing import Protocol
 
@@ -24,6 +24,8 @@ from kgml.rdf.text import string_of, words_in
 from kgml.rdf.vocabulary import XSD
 
 _IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)( (number|no|nr))?$")
+_PHONE_NAME = re.compile(r"(^| )((tele)?phone|fax)( (number|no|nr))?$")
+_PHONE_NUMBER = re.compile(r"(\D*\d){7}")
 _SHARED = 5  # links, from which a value is no one's identifier
 _UNIQUE = 0.8  # distinct values for each link, from which a predicate tells its subjects apart
 _ENOUGH_TO_TELL = 10  # links
@@ -48,7 +50,7 @@ class FrontierLiterals:
         self._kept = frontier.paths.ending(
             lambda step: isinstance(step, Step) and kept(step.predicate)
         )
-        self.serial_numbers: set[str] = set()  # predicates that `numbers` left out
+        self.identifiers: set[str] = set()  # predicates that `values` or `numbers` left out
         self._language = language
         self.path_nodes = np.flatnonzero(
             graph.is_literal[frontier.node] & ~frontier.paths.by_any_predicate[frontier.path]
@@ -69,7 +71,14 @@ class FrontierLiterals:
         named = np.array(short, bool)[self._literal] & shared
         if self._frontier.paths.depth > 1:  # an entity has one number, so thresholds can name it
             named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
-        return np.asarray(self.path_nodes[named])
+        # An office shares a fax number, but that is still no rule about those who work there.
+        to_phones = self._frontier.paths.ending(partial(_is_named, _PHONE_NAME)) & ~self._kept
+        phone = named & to_phones[self._path]
+        phone[phone] = [
+            bool(_PHONE_NUMBER.match(text_of(self._terms[i]))) for i in self._literal[phone]
+        ]
+        self._leave_out(phone)
+        return np.asarray(self.path_nodes[named & ~phone])
 
     def codes(self) -> Ints:
         """The path nodes that are numbers, but may be codes."""
@@ -86,11 +95,13 @@ class FrontierLiterals:
         value = np.array([each[1] if each else 0.0 for each in measures])
         paths, is_number = self._frontier.paths, scale[self._literal] >= 0
         fractions = np.bincount(self._path, value[self._literal] % 1 != 0, len(paths))
-        serial = self._unique & ~self._kept & (fractions == 0) & paths.ending(_names_an_identifier)
-        for index in distinct(self._path[is_number & serial[self._path]]):
-            self.serial_numbers.update(
-                s.predicate for s in paths[index][-1:] if isinstance(s, Step)
-            )
+        serial = (
+            self._unique
+            & ~self._kept
+            & (fractions == 0)
+            & paths.ending(partial(_is_named, _IDENTIFIER_NAME))
+        )
+        self._leave_out(is_number & serial[self._path])
         kept = is_number & ~serial[self._path]
         which = self._literal[kept]
         return Numbers(self.path_nodes[kept], scale[which], value[which], scales)
@@ -153,13 +164,17 @@ class FrontierLiterals:
         is_code: Bools = (others == 0) & (self._links >= _SHARED * self._distinct)
         return is_code
 
+    def _leave_out(self, path_nodes: Bools) -> None:
+        last = (self._frontier.paths[index][-1] for index in distinct(self._path[path_nodes]))
+        self.identifiers.update(step.predicate for step in last if isinstance(step, Step))
+
     def _mostly(self, holds: Bools) -> Bools:
         passing = np.bincount(self._path, holds[self._literal], len(self._distinct))
         mostly: Bools = 2 * passing > self._distinct
         return mostly
 
 
-def _names_an_identifier(step: Step | AnyStep) -> bool:
+def _is_named(ending: re.Pattern[str], step: Step | AnyStep) -> bool:
     name = local_name(step.predicate) if isinstance(step, Step) else ""
     words = re.sub("(?<=[a-z])(?=[A-Z])|[ _.-]+", " ", name).lower()
-    return _IDENTIFIER_NAME.search(words) is not None
+    return ending.search(words) is not None
