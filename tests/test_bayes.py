@@ -184,6 +184,26 @@ def test_probabilities_hold_on_new_entities(most):
     assert found.accuracy > 0.58
 
 
+def test_a_label_with_one_entity_does_not_flatten_a_small_models_probabilities():
+    source, task = planted(lambda i: (f"k{i % 2}" if i else "odd", f":p :v{i % 2}"), 60)
+    found = probabilities(source, task, kgml.NaiveBayes(max_conditions=5))
+    assert found.max(axis=1).mean() > 0.9
+
+
+def test_powers_that_fit_noise_give_no_confidence():
+    def noise(i):
+        tags = np.random.default_rng(i).choice(150, 40, replace=False)
+        return f"k{i % 2}", " ; ".join(f":p{tag} :v{(i * 7919 + tag) % 13 % 3}" for tag in tags)
+
+    source, task = planted(noise, 400)
+    seen, new = Task(task.entities[:60], task.labels[:60]), task.entities[60:]
+    sure, plain = (
+        probabilities(source, seen, kgml.NaiveBayes(calibrated=each), new).max(axis=1).mean()
+        for each in (True, False)
+    )
+    assert sure < min(plain, 0.6), (sure, plain)
+
+
 def test_a_small_model_learns_from_unlabelled_entities_too():
     source, whole = tagged(400, 2, signal=1, tags=20)
     few, learner = Task(whole.entities[:10], whole.labels[:10]), kgml.NaiveBayes(max_conditions=40)

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgml._util.arrays import Floats, Ints, Matrix, incidence
-from kgml.features.table import Columns, Cut, Kind, Table
+from kgml.features.table import Kind, Table
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.bayes.likelihoods import Budget, Counts, Variables
 from kgml.learners.bayes.selection import Candidates, Scorecard, select_cuts
-from kgml.learners.bayes.weighting import fit_weighting
+from kgml.learners.bayes.weighting import FEW_ENTITIES, fit_weighting, nested_temperature
 from kgml.learners.em import expectation_maximisation
 from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 
@@ -72,23 +72,28 @@ class NaiveBayes(Learner):
         if not len(variables):
             log_prior = Counts.of(variables.truth, members).log_prior
             return WeightedSum((), np.zeros((0, len(log_prior))), log_prior - log_prior.max())
-        most, cuts = self.max_conditions, len(variables.cuts)
-        budget = Budget(np.ones(cuts, int), most or cuts)
-        exportable = Budget(_export_costs(table.columns, variables.cuts), MAX_COST)
-        if self.weighted and most and most <= MAX_READABLE:
+        if self.weighted and (most := self.max_conditions) and most <= MAX_READABLE:
             if len(rows) < len(labels):
-                members = self._whole(variables, labels, members, exportable)[2]
+                members = self._whole(variables, labels, members, _exportable(table, variables))[2]
             candidates = Candidates.of(table.columns, variables.cuts, variables.truth)
             card, temperature = select_cuts(candidates, labels, members, most, self.smoothing)
         else:
-            budget = exportable if self.weighted and not most else budget
+            budget = self._budget(table, variables)
             card, temperature, _ = self._whole(variables, labels, members, budget)
+            if self.weighted and self.calibrated and len(rows) in FEW_ENTITIES:
+                estimate = partial(variables.proportional, smoothing=self.smoothing)
+                temperature = nested_temperature(variables, labels, members, estimate, budget)
         return WeightedSum(
             tuple(table.columns.condition(variables.cuts[i]) for i in card.chosen.tolist()),
             card.weights,
             card.intercepts - card.intercepts.max(),
             temperature if self.calibrated else 1.0,
         )
+
+    def _budget(self, table: Table, variables: Variables) -> Budget:
+        if self.weighted and not self.max_conditions:
+            return _exportable(table, variables)
+        return Budget(np.ones(len(variables.cuts), int), self.max_conditions or len(variables.cuts))
 
     def _whole(
         self, variables: Variables, labels: Ints, members: Matrix, budget: Budget
@@ -126,7 +131,8 @@ class NaiveBayes(Learner):
             weights, intercepts = maximise(members)
         chosen = np.flatnonzero(np.diff(weights.indptr))
         dense = from_middle(weights[chosen].toarray())
-        dense[np.abs(dense) <= _NEGLIGIBLE * self.weighted] = 0
+        if self.weighted:
+            dense[np.abs(dense) <= _NEGLIGIBLE] = 0
         kept = dense.any(axis=1)
         return Scorecard(chosen[kept], dense[kept], intercepts), temperature, members
 
@@ -139,10 +145,11 @@ class NaiveBayes(Learner):
         self.require_between("unlabelled_weight", 0, np.nextafter(1, 2), or_equal=True)
 
 
-def _export_costs(columns: Columns, cuts: Sequence[Cut]) -> Ints:
+def _exportable(table: Table, variables: Variables) -> Budget:
+    columns = table.columns
     kinds = [columns.is_pair, columns.kind == Kind.WORD, columns.kind == Kind.VALUE]
     costs = np.select(kinds, [_COST_OF_PAIR, _COST_OF_WORD, 1], _COST_OF_OTHERS)
-    return costs[[cut.column for cut in cuts]]
+    return Budget(costs[[cut.column for cut in variables.cuts]], MAX_COST)
 
 
 def _sparse(shares: Floats) -> Matrix:

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, rows_of, softmax
 from kgml.features.table import Columns, Cut, Kind
+from kgml.learners.base import UNLABELLED
 from kgml.learners.bayes.held_back import affordable, folds_of, log_loss, temperature_of
 from kgml.learners.bayes.likelihoods import Counts
 from kgml.models.weighted_sum import from_middle
@@ -73,7 +74,11 @@ def select_cuts(
         )
 
     everyone = np.arange(len(labels))
-    folds = [rows for rows in folds_of(labels, truth, members.shape[1], _FOLDS) if len(rows)]
+    # Without a label's only entity, a fold would hold that label impossible.
+    names, sizes = np.unique(labels, return_counts=True)
+    repeated = np.where(np.isin(labels, names[sizes > 1]), labels, UNLABELLED)
+    tested = repeated if (repeated != UNLABELLED).any() else labels
+    folds = [rows for rows in folds_of(tested, truth, members.shape[1], _FOLDS) if len(rows)]
     held, by_fold = labels[np.concatenate(folds)], []
     for rows in folds:
         own = truth[rows]

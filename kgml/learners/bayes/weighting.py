@@ -13,10 +13,12 @@ from scipy.optimize import minimize
 from scipy.sparse import block_diag, csr_array, hstack, vstack
 
 from kgml._util.arrays import Floats, Ints, Matrix, incidence
+from kgml.learners.base import UNLABELLED
 from kgml.learners.bayes.held_back import folds_of, log_loss, temperature_of
 from kgml.learners.bayes.likelihoods import Budget, Counts, Estimate, Variables, scaled_rows
 
-_FOLDS = 5
+FEW_ENTITIES = range(6, 1001)  # so few that the powers fit chance, but enough for nested folds
+_FOLDS, _OUTER_FOLDS = 5, 3
 _ROUNDS, _ROUGH_ROUNDS = 30, 12  # in all, and of those before cuts are left out
 # A log power is the sum of four normal terms: for all, by family, by attribute, by variable.
 _PRIOR_DEVIATIONS = (2.0, 1.0, 0.5, 0.6)
@@ -71,6 +73,28 @@ def fit_weighting(
         )
 
     return Weighting(weighted_estimate, temperature_of(scorer.scores(powers), held))
+
+
+def nested_temperature(
+    variables: Variables,
+    labels: Ints,
+    members: Matrix,
+    estimate: Callable[[Counts], Estimate],
+    budget: Budget,
+) -> float:
+    """From folds that had no part in the powers either. On the folds that the powers were fitted
+    to, the best temperature is about 1, however well they fit by chance."""
+    folds = folds_of(labels, variables.truth, members.shape[1], _OUTER_FOLDS)
+    log_prior, scores = Counts.of(variables.truth, members).log_prior, []
+    for rows in folds:
+        others = labels.copy()
+        others[rows] = UNLABELLED
+        seen = scaled_rows(members, others != UNLABELLED)
+        weighting = fit_weighting(variables, others, seen, estimate, budget, weighted=True)
+        weights, baselines = weighting.estimate(Counts.of(variables.truth, seen))
+        evidence = (variables.truth[rows] @ weights).toarray()
+        scores.append(evidence + baselines.sum(axis=0) + log_prior)
+    return temperature_of(np.vstack(scores), labels[np.concatenate(folds)])
 
 
 class _Prior:
