@@ -77,6 +77,8 @@ class _Query:
             if part := deciding_part(tree, kept, can_hold):
                 predictor, common = part, ()
         some = self._whole.triple("?entity", step, "?any")
+        if self._whole.types and step.inverse:
+            some = self._whole.types.has("?any", "?entity")
         case = f"FILTER {'NOT ' * (not has_values)}EXISTS {{ {some} }}"
         measures = self._measures(predictor, "\n".join(filter(None, [self._only, case])))
         if not (test := accepted(predictor, measures.test, precision, least)):
