@@ -196,6 +196,13 @@ def test_a_model_of_classes_judges_the_graph_s_labels_or_given_ones(caplog):
         assert [each.object for each in found] == ["z", "b", "a"]
 
 
+def test_a_second_label_is_judged_too():
+    triples, labels = coloured()
+    triples += [(e[3:], "kind", label) for e, label in [*labels.items(), ("ex:e4", "b")]]
+    found = kgml.audit(graph_of(triples), "ex:kind", kind="classes").findings
+    assert len(found) == 61 and found[0][:3] == (EX + "e4", EX + "kind", EX + "b")
+
+
 def test_the_command_judges_a_table_s_column(tmp_path, capsys):
     rows = [f"{'red' if i % 2 else 'blue'},{i % 2 ^ (i == 7)}" for i in range(40)]
     (tmp_path / "t.csv").write_text("\n".join(["colour,ripe", *rows]))

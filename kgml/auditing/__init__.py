@@ -1,7 +1,7 @@
 """Finding the triples of a graph that are likeliest to be wrong."""
 
 from kgml._util.checks import require_jobs
-from kgml.auditing.asked import labels_for, labels_in, triples_in
+from kgml.auditing.asked import labels_for, labels_in, labels_of_task, triples_in
 from kgml.auditing.findings import Audit
 from kgml.auditing.labels import audit_by_folds, audit_by_model
 from kgml.auditing.values import audit_values
@@ -55,13 +55,11 @@ def audit(
 
     Example:
         >>> import kgml
-        >>> import rdflib
-        >>> claims = rdflib.Graph().parse(
-        ...     data="@prefix : <http://example.org/books#> . :bell6 :genre :crime, :fantasy ."
-        ... )
-        >>> found = kgml.audit(kgml.example("books"), "books:genre", triples=claims)
-        >>> found.findings[0].object, found.findings[0].expected
-        ('http://example.org/books#fantasy', 'http://example.org/books#crime')
+        >>> found = kgml.audit(kgml.example("books"), "books:genre", kind="values")
+        >>> for each in sorted(found.first(2)):
+        ...     print(*(iri.split("#")[1] for iri in (each.subject, each.object, each.expected)))
+        frost2 history fantasy
+        khan4 romance history
     """
     _check(target, model, labels, (kind, learner, settings) != (None, None, None))
     if triples is not None and (of_class or labels is not None):
@@ -77,8 +75,10 @@ def audit(
             asked = None if given is None else triples_in(given, predicates, literals=False)
             model = learn(source, task, learner, settings, jobs=jobs)
             return audit_values(model, source, of_class, asked, jobs)
-        labelled = list(zip(task.entities, task.labels, strict=True))
-        judged = labelled if given is None else labels_in(given, task.target, source)
+        if given is None:
+            judged = labels_of_task(task, source, in_graph=labels is None)
+        else:
+            judged = labels_in(given, task.target, source)
         return audit_by_folds(source, task, learner, settings_or_default(settings), judged, jobs)
     if isinstance(model := open_any_model(model), ValuesModel):
         refuse_for_values(labels=labels)

@@ -1,4 +1,4 @@
-"""Which triples are to be judged, where a user or a saved model of classes says so."""
+"""Which triples or labels are to be judged."""
 
 import sys
 from collections.abc import Collection
@@ -8,13 +8,15 @@ from kgml.auditing.labels import GIVEN_LABEL, Labelled
 from kgml.export.model import Model
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Triple
-from kgml.rdf.labels import KnownLabels, label_of_term
+from kgml.rdf.labels import KnownLabels, Label, label_of_term
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal
 from kgml.sources.base import Source
 from kgml.tasks.entities import entities_having
 from kgml.tasks.making import Labels, given_labels
 from kgml.tasks.target import Target
+from kgml.tasks.task import Task
+from kgml.truth.node_tests import readable
 
 
 def triples_in(given: Source, predicates: Collection[str], literals: bool) -> list[Triple]:
@@ -61,11 +63,7 @@ def labels_for(
         scope = names.expand(of_class) if of_class else own
         entities, notes = entities_having(source, scope, predicate, None)
         warn(*notes)
-        owner, values = source.follow(
-            source.locate(entities), Step(predicate), source.profile.language
-        )
-        pairs = zip(owner.tolist(), source.graph.terms_of(values), strict=True)
-        stated = [(entities[i], label_of_term(term)) for i, term in pairs if not is_blank(term)]
+        stated = _stated(source, entities, predicate)
     else:
         raise KgmlError(
             "The model's labels came from no predicate. Give those to judge with ",
@@ -77,6 +75,23 @@ def labels_for(
     kept = [(entity, label) for entity, label in found if label is not None]
     _left_out(len(found) - len(kept), "whose labels the model does not know")
     return _some(list(dict.fromkeys(kept)))
+
+
+def labels_of_task(task: Task, source: Source, in_graph: bool) -> Labelled:
+    """Its own, and those of the entities that it left out for having several: one may be wrong."""
+    labelled = list(zip(task.entities, task.labels, strict=True))
+    if not (in_graph and task.predicate) or task.predicate == source.profile.type_predicate:
+        return labelled
+    others = {*entities_having(source, task.of_class, task.predicate, None)[0]} - {*task.entities}
+    return labelled + _stated(source, sorted(others), task.predicate)
+
+
+def _stated(source: Source, entities: list[str], predicate: str) -> list[tuple[str, Label]]:
+    graph, language = source.graph, source.profile.language
+    owner, values = source.follow(source.locate(entities), Step(predicate), language)
+    kept = ~graph.is_blank[values] & readable(graph, values, language)
+    pairs = zip(owner[kept].tolist(), graph.terms_of(values[kept]), strict=True)
+    return sorted({(entities[position], label_of_term(term)) for position, term in pairs})
 
 
 def _some(labelled: Labelled) -> Labelled:
