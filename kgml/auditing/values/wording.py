@@ -38,14 +38,18 @@ class Wording:
             said.append(self._grounds(support.grounds[row]))
         else:
             paths = "paths barely lead" if support.chance[row] else "no tested path leads"
-            holders = int(support.holders[row])
-            others = counted(holders, "other triple") if holders else "no other triple"
-            said.append(f"{paths} to it, and it is the {ends[0]} of {others}")
+            said.append(f"{paths} to it, and {self._holders(step, int(support.holders[row]))}")
         if (expected := int(support.expected[row])) != value:
             why = self._grounds(support.expected_grounds[row])
             chance = percent(support.expected_probability[row])
             said.append(f"expected {self._node(expected)} ({chance}){why and ', since '}{why}")
         return "the subject: " * step.inverse + "; ".join(said)
+
+    def _holders(self, step: Step, holders: int) -> str:
+        if step.inverse:
+            return f"it has {f'{holders:,}' if holders else 'no'} other {self._step(step.reversed)}"
+        others = counted(holders, "other") if holders else "nothing else"
+        return f"it is the {self._step(step)} of {others}"
 
     def _grounds(self, grounds: Grounds) -> str:
         """Less what is true of all the entity's candidates alike."""

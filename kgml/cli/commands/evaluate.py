@@ -36,12 +36,12 @@ def run(args: Namespace) -> None:
     if args.report:
         page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
         deliver(page, args.report)
-    as_json = "\n".join(json.dumps(result.as_dict()) for result in evaluation.results)
-    if isinstance(evaluation, ValuesEvaluation) or isinstance(task, ValuesTask):
-        say(as_json if args.json else str(evaluation))
+    if isinstance(evaluation, ValuesEvaluation):
+        say("\n".join(map(json.dumps, evaluation.as_dicts())) if args.json else str(evaluation))
         return
+    assert not isinstance(task, ValuesTask)
     if args.json:
-        say(as_json)
+        say("\n".join(json.dumps(result.as_dict()) for result in evaluation.results))
     else:
         say(visible(evaluation.to_text(args.brief), but="\n"))
     if args.curve:

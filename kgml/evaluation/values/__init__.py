@@ -1,11 +1,14 @@
 """How highly learners rank held-out values."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
 
 from kgml._util.arrays import Floats, incidence
+from kgml.conditions.wording import describe_path
 from kgml.evaluation.values.held_out import (
+    Links,
     asked_of,
     entities_asked,
     links_by,
@@ -15,15 +18,18 @@ from kgml.evaluation.values.held_out import (
     triples_in,
 )
 from kgml.evaluation.values.ranks import ranks_by_frequency, ranks_of
-from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation, ranking_of
+from kgml.evaluation.values.results import MOST_COMMON, Twins, ValuesEvaluation, ranking_of
+from kgml.evaluation.values.twins import twins_of
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
 from kgml.models.predictors import Predictor
+from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
 from kgml.tasks.values import ValuesTask
+from kgml.truth.network import Network
 from kgml.values.lessons import Lessons, require_fit_for_values
 
 
@@ -87,7 +93,32 @@ def evaluate_values(
         ranks[MOST_COMMON].append(
             ranks_by_frequency(step, network, lessons.entities, asked[step], answers)
         )
-    results = (
-        ranking_of(name, np.concatenate(ranks[name]), tested, predictors[name]) for name in ranks
+    pooled = {name: np.concatenate(own) for name, own in ranks.items()}
+    results = tuple(ranking_of(name, own, predictors[name]) for name, own in pooled.items())
+    twins = _twins(network, asked, twins_of(source, whole, held, task.steps), pooled, source.names)
+    return ValuesEvaluation(results, tested, twins, tuple(notes))
+
+
+def _twins(
+    network: Network,
+    asked: Mapping[Step, Links],
+    twins: Mapping[Step, list[Step]],
+    ranks: Mapping[str, Floats],
+    names: Names,
+) -> Twins:
+    """The `network` is the one that learners saw, in which a twin's link may be held out too."""
+    stating, twinned = Counter[Step](), []
+    for step, links in asked.items():
+        twinned.append(np.zeros(len(links[0]), bool))
+        for twin in twins[step]:
+            stated = network.has(twin, *links) & (np.minimum(*links) >= 0)
+            twinned[-1] |= stated
+            # Where both ways are asked for, a twin is named as it is for the forward one.
+            stating[twin.reversed if step.inverse and step.reversed in asked else twin] += (
+                stated.sum()
+            )
+    own = np.concatenate(twinned)
+    steps = tuple(describe_path((step,), names) for step, count in stating.most_common() if count)
+    return Twins(
+        steps, int(own.sum()), {n: float((own / each).mean()) for n, each in ranks.items()}
     )
-    return ValuesEvaluation(tuple(results), tested, tuple(notes))

@@ -23,7 +23,10 @@ Links = tuple[Ints, Ints]  # where each starts and ends
 def share_of(
     nodes: Nodes, network: Network, task: ValuesTask, entities: Ints, folds: int, seed: int
 ) -> Triples:
-    """One in `folds` of each predicate's triples."""
+    """One in `folds` of each predicate's triples.
+
+    One predicate's gaps are often whole entities, so up to half are all the values of theirs.
+    """
     require_integer("The number of folds", folds, least=2)
     random, held = np.random.default_rng(seed), dict[str, Links]()
     for step in task.steps:
@@ -32,7 +35,11 @@ def share_of(
             own = np.isin(starts, entities) | (step.reversed in task.steps) & np.isin(
                 ends, entities
             )
-            rows = random.permutation(np.flatnonzero(own))[folds - 1 :: folds]
+            rows, size = random.permutation(np.flatnonzero(own)), own.sum() // folds
+            if len(task.steps) == 1:
+                whole = np.isin(starts[rows], _owners(starts[own], size // 2, random))
+                rows = np.append(rows[whole], rows[~whole])
+            rows = rows[:size]
             held[step.predicate] = (
                 (ends[rows], starts[rows]) if step.inverse else (starts[rows], ends[rows])
             )
@@ -41,6 +48,14 @@ def share_of(
             f"The triples are too few to hold one in {folds} out. Lower ", option("folds"), "."
         )
     return {p: (nodes.iris_of(s), nodes.iris_of(o)) for p, (s, o) in held.items()}
+
+
+def _owners(starts: Ints, most: int, random: np.random.Generator) -> Ints:
+    """Some entities that have at `most` so many links in all. None has over a quarter of those,
+    unless it has only one, or a single hub would decide the score."""
+    entities, sizes = np.unique(starts, return_counts=True)
+    order = random.permutation(np.flatnonzero(sizes <= max(most // 4, 1)))
+    return np.asarray(entities[order[np.cumsum(sizes[order]) <= most]])
 
 
 def triples_in(given: SourceLike) -> Triples:
