@@ -10,9 +10,11 @@ import rdflib
 import kgml
 from kgml.auditing.values.rounds import Rounds
 from kgml.cli import main
+from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import KGML, OWL, RDF, RDFS
 from kgml.truth.network import Nodes
+from tests.servers import oxigraph
 from tests.test_values import BOOKS, EX, GENRE, B, graph_of, learned, library, tangle
 
 ZOO = str(kgml.example("zoo"))
@@ -150,6 +152,15 @@ def test_explanations_never_show_the_hidden_triple():
         shown = {triple for reason in explanation.reasons for triple in reason.triples}
         assert explanation.label == each.expected and each[:3] not in shown
         assert (GENRE, each.expected) in {triple[1:] for triple in shown}
+
+
+def test_an_endpoint_is_judged_as_its_file_is_or_refused(tmp_path):
+    chain = [("b0-0", "edition", "_:a"), ("_:a", "next", "_:b"), ("_:b", "publisher", "p1")]
+    (file := tmp_path / "g.nt").write_bytes(to_ntriples(graph_of(PLANTED + chain).graph))
+    with oxigraph([str(file)]) as url:
+        assert kgml.audit(url, model=model()).findings == kgml.audit(file, model=model()).findings
+        with pytest.raises(kgml.KgmlError, match="has too many"):
+            kgml.audit(url, GENRE, kind="values", settings=kgml.FeatureSettings(budget=500))
 
 
 def coloured(flipped=()):

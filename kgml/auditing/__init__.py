@@ -5,6 +5,7 @@ from kgml.auditing.asked import labels_for, labels_in, labels_of_task, triples_i
 from kgml.auditing.findings import Audit
 from kgml.auditing.labels import audit_by_folds, audit_by_model
 from kgml.auditing.values import audit_values
+from kgml.auditing.values.whole import whole_of
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings, settings_or_default
@@ -51,7 +52,8 @@ def audit(
         jobs: How many processes to use; -1 is one a core.
 
     Raises:
-        KgmlError: If options clash, or there is no triple to judge.
+        KgmlError: If options clash, there is no triple to judge, or values are to be
+            judged on a snapshot or on an endpoint whose links exceed the budget.
 
     Example:
         >>> import kgml
@@ -73,6 +75,7 @@ def audit(
         if isinstance(task, ValuesTask):
             predicates = {step.predicate for step in task.steps}
             asked = None if given is None else triples_in(given, predicates, literals=False)
+            source = whole_of(source, settings_or_default(settings))
             model = learn(source, task, learner, settings, jobs=jobs)
             return audit_values(model, source, of_class, asked, jobs)
         if given is None:
@@ -84,7 +87,8 @@ def audit(
         refuse_for_values(labels=labels)
         predicates = {values_of(part).predicate for part in model.parts}
         asked = None if given is None else triples_in(given, predicates, literals=False)
-        return audit_values(model, open_source(source), of_class, asked, jobs)
+        source = whole_of(open_source(source), FeatureSettings())
+        return audit_values(model, source, of_class, asked, jobs)
     source = open_for(model, source)
     if given is not None:
         return audit_by_model(model, source, labels_in(given, model.target, source))

@@ -23,7 +23,6 @@ from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
 from kgml.features.leaks.restatements import readable_predicates
 from kgml.features.settings import FeatureSettings
-from kgml.messages import KgmlError
 from kgml.models.explanations import Explanation, Reason
 from kgml.models.values import Applied
 from kgml.rdf.graph import Triple
@@ -56,8 +55,6 @@ def audit_values(
     jobs: int,
 ) -> Audit:
     """Of the `triples`, which link IRIs by the model's predicates, or else of the graph's."""
-    if not source.is_whole:
-        raise KgmlError("Values can't yet be audited on an endpoint or a snapshot.")
     auditor = _Auditor(Applied(model, source))
     own = namespace(values_checksum(model))
     return Audit.of(
