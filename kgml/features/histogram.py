@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, incidence, run_starts
+from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, run_starts
 from kgml.features.duplicates import fingerprints, first_of_each
 from kgml.features.statistics import Statistics, Sums
 from kgml.features.table import Columns, Cut, Table
@@ -89,13 +89,13 @@ class Histogram:
         """Cuts by entities, for a few cuts."""
         first = self._starts[self._run[cells]]
         cut, cell = expand_ranges(first, cells + 1 - first)
-        selector = incidence(cell, cut, (len(self.cell), len(cells)))
-        found = np.flatnonzero((np.diff(selector.indptr) > 0).take(self.entries))
-        first = selector.indptr[self.entries[found]]
-        owner, index = expand_ranges(first, selector.indptr[self.entries[found] + 1] - first)
+        passed = np.bincount(cell, minlength=len(self.cell))  # how many of the cuts each passes
+        found = np.flatnonzero((passed > 0).take(self.entries))
+        own = self.entries[found]
+        owner, index = expand_ranges((passed.cumsum() - passed)[own], passed[own])
         truth = np.zeros((len(cells), len(self)), bool)
         rows = np.searchsorted(self.first_entry, found, side="right") - 1
-        truth[selector.indices[index], rows[owner]] = True
+        truth[cut[cell.argsort()][index], rows[owner]] = True
         return truth
 
     def cut(self, cell: int) -> Cut:
@@ -133,7 +133,7 @@ class Histogram:
 
     @cached_property
     def cuts_in_column(self) -> Ints:
-        return np.diff(self._starts, append=len(self.cell))[self._run]
+        return np.bincount(self._run).take(self._run)
 
     def _supported(self, min_support: int | Ints) -> "Histogram":
         held = np.bincount(self.entries, minlength=len(self.cell))

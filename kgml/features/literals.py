@@ -64,11 +64,16 @@ class FrontierLiterals:
 
     def values(self) -> Ints:
         """The path nodes that a condition may name: short texts and codes that identify no one."""
-        short = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in self._terms]
         shared = (~self._unique | self._kept)[self._path] | (
             self._frontier.links[self.path_nodes] >= _SHARED
         )
-        named = np.array(short, bool)[self._literal] & shared
+        asked = distinct(self._literal[shared])
+        terms, short = (
+            map(self._terms.__getitem__, asked.tolist()),
+            np.zeros(len(self._terms), bool),
+        )
+        short[asked] = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in terms]
+        named = short[self._literal] & shared
         if self._frontier.paths.depth > 1:  # an entity has one number, so thresholds can name it
             named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
         # An office shares a fax number, but that is still no rule about those who work there.
@@ -155,7 +160,11 @@ class FrontierLiterals:
     @cached_property
     def _digits(self) -> Ints:
         """For each literal, how many it has as a whole number, and 0 if it is none."""
-        return np.array([len(m[1]) if m else 0 for m in map(_WHOLE.fullmatch, self._terms)], int)
+        digits = np.zeros(len(self._terms), int)
+        asked = distinct(self._literal[(self._links >= _SHARED * self._distinct)[self._path]])
+        found = (_WHOLE.fullmatch(self._terms[i]) for i in asked.tolist())
+        digits[asked] = [len(match[1]) if match else 0 for match in found]
+        return digits
 
     @cached_property
     def _is_code(self) -> Bools:

@@ -22,7 +22,7 @@ def column_costs(root: Histogram) -> Floats:
     # A column that parts the rows evenly can tell more, and is likelier to be worth naming.
     parted = np.minimum(root.sizes, len(root) - root.sizes) * root.usable
     weight = np.zeros(len(columns))
-    np.maximum.at(weight, root.column, parted)
+    np.maximum.at(weight, root.column, parted.astype(float))  # slow if it must convert
     column = np.flatnonzero(weight)
     weight, is_first = weight[column], run_starts(columns.attribute[column])
     attribute, first = np.cumsum(is_first) - 1, column[is_first]

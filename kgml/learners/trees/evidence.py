@@ -66,24 +66,39 @@ class LabelScorer:
         self._by_label = [
             _log_ratios(_CONCENTRATION * count / self._rows, count) for count in total.tolist()
         ]
-        self._by_size = _log_ratios(_CONCENTRATION, self._rows)
+        self._by_size = np.log2(1 - _EXACT) - _log_ratios(_CONCENTRATION, self._rows)
+        # A side that holds only whole labels has one of few sizes, which rules most cuts out.
+        self._may_be_exact = np.arange(self._rows + 1) == 0
+        for count in total.tolist():
+            self._may_be_exact[count:] |= self._may_be_exact[: self._rows + 1 - count]
+        self._may_be_exact[[0, -1]] = False
 
     def sizes(self, sums: Sums) -> Ints:
         return np.asarray(sums.sum(axis=0))
 
     def bits(self, sums: Sums) -> Floats:
         size, rows = self.sizes(sums), self._rows
-        smaller = np.where(2 * size > rows, self._total - sums, sums)
-        size = np.minimum(size, rows - size)
-        bits: Floats = np.log2(1 - _EXACT) - self._by_size.take(size)
-        for table, counts in zip(self._by_label, smaller, strict=True):
-            bits += table.take(counts)
-        exact = np.flatnonzero((size > 0) & (smaller[0] % self._total[0] == 0))
-        exact = exact[(smaller[:, exact] % self._total == 0).all(axis=0)]
-        ways = gammaln(rows + 1) - gammaln(size[exact] + 1) - gammaln(rows - size[exact] + 1)
-        prior = np.log2(_EXACT) - np.log2(max(2.0 ** (len(sums) - 1) - 1, 1))
-        bits[exact] = np.logaddexp2(bits[exact], prior + ways / np.log(2))
-        return np.round(bits, 9)  # so that equal evidence ties
+        # Nearly all cuts have the same side smaller, so only the others are looked up twice.
+        is_larger = size > rows // 2
+        way = -1 if 2 * np.count_nonzero(is_larger) > len(size) else 1
+        bits = self._looked_up(sums, size, way)
+        if len(others := (is_larger ^ (way < 0)).nonzero()[0]):
+            bits[others] = self._looked_up(sums.take(others, axis=1), size[others], -way)
+        exact = self._may_be_exact.take(size).nonzero()[0]
+        some = sums.take(exact, axis=1)
+        if len(exact := exact[((some == 0) | (some == self._total)).all(axis=0)]):
+            smaller = np.minimum(size[exact], rows - size[exact])
+            ways = gammaln(rows + 1) - gammaln(smaller + 1) - gammaln(rows - smaller + 1)
+            prior = np.log2(_EXACT) - np.log2(max(2.0 ** (len(sums) - 1) - 1, 1))
+            bits[exact] = np.logaddexp2(bits[exact], prior + ways / np.log(2))
+        return bits.round(9, out=bits)  # so that equal evidence ties
+
+    def _looked_up(self, sums: Sums, size: Ints, way: int) -> Floats:
+        """The bits of the side that has these sums or, with a `way` of -1, of the other side."""
+        bits: Floats = self._by_size[::way].take(size)
+        for table, counts in zip(self._by_label, sums, strict=True):
+            bits += table[::way].take(counts)
+        return bits
 
     def agree(self, branch: Sums, sums: Sums) -> Bools:
         def favoured(counts: Sums) -> Ints:
@@ -94,12 +109,19 @@ class LabelScorer:
         return np.asarray(favoured(sums) == favoured(branch[:, None]))
 
     def exact_share(self, sums: Sums) -> Floats:
-        sides = sums, self._total - sums
-        shares = [(side == side.sum(axis=0)) * side / self._total for side in sides]
-        return np.asarray(np.maximum(*shares).max(axis=0))
+        size, total = self.sizes(sums), self._total
+        shares = np.zeros(len(size))
+        large = (size >= self._rows - total.max()).nonzero()[0]
+        for cuts, side in ((np.arange(len(size)), sums), (large, total - sums.take(large, axis=1))):
+            most = side.max(axis=0)
+            pure = (most == side.sum(axis=0)).nonzero()[0]
+            share = (side.take(pure, axis=1) / total).max(axis=0)
+            shares[cuts[pure]] = np.maximum(shares[cuts[pure]], share)
+        return shares
 
 
 def _log_ratios(imagined: float, count: int) -> Floats:
     """For 0 to `count` draws: the log of a rising factorial over a falling one."""
-    draws = np.arange(count)
-    return np.append(0, np.cumsum(np.log2((imagined + draws) / (count - draws))))
+    draws, ratios = np.arange(count), np.zeros(count + 1)
+    np.log2((imagined + draws) / (count - draws)).cumsum(out=ratios[1:])
+    return ratios

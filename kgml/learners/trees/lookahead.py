@@ -1,5 +1,6 @@
 """Looking ahead, for conditions that pay together where none is the best alone."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,11 +44,14 @@ def best_pair(
         if len(cells) < 2:
             continue
         cells = cells[np.lexsort((cells, costs[0][cells]))]  # the simpler is asked first
-        first, second = (cells[each] for each in np.triu_indices(len(cells), 1))
+        first, second = (cells[each] for each in _pairs(len(cells)))
         sums = _combined(node, passing, cells)
-        gain = scorer.bits(sums).reshape(-1, len(first)) - costs[0][first] - costs[1][second]
-        if exact:
-            gain[scorer.exact_share(sums).reshape(gain.shape) < 1] = -np.inf
+        bits = np.full(sums.shape[1], -np.inf)
+        tried = np.flatnonzero(scorer.exact_share(sums) >= 1) if exact else np.arange(len(bits))
+        if not len(tried):
+            continue
+        bits[tried] = scorer.bits(sums.take(tried, axis=1))
+        gain = bits.reshape(-1, len(first)) - costs[0][first] - costs[1][second]
         form, pair = np.unravel_index(np.round(gain, 6).argmax(), gain.shape)
         if gain[form, pair] > (0 if greedy is None else max(net[greedy], 0)):
             branch = [int(first[pair]), int(second[pair])]
@@ -66,7 +70,7 @@ def best_of_key(
     attribute = node.columns.attribute[node.column]
     is_single = np.bincount(attribute, node.sizes) <= len(node)
     cells = np.flatnonzero(is_single[attribute] & np.isfinite(net))
-    cells = cells[scorer.exact_share(passing[:, cells]) >= 1]
+    cells = cells[scorer.exact_share(passing.take(cells, axis=1)) >= 1]
     own = attribute[cells]
     with_others = net[cells] - bits[cells] + np.bincount(own, bits[cells])[own]
     cells = cells[(np.bincount(own)[own] >= _MIN_KEY_VALUES) & (with_others > 0)]
@@ -82,12 +86,18 @@ def _even_cuts(node: Histogram, allowed: Bools, cost: Floats) -> Ints:
     return cells[np.argsort(cost[cells], stable=True)[:_SHORTLIST]]
 
 
+@cache
+def _pairs(count: int) -> tuple[Ints, Ints]:
+    return np.triu_indices(count, 1)
+
+
 def _combined(node: Histogram, passing: Sums, cells: Ints) -> Sums:
     """The sums for each pair of cuts a and b: under either, both, a only, b only, and just one."""
-    i, j = np.triu_indices(len(cells), 1)
-    truth = node.truth(cells).astype(float)
-    both = np.array(
-        [((truth * own) @ truth.T)[i, j] for own in node.statistics.dense()], passing.dtype
-    )
-    a, b = passing[:, cells[i]], passing[:, cells[j]]
+    i, j = _pairs(len(cells))
+    truth, both = node.truth(cells), np.empty((len(passing), len(i)), passing.dtype)
+    for sums, values in zip(both, node.statistics.dense(), strict=True):
+        rows = values.nonzero()[0]
+        own = truth.take(rows, axis=1).astype(float)
+        sums[:] = ((own * values[rows]) @ own.T)[i, j]
+    a, b = passing.take(cells[i], axis=1), passing.take(cells[j], axis=1)
     return np.hstack([a + b - both, both, a - both, b - both, a + b - 2 * both])

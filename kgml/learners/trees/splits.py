@@ -67,7 +67,7 @@ class AnyOfSplitter:
             net = np.where(allowed, with_cut - bits - cost_as(len(cells)), -np.inf)
             hopeful = np.flatnonzero(net > -_NEGLIGIBLE - node.threshold_bits)
             if cells:
-                hopeful = hopeful[scorer.agree(inside, passing[:, hopeful])]
+                hopeful = hopeful[scorer.agree(inside, passing.take(hopeful, axis=1))]
             cell = _best(node, hopeful, net, handicap)
             if not cells:
                 pair = best_pair(
@@ -143,5 +143,5 @@ def _best(node: Histogram, cell: Ints, net: Floats, handicap: Floats) -> int | N
     preferred = np.where(by_column > 0, np.round(by_column, 6) - handicap[cell[starts]], -np.inf)
     if not by_column[best := int(preferred.argmax())] > 0:
         return None
-    own = np.split(cell, starts[best : best + 2])[1]
+    own = cell[starts[best] : starts[best + 1] if best + 1 < len(starts) else None]
     return int(own[net[own].argmax()])
