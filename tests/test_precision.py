@@ -59,7 +59,7 @@ def groups(draw, size=240):
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("rule", ["symmetric", "inverse", "twin", "chain"])
+@pytest.mark.parametrize("rule", ["symmetric", "inverse", "twin"])
 def test_a_rule_that_restates_the_predicate_finds_single_triples(rule, seed):
     draw = random.Random(seed)
     pairs = [(f"e{a}", f"e{b}") for a, b in (draw.sample(range(150), 2) for _ in range(400))]
@@ -67,26 +67,48 @@ def test_a_rule_that_restates_the_predicate_finds_single_triples(rule, seed):
         "symmetric": [(b, "p", a) for a, b in pairs],
         "inverse": [(b, "q", a) for a, b in pairs],
         "twin": [(a, "q", b) for a, b in pairs],
-    }.get(rule, [])
-    if rule == "chain":
-        triples = [*chain(*groups(draw))]
+    }[rule]
     source, hidden = less_a_tenth(triples, "p", seed)
     found = kgml.complete(source, "ex:p")
     assert len(found) > 0.8 * len(hidden)
     assert right_share(found, hidden) > 0.95
 
 
-@pytest.mark.parametrize("exception", ["another value", "noise", "twin"])
+def test_a_longer_rule_that_never_errs_gets_even_odds():
+    source, hidden = less_a_tenth([*chain(*groups(random.Random(0)))], "p", 0)
+    found = kgml.complete(source, "ex:p", min_precision=0.5)
+    assert len(found) > 0.8 * len(hidden)
+    assert right_share(found, hidden) == 1
+
+
+@pytest.mark.parametrize("exception", ["no value", "another value", "twin"])
 def test_the_exceptions_to_a_rule_in_a_complete_graph_are_not_suggested(exception):
     draw = random.Random(0)
     triples, implied = groups(draw, 480)
     for entity, _, thing in implied:
-        if holds := draw.random() < 0.95:
+        if draw.random() < 0.95:
             triples.append((entity, "p", thing))
-        if draw.random() < 0.1 if exception == "noise" else not holds:
+        elif exception != "no value":
             triples.append((entity, "p", f"t{draw.randrange(60)}"))
         triples += [(entity, "q", thing)] * (exception == "twin")
     assert not len(kgml.complete(graph(triples), "ex:p", min_precision=0.55))
+
+
+def test_entities_that_have_no_value_are_told_from_those_that_lack_one(tmp_path):
+    """Spouses share a home, but so do some single people."""
+    pairs = [(f"a{i}", f"b{i}") for i in range(300)]
+    triples = [(each, "home", f"h{a}") for a, b in pairs for each in (a, b)]
+    triples += [(s, "p", o) for a, b in pairs[:200] for s, o in ((a, b), (b, a))]
+    source, hidden = less_a_tenth(triples, "p", 0)
+    found = kgml.complete(source, "ex:p")
+    assert len(found) > 0.8 * len(hidden)
+    assert right_share(found, hidden) == 1
+    found.model.save(tmp_path / "m.ttl")
+    for least in 0.8, 0.01:
+        found = kgml.complete(source, model=tmp_path / "m.ttl", min_precision=least)
+        query = found.model.to_sparql(min_precision=least)
+        assert set(source.query(query).graph) == set(found.to_graph())
+    assert len(found) > 200
 
 
 def test_entities_that_lack_what_all_the_known_ones_have_are_no_gaps():

@@ -76,6 +76,7 @@ def values_checksum(model: LearnedValues) -> str:
         target = values_of(part)
         domain = [list(map(_condition, conditions)) for conditions in target.domain]
         steps = [(each.levels, each.shares) for each in target.precisions + target.by_place]
+        domain += [[_path((target.usual.step,)), target.usual.discount]] if target.usual else []
         parts.append(
             [checksum(part), _path((target.step, *target.hierarchy)), target.common, domain, steps]
         )

@@ -45,7 +45,7 @@ from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.serializer import quoted
 from kgml.rdf.vocabulary import OWL
-from kgml.tasks.precision import Precision
+from kgml.tasks.precision import Precision, Usual
 
 
 def to_turtle(model: Learned) -> str:
@@ -122,11 +122,17 @@ class _Writer(Document):
             f"kgml:whenFilled {_precision(target.precisions[1])}",
             f"kgml:whenFirst {_precision(target.by_place[0])}",
             f"kgml:whenLater {_precision(target.by_place[1])}",
+            f"kgml:usual {self._usual(target.usual)}" if target.usual else "",
             f"kgml:predictor {prefix}predictor",
         )
         self._predictor(part.predictor, prefix)
         if part.rules is not None:
             self._rules(part.rules, name, prefix)
+
+    def _usual(self, usual: Usual) -> str:
+        link = f"kgml:predicate {self.term(usual.step.predicate)}"
+        link += " ; kgml:inverse true" * usual.step.inverse
+        return blank(link, f"kgml:discount {decimal(usual.discount)}")
 
     def _predictor(self, predictor: Predictor, prefix: str) -> None:
         match predictor:

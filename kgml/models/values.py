@@ -1,6 +1,6 @@
 """A model of values as plain values, and how it meets a source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from kgml.sources import SourceLike
 from kgml.sources.base import Source, having_of, sampled
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, at_most, select_entities
+from kgml.tasks.precision import Case
 from kgml.tasks.target import Values
 from kgml.truth import require_hierarchy, truth_of
 from kgml.truth.network import Network, Nodes
@@ -71,6 +72,16 @@ class OnNetwork:
         """Those that have no value, though the predicate applies to them."""
         empty = entities[~self.have_values(part, entities)]
         return empty[self.applies(part, empty)]
+
+    def by_case(self, part: Learned, entities: Ints) -> Iterator[tuple[Case, Ints]]:
+        """Those of the entities that are in each case."""
+        target, filled = values_of(part), self.have_values(part, entities)
+        link = [AtLeast(1, (target.usual.step,), Resource())] if target.usual else []
+        for case in target.cases:
+            own = entities[filled == case.has_values]
+            if case.has_usual is not None:
+                own = own[self._any_of(link, own) == case.has_usual]
+            yield case, own
 
     def have_values(self, part: Learned, entities: Ints) -> Bools:
         """Whether each has any value, be it only a literal."""

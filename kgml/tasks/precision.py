@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
 from kgml._util.arrays import Floats, Ints
 from kgml.messages import KgmlError, option
+from kgml.rdf.paths import Step
 
 MIN_PRECISION = 0.8  # unless the user says
 LEVELS = 1000
@@ -22,6 +24,24 @@ class Precision:
     def __call__(self, probabilities: Floats) -> Floats:
         steps = np.searchsorted(self.levels, levels_of(probabilities), side="right")
         return np.array([0, *self.shares], float)[steps]
+
+    def times(self, factor: float) -> "Precision":
+        return Precision(self.levels, tuple(share * factor for share in self.shares))
+
+
+class Usual(NamedTuple):
+    """A link that most entities with values have, and most without them don't."""
+
+    step: Step
+    discount: float  # what the precision is multiplied by, for an entity that has neither
+
+
+class Case(NamedTuple):
+    """The entities that share a precision."""
+
+    has_values: bool
+    has_usual: bool | None = None  # None if that makes no difference
+    discount: float = 1
 
 
 def levels_of(probabilities: Floats) -> Ints:

@@ -12,7 +12,7 @@ from kgml.conditions.reads import iris_of
 from kgml.messages import KgmlError
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Hierarchy, Step
-from kgml.tasks.precision import Precision
+from kgml.tasks.precision import Case, Precision, Usual
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,16 @@ class Values:
     hierarchy: Hierarchy = ()  # for types: an entity has the classes that this leads up to, too
     # For the best candidate of an entity that has no value, and for its others.
     by_place: tuple[Precision, Precision] = (Precision(), Precision())
+    usual: Usual | None = None
+
+    @property
+    def cases(self) -> list[Case]:
+        if not self.usual:
+            return [Case(False), Case(True)]
+        return [Case(False, True), Case(False, False, self.usual.discount), Case(True)]
+
+    def precision(self, case: Case) -> Precision:
+        return self.precisions[case.has_values].times(case.discount)
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -76,7 +86,8 @@ class Values:
     @property
     def iris(self) -> list[str]:
         """Those that a reader of the model sees."""
-        return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars)]
+        usual = [self.usual.step.predicate] if self.usual else []
+        return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars), *usual]
 
 
 Target: TypeAlias = Classes | Values

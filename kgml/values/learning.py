@@ -92,6 +92,6 @@ def _measured(
     )
     found = run_each(measured, calls, jobs, len(parts))
     return [
-        replace(part, target=replace(values_of(part), precisions=own[:2], by_place=own[2:]))
+        replace(part, target=replace(values_of(part), **own._asdict()))
         for own, part in zip(track(found, "Measuring precision", len(parts)), parts, strict=True)
     ]

@@ -9,32 +9,34 @@ from kgml._util.arrays import Bools, Floats, Ints
 from kgml.models.ranking import Ranker
 from kgml.models.values import Lacking
 from kgml.tasks.gaps import ROUNDS, Hiding, gaps_in
-from kgml.tasks.precision import Precision, levels_of
+from kgml.tasks.precision import Precision, Usual, levels_of
 from kgml.truth.candidates import Candidates
 from kgml.truth.network import Network
-from kgml.values.missing import Missing, gap_shares, missing_triples
+from kgml.values.emptiness import gap_shares, usual_link
+from kgml.values.missing import Missing, missing_triples
 from kgml.values.tally import Tally, from_top, least_share, most_expected, steps
 
 MAX_ASKED = 6000  # entities
 _MAX_UNRESTATED = 0.5  # the claim for a rule whose exceptions may as well be false as missing
+_LIKELY = 0.3  # a precision that someone might ask for
 _CHOSEN_DOUBT = 3.0  # standard errors, for bands that a learner chose for having few unknown pairs
 
 
 class Measured(NamedTuple):
-    empty: Precision  # for entities with no value
-    filled: Precision  # for those with some
-    first: Precision  # for the best candidate of an entity with no value
-    later: Precision  # for its others
+    """The fields of `Values` that have these names."""
+
+    precisions: tuple[Precision, Precision]
+    by_place: tuple[Precision, Precision]
+    usual: Usual | None
 
 
 def measured(ranker: Ranker, network: Network, entities: Ints, lacking: Lacking) -> Measured:
     """By hiding values of the entities, and comparing them with those that really have none."""
     known = entities[network.degrees(ranker.step)[entities] > 0]
-    sample = np.sort(np.random.default_rng(0).permutation(known)[:MAX_ASKED])
-    missing = missing_triples(ranker, network, sample, lacking)
+    missing = missing_triples(ranker, network, known, lacking)
     filled, missing = _when_filled(ranker, network, known, missing)
-    empty, first, later = _when_empty(ranker, network, known, lacking, missing)
-    return Measured(empty, filled, first, later)
+    (empty, first, later), usual = _when_empty(ranker, network, known, lacking, missing)
+    return Measured((empty, filled), (first, later), usual)
 
 
 def _when_filled(
@@ -69,11 +71,14 @@ def _when_filled(
 
 def _when_empty(
     ranker: Ranker, network: Network, known: Ints, lacking: Lacking, missing: Missing
-) -> list[Precision]:
-    """The share of hidden values, times the chance that such an entity has values to find."""
+) -> tuple[list[Precision], Usual | None]:
+    """The share of hidden values, times the chance that such an entity has values to find.
+
+    It is for all of an entity's candidates, for its best, and for its others.
+    """
     from scipy.optimize import isotonic_regression
 
-    tallies, real, asked = (Tally(), Tally(), Tally()), Tally(), 0
+    tallies, asked = (Tally(), Tally(), Tally()), 0
     for gaps in gaps_in(network, ranker.step, known, Hiding.ENTITIES, MAX_ASKED, seed=3):
         asked += len(gaps.asked)
         for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
@@ -81,18 +86,27 @@ def _when_empty(
             level, true = levels_of(probabilities), gaps.are_hidden(found.entity, found.value)
             for tally, rows in zip(tallies, (kept, first, kept & ~first), strict=True):
                 tally.add(found.entity[rows], level[rows], true[rows])
-    for found, probabilities, kept in _scored(ranker, network, lacking.entities):
-        real.add(found.entity[kept], levels_of(probabilities[kept]), np.zeros(kept.sum(), bool))
     hidden = [_hidden_shares(tally, missing) for tally in tallies]
     if not len(bands := hidden[0][0]):
-        return [Precision()] * len(tallies)
-    traits = (network.degrees(step) > 0 for step in network.steps if step != ranker.step)
-    of_gaps, precisions = gap_shares(tallies[0], real, bands, lacking.weight * asked, traits), []
+        return [Precision()] * len(tallies), None
+    links = {step: network.degrees(step) > 0 for step in network.steps if step != ranker.step}
+    real, likely = _real(ranker, network, lacking.entities), bands[hidden[0][1] >= _LIKELY][:1]
+    if usual := usual_link(tallies[0], real, likely, links) if len(likely) else None:
+        real = _real(ranker, network, lacking.entities[links[usual.step][lacking.entities]])
+    of_gaps = gap_shares(tallies[0], real, bands, lacking.weight * asked, links.values())
+    precisions = []
     for starts, shares in hidden:
         both = np.union1d(starts, bands)
         product = _at(both, starts, shares) * _at(both, bands, of_gaps)
         precisions.append(steps(both, isotonic_regression(product, weights=real.tried(both) + 1).x))
-    return precisions
+    return precisions, usual
+
+
+def _real(ranker: Ranker, network: Network, entities: Ints) -> Tally:
+    tally = Tally()
+    for found, probabilities, kept in _scored(ranker, network, entities):
+        tally.add(found.entity[kept], levels_of(probabilities[kept]), np.zeros(kept.sum(), bool))
+    return tally
 
 
 def _hidden_shares(tally: Tally, missing: Missing) -> tuple[Ints, Floats]:

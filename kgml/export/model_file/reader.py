@@ -57,7 +57,7 @@ from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import TEXT, ColumnType
 from kgml.sources.tables.numbers import MARKS
-from kgml.tasks.precision import Precision
+from kgml.tasks.precision import Precision, Usual
 from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ class ModelReader(Statements):
             target = Values(step, common, Domain(signs, bars), precisions, self._hierarchy(part))
             rules = self._rules(part, TRUTH_LABELS, step) if self.all(part, "rules") else None
             by_place = self._precision(part, "whenFirst"), self._precision(part, "whenLater")
-            target = replace(target, by_place=by_place)
+            target = replace(target, by_place=by_place, usual=self._usual(part))
             own = replace(run, entities=self.whole(part, "support"))
             parts.append(Learned(target, predictor, names, members, own, rules=rules))
         require(parts, "it has no parts")
@@ -132,6 +132,13 @@ class ModelReader(Statements):
         steps = tuple(step for step in path if isinstance(step, Step))
         require(steps == path, "a hierarchy goes along any predicate")
         return steps
+
+    def _usual(self, part: RdfNode) -> Usual | None:
+        if (usual := self.maybe(part, "usual")) is None:
+            return None
+        discount = self.number(usual, "discount")
+        require(0 <= discount <= 1, "a discount is not from 0 to 1")
+        return Usual(Step(self.term(usual, "predicate"), self.flag(usual, "inverse")), discount)
 
     def _precision(self, part: RdfNode, name: str) -> Precision:
         steps = self.listed(part, name)

@@ -19,7 +19,7 @@ from kgml.models.values import values_of
 from kgml.rdf.serializer import Serializer, comment
 from kgml.rdf.vocabulary import XSD
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
-from kgml.tasks.precision import require_precision
+from kgml.tasks.precision import Case, require_precision
 
 
 def values_to_sparql(
@@ -47,7 +47,7 @@ class _Query:
     def pattern(self, min_precision: float) -> str:
         """Empty if no candidate is ever so probable."""
         step, types = self._target.step, self._whole.types
-        cases = (self._likely(has_values, min_precision) for has_values in (False, True))
+        cases = (self._likely(case, min_precision) for case in self._target.cases)
         if not (found := list(filter(None, cases))):
             return ""
         subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
@@ -61,9 +61,9 @@ class _Query:
             ]
         )
 
-    def _likely(self, has_values: bool, least: float) -> str:
-        """The suggestions for the entities that have values, or for those that have none."""
-        step, precision = self._target.step, self._target.precisions[has_values]
+    def _likely(self, of: Case, least: float) -> str:
+        """The suggestions for the entities of one case."""
+        step, precision, has_values = self._target.step, self._target.precision(of), of.has_values
         predictor, common = self._part.predictor, self._target.common
 
         def can_hold(condition: Atom) -> bool:
@@ -80,6 +80,9 @@ class _Query:
         if self._whole.types and step.inverse:
             some = self._whole.types.has("?any", "?entity")
         case = f"FILTER {'NOT ' * (not has_values)}EXISTS {{ {some} }}"
+        if (usual := self._target.usual) and of.has_usual is not None:
+            link = f"{self._whole.triple('?entity', usual.step, '?any')} FILTER(!isLiteral(?any))"
+            case += f"\nFILTER {'NOT ' * (not of.has_usual)}EXISTS {{ {link} }}"
         measures = self._measures(predictor, "\n".join(filter(None, [self._only, case])))
         if not (test := accepted(predictor, measures.test, precision, least)):
             return ""
