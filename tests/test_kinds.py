@@ -84,6 +84,18 @@ def test_measurements_are_labels_only_on_request(says, size):
     assert len(kgml.make_task(source, target="ex:y", kind="classes").entities) == size
 
 
+def test_tags_are_refused_with_ways_forward():
+    tags = graph(lambda i: f":y 'tag {i % 3}', 'tag {3 + i % 70}'@en")
+    with pytest.raises(kgml.KgmlError, match=r"several values, literals.*`top`.*CONSTRUCT"):
+        kgml.make_task(tags, target="ex:y")
+    as_iris = kgml.query(
+        tags,
+        "CONSTRUCT { ?entity <urn:tag> ?tag } WHERE { ?entity ex:y ?text"
+        " BIND(IRI(CONCAT('urn:tag:', ENCODE_FOR_URI(STR(?text)))) AS ?tag) }",
+    )
+    assert kgml.make_task([tags, as_iris.graph], target="urn:tag").triples == (400,)
+
+
 def test_a_job_that_needs_one_label_asks_for_a_choice():
     several = graph(lambda i: f":y :v{i % 3}, :w{i % 2}")
     task = kgml.make_task(several, target="ex:y")

@@ -424,7 +424,7 @@ def test_the_command_line(capsys):
         ("learn G --target * --learner forest", "forest needs one label an entity"),
         ("learn G --target * --depth 3", "--depth as 1 or 2"),
         ("learn G --target * --pruning depth", "--pruning does not go with"),
-        ("learn Z --target zoo:kind --as values", "values are IRIs"),
+        ("learn Z --target zoo:kind --as values", "Values are IRIs"),
         ("evaluate G --target * --grid max_depth=1,2", "--grid does not go with"),
         ("evaluate G --target * --test Z", "No held-out triple"),
         ("evaluate Z --target zoo:kind --known G", "--known goes only with --as values"),

@@ -61,7 +61,7 @@ def model():
 
 
 def test_the_narrowest_class_that_is_sure_enough_is_suggested(model):
-    source = graph_of([*world(), ("runner", "runs", "runs0")])
+    source = graph_of([*world(), ("runner", "runs", "runs0"), ("singer", TYPE, OWL + "Thing")])
     assert suggestions(kgml.complete(source, model=model)) == {
         ("singer", "Singer"),
         ("place", "Place"),
@@ -128,7 +128,7 @@ def test_the_file_names_the_hierarchy_and_the_source_must_have_it(model, tmp_pat
     [("rdf:type", "tree", 0.8), ("rdf:type", "bayes", 0.1), ("^rdf:type", "tree", 0.01)],
 )
 def test_sparql_gives_the_types_of_complete(target, learner, least):
-    more = [("bare", TYPE, OWL + "Thing"), ("some", TYPE, "Person"), ("some", "sings", "sings1")]
+    more = [("singer", TYPE, OWL + "Thing"), ("some", TYPE, "Person"), ("some", "sings", "sings1")]
     source = graph_of([*world(size=60), *more, ("both", "sings", "sings0"), ("both", "in", "in0")])
     model = kgml.learn(source, task_of(source, target), learner)
     found = set(kgml.complete(source, model=model, min_precision=least).to_graph())

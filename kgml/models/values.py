@@ -87,6 +87,8 @@ class OnNetwork:
         """Whether each has any value, be it only a literal."""
         step = values_of(part).step
         has = self.network.degrees(step)[entities] > 0
+        if values_of(part).hierarchy:  # owl:Thing is no type
+            return has
         some = AtLeast(1, (step,), Anything())
         truth = truth_of([some], self.source, self.nodes.iris_of(entities[~has]))
         has[~has] = np.diff(truth.indptr) > 0

@@ -20,6 +20,7 @@ from kgml.tasks.choosing_labels import (
     label_sets,
     values_by,
 )
+from kgml.tasks.values import TEXT_AS_VALUES
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
 MAX_CLASSES = 50
@@ -63,10 +64,9 @@ def has_classes(source: Source, entities: list[str], target: str, values_serve: 
     if linked:
         raise KgmlError(f"This needs one label an entity, and {name} {fact}. ", *CHOOSE_LABELS)
     raise KgmlError(
-        f"{name} {fact}, as literals, and only IRIs can be learned as values. ",
+        f"{name} {fact}, {'mostly ' * any(label.is_iri for label in counts)}literals. ",
         *CHOOSE_LABELS,
-        *(" ", option("kind", "values"), " learns its IRIs alone.")
-        * any(label.is_iri for label in counts),
+        *TEXT_AS_VALUES,
     )
 
 

@@ -22,6 +22,11 @@ from kgml.truth.taxonomy import following, hierarchy_of
 
 EVERY_PREDICATE = "*"
 MAX_TRIPLES = 2_000_000  # of the targets, that are read from an endpoint
+TEXT_AS_VALUES = (
+    " Values are IRIs: to learn text as values, make IRIs of it with ",
+    command("query"),
+    ' and a CONSTRUCT that binds IRI(CONCAT("urn:tag:", ENCODE_FOR_URI(STR(?text)))).',
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,10 +89,11 @@ def values_task(
     if not having:
         who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
         raise KgmlError(
-            f"No {who} has another IRI as its value of {target}, and values are IRIs. To learn"
-            " text or numbers as labels, give a predicate with ",
+            f"No {who} has another IRI as its value of {target}. To learn text or numbers as"
+            " labels, give a predicate with ",
             option("kind", "classes"),
             ".",
+            *TEXT_AS_VALUES,
         )
     notes = sample_notes(len(selected), total)
     if named and (others := _other_triples(source, selected, named)):
