@@ -5,8 +5,11 @@ import pytest
 
 import kgml
 from kgml.cli import main
+from kgml.rdf.ntriples import to_ntriples
+from kgml.sources.endpoint.address import Address
 from kgml.tasks import kinds
-from tests.graphs import planted
+from tests.graphs import EX, planted
+from tests.servers import oxigraph
 
 BOOKS = str(kgml.example("books"))
 CLASSES = ":A rdfs:subClassOf :Top . :B rdfs:subClassOf :Top . :A a owl:Class . :B a owl:Class ."
@@ -115,9 +118,23 @@ def test_such_a_job_takes_many_labels_if_none_is_lost():
     assert (len(entities), len(set(labels))) == (200, 81)
 
 
-def test_the_choice_rests_on_the_sample_that_an_endpoint_gives():
-    from kgml.sources.endpoint.address import Address
+def test_a_file_an_endpoint_and_its_snapshot_choose_alike(tmp_path):
+    def says(i):
+        beside = ", 'text'" * (i % 2)  # which alone makes :y many-valued
+        return f":y :v{i % 3}{beside} ; :z :v{i % 4} ; a :{['A', 'B', 'Top'][i % 3]}"
 
+    file, snapshot = tmp_path / "graph.nt", tmp_path / "snapshot.nt"
+    file.write_bytes(to_ntriples(graph(says, 60, CLASSES).graph))
+    with oxigraph([str(file)]) as url:
+        for target, kept in (EX + "y", "values"), (EX + "z", 4), ("rdf:type", "values"):
+            task = kgml.make_task(url, target=target)
+            kgml.pull(url, task, kgml.FeatureSettings(depth=1), snapshot)
+            assert labels_kept(task) == kept
+            assert kgml.make_task(file, target=target) == task
+            assert kgml.make_task(snapshot, target=target) == task
+
+
+def test_the_choice_rests_on_the_sample_that_an_endpoint_gives():
     assert Address.profile.sample >= kinds._SURVEYED
 
 

@@ -77,8 +77,8 @@ class _Query:
             if part := deciding_part(tree, kept, can_hold):
                 predictor, common = part, ()
         some = self._whole.triple("?entity", step, "?any")
-        if self._whole.types and step.inverse:
-            some = self._whole.types.has("?any", "?entity")
+        if self._whole.types:
+            some = self._whole.types.some(step.inverse)
         case = f"FILTER {'NOT ' * (not has_values)}EXISTS {{ {some} }}"
         if (usual := self._target.usual) and of.has_usual is not None:
             link = f"{self._whole.triple('?entity', usual.step, '?any')} FILTER(!isLiteral(?any))"

@@ -17,6 +17,14 @@ class Types(NamedTuple):
         """A pattern that matches, perhaps in several ways, where the entity is in the class."""
         return f"{entity} {self.spell(self.predicate)}/{self._upwards}* {kind} ."
 
+    def some(self, members: bool) -> str:
+        """A pattern that matches where ?entity has some type, or else some `members`."""
+        if members:
+            return f"{self.has('?any', '?entity')} {_is_class('?entity')}"
+        # Nested, since Oxigraph would otherwise list every entity's classes for each row.
+        above = f"?stated {self._upwards}* ?any {_is_class('?any')}"
+        return f"?entity {self.spell(self.predicate)} ?stated FILTER EXISTS {{ {above} }}"
+
     def link(self, entity: str, kind: str) -> str:
         """One row for each entity and class that it is in."""
         where = f"{self.has(entity, kind)}\n{_is_class(kind)}"
