@@ -27,7 +27,6 @@ from kgml.tasks.gaps import Hiding, gaps_in
 from kgml.truth import candidates
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
-from kgml.verification import values
 
 EX, BOOKS = "http://example.org/", str(kgml.example("books"))
 GENRE, B = EX + "genre", "http://example.org/books#"
@@ -382,17 +381,6 @@ def test_sparql_runs_in_rdflib_and_for_some_entities():
     assert [tuple(map(str, t)) for t in found] == [(B + "bell6", B + "genre", B + "fantasy")]
 
 
-def test_verify_finds_a_query_that_differs(monkeypatch):
-    model = learned(BOOKS, target="books:genre")
-    assert kgml.verify(model, BOOKS).checks[0].checked == 72
-    assert kgml.verify(model, BOOKS).agrees
-    right = values.values_to_sparql
-    monkeypatch.setattr(
-        values, "values_to_sparql", lambda *given: right(*given).replace(">= 2", ">= 9")
-    )
-    assert len(kgml.verify(model, BOOKS).checks[0].differences) == 4
-
-
 def test_the_command_line(capsys):
     def run(*arguments):
         assert main(arguments) == 0
@@ -407,7 +395,7 @@ def test_the_command_line(capsys):
     assert table.startswith(f"subject\tpredicate\tobject\tprobability\treason\n{B}abara6\t")
     query = run("export", "m.ttl", "--to", "sparql", "--min-precision", "0.5")
     assert run("query", BOOKS, "--query", query).count("#genre>") == 4
-    assert "all agree" in run("verify", "m.ttl", BOOKS)
+    assert "all agree" in run("verify", "m.ttl", BOOKS, "--format", "sparql")
     run("complete", *task, "-o", "new.nt")
     lines = run("evaluate", *task, "--as", "values", "--test", "new.nt", "--known", BOOKS, "--json")
     tree, common = map(json.loads, lines.splitlines())
@@ -431,8 +419,6 @@ def test_the_command_line(capsys):
         ("features G --target * --gains", "needs one label an entity"),
         ("predict m.ttl G --least-certain", "in the order of the entities"),
         ("predict m.ttl Z", "links nothing"),
-        ("verify m.ttl G --format owl", "can't yet be done with a model of values"),
-        *((f"export m.ttl --to {form}", "can't yet") for form in ("shacl", "owl", "svg")),
         ("complete G --model m.ttl --learner bayes", "learned already"),
         ("complete G --model m.ttl --min-precision 80", "at most 1"),
     ],

@@ -173,7 +173,7 @@ def _rules(parser: ArgumentParser) -> None:
 
 
 def _add_min_precision(parser: ArgumentParser) -> None:
-    least = "for a model of values, the least probability of a triple (default: 0.8)"
+    least = "for values, the least probability of a triple (default: 0.8), or of an owl chain"
     parser.add_argument("--min-precision", metavar="X", type=float, help=least)
 
 
@@ -202,7 +202,7 @@ def _verify(parser: ArgumentParser) -> None:
         action="append",
         help="check only this export; repeatable (default: all whose engine is installed)",
     )
-    limit = "the time for shacl and owl, each (default: 60); sparql checks every entity"
+    limit = "the time for shacl and owl, each, and for the sparql of values (default: 60)"
     parser.add_argument("--seconds", metavar="S", type=float, default=60, help=limit)
     _add_min_precision(parser)
 

@@ -95,7 +95,7 @@ def with_variables(condition: OfCandidate, names: Names, unused: Iterator[str]) 
         case Measure.WAYS:
             return way + f" (in at least {int(least):,} ways)" * (least > 1)
         case Measure.CHANCE:
-            return f"{way} (on {_share(least)} of walks)"
+            return f"{way} (on {_share(least)} of the walks)"
         case Measure.VALUE_LINKS:
             other = next(unused)
             link = describe_link("?y", path[0], other, names)

@@ -21,6 +21,7 @@ from kgml.models.rules import StandaloneRule
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 
+_MAX_PARTS = 6  # of a model of values, in a notebook
 _EVIDENCE = 8  # conditions for each label
 
 
@@ -58,8 +59,9 @@ class RuleView(NamedTuple):
     examples: Sequence[Example]
 
 
-def model_html(model: Learned) -> str:
-    return render("notebook/model.html", view=model_view(model))
+def model_html(*models: Learned) -> str:
+    views = list(map(model_view, models[:_MAX_PARTS]))
+    return render("notebook/model.html", views=views, more=len(models) - len(views))
 
 
 def model_view(model: Learned) -> ModelView:

@@ -18,6 +18,7 @@ from kgml.export.outline import (
 )
 from kgml.models.learned import Learned
 from kgml.models.trees import Tree
+from kgml.tasks.target import Values
 
 _LETTER = 7.3  # pixels for a column of 12-pixel monospace, the one face whose width is known
 _ROW, _GAP, _INDENT, _MARGIN, _BAR = 16, 8, 22, 14, 80
@@ -25,7 +26,23 @@ _ROOM, _ANSWER_ROOM = 76, 40  # columns
 _INK, _FAINT, _GUIDE = "#1f2933", "#616e7c", "#9aa5b1"
 
 
-def to_svg(model: Learned) -> str:
+def to_svg(*models: Learned) -> str:
+    """The parts of a model of values stand one below the other."""
+    shapes, full, y = list[str](), 0.0, 0
+    for model in models:
+        own, wide, y = _drawn(model, y + _MARGIN)
+        shapes, full = shapes + own, max(full, wide)
+    size = f'width="{full:.0f}" height="{y + _GAP}" viewBox="0 0 {full:.0f} {y + _GAP}"'
+    face = 'font-family="Menlo, Consolas, \'DejaVu Sans Mono\', monospace" font-size="12"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {face} role="img">'
+    paper = '<rect width="100%" height="100%" fill="#fff"/>'
+    return "\n".join(
+        [opening, f"<title>{escape(title(models[0]))}</title>", paper, *shapes, "</svg>\n"]
+    )
+
+
+def _drawn(model: Learned, y: int) -> tuple[list[str], float, int]:
+    """A tree's shapes from `y` down, their width, and where they end."""
     tree = model.require_tree("be drawn")
     found = parts(tree, model.names)
     lines = [line for part in found for line in part]
@@ -35,7 +52,7 @@ def to_svg(model: Learned) -> str:
     longest = max(width(row) for answer in answers.values() for row, _ in answer)
     full = answers_at + _BAR + 10 + longest * _LETTER + _MARGIN
 
-    shapes, y = [], _MARGIN
+    shapes = []
     for number, part in enumerate(found, start=1):
         heading = title(model) if number == 1 else f"Part {number}"
         for row in wrap(heading, int((full - 2 * _MARGIN) / _LETTER)):
@@ -56,13 +73,7 @@ def to_svg(model: Learned) -> str:
                 x = answers_at + _BAR + 10
                 shapes.append(_text(x, y + 4 + i * _ROW, row, colour, bold=colour != _FAINT))
             y += max(len(text) * _ROW + 8, len(answer) * _ROW) + _GAP
-    size = f'width="{full:.0f}" height="{y + _GAP}" viewBox="0 0 {full:.0f} {y + _GAP}"'
-    face = 'font-family="Menlo, Consolas, \'DejaVu Sans Mono\', monospace" font-size="12"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {face} role="img">'
-    paper = '<rect width="100%" height="100%" fill="#fff"/>'
-    return "\n".join(
-        [opening, f"<title>{escape(title(model))}</title>", paper, *shapes, "</svg>\n"]
-    )
+    return shapes, full, y
 
 
 def _answer(model: Learned, tree: Tree, line: Line) -> list[tuple[str, str]]:
@@ -95,9 +106,13 @@ def _box(line: Line, rows: list[str], y: int, hangs_from: int) -> list[str]:
 
 
 def _bar(model: Learned, counts: tuple[int, ...], x: float, y: int) -> list[str]:
-    """The labels' shares of a node's training entities, largest first."""
+    """The labels' shares of a node's training entities, largest first. For values, the true."""
     shapes, total = [], sum(counts)
-    for count, label in sorted((-count, label) for label, count in enumerate(counts) if count):
+    shown = sorted((-count, label) for label, count in enumerate(counts) if count)
+    if isinstance(model.target, Values):
+        shapes.append(f'<rect x="{x:.1f}" y="{y}" width="{_BAR}" height="12" fill="#e4e7eb"/>')
+        shown = [(count, label) for count, label in shown if label]
+    for count, label in shown:
         share = -count / total * _BAR
         hint = escape(f"{label_name(model.labels[label], model.names)}: {-count:,}")
         shapes.append(

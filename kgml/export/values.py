@@ -1,21 +1,31 @@
 """A model of values as users hold it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from kgml.export.dot import to_dot
+from kgml.export.html import model_html
 from kgml.export.model import Exports
 from kgml.export.model_turtle import values_to_turtle
 from kgml.export.outline import title
+from kgml.export.owl.xml import require_syntax, to_xml
+from kgml.export.svg import to_svg
 from kgml.export.text import to_text
+from kgml.export.values_owl import Chains
+from kgml.export.values_shacl import values_to_shacl
 from kgml.export.values_sparql import values_to_sparql
-from kgml.models.alignment import names_to_read
-from kgml.models.learned import Learned, LearnedValues, not_for_values
-from kgml.tasks.entities import Entities, entity_iris
+from kgml.messages import KgmlError
+from kgml.models.learned import Learned, LearnedValues
+from kgml.models.values import Applied
+from kgml.sources import SourceLike
+from kgml.tasks.entities import Entities
 from kgml.tasks.precision import MIN_PRECISION
 
 
 @dataclass(frozen=True, repr=False)
 class ValuesModel(LearnedValues, Exports):
-    """What `learn` returns for values. It prints and saves itself, and exports SPARQL.
+    """What `learn` returns for values. It prints, saves and exports itself.
 
     Example:
         >>> import kgml
@@ -26,7 +36,7 @@ class ValuesModel(LearnedValues, Exports):
     """
 
     def _exported(self) -> Learned:
-        raise not_for_values()
+        return self.parts[0]  # for its names, which all parts share
 
     def to_turtle(self) -> str:
         """What `save` writes."""
@@ -40,9 +50,72 @@ class ValuesModel(LearnedValues, Exports):
         self, entities: Entities | None = None, min_precision: float = MIN_PRECISION
     ) -> str:
         """A CONSTRUCT of the triples that `complete` suggests for the entities, or for all."""
-        names = names_to_read(self.parts[0])
-        iris = None if entities is None else entity_iris(entities, names)
-        return values_to_sparql(self, iris, min_precision)
+        return values_to_sparql(self, self._iris(entities), min_precision)
+
+    def to_shacl(
+        self, entities: Entities | None = None, min_precision: float = MIN_PRECISION
+    ) -> str:
+        """A SHACL rule that infers the triples of `to_sparql`."""
+        return values_to_shacl(self, self._iris(entities), min_precision)
+
+    def to_owl(
+        self,
+        entities: Entities | None = None,
+        syntax: str = "turtle",
+        *,
+        source: "SourceLike | None" = None,
+        names: Mapping[Any, str] | None = None,
+        min_precision: float | None = None,
+    ) -> str:
+        """The rules that are plain paths, as property chains. A note says what is left out.
+
+        Args:
+            entities: With `source`, those whose links to add; by default, all that it applies to.
+            syntax: "turtle" or "xml".
+            source: From which to add the links along the chains, for a reasoner to follow.
+            names: Only for a model of labels.
+            min_precision: The least precision of a chain; by default, all are written.
+        """
+        require_syntax(syntax)
+        chains, links = self._chains(entities if source is None else None, names, min_precision), []
+        if source is not None:
+            applied = Applied(self, source)
+            links = chains.links(applied, applied.chosen(entities, None, None))
+        text = chains.turtle(chains.signature(), links)
+        return text if syntax == "turtle" else to_xml(text)
+
+    def to_manchester(
+        self,
+        entities: Entities | None = None,
+        *,
+        names: Mapping[Any, str] | None = None,
+        min_precision: float | None = None,
+    ) -> str:
+        """The axioms of `to_owl`, in Manchester syntax."""
+        return self._chains(entities, names, min_precision).manchester()
+
+    def to_dot(self) -> str:
+        """The picture of each predicate's tree, for Graphviz."""
+        return to_dot(*self.parts)
+
+    def to_svg(self) -> str:
+        """The picture of each predicate's tree."""
+        return to_svg(*self.parts)
+
+    def _chains(self, entities: Entities | None, names: object, least: float | None) -> Chains:
+        if names:
+            raise KgmlError("A model of values has no labels whose classes could be named.")
+        if entities is not None:
+            raise KgmlError(
+                "A property chain holds of everything. Entities only choose whose links OWL takes"
+                " from a source."
+            )
+        chains = Chains(self, least)
+        chains.warn_of_the_rest()
+        return chains
+
+    def _repr_html_(self) -> str:
+        return model_html(*self.parts)
 
     def __str__(self) -> str:
         return self.to_text()

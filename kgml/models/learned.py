@@ -79,8 +79,8 @@ class LearnedValues:
 
 def not_for_values() -> KgmlError:
     return KgmlError(
-        "This can't yet be done with a model of values. It can be printed, saved and"
-        " exported as SPARQL, and serves ",
+        "This can't be done with a model of values. It can be printed, saved and exported, and"
+        " serves ",
         command("predict"),
         " and ",
         command("complete"),

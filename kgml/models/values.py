@@ -1,8 +1,9 @@
 """A model of values as plain values, and how it meets a source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +36,12 @@ def values_of(part: Learned) -> Values:
     return part.target
 
 
-def value_rules(model: LearnedValues) -> tuple[StandaloneRule, ...]:
+def value_rules(
+    model: LearnedValues, precision: Callable[[StandaloneRule], float] = attrgetter("precision")
+) -> tuple[StandaloneRule, ...]:
     """Those of all parts. Where both directions have one plain path, the less precise is kept."""
     found = [rule for part in model.parts for rule in part.rules or ()]
-    kept = {as_chain(rule) or rule: rule for rule in sorted(found, key=lambda r: r.precision)[::-1]}
+    kept = {as_chain(rule) or rule: rule for rule in sorted(found, key=precision)[::-1]}
     return tuple(rule for rule in found if kept[as_chain(rule) or rule] is rule)
 
 

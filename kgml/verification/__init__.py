@@ -1,7 +1,7 @@
 """Running a model's exported rules in other engines, and comparing their answers with kgml's."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,10 +13,9 @@ from kgml.export.scope import entities_in_scope
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, did_you_mean, option, warn
 from kgml.models.alignment import with_prefixes_of
-from kgml.models.learned import not_for_values
 from kgml.models.predictors import as_tree
 from kgml.models.values import Applied
-from kgml.prediction import Predictions, predict
+from kgml.prediction import predict
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
 from kgml.tasks.entities import Entities, require_one_choice, select_entities
@@ -26,8 +25,13 @@ from kgml.verification import owl, shacl, sparql, values
 FORMATS = ("sparql", "shacl", "owl")
 _SHOWN = 20  # differences for each format
 
-# An engine yields entities with the labels that it gives them, until the deadline.
-Runner = Callable[[Predictions, Source, float], Iterator[tuple[str, list[str]]]]
+# For a format, it yields entities with kgml's answer and the engine's, until the deadline.
+Runner = Callable[[str, float], values.Answers]
+
+
+class _Engine(NamedTuple):
+    name: str
+    obstacle: str  # why it can't run
 
 
 class Difference(NamedTuple):
@@ -96,8 +100,8 @@ def verify(
         seconds: The time for SHACL and for OWL, each. SPARQL checks every entity.
         of_class: A class whose members to check.
         sample: The most entities to take.
-        min_precision: For a model of values, that of the triples to compare; 0.8 by default. Its
-            one format is SPARQL, which has `seconds` too.
+        min_precision: For a model of values, that of the triples to compare; 0.8 by default. SPARQL
+            then has `seconds` too, and OWL is compared with what its chains' paths give.
 
     Raises:
         KgmlError: If a format that was asked for can't run. A difference is no error: see `agrees`.
@@ -116,30 +120,15 @@ def verify(
     if not seconds > 0:
         raise KgmlError(f"The time limit must be a positive number of seconds, not {seconds}.")
     if isinstance(model, ValuesModel):
-        if set(formats or ()) - {"sparql"}:
-            raise not_for_values()
-        applied = Applied(model, source)
-        chosen_entities = list(dict.fromkeys(applied.chosen(entities, of_class, sample)))
         least = MIN_PRECISION if min_precision is None else min_precision
-        return Verification(
-            (_check_values(model, applied.source, chosen_entities, least, seconds),)
-        )
+        require_precision(least)
+        applied = Applied(model, source)
+        listed = list(dict.fromkeys(applied.chosen(entities, of_class, sample)))
+        return _verify_values(applied, listed, least, formats, seconds)
     if min_precision is not None:
         raise KgmlError(option("min_precision"), " goes only with a model of values.")
     source = with_prefixes_of(model, source)
-    engines: dict[str, tuple[str, Runner, str]] = {
-        "sparql": (sparql.engine_of(source), sparql.answers, _mixed(source)),
-        "shacl": ("pyshacl", shacl.answers, _only_trees(model) or shacl.missing()),
-        "owl": ("HermiT", owl.answers, _only_trees(model) or owl.missing()),
-    }
-    for name in formats or ():
-        if name not in engines:
-            raise KgmlError(
-                f"There is no format {name} to verify.{did_you_mean(name, FORMATS)}"
-                f" The formats: {', '.join(FORMATS)}."
-            )
-        if obstacle := engines[name][2]:
-            raise KgmlError(f"Can't verify {name}. {obstacle}")
+    engines = _engines(source, formats, {"shacl": _only_trees(model), "owl": _only_trees(model)})
     if entities is None and not of_class and not source.rows:
         entities = entities_in_scope(model, source)
     listed = list(
@@ -155,63 +144,88 @@ def verify(
                 " it did then, but exported rules see them as they are."
             )
         )
-    chosen = dict.fromkeys(formats or FORMATS)
-    checks = tuple(_check(f, *engines[f], predictions, source, seconds) for f in chosen)
+    runners = {"sparql": sparql.answers, "shacl": shacl.answers, "owl": owl.answers}
+    expected = dict(zip(predictions.entities, predictions.labels, strict=True))
+
+    def answers(name: str, deadline: float) -> values.Answers:
+        for entity, labels in runners[name](predictions, source, deadline):
+            found = labels[0] if len(labels) == 1 else f"({' and '.join(labels) or 'no label'})"
+            yield entity, expected[entity], found
+
+    return _checked(engines, answers, len(expected), seconds)
+
+
+def _verify_values(
+    applied: Applied,
+    entities: list[str],
+    least: float,
+    formats: Sequence[str] | None,
+    seconds: float,
+) -> Verification:
+    source, comparison = applied.source, values.Comparison(applied, entities, least)
+    applied.require_triples()
+    obstacles = {
+        "shacl": "pyshacl can't count the links on an endpoint." if source.server else "",
+        "owl": "" if comparison.chains.held else "The model has no rule that OWL can hold.",
+    }
+    engines = _engines(source, formats, obstacles)
+    if not entities:
+        raise KgmlError("There are no entities to verify. Name some with ", option("entities"), ".")
+    if engines.keys() - {"owl"} and not comparison.expected:
+        fact = "The model suggests no triple for these entities."
+        warn(Note(fact, "A lower ", option("min_precision"), " checks more."))
+    runners = {
+        "sparql": comparison.by_sparql,
+        "shacl": comparison.by_shacl,
+        "owl": comparison.by_owl,
+    }
+    return _checked(engines, lambda name, deadline: runners[name](deadline), len(entities), seconds)
+
+
+def _engines(
+    source: Source, formats: Sequence[str] | None, obstacles: Mapping[str, str]
+) -> dict[str, _Engine]:
+    """For the formats that were asked for, all of which must be able to run, or else for all."""
+    engines = {
+        name: _Engine(engine, obstacles.get(name) or obstacle)
+        for name, engine, obstacle in (
+            ("sparql", sparql.engine_of(source), _mixed(source)),
+            ("shacl", "pyshacl", shacl.missing()),
+            ("owl", "HermiT", owl.missing()),
+        )
+    }
+    for name in formats or ():
+        if name not in engines:
+            raise KgmlError(
+                f"There is no format {name} to verify.{did_you_mean(name, FORMATS)}"
+                f" The formats: {', '.join(FORMATS)}."
+            )
+        if obstacle := engines[name].obstacle:
+            raise KgmlError(f"Can't verify {name}. {obstacle}")
+    return {name: engines[name] for name in formats or FORMATS}
+
+
+def _checked(
+    engines: Mapping[str, _Engine], answers: Runner, entities: int, seconds: float
+) -> Verification:
+    checks = tuple(_check(name, engines[name], answers, entities, seconds) for name in engines)
     warn(*(Note(f"Skipped {each.format}: {each.skipped}") for each in checks if each.skipped))
     return Verification(checks)
 
 
-def _check(
-    name: str,
-    engine: str,
-    answers: Runner,
-    obstacle: str,
-    predictions: Predictions,
-    source: Source,
-    seconds: float,
-) -> Check:
-    expected = dict(zip(predictions.entities, predictions.labels, strict=True))
-    if obstacle:
-        return Check(name, engine, 0, len(expected), skipped=obstacle)
+def _check(name: str, engine: _Engine, answers: Runner, entities: int, seconds: float) -> Check:
+    if engine.obstacle:
+        return Check(name, engine.name, 0, entities, skipped=engine.obstacle)
     started, checked, differences = time.monotonic(), 0, []
-    with stage(f"Running the {name.upper()} rules ({engine})", len(expected)) as advance:
-        for entity, labels in answers(predictions, source, started + seconds):
+    with stage(f"Running the {name.upper()} rules ({engine.name})", entities) as advance:
+        for entity, expected, found in answers(name, started + seconds):
             checked += 1
-            if labels != [expected[entity]]:
-                found = labels[0] if len(labels) == 1 else f"({' and '.join(labels) or 'no label'})"
-                differences.append(Difference(entity, expected[entity], found))
+            if found != expected:
+                differences.append(Difference(entity, expected, found))
             advance(1)
     spent = time.monotonic() - started
     skipped = "" if checked else f"No entity could be checked in {seconds:g} seconds."
-    return Check(name, engine, checked, len(expected), tuple(differences), spent, skipped)
-
-
-def _check_values(
-    model: ValuesModel, source: Source, entities: list[str], least: float, seconds: float
-) -> Check:
-    require_precision(least)
-    started, checked, triples, differences = time.monotonic(), 0, 0, []
-    with stage("Running the SPARQL rules", len(entities)) as advance:
-        for entity, *sides in values.answers(model, source, entities, least, started + seconds):
-            checked, triples = checked + 1, triples + len(sides[0])
-            if sides[0] != sides[1]:
-                differences.append(
-                    Difference(entity, *(", ".join(side) or "(nothing)" for side in sides))
-                )
-            advance(1)
-    if not triples:
-        warn(
-            Note(
-                "The model suggests no triple for these entities.",
-                "A lower ",
-                option("min_precision"),
-                " checks more.",
-            )
-        )
-    spent = time.monotonic() - started
-    return Check(
-        "sparql", sparql.engine_of(source), checked, len(entities), tuple(differences), spent
-    )
+    return Check(name, engine.name, checked, entities, tuple(differences), spent, skipped)
 
 
 def _only_trees(model: Model) -> str:

@@ -70,16 +70,20 @@ def asking(ontology: Ontology, entity: str, label: int) -> str:
     classes = enumerate(map(Named, ontology.classes))
     sides_of = [each if index == label else Not(each) for index, each in classes]
     placed = And((THING, *sides_of))  # an intersection needs two operands
-    sides: dict[str, Expression] = {_INSIDE: placed, _OUTSIDE: Not(placed)}
+    return with_questions(ontology.turtle(), And((itself, placed)), And((itself, Not(placed))))
+
+
+def with_questions(turtle: str, inside: Expression, outside: Expression) -> str:
+    """In RDF/XML. All is well if something can be `inside`, and nothing can be `outside`."""
     asked = (
-        f"<{name}> a owl:Class ; rdfs:subClassOf {in_turtle(And((itself, side)), escaped)} .\n"
-        for name, side in sides.items()
+        f"<{name}> a owl:Class ; rdfs:subClassOf {in_turtle(side, escaped)} .\n"
+        for name, side in ((_INSIDE, inside), (_OUTSIDE, outside))
     )
-    return to_xml(ontology.turtle() + "".join(asked))
+    return to_xml(turtle + "".join(asked))
 
 
 def findings(ontologies: Sequence[str], deadline: float) -> list[str]:
-    """For each ontology from `asking` that is done in time: nothing, or what is wrong."""
+    """For each ontology from `with_questions` that is done in time: nothing, or what is wrong."""
     with TemporaryDirectory() as folder:
         names = [f"{i}.owl" for i in range(len(ontologies))]
         for name, text in zip(names, ontologies, strict=True):

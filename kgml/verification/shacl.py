@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
@@ -14,20 +14,20 @@ from kgml.conditions import Atom
 from kgml.conditions.reads import steps_of
 from kgml.export.shacl import to_shacl
 from kgml.prediction import Predictions
+from kgml.rdf.graph import Triple
 from kgml.rdf.terms import to_rdflib
 from kgml.rdf.vocabulary import KGML
 from kgml.sources.base import Source
 from kgml.truth import language_of
 from kgml.truth.tracing import Tracer
+from kgml.verification.pacing import batches
 from kgml.verification.sparql import labels_by_entity
 
 if TYPE_CHECKING:
     import rdflib
 
-_FIRST_BATCH = 10
 
-
-class _OutOfTimeError(Exception):
+class OutOfTimeError(Exception):
     pass
 
 
@@ -38,30 +38,33 @@ def missing() -> str:
 def answers(
     predictions: Predictions, source: Source, deadline: float
 ) -> Iterator[tuple[str, list[str]]]:
-    with suppress(_OutOfTimeError):
+    with suppress(OutOfTimeError):
         data = _tested_triples(predictions.model.predictor.conditions, source, deadline)
-        entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
-        while entities and (started := time.monotonic()) < deadline:
-            batch, entities = entities[:size], entities[size:]
+        for batch in batches(clear_of_hubs(predictions, source), deadline):
             yield from labels_by_entity(batch, run_rules(to_shacl(predictions.model, batch), data))
-            # A batch that runs out of time is lost, so none is planned to take all that is left.
-            now = time.monotonic()
-            size = max(1, min(4 * size, int(size * (deadline - now) / (now - started + 1e-6) / 2)))
 
 
 def run_rules(shapes: str, data: "rdflib.Graph") -> list[tuple[object, object]]:
-    """Pairs of entity and label. The graph is left as it was."""
+    """Pairs of entity and label."""
+    prediction, reaches = (to_rdflib(KGML + name) for name in ("prediction", "reaches"))
+    return [(s, o) for s, p, o in added(shapes, data, [prediction, reaches]) if p == prediction]
+
+
+def added(shapes: str, data: "rdflib.Graph", predicates: Collection[Any]) -> set[Any]:
+    """The triples that rules infer with these predicates. The graph is left as it was."""
     import pyshacl
     import rdflib
 
-    inferred = [rdflib.URIRef(KGML + name) for name in ("prediction", "reaches")]
+    def triples() -> set[Any]:
+        return {triple for each in predicates for triple in data.triples((None, each, None))}
+
+    before = triples()
     with _quiet_rdflib():
         rules = rdflib.Graph().parse(data=shapes, format="turtle")
         pyshacl.shacl_rules(data, shacl_graph=rules, inplace=True)
-    pairs: list[tuple[object, object]] = list(data.subject_objects(inferred[0]))
-    for predicate in inferred:
-        data.remove((None, predicate, None))
-    return pairs
+    for triple in (found := triples() - before):
+        data.remove(triple)
+    return found
 
 
 def clear_of_hubs(predictions: Predictions, source: Source) -> list[str]:
@@ -75,27 +78,31 @@ def clear_of_hubs(predictions: Predictions, source: Source) -> list[str]:
 
 
 def _tested_triples(conditions: Sequence[Atom], source: Source, deadline: float) -> "rdflib.Graph":
-    """In a graph that can't be used past the deadline, since pyshacl has no time limit."""
+    steps = steps_of(*conditions)
+    tested = {p for p in source.graph.predicates if any(step.may_take(p) for step in steps)}
+    tested = {predicate for predicate in tested if not predicate.startswith(KGML)}
+    return timed_graph((triple for triple in source.graph if triple[1] in tested), deadline)
+
+
+def timed_graph(triples: Iterable[Triple], deadline: float) -> "rdflib.Graph":
+    """A graph that can't be used past the deadline, since pyshacl has no time limit."""
     import rdflib
     from rdflib.plugins.stores.memory import Memory
 
     def require_time() -> None:
         if time.monotonic() > deadline:
-            raise _OutOfTimeError
+            raise OutOfTimeError
 
     class Timed(Memory):
         def triples(self, *pattern: Any, **options: Any) -> Any:
             require_time()
             return super().triples(*pattern, **options)
 
-    steps = steps_of(*conditions)
-    tested = {p for p in source.graph.predicates if any(step.may_take(p) for step in steps)}
     data, node = rdflib.Graph(Timed()), cache(to_rdflib)
     with _quiet_rdflib():
-        for subject, predicate, value in source.graph:
-            if predicate in tested and not predicate.startswith(KGML):
-                require_time()
-                data.add((node(subject), node(predicate), node(value)))
+        for subject, predicate, value in triples:
+            require_time()
+            data.add((node(subject), node(predicate), node(value)))
     return data
 
 

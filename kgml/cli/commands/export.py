@@ -4,12 +4,13 @@ from kgml.cli.inputs import declared_prefixes, source_of
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver, show_model
 from kgml.export.model import Model
-from kgml.export.model_file import open_any_model, open_model
+from kgml.export.model_file import open_any_model
 from kgml.export.owl.class_names import class_names
 from kgml.export.scope import entities_for
 from kgml.export.shacl import to_shacl
 from kgml.export.sparql import to_sparql
 from kgml.export.values import ValuesModel
+from kgml.export.values_shacl import values_to_shacl
 from kgml.export.values_sparql import values_to_sparql
 from kgml.messages import KgmlError
 from kgml.models.alignment import names_to_read, open_for
@@ -31,29 +32,42 @@ def run(args: Namespace) -> None:
     if (args.of_class or args.sample) and not (args.sources or args.entities):
         raise KgmlError("--class or --sample needs a SOURCE in which to find the entities.")
     model = open_any_model(args.model)
-    of_values = isinstance(model, ValuesModel) and args.to == "sparql"
-    if args.min_precision is not None and not of_values:
-        raise KgmlError("--min-precision goes only with a model of values and --to sparql.")
-    if isinstance(model, ValuesModel) and of_values:
-        deliver(_values_query(model, args), args.output)
-    elif args.to == "text" and not args.output:
+    as_rules = args.to not in ("text", "dot", "svg")
+    if args.min_precision is not None and not (isinstance(model, ValuesModel) and as_rules):
+        raise KgmlError("--min-precision goes only with the rules of a model of values.")
+    if args.to == "text" and not args.output:
         show_model(model)
-    elif args.to in ("text", "dot", "svg"):
+    elif not as_rules:
         forms = {"text": model.to_text, "dot": model.to_dot, "svg": model.to_svg}
         deliver(forms[args.to](), args.output)
+    elif isinstance(model, ValuesModel):
+        deliver(_value_rules(model, args), args.output)
     else:
-        deliver(_rules(open_model(model), args), args.output)
+        deliver(_rules(model, args), args.output)
 
 
-def _values_query(model: ValuesModel, args: Namespace) -> str:
-    entities = None
-    if args.sources and (args.entities or args.of_class or args.sample):
-        entities = Applied(model, source_of(args)).chosen(args.entities, args.of_class, args.sample)
+def _value_rules(model: ValuesModel, args: Namespace) -> str:
+    source, entities, least = source_of(args) if args.sources else None, None, args.min_precision
+    if source and (args.entities or args.of_class or args.sample):
+        entities = Applied(model, source).chosen(args.entities, args.of_class, args.sample)
     elif args.entities:
         names = names_to_read(model.parts[0]).with_prefixes(declared_prefixes(args))
         entities = at_most(entity_iris(args.entities, names), args.sample)
-    least = MIN_PRECISION if args.min_precision is None else args.min_precision
-    return values_to_sparql(model, entities, least)
+    if args.to in ("sparql", "shacl"):
+        write = values_to_sparql if args.to == "sparql" else values_to_shacl
+        return write(model, entities, MIN_PRECISION if least is None else least)
+    listed, named = (
+        None if entities is None else [f"<{e}>" for e in entities],
+        dict(args.name or ()),
+    )
+    if args.to == "manchester":
+        return model.to_manchester(listed, names=named, min_precision=least)
+    return model.to_owl(listed, _syntax(args), source=source, names=named, min_precision=least)
+
+
+def _syntax(args: Namespace) -> str:
+    by_suffix = "xml" if suffix(args.output) in (".owl", ".rdf", ".xml") else "turtle"
+    return str(args.syntax or by_suffix)
 
 
 def _rules(model: Model, args: Namespace) -> str:
@@ -69,7 +83,6 @@ def _rules(model: Model, args: Namespace) -> str:
         return to_sparql(model, entities)
     if args.to == "shacl":
         return to_shacl(model, entities)
-    by_suffix = "xml" if suffix(args.output) in (".owl", ".rdf", ".xml") else "turtle"
     listed = None if entities is None else [f"<{entity}>" for entity in entities]
     known = source.names if source else names_to_read(model).with_prefixes(declared_prefixes(args))
     if len(given := dict(args.name or ())) < len(set(args.name or ())):
@@ -77,4 +90,4 @@ def _rules(model: Model, args: Namespace) -> str:
     named = {label: f"<{iri}>" for label, iri in class_names(model, given, known).items()}
     if args.to == "manchester":
         return model.to_manchester(listed, names=named)
-    return model.to_owl(listed, args.syntax or by_suffix, source=source, names=named)
+    return model.to_owl(listed, _syntax(args), source=source, names=named)

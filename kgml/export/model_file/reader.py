@@ -44,7 +44,7 @@ from kgml.export.values import ValuesModel
 from kgml.messages import Note, Topic
 from kgml.models.learned import Learned, Run, Scalar, Setting
 from kgml.models.predictors import Predictor
-from kgml.models.rules import StandaloneRule, plain_path
+from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Branch, Forest, Node, Premise, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.labels import Label
@@ -168,11 +168,10 @@ class ModelReader(Statements):
             found = StandaloneRule(
                 labels[self._columns[label]], tuple(premises), *counts, precision, step
             )
-            if plain_path(found):
-                found = found._replace(
-                    chain_precision=(chain := self.number(rule, "chainPrecision"))
-                )
+            if self.all(rule, "chainPrecision"):
+                chain = self.number(rule, "chainPrecision")
                 require(0 <= chain <= 1, "a chain's precision is not from 0 to 1")
+                found = found._replace(chain_precision=chain)
             rules.append(found)
         return tuple(rules)
 

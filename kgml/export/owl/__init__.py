@@ -18,10 +18,10 @@ from kgml.export.owl.questions import alternatives
 from kgml.export.owl.signature import COMMENT, LABEL, Annotations, Declaration, Signature, remark
 from kgml.export.owl.translation import expression
 from kgml.export.owl.turtle import in_turtle, spelled
-from kgml.export.owl.xml import to_xml
+from kgml.export.owl.xml import require_syntax, to_xml
 from kgml.export.scope import entities_in_scope
 from kgml.export.turtle import Document, collection
-from kgml.messages import KgmlError, Note, warn
+from kgml.messages import Note, warn
 from kgml.models.alignment import names_to_read, open_for
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.rdf.labels import Label
@@ -51,8 +51,7 @@ def to_owl(
 ) -> str:
     """The ontology, as "turtle" or "xml". With a source it holds the closure for the entities,
     which by default are all in the model's scope."""
-    if syntax not in ("turtle", "xml"):
-        raise KgmlError(f"OWL is written as turtle or xml, not as {syntax}.")
+    require_syntax(syntax)
     text = _ontology(learned(model), source, entities, names).turtle()
     return text if syntax == "turtle" else to_xml(text)
 

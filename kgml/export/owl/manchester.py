@@ -1,7 +1,7 @@
 """Definitions as a document in Manchester syntax."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
@@ -17,6 +17,7 @@ from kgml.export.owl.expressions import (
     Not,
     OneOf,
     Or,
+    Property,
     Some,
     terms_of,
 )
@@ -45,11 +46,13 @@ def document(
     declarations: Iterable[Declaration],
     members: Mapping[str, str],
     prefixes: Mapping[str, str],
+    chains: Mapping[str, Sequence[Property]] | None = None,
 ) -> str:
-    """`members` gives some individuals a class."""
+    """`members` gives some individuals a class, and `chains` the paths that imply properties."""
     own = ontology.iri + "#"
     terms = (term for definition in definitions for term in terms_of(definition.meaning))
-    used = Counter(namespace_of(term) for term in terms if not is_literal(term))
+    steps = (step.iri for path in (chains or {}).values() for step in path)
+    used = Counter(namespace_of(term) for term in [*terms, *steps] if not is_literal(term))
     # The graph's namespace that is named most goes without a prefix.
     usable = (each for each, _ in used.most_common() if each != own and is_writable(each))
     writer = _Writer(own, next(usable, own), prefixes)
@@ -58,9 +61,11 @@ def document(
         written = writer.expression(meaning, 2 * _INDENT)
         axiom = f"EquivalentTo:\n{2 * _INDENT}{written}"
         frames.append(writer.frame("Class", writer.term(iri), annotations, axiom))
+    implied = writer.implications(chains or {})
     for kind, iri, annotations in declarations:
         is_member = kind == "NamedIndividual" and iri in members
         axiom = f"Types: {writer.term(members[iri])}" if is_member else ""
+        axiom = f"\n{_INDENT}".join(implied.get(iri, ())) if kind == "ObjectProperty" else axiom
         frames.append(writer.frame(_FRAMES.get(kind, kind), writer.term(iri), annotations, axiom))
     return "\n".join([writer.prefixes(), *frames])
 
@@ -80,6 +85,18 @@ class _Writer:
         said = [f"\n{2 * _INDENT}{self.term(on)} {value}" for on, value in values]
         sections = [axiom, "Annotations:" + ",".join(said) if said else ""]
         return f"{kind}: {name}\n" + "".join(f"{_INDENT}{each}\n" for each in sections if each)
+
+    def implications(self, chains: Mapping[str, Sequence[Property]]) -> dict[str, list[str]]:
+        """The axioms for each property's frame. That of one step goes in the step's own."""
+        axioms = defaultdict(list)
+        for iri, path in chains.items():
+            if len(path) > 1:
+                steps = ("inverse " * step.inverse + self.term(step.iri) for step in path)
+                axioms[iri].append(f"SubPropertyChain: {' o '.join(steps)}")
+            else:
+                implied = "inverse " * path[0].inverse + self.term(iri)
+                axioms[path[0].iri].append(f"SubPropertyOf: {implied}")
+        return axioms
 
     def term(self, term: Term) -> str:
         if not is_literal(term):

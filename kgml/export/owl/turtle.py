@@ -59,8 +59,11 @@ def in_turtle(expression: Expression, spell: Spell, is_data: bool = False) -> st
 
 
 def restriction(on: Property, limit: str, spell: Spell) -> str:
-    name = blank(f"owl:inverseOf {spell(on.iri)}") if on.inverse else spell(on.iri)
-    return _node(f"a owl:Restriction ; owl:onProperty {name}", limit)
+    return _node(f"a owl:Restriction ; owl:onProperty {property_in_turtle(on, spell)}", limit)
+
+
+def property_in_turtle(on: Property, spell: Spell) -> str:
+    return blank(f"owl:inverseOf {spell(on.iri)}") if on.inverse else spell(on.iri)
 
 
 def indented(text: str) -> str:

@@ -6,10 +6,16 @@ from typing import Any
 
 import pyoxigraph as ox
 
+from kgml.messages import KgmlError
 from kgml.rdf.vocabulary import OWL, TYPE
 
 # XML can name only a property whose IRI ends like this.
 XML_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*$")
+
+
+def require_syntax(syntax: str) -> None:
+    if syntax not in ("turtle", "xml"):
+        raise KgmlError(f"OWL is written as turtle or xml, not as {syntax}.")
 
 
 def to_xml(turtle: str) -> str:
