@@ -49,7 +49,8 @@ class Concepts:
         frontier, reach = self.frontier, self.frontier.reach
         is_self = np.zeros(len(frontier.node), bool)
         is_self[reach.indices[frontier.node[reach.indices] == selves[rows_of(reach)]]] = True
-        own = is_self[self.path_node]
+        if not (own := is_self[self.path_node]).any():
+            return block
         paths = frontier.path[self.path_node[own]].tolist()
         sizes = Counter(
             zip(paths, map(self.names.__getitem__, self.concept[own].tolist()), strict=True)

@@ -74,10 +74,11 @@ class Histogram:
         return self._running(statistics.sums(lengths, entries, len(self.cell)))
 
     def _running(self, sums: Sums) -> Sums:
-        # One running sum serves all columns, if each starts by taking back the one before.
+        # One running sum serves all columns, less what it had reached before each.
         if len(self._starts) < len(self.cell):
-            sums[:, self._starts[1:]] -= np.add.reduceat(sums, self._starts, axis=1)[:, :-1]
-            np.cumsum(sums, axis=1, out=sums)
+            sums.cumsum(axis=1, out=sums)
+            later = self.cuts_in_column[0]
+            sums[:, later:] -= sums.take(self._before[later:], axis=1)
         return sums
 
     def rows_passing(self, cell: int) -> Ints:
@@ -148,6 +149,11 @@ class Histogram:
     @cached_property
     def _starts(self) -> Ints:
         return np.flatnonzero(run_starts(self.column))
+
+    @cached_property
+    def _before(self) -> Ints:
+        """For each cell, the last of the column before."""
+        return (self._starts - 1).take(self._run)
 
     @cached_property
     def _run(self) -> Ints:

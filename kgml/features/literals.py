@@ -18,7 +18,7 @@ from kgml.features.table import Block, Kind
 from kgml.features.words import Lexicon, is_prose
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import is_nameable, measure
-from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.paths import Step
 from kgml.rdf.terms import local_name, text_of
 from kgml.rdf.text import string_of, words_in
 from kgml.rdf.vocabulary import XSD
@@ -47,9 +47,6 @@ class FrontierLiterals:
         self, graph: Graph, frontier: Frontier, language: str | None, kept: Callable[[str], bool]
     ) -> None:
         self._frontier = frontier
-        self._kept = frontier.paths.ending(
-            lambda step: isinstance(step, Step) and kept(step.predicate)
-        )
         self.identifiers: set[str] = set()  # predicates that `values` or `numbers` left out
         self._language = language
         self.path_nodes = np.flatnonzero(
@@ -59,6 +56,7 @@ class FrontierLiterals:
         self._terms = graph.terms_of(nodes)
         self._strings = [string_of(term, language) for term in self._terms]
         self._path = frontier.path[self.path_nodes]
+        self._kept = self._ending_in(kept)
         self._links = np.bincount(self._path, frontier.links[self.path_nodes], len(frontier.paths))
         self._distinct = np.bincount(self._path, minlength=len(frontier.paths))
 
@@ -77,7 +75,7 @@ class FrontierLiterals:
         if self._frontier.paths.depth > 1:  # an entity has one number, so thresholds can name it
             named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
         # An office shares a fax number, but that is still no rule about those who work there.
-        to_phones = self._frontier.paths.ending(partial(_is_named, _PHONE_NAME)) & ~self._kept
+        to_phones = self._ending_in(partial(_is_named, _PHONE_NAME)) & ~self._kept
         phone = named & to_phones[self._path]
         phone[phone] = [
             bool(_PHONE_NUMBER.match(text_of(self._terms[i]))) for i in self._literal[phone]
@@ -104,7 +102,7 @@ class FrontierLiterals:
             self._unique
             & ~self._kept
             & (fractions == 0)
-            & paths.ending(partial(_is_named, _IDENTIFIER_NAME))
+            & self._ending_in(partial(_is_named, _IDENTIFIER_NAME))
         )
         self._leave_out(is_number & serial[self._path])
         kept = is_number & ~serial[self._path]
@@ -173,6 +171,14 @@ class FrontierLiterals:
         is_code: Bools = (others == 0) & (self._links >= _SHARED * self._distinct)
         return is_code
 
+    def _ending_in(self, test: Callable[[str], bool]) -> Bools:
+        """For each path, whether it leads to literals by a predicate that passes the test."""
+        paths = self._frontier.paths
+        passes = np.zeros(len(paths.steps), bool)
+        for index in distinct(paths.step[self._path]).tolist():
+            passes[index] = isinstance(step := paths.steps[index], Step) and test(step.predicate)
+        return passes[paths.step]
+
     def _leave_out(self, path_nodes: Bools) -> None:
         last = (self._frontier.paths[index][-1] for index in distinct(self._path[path_nodes]))
         self.identifiers.update(step.predicate for step in last if isinstance(step, Step))
@@ -183,7 +189,6 @@ class FrontierLiterals:
         return mostly
 
 
-def _is_named(ending: re.Pattern[str], step: Step | AnyStep) -> bool:
-    name = local_name(step.predicate) if isinstance(step, Step) else ""
-    words = re.sub("(?<=[a-z])(?=[A-Z])|[ _.-]+", " ", name).lower()
+def _is_named(ending: re.Pattern[str], predicate: str) -> bool:
+    words = re.sub("(?<=[a-z])(?=[A-Z])|[ _.-]+", " ", local_name(predicate)).lower()
     return ending.search(words) is not None

@@ -6,9 +6,9 @@ only those. Such qualified paths make a frontier like any other, with the same c
 A fact has one step, or two if it goes through a *part* of the node, as to a quantity's value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +82,7 @@ class _Qualifiers(NamedTuple):
     rank: Ints  # of that path; -1 for a class
     first_step: Ints  # likewise
     is_number: Bools  # whether it names a number that may be a measurement, and no code
-    fact: list[AtLeast]
+    fact: Callable[[int], AtLeast]  # made on demand, since few are offered
 
 
 class _Narrowed(NamedTuple):
@@ -132,8 +132,8 @@ def _narrowed(fields: _Fields, qualifiers: _Qualifiers, min_support: int) -> _Na
     kept &= qualifiers.first_step[qualifier] != fields.first_step[frontier.path[end]]
     node, qualifier, end = node[kept], qualifier[kept], end[kept]
 
-    keys, pair = factorize(frontier.path[end] * len(qualifiers.fact) + qualifier)
-    path, qualifier = np.divmod(keys, max(len(qualifiers.fact), 1))
+    keys, pair = factorize(frontier.path[end] * len(qualifiers.path) + qualifier)
+    path, qualifier = np.divmod(keys, max(len(qualifiers.path), 1))
     having_both = incidence(node, pair, (len(before.node), len(keys)))
     kept = _says_more(facts, having_both, path, min_support)[pair]
     offered, pair = factorize(pair[kept])
@@ -147,7 +147,7 @@ def _narrowed(fields: _Fields, qualifiers: _Qualifiers, min_support: int) -> _Na
         incoming,
         ones_like(before.reach @ incoming),
     )
-    asked = [Qualifier(qualifiers.fact[i], before.paths.depth) for i in qualifier[offered].tolist()]
+    asked = [Qualifier(qualifiers.fact(i), before.paths.depth) for i in qualifier[offered].tolist()]
     return _Narrowed(narrowed, asked, end)
 
 
@@ -252,13 +252,15 @@ def _qualifiers(
     noise = np.random.default_rng(0).integers(2**63, size=len(before.node))
     kept = np.sort(np.unique(noise @ having, return_index=True)[1])
     path, typed = np.concatenate(paths)[kept], Step(source.profile.type_predicate)
-    asked = [
-        AtLeast(1, (typed,) if i < 0 else frontier.paths[i][before.paths.depth :], tests[test])
-        for i, test in zip(path.tolist(), kept.tolist(), strict=True)
-    ]
+
+    @cache
+    def fact(index: int) -> AtLeast:
+        steps = (typed,) if path[index] < 0 else frontier.paths[path[index]][before.paths.depth :]
+        return AtLeast(1, steps, tests[kept[index]])
+
     is_number = np.isin(path, frontier.path[facts.codes & ~facts.named])
     rank, step = (np.append(by_path, -1)[path] for by_path in (fields.rank, first_step))
-    return _Qualifiers(having[:, kept], path, rank, step, is_number, asked)
+    return _Qualifiers(having[:, kept], path, rank, step, is_number, fact)
 
 
 def _affordable(

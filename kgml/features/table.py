@@ -108,6 +108,8 @@ class Block:
     def column_of(self, path: Path, qualifier: Qualifier | None, argument: str) -> int | None:
         if bool(self.qualifiers) != bool(qualifier):
             return None
+        if len(path) != self.paths.depth:
+            return None
         index = (
             self._pairs.get((path, qualifier), -1)
             if qualifier

@@ -17,6 +17,7 @@ from scipy.special import rel_entr
 from kgml._util.arrays import (
     NONE,
     Ints,
+    Matrix,
     distinct,
     factorize,
     incidence,
@@ -90,8 +91,23 @@ class Electorate:
     def _labels_voted(self) -> list[str | None]:
         return list(map(label_of_term, self.concepts.names))
 
+    @cached_property
+    def _rows(self) -> tuple[Ints, Ints, tuple[Matrix, ...]]:
+        """Each entity is a row for each of its paths, so that one count serves them all. For the
+        rows, their entities, their paths and their links to the voters."""
+        first, frontier = self.first, self.concepts.frontier
+        onward = np.full(len(first.paths), -1)
+        paths = distinct(frontier.path[self.voters])
+        onward[paths if frontier is first else frontier.paths.parent[paths]] = paths
+        path = onward[first.path[first.reach.indices]]
+        ways = path >= 0
+        keys, row = factorize(rows_of(first.reach)[ways] * len(frontier.paths) + path[ways])
+        entity, path = np.divmod(keys, max(len(frontier.paths), 1))
+        links = incidence(row, first.reach.indices[ways], (len(keys), len(first.node)))
+        return entity, path, (links,) if frontier is first else (links, frontier.reach)
+
     def _tallies(self, values: Ints, selves: Ints | None, hidden: Ints) -> _Tallies:
-        first, concepts, frontier = self.first, self.concepts, self.concepts.frontier
+        concepts, frontier = self.concepts, self.concepts.frontier
         shown = ~np.isin(frontier.node, hidden)
         value = positions(values, concepts.concept)
         said, voters = shown[concepts.path_node] & (value >= 0), self.voters[shown[self.voters]]
@@ -101,22 +117,13 @@ class Electorate:
             np.append(value[said], np.full(len(voters), len(values))),
             (len(frontier.node), len(values) + 1),
         )
-        # Each entity is a row for each of its paths, so that one count serves them all.
-        onward = np.full(len(first.paths), -1)
-        paths = distinct(frontier.path[voters])
-        onward[paths if frontier is first else frontier.paths.parent[paths]] = paths
-        path = onward[first.path[first.reach.indices]]
-        ways = path >= 0
-        keys, row = factorize(rows_of(first.reach)[ways] * len(frontier.paths) + path[ways])
-        entity, path = np.divmod(keys, max(len(frontier.paths), 1))
-        links = [incidence(row, first.reach.indices[ways], (len(keys), len(first.node)))]
-        links += [] if frontier is first else [frontier.reach]
-        own = np.full(len(keys), -1) if selves is None else frontier.find(path, selves[entity])
-        trace = Trace(tuple(links), np.arange(len(frontier.node)), np.zeros(len(keys), bool), own)
+        entity, path, links = self._rows
+        own = np.full(len(path), -1) if selves is None else frontier.find(path, selves[entity])
+        trace = Trace(links, np.arange(len(frontier.node)), np.zeros(len(path), bool), own)
         counts = trace.counts(passes, others=selves is not None)
         counts.eliminate_zeros()
         row, is_vote = rows_of(counts), counts.indices < len(values)
-        size = np.bincount(row, counts.data * ~is_vote, len(keys)).astype(np.int64)
+        size = np.bincount(row, counts.data * ~is_vote, len(path)).astype(np.int64)
         row = row[is_vote]
         return _Tallies(
             entity[row], path[row], values[counts.indices[is_vote]], counts.data[is_vote], size[row]
