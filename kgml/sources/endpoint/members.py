@@ -36,7 +36,8 @@ def select_members(
     share = (1.1 * sample + 100) / max(most, 1)
     while True:
         bound = f"{int(share * _HASHES):08x}" if share < 1 else "g"
-        test = f'FILTER(MD5(STR(?i)) < "{bound}")' if share < 1 else ""
+        # Without SUBSTR, Virtuoso gets another hash for an object whose IRI is not ASCII.
+        test = f'FILTER(MD5(SUBSTR(STR(?i), 1)) < "{bound}")' if share < 1 else ""
         found = {iri for iri in known if _hash(iri) < bound}
         for where in wheres if most else ():
             rows = links.answers.rows(filled("members", pattern=where, bound=test))
