@@ -67,6 +67,7 @@ def hub_links(program):
 def files(tmp_path_factory, hub_links):
     folder = tmp_path_factory.mktemp("awkward")
     lines = awkward.facts(hub_links) + awkward.ontology() + encyclopedia()
+    lines += [triple("index", "mentions", f"façade{i}") for i in range(400)]
     twice = [triple(f"act{i}", "knows", f"act{i + 2}") for i in range(20)]
     return write(folder / "all.nt", lines), write(folder / "again.nt", twice)
 
@@ -188,8 +189,13 @@ def test_the_server_samples_as_a_file_does(remote, file, watched, sample):
     assert remote.select(EX + "Agent", None, sample) == file.select(EX + "Agent", None, sample)
 
 
+def test_objects_are_sampled_as_in_a_file(remote, file):
+    having = f"^{EX}mentions"
+    assert remote.select(None, having, 20) == file.select(None, having, 20)
+
+
 def test_members_of_more_classes_than_a_request_holds(remote, file, monkeypatch):
-    monkeypatch.setattr(members, "_CLASSES_AT_ONCE", 2)
+    monkeypatch.setattr(members, "CLASSES_AT_ONCE", 2)
     assert remote.select(EX + "Act", None, 10) == file.select(EX + "Act", None, 10)
 
 

@@ -1,7 +1,7 @@
 """Running independent pieces of work, here or through joblib."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import starmap
+from itertools import chain, islice, starmap
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -20,7 +20,13 @@ def run_each(
         return starmap(work, calls)
     from joblib import Parallel, delayed, effective_n_jobs
 
-    size = -(-sharing // (_BATCHES_A_WORKER * effective_n_jobs(jobs))) if sharing else "auto"
-    parallel = Parallel(jobs, return_as="generator", batch_size=size)
-    results: Iterator[T] = parallel(starmap(delayed(work), calls))
-    return results
+    # joblib's own `batch_size` shrinks to 1 near the end, and so for all of a short list.
+    size = max(-(-sharing // (_BATCHES_A_WORKER * effective_n_jobs(jobs))), 1)
+    left = iter(calls)
+    batches = iter(lambda: list(islice(left, size)), [])
+    parallel = Parallel(jobs, return_as="generator")
+    return chain.from_iterable(parallel(delayed(_run_all)(work, batch) for batch in batches))
+
+
+def _run_all(work: Callable[..., T], calls: list[tuple[Any, ...]]) -> list[T]:
+    return list(starmap(work, calls))
