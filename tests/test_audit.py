@@ -222,6 +222,8 @@ def test_the_command_judges_a_table_s_column(tmp_path, capsys):
     assert first["object"] == "0" and first["reason"].startswith("expected 1 ")
     assert float(first["probability"]) < 0.5 < float(second["probability"])
     assert "Judged 40 triples" in capsys.readouterr().err
+    assert main(["audit", "t.csv", "--target", "ripe", "--triples", "out.csv", "-o", "b.csv"]) == 0
+    assert (tmp_path / "b.csv").read_text() == (tmp_path / "out.csv").read_text()
 
 
 def test_the_command_prints_five_columns_and_writes_the_triples(capsys):
@@ -239,6 +241,10 @@ def test_the_command_prints_five_columns_and_writes_the_triples(capsys):
     assert main(["audit", BOOKS, "--model", "m.ttl", "--triples", "doubts.ttl", "--explain"]) == 0
     assert "books:khan1 books:genre books:history" in capsys.readouterr().out
     found = kgml.audit(BOOKS, model="m.ttl")
+    found.first(5).save("five.csv")
+    assert kgml.audit(BOOKS, model="m.ttl", triples="five.csv").findings == found.findings[:5]
+    with pytest.raises(kgml.KgmlError, match="no triple to judge"):
+        kgml.audit(BOOKS, model="m.ttl", triples=graph_of([("a", B + "genre", '"text"')]))
     assert list(found.to_frame()) == [*header, "expected"] and "<table" in found._repr_html_()
 
 

@@ -1,7 +1,9 @@
 """Finding the triples of a graph that are likeliest to be wrong."""
 
+from collections.abc import Iterable
+
 from kgml._util.checks import require_jobs
-from kgml.auditing.asked import labels_for, labels_in, labels_of_task, triples_in
+from kgml.auditing.asked import given_triples, labels_for, labels_in, labels_of_task, triples_by
 from kgml.auditing.findings import Audit
 from kgml.auditing.labels import audit_by_folds, audit_by_model
 from kgml.auditing.values import audit_values
@@ -12,8 +14,10 @@ from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
-from kgml.models.alignment import open_for
+from kgml.models.alignment import open_for, with_prefixes_of
 from kgml.models.values import values_of
+from kgml.rdf.graph import Triple
+from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
 from kgml.tasks.making import Labels, make_task
 from kgml.tasks.values import ValuesTask, refuse_for_values
@@ -44,7 +48,8 @@ def audit(
             every predicate, in both directions together.
         model: In place of `target`, a model of values or classes, or its file.
         of_class: Judge only the triples of this class's members, and learn from them.
-        triples: In place of `of_class`, the triples to judge, as `open_source` takes them.
+        triples: In place of `of_class`, the triples to judge: RDF as `open_source` takes it, or
+            a table with the columns `subject`, `predicate` and `object`.
         labels: Labels to judge that the graph does not hold, as `make_task` takes them.
         kind: Without `model`, "classes" or "values", as for `make_task`.
         learner: Without `model`, a name such as "tree" or "bayes", or such a learner.
@@ -68,33 +73,39 @@ def audit(
         other = option("of_class" if of_class else "labels")
         raise KgmlError("Give ", option("triples"), " or ", other, ", not both.")
     require_jobs(jobs)
-    given = None if triples is None else open_source(triples)  # before a long wait for a model
     if model is None:
-        source, learner = open_source(source), make_learner(learner or "tree")
-        task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
-        if isinstance(task, ValuesTask):
-            predicates = {step.predicate for step in task.steps}
-            asked = None if given is None else triples_in(given, predicates, literals=False)
-            source = whole_of(source, settings_or_default(settings))
-            model = learn(source, task, learner, settings, jobs=jobs)
-            return audit_values(model, source, of_class, asked, jobs)
-        if given is None:
-            judged = labels_of_task(task, source, in_graph=labels is None)
-        else:
-            judged = labels_in(given, task.target, source)
-        return audit_by_folds(source, task, learner, settings_or_default(settings), judged, jobs)
-    if isinstance(model := open_any_model(model), ValuesModel):
+        source, own = open_source(source), None
+    elif isinstance(own := open_any_model(model), ValuesModel):
+        source = with_prefixes_of(own.parts[0], source)
+    else:
+        source = open_for(own, source)
+    given = None if triples is None else given_triples(triples, source.names)
+    names, settings = source.names, settings_or_default(settings)
+
+    def asked(steps: Iterable[Step]) -> list[Triple] | None:
+        return None if given is None else triples_by(given, {s.predicate for s in steps}, names)
+
+    if isinstance(own, ValuesModel):
         refuse_for_values(labels=labels)
-        predicates = {values_of(part).predicate for part in model.parts}
-        asked = None if given is None else triples_in(given, predicates, literals=False)
-        source = whole_of(open_source(source), FeatureSettings())
-        return audit_values(model, source, of_class, asked, jobs)
-    source = open_for(model, source)
-    if given is not None:
-        return audit_by_model(model, source, labels_in(given, model.target, source))
-    fact = "A model is slow to doubt the labels that it was learned from."
-    warn(Note(fact, "To judge those, leave out ", option("model"), "."))
-    return audit_by_model(model, source, labels_for(model, source, of_class, labels))
+        judged = asked(values_of(part).step for part in own.parts)
+        return audit_values(own, whole_of(source, settings), of_class, judged, jobs)
+    if own is not None:
+        if given is not None:
+            return audit_by_model(own, source, labels_in(given, own.target, names))
+        fact = "A model is slow to doubt the labels that it was learned from."
+        warn(Note(fact, "To judge those, leave out ", option("model"), "."))
+        return audit_by_model(own, source, labels_for(own, source, of_class, labels))
+    learner = make_learner(learner or "tree")
+    task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
+    if isinstance(task, ValuesTask):
+        judged, source = asked(task.steps), whole_of(source, settings)
+        learned = learn(source, task, learner, settings, jobs=jobs)
+        return audit_values(learned, source, of_class, judged, jobs)
+    if given is None:
+        labelled = labels_of_task(task, source, in_graph=labels is None)
+    else:
+        labelled = labels_in(given, task.target, names)
+    return audit_by_folds(source, task, learner, settings, labelled, jobs)
 
 
 def _check(target: str | None, model: object, labels: object, learns: bool) -> None:

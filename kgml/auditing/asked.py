@@ -1,17 +1,22 @@
 """Which triples or labels are to be judged."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from os import PathLike
 
 from kgml._util.text import counted
 from kgml.auditing.labels import GIVEN_LABEL, Labelled
 from kgml.export.model import Model
+from kgml.files import suffix_of
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import KnownLabels, Label, label_of_term
+from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal
+from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.sources.tables.lists import read_triples
 from kgml.tasks.entities import entities_having
 from kgml.tasks.making import Labels, given_labels
 from kgml.tasks.target import Target
@@ -19,15 +24,23 @@ from kgml.tasks.task import Task
 from kgml.truth.node_tests import readable
 
 
-def triples_in(given: Source, predicates: Collection[str], literals: bool) -> list[Triple]:
-    """Those by the predicates that have no blank node and, unless it is allowed, no literal."""
-    if given.server:
+def given_triples(given: SourceLike, names: Names) -> list[Triple]:
+    """Each once and in order, from RDF or from a table of them."""
+    if isinstance(given, str | PathLike) and suffix_of(given) in (".tsv", ".csv"):
+        return sorted(set(read_triples(given, names)))
+    if (opened := open_source(given)).server:
         raise KgmlError(option("triples"), " is a file of triples, not an endpoint.")
-    listed = sorted(given.graph)
+    return sorted(opened.graph)
+
+
+def triples_by(
+    listed: Sequence[Triple], predicates: Collection[str], names: Names, literals: bool = False
+) -> list[Triple]:
+    """Those that have no blank node and, unless it is allowed, no literal."""
     own = [triple for triple in listed if triple[1] in predicates]
     if not own:
-        wanted = some_of(map(given.names.shorten, sorted(predicates)))
-        raise KgmlError(f"No triple of {given.name} has the predicate {wanted}.")
+        wanted = some_of(map(names.shorten, sorted(predicates)))
+        raise KgmlError("No triple of ", option("triples"), f" has the predicate {wanted}.")
     kept = [
         (subject, predicate, value)
         for subject, predicate, value in own
@@ -38,12 +51,10 @@ def triples_in(given: Source, predicates: Collection[str], literals: bool) -> li
     return kept
 
 
-def labels_in(given: Source, target: Target, source: Source) -> Labelled:
+def labels_in(listed: Sequence[Triple], target: Target, names: Names) -> Labelled:
     """The labels that some triples give, spelled as the target spells them."""
-    known, triples = (
-        KnownLabels(target.labels, source.names),
-        triples_in(given, [target.predicate or GIVEN_LABEL], literals=True),
-    )
+    known = KnownLabels(target.labels, names)
+    triples = triples_by(listed, [target.predicate or GIVEN_LABEL], names, literals=True)
     labelled = ((subject, label_of_term(value)) for subject, _, value in triples)
     return _some(list(dict.fromkeys((e, known.find(label) or label) for e, label in labelled)))
 

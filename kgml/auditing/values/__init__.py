@@ -23,6 +23,7 @@ from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
 from kgml.features.leaks.restatements import readable_predicates
 from kgml.features.settings import FeatureSettings
+from kgml.messages import KgmlError
 from kgml.models.explanations import Explanation, Reason
 from kgml.models.values import Applied
 from kgml.rdf.graph import Triple
@@ -57,8 +58,12 @@ def audit_values(
     """Of the `triples`, which link IRIs by the model's predicates, or else of the graph's."""
     auditor = _Auditor(Applied(model, source))
     own = namespace(values_checksum(model))
+    if not (triples := auditor.stated(of_class) if triples is None else triples):
+        raise KgmlError(
+            "There is no triple to judge that links two IRIs by the model's predicates."
+        )
     return Audit.of(
-        auditor.findings(auditor.stated(of_class) if triples is None else triples, jobs),
+        auditor.findings(triples, jobs),
         Origin(own, own + "audited", auditor.names.prefixes),
         auditor.explanations,
     )

@@ -41,6 +41,7 @@ class Traits:
         holders = np.bincount(self._held.indices, minlength=self._held.shape[1])[trait]
         others = (is_start @ self._held)[trait] - is_start[nodes[row]]
         lift = np.log((others + usual) / holders / usual)
+        lift *= is_start.any()  # with none to be like, nothing is odd
         order = np.lexsort((lift, row))
         first = order[run_starts(row[order])]
         least, oddest = np.zeros(len(nodes)), np.full(len(nodes), -1)

@@ -63,9 +63,9 @@ def _examples(rounds: Rounds) -> _Examples:
     few = min(size, max(len(known) // 4, 50))  # since each new entity is a walk of its own
     kinds = [
         (rounds.entity[known], rounds.value[known], known, 0.0),
-        (entity, random.choice(distinct(rounds.value), size), draws, 0.5),
-        (entity, random.choice(rounds.value, size), draws, 0.25),  # so mostly a common value
-        (entity, random.integers(named, size=size), draws, 0.15),
+        (entity, random.choice(distinct(rounds.value), size), draws, 0.35),
+        (entity, random.choice(rounds.value, size), draws, 0.2),  # so mostly a common value
+        (entity, random.integers(named, size=size), draws, 0.35),
         (random.integers(named, size=few), value[:few], draws[:few], 0.1),
     ]
     parts = [

@@ -1,4 +1,4 @@
-"""Users' tables of labels and lists of entities."""
+"""Users' tables of labels or triples, and lists of entities."""
 
 import re
 from collections import defaultdict
@@ -91,7 +91,21 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     return entities
 
 
-def _entities_in(sheet: Sheet, names: Names, *others: str) -> tuple[list[str], list[list[str]]]:
+def read_triples(path: FilePath, names: Names) -> list[tuple[str, str, str]]:
+    """From a table such as `complete` writes. An object that is no IRI is plain text."""
+    if not (sheet := find_sheet(path, sheet_text(path), "subject", "predicate", "object")):
+        raise KgmlError(f"{path} needs the columns `subject`, `predicate` and `object`.")
+    subjects, (predicates, cells) = _entities_in(sheet, names, "predicate", "object", key="subject")
+    if not all(predicates + cells):
+        raise KgmlError(f"A row of {path} lacks its predicate or object. Fill it in, or remove it.")
+    labels = _labels_in(list(dict.fromkeys(cells)), names)
+    objects = (labels[cell].term for cell in cells)
+    return list(zip(subjects, map(names.expand, predicates), objects, strict=True))
+
+
+def _entities_in(
+    sheet: Sheet, names: Names, *others: str, key: str = "entity"
+) -> tuple[list[str], list[list[str]]]:
     """The entities, and the cells of other columns. This spares graphs the import of pandas."""
     headers = [header.casefold() for header in sheet.checked_headers()]
     rows = [row for row in sheet.rows() if row.cells]
@@ -100,7 +114,7 @@ def _entities_in(sheet: Sheet, names: Names, *others: str) -> tuple[list[str], l
         sheet.skip(f"line {rows.pop().line} holds totals, and is skipped")
     if not rows:
         raise KgmlError(f"{sheet.name} has a header ({some_of(headers)}) but no rows under it.")
-    positions = map(headers.index, ("entity", *others))
+    positions = map(headers.index, (key, *others))
     named, *cells = ([r.cells[i] if i < len(r.cells) else "" for r in rows] for i in positions)
     places = (f"{sheet.name}, line {row.line}" for row in rows)
     return [entity_iri(c, names, place) for c, place in zip(named, places, strict=True)], cells
