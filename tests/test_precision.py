@@ -121,6 +121,16 @@ def test_entities_that_lack_what_all_the_known_ones_have_are_no_gaps():
     assert not len(kgml.complete(graph(unlike), "ex:p", min_precision=0.3))
 
 
+@pytest.mark.parametrize("twin", [False, True])
+def test_a_predicate_that_most_are_without_is_optional_unless_it_has_a_twin(twin):
+    triples, implied = groups(random.Random(0), 480)
+    triples += [(f"other{i}", "in", f"club{i // 6}") for i in range(480)]
+    triples += [triple for triple in implied if int(triple[0][1:]) % 2]
+    triples += [(entity, "q", thing) for entity, _, thing in implied if twin]
+    found = kgml.complete(graph(triples), "ex:p", min_precision=0.5)
+    assert found.filled == 240 * twin
+
+
 def test_an_entity_whose_value_is_a_literal_is_no_gap():
     text = " ".join(f":e{i} :in :g{i // 6} . :g{i // 6} :has :t{i // 6} ." for i in range(120))
     text += " ".join(f":e{i} :p :t{i // 6} ." for i in range(2, 120))

@@ -93,7 +93,8 @@ def _when_empty(
     real, likely = _real(ranker, network, lacking.entities), bands[hidden[0][1] >= _LIKELY][:1]
     if usual := usual_link(tallies[0], real, likely, links) if len(likely) else None:
         real = _real(ranker, network, lacking.entities[links[usual.step][lacking.entities]])
-    of_gaps = gap_shares(tallies[0], real, bands, lacking.weight * asked, links.values())
+    scale = lacking.weight * asked
+    of_gaps = gap_shares(tallies[0], real, bands, scale, links.values(), missing.has_twin)
     precisions = []
     for starts, shares in hidden:
         both = np.union1d(starts, bands)
