@@ -84,6 +84,13 @@ def unpacked(path: FilePath) -> Path:
     return name.with_suffix("") if name.suffix.lower() in _OPENERS else name
 
 
+def is_same_file(one: FilePath, other: FilePath) -> bool:
+    try:
+        return user_path(one).samefile(user_path(other))
+    except OSError:  # no file: an endpoint, say, or the text of a query
+        return False
+
+
 def suffix_of(path: FilePath) -> str:
     """The extension that tells the format, in lower case: `.ttl` for `a.TTL.gz`."""
     return unpacked(path).suffix.lower()

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from kgml.files import user_path
+from kgml.files import is_same_file, user_path
 from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "unlabelled")
@@ -51,18 +51,11 @@ def _check(name: str, inputs: list[str], taken: set[Path], packs: bool) -> None:
         raise KgmlError(f"Two outputs would go to {name}. Give each a name of its own.")
     taken.add(path)
     if path.exists():
-        if any(_is_same(path, other) for other in inputs):
+        if any(is_same_file(path, other) for other in inputs):
             raise KgmlError(f"{name} is also an input, and would be lost. Choose another name.")
         if not os.access(path, os.W_OK):
             raise KgmlError(f"Can't write {name}: it is read-only. Choose another name.")
     TemporaryFile(dir=path.parent).close()
-
-
-def _is_same(path: Path, other: str) -> bool:
-    try:
-        return path.samefile(user_path(other))
-    except OSError:  # an endpoint, or the text of a query
-        return False
 
 
 def suffix(name: str | None) -> str:

@@ -13,6 +13,8 @@ from kgml.completion.coverage import MIN_COVERED, Coverage, coverage_of
 from kgml.export.identity import namespace, part_prefix, values_checksum
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.export.values import ValuesModel
+from kgml.files import FilePath, is_same_file
+from kgml.messages import KgmlError
 from kgml.models.values import Applied, values_of
 from kgml.values.explaining import Answer, Explainable
 from kgml.values.suggesting import Suggestion, suggested
@@ -52,6 +54,12 @@ class Completion(WeighedTriples, Explainable):
         """What the same entities would get at each `min_precision`, down to 0.1."""
         found, gaps = found_for(self.applied, self.asked, MIN_COVERED, None)
         return coverage_of([each.probability for each in found], gaps)
+
+    def save(self, path: FilePath) -> None:
+        """Write the table or, if the name ends as RDF does, the triples with their provenance."""
+        if any(is_same_file(path, read) for read in self.applied.source.files):
+            raise KgmlError(f"{path} is the source, and would be lost. Choose another name.")
+        super().save(path)
 
     def answers(self) -> list[Answer]:
         return [

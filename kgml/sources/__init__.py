@@ -214,6 +214,7 @@ def _open(
         source = kind(name, triples, names, profile, headers, mentioned, alone)
     else:
         source = MemorySource(name, triples, names, Profile())
+    source.files = tuple(user_path(path).absolute() for path in files)
     source.tables = tuple(tables)
     source.rows = tuple(dict.fromkeys(row for table in tables for row in table.rows))
     return source

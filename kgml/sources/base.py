@@ -10,6 +10,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Ints, distinct, expand_ranges, factorize, positions, run_starts
 from kgml.conditions import Atom
+from kgml.files import FilePath
 from kgml.messages import KgmlError
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
@@ -112,6 +113,7 @@ class Source(ABC):
         self.graph = graph
         self.names = names
         self.profile = profile
+        self.files: tuple[FilePath, ...] = ()  # the RDF files that were read
         self.rows: tuple[str, ...] = ()  # the entities that are rows of tables, in order
         self.tables: tuple[DataTable, ...] = ()  # kept, so that a model can have them read its way
 
