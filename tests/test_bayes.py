@@ -190,18 +190,20 @@ def test_a_label_with_one_entity_does_not_flatten_a_small_models_probabilities()
     assert found.max(axis=1).mean() > 0.9
 
 
-def test_powers_that_fit_noise_give_no_confidence():
-    def noise(i):
-        tags = np.random.default_rng(i).choice(150, 40, replace=False)
-        return f"k{i % 2}", " ; ".join(f":p{tag} :v{(i * 7919 + tag) % 13 % 3}" for tag in tags)
+def test_powers_that_fit_chance_give_no_certainty():
+    """With the temperature from the powers' own folds, the loss here is 9."""
+    random = np.random.default_rng(1)
 
-    source, task = planted(noise, 400)
-    seen, new = Task(task.entities[:60], task.labels[:60]), task.entities[60:]
-    sure, plain = (
-        probabilities(source, seen, kgml.NaiveBayes(calibrated=each), new).max(axis=1).mean()
-        for each in (True, False)
-    )
-    assert sure < min(plain, 0.6), (sure, plain)
+    def weak_signs(i):
+        values = (
+            i % 2 if random.random() < 0.15 and j < 10 else random.integers(2) for j in range(60)
+        )
+        return f"k{i % 2}", " ; ".join(f":p{j} :v{value}" for j, value in enumerate(values))
+
+    source, whole = planted(weak_signs, 200)
+    task, test = (Task(whole.entities[p], whole.labels[p]) for p in np.s_[:40, 40:])
+    found = kgml.evaluate(source, task, "bayes", kgml.FeatureSettings(depth=1), test)
+    assert found["bayes"].log_loss < 1.2
 
 
 def test_a_small_model_learns_from_unlabelled_entities_too():
