@@ -8,6 +8,7 @@ import pytest
 import rdflib
 
 import kgml
+from kgml.auditing.values import reading
 from kgml.auditing.values.rounds import Rounds
 from kgml.cli import main
 from kgml.rdf.ntriples import to_ntriples
@@ -154,13 +155,22 @@ def test_explanations_never_show_the_hidden_triple():
         assert (GENRE, each.expected) in {triple[1:] for triple in shown}
 
 
-def test_an_endpoint_is_judged_as_its_file_is_or_refused(tmp_path):
+def test_an_endpoint_is_judged_as_its_file_is_and_not_read_whole(tmp_path, monkeypatch):
     chain = [("b0-0", "edition", "_:a"), ("_:a", "next", "_:b"), ("_:b", "publisher", "p1")]
+    chain += [(f"stranger{i}", "next", f"stranger{i + 1}") for i in range(50)]
     (file := tmp_path / "g.nt").write_bytes(to_ntriples(graph_of(PLANTED + chain).graph))
+    claims = graph_of([("b1-1", "genre", "g3"), ("b1-1", "genre", "town1"), ("new", "genre", "g3")])
     with oxigraph([str(file)]) as url:
-        assert kgml.audit(url, model=model()).findings == kgml.audit(file, model=model()).findings
-        with pytest.raises(kgml.KgmlError, match="has too many"):
-            kgml.audit(url, GENRE, kind="values", settings=kgml.FeatureSettings(budget=500))
+        for triples in None, claims:
+            source = kgml.open_source(url)
+            found, expected = (
+                kgml.audit(s, model=model(), triples=triples) for s in (source, file)
+            )
+            assert found.findings == expected.findings
+            assert not any("stranger" in subject for subject, _, _ in source.graph)
+        monkeypatch.setattr(reading, "MAX_TRIPLES", 100)
+        with pytest.raises(kgml.KgmlError, match="has over 100"):
+            kgml.audit(url, model=model())
 
 
 def coloured(flipped=()):

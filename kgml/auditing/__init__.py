@@ -7,7 +7,7 @@ from kgml.auditing.asked import given_triples, labels_for, labels_in, labels_of_
 from kgml.auditing.findings import Audit
 from kgml.auditing.labels import audit_by_folds, audit_by_model
 from kgml.auditing.values import audit_values
-from kgml.auditing.values.whole import whole_of
+from kgml.auditing.values.reading import refuse_snapshot
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings, settings_or_default
@@ -88,7 +88,8 @@ def audit(
     if isinstance(own, ValuesModel):
         refuse_for_values(labels=labels)
         judged = asked(values_of(part).step for part in own.parts)
-        return audit_values(own, whole_of(source, settings), of_class, judged, jobs)
+        refuse_snapshot(source)
+        return audit_values(own, source, of_class, judged, jobs)
     if own is not None:
         if given is not None:
             return audit_by_model(own, source, labels_in(given, own.target, names))
@@ -98,7 +99,8 @@ def audit(
     learner = make_learner(learner or "tree")
     task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
     if isinstance(task, ValuesTask):
-        judged, source = asked(task.steps), whole_of(source, settings)
+        refuse_snapshot(source)
+        judged = asked(task.steps)
         learned = learn(source, task, learner, settings, jobs=jobs)
         return audit_values(learned, source, of_class, judged, jobs)
     if given is None:

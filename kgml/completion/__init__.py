@@ -36,7 +36,7 @@ def complete(
     entity to which the predicate does not apply gets none. The source is not changed.
 
     Args:
-        source: What `open_source` takes or returns, but no endpoint or snapshot.
+        source: What `open_source` takes or returns.
         target: The predicate to learn and complete; `^P` for its subjects, or `*` for all.
         model: In place of `target`, a model of values or its file.
         of_class: Complete only the members of this class, and learn from them.

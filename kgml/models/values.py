@@ -134,15 +134,14 @@ class Applied(OnNetwork):
         read = {step.predicate for step in tested if isinstance(step, Step)}
         self._needed = read | {values_of(part).predicate for part in model.parts}
         require_hierarchy(target.hierarchy, source)
-        self._reading = None if source.is_whole else Reading(source, target.hierarchy)
-        if self._reading:
-            self.nodes, self.network = self._reading.network(self._needed.__contains__)
+        self.reading = None if source.is_whole else Reading(source, target.hierarchy)
+        if self.reading:
+            self.renumber()
             there = set(filter(source.has_predicate, sorted(read)))
         else:
             self.nodes = Nodes(source)
-            network = self.nodes.network(self._needed.__contains__)
-            self.network = following(target.hierarchy, target.predicate, network, self.nodes)
-            there = set(network.triples)
+            self.network = self.network_of(self._needed.__contains__)
+            there = set(self.network.triples)
         if lacking := sorted(map(source.names.shorten, read - there)):
             fact = f"The model follows {some_of(lacking)}, by which {source.name} links nothing."
             if len(lacking) == len(read):
@@ -154,7 +153,7 @@ class Applied(OnNetwork):
 
         No limit applies, since a prediction must not depend on one.
         """
-        if not (reading := self._reading):
+        if not (reading := self.reading):
             return
         with stage("Following paths"):
             ids, given = reading.meet(entities), reading.meet(values)
@@ -169,7 +168,19 @@ class Applied(OnNetwork):
                     if not c.measure.joins and c.measure != Measure.ENTITY_LINKS
                 ]
                 reading.ways(ids, target.step, ranker.paths, counted, np.append(common, given))
-            self.nodes, self.network = reading.network(self._needed.__contains__)
+            self.renumber()
+
+    def renumber(self) -> None:
+        """Put all that has been read in the network."""
+        if self.reading:
+            self.nodes, self.network = self.reading.network(self._needed.__contains__)
+
+    def network_of(self, wanted: Callable[[str], bool]) -> Network:
+        """With the same numbers, and other predicates."""
+        if self.reading:
+            return self.reading.network(wanted)[1]
+        target = values_of(self.model.parts[0])
+        return following(target.hierarchy, target.predicate, self.nodes.network(wanted), self.nodes)
 
     def require_triples(self) -> None:
         """Refuse a snapshot from which an outside engine would count too few links."""
@@ -202,13 +213,13 @@ class Applied(OnNetwork):
         return listed
 
     def _all_that_apply(self) -> list[str]:
-        if reading := self._reading:
+        if reading := self.reading:
             parts = self.model.parts
             listed = likely_entities(self.source, [c for part in parts for c in _signs_of(part)])
             ids = reading.meet(listed, present=True)
             read_traits(reading, ids, [each for part in parts for each in traits_of(part)])
             reading.measure(*reading.adjacencies((ids, values_of(part).step) for part in parts))
-            self.nodes, self.network = reading.network(self._needed.__contains__)
+            self.renumber()
             every = self.nodes.find(listed)
         else:
             every = np.arange(self.network.named)

@@ -69,6 +69,9 @@ class Server(Protocol):
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
         """For each node, whether its step has more than HUB_LINKS links."""
 
+    def count_triples(self, predicate: str, most: int) -> int:
+        """How many the server has by the predicate, up to `most`."""
+
     def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         """The entities of which the server finds the condition true."""
 

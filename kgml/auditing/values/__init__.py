@@ -15,7 +15,8 @@ from kgml._util.parallel import run_each
 from kgml._util.progress import track
 from kgml.auditing.findings import Audit, Finding
 from kgml.auditing.values.likeness import Traits
-from kgml.auditing.values.odds import Verdicts, judged
+from kgml.auditing.values.odds import Verdicts, examples_of, judged
+from kgml.auditing.values.reading import peers_of, read_judged, read_targets
 from kgml.auditing.values.rounds import Rounds
 from kgml.auditing.values.wording import Wording
 from kgml.export.identity import namespace, part_prefix, values_checksum
@@ -23,13 +24,13 @@ from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
 from kgml.features.leaks.restatements import readable_predicates
 from kgml.features.settings import FeatureSettings
-from kgml.messages import KgmlError
+from kgml.messages import KgmlError, warn
 from kgml.models.explanations import Explanation, Reason
-from kgml.models.values import Applied
+from kgml.models.values import Applied, values_of
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Step
-from kgml.sources.base import Source
+from kgml.sources.base import ANY_LINK, Source, having_of
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import entities_having
 from kgml.values.explaining import names_for, reasons_for
@@ -56,12 +57,17 @@ def audit_values(
     jobs: int,
 ) -> Audit:
     """Of the `triples`, which link IRIs by the model's predicates, or else of the graph's."""
-    auditor = _Auditor(Applied(model, source))
-    own = namespace(values_checksum(model))
-    if not (triples := auditor.stated(of_class) if triples is None else triples):
+    applied = Applied(model, source)
+    read_targets(applied)
+    if not (triples := _stated(applied, of_class) if triples is None else triples):
         raise KgmlError(
             "There is no triple to judge that links two IRIs by the model's predicates."
         )
+    peers = peers_of(applied)
+    if applied.reading:
+        read_judged(applied, *_ends_of(applied, triples, applied.nodes.find(peers)))
+    auditor = _Auditor(applied, applied.nodes.find(peers))
+    own = namespace(values_checksum(model))
     return Audit.of(
         auditor.findings(triples, jobs),
         Origin(own, own + "audited", auditor.names.prefixes),
@@ -69,30 +75,50 @@ def audit_values(
     )
 
 
+def _stated(applied: Applied, of_class: str | None) -> list[Triple]:
+    """The triples between IRIs whose entity, by some step of the model, is in the class."""
+    source, nodes, network = applied.source, applied.nodes, applied.network
+    steps, found = [values_of(part).step for part in applied.model.parts], dict[Triple, None]()
+    of_class = source.names.expand(of_class) if of_class else applied.model.parts[0].of_class
+    inside = np.arange(network.size) < network.named
+    if of_class or applied.reading:  # an endpoint gives a sample
+        having = having_of(steps[0]) if len(steps) == 1 else None if of_class else ANY_LINK
+        entities, notes = entities_having(source, of_class, having, None)
+        warn(*notes)
+        inside &= np.isin(np.arange(network.size), nodes.find(entities))
+    for step in steps:
+        starts, ends = network.pairs(step)
+        links = np.hstack([network.values(step), [starts[starts == ends]] * 2])
+        links = links[:, inside[links[0]]][:: -1 if step.inverse else 1]
+        pairs = zip(*map(nodes.iris_of, links), strict=True)
+        found |= {(subject, step.predicate, value): None for subject, value in pairs}
+    return list(found)
+
+
+def _ends_of(
+    applied: Applied, triples: Sequence[Triple], peers: Ints
+) -> tuple[list[str], list[str]]:
+    """The entities and the values of the triples, and of the examples that they are weighed by."""
+    entities, values = set[str](), set[str]()
+    for step in (values_of(part).step for part in applied.model.parts):
+        if own := [
+            each[:: -2 if step.inverse else 2] for each in triples if each[1] == step.predicate
+        ]:
+            examples = examples_of(Rounds(applied.network, step), peers)
+            entities.update((each[0] for each in own), applied.nodes.iris_of(examples.entity))
+            values.update((each[1] for each in own), applied.nodes.iris_of(examples.value))
+    return sorted(entities), sorted(values)
+
+
 class _Auditor:
-    def __init__(self, applied: Applied) -> None:
+    def __init__(self, applied: Applied, peers: Ints) -> None:
+        self._peers = peers
         self._applied, self._nodes, self._network = applied, applied.nodes, applied.network
         self._rankers = list(map(applied.ranker, applied.model.parts))
         # Forwards first, since what is expected is an object wherever the model has both ways.
         self._order = sorted(range(len(self._rankers)), key=lambda i: self._rankers[i].step.inverse)
         own = applied.model.parts[0].names
         self.names = own.with_prefixes({**applied.source.names.prefixes, **own.prefixes})
-
-    def stated(self, of_class: str | None) -> list[Triple]:
-        """The triples between IRIs whose entity, by some step of the model, is in the class."""
-        network, source, found = self._network, self._applied.source, dict[Triple, None]()
-        learned_for = self._applied.model.parts[0].of_class
-        inside = np.arange(network.size) < network.named
-        if of_class := source.names.expand(of_class) if of_class else learned_for:
-            members = self._nodes.find(entities_having(source, of_class, None, network.size)[0])
-            inside &= np.isin(np.arange(network.size), members)
-        for step in (ranker.step for ranker in self._rankers):
-            starts, ends = network.pairs(step)
-            links = np.hstack([network.values(step), [starts[starts == ends]] * 2])
-            links = links[:, inside[links[0]]][:: -1 if step.inverse else 1]
-            pairs = zip(*map(self._nodes.iris_of, links), strict=True)
-            found |= {(subject, step.predicate, value): None for subject, value in pairs}
-        return list(found)
 
     def findings(self, triples: Sequence[Triple], jobs: int) -> Iterator[Finding]:
         asked, traits = self._by_predicate(triples), self._traits()
@@ -103,9 +129,7 @@ class _Auditor:
             (self._rankers[i], each, traits, *own[:, own.min(axis=0) >= 0])
             for i, each, own in zip(parts, rounds, links, strict=True)
         )
-        verdicts = list(
-            track(run_each(judged, calls, jobs if len(parts) > 1 else 1), "Judging", len(parts))
-        )
+        verdicts = list(track(run_each(judged, calls, jobs, len(parts)), "Judging", len(parts)))
         wording, sides = self._wording(traits, verdicts), defaultdict[Triple, list[_Side]](list)
         weights = defaultdict[str, list[float]](list)
         for part, each, own, verdict in zip(parts, rounds, links, verdicts, strict=True):
@@ -181,7 +205,8 @@ class _Auditor:
     def _unjudged(self, rounds: Rounds) -> tuple[_Side, _Side, _Side]:
         """A loop, and a triple whose entity or value the graph lacks: no model has a word on them,
         so they are as believable as their like is common among the predicate's triples."""
-        starts, ends = self._network.pairs(rounds.step)
+        pairs = np.array(self._network.pairs(rounds.step))
+        starts, ends = pairs[:, pairs.max(axis=0) < self._network.named]
 
         def side(like: int, reason: str) -> _Side:
             share = (like + _ODD_ERRORS / 2) / (len(starts) + 1)
@@ -206,8 +231,8 @@ class _Auditor:
         targets = {ranker.step.predicate for ranker in self._rankers}
         readable = readable_predicates(source, FeatureSettings(exclude=exclude, keep=keep), targets)
         typed = source.profile.type_predicate
-        network = self._nodes.network(readable)
-        return Traits(network, None if typed in targets else Step(typed))
+        network = self._applied.network_of(readable)
+        return Traits(network, None if typed in targets else Step(typed), self._peers)
 
     def _wording(self, traits: Traits, verdicts: Sequence[Verdicts]) -> Wording:
         source = self._applied.source

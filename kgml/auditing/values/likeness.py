@@ -20,9 +20,10 @@ class Likeness(NamedTuple):
 class Traits:
     """Of a network's IRIs: having a link by one of its steps, and then being of some class."""
 
-    def __init__(self, network: Network, typed: Step | None) -> None:
-        self.steps = network.steps
-        nodes = [network.pairs(step)[0] for step in self.steps]
+    def __init__(self, network: Network, typed: Step | None, peers: Ints) -> None:
+        """What is usual is told by the `peers`."""
+        self.steps, self.peers = network.steps, peers
+        nodes = [np.flatnonzero(network.degrees(step)) for step in self.steps]
         traits = np.repeat(np.arange(len(nodes)), list(map(len, nodes)))
         members, classes = network.values(typed) if typed else (NONE, NONE)
         shape = network.size, len(self.steps) + network.size
@@ -32,13 +33,14 @@ class Traits:
 
     def likeness(self, step: Step, starts: Ints, nodes: Ints) -> Likeness:
         """Of the nodes, to the others among those that start a link by the step."""
-        is_start = np.zeros(self._held.shape[0], np.int64)
-        is_start[starts] = 1
-        usual, own = (is_start.sum() + 1) / (len(is_start) + 1), self._held[nodes]
+        is_peer, is_start = np.zeros((2, self._held.shape[0]), np.int64)
+        is_peer[self.peers], is_start[starts] = 1, 1
+        is_start *= is_peer
+        usual, own = (is_start.sum() + 1) / (len(self.peers) + 1), self._held[nodes]
         row, trait = rows_of(own), own.indices
         if step in self.steps:  # which is the very link that is judged
             row, trait = (each[trait != self.steps.index(step)] for each in (row, trait))
-        holders = np.bincount(self._held.indices, minlength=self._held.shape[1])[trait]
+        holders = (is_peer @ self._held)[trait] + 1 - is_peer[nodes[row]]  # with the node itself
         others = (is_start @ self._held)[trait] - is_start[nodes[row]]
         lift = np.log((others + usual) / holders / usual)
         lift *= is_start.any()  # with none to be like, nothing is odd

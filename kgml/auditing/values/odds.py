@@ -41,7 +41,7 @@ class _Examples(NamedTuple):
 
 def judged(ranker: Ranker, rounds: Rounds, traits: Traits, entity: Ints, value: Ints) -> Verdicts:
     """The examples depend on the graph alone, and so a triple's odds do."""
-    step, told, examples = ranker.step, len(entity), _examples(rounds)
+    step, told, examples = ranker.step, len(entity), examples_of(rounds, traits.peers)
     number = np.append(rounds.of(entity, value), examples.number)
     entity, value = np.append(entity, examples.entity), np.append(value, examples.value)
     support = Support(ranker, rounds, entity, value, number, told)
@@ -54,9 +54,9 @@ def judged(ranker: Ranker, rounds: Rounds, traits: Traits, entity: Ints, value: 
     return Verdicts((witnesses[:told] * weights).sum(axis=1), support, of_entity, of_value)
 
 
-def _examples(rounds: Rounds) -> _Examples:
+def examples_of(rounds: Rounds, peers: Ints) -> _Examples:
     """Known triples of the first rounds, and each with a wrong value or a wrong entity."""
-    random, named = np.random.default_rng(0), rounds.network.named
+    random = np.random.default_rng(0)
     known = np.lexsort((random.random(len(rounds.number)), rounds.number))[:_EXAMPLES]
     draws = np.resize(known, _MIN_DRAWS if len(known) else 0)
     entity, value, size = rounds.entity[draws], rounds.value[draws], len(draws)
@@ -65,8 +65,8 @@ def _examples(rounds: Rounds) -> _Examples:
         (rounds.entity[known], rounds.value[known], known, 0.0),
         (entity, random.choice(distinct(rounds.value), size), draws, 0.35),
         (entity, random.choice(rounds.value, size), draws, 0.2),  # so mostly a common value
-        (entity, random.integers(named, size=size), draws, 0.35),
-        (random.integers(named, size=few), value[:few], draws[:few], 0.1),
+        (entity, random.choice(peers, size), draws, 0.35),
+        (random.choice(peers, few), value[:few], draws[:few], 0.1),
     ]
     parts = [
         (starts, ends, rounds.number[rows], np.full(len(rows), share / max(len(rows), 1)))

@@ -127,7 +127,13 @@ class EndpointSource(Source):
 
     @cached_property
     def is_vast(self) -> bool:
-        return self._links.total(filled("some-triples", limit=MAX_SCANNED + 1)) > MAX_SCANNED
+        return self._triples("?i ?p ?o", MAX_SCANNED + 1) > MAX_SCANNED
+
+    def count_triples(self, predicate: str, most: int) -> int:
+        return self._triples(patterns.having(predicate, self._links.makes_invalid_iris), most)
+
+    def _triples(self, pattern: str, most: int) -> int:
+        return self._links.total(filled("some-triples", pattern=pattern, limit=most))
 
     def has_predicate(self, predicate: str) -> bool:
         if predicate in self._local:
