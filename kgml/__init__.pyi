@@ -20,6 +20,7 @@ from .files import example
 from .learners.base import Learner
 from .learners.bayes.naive_bayes import NaiveBayes
 from .learners.scikit import Logistic, Perceptron, SupportVectorMachine
+from .learners.trees.boosting import BoostedTrees
 from .learners.trees.forest import RandomForest
 from .learners.trees.tree import DecisionTree
 from .messages import KgmlError, Note
@@ -44,6 +45,7 @@ __version__: str
 __all__ = [
     "Audit",
     "BestValues",
+    "BoostedTrees",
     "Clustering",
     "Completion",
     "DecisionTree",

@@ -23,8 +23,8 @@ from kgml.conditions import (
     Words,
 )
 from kgml.conditions.reads import languages_of
-from kgml.models.trees import Branch, Forest, Node, Tree
-from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
+from kgml.models.trees import Boosted, Branch, Forest, Node, Tree
+from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum, in_units
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
@@ -242,6 +242,15 @@ _trees = splits.map(lambda drawn: tree_with(drawn, len(LABELS)))
 forest_models = st.builds(
     model_of, st.just(LABELS), st.lists(_trees, min_size=1, max_size=3).map(tuple).map(Forest)
 )
+
+
+def _boosted(trees):
+    random = np.random.default_rng(len(trees))
+    weights = (in_units(random.normal(size=(len(tree.nodes), len(LABELS)))) for tree in trees)
+    return model_of(LABELS, Boosted(tuple(trees), tuple(weights)))
+
+
+boosted_models = st.lists(_trees, min_size=1, max_size=3).map(_boosted)
 
 
 def examples_of(strategy, count):

@@ -281,7 +281,9 @@ def test_a_label_unseen_in_training_is_an_error():
     assert "count as errors: kiwi" in found.notes[0]
 
 
-@pytest.mark.parametrize("learner", ["tree", "id3", "bayes", "forest", "logistic", "svm", "mlp"])
+@pytest.mark.parametrize(
+    "learner", ["tree", "id3", "bayes", "forest", "boosted", "logistic", "svm", "mlp"]
+)
 def test_labels_rarer_than_the_folds_work_with_a_note(learner):
     source, task = fruit(size=6, noise=0)
     task = replace(task, labels=("a", "a", "a", "b", "b", "c"))

@@ -30,7 +30,7 @@ from tests.graphs import EX, model_of, unchecked
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 KINDS = ["tree", "forest", "bayes", "logistic"]
-models = st.one_of(made.tree_models, made.forest_models, made.sum_models)
+models = st.one_of(made.tree_models, made.forest_models, made.boosted_models, made.sum_models)
 
 
 @pytest.fixture(scope="module")

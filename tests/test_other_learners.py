@@ -11,7 +11,7 @@ from kgml.models.trees import Forest
 from kgml.models.weighted_sum import WeightedSum
 from tests.toy_tasks import fruit, rows_source, table_of
 
-LEARNERS = ["forest", "logistic", "svm", "mlp"]
+LEARNERS = ["forest", "boosted", "logistic", "svm", "mlp"]
 
 
 def answers(predictor, table):
@@ -90,6 +90,9 @@ def test_a_forest_keeps_to_its_limits():
         ("forest", "features", 1.5),
         ("forest", "seed", -1),
         ("forest", "jobs", 0),
+        ("boosted", "trees", 0),
+        ("boosted", "max_leaves", 1),
+        ("boosted", "rate", 1.5),
         ("logistic", "cost", -1),
         ("svm", "kernel", "gauss"),
         ("svm", "gamma", "wide"),

@@ -14,6 +14,7 @@ import kgml
 from kgml.cli import main
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.conditions.wording import describe
+from kgml.features.candidates import rows
 from kgml.features.candidates.rows import candidate_table
 from kgml.files import bundled
 from kgml.models.values import Applied
@@ -77,17 +78,21 @@ def tangle(seed):
 
 
 def ways_from(source, entity, path):
-    """By the definition: each way's end, and its weight."""
+    """By the definition: each way's end, and its weights there and back."""
     links = defaultdict(list)
     for s, p, o in source.graph:
         if o[0] != '"':
             links[s, Step(p)].append(o)
             links[o, Step(p, True)].append(s)
-    ways = [(entity, 1)]
+
+    def weight(node, step):
+        return -(-WHOLE_WALK // len(links[node, step]))
+
+    ways = [(entity, 1, 1)]
     for step in path:
         ways = [
-            (end, weight * -(-WHOLE_WALK // len(links[node, step])))
-            for node, weight in ways
+            (end, there * weight(node, step), back * weight(end, step.reversed))
+            for node, there, back in ways
             for end in links[node, step]
             if end != entity
         ]
@@ -106,21 +111,23 @@ def test_measures_are_as_defined_in_any_batches(seed, monkeypatch):
     network = nodes.network(lambda predicate: True)
     for batch in candidates_of(network, STEPS[0], np.arange(network.named), PATHS, np.array([0])):
         pairs = list(zip(nodes.iris_of(batch.entity), nodes.iris_of(batch.value), strict=True))
-        for path, measure in product(PATHS, (Measure.WAYS, Measure.CHANCE)):
+        for path, measure in product(PATHS, (each for each in Measure if each.joins)):
             for row, number in zip(*batch.measured(measure, path), strict=True):
                 found[*pairs[row], path, measure] = int(number)
     expected, triples = Counter(), set(source.graph)
     for entity, path in product(nodes.iris, PATHS):
-        for end, weight in ways_from(source, entity, path):
+        for end, there, back in ways_from(source, entity, path):
             if end.startswith(EX) and (entity, EX + "p", end) not in triples:
                 expected[entity, end, path, Measure.WAYS] += 1
-                expected[entity, end, path, Measure.CHANCE] += weight
+                expected[entity, end, path, Measure.CHANCE] += there
+                expected[entity, end, path, Measure.CHANCE_BACK] += back
     assert found == expected
     assert len(found) > 500
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_table_holds_what_the_conditions_mean(seed):
+def test_the_table_holds_what_the_conditions_mean(seed, monkeypatch):
+    monkeypatch.setattr(rows, "_CLOSE", 99)  # so that every candidate is drawn
     network = Nodes(tangle(seed)).network(lambda predicate: True)
     step, paths, common = STEPS[0], PATHS[::3], np.array([0, 1])
     rounds = list(gaps_in(network, step, np.arange(network.named), Hiding.TRIPLES, 99, 0))
@@ -135,12 +142,27 @@ def test_the_table_holds_what_the_conditions_mean(seed):
     assert labels.tolist() == [x for g, b in batches for x in g.are_hidden(b.entity, b.value)]
 
 
+def test_a_sample_of_candidates_stands_for_them_all():
+    network = Nodes(graph_of(library())).network(lambda predicate: True)
+    step, author = Step(GENRE, True), Step(EX + "publisher")
+    paths, none = [(step, author, author.reversed)], np.zeros(0, int)
+    rounds = list(gaps_in(network, step, np.arange(network.named), Hiding.TRIPLES, 99, 0))
+    table, labels = candidate_table(rounds, step, paths, none, [])
+    every = sum(
+        len(b) for g in rounds for b in candidates_of(g.network, step, g.asked, paths, none)
+    )
+    assert len(table) < every / 2
+    assert table.weights.sum() == pytest.approx(every, rel=0.05)
+    assert (table.weights[labels == 1] == 1).all()
+
+
 @pytest.mark.parametrize(
     ("measure", "path", "least", "words"),
     [
         (Measure.WAYS, PATHS[5], 1, "ex:p/^ex:p leads to it"),
         (Measure.WAYS, PATHS[2], 3, "ex:q leads to it in at least 3 ways"),
         (Measure.CHANCE, PATHS[2], "1/200", "at least 0.5% of walks along ex:q end at it"),
+        (Measure.CHANCE_BACK, PATHS[6], 1, "all walks from it along ^ex:q/^ex:p end at the entity"),
         (Measure.VALUE_LINKS, PATHS[1], 1000, "it is the ex:p of at least 1,000"),
         (Measure.VALUE_LINKS, PATHS[0], 1, "it has some ex:p"),
         (Measure.ENTITY_LINKS, PATHS[0], 2, "the entity already has at least 2 ex:p"),
@@ -150,7 +172,7 @@ def test_conditions_in_words(measure, path, least, words):
     assert describe(OfCandidate(measure, path, Fraction(least)), NAMES) == words
 
 
-@pytest.mark.parametrize("learner", ["tree", "bayes", "c45"])
+@pytest.mark.parametrize("learner", ["tree", "bayes", "boosted", "c45"])
 def test_a_planted_rule_finds_hidden_values_as_often_as_it_claims(learner):
     rest, hidden = held_out(library(writers=150))
     source = graph_of(rest)
@@ -169,9 +191,10 @@ def test_a_tree_keeps_to_its_limit_of_leaves():
     assert sizes[0] > sizes[1] == 2
 
 
-def test_bayes_adds_up_the_weights_of_its_true_conditions():
+@pytest.mark.parametrize("learner", ["tree", "bayes", "boosted"])
+def test_candidates_get_the_probabilities_of_their_true_conditions(learner):
     source = graph_of(held_out(library())[0])
-    applied = Applied(model := learned(source, "bayes"), source)
+    applied = Applied(model := learned(source, learner), source)
     ranker = applied.ranker(model.parts[0])
     (found,) = ranker.candidates(applied.network, np.arange(100))
     expected = ranker.predictor.probabilities(found.truth(ranker.conditions))[:, 1]
@@ -227,7 +250,8 @@ def test_the_order_of_triples_and_the_batch_change_nothing(learner):
 
 
 @pytest.mark.parametrize(
-    ("learner", "target"), [("tree", "^books:genre"), ("bayes", "*"), ("tree", "*")]
+    ("learner", "target"),
+    [("tree", "^books:genre"), ("bayes", "*"), ("boosted", "^books:genre"), ("tree", "*")],
 )
 def test_a_model_is_saved_whole(learner, target, here):
     model = learned(BOOKS, learner, target)
@@ -364,7 +388,8 @@ def with_oddities(triples):
 
 @pytest.mark.parametrize("least", [0.02, 0.3, 0.6])
 @pytest.mark.parametrize(
-    ("learner", "target"), [("tree", "ex:genre"), ("bayes", "ex:genre"), ("tree", "*")]
+    ("learner", "target"),
+    [("tree", "ex:genre"), ("bayes", "ex:genre"), ("boosted", "ex:genre"), ("tree", "*")],
 )
 def test_sparql_gives_the_triples_of_complete(learner, target, least):
     source = graph_of(with_oddities(held_out(library(writers=12))[0]))

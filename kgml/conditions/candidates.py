@@ -21,13 +21,18 @@ class Measure(Enum):
     # The sum over the ways of the product of their links' weights. Each of a node's n links by a
     # step weighs WHOLE_WALK / n, rounded up: the chance of a random walk, in whole numbers.
     CHANCE = "chance"
+    CHANCE_BACK = "chanceBack"  # the same, for a walk from the candidate back to the entity
     VALUE_LINKS = "valueLinks"  # how many links the candidate has by the path's one step
     ENTITY_LINKS = "entityLinks"  # how many the entity has
 
     @property
     def joins(self) -> bool:
         """Whether its path leads from the entity to the candidate."""
-        return self in (Measure.WAYS, Measure.CHANCE)
+        return self == Measure.WAYS or self.is_chance
+
+    @property
+    def is_chance(self) -> bool:
+        return self in (Measure.CHANCE, Measure.CHANCE_BACK)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,5 +54,5 @@ class OfCandidate:
     @property
     def threshold(self) -> int:
         """`least`, in the measure's whole numbers."""
-        whole: int = WHOLE_WALK ** len(self.path) if self.measure == Measure.CHANCE else 1
+        whole: int = WHOLE_WALK ** len(self.path) if self.measure.is_chance else 1
         return ceil(self.least * whole)

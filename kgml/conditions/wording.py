@@ -158,12 +158,15 @@ def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
     """Such as `dbo:bandMember/dbo:genre leads to it in at least 2 ways`."""
     path, least = _path(condition.path, names), condition.least
     many = "some" if least == 1 else f"at least {int(least):,}"
+    share = "all" if least == 1 else f"at least {float(100 * least):g}% of"
     match condition.measure:
         case Measure.WAYS:
             return _phrase(path, " leads to it", f" in {many} ways" * (least > 1))
         case Measure.CHANCE:
-            share = "all" if least == 1 else f"at least {float(100 * least):g}% of"
             return _phrase(f"{share} walks along ", path, " end at it")
+        case Measure.CHANCE_BACK:
+            back = _path(tuple(step.reversed for step in reversed(condition.path)), names)
+            return _phrase(f"{share} walks from it along ", back, " end at the entity")
         case Measure.VALUE_LINKS if condition.path[0].inverse:
             forwards = _path((condition.path[0].reversed,), names)
             return _phrase("it is the ", forwards, f" of {'something' if least == 1 else many}")

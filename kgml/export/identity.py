@@ -5,6 +5,9 @@ import re
 from hashlib import sha256
 from typing import assert_never
 
+import numpy as np
+
+from kgml._util.arrays import Floats
 from kgml.conditions import (
     AnyOf,
     Anything,
@@ -24,7 +27,7 @@ from kgml.conditions.candidates import OfCandidate
 from kgml.messages import KgmlError
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.predictors import Opaque, Predictor
-from kgml.models.trees import Forest, Tree
+from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Path, Step
@@ -52,22 +55,27 @@ def checksum(model: Learned) -> str:
     match predictor := model.predictor:
         case Tree():
             content = [_tree(predictor)]
+        case Boosted():
+            content = [list(map(_tree, predictor.trees)), _digest(np.vstack(predictor.weights))]
         case Forest():
             content = [[_tree(tree) for tree in predictor.trees]]
         case WeightedSum():
-            numbers = (predictor.weights + 0.0, predictor.intercepts + 0.0)  # no negative zero
-            content = [sha256(each.astype("<f8").tobytes()).hexdigest() for each in numbers]
+            content = [_digest(predictor.weights), _digest(predictor.intercepts)]
             content += [list(map(_condition, predictor.conditions)), float(predictor.temperature)]
         case Opaque():
             raise KgmlError(
                 f"A model of the learner {model.run.learner} can't be written as triples."
-                " Use tree, forest, bayes or logistic."
+                " Use tree, forest, boosted, bayes or logistic."
             )
         case _:
             assert_never(predictor)
     # A label's text is enough where it tells whether the label is an IRI.
     labels = [x if x.is_iri == is_absolute_iri(x) else [x, x.is_iri] for x in model.labels]
     return sha256(json.dumps([labels, _condition(model.scope), content]).encode()).hexdigest()
+
+
+def _digest(numbers: Floats) -> str:
+    return sha256((numbers + 0.0).astype("<f8").tobytes()).hexdigest()  # no negative zero
 
 
 def values_checksum(model: LearnedValues) -> str:

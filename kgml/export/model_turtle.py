@@ -6,6 +6,7 @@ from itertools import chain
 from typing import assert_never
 
 from kgml import __version__
+from kgml._util.arrays import Floats
 from kgml.conditions import (
     AnyOf,
     Anything,
@@ -38,7 +39,7 @@ from kgml.messages import Note
 from kgml.models.learned import Learned, LearnedValues, Run, Setting
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.rules import StandaloneRule, conditions_of, rule_clauses
-from kgml.models.trees import Forest, Tree
+from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.literals import DATE, NUMBER
@@ -140,9 +141,11 @@ class _Writer(Document):
                 self._tree(predictor, f"{prefix}predictor", prefix)
             case Forest():
                 trees = [f"{prefix}tree{i}" for i in range(len(predictor.trees))]
-                self.say(f"{prefix}predictor", "a kgml:Forest", f"kgml:trees {collection(trees)}")
-                for name, tree in zip(trees, predictor.trees, strict=True):
-                    self._tree(tree, name, f"{name}-")
+                adds = predictor.weights if isinstance(predictor, Boosted) else ()
+                kind = "a kgml:Boosted" if adds else "a kgml:Forest"
+                self.say(f"{prefix}predictor", kind, f"kgml:trees {collection(trees)}")
+                for i, (name, tree) in enumerate(zip(trees, predictor.trees, strict=True)):
+                    self._tree(tree, name, f"{name}-", adds[i] if adds else None)
             case WeightedSum():
                 self._weighted_sum(predictor, prefix)
             case Opaque():
@@ -188,7 +191,7 @@ class _Writer(Document):
         )
         self.say(":source", "a mls:Dataset, prov:Entity", f"rdfs:label {quoted(run.source)}")
 
-    def _tree(self, tree: Tree, name: str, prefix: str) -> None:
+    def _tree(self, tree: Tree, name: str, prefix: str, adds: Floats | None = None) -> None:
         names = [prefix + node_name(tree, index) for index in range(len(tree.nodes))]
         weights = tree.label_weights and self._by_label(map(decimal, tree.label_weights))
         self.say(
@@ -214,6 +217,7 @@ class _Writer(Document):
                 f"a kgml:{kind} ; kgml:tree {name} ; kgml:index {index}",
                 ways.get(index, ""),
                 f"kgml:support {sum(node.counts)} ; kgml:counts {counts}",
+                "" if adds is None else self._weights(adds[index]),
                 "" if node.branches else f"{verdict} ; kgml:confidence {confidence[index]:.4f}",
             )
 
@@ -252,25 +256,25 @@ class _Writer(Document):
             )
 
     def _weighted_sum(self, predictor: WeightedSum, prefix: str) -> None:
-        def weights(row: list[float]) -> str:
-            # Seven places are enough to find the same multiple of WEIGHT_UNIT again.
-            return self._by_label([f"{weight:.7f}" if weight else "" for weight in row])
-
         self.say(
             f"{prefix}predictor",
             "a kgml:WeightedSum",
             f"kgml:size {len(predictor.conditions)}",
             f"kgml:temperature {decimal(predictor.temperature)}",
-            f"kgml:weights {weights(predictor.intercepts.tolist())}",
+            self._weights(predictor.intercepts),
         )
-        rows = zip(predictor.conditions, predictor.weights.tolist(), strict=True)
+        rows = zip(predictor.conditions, predictor.weights, strict=True)
         for index, (condition, row) in enumerate(rows):
             self.say(
                 f"{prefix}addend{index}",
                 f"a kgml:Addend ; kgml:index {index} ; kgml:when {self._conditions[condition]}",
-                f"kgml:weights {weights(row)}",
+                self._weights(row),
                 f"kgml:addendOf {prefix}predictor" * (prefix != ":"),
             )
+
+    def _weights(self, row: Floats) -> str:
+        # Seven places are enough to find the same multiple of WEIGHT_UNIT again.
+        return "kgml:weights " + self._by_label(f"{x:.7f}" if x else "" for x in row.tolist())
 
     def _by_label(self, numbers: Iterable[str]) -> str:
         return blank(*[f"{label} {n}" for label, n in zip(self._labels, numbers, strict=True) if n])

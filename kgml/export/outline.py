@@ -15,7 +15,7 @@ from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelle
 from kgml.models.evidence import NO_REASONS, evidence_for_labels
 from kgml.models.learned import Learned
 from kgml.models.predictors import Opaque
-from kgml.models.trees import Forest, Tree
+from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
@@ -79,6 +79,8 @@ def title(model: Learned) -> str:
     match predictor := model.predictor:
         case Tree():
             kind = f"A tree of {counted(predictor.leaves, 'leaf', 'leaves')}"
+        case Boosted():
+            kind = f"A sum of {counted(len(predictor.trees), 'boosted tree')}"
         case Forest():
             kind = f"A forest of {counted(len(predictor.trees), 'tree')}"
         case WeightedSum() | Opaque():
@@ -167,6 +169,8 @@ def evidence(model: Learned, most: int) -> Card:
             return _scorecard(predictor)
         case WeightedSum():
             unit = "log odds against the closest other label"
+        case Boosted():
+            unit = "what it adds to the label's score"
         case Tree() | Forest():
             unit = "the probability that it adds"
         case Opaque():

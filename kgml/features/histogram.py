@@ -43,7 +43,7 @@ class Histogram:
         some = replace(
             self, statistics=self.statistics.take(rows), first_entry=first, entries=entries
         )
-        return some._supported(min_support)
+        return some._supported(min_support) if min_support else some
 
     def over(self, kept: Bools) -> "Histogram":
         """The same entities, over some of the cells."""
@@ -85,6 +85,11 @@ class Histogram:
         first = self._starts[self._run[cell]]
         found = np.flatnonzero((self.entries >= first) & (self.entries <= cell))
         return np.searchsorted(self.first_entry, found, side="right") - 1
+
+    def passes(self, cell: int) -> Bools:
+        passes = np.zeros(len(self), bool)
+        passes[self.rows_passing(cell)] = True
+        return passes
 
     def truth(self, cells: Ints) -> Bools:
         """Cuts by entities, for a few cuts."""

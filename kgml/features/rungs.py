@@ -8,6 +8,9 @@ _COUNTS = (1, 2, 3, 4, 6, 10, 15, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 50
 _PERCENTS = "0.001 0.003 0.01 0.02 0.05 0.1 0.2 0.3 0.5 1 2 3 5 7 10 15 20 25 30 40 50 75 100"
 
 # A column holds the number of rungs that its measure reaches.
-RUNGS = dict.fromkeys(Measure, tuple(map(Fraction, _COUNTS))) | {
-    Measure.CHANCE: tuple(Fraction(percent) / 100 for percent in _PERCENTS.split())
+RUNGS = {
+    measure: tuple(Fraction(percent) / 100 for percent in _PERCENTS.split())
+    if measure.is_chance
+    else tuple(map(Fraction, _COUNTS))
+    for measure in Measure
 }

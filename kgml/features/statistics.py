@@ -6,6 +6,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from kgml._util.arrays import Floats, Ints
 
@@ -16,7 +17,7 @@ Sums: TypeAlias = NDArray[Any]
 class Statistics:
     """Row i adds `values[i, j]` to the sum numbered `slots[i, j]`, of which there are `width`.
 
-    For classes, a row adds 1 to its label's count. For a number y, it would add 1, y and y squared.
+    For classes, a row adds 1 to its label's count. For boosting, it adds errors and variances.
     """
 
     slots: Ints
@@ -24,8 +25,8 @@ class Statistics:
     width: int
 
     @classmethod
-    def of_labels(cls, labels: Ints, label_count: int) -> Self:
-        return cls(labels[:, None], None, label_count)
+    def of_labels(cls, labels: Ints, label_count: int, weights: Floats | None = None) -> Self:
+        return cls(labels[:, None], None if weights is None else weights[:, None], label_count)
 
     @classmethod
     def of_values(cls, values: Floats) -> Self:
@@ -53,14 +54,26 @@ class Statistics:
 
     def sums(self, lengths: Ints | int, bins: Ints, size: int) -> Sums:
         """Slots by bins. The rows fall into the `bins` in turn, each into `lengths` of them."""
-        keys = np.repeat(self.slots * size, lengths, axis=0)
-        keys += bins[:, None]
-        values = None if self.values is None else np.repeat(self.values, lengths, axis=0).ravel()
-        return np.bincount(keys.ravel(), values, self.width * size).reshape(self.width, size)
+        if self.values is None:
+            keys = np.repeat(self.slots * size, lengths, axis=0)
+            keys += bins[:, None]
+            return np.bincount(keys.ravel(), None, self.width * size).reshape(self.width, size)
+        first = np.append(0, np.cumsum(np.broadcast_to(lengths, len(self)))).astype(bins.dtype)
+        by_bin = csc_array((np.ones(len(bins)), bins, first), (size, len(self)))
+        return np.array([by_bin @ each for each in self._by_slot])
+
+    @cached_property
+    def _by_slot(self) -> Floats:
+        assert self.values is not None
+        values = np.zeros((self.width, len(self)))
+        for slots, own in zip(self.slots.T, self.values.T, strict=True):
+            values[slots, np.arange(len(self))] += own
+        return values
 
     @cached_property
     def total(self) -> Sums:
-        return self.sums(1, np.zeros(len(self), np.int64), 1)[:, 0]
+        values = None if self.values is None else self.values.ravel()
+        return np.bincount(self.slots.ravel(), values, self.width)
 
     @property
     def are_constant(self) -> bool:

@@ -288,6 +288,7 @@ class Columns:
 class Table:
     columns: Columns = field(repr=False)
     cells: Matrix  # entities by cells; an entity has at most one cell in a column
+    weights: Floats | None = None  # of a sample, how many rows each stands for
 
     @classmethod
     def of(cls, blocks: Sequence[Block], entities: int) -> "Table":
@@ -300,7 +301,8 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         """The same columns for some of the entities. Rows may repeat."""
-        return Table(self.columns, self.cells[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return Table(self.columns, self.cells[rows], weights)
 
     def passing(self, cuts: Sequence[Cut]) -> Matrix:
         """Entities by cuts, with 1 where the entity passes."""
@@ -310,6 +312,19 @@ class Table:
     def truth(self, conditions: Sequence[Atom]) -> Matrix:
         """Entities by conditions, for conditions that are cuts of these columns."""
         return self.passing([self.columns.cut_of(condition) for condition in conditions])
+
+    def holds(self, condition: Atom) -> Bools:
+        """One column of `truth`, at a cost that follows the rows that pass."""
+        column, threshold = self.columns.cut_of(condition)
+        first, end = self.columns.first_cell[column : column + 2]
+        end = first + np.count_nonzero(self.columns.cell_value[first:end] >= threshold)
+        by_cell, passes = self._by_cell, np.zeros(len(self), bool)
+        passes[by_cell.indices[by_cell.indptr[first] : by_cell.indptr[end]]] = True
+        return passes
+
+    @cached_property
+    def _by_cell(self) -> Matrix:
+        return csr_array(self.cells.T)
 
     def binned(self, bins: int = 8, min_support: int = 2) -> list[Cut]:
         """Yes-or-no features: each flag, and cuts that part counts and numbers into bins.

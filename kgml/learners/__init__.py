@@ -19,6 +19,7 @@ LEARNERS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "id3": ("trees.tree", "DecisionTree", {"criterion": "gain", "pruning": "none"}),
     "c45": ("trees.tree", "DecisionTree", {"criterion": "gain_ratio", "pruning": "error"}),
     "forest": ("trees.forest", "RandomForest", {}),
+    "boosted": ("trees.boosting", "BoostedTrees", {}),
     "logistic": ("scikit", "Logistic", {}),
     "svm": ("scikit", "SupportVectorMachine", {}),
     "mlp": ("scikit", "Perceptron", {}),

@@ -1,37 +1,34 @@
-"""Setting the probabilities of a predictor of two labels, on other rows than it learned from.
+"""Setting the probabilities of a predictor of two labels, on all rows that a sample stands for."""
 
-Rows come in batches, each with whether its rows have the second label.
-"""
-
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import entr, expit, log_expit
 
-from kgml._util.arrays import Bools, Floats, Matrix
-from kgml.learners.trees.pruning import cheapest, counts_on
+from kgml._util.arrays import Bools, Floats, Ints
+from kgml.features.table import Table
+from kgml.learners.trees.pruning import cheapest
 from kgml.models.trees import Tree
 from kgml.models.weighted_sum import WeightedSum
 
 _SMOOTHING = 0.5  # a tree's usual 2 would outweigh a rare label's rows in most leaves
-_PER_SPLIT = 3.0  # nats that a split must gain, which chance gives one time in seventy
+_PER_SPLIT = 16.0  # nats that a split must gain; one that gains less seldom changes a ranking
 _BINS_PER_UNIT = 16  # of log odds
 
 
-def recounted(tree: Tree, batches: Iterable[tuple[Matrix, Bools]]) -> Tree:
-    """With the counts of these rows. A leaf that none of them reaches keeps its own."""
+def recounted(tree: Tree, batches: Iterable[tuple[Ints, Ints | Bools, Floats | None]]) -> Tree:
+    """With the counts of rows, given by their leaves, labels and any weights.
+
+    A leaf that none of them reaches keeps its own.
+    """
     counts = np.zeros((len(tree.nodes), 2), np.int64)
-    for truth, labels in batches:
-        counts += counts_on(tree, truth, labels.astype(np.int64))
-    for index, node in reversed(list(enumerate(tree.nodes))):
-        if node.branches:
-            counts[index] = counts[[child for _, child in node.branches]].sum(axis=0)
-        elif not counts[index].any():
-            counts[index] = node.counts
-    nodes = [replace(n, counts=tuple(c)) for n, c in zip(tree.nodes, counts.tolist(), strict=True)]
-    return Tree(tuple(nodes), _SMOOTHING)
+    for leaves, labels, weights in batches:
+        counts += tree.counts_of(leaves, labels, 2, weights)
+    for index, node in enumerate(tree.nodes):
+        if not node.branches and not counts[index].any():
+            counts += tree.counts_of(np.full(2, index), np.arange(2), 2, np.array(node.counts))
+    return Tree(tree.with_counts(counts).nodes, _SMOOTHING)
 
 
 def likeliest(tree: Tree, max_leaves: int) -> Tree:
@@ -43,17 +40,17 @@ def likeliest(tree: Tree, max_leaves: int) -> Tree:
     return pruned
 
 
-def rescaled(summed: WeightedSum, batches: Iterable[tuple[Floats, Bools]]) -> WeightedSum:
+def rescaled(summed: WeightedSum, table: Table, labels: Ints) -> WeightedSum:
     """With the temperature and the intercept that fit the rows' log odds best: Platt's scaling."""
     from scipy.optimize import minimize
 
-    counts = Counter[int]()
-    for odds, labels in batches:
-        keys, sizes = np.unique(
-            np.rint(odds * _BINS_PER_UNIT).astype(int) * 2 + labels, return_counts=True
-        )
-        counts.update(dict(zip(keys.tolist(), sizes.tolist(), strict=True)))
-    keys, sizes = np.array(sorted(counts.items())).reshape(-1, 2).T
+    cuts = [table.columns.cut_of(condition) for condition in summed.conditions]
+    by_cell = table.columns.selector(cuts) @ np.diff(summed.weights)[:, 0]
+    odds = table.cells @ by_cell + np.diff(summed.intercepts)
+    keys, key = np.unique(
+        np.rint(odds * _BINS_PER_UNIT).astype(int) * 2 + labels, return_inverse=True
+    )
+    sizes = np.bincount(key, table.weights)
     odds, sign = keys // 2 / _BINS_PER_UNIT, keys % 2 * 2 - 1
 
     def loss(point: Floats) -> tuple[float, Floats]:

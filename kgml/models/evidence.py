@@ -16,7 +16,7 @@ from kgml.models.weighted_sum import WeightedSum
 
 Weighed = tuple[Condition, bool, float | None]  # a premise and, but for a tree's, its weight
 
-NO_REASONS = "This model gives no reasons. Learn a tree, forest, bayes or logistic."
+NO_REASONS = "This model gives no reasons. Learn a tree, forest, boosted, bayes or logistic."
 _ENTITIES_AT_ONCE = 2000
 
 
@@ -36,7 +36,7 @@ def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighe
             }
             found = [ways[leaf] for leaf in predictor.leaf_of(truth).tolist()]
         case Forest():
-            found = _by_gain(predictor, truth, most)
+            found = by_gain(predictor, truth, predictor.probabilities(truth).argmax(axis=1), most)
         case WeightedSum():
             return _by_weight(predictor, truth, most)
         case Opaque():
@@ -65,6 +65,7 @@ def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighe
 def evidence_for_labels(predictor: Predictor, most: int) -> list[list[Evidence]]:
     """For each label, the conditions that speak most for it. `kgml.weightiest` has the units."""
     conditions: Sequence[Condition]
+    weights: Floats
     match predictor:
         case Tree():
             return evidence_for_labels(Forest((predictor,)), most)
@@ -106,20 +107,20 @@ def _by_weight(model: WeightedSum, truth: Matrix, most: int) -> list[list[Weighe
 
 
 class _Gains:
-    """Each branch of a forest, as a test and the probability that it adds to each label."""
+    """Each branch of a forest, as a test and what it adds to each label."""
 
     def __init__(self, forest: Forest) -> None:
         number: dict[Premise, int] = {}
         test, gain, share = list[int](), list[Floats](), list[float]()
         self._ways: list[Matrix] = []  # for each tree, its nodes by the branches that lead there
-        for tree in forest.trees:
+        for tree, adds in zip(forest.trees, forest.additions, strict=True):
             first, ways = len(test), {0: list[int]()}
             for index, node in enumerate(tree.nodes):
                 for condition, child in node.branches:
                     key = Premise(condition or _any_branch(tree, index), condition is not None)
                     ways[child] = [*ways[index], len(test) - first]
                     test.append(number.setdefault(key, len(number)))
-                    gain.append(tree.node_probabilities[child] - tree.node_probabilities[index])
+                    gain.append(adds[child] - adds[index])
                     share.append(sum(tree.nodes[child].counts) / sum(tree.nodes[0].counts))
             pairs = [(node, branch) for node, way in ways.items() for branch in way]
             nodes, branches = np.array(pairs, np.int64).reshape(-1, 2).T
@@ -128,7 +129,7 @@ class _Gains:
         self.test: Ints = np.array(test, np.int64)
         self.share = np.array(share)
         labels = len(forest.trees[0].nodes[0].counts)
-        self.gain = np.reshape(gain, (-1, labels)) / len(forest.trees)
+        self.gain = np.reshape(gain, (-1, labels))
 
     def taken(self, leaves: Sequence[Ints]) -> Matrix:
         """Entities by branches, from their leaf in each tree."""
@@ -136,8 +137,9 @@ class _Gains:
         return csr_array(vstack(parts).T)
 
 
-def _by_gain(forest: Forest, truth: Matrix, most: int) -> list[list[Weighed]]:
-    gains, label = _Gains(forest), forest.probabilities(truth).argmax(axis=1)
+def by_gain(forest: Forest, truth: Matrix, label: Ints, most: int) -> list[list[Weighed]]:
+    """For each row, the tests that add most to its `label`."""
+    gains = _Gains(forest)
     leaves = list(forest.leaves_of(truth))
     found = []
     for start in range(0, truth.shape[0], _ENTITIES_AT_ONCE):

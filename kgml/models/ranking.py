@@ -8,14 +8,16 @@ import numpy as np
 from scipy.special import expit
 
 from kgml._util.arrays import Bools, Floats, Ints, Matrix, ranks_within
-from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
+from kgml.conditions.candidates import OfCandidate
 from kgml.models.predictors import Predictor
+from kgml.models.trees import Boosted, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
-from kgml.truth.candidates import Candidates, Steps, candidates_of
+from kgml.truth.candidates import Candidates, Steps, candidates_of, rungs_reached
 from kgml.truth.network import Network
 
 _LIKELY = 0.5
+_CLOSENESS_UNITS = 2**18
 
 
 class Ranker(NamedTuple):
@@ -39,13 +41,19 @@ class Ranker(NamedTuple):
         return candidates_of(network, self.step, entities, self.paths, self.common, also)
 
     def probabilities(self, found: Candidates) -> Floats:
-        if isinstance(self.predictor, WeightedSum):
-            return np.asarray(
-                expit(self.log_odds(self.predictor, found) / self.predictor.temperature)
-            )
-        return self.predictor.probabilities(found.truth(self.conditions))[:, 1]
+        predictor = self.predictor
+        if isinstance(predictor, WeightedSum):
+            return np.asarray(expit(self._log_odds(predictor, found) / predictor.temperature))
+        holds = found.holds(self.conditions)
+        if isinstance(predictor, Tree):
+            return predictor.node_probabilities[:, 1].take(predictor.leaf_by(holds, len(found)))
+        assert isinstance(predictor, Boosted)
+        odds = np.zeros(len(found))
+        for tree, weights in zip(predictor.trees, predictor.weights, strict=True):
+            odds += np.diff(weights).take(tree.leaf_by(holds, len(found)))
+        return np.asarray(expit(odds))
 
-    def log_odds(self, summed: WeightedSum, found: Candidates) -> Floats:
+    def _log_odds(self, summed: WeightedSum, found: Candidates) -> Floats:
         """As `summed.scores` gives, but a measure at a time: the truth of every rung is vast."""
         weights, odds = (
             np.diff(summed.weights)[:, 0],
@@ -55,23 +63,20 @@ class Ranker(NamedTuple):
         for column, group in groupby(pairs, lambda pair: (pair[0].measure, pair[0].path)):
             thresholds, own = zip(*sorted((each.threshold, w) for each, w in group), strict=True)
             rows, numbers = found.measured(*column)
-            odds[rows] += np.cumsum([0, *own])[np.searchsorted(thresholds, numbers, "right")]
+            odds[rows] += np.cumsum([0, *own])[rungs_reached(numbers, thresholds)]
         return odds
 
     def standing(self, network: Network, found: Candidates, probabilities: Floats) -> Ints:
         """A number that is higher for the better candidate.
 
-        Of two that are as probable, that is the one with the greater chance over all the paths
-        together, and then the value of more entities.
+        Of two that are as probable, that is the closer to the entity over all the paths together,
+        and then the value of more entities.
         """
-        chance = np.zeros(len(found), np.int64)
-        for path in self.paths:
-            rows, numbers = found.measured(Measure.CHANCE, path)
-            chance[rows] += numbers // WHOLE_WALK ** (len(path) - 1)
         holders = network.degrees(self.step.reversed)[found.value]
+        closeness = (found.closeness(self.paths) * _CLOSENESS_UNITS).astype(np.int64)
         level = np.searchsorted(np.unique(probabilities), probabilities)
-        by_chance = level * (chance.max(initial=0) + 1) + chance
-        return np.asarray(by_chance * (holders.max(initial=0) + 1) + holders)
+        by_closeness = level * (closeness.max(initial=0) + 1) + closeness
+        return np.asarray(by_closeness * (holders.max(initial=0) + 1) + holders)
 
     def best(self, network: Network, found: Candidates, probabilities: Floats, most: int) -> Bools:
         """Whether each is among the `most` best of its entity, of which none implies another.

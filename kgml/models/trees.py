@@ -1,13 +1,14 @@
 """Trees and forests."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kgml._util.arrays import Floats, Ints, Matrix
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, softmax
 from kgml.conditions import Atom, Condition, members_of
 
 
@@ -90,22 +91,44 @@ class Tree:
 
     def leaf_of(self, truth: Matrix) -> Ints:
         """The leaf that each entity reaches."""
-        by_condition = truth.tocsc()
-        column = {condition: i for i, condition in enumerate(self.conditions)}
-        reached = np.zeros(truth.shape[0], np.int64)
+        return self.leaf_by(holds_in(truth, self.conditions), truth.shape[0]).astype(np.int64)
+
+    def leaf_by(self, holds: Callable[[Atom], Bools], rows: int) -> Ints:
+        """The same, in the smallest integers, from a function that tests all rows at once."""
+        reached = np.zeros(rows, np.min_scalar_type(len(self.nodes)))
         for index, node in enumerate(self.nodes):
             for condition, child in node.branches:
-                if condition is None:
-                    reached[reached == index] = child
-                    continue
-                for member in members_of(condition):
-                    start, end = by_condition.indptr[column[member] : column[member] + 2]
-                    rows = by_condition.indices[start:end]
-                    reached[rows[reached[rows] == index]] = child
+                moving = reached == index
+                if condition:
+                    moving &= reduce(np.logical_or, map(holds, members_of(condition)))
+                reached += moving * reached.dtype.type(child - index)
         return reached
 
     def probabilities(self, truth: Matrix) -> Floats:
         return self.node_probabilities[self.leaf_of(truth)]
+
+    def sums(self, leaves: Ints, values: Floats) -> Floats:
+        """Nodes by kinds of value, summed over their rows, from kinds of value by rows."""
+        by_leaf = [np.bincount(leaves, each, len(self.nodes)) for each in values]
+        return self._summed_up(np.column_stack(by_leaf))
+
+    def counts_of(
+        self, leaves: Ints, labels: Ints | Bools, label_count: int, weights: Floats | None = None
+    ) -> Ints:
+        """Nodes by labels: how many of some rows pass through each node."""
+        cells = leaves.astype(np.int64) * label_count + labels
+        by_leaf = np.bincount(cells, weights, len(self.nodes) * label_count)
+        return self._summed_up(by_leaf.reshape(-1, label_count)).astype(np.int64)
+
+    def with_counts(self, counts: Ints) -> "Tree":
+        pairs = zip(self.nodes, counts.tolist(), strict=True)
+        return replace(self, nodes=tuple(Node(tuple(own), node.branches) for node, own in pairs))
+
+    def _summed_up(self, sums: NDArray[Any]) -> NDArray[Any]:
+        for index, node in reversed(list(enumerate(self.nodes))):
+            for _, child in node.branches:
+                sums[index] += sums[child]
+        return sums
 
     def _atoms(self) -> Iterator[Atom]:
         for node in self.nodes:
@@ -125,14 +148,47 @@ class Forest:
 
     def leaves_of(self, truth: Matrix) -> Iterator[Ints]:
         """For each tree, the leaf that each entity reaches."""
-        column = {condition: i for i, condition in enumerate(self.conditions)}
-        by_condition = truth.tocsc()
-        for tree in self.trees:
-            columns = np.array([column[c] for c in tree.conditions], np.int64)
-            yield tree.leaf_of(by_condition[:, columns].tocsr())
+        holds = holds_in(truth, self.conditions)
+        return (tree.leaf_by(holds, truth.shape[0]) for tree in self.trees)
+
+    @property
+    def additions(self) -> Sequence[Floats]:
+        """For each tree, its nodes by labels: what a row that ends there gets for the label."""
+        return [tree.node_probabilities / len(self.trees) for tree in self.trees]
 
     def probabilities(self, truth: Matrix) -> Floats:
         total = np.zeros((truth.shape[0], len(self.trees[0].nodes[0].counts)))
         for tree, leaves in zip(self.trees, self.leaves_of(truth), strict=True):
             total += tree.node_probabilities[leaves]
         return total / len(self.trees)
+
+
+@dataclass(frozen=True, eq=False)
+class Boosted(Forest):
+    """Trees that each mend those before: a label's score is the sum of its weights at the leaves.
+
+    Weights are multiples of WEIGHT_UNIT, so that sums are exact in any order and any engine.
+    """
+
+    weights: tuple[Floats, ...]  # for each tree, its nodes by labels
+
+    @property
+    def additions(self) -> Sequence[Floats]:
+        return self.weights
+
+    def probabilities(self, truth: Matrix) -> Floats:
+        reached = zip(self.weights, self.leaves_of(truth), strict=True)
+        return softmax(reduce(np.add, (weights[leaves] for weights, leaves in reached)))
+
+
+def holds_in(truth: Matrix, conditions: Sequence[Atom]) -> Callable[[Atom], Bools]:
+    """A column at a time, from a matrix of rows by the conditions."""
+    by_condition, column = truth.tocsc(), {each: i for i, each in enumerate(conditions)}
+
+    def holds(condition: Atom) -> Bools:
+        start, end = by_condition.indptr[column[condition] : column[condition] + 2]
+        true = np.zeros(truth.shape[0], bool)
+        true[by_condition.indices[start:end]] = True
+        return true
+
+    return holds

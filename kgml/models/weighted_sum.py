@@ -27,8 +27,7 @@ class WeightedSum:
 
     def __post_init__(self) -> None:
         for name in ("weights", "intercepts"):
-            rounded = np.round(getattr(self, name) / WEIGHT_UNIT) * WEIGHT_UNIT
-            object.__setattr__(self, name, rounded)
+            object.__setattr__(self, name, in_units(getattr(self, name)))
 
     def scores(self, truth: Matrix) -> Floats:
         scores: Floats = truth @ self.weights + self.intercepts
@@ -36,6 +35,10 @@ class WeightedSum:
 
     def probabilities(self, truth: Matrix) -> Floats:
         return softmax(self.scores(truth) / self.temperature)
+
+
+def in_units(weights: Floats) -> Floats:
+    return np.asarray(np.round(weights / WEIGHT_UNIT) * WEIGHT_UNIT)
 
 
 def from_middle(weights: Floats) -> Floats:

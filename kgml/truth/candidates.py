@@ -1,16 +1,18 @@
 """The candidate values of entities, and what each measures along some paths."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import assert_never
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import NONE, Floats, Ints, Matrix, factorize, rows_of
-from kgml.conditions.candidates import Measure, OfCandidate
+from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, factorize, rows_of
+from kgml.conditions import Atom
+from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
 
+Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
 PathMeasure = tuple[Measure, Steps]
 _MAX_PAIRS_AT_ONCE = 3_000_000
@@ -35,6 +37,8 @@ class Candidates:
     ) -> None:
         self._network, self._entities, size = network, entities, network.size
         self._walked: dict[tuple[Measure, Steps], Matrix] = {}
+        self._along: dict[Steps, tuple[Ints, Ints]] = {}  # rows, and their entries in a walk
+        self._longest = max(map(len, paths), default=0)
         each = np.arange(len(entities)) * size
         known = network.links(step)[entities]
         offered = np.append(
@@ -46,8 +50,10 @@ class Candidates:
         known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
         kept = network.may_be_value(step)[keys % size]
         kept[known_at] = kept[own_at] = False
-        self._row = np.where(kept, np.cumsum(kept) - 1, -1)
-        self._reached = dict(zip(paths, reached, strict=True))
+        row = np.where(kept, np.cumsum(kept) - 1, -1)
+        self._reached: dict[Steps, Ints] = {
+            path: row[at] for path, at in zip(paths, reached, strict=True)
+        }
         self.owner, self.value = np.divmod(keys[kept], size)  # `owner` indexes the entities
         self.entity = entities[self.owner]
 
@@ -56,31 +62,51 @@ class Candidates:
 
     def measured(self, measure: Measure, path: Steps) -> tuple[Ints, Ints]:
         """The rows whose measure is above 0, and their numbers."""
-        match measure:
-            case Measure.WAYS | Measure.CHANCE:
-                # Both walks multiply the same patterns, and so hold their entries in one order.
-                rows, numbers = self._row[self._reached[path]], self._walk(measure, path).data
-                return rows[rows >= 0], numbers[rows >= 0]
-            case Measure.VALUE_LINKS | Measure.ENTITY_LINKS:
-                nodes = self.value if measure == Measure.VALUE_LINKS else self.entity
-                numbers = self._network.degrees(path[0])[nodes]
-                return np.flatnonzero(numbers), numbers[numbers > 0]
-            case _:
-                assert_never(measure)
+        return next(self.measured_all([(measure, path)], None))
 
     def measured_all(
         self, columns: Iterable[PathMeasure], only: Ints | None
     ) -> Iterator[tuple[Ints, Ints]]:
         """As `measured`. With `only`, a row is its position there."""
-        position = np.full(len(self), -1)
+        position, along = NONE, self._along if only is None else {}
         if only is not None:
+            position = np.full(len(self) + 1, -1)  # the last is for a node that is no candidate
             position[only] = np.arange(len(only))
-        for column in columns:
-            rows, numbers = self.measured(*column)
-            if only is not None:
-                rows = position[rows]
-                rows, numbers = rows[rows >= 0], numbers[rows >= 0]
-            yield rows, numbers
+        for measure, path in columns:
+            if not measure.joins:
+                nodes = self.value if measure == Measure.VALUE_LINKS else self.entity
+                numbers = self._network.degrees(path[0])[nodes if only is None else nodes[only]]
+                yield np.flatnonzero(numbers), numbers[numbers > 0]
+                continue
+            if path not in along:
+                ends = self._reached[path] if only is None else position[self._reached[path]]
+                along[path] = ends[kept := np.flatnonzero(ends >= 0)], kept
+            # All walks along a path multiply the same patterns, and so hold entries in one order.
+            rows, entries = along[path]
+            yield rows, self._walk(measure, path).data[entries]
+
+    def holds(self, conditions: Sequence[OfCandidate]) -> Holds:
+        """The truth of conditions that share few measures, at a byte for each row and measure."""
+        rungs = defaultdict[PathMeasure, list[OfCandidate]](list)
+        for each in sorted(conditions, key=lambda each: each.threshold):
+            rungs[each.measure, each.path].append(each)
+        tests = dict[Atom, tuple[Ints, int]]()
+        for own, (rows, numbers) in zip(
+            rungs.values(), self.measured_all(rungs, None), strict=True
+        ):
+            reached = np.zeros(len(self), np.min_scalar_type(len(own)))
+            reached[rows] = rungs_reached(numbers, [each.threshold for each in own])
+            tests |= {each: (reached, rung) for rung, each in enumerate(own)}
+        return lambda condition: np.greater(*tests[condition])
+
+    def closeness(self, paths: Sequence[Steps]) -> Floats:
+        """The sum over the paths of the geometric mean of the chances there and back."""
+        total = np.zeros(len(self))
+        for path in paths:
+            rows, there = self.measured(Measure.CHANCE, path)
+            back = self.measured(Measure.CHANCE_BACK, path)[1]
+            total[rows] += np.sqrt(there * (back * 1.0)) / WHOLE_WALK ** len(path)
+        return total
 
     def truth(self, conditions: Sequence[OfCandidate], only: Ints | None = None) -> Matrix:
         """Rows, or `only` some of them, by conditions, with 1 where the condition is true."""
@@ -97,14 +123,15 @@ class Candidates:
     def _walk(self, measure: Measure, path: Steps) -> Matrix:
         """Entities by the nodes that the path leads to."""
         if (measure, path) not in self._walked:
-            network = self._network
-            last = network.links(path[-1]) if measure == Measure.WAYS else network.weights(path[-1])
+            network, step, back = self._network, path[-1], measure == Measure.CHANCE_BACK
+            last = network.weights(step, back) if measure.is_chance else network.links(step)
             if len(path) == 1:
                 reached = last[self._entities]
             else:
                 reached = self._walk(measure, path[:-1]) @ last
-            reached.data[reached.indices == self._entities[rows_of(reached)]] = 0
-            reached.eliminate_zeros()
+            if len(path) < self._longest:
+                reached.data[reached.indices == self._entities[rows_of(reached)]] = 0
+                reached.eliminate_zeros()
             self._walked[measure, path] = reached
         return self._walked[measure, path]
 
@@ -133,6 +160,14 @@ def batches_of(
         work += np.minimum(ways[entities], network.size)
     ends = np.flatnonzero(np.diff(np.cumsum(work) // _MAX_PAIRS_AT_ONCE)) + 1
     return np.split(entities, ends) if len(entities) else []
+
+
+def rungs_reached(numbers: Ints, thresholds: Sequence[int]) -> Ints:
+    """For a few thresholds, comparing with each is several times faster than searching."""
+    reached = np.zeros(len(numbers), np.min_scalar_type(len(thresholds)))
+    for threshold in thresholds:
+        reached += numbers >= threshold
+    return reached
 
 
 def _keys(matrix: Matrix) -> Ints:

@@ -43,7 +43,7 @@ class Network:
     # By step, the nodes that have links which were counted and not read, and how many.
     unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
     _links: dict[Step, Matrix] = field(default_factory=dict)
-    _weights: dict[Step, Matrix] = field(default_factory=dict)
+    _weights: dict[tuple[Step, bool], Matrix] = field(default_factory=dict)
 
     @property
     def steps(self) -> list[Step]:
@@ -57,13 +57,16 @@ class Network:
             self._links[step] = incidence(starts, ends, (self.size, self.size)).astype(np.int64)
         return self._links[step]
 
-    def weights(self, step: Step) -> Matrix:
-        """The links, each with its weight in a walk."""
-        if step not in self._weights:
+    def weights(self, step: Step, back: bool = False) -> Matrix:
+        """The links, each with its weight in a walk along it, or `back` against it."""
+        if (step, back) not in self._weights:
             links = self.links(step)
-            weights = -(-WHOLE_WALK // self.degrees(step)[rows_of(links)])
-            self._weights[step] = csr_array((weights, links.indices, links.indptr), links.shape)
-        return self._weights[step]
+            leaving = links.indices if back else rows_of(links)
+            weights = -(-WHOLE_WALK // self.degrees(step.reversed if back else step)[leaving])
+            self._weights[step, back] = csr_array(
+                (weights, links.indices, links.indptr), links.shape
+            )
+        return self._weights[step, back]
 
     def degrees(self, step: Step) -> Ints:
         """How many links each node has, whether or not they were read."""
@@ -118,10 +121,8 @@ class Network:
 
     def with_pairs(self, predicate: str, subjects: Ints, objects: Ints) -> "Network":
         """The network with these links by a predicate, in place of those that it has."""
-        links, weights = (
-            {each: matrix for each, matrix in made.items() if each.predicate != predicate}
-            for made in (self._links, self._weights)
-        )
+        links = {step: each for step, each in self._links.items() if step.predicate != predicate}
+        weights = {key: each for key, each in self._weights.items() if key[0] in links}
         triples = self.triples | {predicate: (subjects, objects)}
         return replace(self, triples=triples, _links=links, _weights=weights)
 

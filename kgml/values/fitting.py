@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from kgml._util.arrays import Ints, distinct
 from kgml.features.candidates.paths import find_paths
 from kgml.features.candidates.rows import candidate_table
+from kgml.features.table import Table
 from kgml.learners.base import Learner
 from kgml.learners.calibration import likeliest, recounted, rescaled
 from kgml.learners.trees.tree import DecisionTree
@@ -25,7 +26,7 @@ from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 
 MAX_LEAVES = 24  # unless a tree has a limit of its own
-_OVERGROWTH = 4  # times as many are grown, and then pruned
+_OVERGROWTH = 3  # times as many are grown, and then pruned
 _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
@@ -62,35 +63,36 @@ def fit_rankers(
 ) -> list[Ranker]:
     """One for each learner.
 
-    A learner sees few of the false candidates, since there may be millions. So its probabilities
-    are then set on all candidates, with the triples hidden in other groups.
+    A learner sees few of the false candidates, since there may be millions.
+    Each stands for those like it that were not drawn.
     """
     rounds = partial(gaps_in, network, step, entities, hiding)
     paths, counted = offer
     value = _values_of(network, step, entities)
     common = common_values(network, step, entities)
-    for each in {*counted, *chain(*paths)}:
-        network.weights(each)  # made here, so that every round shares them
+    for each, back in product({*counted, *chain(*paths)}, (False, True)):
+        network.weights(each, back)  # made here, so that every round shares them
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))
     table, labels = candidate_table(rounds(_ENTITIES, seed=1), step, paths, offered, counted)
-    rankers = []
-    for learner in learners:
-        max_leaves = learner.get_params().get("max_leaves") or MAX_LEAVES
-        if isinstance(learner, DecisionTree):
-            # Pruning by errors would take every split whose sides are both mostly false.
-            learner = replace(learner, pruning="none", max_leaves=_OVERGROWTH * max_leaves)
-        predictor: Predictor = Tree((Node((0, 0)),))
-        if 0 < labels.sum() < len(labels):
-            predictor = learner.fit(table, labels, TRUTH_LABELS)
-        ranker = _calibrated(Ranker(step, predictor, common), rounds(_ENTITIES, seed=2))
-        if tree := as_tree(ranker.predictor):
-            # Counted again, since the paths that are pruned take their candidates with them.
-            ranker = ranker._replace(predictor=likeliest(tree, max_leaves))
-            ranker = _calibrated(ranker, rounds(_ENTITIES, seed=2))
-        rankers.append(ranker)
-    return rankers
+    rankers = (Ranker(step, _fitted(learner, table, labels), common) for learner in learners)
+    return [_counted(ranker, partial(rounds, _ENTITIES, 2)) for ranker in rankers]
+
+
+def _fitted(learner: Learner, table: Table, labels: Ints) -> Predictor:
+    if not 0 < labels.sum() < len(labels):
+        return Tree((Node((0, 0)),))
+    if not isinstance(learner, DecisionTree):
+        predictor = learner.fit(table, labels, TRUTH_LABELS)
+        return (
+            rescaled(predictor, table, labels) if isinstance(predictor, WeightedSum) else predictor
+        )
+    # Pruning by errors would take every split whose sides are both mostly false.
+    most = learner.max_leaves or MAX_LEAVES
+    tree = replace(learner, max_leaves=_OVERGROWTH * most).grow(table, labels, TRUTH_LABELS)
+    leaves = tree.leaf_of(table.truth(tree.conditions))
+    return likeliest(recounted(tree, [(leaves, labels, table.weights)]), most)
 
 
 def common_values(network: Network, step: Step, entities: Ints) -> Ints:
@@ -119,16 +121,19 @@ def _telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
     return [step.reversed, *others[:_COUNTED_STEPS]]
 
 
-def _calibrated(ranker: Ranker, rounds: Iterable[Gaps]) -> Ranker:
-    trials = (
-        (found, gaps.are_hidden(found.entity, found.value))
-        for gaps in rounds
+def _counted(ranker: Ranker, rounds: Callable[[], Iterable[Gaps]]) -> Ranker:
+    """A tree is counted on all its candidates, and keeps the splits that those bear out too."""
+    if not (tree := as_tree(ranker.predictor)):
+        return ranker
+    batches = (
+        (
+            tree.leaf_by(found.holds(ranker.conditions), len(found)),
+            gaps.are_hidden(found.entity, found.value),
+            None,
+        )
+        for gaps in rounds()
         for found in ranker.candidates(gaps.network, gaps.asked)
     )
-    if tree := as_tree(ranker.predictor):
-        truths = ((found.truth(ranker.conditions), true) for found, true in trials)
-        return ranker._replace(predictor=recounted(tree, truths))
-    summed = ranker.predictor
-    assert isinstance(summed, WeightedSum)
-    odds = ((ranker.log_odds(summed, found), true) for found, true in trials)
-    return ranker._replace(predictor=rescaled(summed, odds))
+    pruned = ranker._replace(predictor=likeliest(recounted(tree, batches), tree.leaves))
+    # A path that is pruned takes its candidates with it.
+    return pruned if len(pruned.paths) == len(ranker.paths) else _counted(pruned, rounds)

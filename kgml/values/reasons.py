@@ -12,10 +12,12 @@ from kgml.conditions import Atom, members_of
 from kgml.conditions.candidates import OfCandidate
 from kgml.conditions.wording import describe
 from kgml.export.identity import node_name
+from kgml.models.evidence import by_gain
 from kgml.models.explanations import NO_REASON
 from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
 from kgml.models.ranking import Ranker
+from kgml.models.trees import Forest
 from kgml.models.weighted_sum import WeightedSum
 from kgml.truth.candidates import Candidates, PathMeasure
 
@@ -40,8 +42,8 @@ def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
     conditions, predictor = ranker.conditions, ranker.predictor
     truth = found.truth(conditions, rows)
     true = [truth.indices[start:end].tolist() for start, end in pairwise(truth.indptr.tolist())]
+    column: dict[Atom, int] = {condition: i for i, condition in enumerate(conditions)}
     if tree := as_tree(predictor):
-        column: dict[Atom, int] = {condition: i for i, condition in enumerate(conditions)}
         asked = {
             leaf: [column[m] for test, holds in premises if holds for m in members_of(test)]
             for leaf, premises in tree.rules()
@@ -52,6 +54,13 @@ def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
             for leaf, own in zip(leaves, true, strict=True)
         ]
         names = [node_name(tree, leaf) for leaf in leaves]
+    elif isinstance(predictor, Forest):
+        gains = by_gain(predictor, truth, np.ones(len(rows), np.int64), _MOST * _MOST)
+        weighed = [
+            [(column[m], gain or 0) for test, holds, gain in own if holds for m in members_of(test)]
+            for own in gains
+        ]
+        names = [""] * len(rows)
     else:
         assert isinstance(predictor, WeightedSum)
         weights = np.diff(predictor.weights)[:, 0].tolist()

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from kgml._util.arrays import Floats
 from kgml.conditions import (
     AnyOf,
     Anything,
@@ -45,8 +46,8 @@ from kgml.messages import Note, Topic
 from kgml.models.learned import Learned, Run, Scalar, Setting
 from kgml.models.predictors import Predictor
 from kgml.models.rules import StandaloneRule
-from kgml.models.trees import Branch, Forest, Node, Premise, Tree
-from kgml.models.weighted_sum import WeightedSum
+from kgml.models.trees import Boosted, Branch, Forest, Node, Premise, Tree
+from kgml.models.weighted_sum import WeightedSum, in_units
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
@@ -115,7 +116,7 @@ class ModelReader(Statements):
             predictor = self._predictor(self.one(part, "predictor"))
             of_values = all(isinstance(each, OfCandidate) for each in predictor.conditions)
             require(of_values, "a model of values tests no candidate value")
-            require(not isinstance(predictor, Forest), "a model of values holds a forest")
+            require(type(predictor) is not Forest, "a model of values holds a forest")
             precisions = self._precision(part, "whenEmpty"), self._precision(part, "whenFilled")
             target = Values(step, common, Domain(signs, bars), precisions, self._hierarchy(part))
             rules = self._rules(part, TRUTH_LABELS, step) if self.all(part, "rules") else None
@@ -183,23 +184,37 @@ class ModelReader(Statements):
         return self.term(column, "predicate"), ColumnType(kind, form)
 
     def _predictor(self, predictor: RdfNode) -> Predictor:
-        kinds, nodes = self.kinds(predictor), defaultdict(list)
-        for node in self.of_kind("Node", "Leaf"):
-            nodes[self.one(node, "tree")].append(node)
+        kinds, nodes = self.kinds(predictor), self._nodes
         if kinds == {"Tree"}:
             return self._tree(predictor, nodes[predictor])
-        if kinds == {"Forest"}:
+        if kinds in ({"Forest"}, {"Boosted"}):
             trees = self.listed(predictor, "trees")
             require(trees, "its forest has no trees")
-            return Forest(tuple(self._tree(tree, nodes[tree]) for tree in trees))
+            read = tuple(self._tree(tree, nodes[tree]) for tree in trees)
+            if kinds == {"Forest"}:
+                return Forest(read)
+            ordered = (self.in_order(nodes[tree], "index") for tree in trees)
+            return Boosted(read, tuple(in_units(self._weights(each)) for each in ordered))
         require(kinds == {"WeightedSum"}, "its predictor is missing or of an unknown kind")
         addends = self._parts(predictor, self._addends[predictor] or self._addends[None])
-        rows = [self._by_label(part, "weights", number_in) for part in [predictor, *addends]]
-        weights, temperature = np.array(rows, float), self.number(predictor, "temperature")
+        weights = self._weights([predictor, *addends])
+        temperature = self.number(predictor, "temperature")
         require(temperature > 0, "its temperature is not positive")
-        require(np.abs(weights).max() < 2**32, "a weight is too large to add up exactly")
         conditions = tuple(self._condition(self.one(addend, "when")) for addend in addends)
         return WeightedSum(conditions, weights[1:], weights[0], temperature)
+
+    @cached_property
+    def _nodes(self) -> dict[RdfNode, list[RdfNode]]:
+        """By their tree."""
+        nodes = defaultdict(list)
+        for node in self.of_kind("Node", "Leaf"):
+            nodes[self.one(node, "tree")].append(node)
+        return nodes
+
+    def _weights(self, holders: list[RdfNode]) -> Floats:
+        weights = np.array([self._by_label(each, "weights", number_in) for each in holders], float)
+        require(np.abs(weights).max() < 2**32, "a weight is too large to add up exactly")
+        return weights
 
     def _parts(self, whole: RdfNode, parts: list[RdfNode]) -> list[RdfNode]:
         size = self.whole(whole, "size")
@@ -266,7 +281,7 @@ class ModelReader(Statements):
         if measure is None or ratio is None:
             raise BrokenError("a condition on a candidate has no known measure, or no threshold")
         least, path = Fraction(ratio[0]), self._path(self.one(condition, "path"))
-        fits = least <= 1 if measure == Measure.CHANCE else least.denominator == 1
+        fits = least <= 1 if measure.is_chance else least.denominator == 1
         require(fits, "a threshold does not fit its measure")
         steps = tuple(step for step in path if isinstance(step, Step))
         require(

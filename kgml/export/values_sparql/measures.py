@@ -14,6 +14,8 @@ from kgml.truth.candidates import PathMeasure, Steps
 
 NOTHING = "?entity ?by ?value . FILTER(1 = 0)"
 
+_ADDENDS = {Measure.WAYS: "1", Measure.CHANCE: "?weight", Measure.CHANCE_BACK: "?weightBack"}
+
 
 class Measures:
     """Those that a ranker tests. `only` is a pattern that names the entities, or is empty."""
@@ -54,10 +56,10 @@ class Measures:
         if common:
             present = "FILTER EXISTS { { ?value ?by ?other } UNION { ?other ?by ?value } }"
             values = select("?value", f"{one_of('?value', common, self._spell)}\n{present}")
-            ways.append(f"{scope}\n{braced(values)}\nBIND(0 AS ?weight) BIND(-1 AS ?path)")
-        addend = {Measure.WAYS: "1", Measure.CHANCE: "?weight"}
+            unreached = "BIND(0 AS ?weight) BIND(0 AS ?weightBack) BIND(-1 AS ?path)"
+            ways.append(f"{scope}\n{braced(values)}\n{unreached}")
         sums = (
-            f"\n  (SUM(IF(?path = {paths.index(path)}, {addend[measure]}, 0)) AS {name})"
+            f"\n  (SUM(IF(?path = {paths.index(path)}, {_ADDENDS[measure]}, 0)) AS {name})"
             for (measure, path), name in self._names.items()
             if measure.joins
         )
@@ -70,16 +72,22 @@ class Measures:
         )
 
     def _ways(self, path: Steps) -> str:
-        """A row for each way and, if the path's chance is tested, the way's weight."""
+        """A row for each way and, if the path's chances are tested, the way's weights."""
         nodes = ["?entity", *(f"?node{i}" for i in range(1, len(path))), "?value"]
         lines = [self._only, *map(self.link, nodes, path, nodes[1:])]
         lines += (f"FILTER(!isLiteral({node}) && !sameTerm({node}, ?entity))" for node in nodes[1:])
-        weights = []
-        if (Measure.CHANCE, path) in self._names:
-            for i, step in enumerate(path):
-                lines.append("OPTIONAL " + self._links(nodes[i], step, f"?links{i}"))
-                weights.append(f"xsd:integer(FLOOR(({WHOLE_WALK - 1} + ?links{i}) / ?links{i}))")
-        return "\n".join([*filter(None, lines), f"BIND({' * '.join(weights) or 0} AS ?weight)"])
+        leaving = {
+            Measure.CHANCE: zip(nodes, path, strict=False),
+            Measure.CHANCE_BACK: zip(nodes[1:], (step.reversed for step in path), strict=True),
+        }
+        bindings = []
+        for measure, links in leaving.items():
+            name, weights = _ADDENDS[measure], []
+            for i, (node, step) in enumerate(links if (measure, path) in self._names else ()):
+                lines.append("OPTIONAL " + self._links(node, step, count := f"{name}Among{i}"))
+                weights.append(f"xsd:integer(FLOOR(({WHOLE_WALK - 1} + {count}) / {count}))")
+            bindings.append(f"BIND({' * '.join(weights) or 0} AS {name})")
+        return "\n".join([*filter(None, lines), *bindings])
 
     def _links(self, node: str, step: Step, name: str) -> str:
         """How many links each node has by the step."""

@@ -2,13 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
+from kgml._util.arrays import Floats
 from kgml.conditions import Condition
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.rules import needed_premises
+from kgml.models.trees import Boosted, Tree
 from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
 from kgml.tasks.precision import Precision
 
@@ -25,25 +28,36 @@ def accepted(
             for leaf, premises in tree.rules()
             if kept[leaf]
         )
-    assert isinstance(predictor, WeightedSum)
-    start, *weights = (
-        (np.diff(np.vstack([predictor.intercepts, predictor.weights]))[:, 0] / WEIGHT_UNIT)
-        .astype(int)
-        .tolist()
-    )
-    sums = range(
-        start + sum(w for w in weights if w < 0), start + sum(w for w in weights if w > 0) + 1
-    )
+    if isinstance(predictor, Boosted):
+        start, temperature, units = 0, 1.0, list(map(_units, predictor.weights))
+        addends = list(map(partial(_leaf_weight, test, 0), predictor.trees, units))
+    else:
+        assert isinstance(predictor, WeightedSum)
+        start, *weights = _units(np.vstack([predictor.intercepts, predictor.weights]))
+        temperature, units = predictor.temperature, [[0, weight] for weight in weights]
+        pairs = zip(predictor.conditions, weights, strict=True)
+        addends = [f"IF({test(condition)}, {weight}, 0)" for condition, weight in pairs]
+    sums = range(sum(map(min, units)), sum(map(max, units)) + 1)
 
-    def reaches(units: int) -> bool:
-        return bool(
-            precision(expit(np.array([units * WEIGHT_UNIT]) / predictor.temperature))[0] >= least
-        )
+    def reaches(total: int) -> bool:
+        odds = np.array([(start + total) * WEIGHT_UNIT]) / temperature
+        return bool(precision(expit(odds))[0] >= least)
 
-    if (first := bisect_left(sums, True, key=reaches)) == len(sums):
-        return ""
-    addends = [f"IF({test(c)}, {w}, 0)" for c, w in zip(predictor.conditions, weights, strict=True)]
-    return f"{_sum(addends)} >= {sums[first] - start}"
+    first = bisect_left(sums, True, key=reaches)
+    return f"{_sum(addends)} >= {sums[first]}" if first < len(sums) else ""
+
+
+def _units(weights: Floats) -> list[int]:
+    """For each row, the log odds of true in whole units."""
+    return [int(each) for each in np.diff(weights)[:, 0] / WEIGHT_UNIT]
+
+
+def _leaf_weight(test: Callable[[Condition], str], node: int, tree: Tree, units: list[int]) -> str:
+    weight = str(units[node])
+    for condition, child in reversed(tree.nodes[node].branches):
+        below = _leaf_weight(test, child, tree, units)
+        weight = f"IF({test(condition)}, {below}, {weight})" if condition else below
+    return weight
 
 
 def _sum(addends: list[str]) -> str:

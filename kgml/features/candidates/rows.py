@@ -1,6 +1,7 @@
 """The feature table whose rows are an entity and a candidate value."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -15,22 +16,20 @@ from kgml.features.rungs import RUNGS
 from kgml.features.table import Block, Kind, Table
 from kgml.rdf.paths import Step
 from kgml.tasks.gaps import Gaps
-from kgml.truth.candidates import Candidates, PathMeasure, Steps, candidates_of
+from kgml.truth.candidates import Candidates, PathMeasure, Steps, candidates_of, rungs_reached
 
-# Rows for one entity: its hidden values, the false ones that look most like them, and any others.
-_MAX_TRUE, _MAX_CLOSE, _MAX_OTHERS = 20, 25, 15
+# With n hidden values, an entity's _CLOSE * n ** _PER_HIDDEN likeliest false ones are all taken.
+_CLOSE, _PER_HIDDEN = 8, 0.75
 
 
 def candidate_table(
     rounds: Iterable[Gaps], step: Step, paths: Sequence[Steps], common: Ints, steps: Sequence[Step]
 ) -> tuple[Table, Ints]:
-    """Some candidates of the entities that are asked about, and 1 for those that were hidden.
+    """A weighted sample of the asked entities' candidates, and 1 for those that were hidden.
 
     The links by `steps` are counted at the candidate.
     """
-    columns: list[PathMeasure] = [
-        (m, path) for m in (Measure.WAYS, Measure.CHANCE) for path in paths
-    ]
+    columns: list[PathMeasure] = [(m, path) for m in Measure if m.joins for path in paths]
     columns += [(Measure.VALUE_LINKS, (each,)) for each in steps]
     columns += [(Measure.ENTITY_LINKS, (step,))]
     columns.sort(key=lambda column: (len(column[1]), list(Measure).index(column[0])))
@@ -40,37 +39,34 @@ def candidate_table(
     }
     random = np.random.default_rng(0)
     parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
+    weights: list[Floats] = [np.zeros(0)]
     for gaps in rounds:
         # Not a share of all holders, since an endpoint's are counted only at the candidates.
         holders = gaps.network.degrees(step.reversed)
         shares = holders / max(holders[distinct(gaps.value)].sum(), 1)
         for found in candidates_of(gaps.network, step, gaps.asked, paths, common):
             true = gaps.are_hidden(found.entity, found.value)
-            rows = _sampled(found, true, paths, shares, random)
+            one_in = _one_in(found, true, paths, shares)
+            rows = np.flatnonzero(random.random(len(found)) * one_in < 1)
             part = np.zeros((len(columns), len(rows)), np.int8)
             for i, (row, numbers) in enumerate(found.measured_all(columns, rows)):
-                part[i, row] = np.searchsorted(thresholds[columns[i]], numbers, "right")
+                part[i, row] = rungs_reached(numbers, thresholds[columns[i]])
             parts.append(part)
             labels.append(true[rows])
-    return _table(columns, np.hstack(parts)), np.concatenate(labels).astype(np.int64)
+            weights.append(one_in[rows])
+    table = replace(_table(columns, np.hstack(parts)), weights=np.concatenate(weights))
+    return table, np.concatenate(labels).astype(np.int64)
 
 
-def _sampled(
-    found: Candidates,
-    true: Bools,
-    paths: Sequence[Steps],
-    shares: Floats,
-    random: np.random.Generator,
-) -> Ints:
+def _one_in(found: Candidates, true: Bools, paths: Sequence[Steps], shares: Floats) -> Floats:
+    """A whole number for each row. All the true ones are taken, and the false ones that look most
+    like them. Further down an entity's list, fewer and fewer are."""
     promise = np.sqrt(shares[found.value])
     for path in paths:
         rows, chances = found.measured(Measure.CHANCE, path)
         promise[rows] += np.sqrt(chances / WHOLE_WALK ** len(path))
-    sizes, hidden = np.bincount(found.owner), np.bincount(found.owner, true)
-    draw = random.random(len(found))
-    close = ranks_within(found.owner, -promise) < _MAX_CLOSE
-    other = draw * sizes[found.owner] < _MAX_OTHERS
-    return np.flatnonzero(close | other | (true & (draw * hidden[found.owner] < _MAX_TRUE)))
+    close = _CLOSE * np.maximum(np.bincount(found.owner, true), 1) ** _PER_HIDDEN
+    return np.where(true, 1, 1 + np.floor(ranks_within(found.owner, -promise) / close[found.owner]))
 
 
 def _table(columns: list[PathMeasure], rungs: Ints) -> Table:

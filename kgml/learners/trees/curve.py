@@ -9,7 +9,6 @@ import numpy as np
 from kgml._util.arrays import Ints
 from kgml._util.text import columns, visible, wrap
 from kgml.features.table import Table
-from kgml.learners.trees import pruning
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.models.trees import Tree
@@ -63,7 +62,8 @@ def overfitting_curve(
     training, development = table.take(np.flatnonzero(~held)), table.take(np.flatnonzero(held))
 
     def stages(tree: Tree) -> list[Point]:
-        other = pruning.counts_on(tree, development.truth(tree.conditions), labels[held])
+        leaves = tree.leaf_of(development.truth(tree.conditions))
+        other = tree.counts_of(leaves, labels[held], len(tree.nodes[0].counts))
         counts = np.array([[node.counts for node in tree.nodes], other])
         answer = tree.node_probabilities.argmax(axis=1)
         right = counts[:, np.arange(len(answer)), answer]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import betaincinv
 
-from kgml._util.arrays import Bools, Floats, Ints, Matrix
+from kgml._util.arrays import Bools, Floats, Ints
 from kgml.models.trees import Branch, Node, Tree
 
 
@@ -51,16 +51,6 @@ def prune_by_error(tree: Tree, confidence: float) -> Tree:
     """C4.5's way: expect each leaf to err at the upper confidence limit of its training error."""
     wrong, total = mistakes(tree)
     return cheapest(tree, total * betaincinv(wrong + 1, total - wrong, 1 - confidence))
-
-
-def counts_on(tree: Tree, truth: Matrix, labels: Ints) -> Ints:
-    """Nodes by labels: how many of some other entities pass through each node."""
-    counts = np.zeros((len(tree.nodes), len(tree.nodes[0].counts)), np.int64)
-    np.add.at(counts, (tree.leaf_of(truth), labels), 1)
-    for index in reversed(range(len(tree.nodes))):
-        for _, child in tree.nodes[index].branches:
-            counts[index] += counts[child]
-    return counts
 
 
 def prune_reduced_error(tree: Tree, development: Ints) -> Tree:

@@ -10,7 +10,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
-from kgml.features.table import Cut, Kind
+from kgml.features.table import Cut
 from kgml.learners.costs import column_costs, handicaps, threshold_costs
 from kgml.learners.trees.evidence import Criterion
 from kgml.learners.trees.lookahead import best_of_key, best_pair
@@ -69,6 +69,10 @@ class AnyOfSplitter:
             if cells:
                 hopeful = hopeful[scorer.agree(inside, passing.take(hopeful, axis=1))]
             cell = _best(node, hopeful, net, handicap)
+            if not self._criterion.joins:
+                return (
+                    None if cell is None else split_by(node, [cell], node.passes(cell), net[cell])
+                )
             if not cells:
                 pair = best_pair(
                     node,
@@ -80,7 +84,7 @@ class AnyOfSplitter:
                     not asked,
                 )
                 if pair:
-                    return _split_by(
+                    return split_by(
                         node,
                         pair.branch,
                         node.truth(np.array(pair.branch)).sum(axis=0) > 0,
@@ -89,10 +93,7 @@ class AnyOfSplitter:
                 if cell is None:
                     cell = best_of_key(node, scorer, passing, with_cut, net)
             if cell is None:
-                return _split_by(node, cells, covered, gain) if cells else None
-            if node.columns.kind[node.column[cell]] == Kind.CANDIDATE:
-                # Candidates are ranked, and an any-of would rank a weak sign with a strong one.
-                return _split_by(node, [cell], node.truth(np.array([cell]))[0], net[cell])
+                return split_by(node, cells, covered, gain) if cells else None
             cells.append(cell)
             inside, bits, gain = inside + passing[:, cell], with_cut[cell], gain + net[cell]
             rows = node.rows_passing(cell)
@@ -127,7 +128,7 @@ class AnyOfSplitter:
         return np.asarray(kept)
 
 
-def _split_by(node: Histogram, cells: list[int], passes: Bools, gain: float) -> Split:
+def split_by(node: Histogram, cells: list[int], passes: Bools, gain: float) -> Split:
     return Split([list(map(node.cut, cells))], (~passes).astype(np.int64), gain)
 
 

@@ -16,7 +16,7 @@ from kgml.learners.base import Learner
 from kgml.learners.trees import pruning
 from kgml.learners.trees.classic import best_classic
 from kgml.learners.trees.entropy import Bits
-from kgml.learners.trees.evidence import LabelCriterion
+from kgml.learners.trees.evidence import LabelCriterion, SampleCriterion
 from kgml.learners.trees.growing import grow
 from kgml.learners.trees.smoothing import SMOOTHING, smoothing_for
 from kgml.learners.trees.splits import AnyOfSplitter, Split
@@ -80,7 +80,7 @@ class DecisionTree(Learner):
             rest = np.flatnonzero(~held)
             tree = self.grow(table.take(rest), labels[rest], label_names)
             truth = table.take(np.flatnonzero(held)).truth(tree.conditions)
-            counts = pruning.counts_on(tree, truth, labels[held])
+            counts = tree.counts_of(tree.leaf_of(truth), labels[held], len(label_names))
             if self.pruning == "depth":
                 return pruning.prune_to_best_depth(tree, counts)
             return pruning.prune_reduced_error(tree, counts)
@@ -99,10 +99,12 @@ class DecisionTree(Learner):
         best: Callable[[Histogram, int], Split | None]
         # In a branch for each value, even a rare value gets one.
         support = min_leaf if self.criterion == "description" else 1
-        root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)), support)
+        sampled = table.weights if self.criterion == "description" else None
+        root = Histogram.of(table, Statistics.of_labels(labels, len(label_names), sampled), support)
         if self.criterion == "description":
+            criterion = LabelCriterion() if sampled is None else SampleCriterion()
             best = splitter = AnyOfSplitter(
-                root.without_copies(), LabelCriterion(), min_leaf, self.penalty
+                root.without_copies(), criterion, min_leaf, self.penalty
             )
             root = splitter.root
         else:
