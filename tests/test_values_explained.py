@@ -26,7 +26,7 @@ def test_the_triples_alone_lead_to_the_value_in_a_few_ways():
     network, whole = nodes.network(lambda predicate: True), set(source.graph)
     entity, *others = nodes.iris_of(np.arange(network.named))
     for path in PATHS:
-        ends = [end for end, _ in ways_from(source, entity, path)]
+        ends = [end for end, *_ in ways_from(source, entity, path)]
         for node, value in enumerate(others, 1):
             condition = OfCandidate(Measure.WAYS, path, Fraction(1))
             ((*_, triples),) = with_triples([condition], network, nodes, 0, node)
