@@ -88,7 +88,9 @@ def predict(
     of_class: str | None = None,
     sample: int | None = None,
 ) -> Predictions | BestValues:
-    """Label entities or, with a model of values, give each the best value that it lacks.
+    """Label entities or, with a model of values, give each its best value.
+
+    An entity's own values are hidden from it, and of a class or a graph those with none come first.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.

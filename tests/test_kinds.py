@@ -10,6 +10,7 @@ from kgml.sources.endpoint.address import Address
 from kgml.tasks import kinds
 from tests.graphs import EX, planted
 from tests.servers import oxigraph
+from tests.test_values import graph_of
 
 BOOKS = str(kgml.example("books"))
 CLASSES = ":A rdfs:subClassOf :Top . :B rdfs:subClassOf :Top . :A a owl:Class . :B a owl:Class ."
@@ -153,3 +154,17 @@ def test_advice_suits_values(capsys):
     assert "--labels" not in capsys.readouterr().err
     assert main(["evaluate", BOOKS, "--target", "^books:genre", "--learner", "majority"]) == 0
     assert 'the majority is the row "most common"' in capsys.readouterr().err
+
+
+def test_predict_puts_gaps_first_and_hides_an_entitys_own_values():
+    model = kgml.learn(BOOKS, kgml.make_task(BOOKS, target="books:genre", kind="values"))
+    triples = list(kgml.open_source(BOOKS).graph)
+    known = {book: genre for book, predicate, genre in triples if predicate.endswith("#genre")}
+    found = kgml.predict(model, BOOKS)
+    assert [book in known for book in found.entities] == [False] * 4 + [True] * 68
+    for row in range(4, 72, 5):
+        book = found.entities[row]
+        rest = graph_of(t for t in triples if not (t[0] == book and t[2] == known[book]))
+        alone = kgml.predict(model, rest, [book])
+        assert (alone.labels[0], alone.confidence[0]) == (found.labels[row], found.confidence[row])
+    assert kgml.explain(found)[4].reasons

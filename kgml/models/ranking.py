@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from kgml._util.arrays import Bools, Floats, Ints, Matrix, ranks_within
-from kgml.conditions.candidates import OfCandidate
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.models.predictors import Predictor
 from kgml.models.trees import Boosted, Tree
 from kgml.models.weighted_sum import WeightedSum
@@ -66,13 +66,13 @@ class Ranker(NamedTuple):
             odds[rows] += np.cumsum([0, *own])[rungs_reached(numbers, thresholds)]
         return odds
 
-    def standing(self, network: Network, found: Candidates, probabilities: Floats) -> Ints:
+    def standing(self, found: Candidates, probabilities: Floats) -> Ints:
         """A number that is higher for the better candidate.
 
         Of two that are as probable, that is the closer to the entity over all the paths together,
         and then the value of more entities.
         """
-        holders = network.degrees(self.step.reversed)[found.value]
+        holders = found.links_at(Measure.VALUE_LINKS, self.step.reversed)
         closeness = (found.closeness(self.paths) * _CLOSENESS_UNITS).astype(np.int64)
         level = np.searchsorted(np.unique(probabilities), probabilities)
         by_closeness = level * (closeness.max(initial=0) + 1) + closeness
@@ -83,7 +83,7 @@ class Ranker(NamedTuple):
 
         A class is at least as likely as its subclass, so it gives way to one that is likely enough.
         """
-        standing, links = self.standing(network, found, probabilities), (found.entity, found.value)
+        standing, links = self.standing(found, probabilities), (found.entity, found.value)
         offered = network.narrowest(self.step, *links, np.minimum(probabilities, _LIKELY))
         while True:
             best = offered & (places(found, np.where(offered, standing, -1)) < most)

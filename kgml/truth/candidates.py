@@ -23,7 +23,8 @@ class Candidates:
 
     A candidate is a `common` value or an IRI that one of the paths leads to. It is not the entity
     itself, nor a value that the entity has by `step`: so its own triple is never there to be read.
-    `also`, of nodes by nodes, gives entities more candidates of their own.
+    `also`, of nodes by nodes, gives entities more candidates of their own. On a network that is
+    `afresh`, each entity seems to itself to have no value, though the others still see its values.
     """
 
     def __init__(
@@ -40,7 +41,8 @@ class Candidates:
         self._along: dict[Steps, tuple[Ints, Ints]] = {}  # rows, and their entries in a walk
         self._longest = max(map(len, paths), default=0)
         each = np.arange(len(entities)) * size
-        known = network.links(step)[entities]
+        self._hidden = step if network.afresh else None
+        known = network.links(step)[NONE if self._hidden else entities]
         offered = np.append(
             np.add.outer(each, common), NONE if also is None else _keys(also[entities])
         )
@@ -74,8 +76,7 @@ class Candidates:
             position[only] = np.arange(len(only))
         for measure, path in columns:
             if not measure.joins:
-                nodes = self.value if measure == Measure.VALUE_LINKS else self.entity
-                numbers = self._network.degrees(path[0])[nodes if only is None else nodes[only]]
+                numbers = self.links_at(measure, path[0], only)
                 yield np.flatnonzero(numbers), numbers[numbers > 0]
                 continue
             if path not in along:
@@ -84,6 +85,14 @@ class Candidates:
             # All walks along a path multiply the same patterns, and so hold entries in one order.
             rows, entries = along[path]
             yield rows, self._walk(measure, path).data[entries]
+
+    def links_at(self, measure: Measure, step: Step, only: Ints | None = None) -> Ints:
+        """For each row, how many links its candidate or its entity has by the step."""
+        rows, at_value = slice(None) if only is None else only, measure == Measure.VALUE_LINKS
+        numbers = self._network.degrees(step)[(self.value if at_value else self.entity)[rows]]
+        if at_value and step.reversed == self._hidden:
+            numbers -= self._network.has(step.reversed, self.entity[rows], self.value[rows])
+        return numbers * (at_value or step != self._hidden)
 
     def holds(self, conditions: Sequence[OfCandidate]) -> Holds:
         """The truth of conditions that share few measures, at a byte for each row and measure."""
@@ -127,6 +136,8 @@ class Candidates:
             last = network.weights(step, back) if measure.is_chance else network.links(step)
             if len(path) == 1:
                 reached = last[self._entities]
+                if step == self._hidden:
+                    reached = csr_array(reached.shape, dtype=np.int64)
             else:
                 reached = self._walk(measure, path[:-1]) @ last
             if len(path) < self._longest:

@@ -42,6 +42,7 @@ class Network:
     thing: Ints  # by node, a number that it shares with its owl:sameAs twins
     # By step, the nodes that have links which were counted and not read, and how many.
     unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
+    afresh: bool = False  # whether an entity that is asked about is blind to its own values
     _links: dict[Step, Matrix] = field(default_factory=dict)
     _weights: dict[tuple[Step, bool], Matrix] = field(default_factory=dict)
 

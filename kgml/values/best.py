@@ -1,7 +1,7 @@
 """Each entity's best value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from kgml._util.arrays import Floats, distinct
 from kgml._util.progress import stage
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.messages import KgmlError, command, option
+from kgml.messages import KgmlError, Note, command, option, warn
 from kgml.models.learned import LearnedValues
 from kgml.models.values import Applied
 from kgml.rdf.labels import Label
@@ -20,7 +20,7 @@ from kgml.values.explaining import Answer, Explainable
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BestValues(Tabular, Explainable):
-    """What `predict` returns for values: the likeliest one that each entity lacks.
+    """What `predict` returns for values: each entity's likeliest, with its own values hidden.
 
     The label is empty where the predicate does not apply, or where there is no candidate.
     """
@@ -60,6 +60,7 @@ def best_values(
         )
     applied, (part,) = Applied(model, source), model.parts
     listed, ranker = applied.chosen(entities, of_class, sample), applied.ranker(part)
+    applied.network = replace(applied.network, afresh=True)
     nodes, best = applied.nodes.find(listed), dict[int, tuple[Label, float]]()
     asked = distinct(nodes[nodes >= 0])
     with stage("Predicting"):
@@ -69,6 +70,16 @@ def best_values(
             labels = (Label(iri, is_iri=True) for iri in applied.nodes.iris_of(found.value[rows]))
             answers = zip(labels, probabilities[rows].tolist(), strict=True)
             best.update(zip(found.entity[rows].tolist(), answers, strict=True))
+    has_values = np.zeros(len(nodes), bool)
+    has_values[nodes >= 0] = applied.have_values(part, nodes[nodes >= 0])
+    if entities is None and has_values.any():
+        order = np.argsort(has_values, stable=True)
+        listed, nodes = [listed[i] for i in order.tolist()], nodes[order]
+        fact = (
+            f"The last {has_values.sum():,} of the {len(nodes):,} entities have values already."
+            " Each was predicted with its own hidden."
+        )
+        warn(Note(fact, command("complete"), " gives only new triples."))
     own = [best.get(node, (Label(""), 0.0)) for node in nodes.tolist()]
     return BestValues(
         listed, [label for label, _ in own], np.array([chance for _, chance in own]), applied

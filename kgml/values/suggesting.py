@@ -33,7 +33,7 @@ def suggested(
             continue
         for found in ranker.candidates(network, asked):
             claimed = ranker.probabilities(found)
-            probabilities, standing = precision(claimed), ranker.standing(network, found, claimed)
+            probabilities, standing = precision(claimed), ranker.standing(found, claimed)
             kept = ranker.best(network, found, claimed, best) if best else probabilities >= least
             rows = np.flatnonzero(kept & network.narrowest(step, found.entity, found.value, kept))
             if best and not case.has_values:  # of equally probable ones, the first is likelier

@@ -58,7 +58,7 @@ class Support:
         if not told.any():
             return
         rows, at, owner = rows[told], at[told], owner[told]
-        standing = ranker.standing(network, found, probability)
+        standing = ranker.standing(found, probability)
         highest = np.full(found.owner[-1] + 1, -1)
         np.maximum.at(highest, found.owner[rival], standing[rival])
         tops = np.flatnonzero(rival & (standing == highest[found.owner]))

@@ -15,7 +15,7 @@ def ranks_of(ranker: Ranker, network: Network, asked: Links, answers: Matrix) ->
     ranks = np.full(len(starts), np.inf)
     true = rows_of(answers) * network.size + answers.indices
     for found in ranker.candidates(network, distinct(starts[there])):
-        standing = ranker.standing(network, found, ranker.probabilities(found))
+        standing = ranker.standing(found, ranker.probabilities(found))
         keys = found.entity * network.size + found.value
         false = positions(true, keys) < 0
         owners, rivals = found.owner[false], standing[false]
