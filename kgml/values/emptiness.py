@@ -16,7 +16,6 @@ from kgml.values.tally import Tally, from_top, least_share, most_expected
 # Entities whose values are all missing, for each that has some. Fewer are believed of a predicate
 # that is optional: one that most entities like its holders are without.
 MAX_GAPS, MAX_OPTIONAL_GAPS = 1.0, 0.25
-_OPTIONAL = 1.5  # entities with no value, for each that has some
 _MOST, _NEARLY_ALL = 0.5, 0.8  # of the hidden entities
 _MAX_LIKENESS = 0.7  # a link tells if real entities have it at most so often, beside hidden ones
 
@@ -40,14 +39,13 @@ def usual_link(
 
 
 def gap_shares(
-    hidden: Tally, real: Tally, starts: Ints, scale: float, links: Iterable[Bools], has_twin: bool
+    hidden: Tally, real: Tally, starts: Ints, scale: float, links: Iterable[Bools], optional: bool
 ) -> Floats:
     """For each band, the share of the real candidates whose entities have values to find.
 
     `scale` makes counts of the real entities comparable with those of the hidden.
     """
     entities, own = hidden.entities(starts), real.entities(starts)
-    optional = own[0] * scale > _OPTIONAL * entities[0] and not has_twin
     most_gaps = MAX_OPTIONAL_GAPS if optional else MAX_GAPS
     # They are the same multiple of the hidden ones in every band, and no more than in the surest.
     multiples = np.minimum(most_expected(own) * scale / entities, most_gaps)

@@ -31,7 +31,7 @@ def missing_triples(ranker: Ranker, network: Network, known: Ints, lacking: Lack
     """From the entities that have values, and a sample of those that have none."""
     values, odds, weight = _ends(network, ranker.step, known), [], lacking.weight * len(known)
     has_twin = False
-    for (step,) in (path for path in ranker.paths if len(path) == 1):
+    for step in {ranker.step.reversed, *(path[0] for path in ranker.paths if len(path) == 1)}:
         ends = _ends(network, step, known)
         both = csr_array(ends * values)
         has_twin |= both.nnz >= max(_MIN_PAIRS, _MIN_KNOWN * ends.nnz, values.nnz / 3)

@@ -18,6 +18,7 @@ from kgml.values.tally import Tally, from_top, least_share, most_expected, steps
 
 MAX_ASKED = 6000  # entities
 _MAX_UNRESTATED = 0.5  # the claim for a rule whose exceptions may as well be false as missing
+_OPTIONAL = 1.5  # entities with no value for each that has some, for an optional predicate
 _LIKELY = 0.3  # a precision that someone might ask for
 _CHOSEN_DOUBT = 3.0  # standard errors, for bands that a learner chose for having few unknown pairs
 
@@ -94,7 +95,8 @@ def _when_empty(
     if usual := usual_link(tallies[0], real, likely, links) if len(likely) else None:
         real = _real(ranker, network, lacking.entities[links[usual.step][lacking.entities]])
     scale = lacking.weight * asked
-    of_gaps = gap_shares(tallies[0], real, bands, scale, links.values(), missing.has_twin)
+    optional = len(lacking.entities) * lacking.weight > _OPTIONAL and not missing.has_twin
+    of_gaps = gap_shares(tallies[0], real, bands, scale, links.values(), optional)
     precisions = []
     for starts, shares in hidden:
         both = np.union1d(starts, bands)
