@@ -4,17 +4,24 @@ import json
 import random
 import shutil
 import subprocess
+from fractions import Fraction
+from itertools import product
 from xml.etree import ElementTree
 
+import numpy as np
 import pyshacl
 import pytest
 import rdflib
 from rdflib import OWL, RDFS, URIRef
+from scipy.sparse import csr_array
 
 import kgml
 from kgml.cli import main
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.export.values_owl import Chains
+from kgml.export.values_sparql.pruning import deciding_part
 from kgml.models.rules import plain_path
+from kgml.models.trees import Branch, Node, Tree
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import KGML, TYPE
 from kgml.verification import owl, values
@@ -180,6 +187,31 @@ def test_hermit_infers_what_the_paths_give_and_verify_can_tell(family, monkeypat
 
     monkeypatch.setattr(Chains, "turtle", backwards)
     assert kgml.verify(model, source, entities, ["owl"]).checks[0].differences
+
+
+def test_the_deciding_part_of_a_tree_keeps_the_same_candidates():
+    measures = [Measure.WAYS] * 3 + [Measure.VALUE_LINKS]
+    conditions = [OfCandidate(m, (Step(f"{EX}p{i}"),), Fraction(1)) for i, m in enumerate(measures)]
+    rows, draw, smaller = np.array(list(product([0], *[[0, 1]] * 3))), random.Random(0), 0
+
+    def verdicts(tree):
+        truth = csr_array(rows[:, [conditions.index(each) for each in tree.conditions]])
+        return tree.probabilities(truth)[:, 1] > 0.5
+
+    for _ in range(200):
+        nodes = [Node(draw.choice([(9, 0), (9, 0), (0, 9)])) for _ in range(11)]
+        for fork in range(5):
+            index = draw.choice([i for i in range(2 * fork + 1) if not nodes[i].branches])
+            yes, no = Branch(draw.choice(conditions), 2 * fork + 1), Branch(None, 2 * fork + 2)
+            nodes[index] = Node((9, 9), (yes, no))
+        tree = Tree(tuple(nodes))
+        kept = tree.node_probabilities[:, 1] > 0.5
+        if part := deciding_part(tree, kept, lambda each: each != conditions[0]):
+            paths = [i for i in range(3) if conditions[i] in part.conditions]
+            assert (verdicts(part) == verdicts(tree)).all()
+            assert rows[verdicts(tree)][:, paths].any(axis=1).all()
+            smaller += 1 < part.leaves < tree.leaves
+    assert smaller > 20
 
 
 def test_virtuoso_gives_the_triples_of_complete(tmp_path):

@@ -42,7 +42,7 @@ class _Query:
     def __init__(self, part: Learned, entities: Sequence[str] | None, spell: Serializer) -> None:
         self._part, self._target, self._spell = part, values_of(part), spell
         self._only = "" if entities is None else one_of("?entity", entities, spell)
-        self._whole = self._measures(part.predictor, self._only)
+        self._whole = self._measures(part.predictor)
 
     def pattern(self, min_precision: float) -> str:
         """Empty if no candidate is ever so probable."""
@@ -83,7 +83,7 @@ class _Query:
         if (usual := self._target.usual) and of.has_usual is not None:
             link = f"{self._whole.triple('?entity', usual.step, '?any')} FILTER(!isLiteral(?any))"
             case += f"\nFILTER {'NOT ' * (not of.has_usual)}EXISTS {{ {link} }}"
-        measures = self._measures(predictor, "\n".join(filter(None, [self._only, case])))
+        measures = self._measures(predictor, case)
         if not (test := accepted(predictor, measures.test, precision, least)):
             return ""
         subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
@@ -99,9 +99,9 @@ class _Query:
         heading = comment(f"For entities with {'some' if has_values else 'no'} value")
         return "\n".join([heading, braced("\n".join(lines)), scope])
 
-    def _measures(self, predictor: Predictor, only: str) -> Measures:
+    def _measures(self, predictor: Predictor, case: str = "") -> Measures:
         ranker = Ranker(self._target.step, predictor, NONE)
-        return Measures(ranker, only, self._spell, self._target.hierarchy)
+        return Measures(ranker, self._only, case, self._spell, self._target.hierarchy)
 
     def _scope(self, has_values: bool) -> str:
         """The entities that the predicate applies to, each once."""

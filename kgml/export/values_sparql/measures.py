@@ -18,13 +18,15 @@ _ADDENDS = {Measure.WAYS: "1", Measure.CHANCE: "?weight", Measure.CHANCE_BACK: "
 
 
 class Measures:
-    """Those that a ranker tests. `only` is a pattern that names the entities, or is empty."""
+    """Those that a ranker tests. `only` is a pattern that names the entities, or is empty, and
+    `case` a filter on them."""
 
     def __init__(
-        self, ranker: Ranker, only: str, spell: Serializer, hierarchy: Hierarchy = ()
+        self, ranker: Ranker, only: str, case: str, spell: Serializer, hierarchy: Hierarchy = ()
     ) -> None:
         self.types = Types(ranker.step.predicate, hierarchy, spell) if hierarchy else None
         self._paths, self._only, self._spell = ranker.paths, only, spell
+        self._case = case
         columns = dict.fromkeys((c.measure, c.path) for c in ranker.conditions)
         self._names = {column: f"?{column[0].value}{i}" for i, column in enumerate(columns)}
 
@@ -74,7 +76,8 @@ class Measures:
     def _ways(self, path: Steps) -> str:
         """A row for each way and, if the path's chances are tested, the way's weights."""
         nodes = ["?entity", *(f"?node{i}" for i in range(1, len(path))), "?value"]
-        lines = [self._only, *map(self.link, nodes, path, nodes[1:])]
+        first, *lines = map(self.link, nodes, path, nodes[1:])
+        start, kept = [self._only, first, self._case], nodes[:2]
         lines += (f"FILTER(!isLiteral({node}) && !sameTerm({node}, ?entity))" for node in nodes[1:])
         leaving = {
             Measure.CHANCE: zip(nodes, path, strict=False),
@@ -84,10 +87,15 @@ class Measures:
         for measure, links in leaving.items():
             name, weights = _ADDENDS[measure], []
             for i, (node, step) in enumerate(links if (measure, path) in self._names else ()):
-                lines.append("OPTIONAL " + self._links(node, step, count := f"{name}Among{i}"))
+                count, early = f"{name}Among{i}", node in nodes[:2] and not self._only
+                (start if early else lines).append("OPTIONAL " + self._links(node, step, count))
+                kept += [count] * early
                 weights.append(f"xsd:integer(FLOOR(({WHOLE_WALK - 1} + {count}) / {count}))")
             bindings.append(f"BIND({' * '.join(weights) or 0} AS {name})")
-        return "\n".join([*filter(None, lines), *bindings])
+        opening = "\n".join(filter(None, start))
+        if not self._only:  # or engines would filter and count again for every way
+            opening = braced(select(" ".join(kept), opening))
+        return "\n".join([opening, *lines, *bindings])
 
     def _links(self, node: str, step: Step, name: str) -> str:
         """How many links each node has by the step."""
