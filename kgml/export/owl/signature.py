@@ -172,7 +172,10 @@ def readable_literal(term: Term) -> Term:
     string = datatype == STRING or _USUAL_TAG.fullmatch(tag or "")
     if boolean or (string and not _NOT_IN_XML.search(text)):
         return term
-    return literal(quote(term), language="zxx")  # the tag for what is no language
+    is_code = datatype == XSD + "integer" and text.isascii() and text.isdigit()
+    return literal(
+        text if is_code else quote(term), language="zxx"
+    )  # the tag for what is no language
 
 
 def is_usable(iri: str) -> bool:
