@@ -3,6 +3,7 @@
 import csv
 import random
 from functools import cache
+from shutil import copy
 
 import pytest
 import rdflib
@@ -44,7 +45,7 @@ def judge(triples, asked=None, learner="tree"):
     return {(each.subject.removeprefix(EX), each.object.removeprefix(EX)): each for each in found}
 
 
-@pytest.mark.parametrize("learner", ["tree", "bayes"])
+@pytest.mark.parametrize("learner", ["tree", "bayes", "boosted"])
 def test_planted_errors_come_first_with_the_right_value(learner):
     found = judge(PLANTED, learner=learner)
     assert len(found) == len(GENRES) and set(list(found)[:4]) == set(WRONG.items())
@@ -256,6 +257,15 @@ def test_the_command_prints_five_columns_and_writes_the_triples(capsys):
     with pytest.raises(kgml.KgmlError, match="no triple to judge"):
         kgml.audit(BOOKS, model="m.ttl", triples=graph_of([("a", B + "genre", '"text"')]))
     assert list(found.to_frame()) == [*header, "expected"] and "<table" in found._repr_html_()
+
+
+@pytest.mark.parametrize("kind", ["classes", "values"])
+def test_no_input_is_written_over(kind, capsys):
+    copy(BOOKS, "books.ttl")
+    with pytest.raises(kgml.KgmlError, match="would be lost"):
+        kgml.audit("books.ttl", "books:genre", kind=kind).save("books.ttl")
+    assert main(["audit", BOOKS, "--target", "*", "--triples", "books.ttl", "-o", "books.ttl"])
+    assert "would be lost" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def audit(
 
     Raises:
         KgmlError: If options clash, there is no triple to judge, or values are to be
-            judged on a snapshot or on an endpoint whose links exceed the budget.
+            judged on a snapshot or on an endpoint that has too many of them.
 
     Example:
         >>> import kgml

@@ -42,7 +42,7 @@ _TINY = 1e-6
 def audit_by_model(model: Model, source: Source, labelled: Labelled) -> Audit:
     own = namespace(checksum(model)) if can_be_saved(model.predictor) else ""
     answers = predict(model, source, sorted({entity for entity, _ in labelled}))
-    return _audit([answers], labelled, own)
+    return _audit(source, [answers], labelled, own)
 
 
 def audit_by_folds(
@@ -72,17 +72,17 @@ def audit_by_folds(
         predict(finished_model(source, task, predictor, Run(learner.name)), source, entities)
         for (predictor, _), entities in zip(fitted, asked.values(), strict=True)
     ]
-    return _audit(answers, labelled, "")
+    return _audit(source, answers, labelled, "")
 
 
-def _audit(answers: list[Predictions], labelled: Labelled, own: str) -> Audit:
+def _audit(source: Source, answers: list[Predictions], labelled: Labelled, own: str) -> Audit:
     """`own` is the namespace of the one model that gave the answers, if one did."""
     labels = dict[str, list[Label]]()
     for entity, label in labelled:
         labels.setdefault(entity, []).append(label)
     findings = (found for each in answers for found in _findings(each, labels, bool(own)))
     graph = (own or namespace("unsaved")) + "audited"
-    origin = Origin(own, graph, answers[0].source.names.prefixes)
+    origin = Origin(own, graph, source.names.prefixes, source.files)
     return Audit.of(findings, origin, partial(_explanations, answers))
 
 

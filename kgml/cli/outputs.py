@@ -8,9 +8,9 @@ from tempfile import TemporaryFile
 from kgml.files import is_same_file, user_path
 from kgml.messages import KgmlError
 
-_INPUTS = ("model", "labels", "instances", "query", "test", "entities", "unlabelled")
+_INPUTS = ("model", "labels", "instances", "query", "test", "entities", "triples", "unlabelled")
 _OUTPUTS = ("output", "report", "assignments")
-_PRINTING = ("query", "predict", "complete", "export")  # for which `-o -` is standard output
+_PRINTING = ("query", "predict", "complete", "audit", "export")  # for which `-o -` prints
 
 
 def check_outputs(args: Namespace) -> None:

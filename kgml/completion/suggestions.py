@@ -13,8 +13,6 @@ from kgml.completion.coverage import MIN_COVERED, Coverage, coverage_of
 from kgml.export.identity import namespace, part_prefix, values_checksum
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.export.values import ValuesModel
-from kgml.files import FilePath, is_same_file
-from kgml.messages import KgmlError
 from kgml.models.values import Applied, values_of
 from kgml.values.explaining import Answer, Explainable
 from kgml.values.suggesting import Suggestion, suggested
@@ -55,12 +53,6 @@ class Completion(WeighedTriples, Explainable):
         found, gaps = found_for(self.applied, self.asked, MIN_COVERED, None)
         return coverage_of([each.probability for each in found], gaps)
 
-    def save(self, path: FilePath) -> None:
-        """Write the table or, if the name ends as RDF does, the triples with their provenance."""
-        if any(is_same_file(path, read) for read in self.applied.source.files):
-            raise KgmlError(f"{path} is the source, and would be lost. Choose another name.")
-        super().save(path)
-
     def answers(self) -> list[Answer]:
         return [
             Answer(each.part, each.object, each.subject, each.probability)
@@ -71,7 +63,9 @@ class Completion(WeighedTriples, Explainable):
 
     def _origin(self) -> Origin:
         own = namespace(values_checksum(self.model))
-        return Origin(own, own + "suggestions", self.model.parts[0].names.prefixes)
+        return Origin(
+            own, own + "suggestions", self.model.parts[0].names.prefixes, self.applied.source.files
+        )
 
 
 class Found(NamedTuple):

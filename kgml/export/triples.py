@@ -9,7 +9,7 @@ import pyoxigraph as ox
 from kgml._util.spreadsheet import table_text
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.files import FilePath, suffix_of, write_text
+from kgml.files import FilePath, is_same_file, suffix_of, write_text
 from kgml.messages import KgmlError, Note, Topic, warn
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable
@@ -46,6 +46,7 @@ class Origin(NamedTuple):
     namespace: str  # of the model, or empty if no one model gave them
     graph: str  # the IRI of the named graph that holds them
     prefixes: Mapping[str, str]
+    files: Sequence[FilePath]  # of the source
 
 
 class WeighedTriples(Tabular):
@@ -73,10 +74,12 @@ class WeighedTriples(Tabular):
 
     def save(self, path: FilePath) -> None:
         """Write the table or, if the name ends as RDF does, the triples with their provenance."""
+        own, graph, known, files = self._origin()
+        if any(is_same_file(path, read) for read in files):
+            raise KgmlError(f"{path} is the source, and would be lost. Choose another name.")
         if (syntax := syntax_of(path)) is None:
             write_text(path, self.to_text(delimiter_of(path)))
             return
-        own, graph, known = self._origin()
         prefixes = {
             p: iri
             for p, iri in known.items()

@@ -70,7 +70,7 @@ def audit_values(
     own = namespace(values_checksum(model))
     return Audit.of(
         auditor.findings(triples, jobs),
-        Origin(own, own + "audited", auditor.names.prefixes),
+        Origin(own, own + "audited", auditor.names.prefixes, source.files),
         auditor.explanations,
     )
 
