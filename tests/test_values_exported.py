@@ -18,10 +18,12 @@ from scipy.sparse import csr_array
 import kgml
 from kgml.cli import main
 from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.wording import describe_path
 from kgml.export.values_owl import Chains
 from kgml.export.values_sparql.pruning import deciding_part
 from kgml.models.rules import plain_path
 from kgml.models.trees import Branch, Node, Tree
+from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import KGML, TYPE
 from kgml.verification import owl, values
@@ -110,6 +112,12 @@ def test_rules_are_saved_and_listed(books, tmp_path, capsys):
         r.precision for r in found if r.precision >= 0.9
     ]
     assert listed[0]["conclusion"] == "?x books:genre ?y"
+
+
+def test_a_path_shows_a_label_once():
+    names = Names({"ex": EX}, {EX + "P19": "place of birth"})
+    path = Step(EX + "P19"), Step(EX + "P19", inverse=True)
+    assert describe_path(path, names) == "place of birth (ex:P19)/^ex:P19"
 
 
 def test_every_tree_is_drawn(family):

@@ -268,9 +268,14 @@ def _predicate(iri: str, names: Names) -> Phrase:
 
 
 def _path(path: Path, names: Names) -> Phrase:
-    parts: list[str | Phrase] = []
+    """A predicate's label is shown only the first time."""
+    parts, seen = list[str | Phrase](), set[str]()
     for step in path:
-        name = _predicate(step.predicate, names) if isinstance(step, Step) else "(any)"
+        name: str | Phrase = "(any)"
+        if isinstance(step, Step):
+            iri = step.predicate
+            name = (Span(names.shorten(iri), iri),) if iri in seen else _predicate(iri, names)
+            seen.add(iri)
         parts += ["/" * bool(parts) + "^" * step.inverse, name]
     return _phrase(*parts)
 
