@@ -39,7 +39,7 @@ def facts():
         kind = ("Novel", "Poem", "Ode")[writer % 3]
         triples += [
             (f"w{writer}", TYPE, "Writer"),
-            (f"w{writer}", "knows", f"w{draw.randrange(15)}"),
+            (f"w{writer}", "knows", f"w{writer ^ 1}"),
         ]
         triples += [(f"b{writer}-{i}", TYPE, kind if i else "Book") for i in range(8)]
         triples += [(f"b{writer}-1", OWL + "sameAs", f"twin{writer}")]
@@ -85,7 +85,8 @@ def outcome(place, choices, settings=None, learner="tree"):
     model = kgml.learn(source, task_on(source, **choices), learner, settings)
     found = kgml.complete(source, model=model, best=2)
     assert len(found)
-    return plain(model), found.suggestions
+    best = kgml.predict(model, source) if len(model.parts) == 1 else None
+    return plain(model), found.suggestions, best and (best.labels, list(best.confidence))
 
 
 @pytest.fixture(scope="module")
@@ -172,7 +173,7 @@ def test_evaluation_hides_and_ranks_as_in_a_file(file, url):
     test = graph_of(
         [*held_out(library(writers=15))[1], ("b1-1", "genre", "g3"), ("new", "genre", "g1")]
     )
-    for options in {"folds": 4}, {"test": test, "settings": TIGHT}:
+    for options in {"folds": 4}, {"test": test, "settings": FeatureSettings(budget=1200)}:
         task = task_on(file, of_class=BOOK)
         found, expected = (kgml.evaluate(place, task, **options) for place in (url, file))
         assert (found.results, found.tested) == (expected.results, expected.tested)

@@ -167,7 +167,9 @@ class Applied(OnNetwork):
                     for c in ranker.conditions
                     if not c.measure.joins and c.measure != Measure.ENTITY_LINKS
                 ]
-                reading.ways(ids, target.step, ranker.paths, counted, np.append(common, given))
+                own = reading.ends(ids, target.step)  # candidates too, once they are hidden
+                offered = np.concatenate([common, given, own])
+                reading.ways(ids, target.step, ranker.paths, counted, offered)
             self.renumber()
 
     def renumber(self) -> None:

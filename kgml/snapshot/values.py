@@ -42,7 +42,9 @@ def read_for_values(source: Source, task: ValuesTask, settings: FeatureSettings)
     shown = {task.of_class or "", *iris_of(*(each for part in parts for each in traits_of(part)))}
     for step, (paths, counted) in lessons.offers.items():
         common = common_values(lessons.network, step, lessons.entities)
-        reading.ways(entities, step, paths, counted, lessons.nodes.ids(common), hub=HUB_LINKS)
+        reading.targets([(entities, step)])
+        offered = np.append(lessons.nodes.ids(common), reading.ends(entities, step))
+        reading.ways(entities, step, paths, counted, offered, hub=HUB_LINKS)
         shown |= {each.predicate for path in (*paths, counted) for each in path}
         shown |= {step.predicate, *lessons.nodes.iris_of(common)}
     shown |= {step.predicate for step in lessons.hierarchy}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -105,25 +106,13 @@ class Lessons:
             return
         source, steps, held_out = self.source, self._task.steps, held_out or {}
         others = {step: source.locate(asked.get(step, ())) for step in steps}
-        held = [
-            (source.locate(own), Step(p)) for p, (own, _) in held_out.items() if self._readable(p)
-        ]
+        own = source.locate(self._task.entities)
+        held = [(source.locate(s), Step(p)) for p, (s, _) in held_out.items() if self._readable(p)]
         reading.targets([*((ids, step) for step, ids in others.items()), *held])
-        reading.meet(
-            sorted(
-                {
-                    iri
-                    for pair in (*held_out.values(), asked.values())
-                    for own in pair
-                    for iri in own
-                }
-            )
-        )
-        self._survey(
-            reading,
-            held_out,
-            np.concatenate([source.locate(self._task.entities), *others.values()]),
-        )
+        reading.meet(sorted(set().union(*asked.values(), *chain(*held_out.values()))))
+        # Whether the target is symmetric bears on its precision.
+        reading.take((np.append(own, ids), step.reversed) for step, ids in others.items())
+        self._survey(reading, held_out, np.concatenate([own, *others.values()]))
         nodes, network, entities = self._read(reading, held_out)
         for done, step in enumerate(track(steps, "Following paths", len(steps))):
             self._budget.share(len(steps) - done)

@@ -27,17 +27,16 @@ class Survey:
 
     def between(self, entities: Ints, values: Ints, targets: Sequence[Step], longest: int) -> None:
         """All steps but the last are taken from the entities, and the last back from the values."""
-        reading, seen, far, arrivals = self._reading, entities, entities, (NONE, NONE)
+        reading, levels, arrivals = self._reading, [entities], (NONE, NONE)
         for _ in range(longest - 1):
-            arrivals = self._around(far)
-            far = np.setdiff1d(arrivals[0], seen)
-            seen = np.append(seen, far)
-        last = self._around(values)
-        nodes, steps, _ = self._count(*reading.adjacencies((values, s.reversed) for s in targets))
-        if not reading.is_read(nodes, steps).all():
-            # A popular value has too many holders to read, so the far nodes are asked for theirs.
-            some = self._some(far)
-            self._read_some(*reading.adjacencies((some, step) for step in targets))
+            arrivals = self._around(levels[-1])
+            levels.append(np.setdiff1d(arrivals[0], np.concatenate(levels)))
+        last, far = self._around(values), levels[-1]
+        back = self._count(*reading.adjacencies((values, step.reversed) for step in targets))
+        if not reading.is_read(*back[:2]).all():
+            # A popular value has too many holders to read, so the nodes met are asked for theirs.
+            for nodes in map(self._some, levels[1:]):
+                self._read_some(*reading.adjacencies((nodes, step) for step in targets))
         ends, steps = (np.concatenate(column) for column in zip(arrivals, last, strict=True))
         meeting = np.isin(ends, self._some(np.intersect1d(far, last[0])))
         reading.measure(*self._countable(ends[meeting], steps[meeting] ^ 1))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from hashlib import md5
 
-from kgml.sources.base import Selection, sampled
+from kgml.sources.base import ANY_LINK, Selection, sampled
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.links import Links
 from kgml.sources.endpoint.patterns import EdgeRequest
@@ -34,14 +34,17 @@ def select_members(
 
     # A filter on the hash needs no sorting, which Virtuoso refuses past 40,000 rows.
     share = (1.1 * sample + 100) / max(most, 1)
+    # Virtuoso gets another hash for an object whose IRI is not ASCII, so all those are asked for.
+    of_objects = having and having.startswith(("^", ANY_LINK))
+    unhashed = ' || REGEX(STR(?i), "[^ -~]")' if of_objects else ""
     while True:
         bound = f"{int(share * _HASHES):08x}" if share < 1 else "g"
-        # Without SUBSTR, Virtuoso gets another hash for an object whose IRI is not ASCII.
-        test = f'FILTER(MD5(SUBSTR(STR(?i), 1)) < "{bound}")' if share < 1 else ""
-        found = {iri for iri in known if _hash(iri) < bound}
+        test = f'FILTER(MD5(STR(?i)) < "{bound}"{unhashed})' if share < 1 else ""
+        found = set(known)
         for where in wheres if most else ():
             rows = links.answers.rows(filled("members", pattern=where, bound=test))
             found.update(row[0] or "" for row in rows)
+        found = {iri for iri in found if _hash(iri) < bound}
         if share >= 1 or len(found) > sample:
             break
         share *= 2
