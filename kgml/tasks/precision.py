@@ -22,7 +22,10 @@ class Precision:
     shares: tuple[float, ...] = ()
 
     def __call__(self, probabilities: Floats) -> Floats:
-        steps = np.searchsorted(self.levels, levels_of(probabilities), side="right")
+        return self.at(levels_of(probabilities))
+
+    def at(self, levels: Ints) -> Floats:
+        steps = np.searchsorted(self.levels, levels, side="right")
         return np.array([0, *self.shares], float)[steps]
 
     def times(self, factor: float) -> "Precision":

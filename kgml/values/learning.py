@@ -21,7 +21,7 @@ from kgml.tasks.target import Domain, Values
 from kgml.tasks.values import ValuesTask
 from kgml.values.chains import with_chains
 from kgml.values.lessons import Lessons, require_fit_for_values
-from kgml.values.precision import MAX_ASKED, measured
+from kgml.values.precision import MAX_ASKED, measured, measured_apart
 from kgml.values.rules import with_rules
 
 
@@ -44,12 +44,7 @@ def learn_values(
         own = replace(run, entities=entities)
         parts[i] = replace(parts[i], target=target, predictor=predictor, run=own)
     parts = with_rules(parts, rankers, network, lessons.entities, jobs)
-    # Only the default tree pays for its conditions. Others are measured on unseen entities.
-    tested = lessons
-    if learner.name != "tree":
-        taught, tested = lessons.halves()
-        rankers = _fitted(taught, learner, jobs)
-    return with_chains(_measured(parts, rankers, tested, lacking, jobs), lessons, jobs)
+    return with_chains(_measured(parts, rankers, learner, lessons, lacking, jobs), lessons, jobs)
 
 
 def prepared(
@@ -82,15 +77,22 @@ def _fitted(lessons: Lessons, learner: Learner, jobs: int) -> list[Ranker]:
 def _measured(
     parts: Sequence[Learned],
     rankers: Sequence[Ranker],
+    learner: Learner,
     lessons: Lessons,
     lacking: Sequence[Lacking],
     jobs: int,
 ) -> list[Learned]:
-    calls = (
-        (ranker, lessons.network, lessons.entities, own)
-        for ranker, own in zip(rankers, lacking, strict=True)
-    )
-    found = run_each(measured, calls, jobs, len(parts))
+    network = lessons.network
+    if learner.name == "tree":  # only the default tree pays for its conditions
+        calls = (
+            (r, network, lessons.entities, own) for r, own in zip(rankers, lacking, strict=True)
+        )
+        found = run_each(measured, calls, jobs, len(parts))
+    else:
+        taught, tested = lessons.halves()
+        each = zip(_fitted(taught, learner, jobs), lacking, rankers, strict=True)
+        apart = ((stand_in, network, tested.entities, own, r) for stand_in, own, r in each)
+        found = run_each(measured_apart, apart, jobs, len(parts))
     return [
         replace(part, target=replace(values_of(part), **own._asdict()))
         for own, part in zip(track(found, "Measuring precision", len(parts)), parts, strict=True)

@@ -53,7 +53,8 @@ def _near_misses(ends: Ints, both: Ints, values: Ints) -> float:
     """
     whole = ends[(values == both) & (both == ends) & (ends > 1)].sum()
     short = np.count_nonzero((values == both) & (both == ends - 1))
-    return float(most_expected(short) / whole) if whole else MAX_MISSING
+    most = float(most_expected(short) / whole) if whole else MAX_MISSING
+    return most if short or most >= MAX_MISSING else 0  # many entities, and no sign of a loss
 
 
 def _ends(network: Network, step: Step, entities: Ints) -> Matrix:

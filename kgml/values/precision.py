@@ -40,6 +40,22 @@ def measured(ranker: Ranker, network: Network, entities: Ints, lacking: Lacking)
     return Measured((empty, filled), (first, later), usual)
 
 
+def measured_apart(
+    stand_in: Ranker, network: Network, unseen: Ints, lacking: Lacking, ranker: Ranker
+) -> Measured:
+    """For a ranker that may know its entities by heart, by a stand-in that never saw some of them.
+
+    The ranker may be sure of unknown pairs that the stand-in is not, so both count those.
+    """
+    found = measured(stand_in, network, unseen, lacking)
+    known = unseen[network.degrees(ranker.step)[unseen] > 0]
+    own, _ = _when_filled(ranker, network, known, missing_triples(ranker, network, known, lacking))
+    empty, filled = found.precisions
+    starts = np.union1d(own.levels, filled.levels).astype(np.int64)
+    least = np.minimum(own.at(starts), filled.at(starts))
+    return found._replace(precisions=(empty, steps(starts, least)))
+
+
 def _when_filled(
     ranker: Ranker, network: Network, known: Ints, missing: Missing
 ) -> tuple[Precision, Missing]:
@@ -129,7 +145,8 @@ def _joined(starts: Ints, pairs: Floats, unknown: Floats, missing: Missing) -> t
 
     A learner takes missing triples for false ones, and sets them apart by chance likenesses.
     """
-    explained = from_top(unknown) <= most_expected(missing.odds * from_top(pairs))
+    most = most_expected(missing.odds * from_top(pairs)) if missing.odds else 0
+    explained = from_top(unknown) <= most
     sure = np.flatnonzero(explained & (pairs > unknown) & missing.restated)
     if not len(sure):
         return starts, np.zeros(len(starts), bool)
