@@ -310,10 +310,7 @@ def test_held_out_triples_of_any_predicate_are_hidden_from_everyone():
     assert kgml.evaluate(source, task, test=graph_of(hidden + copies[::5]))["tree"].hits_at_1 < 0.25
 
 
-_FEW = pytest.mark.xfail(reason="gap_shares lets a narrow top band lower all the others")
-
-
-@pytest.mark.parametrize("learner", ["tree", pytest.param("bayes", marks=_FEW)])
+@pytest.mark.parametrize("learner", ["tree", "bayes"])
 def test_the_precision_holds_on_new_gaps(learner):
     rest, hidden = held_out(library(writers=150, loyalty=0.9))
     source = graph_of(rest)

@@ -13,10 +13,11 @@ from kgml.rdf.paths import Step
 from kgml.tasks.precision import Usual
 from kgml.values.tally import Tally, from_top, least_share, most_expected
 
-# Entities whose values are all missing, for each that has some. Fewer are believed of a predicate
-# that is optional: one that most entities like its holders are without.
-MAX_GAPS, MAX_OPTIONAL_GAPS = 1.0, 0.25
+# Entities whose values are all missing, for each that has some: so many are always believed, and
+# more never are. A predicate that most entities like its holders are without gets the fewest.
+MIN_GAPS, MAX_GAPS = 0.25, 1.0
 _MOST, _NEARLY_ALL = 0.5, 0.8  # of the hidden entities
+_MIN_BREADTH = 0.25  # of them must reach a band, for it to speak for the bands below
 _MAX_LIKENESS = 0.7  # a link tells if real entities have it at most so often, beside hidden ones
 
 
@@ -46,10 +47,11 @@ def gap_shares(
     `scale` makes counts of the real entities comparable with those of the hidden.
     """
     entities, own = hidden.entities(starts), real.entities(starts)
-    most_gaps = MAX_OPTIONAL_GAPS if optional else MAX_GAPS
     # They are the same multiple of the hidden ones in every band, and no more than in the surest.
-    multiples = np.minimum(most_expected(own) * scale / entities, most_gaps)
+    multiples = most_expected(own) * scale / entities
+    multiples[entities < _MIN_BREADTH * entities[0]] = MAX_GAPS
     multiples = np.minimum.accumulate(multiples[::-1])[::-1]
+    multiples = np.clip(multiples, MIN_GAPS, MIN_GAPS if optional else MAX_GAPS)
     shares = np.minimum(multiples * entities / np.maximum(own * scale, 1e-9), 1)
     for has in links:  # they have what nearly all hidden ones have
         rate, most = _rates(hidden, real, starts, has)
