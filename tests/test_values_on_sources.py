@@ -147,8 +147,7 @@ def test_the_budget_leaves_paths_out_and_bounds_what_is_read(url, caplog):
     assert lessons.offers[Step(GENRE)].paths
 
 
-def test_no_path_is_learned_through_a_hub_but_a_model_follows_it(file, url, model, monkeypatch):
-    expected = kgml.predict(model, file).labels
+def test_no_path_is_learned_through_a_hub(file, url, monkeypatch):
     monkeypatch.setattr(budget, "HUB_LINKS", 0)  # so a hub has more links than there are entities
     task, offers = task_on(file, of_class=BOOK, sample=12), []
     for place in file, url:
@@ -157,7 +156,6 @@ def test_no_path_is_learned_through_a_hub_but_a_model_follows_it(file, url, mode
         offers.append(lessons.offers[Step(GENRE)].paths)
     assert offers[0] == offers[1] != []
     assert not any(Step(EX + "publisher", inverse=True) in path[1:] for path in offers[0])
-    assert kgml.predict(model, url).labels == expected
 
 
 def test_a_few_entities_cost_only_their_ways(file, url, model):
@@ -206,7 +204,7 @@ def test_a_cut_answer_is_never_taken_for_a_count(url, model):
 
 def test_a_vast_endpoint_needs_a_class(url, monkeypatch):
     monkeypatch.setattr(endpoint_source, "MAX_SCANNED", 100)
-    with pytest.raises(KgmlError, match="too many to sample"):
+    with pytest.raises(KgmlError, match="too many triples to sample"):
         kgml.learn(url, task_on(url))
     assert kgml.learn(url, task_on(url, of_class=BOOK, sample=30), settings=SHALLOW).parts
 

@@ -205,13 +205,18 @@ class Applied(OnNetwork):
     def chosen(
         self, entities: Entities | None, of_class: str | None, sample: int | None
     ) -> list[str]:
+        """As `listed`, and with their ways read."""
+        self.read(listed := self.listed(entities, of_class, sample))
+        return listed
+
+    def listed(
+        self, entities: Entities | None, of_class: str | None, sample: int | None
+    ) -> list[str]:
         """Those that are given or in the class, or else all to which a predicate applies."""
-        if entities is not None or of_class:
-            listed = select_entities(self.source, entities, of_class=of_class, sample=sample)
-            warn(*check_present(self.source, listed))
-        else:
-            listed = at_most(self._all_that_apply(), sample)
-        self.read(listed)
+        if entities is None and not of_class:
+            return at_most(self._all_that_apply(), sample)
+        listed = select_entities(self.source, entities, of_class=of_class, sample=sample)
+        warn(*check_present(self.source, listed))
         return listed
 
     def _all_that_apply(self) -> list[str]:

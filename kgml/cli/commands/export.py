@@ -49,7 +49,7 @@ def run(args: Namespace) -> None:
 def _value_rules(model: ValuesModel, args: Namespace) -> str:
     source, entities, least = source_of(args) if args.sources else None, None, args.min_precision
     if source and (args.entities or args.of_class or args.sample):
-        entities = Applied(model, source).chosen(args.entities, args.of_class, args.sample)
+        entities = Applied(model, source).listed(args.entities, args.of_class, args.sample)
     elif args.entities:
         names = names_to_read(model.parts[0]).with_prefixes(declared_prefixes(args))
         entities = at_most(entity_iris(args.entities, names), args.sample)

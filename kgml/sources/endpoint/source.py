@@ -95,8 +95,8 @@ class EndpointSource(Source):
             return Selection([], 0)
         if having == ANY_LINK and not of_class and self.is_vast:
             raise KgmlError(
-                f"{self.address.title} has over {MAX_SCANNED:,} triples, too many to sample all its"
-                " entities. Say which the target is for, with ",
+                f"{self.address.title} has too many triples to sample all its entities."
+                " Say which the target is for, with ",
                 option("of_class"),
                 ".",
             )
@@ -127,7 +127,10 @@ class EndpointSource(Source):
 
     @cached_property
     def is_vast(self) -> bool:
-        return self._triples("?i ?p ?o", MAX_SCANNED + 1) > MAX_SCANNED
+        try:
+            return self._triples("?i ?p ?o", MAX_SCANNED + 1) > MAX_SCANNED
+        except TooHeavyError:
+            return True
 
     def count_triples(self, predicate: str, most: int) -> int:
         return self._triples(patterns.having(predicate, self._links.makes_invalid_iris), most)
