@@ -41,7 +41,6 @@ PREDICATES = {
     "derivation": "wn18rr",
     "hasChild": "family",
     "hasSibling": "family",
-    "married": "family",
 }
 HIDINGS = ("entities", "triples", "nothing")
 

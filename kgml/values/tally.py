@@ -37,7 +37,16 @@ class Tally:
         if not len(levels := np.flatnonzero(self._tried)):
             return levels
         tried, right = self._tried[levels], self._right[levels]
-        return np.asarray(levels[isotonic_regression(right / tried, weights=tried).blocks[:-1]])
+        starts = levels[isotonic_regression(right / tried, weights=tried).blocks[:-1]]
+        # Narrow bands would each bear their own doubt, so those that chance could part are joined.
+        while len(starts) > 1:
+            size, true = self.tried(starts), self.right(starts)
+            both = (true[1:] + true[:-1]) / (size[1:] + size[:-1])
+            error = np.sqrt(both * (1 - both) * (1 / size[1:] + 1 / size[:-1]))
+            if (rises := np.diff(true / size) / np.maximum(error, 1e-12)).min() >= 1:
+                break
+            starts = np.delete(starts, rises.argmin() + 1)
+        return np.asarray(starts)
 
     def tried(self, starts: Ints) -> Ints:
         return np.add.reduceat(self._tried, starts)
