@@ -208,7 +208,7 @@ def test_the_same_learner_grows_a_tree_on_other_statistics():
     x, other = random.integers(10, size=(2, 400))
     y = 10.0 * (x >= 3) + 5.0 * (x >= 7) + random.normal(size=400)
     source = kgml.open_source(pd.DataFrame({"x": x, "other": other}))
-    statistics = Statistics.of_values(np.column_stack([np.ones(400), y]))
+    statistics = Statistics.of_values(np.vstack([np.ones(400), y]))
     rows = Histogram.of(extract_features(source, source.rows).table(), statistics)
     splitter = AnyOfSplitter(rows, SquaredError(), min_leaf=2, penalty=1)
     leaves = [node.counts for node in grow(splitter.root, splitter, 2) if not node.branches]

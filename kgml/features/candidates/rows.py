@@ -19,7 +19,7 @@ from kgml.tasks.gaps import Gaps
 from kgml.truth.candidates import Candidates, PathMeasure, Steps, candidates_of, rungs_reached
 
 # With n hidden values, an entity's _CLOSE * n ** _PER_HIDDEN likeliest false ones are all taken.
-_CLOSE, _PER_HIDDEN = 8, 0.75
+_CLOSE, _PER_HIDDEN = 12, 0.75
 
 
 def candidate_table(

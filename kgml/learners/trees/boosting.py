@@ -101,7 +101,7 @@ def _drawn(whole: Histogram, slopes: Floats, random: np.random.Generator) -> His
     """Some rows, weighted so that their sums stand for all. `slopes` is errors, then variances."""
     chance = np.minimum(np.abs(slopes[: len(slopes) // 2]).max(axis=0) / _SURELY_DRAWN, 1)
     rows = np.flatnonzero(random.random(len(chance)) < chance)
-    statistics = Statistics.of_values((slopes[:, rows] / chance[rows]).T)
+    statistics = Statistics.of_values(slopes.take(rows, axis=1) / chance[rows])
     return whole.take(rows, min_support=0).of_statistics(statistics)
 
 

@@ -30,14 +30,14 @@ def grow(
     def add(parent: Histogram, rows: np.ndarray | None, depth: int, asked: int) -> int:
         statistics = parent.statistics if rows is None else parent.statistics.take(rows)
         nodes.append(Node(tuple(statistics.total.tolist())))
-        if not statistics.are_constant and depth != max_depth:
+        if not statistics.are_constant and depth != max_depth and leaves != max_leaves:
             here = parent if rows is None else parent.take(rows, min_support)
             if split := best_split(here, asked):
                 heappush(waiting, (-split.gain, len(nodes) - 1, depth, asked, split, here))
         return len(nodes) - 1
 
-    add(root, None, 0, 0)
     leaves = 1
+    add(root, None, 0, 0)
     while waiting:
         _, index, depth, asked, split, here = heappop(waiting)
         if max_leaves is not None and leaves + len(split.tests) > max_leaves:
