@@ -25,10 +25,8 @@ class Statistics:
     width: int
 
     @classmethod
-    def of_labels(cls, labels: Ints, label_count: int, weights: Floats | None = None) -> Self:
-        if weights is None:
-            return cls(labels, label_count)
-        return cls.of_values(weights * (np.arange(label_count)[:, None] == labels))
+    def of_labels(cls, labels: Ints, label_count: int) -> Self:
+        return cls(labels, label_count)
 
     @classmethod
     def of_values(cls, values: Floats) -> Self:

@@ -73,5 +73,7 @@ def _with_holders_of(whole: Network, rest: Network, back: Step) -> Network:
     """
     holders, read = whole.degrees(back), np.diff(rest.links(back).indptr)
     unread = np.where(holders >= _MANY_HOLDERS, holders, rest.degrees(back)) - read
-    rest.weights(back)  # made first, so that a walk is still shared out among the links there are
+    # Made first, so that a walk is still shared out among the links that there are.
+    rest.weights(back)
+    rest.weights(back.reversed, back=True)
     return replace(rest, unread=rest.unread | {back: (np.flatnonzero(unread), unread[unread > 0])})

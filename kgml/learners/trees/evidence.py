@@ -4,10 +4,11 @@ The splitter knows a target only through these protocols, so a new kind of targe
 `Criterion`, and no learner of its own.
 """
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import entr, gammaln
+from scipy.special import gammaln
 
 from kgml._util.arrays import Bools, Floats, Ints
 from kgml.features.statistics import Statistics, Sums
@@ -33,7 +34,9 @@ class Scorer(Protocol):
 
 
 class Criterion(Protocol):
-    joins: bool  # whether a branch may take any of several conditions
+    @property
+    def joins(self) -> bool:
+        """Whether a branch may take any of several conditions."""
 
     def views(self, statistics: Statistics) -> list[Statistics]:
         """The statistics in parts narrow enough to weigh, of which the first that splits wins."""
@@ -41,10 +44,11 @@ class Criterion(Protocol):
     def at(self, total: Sums) -> Scorer: ...
 
 
+@dataclass(frozen=True)
 class LabelCriterion:
     """For classes, whose statistics are counts of labels."""
 
-    joins = True
+    joins: bool = True
 
     def views(self, statistics: Statistics) -> list[Statistics]:
         total = statistics.total
@@ -131,38 +135,3 @@ def _log_ratios(imagined: float, count: int) -> Floats:
     return ratios
     draws = np.arange(count)
     return np.append(0, np.cumsum(np.log2((imagined + draws) / (count - draws))))
-
-
-class SampleCriterion:
-    """For weighted rows, which stand for the many candidates that were not drawn."""
-
-    joins = False  # candidates are ranked, and an any-of would rank a weak sign with a strong one
-
-    def views(self, statistics: Statistics) -> list[Statistics]:
-        return [statistics] if np.count_nonzero(statistics.total) > 1 else []
-
-    def at(self, total: Sums) -> Scorer:
-        return SampleScorer(total)
-
-
-class SampleScorer:
-    """The likelihood ratio of the weighted counts."""
-
-    def __init__(self, total: Sums) -> None:
-        self._total = total[:, None]
-
-    def sizes(self, sums: Sums) -> Ints:
-        return np.asarray(sums.sum(axis=0), np.int64)
-
-    def bits(self, sums: Sums) -> Floats:
-        def nats(counts: Sums) -> Floats:
-            return np.asarray(entr(counts).sum(axis=0) - entr(counts.sum(axis=0)))
-
-        saved = nats(self._total) - nats(sums) - nats(self._total - sums)
-        return np.asarray(np.round(saved / np.log(2), 6))
-
-    def agree(self, branch: Sums, sums: Sums) -> Bools:
-        return np.zeros(sums.shape[1], bool)
-
-    def exact_share(self, sums: Sums) -> Floats:
-        return np.zeros(sums.shape[1])

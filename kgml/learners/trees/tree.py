@@ -11,12 +11,12 @@ import numpy as np
 from kgml._util.arrays import Bools, Floats, Ints
 from kgml.features.histogram import Histogram
 from kgml.features.statistics import Statistics
-from kgml.features.table import Table
+from kgml.features.table import Kind, Table
 from kgml.learners.base import Learner
 from kgml.learners.trees import pruning
 from kgml.learners.trees.classic import best_classic
 from kgml.learners.trees.entropy import Bits
-from kgml.learners.trees.evidence import LabelCriterion, SampleCriterion
+from kgml.learners.trees.evidence import LabelCriterion
 from kgml.learners.trees.growing import grow
 from kgml.learners.trees.smoothing import SMOOTHING, smoothing_for
 from kgml.learners.trees.splits import AnyOfSplitter, Split
@@ -99,10 +99,10 @@ class DecisionTree(Learner):
         best: Callable[[Histogram, int], Split | None]
         # In a branch for each value, even a rare value gets one.
         support = min_leaf if self.criterion == "description" else 1
-        sampled = table.weights if self.criterion == "description" else None
-        root = Histogram.of(table, Statistics.of_labels(labels, len(label_names), sampled), support)
+        root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)), support)
         if self.criterion == "description":
-            criterion = LabelCriterion() if sampled is None else SampleCriterion()
+            # Candidates are ranked, and an any-of would rank a weak sign with a strong one.
+            criterion = LabelCriterion(joins=Kind.CANDIDATE not in table.columns.kind)
             best = splitter = AnyOfSplitter(
                 root.without_copies(), criterion, min_leaf, self.penalty
             )
