@@ -32,6 +32,7 @@ class Reading:
         self._typed = Step(source.profile.type_predicate)
         self._read, self._met = NONE, NONE  # adjacencies as sorted keys; nodes that are present
         self._counted: list[tuple[Ints, Ints, Ints]] = []  # nodes, steps and sizes
+        self._members: dict[int, int] = {}  # by class, with its subclasses'
 
     def meet(self, iris: Sequence[str], present: bool = False, by: Step | None = None) -> Ints:
         """The nodes of those that the source has. It is asked, unless they are surely `present`.
@@ -60,7 +61,7 @@ class Reading:
         if self._hierarchy:
             back = self.source.step_id(self._typed.reversed)
             classes = self._classes(nodes[(steps == back) | (steps == EVERY_STEP)])
-            members = self.source.count_members(classes, self._hierarchy)
+            members = self._members_of(classes)
             implied = classes, np.full(len(classes), back), members
             owner, by, size = (
                 np.append(stated[by != back], own[members > 0])
@@ -190,6 +191,12 @@ class Reading:
                 unread[step] = numbers[more > 0], more[more > 0]
                 triples.setdefault(step.predicate, (NONE, NONE))
         return replace(network, triples=dict(sorted(triples.items())), unread=unread)
+
+    def _members_of(self, classes: Ints) -> Ints:
+        if new := [node for node in classes.tolist() if node not in self._members]:
+            sizes = self.source.count_members(np.array(new), self._hierarchy)
+            self._members |= zip(new, sizes.tolist(), strict=True)
+        return np.array([self._members[node] for node in classes.tolist()], np.int64)
 
     def _fetch(self, nodes: Ints, steps: Ints) -> None:
         source, new = self.source, ~self.is_read(nodes, steps)

@@ -57,7 +57,6 @@ class EndpointSource(Source):
         self._links = Links(self._answers, self.graph)
         self._local = frozenset(local.predicates)
         self._on_server: dict[str, bool] = {}  # by predicate
-        self._members: dict[int, int] = {}  # by class, with its subclasses'
         self._schemes: dict[str, bool] = {}
 
     @property
@@ -211,19 +210,15 @@ class EndpointSource(Source):
         typed = Step(self.profile.type_predicate, inverse=True)
         if typed.predicate in self._local:
             return fetched_members(self, classes, hierarchy)
-        if len(new := np.array([c for c in classes.tolist() if c not in self._members], np.int64)):
-            kinds, under = subclasses(self, new, hierarchy)
-            owner, _, size = self.count_resources(kinds, np.full(len(kinds), self.step_id(typed)))
-            filled_kinds, under = kinds[owner], csr_array(under[owner].T)
-            for node, own in zip(
-                new.tolist(), np.split(under.indices, under.indptr[1:-1]), strict=True
-            ):
-                self._members[node] = (
-                    int(size[own].sum())
-                    if len(own) < 2
-                    else self._members_of(node, filled_kinds[own])
-                )
-        return np.array([self._members[node] for node in classes.tolist()], np.int64)
+        kinds, under = subclasses(self, classes, hierarchy)
+        owner, _, size = self.count_resources(kinds, np.full(len(kinds), self.step_id(typed)))
+        under = csr_array(under[owner].T)  # classes by those under them that have members
+        each = zip(classes.tolist(), np.split(under.indices, under.indptr[1:-1]), strict=False)
+        members = (
+            size[own].sum() if len(own) < 2 else self._members_of(node, kinds[owner[own]])
+            for node, own in each
+        )
+        return np.fromiter(members, np.int64)
 
     def _members_of(self, node: int, kinds: Ints) -> int:
         """A member may be in several of a class's subclasses, so one query names them all."""
