@@ -64,8 +64,10 @@ def _scores(evaluation: ValuesEvaluation) -> list[tuple[str, ...]]:
 
 def _view(name: str, found: Completion, coverage: Coverage) -> LearnerView:
     table = [("least precision", "triples", "should be right", "gaps filled")]
+    above = None
     for least in _PRECISIONS:
-        if row := coverage.at(least):
+        if (row := coverage.at(least)) and row != above:
+            above = row
             share = f" ({row.filled / coverage.gaps:.0%})" if coverage.gaps else ""
             table.append(
                 (f"{least:g}", f"{row.triples:,}", f"{row.precision:.0%}", f"{row.filled:,}{share}")
