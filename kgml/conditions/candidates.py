@@ -22,6 +22,9 @@ class Measure(Enum):
     # step weighs WHOLE_WALK / n, rounded up: the chance of a random walk, in whole numbers.
     CHANCE = "chance"
     CHANCE_BACK = "chanceBack"  # the same, for a walk from the candidate back to the entity
+    # The share of similar entities that have the candidate, out of WHOLE_WALK. Its "path" is no
+    # path, but the steps by which entities are compared: see `truth/similarity.py`.
+    SIMILAR = "similar"
     VALUE_LINKS = "valueLinks"  # how many links the candidate has by the path's one step
     ENTITY_LINKS = "entityLinks"  # how many the entity has
 
@@ -31,13 +34,22 @@ class Measure(Enum):
         return self == Measure.WAYS or self.is_chance
 
     @property
+    def counts_links(self) -> bool:
+        """Whether it is of one node alone, and so brings no candidates."""
+        return self in (Measure.VALUE_LINKS, Measure.ENTITY_LINKS)
+
+    @property
+    def is_share(self) -> bool:
+        return self.is_chance or self == Measure.SIMILAR
+
+    @property
     def is_chance(self) -> bool:
         return self in (Measure.CHANCE, Measure.CHANCE_BACK)
 
 
 @dataclass(frozen=True, slots=True)
 class OfCandidate:
-    """The measure along the path is at least `least`: a count, or for a chance a share of 1.
+    """The measure along the path is at least `least`: a count, or a share of 1.
 
     One way at least is a plain path, which OWL calls a property chain.
     """
@@ -54,5 +66,7 @@ class OfCandidate:
     @property
     def threshold(self) -> int:
         """`least`, in the measure's whole numbers."""
-        whole: int = WHOLE_WALK ** len(self.path) if self.measure.is_chance else 1
+        whole: int = WHOLE_WALK ** (
+            len(self.path) if self.measure.is_chance else self.measure.is_share
+        )
         return ceil(self.least * whole)

@@ -167,6 +167,8 @@ def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
         case Measure.CHANCE_BACK:
             back = _path(tuple(step.reversed for step in reversed(condition.path)), names)
             return _phrase(f"{share} walks from it along ", back, " end at the entity")
+        case Measure.SIMILAR:
+            return _phrase(f"{share} similar entities have it")
         case Measure.VALUE_LINKS if condition.path[0].inverse:
             forwards = _path((condition.path[0].reversed,), names)
             return _phrase("it is the ", forwards, f" of {'something' if least == 1 else many}")

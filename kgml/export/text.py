@@ -1,5 +1,6 @@
 """A model in plain words."""
 
+from kgml._util.arrays import NONE
 from kgml._util.text import columns, counted, fill, painted, visible, width
 from kgml.conditions import AtLeast, Condition, Is
 from kgml.conditions.wording import describe, describe_path
@@ -18,6 +19,7 @@ from kgml.export.outline import (
 from kgml.messages import some_of
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.models.predictors import as_tree
+from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
 from kgml.tasks.target import Values
 
@@ -51,7 +53,12 @@ def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 
 def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
     """What "it" is in the conditions, and whom they are for."""
     common = f", or one of {counted(len(target.common), 'common value')}" * bool(target.common)
-    text = f'"It" is a candidate: a node that a tested path leads to{common}.'
+    compared = Ranker(target.step, model.predictor, NONE).compared
+    others = ", or that a similar entity has" * bool(compared)
+    text = f'"It" is a candidate: a node that a tested path leads to{others}{common}.'
+    if steps := [describe_path((step,), model.names) for step in compared]:
+        text += f" Entities are similar if they share links by {some_of(steps, _TRAITS)}"
+        text += "." * (not text.endswith("..."))
 
     def listed(traits: tuple[AtLeast, ...]) -> str:
         names = model.names

@@ -11,7 +11,7 @@ _PERCENTS = """0.001 0.003 0.005 0.01 0.015 0.02 0.03 0.05 0.07 0.1 0.15 0.2 0.3
 # A column holds the number of rungs that its measure reaches.
 RUNGS = {
     measure: tuple(Fraction(percent) / 100 for percent in _PERCENTS.split())
-    if measure.is_chance
+    if measure.is_share
     else tuple(map(Fraction, _COUNTS))
     for measure in Measure
 }

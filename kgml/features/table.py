@@ -88,6 +88,7 @@ class Block:
     min_support: Ints  # by path: how many training entities must have a column
     language: str | None = None  # of the text that makes a node a voter
     qualifiers: Sequence[Qualifier] = ()  # by path, in a block of pairs of facts
+    compared: tuple[Step, ...] = ()  # in a block of similar entities, whose own path is empty
 
     def keeping(self, kept: Bools) -> "Block":
         if kept.all():
@@ -236,7 +237,9 @@ class Columns:
                 )
             case Kind.CANDIDATE:
                 measure, steps = Measure(argument), tuple(s for s in path if isinstance(s, Step))
-                return OfCandidate(measure, steps, RUNGS[measure][int(cut.threshold) - 1])
+                return OfCandidate(
+                    measure, steps or block.compared, RUNGS[measure][int(cut.threshold) - 1]
+                )
             case Kind.LINKS if cut.threshold > 1:
                 return AtLeast(int(cut.threshold), path, Resource())
             case Kind.VALUE:
@@ -361,7 +364,8 @@ def _address(condition: Atom) -> tuple[list[Kind], Path, str, float]:
     """The kinds of block that may hold a condition, its column's path and argument, and its cut."""
     if isinstance(condition, OfCandidate):
         rung = RUNGS[condition.measure].index(condition.least) + 1.0
-        return [Kind.CANDIDATE], condition.path, condition.measure.value, rung
+        own = () if condition.measure == Measure.SIMILAR else condition.path
+        return [Kind.CANDIDATE], own, condition.measure.value, rung
     read = next(reads_of(condition))
     if isinstance(condition, Vote):
         kind = Kind.LABEL_VOTE if condition.others else Kind.VOTE

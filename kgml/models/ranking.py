@@ -35,10 +35,17 @@ class Ranker(NamedTuple):
     def paths(self) -> list[Steps]:
         return list(dict.fromkeys(each.path for each in self.conditions if each.measure.joins))
 
+    @property
+    def compared(self) -> Steps:
+        """The steps by which entities are similar, if any condition asks that."""
+        return next((each.path for each in self.conditions if each.measure == Measure.SIMILAR), ())
+
     def candidates(
         self, network: Network, entities: Ints, also: "Matrix | None" = None
     ) -> Iterator[Candidates]:
-        return candidates_of(network, self.step, entities, self.paths, self.common, also)
+        return candidates_of(
+            network, self.step, entities, self.paths, self.common, also, self.compared
+        )
 
     def probabilities(self, found: Candidates) -> Floats:
         predictor = self.predictor
@@ -73,7 +80,7 @@ class Ranker(NamedTuple):
         and then the value of more entities.
         """
         holders = found.links_at(Measure.VALUE_LINKS, self.step.reversed)
-        closeness = (found.closeness(self.paths) * _CLOSENESS_UNITS).astype(np.int64)
+        closeness = (found.closeness() * _CLOSENESS_UNITS).astype(np.int64)
         level = np.searchsorted(np.unique(probabilities), probabilities)
         by_closeness = level * (closeness.max(initial=0) + 1) + closeness
         return np.asarray(by_closeness * (holders.max(initial=0) + 1) + holders)

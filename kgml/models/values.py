@@ -162,13 +162,11 @@ class Applied(OnNetwork):
             for part in self.model.parts:
                 target, ranker = values_of(part), self.ranker(part)
                 common = reading.meet(target.common, by=target.step.reversed)
-                counted = [
-                    c.path[0]
-                    for c in ranker.conditions
-                    if not c.measure.joins and c.measure != Measure.ENTITY_LINKS
-                ]
+                counted = [c.path[0] for c in ranker.conditions if c.measure == Measure.VALUE_LINKS]
                 own = reading.ends(ids, target.step)  # candidates too, once they are hidden
-                offered = np.concatenate([common, given, own])
+                offered = np.concatenate(
+                    [common, given, own, reading.similar(ids, target.step, ranker.compared)]
+                )
                 reading.ways(ids, target.step, ranker.paths, counted, offered)
             self.renumber()
 

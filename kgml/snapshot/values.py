@@ -40,12 +40,13 @@ def read_for_values(source: Source, task: ValuesTask, settings: FeatureSettings)
     for part in parts:
         applied.have_values(part, applied.nodes.find(listed))
     shown = {task.of_class or "", *iris_of(*(each for part in parts for each in traits_of(part)))}
-    for step, (paths, counted) in lessons.offers.items():
+    for step, (paths, counted, compared) in lessons.offers.items():
         common = common_values(lessons.network, step, lessons.entities)
         reading.targets([(entities, step)])
         offered = np.append(lessons.nodes.ids(common), reading.ends(entities, step))
+        offered = np.append(offered, reading.similar(entities, step, compared))
         reading.ways(entities, step, paths, counted, offered, hub=HUB_LINKS)
-        shown |= {each.predicate for path in (*paths, counted) for each in path}
+        shown |= {each.predicate for path in (*paths, counted, compared) for each in path}
         shown |= {step.predicate, *lessons.nodes.iris_of(common)}
     shown |= {step.predicate for step in lessons.hierarchy}
     titles_of(source, sorted(shown - {""}))

@@ -11,6 +11,7 @@ from kgml.conditions import Atom
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
+from kgml.truth.similarity import most_work, similar
 
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
@@ -21,10 +22,11 @@ _MAX_PAIRS_AT_ONCE = 3_000_000
 class Candidates:
     """A row for each entity and candidate, in the order of `entities` and then of the values.
 
-    A candidate is a `common` value or an IRI that one of the paths leads to. It is not the entity
-    itself, nor a value that the entity has by `step`: so its own triple is never there to be read.
-    `also`, of nodes by nodes, gives entities more candidates of their own. On a network that is
-    `afresh`, each entity seems to itself to have no value, though the others still see its values.
+    A candidate is a `common` value, an IRI that one of the paths leads to, or a value of an entity
+    that is similar by the `compared` steps. It is not the entity itself, nor a value that the
+    entity has by `step`: so its own triple is never there to be read. `also`, of nodes by nodes,
+    gives entities more candidates of their own. On a network that is `afresh`, each entity seems to
+    itself to have no value, though the others still see its values.
     """
 
     def __init__(
@@ -35,6 +37,7 @@ class Candidates:
         paths: Sequence[Steps],
         common: Ints,
         also: "Matrix | None" = None,
+        compared: Steps = (),
     ) -> None:
         self._network, self._entities, size = network, entities, network.size
         self._walked: dict[tuple[Measure, Steps], Matrix] = {}
@@ -47,14 +50,19 @@ class Candidates:
             np.add.outer(each, common), NONE if also is None else _keys(also[entities])
         )
         parts = [_keys(known), each + entities, offered]
-        parts += [_keys(self._walk(Measure.CHANCE, path)) for path in paths]
+        routes = [(Measure.CHANCE, path) for path in paths]
+        if compared:
+            votes = similar(network, step, compared, entities) @ network.links(step)
+            self._walked[Measure.SIMILAR, ()] = votes
+            routes.append((Measure.SIMILAR, ()))
+        parts += [_keys(self._walk(*route)) for route in routes]
         keys, position = factorize(np.concatenate(parts))
         known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
         kept = network.may_be_value(step)[keys % size]
         kept[known_at] = kept[own_at] = False
         row = np.where(kept, np.cumsum(kept) - 1, -1)
         self._reached: dict[Steps, Ints] = {
-            path: row[at] for path, at in zip(paths, reached, strict=True)
+            path: row[at] for (_, path), at in zip(routes, reached, strict=True)
         }
         self.owner, self.value = np.divmod(keys[kept], size)  # `owner` indexes the entities
         self.entity = entities[self.owner]
@@ -74,9 +82,10 @@ class Candidates:
         if only is not None:
             position = np.full(len(self) + 1, -1)  # the last is for a node that is no candidate
             position[only] = np.arange(len(only))
-        for measure, path in columns:
-            if not measure.joins:
-                numbers = self.links_at(measure, path[0], only)
+        for measure, steps in columns:
+            path = steps if measure.joins else ()
+            if measure.counts_links:
+                numbers = self.links_at(measure, steps[0], only)
                 yield np.flatnonzero(numbers), numbers[numbers > 0]
                 continue
             if path not in along:
@@ -108,10 +117,15 @@ class Candidates:
             tests |= {each: (reached, rung) for rung, each in enumerate(own)}
         return lambda condition: np.greater(*tests[condition])
 
-    def closeness(self, paths: Sequence[Steps]) -> Floats:
-        """The sum over the paths of the geometric mean of the chances there and back."""
+    def closeness(self) -> Floats:
+        """The sum over the paths of the geometric mean of the chances there and back, and the
+        share of similar entities."""
         total = np.zeros(len(self))
-        for path in paths:
+        for path in self._reached:
+            if not path:
+                rows, shares = self.measured(Measure.SIMILAR, path)
+                total[rows] += shares / WHOLE_WALK
+                continue
             rows, there = self.measured(Measure.CHANCE, path)
             back = self.measured(Measure.CHANCE_BACK, path)[1]
             total[rows] += np.sqrt(there * (back * 1.0)) / WHOLE_WALK ** len(path)
@@ -154,16 +168,18 @@ def candidates_of(
     paths: Sequence[Steps],
     common: Ints,
     also: "Matrix | None" = None,
+    compared: Steps = (),
 ) -> Iterator[Candidates]:
-    for batch in batches_of(network, entities, paths, len(common)):
-        yield Candidates(network, step, batch, paths, common, also)
+    others = most_work(network, step, compared, entities) if compared else 0
+    for batch in batches_of(network, entities, paths, len(common) + others):
+        yield Candidates(network, step, batch, paths, common, also, compared)
 
 
 def batches_of(
-    network: Network, entities: Ints, paths: Sequence[Steps], common: int = 0
+    network: Network, entities: Ints, paths: Sequence[Steps], more: Ints | int = 0
 ) -> list[Ints]:
     """So that memory stays bounded however far the paths fan out."""
-    work = np.full(len(entities), common + 1.0)
+    work = np.ones(len(entities)) + more
     for path in paths:
         ways: Floats = np.ones(network.size)
         for each in reversed(path):

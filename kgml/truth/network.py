@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from operator import is_
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,6 +27,9 @@ from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import SAME_THING
 from kgml.sources.base import Source
 
+T = TypeVar("T")
+_MAX_MADE = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -43,6 +47,7 @@ class Network:
     # By step, the nodes that have links which were counted and not read, and how many.
     unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
     afresh: bool = False  # whether an entity that is asked about is blind to its own values
+    _made: dict[Any, Any] = field(default_factory=dict)  # shared with the networks made from it
     _links: dict[Step, Matrix] = field(default_factory=dict)
     _weights: dict[tuple[Step, bool], Matrix] = field(default_factory=dict)
 
@@ -68,6 +73,17 @@ class Network:
                 (weights, links.indices, links.indptr), links.shape
             )
         return self._weights[step, back]
+
+    def made(self, make: "Callable[[Network, tuple[Step, ...]], T]", steps: tuple[Step, ...]) -> T:
+        """What a function makes of some steps' links, kept for as long as those are the same."""
+        links = [self.triples.get(step.predicate) for step in steps]
+        before, found = self._made.pop((make, steps), ((), None))
+        if found is None or not all(map(is_, links, before)):
+            found = make(self, steps)
+        self._made[make, steps] = links, found
+        if len(self._made) > _MAX_MADE:
+            del self._made[next(iter(self._made))]
+        return cast(T, found)
 
     def degrees(self, step: Step) -> Ints:
         """How many links each node has, whether or not they were read."""
@@ -129,7 +145,7 @@ class Network:
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker makes the few matrices that it needs sooner than it is sent them all."""
-        return self.__dict__ | {"_links": {}, "_weights": {}}
+        return self.__dict__ | {"_made": {}, "_links": {}, "_weights": {}}
 
 
 class Part(NamedTuple):

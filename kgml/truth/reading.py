@@ -15,6 +15,7 @@ from kgml.sources.base import EVERY_STEP, Source
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes, Part
+from kgml.truth.similarity import HOLDERS
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
 
 Wanted = Iterable[tuple[Ints, Step]]  # nodes, and a step to take from each
@@ -157,6 +158,28 @@ class Reading:
         wanted = [(ends[path], path[-1].reversed) for path in starts]
         wanted += [(candidates, step) for step in (target.reversed, *counted)]
         self.measure(*self.adjacencies(wanted))
+
+    def similar(self, entities: Ints, target: Step, steps: Steps) -> Ints:
+        """Read the entities' traits by the steps, who shares those, and their values, which are
+        returned."""
+        if not steps:
+            return NONE
+        self.take((entities, step) for step in steps)
+        self.read(*(traits := self.traits(entities, steps)[:2]))
+        others = distinct(self.reached(*traits)[0])
+        having = self.count(*self.adjacencies([(others, target)]))
+        self.read(*having[:2])
+        self.count(having[0], np.full(len(having[0]), EVERY_STEP))
+        if self._hierarchy:
+            self.measure(*self.adjacencies([(having[0], self._typed)]))
+        return self.ends(having[0], target)
+
+    def traits(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
+        """As `count`, for the ways back from the entities' links that few enough others share."""
+        back = ((self.ends(entities, step), step.reversed) for step in steps)
+        nodes, by, size = self.count(*self.adjacencies(back))
+        kept = (size > 1) & (size <= HOLDERS[0])
+        return nodes[kept], by[kept], size[kept]
 
     def network(self, wanted: Callable[[str], bool]) -> tuple[Nodes, Network]:
         """With the links of the wanted predicates that were read, and the degrees counted."""

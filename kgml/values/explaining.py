@@ -23,8 +23,10 @@ from kgml.sources.base import Source
 from kgml.sources.titles import MAX_TITLES, titles_of
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
+from kgml.truth.similarity import similar
 from kgml.values.reasons import grounds
 
+Way = tuple[Steps, list[int]]  # a path, and the nodes along it
 MAX_WAYS = 3  # that are shown for a condition
 
 
@@ -60,7 +62,9 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
             own = [each for each in answers if each.part == index and each.value]
             asked = _grounds(applied.ranker(part), applied.network, *_nodes(applied, own))
             for answer, conditions, *pair in zip(own, asked, *_nodes(shown, own), strict=True):
-                found[answer] = with_triples(conditions[:most], shown.network, shown.nodes, *pair)
+                found[answer] = with_triples(
+                    conditions[:most], shown.network, shown.nodes, steps[index], *pair
+                )
     names = names_for(list(found.values()), applied.model.parts[0].names, shown.source)
     return [
         Explanation(
@@ -83,17 +87,25 @@ def reasons_for(
     A triple that the network holds has none: hide it first, with `Network.without`.
     """
     pairs = zip(_grounds(ranker, network, entity, value), entity, value, strict=True)
-    return [with_triples(conditions, network, nodes, *pair) for conditions, *pair in pairs]
+    return [
+        with_triples(conditions, network, nodes, ranker.step, *pair) for conditions, *pair in pairs
+    ]
 
 
 def with_triples(
-    conditions: Sequence[OfCandidate], network: Network, nodes: Nodes, entity: int, value: int
+    conditions: Sequence[OfCandidate],
+    network: Network,
+    nodes: Nodes,
+    target: Step,
+    entity: int,
+    value: int,
 ) -> tuple[Reason, ...]:
     """Conditions that are true of the entity and the value, each with the triples of a few ways."""
 
     def triples(condition: OfCandidate) -> Iterator[Triple]:
-        for way in _ways(network, condition, entity, value) if min(entity, value) >= 0 else ():
-            for link in zip(way.tolist(), condition.path, way[1:].tolist(), strict=False):
+        there = min(entity, value) >= 0
+        for path, way in _ways(network, condition, target, entity, value) if there else ():
+            for link in zip(way, path, way[1:], strict=False):
                 for start, predicate, end in network.behind(*link):
                     first, last = nodes.terms_of(np.array([start, end]))
                     yield first, predicate, last
@@ -129,12 +141,40 @@ def _grounds(
     return found
 
 
-def _ways(network: Network, condition: OfCandidate, entity: int, value: int) -> Ints:
-    """A row of nodes for each way that is shown."""
+def _ways(
+    network: Network, condition: OfCandidate, target: Step, entity: int, value: int
+) -> list[Way]:
+    """Those that are shown."""
+    if condition.measure == Measure.SIMILAR:
+        return _by_similar(network, condition.path, target, entity, value)
     if condition.measure.joins:
-        return _between(network, condition.path, entity, value)
-    start = entity if condition.measure == Measure.ENTITY_LINKS else value
-    return _onward(network, np.array([[start]]), condition.path[0])[:MAX_WAYS]
+        ways = _between(network, condition.path, entity, value)
+    else:
+        start = entity if condition.measure == Measure.ENTITY_LINKS else value
+        ways = _onward(network, np.array([[start]]), condition.path[0])[:MAX_WAYS]
+    return [(condition.path, way) for way in ways.tolist()]
+
+
+def _by_similar(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
+    """To each of the most similar entities that have the value, by the rarest link it shares."""
+    others = similar(network, target, steps, np.array([entity]))
+    ordered = others.indices[np.lexsort((others.indices, -others.data))]
+    having = ordered[network.has(target, ordered, np.full(len(ordered), value))]
+    usable = [step for step in steps if not (network.afresh and step == target)]
+    ways: list[Way] = []
+    for other in having[:MAX_WAYS].tolist():
+        _, _, step, node = min(
+            (network.degrees(step.reversed)[node], position, step, node)
+            for position, step in enumerate(usable)
+            for node in np.intersect1d(_ends(network, entity, step), _ends(network, other, step))
+        )
+        ways.append(((step, step.reversed, target), [entity, int(node), other, value]))
+    return ways
+
+
+def _ends(network: Network, node: int, step: Step) -> Ints:
+    links = network.links(step)
+    return links.indices[links.indptr[node] : links.indptr[node + 1]]
 
 
 def _between(network: Network, path: Steps, entity: int, value: int) -> Ints:

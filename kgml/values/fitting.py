@@ -30,6 +30,7 @@ _OVERGROWTH = 3  # times as many are grown, and then pruned
 _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
+_COMPARED_STEPS = 100
 _ENTITIES = 6000  # that are asked about, to learn and then to count
 
 
@@ -38,6 +39,7 @@ class Offer(NamedTuple):
 
     paths: list[Steps]
     counted: list[Step]  # whose links are counted at a candidate
+    compared: Steps  # by which entities are similar
 
 
 def offer_of(
@@ -50,7 +52,12 @@ def offer_of(
 ) -> Offer:
     """The best paths of at most `longest` steps, among those that the budget finds fit."""
     paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest, fits)
-    return Offer(paths, _telling_steps(network, step, _values_of(network, step, entities)))
+    values, starts = _values_of(network, step, entities), network.values(step)[0]
+    counted = [each for each in _commonest_steps(network, values, 1) if each != step.reversed]
+    compared = _commonest_steps(network, np.intersect1d(starts, entities), 2)[:_COMPARED_STEPS]
+    return Offer(
+        paths, [step.reversed, *counted[:_COUNTED_STEPS]], tuple(compared) * (longest == 3)
+    )
 
 
 def fit_rankers(
@@ -67,7 +74,7 @@ def fit_rankers(
     Each stands for those like it that were not drawn.
     """
     rounds = partial(gaps_in, network, step, entities, hiding)
-    paths, counted = offer
+    paths, counted, compared = offer
     value = _values_of(network, step, entities)
     common = common_values(network, step, entities)
     for each, back in product({*counted, *chain(*paths)}, (False, True)):
@@ -75,7 +82,9 @@ def fit_rankers(
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))
-    table, labels = candidate_table(rounds(_ENTITIES, seed=1), step, paths, offered, counted)
+    table, labels = candidate_table(
+        rounds(_ENTITIES, seed=1), step, paths, offered, counted, compared
+    )
     rankers = (Ranker(step, _fitted(learner, table, labels), common) for learner in learners)
     return [_counted(ranker, partial(rounds, _ENTITIES, 2)) for ranker in rankers]
 
@@ -113,12 +122,12 @@ def rounds_for_paths(
     return gaps_in(network, step, entities, hiding, _ENTITIES, seed=0)
 
 
-def _telling_steps(network: Network, step: Step, values: Ints) -> list[Step]:
-    """The way back from a value, and the other steps that most values have."""
-    having = {each: np.count_nonzero(network.degrees(each)[values]) for each in network.steps}
-    others = [each for each in having if having[each] and each != step.reversed]
-    others.sort(key=lambda each: -having[each])
-    return [step.reversed, *others[:_COUNTED_STEPS]]
+def _commonest_steps(network: Network, nodes: Ints, least: int) -> list[Step]:
+    """Those that at `least` so many of the nodes have, the commonest first."""
+    having = {each: np.count_nonzero(network.degrees(each)[nodes]) for each in network.steps}
+    return sorted(
+        (each for each in having if having[each] >= least), key=lambda each: -having[each]
+    )
 
 
 def _counted(ranker: Ranker, rounds: Callable[[], Iterable[Gaps]]) -> Ranker:
@@ -136,4 +145,5 @@ def _counted(ranker: Ranker, rounds: Callable[[], Iterable[Gaps]]) -> Ranker:
     )
     pruned = ranker._replace(predictor=likeliest(recounted(tree, batches), tree.leaves))
     # A path that is pruned takes its candidates with it.
-    return pruned if len(pruned.paths) == len(ranker.paths) else _counted(pruned, rounds)
+    same = (len(pruned.paths), pruned.compared) == (len(ranker.paths), ranker.compared)
+    return pruned if same else _counted(pruned, rounds)

@@ -120,10 +120,11 @@ class Lessons:
             starts = distinct(np.append(starts, others[step]))
             values = np.append(values, reading.ends(others[step], step))
             routes = Routes(reading, self._budget, step, starts, distinct(values))
-            paths, counted = offer_of(
+            paths, counted, compared = offer_of(
                 network, step, entities, self._hiding, self._longest, routes.fits
             )
-            self.offers[step] = Offer(paths, list(filter(routes.counts, counted)))
+            compared = routes.comparable(compared)
+            self.offers[step] = Offer(paths, list(filter(routes.counts, counted)), compared)
         if refused := list(dict.fromkeys(self._budget.refused)):
             self.notes.append(refusal_note(source, len(refused), refused[:4]))
             warn(self.notes[-1])

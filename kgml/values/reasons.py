@@ -78,5 +78,7 @@ def _strongest(conditions: list[OfCandidate], weighed: list[tuple[int, float]]) 
         column = conditions[index].measure, conditions[index].path
         highest[column] = index
         total[column] += weight
-    order = sorted(total, key=lambda column: (not column[0].joins, -total[column], highest[column]))
+    order = sorted(
+        total, key=lambda column: (column[0].counts_links, -total[column], highest[column])
+    )
     return [highest[column] for column in order if total[column] > 0][:_MOST]

@@ -111,6 +111,41 @@ class Routes:
     def reads(self, path: Steps) -> bool:
         return all(self._read(path[:end], len(path)) for end in range(1, len(path) + 1))
 
+    def comparable(self, steps: Steps) -> Steps:
+        """Those of the steps by which the budget allows comparing the entities with others."""
+        reading, entities, most = self._reading, self._ends[()], self._budget.max_nodes
+        try:
+            own = reading.count(*reading.adjacencies((entities, step) for step in steps))
+            steps = self._read_fitting(steps, *own, 2)
+            sizes = np.cumsum([len(reading.ends(entities, step)) for step in steps])
+            # Or else the nodes would be too many to count.
+            if len(distinct(reading.reached(*own[:2])[0])) > most:
+                steps = steps[: np.count_nonzero(sizes <= most)]
+            back = tuple(step.reversed for step in steps)
+            back = self._read_fitting(back, *reading.traits(entities, steps), 1)
+            steps = tuple(step.reversed for step in back)
+            others = distinct(reading.reached(*reading.traits(entities, steps)[:2])[0])
+            if len(others) > most:
+                return ()
+            values = reading.count(*reading.adjacencies([(others, self._step)]))
+            if not self._read_fitting((self._step,), *values, 0):
+                return ()
+            ends = reading.similar(entities, self._step, steps)
+            reading.measure(*reading.adjacencies([(ends, self._step.reversed)]))
+        except NotPulledError:
+            return ()
+        self._candidates = distinct(np.append(self._candidates, ends))
+        return steps
+
+    def _read_fitting(self, steps: Steps, nodes: Ints, by: Ints, size: Ints, after: int) -> Steps:
+        """Read the adjacencies of each step that fits whole, with room for so many `after`."""
+        reading, ids = self._reading, self._reading.source.step_id
+        new = ~reading.is_read(nodes, by)
+        steps = tuple(s for s in steps if self._budget.all_of(size[new & (by == ids(s))], after))
+        kept = np.isin(by, list(map(ids, steps)))
+        reading.read(nodes[kept], by[kept])
+        return steps
+
     def counts(self, step: Step) -> bool:
         """Count every candidate's links by the step. Only a snapshot may be unable to."""
         try:

@@ -42,6 +42,9 @@ class Support:
         for path in ranker.paths:
             reached, numbers = found.measured(Measure.CHANCE, path)
             chance[reached] += numbers / WHOLE_WALK ** len(path)
+        if ranker.compared:
+            reached, numbers = found.measured(Measure.SIMILAR, ranker.compared)
+            chance[reached] += numbers / WHOLE_WALK
         # A value that is a candidate only because it was asked about is nobody's rival.
         offered = (chance > 0) | np.isin(found.value, ranker.common)
         rival = offered & ~self._whole.has(ranker.step, found.entity, found.value)

@@ -34,7 +34,7 @@ class Wording:
             said += self._unlike(verdicts.of_entity, row, ends[1])
         if not support.holders[row]:
             said += self._unlike(verdicts.of_value, row, ends[0])
-        if any(each.measure.joins for each in support.grounds[row].conditions):
+        if any(not each.measure.counts_links for each in support.grounds[row].conditions):
             said.append(self._grounds(support.grounds[row]))
         else:
             paths = "paths barely lead" if support.chance[row] else "no tested path leads"

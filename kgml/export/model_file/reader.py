@@ -281,11 +281,12 @@ class ModelReader(Statements):
         if measure is None or ratio is None:
             raise BrokenError("a condition on a candidate has no known measure, or no threshold")
         least, path = Fraction(ratio[0]), self._path(self.one(condition, "path"))
-        fits = least <= 1 if measure.is_chance else least.denominator == 1
+        fits = least <= 1 if measure.is_share else least.denominator == 1
         require(fits, "a threshold does not fit its measure")
         steps = tuple(step for step in path if isinstance(step, Step))
+        longest = 3 if measure.joins else 1 if measure.counts_links else len(path)
         require(
-            steps == path and len(path) <= (3 if measure.joins else 1),
+            steps == path and len(path) <= longest,
             "a path does not fit its measure",
         )
         return OfCandidate(measure, steps, least)

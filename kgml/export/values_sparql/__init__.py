@@ -67,10 +67,9 @@ class _Query:
         predictor, common = self._part.predictor, self._target.common
 
         def can_hold(condition: Atom) -> bool:
-            from_value = (
-                isinstance(condition, OfCandidate) and condition.measure == Measure.VALUE_LINKS
-            )
-            return has_values or from_value or condition.path[0] != step
+            assert isinstance(condition, OfCandidate)
+            starts_here = condition.measure not in (Measure.VALUE_LINKS, Measure.SIMILAR)
+            return has_values or not (starts_here and condition.path[0] == step)
 
         if tree := as_tree(predictor):
             kept = precision(tree.node_probabilities[:, 1]) >= least

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kgml.conditions import Condition, members_of
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
+from kgml.export.values_sparql.similarity import votes
 from kgml.export.values_sparql.types import Types
 from kgml.messages import KgmlError, option
 from kgml.models.ranking import Ranker
@@ -14,7 +15,12 @@ from kgml.truth.candidates import PathMeasure, Steps
 
 NOTHING = "?entity ?by ?value . FILTER(1 = 0)"
 
-_ADDENDS = {Measure.WAYS: "1", Measure.CHANCE: "?weight", Measure.CHANCE_BACK: "?weightBack"}
+_ADDENDS = {
+    Measure.WAYS: "1",
+    Measure.CHANCE: "?weight",
+    Measure.CHANCE_BACK: "?weightBack",
+    Measure.SIMILAR: "?weight",
+}
 
 
 class Measures:
@@ -26,7 +32,7 @@ class Measures:
     ) -> None:
         self.types = Types(ranker.step.predicate, hierarchy, spell) if hierarchy else None
         self._paths, self._only, self._spell = ranker.paths, only, spell
-        self._case = case
+        self._case, self._step, self._compared = case, ranker.step, ranker.compared
         columns = dict.fromkeys((c.measure, c.path) for c in ranker.conditions)
         self._names = {column: f"?{column[0].value}{i}" for i, column in enumerate(columns)}
 
@@ -40,7 +46,8 @@ class Measures:
         return f"({' || '.join(tests)})"
 
     def number(self, column: PathMeasure) -> str:
-        return self._names[column] if column[0].joins else f"COALESCE({self._names[column]}, 0)"
+        name = self._names[column]
+        return f"COALESCE({name}, 0)" if column[0].counts_links else name
 
     def counts(self) -> list[str]:
         """Patterns for the measures that don't join the entity to the candidate."""
@@ -48,22 +55,26 @@ class Measures:
             "OPTIONAL "
             + self._links("?value" if measure == Measure.VALUE_LINKS else "?entity", path[0], name)
             for (measure, path), name in self._names.items()
-            if not measure.joins
+            if measure.counts_links
         ]
 
     def candidates(self, common: Sequence[str], scope: str) -> str:
         """A row for each entity and candidate, with its measures along the paths."""
         paths = self._paths
         ways = [f"{self._ways(path)}\nBIND({i} AS ?path)" for i, path in enumerate(paths)]
+        if self._compared:
+            voting = votes(self._step, self._compared, self.link, self._only, self._case)
+            ways.append(f"{voting}\nBIND(0 AS ?weightBack) BIND({len(paths)} AS ?path)")
         if common:
             present = "FILTER EXISTS { { ?value ?by ?other } UNION { ?other ?by ?value } }"
             values = select("?value", f"{one_of('?value', common, self._spell)}\n{present}")
             unreached = "BIND(0 AS ?weight) BIND(0 AS ?weightBack) BIND(-1 AS ?path)"
             ways.append(f"{scope}\n{braced(values)}\n{unreached}")
         sums = (
-            f"\n  (SUM(IF(?path = {paths.index(path)}, {_ADDENDS[measure]}, 0)) AS {name})"
+            f"\n  (SUM(IF(?path = {paths.index(path) if measure.joins else len(paths)},"
+            f" {_ADDENDS[measure]}, 0)) AS {name})"
             for (measure, path), name in self._names.items()
-            if measure.joins
+            if not measure.counts_links
         )
         return braced(
             select(

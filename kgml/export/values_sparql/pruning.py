@@ -46,4 +46,4 @@ def deciding_part(tree: Tree, kept: Bools, can_hold: Callable[[Atom], bool]) -> 
 
 
 def _joins(condition: Atom) -> bool:
-    return isinstance(condition, OfCandidate) and condition.measure.joins
+    return isinstance(condition, OfCandidate) and not condition.measure.counts_links

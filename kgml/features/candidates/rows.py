@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 
 from kgml._util.arrays import Bools, Floats, Ints, distinct, ranks_within
 from kgml.conditions import Is
-from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
+from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.features.blocks import counts_as_cells
 from kgml.features.frontier import Paths
 from kgml.features.rungs import RUNGS
@@ -23,20 +24,27 @@ _CLOSE, _PER_HIDDEN = 12, 0.75
 
 
 def candidate_table(
-    rounds: Iterable[Gaps], step: Step, paths: Sequence[Steps], common: Ints, steps: Sequence[Step]
+    rounds: Iterable[Gaps],
+    step: Step,
+    paths: Sequence[Steps],
+    common: Ints,
+    steps: Sequence[Step],
+    compared: Steps = (),
 ) -> tuple[Table, Ints]:
     """A weighted sample of the asked entities' candidates, and 1 for those that were hidden.
 
-    The links by `steps` are counted at the candidate.
+    The links by `steps` are counted at the candidate, and entities are `compared` by those.
     """
     columns: list[PathMeasure] = [(m, path) for m in Measure if m.joins for path in paths]
     columns += [(Measure.VALUE_LINKS, (each,)) for each in steps]
     columns += [(Measure.ENTITY_LINKS, (step,))]
     columns.sort(key=lambda column: (len(column[1]), list(Measure).index(column[0])))
+    columns += [(Measure.SIMILAR, compared)] * bool(compared)
     thresholds = {
         (measure, path): [OfCandidate(measure, path, least).threshold for least in RUNGS[measure]]
         for measure, path in columns
     }
+    telling = [column for column in columns if column[0] in (Measure.CHANCE, Measure.SIMILAR)]
     random = np.random.default_rng(0)
     parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
     weights: list[Floats] = [np.zeros(0)]
@@ -44,9 +52,9 @@ def candidate_table(
         # Not a share of all holders, since an endpoint's are counted only at the candidates.
         holders = gaps.network.degrees(step.reversed)
         shares = holders / max(holders[distinct(gaps.value)].sum(), 1)
-        for found in candidates_of(gaps.network, step, gaps.asked, paths, common):
+        for found in candidates_of(gaps.network, step, gaps.asked, paths, common, None, compared):
             true = gaps.are_hidden(found.entity, found.value)
-            one_in = _one_in(found, true, paths, shares)
+            one_in = _one_in(found, true, telling, shares)
             rows = np.flatnonzero(random.random(len(found)) * one_in < 1)
             part = np.zeros((len(columns), len(rows)), np.int8)
             for i, (row, numbers) in enumerate(found.measured_all(columns, rows)):
@@ -58,13 +66,12 @@ def candidate_table(
     return table, np.concatenate(labels).astype(np.int64)
 
 
-def _one_in(found: Candidates, true: Bools, paths: Sequence[Steps], shares: Floats) -> Floats:
+def _one_in(found: Candidates, true: Bools, telling: list[PathMeasure], shares: Floats) -> Floats:
     """A whole number for each row. All the true ones are taken, and the false ones that look most
     like them. Further down an entity's list, fewer and fewer are."""
     promise = np.sqrt(shares[found.value])
-    for path in paths:
-        rows, chances = found.measured(Measure.CHANCE, path)
-        promise[rows] += np.sqrt(chances / WHOLE_WALK ** len(path))
+    for column, (rows, chances) in zip(telling, found.measured_all(telling, None), strict=True):
+        promise[rows] += np.sqrt(chances / OfCandidate(*column, Fraction(1)).threshold)
     close = _CLOSE * np.maximum(np.bincount(found.owner, true), 1) ** _PER_HIDDEN
     return np.where(true, 1, 1 + np.floor(ranks_within(found.owner, -promise) / close[found.owner]))
 
@@ -75,12 +82,14 @@ def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
         range(len(columns)), lambda i: (columns[i][0], len(columns[i][1]))
     ):
         own = list(group)
-        paths, each = _as_paths([columns[i][1] for i in own]), np.arange(len(own))
+        compared = columns[own[0]][1] if measure == Measure.SIMILAR else ()
+        paths = _as_paths([() if compared else columns[i][1] for i in own])
+        each = np.arange(len(own))
         cells = counts_as_cells(csr_array(rungs[own].T).astype(np.int64))
         block = Block(
             Kind.CANDIDATE, paths, each, [measure.value] * len(own), Is, *cells, each * 0 + 1
         )
-        blocks.append(block.supported())
+        blocks.append(replace(block, compared=compared).supported())
     return Table.of(blocks, rungs.shape[1])
 
 
