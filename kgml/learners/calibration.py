@@ -13,7 +13,8 @@ from kgml.models.trees import Tree
 from kgml.models.weighted_sum import WeightedSum
 
 _SMOOTHING = 0.5  # a tree's usual 2 would outweigh a rare label's rows in most leaves
-_PER_SPLIT = 16.0  # nats that a split must gain; one that gains less seldom changes a ranking
+_MIN_NATS = 12.0  # that a split must gain; one that gains less seldom changes a ranking
+_MIN_FOUND = 0.15  # true rows that it must gain, each weighed by the root of its probability
 _BINS_PER_UNIT = 16  # of log odds
 
 
@@ -31,11 +32,16 @@ def recounted(tree: Tree, batches: Iterable[tuple[Ints, Ints | Bools, Floats | N
     return Tree(tree.with_counts(counts).nodes, _SMOOTHING)
 
 
-def likeliest(tree: Tree, max_leaves: int) -> Tree:
-    """The splits that its counts bear out, at a price that rises until few leaves are left."""
-    counts, price = np.array([node.counts for node in tree.nodes]), _PER_SPLIT
-    nats = entr(counts).sum(axis=1) - entr(counts.sum(axis=1))
-    while (pruned := cheapest(tree, nats, price)).leaves > max_leaves:
+def most_telling(tree: Tree, max_leaves: int) -> Tree:
+    """Of the splits that its counts bear out, those that do most to find the true rows.
+
+    The likelihood alone would spend half of the leaves on telling the unlikely from the unlikelier.
+    """
+    counts = np.array([node.counts for node in tree.nodes])
+    tree = cheapest(tree, entr(counts).sum(axis=1) - entr(counts.sum(axis=1)), _MIN_NATS)
+    false, true = np.array([node.counts for node in tree.nodes]).T
+    found, price = true * np.sqrt(true / np.maximum(false + true, 1)), _MIN_FOUND
+    while (pruned := cheapest(tree, -found, price)).leaves > max_leaves:
         price *= 1.05
     return pruned
 

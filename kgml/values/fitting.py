@@ -13,7 +13,7 @@ from kgml.features.candidates.paths import find_paths
 from kgml.features.candidates.rows import candidate_table
 from kgml.features.table import Table
 from kgml.learners.base import Learner
-from kgml.learners.calibration import likeliest, recounted, rescaled
+from kgml.learners.calibration import most_telling, recounted, rescaled
 from kgml.learners.trees.tree import DecisionTree
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.ranking import Ranker
@@ -26,7 +26,7 @@ from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 
 MAX_LEAVES = 24  # unless a tree has a limit of its own
-_OVERGROWTH = 3  # times as many are grown, and then pruned
+_OVERGROWTH = 4  # times as many are grown, and then pruned
 _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
@@ -101,7 +101,7 @@ def _fitted(learner: Learner, table: Table, labels: Ints) -> Predictor:
     most = learner.max_leaves or MAX_LEAVES
     tree = replace(learner, max_leaves=_OVERGROWTH * most).grow(table, labels, TRUTH_LABELS)
     leaves = tree.leaf_of(table.truth(tree.conditions))
-    return likeliest(recounted(tree, [(leaves, labels, table.weights)]), most)
+    return most_telling(recounted(tree, [(leaves, labels, table.weights)]), most)
 
 
 def common_values(network: Network, step: Step, entities: Ints) -> Ints:
@@ -143,7 +143,7 @@ def _counted(ranker: Ranker, rounds: Callable[[], Iterable[Gaps]]) -> Ranker:
         for gaps in rounds()
         for found in ranker.candidates(gaps.network, gaps.asked)
     )
-    pruned = ranker._replace(predictor=likeliest(recounted(tree, batches), tree.leaves))
+    pruned = ranker._replace(predictor=most_telling(recounted(tree, batches), tree.leaves))
     # A path that is pruned takes its candidates with it.
     same = (len(pruned.paths), pruned.compared) == (len(ranker.paths), ranker.compared)
     return pruned if same else _counted(pruned, rounds)
