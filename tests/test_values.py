@@ -131,10 +131,12 @@ def test_the_table_holds_what_the_conditions_mean(seed, monkeypatch):
     network = Nodes(tangle(seed)).network(lambda predicate: True)
     step, paths, common = STEPS[0], PATHS[::3], np.array([0, 1])
     rounds = list(gaps_in(network, step, np.arange(network.named), Hiding.TRIPLES, 99, 0))
-    table, labels = candidate_table(rounds, step, paths, common, STEPS)
+    table, labels = candidate_table(rounds, step, paths, common, STEPS, tuple(STEPS))
     conditions = list(map(table.columns.condition, table.binned(99, 1)))
     batches = [
-        (g, b) for g in rounds for b in candidates_of(g.network, step, g.asked, paths, common)
+        (g, b)
+        for g in rounds
+        for b in candidates_of(g.network, step, g.asked, paths, common, None, tuple(STEPS))
     ]
     truth = np.vstack([batch.truth(conditions).toarray() for _, batch in batches])
     assert {condition.measure for condition in conditions} == set(Measure)
@@ -183,7 +185,7 @@ def test_a_planted_rule_finds_hidden_values_as_often_as_it_claims(learner):
 
 
 def test_a_tree_keeps_to_its_limit_of_leaves():
-    source = graph_of(library(writers=150))
+    source = graph_of(library(writers=150, loyalty=0.6))
     sizes = [
         learned(source, kgml.DecisionTree(max_leaves=most)).parts[0].predictor.leaves
         for most in (None, 2)

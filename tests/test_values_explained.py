@@ -29,7 +29,7 @@ def test_the_triples_alone_lead_to_the_value_in_a_few_ways():
         ends = [end for end, *_ in ways_from(source, entity, path)]
         for node, value in enumerate(others, 1):
             condition = OfCandidate(Measure.WAYS, path, Fraction(1))
-            ((*_, triples),) = with_triples([condition], network, nodes, 0, node)
+            ((*_, triples),) = with_triples([condition], network, nodes, path[0], 0, node)
             shown = [end for end, *_ in ways_from(graph_of(triples), entity, path)]
             assert whole.issuperset(triples) and len(triples) <= MAX_WAYS * len(path)
             assert shown.count(value) >= min(ends.count(value), MAX_WAYS)

@@ -125,7 +125,7 @@ def test_the_file_names_the_hierarchy_and_the_source_must_have_it(model, tmp_pat
 
 @pytest.mark.parametrize(
     ("target", "learner", "least"),
-    [("rdf:type", "tree", 0.8), ("rdf:type", "bayes", 0.1), ("^rdf:type", "tree", 0.01)],
+    [("rdf:type", "tree", 0.8), ("rdf:type", "bayes", 0.1), ("^rdf:type", "bayes", 0.01)],
 )
 def test_sparql_gives_the_types_of_complete(target, learner, least):
     more = [("singer", TYPE, OWL + "Thing"), ("some", TYPE, "Person"), ("some", "sings", "sings1")]

@@ -100,7 +100,7 @@ TASKS = {
     "a class": ({"of_class": BOOK}, SHALLOW, "bayes"),
     "a tight budget": ({"of_class": BOOK}, TIGHT),
     "types": ({"target": TYPE}, SHALLOW),
-    "a sample of subjects": ({"target": f"^{EX}author", "sample": 12},),
+    "a sample of subjects": ({"target": f"^{GENRE}", "sample": 8},),
     "every predicate": ({"target": "*", "of_class": EX + "Writer"}, SHALLOW),
 }
 

@@ -86,7 +86,7 @@ def fit_rankers(
         rounds(_ENTITIES, seed=1), step, paths, offered, counted, compared
     )
     rankers = (Ranker(step, _fitted(learner, table, labels), common) for learner in learners)
-    return [_counted(ranker, partial(rounds, _ENTITIES, 2)) for ranker in rankers]
+    return [_counted(ranker, rounds(_ENTITIES, seed=2)) for ranker in rankers]
 
 
 def _fitted(learner: Learner, table: Table, labels: Ints) -> Predictor:
@@ -130,8 +130,8 @@ def _commonest_steps(network: Network, nodes: Ints, least: int) -> list[Step]:
     )
 
 
-def _counted(ranker: Ranker, rounds: Callable[[], Iterable[Gaps]]) -> Ranker:
-    """A tree is counted on all its candidates, and keeps the splits that those bear out too."""
+def _counted(ranker: Ranker, rounds: Iterable[Gaps]) -> Ranker:
+    """A tree shows its counts, so they are those of all its own candidates, and no estimates."""
     if not (tree := as_tree(ranker.predictor)):
         return ranker
     batches = (
@@ -140,10 +140,7 @@ def _counted(ranker: Ranker, rounds: Callable[[], Iterable[Gaps]]) -> Ranker:
             gaps.are_hidden(found.entity, found.value),
             None,
         )
-        for gaps in rounds()
+        for gaps in rounds
         for found in ranker.candidates(gaps.network, gaps.asked)
     )
-    pruned = ranker._replace(predictor=most_telling(recounted(tree, batches), tree.leaves))
-    # A path that is pruned takes its candidates with it.
-    same = (len(pruned.paths), pruned.compared) == (len(ranker.paths), ranker.compared)
-    return pruned if same else _counted(pruned, rounds)
+    return ranker._replace(predictor=recounted(tree, batches))

@@ -15,32 +15,30 @@ def votes(target: Step, steps: Steps, link: Link, only: str, case: str) -> str:
     """A row for each similar entity and ?value of it, with that entity's part as ?weight."""
     weights = _weights(target, steps, link, only, case)
     totals = select("?entity (SUM(?own) AS ?total)", weights, "GROUP BY ?entity")
-    lines = [
-        braced(select("?entity ?other ?own", weights)),
-        braced(totals),
-        f"BIND(xsd:integer(FLOOR(?own * {WHOLE_WALK} / ?total)) AS ?weight) FILTER(?weight > 0)",
-    ]
-    others = braced(select("?entity ?other ?weight", "\n".join(lines)))
-    return f"{others}\n{link('?other', target, '?value')}"
+    parts = _by_pair(
+        f"FLOOR(?own * {WHOLE_WALK} / ?total)", "?weight", f"{weights}\n{braced(totals)}"
+    )
+    return f"{parts}\n{link('?other', target, '?value')}"
 
 
 def _weights(target: Step, steps: Steps, link: Link, only: str, case: str) -> str:
     """?entity, ?other and its ?own weight."""
     worth = " + ".join(f"IF(?holders <= {most}, 1, 0)" for most in HOLDERS)
-    traits = union([_sharing(step, link, only, case) for step in steps])
-    shared = select(f"?entity ?other (SUM({worth}) AS ?shared)", traits, "GROUP BY ?entity ?other")
+    shared = _by_pair(worth, "?shared", union([_sharing(s, link, only, case) for s in steps]))
     every = union([f"{link('?other', step, '?end')} FILTER(!isLiteral(?end))" for step in steps])
     having = select("DISTINCT ?other", f"{link('?other', target, '?end')} FILTER(!isLiteral(?end))")
-    return "\n".join(
-        [
-            braced(shared),
-            braced(having),
-            braced(select("?other (COUNT(?end) AS ?links)", every, "GROUP BY ?other")),
-            f"BIND(IF(?shared > {MAX_SHARED}, {MAX_SHARED}, ?shared) AS ?kept)",
-            f"BIND(xsd:integer(FLOOR(?kept * ?kept * {PRECISION} / (?links + 1))) AS ?root)",
-            "BIND(?root * ?root AS ?own) FILTER(?root > 0 && !sameTerm(?entity, ?other))",
-        ]
-    )
+    links = select("?other (COUNT(?end) AS ?links)", every, "GROUP BY ?other")
+    kept = f"IF(?shared > {MAX_SHARED}, {MAX_SHARED}, ?shared)"
+    root = f"FLOOR({kept} * {kept} * {PRECISION} / (?links + 1))"
+    roots = _by_pair(root, "?root", "\n".join([shared, braced(having), braced(links)]))
+    return _by_pair("?root * ?root", "?own", roots)
+
+
+def _by_pair(number: str, name: str, where: str) -> str:
+    """Its sum for each ?entity and ?other, if above 0. Virtuoso can't compile these as BINDs."""
+    total = f"SUM(xsd:integer({number}))"
+    grouping = f"GROUP BY ?entity ?other HAVING({total} > 0)"
+    return braced(select(f"?entity ?other ({total} AS {name})", where, grouping))
 
 
 def _sharing(step: Step, link: Link, only: str, case: str) -> str:
@@ -50,4 +48,4 @@ def _sharing(step: Step, link: Link, only: str, case: str) -> str:
     counts = select("?node (COUNT(?holder) AS ?holders)", holding, few)
     lines = filter(None, [only, link("?entity", step, "?node"), case, braced(counts)])
     own = select("?entity ?node ?holders", "\n".join(lines))
-    return f"{braced(own)}\n{link('?other', step, '?node')}"
+    return f"{braced(own)}\n{link('?other', step, '?node')} FILTER(!sameTerm(?entity, ?other))"
