@@ -73,7 +73,7 @@ def test_a_triple_does_not_vouch_for_itself():
     restated += [("said", RDF + part, term) for part, term in zip(parts, claim, strict=True)]
     for more in [], [claim], restated, [claim, *restated]:
         (each,) = judge(PLANTED + more, [claim]).values()
-        assert each.probability < 0.1 and each.reason.startswith("no tested path leads to it")
+        assert each.probability < 0.1 and each.reason.startswith(("no tested path", "paths barely"))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -37,7 +37,7 @@ def to_sparql(model: Learned, entities: Sequence[str] | None = None) -> str:
             decision = query.by_sum(predictor)
         case Forest() | Opaque():
             raise KgmlError(
-                f"SPARQL can't repeat the arithmetic of the learner {model.run.learner} exactly."
+                f"SPARQL can't give the labels of the learner {model.run.learner}."
                 " Use tree, bayes or logistic, or predict with kgml."
             )
         case _:

@@ -230,8 +230,8 @@ def _is_ample(budget: LinkBudget, network: Network) -> bool:
 def require_fit_for_values(learner: Learner, task: ValuesTask) -> None:
     if learner.name not in ("tree", "id3", "c45", "bayes", "boosted", "majority"):
         raise KgmlError(
-            f"{learner.name} needs one label an entity, and the task is of values, which tree and"
-            " bayes learn. ",
+            f"{learner.name} needs one label an entity, and the task is of values, which tree,"
+            " boosted and bayes learn. ",
             *task.way_out,
         )
     if not isinstance(learner, DecisionTree):
