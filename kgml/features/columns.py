@@ -95,14 +95,15 @@ class ColumnMaker:
             if len(types[0]):
                 classes, typed = self._above(frontier, types, self._classes), profile.type_predicate
                 self._types[frontier.paths.depth] = classes
-                yield classes.of_others(classes.block(typed, min_support), self._walk.nodes)
+                members = classes.of_others(classes.block(typed, min_support), self._walk.nodes)
+                yield uncounted(members, to_classes)
                 if frontier.paths.depth == 1 and self._settings.depth > 1:
                     voters = distinct(types[0][~by_any[frontier.path[types[0]]]])
                     electorate = Electorate(frontier, classes, voters, typed, None)
                     yield electorate.class_votes(min_support)
         nodes = own_nodes(is_resource & ~by_any[frontier.path])
         concepts = [self._above(frontier, nodes, each, own=False) for each in self.hierarchies]
-        yield from (each.block(None, min_support) for each in concepts)
+        yield from (uncounted(each.block(None, min_support), to_classes) for each in concepts)
         yield from literals.words(min_support, self._settings.hypernyms)
         if frontier.paths.depth > 1:
             types_before = self._types.get(before.paths.depth)

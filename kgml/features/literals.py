@@ -26,6 +26,10 @@ from kgml.rdf.vocabulary import XSD
 _IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)( (number|no|nr))?$")
 _PHONE_NAME = re.compile(r"(^| )((tele)?phone|fax)( (number|no|nr))?$")
 _PHONE_NUMBER = re.compile(r"(\D*\d){7}")
+_BLANK = re.compile(r"\s*\Z")
+_PLACEHOLDER = re.compile(
+    r"[\s?._*/\u2013\u2014-]*\Z"
+)  # among names; elsewhere "-" may be a result
 _SHARED = 5  # links, from which a value is no one's identifier
 _UNIQUE = 0.8  # distinct values for each link, from which a predicate tells its subjects apart
 _ENOUGH_TO_TELL = 10  # links
@@ -76,12 +80,15 @@ class FrontierLiterals:
             named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
         # An office shares a fax number, but that is still no rule about those who work there.
         to_phones = self._ending_in(partial(_is_named, _PHONE_NAME)) & ~self._kept
-        phone = named & to_phones[self._path]
-        phone[phone] = [
-            bool(_PHONE_NUMBER.match(text_of(self._terms[i]))) for i in self._literal[phone]
-        ]
-        self._leave_out(phone)
-        return np.asarray(self.path_nodes[named & ~phone])
+        phone = self._matching(to_phones[self._path], _PHONE_NUMBER)
+        self._leave_out(phone & named)
+        # Whatever else such a path has stands in for a number, as "-" or "unknown" does.
+        identifying = np.bincount(self._path, phone, len(to_phones)) > 0
+        identifying |= self._unique & self._ending_in(partial(_is_named, _IDENTIFIER_NAME))
+        doubted = named & ~self._kept[self._path]
+        empty = self._matching(doubted, _BLANK)
+        empty |= self._matching(doubted & self._unique[self._path], _PLACEHOLDER)
+        return np.asarray(self.path_nodes[named & ~empty & ~(doubted & identifying[self._path])])
 
     def codes(self) -> Ints:
         """The path nodes that are numbers, but may be codes."""
@@ -178,6 +185,13 @@ class FrontierLiterals:
         for index in distinct(paths.step[self._path]).tolist():
             passes[index] = isinstance(step := paths.steps[index], Step) and test(step.predicate)
         return passes[paths.step]
+
+    def _matching(self, asked: Bools, pattern: re.Pattern[str]) -> Bools:
+        """For each path node, whether it is asked about and its text matches."""
+        matches, literals = np.zeros(len(self._terms), bool), distinct(self._literal[asked])
+        texts = (text_of(self._terms[i]) for i in literals.tolist())
+        matches[literals] = [bool(pattern.match(text)) for text in texts]
+        return np.asarray(asked & matches[self._literal])
 
     def _leave_out(self, path_nodes: Bools) -> None:
         last = (self._frontier.paths[index][-1] for index in distinct(self._path[path_nodes]))
