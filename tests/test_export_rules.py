@@ -1,5 +1,6 @@
 """SHACL and OWL, run by pyshacl and HermiT; and `verify`, which runs them for users."""
 
+import re
 import shutil
 import subprocess
 import time
@@ -169,6 +170,21 @@ def test_hermit_gives_kgmls_labels_and_the_ontologies_are_owl_2_dl(hermit, tmp_p
     (*violations, control), report = faults(tmp_path, documents)
     assert violations == [0] * len(violations), report
     assert control > 0
+
+
+def test_an_integer_code_is_itself_in_owl_and_no_other_spelling_passes(hermit):
+    code, other = literal("271649006", XSD + "integer"), literal("5", XSD + "integer")
+    alike = [literal("0271649006", XSD + "integer"), literal("271649006", XSD + "int")]
+    entities = [f"{EX}e{i}" for i in range(4)]
+    source = made.source_with(
+        [(e, EX + "p", value) for e, value in zip(entities, [code, other, *alike], strict=True)]
+    )
+    is_code, is_small = AtLeast(1, P, Is(code)), AtLeast(1, P, Range(NUMBER, 9, below=True))
+    alone, mixed = one_test(is_code), made.model_with(made.tree_with([(0, [is_code, is_small])]))
+    assert re.search(r"\bp value 271649006\b", alone.to_manchester())
+    assert "p_as_spelled value 271649006" in mixed.to_manchester()
+    asked = [q for m in (alone, mixed) for e in entities for q in questions(m, source, [e])]
+    assert hermit(asked) == [""] * 8
 
 
 def test_hermit_agrees_on_votes_and_facts(hermit, tmp_path):

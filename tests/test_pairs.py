@@ -156,7 +156,7 @@ def test_a_nested_pair_is_saved_and_exported(tmp_path):
     source = source_of(turtle.replace(":glucose", "434912009"))
     kgml.learn(source, task, settings=FeatureSettings(3)).save(file := tmp_path / "model.ttl")
     assert "ex:code/ex:coding is " in str(kgml.load_model(file))
-    assert re.search(r'coding_as_spelled value "\d{9}"@zxx', kgml.load_model(file).to_manchester())
+    assert re.search(r"coding value \d{9}\b", kgml.load_model(file).to_manchester())
     assert kgml.verify(file, source, task.entities[:6], ["sparql", "shacl"]).agrees
 
 

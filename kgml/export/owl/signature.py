@@ -38,6 +38,7 @@ from kgml.rdf.vocabulary import KGML, OWL, RDF, RDFS, XSD
 LABEL, COMMENT = RDFS + "label", RDFS + "comment"
 _RESERVED = (RDF, RDFS, OWL, XSD, KGML)
 _USUAL_TAG = re.compile("(?!zxx)[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2})?")
+_PLAIN_INTEGER = re.compile("0|-?[1-9][0-9]*")  # no two of these are one number
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 Annotations = tuple[tuple[str, Term], ...]  # properties, each with its value
@@ -66,6 +67,7 @@ class Signature:
         # A predicate's IRI can stand for only one property, and links have the first claim.
         links = (link for question in questions for link in question.links)
         self._taken = {link.predicate for link in links if isinstance(link, Step)}
+        self._facts = {question.fact for question in questions}  # values go before spellings
 
     @property
     def declarations(self) -> list[Declaration]:
@@ -118,7 +120,10 @@ class Signature:
             return Property(known.iri, is_data=True)
         step, reading = literals.step, literals.reading
         own = step.predicate if isinstance(step, Step) and not step.inverse else ""
-        if is_usable(own) and own not in self._taken and literals == Literals(step, VALUES):
+        is_plain = literals == Literals(step, VALUES) or (
+            reading == SPELLING and Literals(step, VALUES) not in self._facts
+        )
+        if is_usable(own) and own not in self._taken and is_plain:
             return Property(self._declare("DatatypeProperty", literals, own), is_data=True)
         as_what = {VALUES: "literal", SPELLING: "as spelled", WORDS: "word", DATE: "as YYYYMMDD"}
         words = as_what.get(reading) or f"in {self._names.show(reading)}"
@@ -170,12 +175,10 @@ def readable_literal(term: Term) -> Term:
     text, datatype, tag = split_literal(term)
     boolean = datatype == BOOLEAN and text in ("true", "false")
     string = datatype == STRING or _USUAL_TAG.fullmatch(tag or "")
-    if boolean or (string and not _NOT_IN_XML.search(text)):
+    code = datatype == XSD + "integer" and _PLAIN_INTEGER.fullmatch(text)
+    if boolean or code or (string and not _NOT_IN_XML.search(text)):
         return term
-    is_code = datatype == XSD + "integer" and text.isascii() and text.isdigit()
-    return literal(
-        text if is_code else quote(term), language="zxx"
-    )  # the tag for what is no language
+    return literal(quote(term), language="zxx")  # the tag for what is no language
 
 
 def is_usable(iri: str) -> bool:
