@@ -7,7 +7,9 @@ from typing import Any, overload
 
 import numpy as np
 
+from kgml._util.arrays import Ints
 from kgml._util.progress import stage
+from kgml._util.text import counted
 from kgml.conditions.reads import iris_of
 from kgml.export.model import Model
 from kgml.export.values import ValuesModel
@@ -17,7 +19,7 @@ from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.rules import standalone_rules
-from kgml.messages import KgmlError, learner_option, warn
+from kgml.messages import KgmlError, Note, learner_option, option, warn
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.rules import StandaloneRule, conditions_of
@@ -103,18 +105,31 @@ def learn(
         known = np.append(labels, np.full(len(extra), UNLABELLED))
         predictor = learner.fit(table, known, target.labels)
     truth, tree = labelled.truth(predictor.conditions), as_tree(predictor)
-    right = predictor.probabilities(truth).argmax(axis=1) == labels
+    answers = predictor.probabilities(truth).argmax(axis=1)
+    right, cramped = answers == labels, _too_few_conditions(learner, answers, len(target.labels))
+    warn(*cramped)
     run = Run(
         learner=learner.name,
         source=source.name,
         entities=len(labels),
         settings=plain_settings(asdict(settings) | learner.get_params()),
         scores={"training_accuracy": float(right.mean())},
-        notes=(*task.notes, *features.notes, *suspects),
+        notes=(*task.notes, *features.notes, *suspects, *cramped),
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     rules = standalone_rules(tree, labelled, labels, target.labels) if tree else None
     return finished_model(source, task, predictor, run, rules)
+
+
+def _too_few_conditions(learner: Learner, answers: Ints, labels: int) -> list[Note]:
+    most, given = learner.get_params().get("max_conditions"), len(np.unique(answers))
+    if not most or most >= labels - 1 or 2 * given >= labels:
+        return []
+    fact = (
+        f"With at most {counted(most, 'condition')}, the model gives only {given:,} of the"
+        f" {labels:,} labels to any training entity."
+    )
+    return [Note(fact, "A greater ", option("max_conditions"), " leaves room for more.")]
 
 
 def _learn_values(

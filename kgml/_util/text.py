@@ -61,6 +61,11 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def percent(share: float) -> str:
+    """Never rounded up to a certainty."""
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 def painted(text: str, style: str, colour: bool) -> str:
     """The text in an ANSI style, such as "1" for bold, if `colour` is on."""
     return f"\x1b[{style}m{text}\x1b[0m" if colour else text

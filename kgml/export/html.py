@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgml._util.html import render
+from kgml._util.text import percent
 from kgml.conditions import Condition
 from kgml.conditions.wording import Phrase, Span, clauses
 from kgml.export.outline import (
@@ -84,7 +85,7 @@ def rule_view(model: Learned, rule: StandaloneRule, examples: Sequence[Example])
     return RuleView(
         premises=[(_words(condition, model.names), holds) for condition, holds in rule.premises],
         label=label_view(model.labels, model.labels.index(rule.label), model.names),
-        precision=f"{rule.precision:.0%}",
+        precision=percent(rule.precision),
         counts=f"{rule.correct:,} of {rule.support:,}",
         examples=examples,
     )

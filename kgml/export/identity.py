@@ -62,6 +62,7 @@ def checksum(model: Learned) -> str:
         case WeightedSum():
             content = [_digest(predictor.weights), _digest(predictor.intercepts)]
             content += [list(map(_condition, predictor.conditions)), float(predictor.temperature)]
+            content += [float(predictor.noise)] if predictor.noise else []
         case Opaque():
             raise KgmlError(
                 f"A model of the learner {model.run.learner} can't be written as triples."

@@ -261,6 +261,7 @@ class _Writer(Document):
             "a kgml:WeightedSum",
             f"kgml:size {len(predictor.conditions)}",
             f"kgml:temperature {decimal(predictor.temperature)}",
+            *([f"kgml:noise {decimal(predictor.noise)}"] if predictor.noise else []),
             self._weights(predictor.intercepts),
         )
         rows = zip(predictor.conditions, predictor.weights, strict=True)

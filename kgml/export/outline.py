@@ -3,14 +3,15 @@
 Every string here, but for those in phrases, is already `visible`.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from kgml._util.text import counted, fill, visible, wrap
-from kgml.conditions import Condition
+from kgml._util.text import counted, fill, percent, visible, wrap
+from kgml.conditions import AtLeast, Condition, Range
+from kgml.conditions.qualifiers import unqualified
 from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelled
 from kgml.models.evidence import NO_REASONS, evidence_for_labels
 from kgml.models.learned import Learned
@@ -59,6 +60,7 @@ class Entry(NamedTuple):
     weight: float
     shown: str
     also: Sequence[tuple[int, str]] = ()  # other labels, with what it gives to them
+    unless: Condition | None = None  # the next threshold, where the entry is a number's bin
 
 
 class Card(NamedTuple):
@@ -131,7 +133,13 @@ def _lines_from(tree: Tree, node: int, level: int, names: Names) -> list[Line]:
 
 
 def entry_clauses(entry: Entry, names: Names) -> list[list[Phrase]]:
-    return clauses(entry.condition, names) if entry.condition else [[(Span("to start with"),)]]
+    if not entry.condition:
+        return [[(Span("to start with"),)]]
+    said = clauses(entry.condition, names)
+    if not entry.unless:
+        return said
+    first, *rest = clauses(entry.unless, names, "unless")
+    return [*said[:-1], said[-1] + first, *rest]
 
 
 def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> list[str]:
@@ -159,7 +167,7 @@ def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
         runner_up = f"; {counted(-count, 'is', 'are')} "
         runner_up += label_name(model.labels[other], model.names)
     name = label_name(model.labels[label], model.names)
-    return Verdict(label, name, f"{tree.node_confidence[node]:.0%}", told, runner_up)
+    return Verdict(label, name, percent(tree.node_confidence[node]), told, runner_up)
 
 
 def evidence(model: Learned, most: int) -> Card:
@@ -193,15 +201,50 @@ def _is_small(predictor: WeightedSum) -> bool:
 
 def _scorecard(predictor: WeightedSum) -> Card:
     """Each condition stands once, under the label to which it makes the most difference."""
-    points = from_middle(np.vstack([predictor.intercepts, predictor.weights]))
-    starts, *rows = points / predictor.temperature
+    conditions, weights = predictor.conditions, predictor.weights.copy()
+    following: dict[int, Condition] = {}
+    for lower, higher in _bins(conditions):
+        weights[higher] += weights[lower]
+        following[lower] = conditions[higher]
+    starts, *rows = from_middle(np.vstack([predictor.intercepts, weights])) / predictor.temperature
     by_label = [[Entry(None, start, f"{start:+.2f}")] for start in starts.tolist()]
-    pairs = zip(predictor.conditions, rows, strict=True)
-    for condition, row in sorted(pairs, key=lambda pair: -max(pair[1], key=abs)):
+    shown = [i for i, row in enumerate(rows) if row.round(2).any()]
+    for i in sorted(shown, key=lambda i: -max(rows[i], key=abs)):
+        row = rows[i]
         label, *others = np.argsort(-np.abs(row), stable=True).tolist()
         also = [(other, f"{row[other]:+.2f}") for other in others if round(row[other], 2)]
-        by_label[label].append(Entry(condition, float(row[label]), f"{row[label]:+.2f}", also))
-    return Card("Add up each label's points, which are log odds. The most points win.", by_label)
+        points = float(row[label])
+        by_label[label].append(
+            Entry(conditions[i], points, f"{points:+.2f}", also, following.get(i))
+        )
+    heading = "Add up each label's points, which are log odds. The most points win."
+    if predictor.noise:
+        heading += f" Of the probability, {predictor.noise:.1%} is spread evenly over the labels."
+    if hidden := len(rows) - len(shown):
+        heading += f" Not shown: {counted(hidden, 'condition')} worth 0.00."
+    return Card(heading, by_label)
+
+
+def _bins(conditions: Sequence[Condition]) -> Iterator[tuple[int, int]]:
+    """The positions of each threshold and the next, rising, for the numbers that are in bins.
+
+    Such a number has "below" for its lowest bin. The weights of its other thresholds are steps from
+    bin to bin, and only their sums can be compared with that one's.
+    """
+    rising: dict[object, list[tuple[float, int]]] = {}
+    binned = set()
+    for position, condition in enumerate(conditions):
+        if isinstance(condition, AtLeast):
+            plain, qualifier = unqualified(condition)
+            if isinstance(test := plain.test, Range):
+                number = plain.path, qualifier, test.scale
+                if test.below:
+                    binned.add((number, test.threshold))
+                else:
+                    rising.setdefault(number, []).append((test.threshold, position))
+    for key, steps in rising.items():
+        if (key, min(steps)[0]) in binned:
+            yield from pairwise(position for _, position in sorted(steps))
 
 
 def prefixes_used(model: Learned, conditions: Iterable[Condition]) -> dict[str, str]:

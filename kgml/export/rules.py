@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from kgml._util.text import columns, fill, painted, visible
+from kgml._util.text import columns, fill, painted, percent, visible
 from kgml.conditions.wording import describe_link
 from kgml.export.model_turtle import to_turtle, values_to_turtle
 from kgml.export.outline import label_name, prefixes_used
@@ -32,7 +32,7 @@ def rules_text(
 ) -> list[str]:
     """Under each label its rules, with a premise a line."""
     figures = [
-        (f"{rule.precision:.0%}", f"({rule.correct:,} of {rule.support:,})") for rule in rules
+        (percent(rule.precision), f"({rule.correct:,} of {rule.support:,})") for rule in rules
     ]
     margins, lines = iter(columns(figures, "><")), []
     indent = max((len(row) for row in columns(figures, "><")), default=0) + 4

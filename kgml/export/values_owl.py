@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import distinct, rows_of
-from kgml._util.text import counted
+from kgml._util.text import counted, percent
 from kgml.conditions.wording import describe_path
 from kgml.export.identity import namespace, values_checksum
 from kgml.export.owl import manchester
@@ -165,7 +165,7 @@ class Chains:
         said = [remark(LABEL, "The plain paths of a kgml model"), remark(COMMENT, _MEANING)]
         for rule, obstacle in self._left:
             words = " and ".join(rule_clauses(rule, self._names))
-            words = f"{conclusion(rule, self._names)} if {words} ({rule.precision:.0%})"
+            words = f"{conclusion(rule, self._names)} if {words} ({percent(rule.precision)})"
             said.append(remark(COMMENT, f"Left out, since {obstacle}: {words}"))
         return Declaration("Ontology", self._own[:-1], tuple(said))
 

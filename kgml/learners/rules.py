@@ -23,6 +23,7 @@ from kgml.rdf.labels import Label
 MAX_PREMISES = 5
 _IMAGINED = 2.0  # ordinary entities added to a rule's own, for each premise that was chosen
 _MIN_ENTITIES = 3  # that can pay for a premise, however many others there are
+_MAX_PRECISION = 0.9999  # so that rounding makes no rule certain
 _MIN_RISE = 0.05  # as a share of the precision
 
 # A premise is a number: twice its condition's position in the tree's, and one more if it holds.
@@ -55,7 +56,7 @@ def standalone_rules(
             label_names[label],
             tuple(sorted(map(data.premise, premises), key=lambda premise: not premise.holds)),
             *data.counts(data.cover(premises), label),
-            round(data.precision(premises, label), 4),
+            min(round(data.precision(premises, label), 4), _MAX_PRECISION),
         )
         for label in sorted(found)
         for premises in data.useful(found[label], label)

@@ -94,8 +94,8 @@ class Logistic(_FromScikit):
             return cuts
         members = incidence(np.arange(len(labels)), labels, (len(labels), count)).astype(float)
         candidates = Candidates.of(table.columns, cuts, table.passing(cuts).astype(float))
-        card, _ = select_cuts(candidates, labels, members, self.max_conditions)
-        return [cuts[index] for index in card.chosen.tolist()]
+        offered, card, _ = select_cuts(table, candidates, labels, members, self.max_conditions)
+        return [offered[index] for index in card.chosen.tolist()]
 
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
         from sklearn.linear_model import LogisticRegression

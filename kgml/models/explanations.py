@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kgml._util.text import visible
+from kgml._util.text import percent, visible
 from kgml.conditions import Condition
 from kgml.conditions.wording import describe_path, describe_premise
 from kgml.rdf.graph import Triple
@@ -37,7 +37,7 @@ class Explanation:
         link = describe_path((self.step,), self.names) if self.step else "is"
         given = self.label.shown(self.names) if self.label or not self.step else "(nothing)"
         answer = f"{self.names.show(self.entity)} {link} {given}"
-        lines = [f"{answer} ({self.probability:.0%})", *(f"  {line}" for line in self.lines())]
+        lines = [f"{answer} ({percent(self.probability)})", *(f"  {line}" for line in self.lines())]
         return "\n".join(map(visible, lines))
 
     def lines(self, names: Names | None = None) -> list[str]:

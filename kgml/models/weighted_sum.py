@@ -17,13 +17,14 @@ class WeightedSum:
     the true conditions.
 
     Weights are rounded to multiples of WEIGHT_UNIT, so that sums are exact in any order and any
-    engine. The temperature calibrates probabilities, and never changes a label.
+    engine. The temperature and the noise calibrate probabilities, and never change a label.
     """
 
     conditions: tuple[Atom, ...]
     weights: Floats  # conditions by labels
     intercepts: Floats
     temperature: float = 1.0
+    noise: float = 0.0  # the share of the probability that is spread evenly over the labels
 
     def __post_init__(self) -> None:
         for name in ("weights", "intercepts"):
@@ -34,7 +35,8 @@ class WeightedSum:
         return scores
 
     def probabilities(self, truth: Matrix) -> Floats:
-        return softmax(self.scores(truth) / self.temperature)
+        shares = softmax(self.scores(truth) / self.temperature)
+        return (1 - self.noise) * shares + self.noise / len(self.intercepts)
 
 
 def in_units(weights: Floats) -> Floats:

@@ -200,8 +200,10 @@ class ModelReader(Statements):
         weights = self._weights([predictor, *addends])
         temperature = self.number(predictor, "temperature")
         require(temperature > 0, "its temperature is not positive")
+        noise = self.number(predictor, "noise") if self.all(predictor, "noise") else 0.0
+        require(0 <= noise < 1, "its noise is not a share below 1")
         conditions = tuple(self._condition(self.one(addend, "when")) for addend in addends)
-        return WeightedSum(conditions, weights[1:], weights[0], temperature)
+        return WeightedSum(conditions, weights[1:], weights[0], temperature, noise)
 
     @cached_property
     def _nodes(self) -> dict[RdfNode, list[RdfNode]]:

@@ -11,9 +11,10 @@ from scipy.sparse import csr_array
 from kgml._util.arrays import Floats, Ints, Matrix, incidence
 from kgml.features.table import Kind, Table
 from kgml.learners.base import UNLABELLED, Learner
+from kgml.learners.bayes.held_back import Calibration
 from kgml.learners.bayes.likelihoods import Budget, Counts, Variables
 from kgml.learners.bayes.selection import Candidates, Scorecard, select_cuts
-from kgml.learners.bayes.weighting import FEW_ENTITIES, fit_weighting, nested_temperature
+from kgml.learners.bayes.weighting import FEW_ENTITIES, fit_weighting, nested_calibration
 from kgml.learners.em import expectation_maximisation
 from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 
@@ -35,7 +36,7 @@ class NaiveBayes(Learner):
         bins: The most bins for a number or a count.
         weighted: Whether to weight each attribute as predicts best on held-back entities. False
             gives the textbook's model, with Laplace smoothing.
-        calibrated: Whether to fit a temperature to the probabilities. It never changes a label.
+        calibrated: Whether to fit the probabilities on folds. It never changes a label.
         unlabelled_weight: How much an unlabelled entity counts in EM, from 0 to 1.
         max_conditions: The most conditions. Up to 200 are chosen one at a time, for a model that
             can be read. None is up to 1,500 if weighted, and no limit for the textbook's model.
@@ -76,18 +77,20 @@ class NaiveBayes(Learner):
             if len(rows) < len(labels):
                 members = self._whole(variables, labels, members, _exportable(table, variables))[2]
             candidates = Candidates.of(table.columns, variables.cuts, variables.truth)
-            card, temperature = select_cuts(candidates, labels, members, most, self.smoothing)
+            cuts, card, calibration = select_cuts(
+                table, candidates, labels, members, most, self.smoothing
+            )
         else:
-            budget = self._budget(table, variables)
-            card, temperature, _ = self._whole(variables, labels, members, budget)
+            cuts, budget = variables.cuts, self._budget(table, variables)
+            card, calibration, _ = self._whole(variables, labels, members, budget)
             if self.weighted and self.calibrated and len(rows) in FEW_ENTITIES:
                 estimate = partial(variables.proportional, smoothing=self.smoothing)
-                temperature = nested_temperature(variables, labels, members, estimate, budget)
+                calibration = nested_calibration(variables, labels, members, estimate, budget)
         return WeightedSum(
-            tuple(table.columns.condition(variables.cuts[i]) for i in card.chosen.tolist()),
+            tuple(table.columns.condition(cuts[i]) for i in card.chosen.tolist()),
             card.weights,
             card.intercepts - card.intercepts.max(),
-            temperature if self.calibrated else 1.0,
+            *(calibration if self.calibrated else Calibration()),
         )
 
     def _budget(self, table: Table, variables: Variables) -> Budget:
@@ -97,11 +100,11 @@ class NaiveBayes(Learner):
 
     def _whole(
         self, variables: Variables, labels: Ints, members: Matrix, budget: Budget
-    ) -> tuple[Scorecard, float, Matrix]:
+    ) -> tuple[Scorecard, Calibration, Matrix]:
         """The model over all the variables, less the weakest cuts over the budget. Then its
-        temperature, and `members` with what it makes of the unlabelled rows."""
+        calibration, and `members` with what it makes of the unlabelled rows."""
         smoothed = variables.proportional if self.weighted else variables.laplace
-        estimate, temperature = fit_weighting(
+        estimate, calibration = fit_weighting(
             variables,
             labels,
             members,
@@ -134,7 +137,7 @@ class NaiveBayes(Learner):
         if self.weighted:
             dense[np.abs(dense) <= _NEGLIGIBLE] = 0
         kept = dense.any(axis=1)
-        return Scorecard(chosen[kept], dense[kept], intercepts), temperature, members
+        return Scorecard(chosen[kept], dense[kept], intercepts), calibration, members
 
     def check(self) -> None:
         self.require_between("smoothing", 0, np.inf)

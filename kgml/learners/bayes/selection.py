@@ -10,12 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, rows_of, softmax
-from kgml.features.table import Columns, Cut, Kind
+from kgml.features.table import Columns, Cut, Kind, Table
 from kgml.learners.base import UNLABELLED
-from kgml.learners.bayes.held_back import affordable, folds_of, log_loss, temperature_of
+from kgml.learners.bayes.boundaries import boundaries
+from kgml.learners.bayes.held_back import (
+    Calibration,
+    affordable,
+    calibration_of,
+    folds_of,
+    log_loss,
+    temperature_of,
+)
 from kgml.learners.bayes.likelihoods import Counts
 from kgml.models.weighted_sum import from_middle
 
@@ -44,6 +52,7 @@ class Scorecard(NamedTuple):
 
 
 class Candidates(NamedTuple):
+    cuts: Sequence[Cut]
     truth: Matrix  # entities by cuts
     plainness: Floats  # by cut, from 0 to 1
     group: Ints  # by cut; a model has one cut of a group at most
@@ -58,20 +67,45 @@ class Candidates(NamedTuple):
         )
         # One vote at two shares would read as the same thing said twice.
         group = np.where(columns.is_vote[column], -1 - column, np.arange(len(cuts)))
-        return cls(truth, plainness[column], group)
+        return cls(cuts, truth, plainness[column], group)
+
+    def with_boundaries(self, table: Table, rows: Ints, labels: Ints) -> "Candidates":
+        """With the thresholds that the labels of these rows point to, in place of their
+        columns' bins."""
+        rows = affordable(rows[labels[rows] != UNLABELLED], self.truth, 1)
+        if not (found := boundaries(table, self.cuts, rows, labels)):
+            return self
+        columns, parted = table.columns, {cut.column for cut in found}
+        kept = [
+            i
+            for i, (column, threshold) in enumerate(self.cuts)
+            # A count's first cut asks whether there is any, which no boundary does.
+            if column not in parted or (threshold == 1 and not columns.is_number[column])
+        ]
+        cuts = [*(self.cuts[i] for i in kept), *found]
+        truth = csr_array(hstack([self.truth[:, kept], table.passing(found)], "csr", float))
+        order = sorted(range(len(cuts)), key=lambda i: cuts[i].column)  # ties go to the simpler
+        return self.of(columns, [cuts[i] for i in order], truth[:, order])
 
 
 def select_cuts(
-    candidates: Candidates, labels: Ints, members: Matrix, most: int, smoothing: float = 1.0
-) -> tuple[Scorecard, float]:
-    """At most so many cuts, and their temperature. `members` may give shares of labels to the
-    rows that are UNLABELLED, which are then learned from, but never held back."""
+    table: Table,
+    candidates: Candidates,
+    labels: Ints,
+    members: Matrix,
+    most: int,
+    smoothing: float = 1.0,
+) -> tuple[Sequence[Cut], Scorecard, Calibration]:
+    """The cuts on offer, a scorecard of at most so many of them, and its calibration.
+
+    `members` may give shares of labels to the rows that are UNLABELLED, which are then learned
+    from, but never held back.
+    """
     truth = candidates.truth
 
-    def rounds(rows: Ints) -> Iterator[Scorecard]:
-        return _Search(candidates._replace(truth=truth[rows]), members[rows], smoothing).rounds(
-            most
-        )
+    def rounds(offered: Candidates, rows: Ints) -> Iterator[Scorecard]:
+        search = _Search(offered._replace(truth=offered.truth[rows]), members[rows], smoothing)
+        return search.rounds(most)
 
     everyone = np.arange(len(labels))
     # Without a label's only entity, a fold would hold that label impossible.
@@ -81,25 +115,31 @@ def select_cuts(
     folds = [rows for rows in folds_of(tested, truth, members.shape[1], _FOLDS) if len(rows)]
     held, by_fold = labels[np.concatenate(folds)], []
     for rows in folds:
-        own = truth[rows]
-        by_fold.append([card.scores(own) for card in rounds(np.setdiff1d(everyone, rows))])
-    temperatures, losses = [], []
-    for number in range(max(map(len, by_fold))):
-        scores = np.vstack([by_round[min(number, len(by_round) - 1)] for by_round in by_fold])
-        temperatures.append(temperature_of(scores, held))
-        losses.append(log_loss(scores / temperatures[-1], held)[0])
+        others = np.setdiff1d(everyone, rows)
+        offered = candidates.with_boundaries(table, others, labels)
+        own = offered.truth[rows]
+        by_fold.append([card.scores(own) for card in rounds(offered, others)])
+
+    def scores_after(number: int) -> Floats:
+        return np.vstack([by_round[min(number, len(by_round) - 1)] for by_round in by_fold])
+
+    losses = [
+        log_loss(scores / temperature_of(scores, held), held)[0]
+        for scores in map(scores_after, range(max(map(len, by_fold))))
+    ]
     # The last round that is about as good as the best, if the best is clearly better than none.
     # The luckiest of many cuts wins in every fold, so it takes more to be clear the more there are.
     is_clear = losses[0] - min(losses) > _MIN_EVIDENCE + np.log(truth.shape[1])
     good = np.flatnonzero(np.array(losses) <= min(losses) + _TOLERANCE)
     last = good[-1] if is_clear else 0
-    *_, card = islice(rounds(everyone), last + 1)
-    return card, temperatures[last]
+    offered = candidates.with_boundaries(table, everyone, labels)
+    *_, card = islice(rounds(offered, everyone), last + 1)
+    return offered.cuts, card, calibration_of(scores_after(last), held)
 
 
 class _Search:
     def __init__(self, candidates: Candidates, members: Matrix, smoothing: float) -> None:
-        truth, plainness, group = candidates
+        _, truth, plainness, group = candidates
         counts, labels = Counts.of(truth, members), members.shape[1]
         self._cuts = _most_telling(counts, plainness, _MAX_WEIGHTS // labels)
         self._ratios = _log_ratios(counts.passing[self._cuts].toarray(), counts.sizes, smoothing)

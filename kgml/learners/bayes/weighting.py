@@ -14,7 +14,7 @@ from scipy.sparse import block_diag, csr_array, hstack, vstack
 
 from kgml._util.arrays import Floats, Ints, Matrix, incidence
 from kgml.learners.base import UNLABELLED
-from kgml.learners.bayes.held_back import folds_of, log_loss, temperature_of
+from kgml.learners.bayes.held_back import Calibration, calibration_of, folds_of, log_loss
 from kgml.learners.bayes.likelihoods import Budget, Counts, Estimate, Variables, scaled_rows
 
 FEW_ENTITIES = range(6, 1001)  # so few that the powers fit chance, but enough for nested folds
@@ -27,7 +27,7 @@ _MAX_LOG_POWER = 3.0
 
 class Weighting(NamedTuple):
     estimate: Callable[[Counts], Estimate]  # with the powers, and no more cuts than are allowed
-    temperature: float
+    calibration: Calibration
 
 
 def fit_weighting(
@@ -72,16 +72,16 @@ def fit_weighting(
             scaled_rows(weights, powers[variables.of_cut]), scaled_rows(baselines, powers)
         )
 
-    return Weighting(weighted_estimate, temperature_of(scorer.scores(powers), held))
+    return Weighting(weighted_estimate, calibration_of(scorer.scores(powers), held))
 
 
-def nested_temperature(
+def nested_calibration(
     variables: Variables,
     labels: Ints,
     members: Matrix,
     estimate: Callable[[Counts], Estimate],
     budget: Budget,
-) -> float:
+) -> Calibration:
     """From folds that had no part in the powers either. On the folds that the powers were fitted
     to, the best temperature is about 1, however well they fit by chance."""
     folds = folds_of(labels, variables.truth, members.shape[1], _OUTER_FOLDS)
@@ -94,7 +94,7 @@ def nested_temperature(
         weights, baselines = weighting.estimate(Counts.of(variables.truth, seen))
         evidence = (variables.truth[rows] @ weights).toarray()
         scores.append(evidence + baselines.sum(axis=0) + log_prior)
-    return temperature_of(np.vstack(scores), labels[np.concatenate(folds)])
+    return calibration_of(np.vstack(scores), labels[np.concatenate(folds)])
 
 
 class _Prior:
