@@ -161,8 +161,9 @@ def test_the_model_the_curve_and_the_folds_each_have_their_own_tree():
 
 def test_the_reliability_diagram_puts_each_bin_where_its_axes_say():
     source, task = noisy_task()
-    evaluation = kgml.evaluate(source, task, "bayes", NEAR, folds=3)
-    drawn = section(evaluation_report(evaluation, source, task, "bayes", NEAR), "Calibration")
+    learner = kgml.NaiveBayes(calibrated=False)  # so that its claims vary
+    evaluation = kgml.evaluate(source, task, learner, NEAR, folds=3)
+    drawn = section(evaluation_report(evaluation, source, task, learner, NEAR), "Calibration")
     svg = ElementTree.fromstring(re.search("<svg.*</svg>", drawn, re.S)[0])
     ticks = [text for text in svg.iter("text") if text.text[0].isdigit()]
 
