@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from kgml.models.trees import Tree
 from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import Serializer
-from kgml.rdf.vocabulary import XSD
+from kgml.rdf.vocabulary import OWL, XSD
 from kgml.truth import similarity
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
@@ -38,13 +39,13 @@ def schools(size=20):
     return triples
 
 
-def by_definition(source, holders):
-    traits, values = defaultdict(set), defaultdict(list)
+def by_definition(source, step, holders):
+    traits = defaultdict(set)
     for s, p, o in source.graph:
         if o[0] != '"':
             traits[s].add((Step(p), o))
             traits[o].add((Step(p, True), s))
-            values[s] += [o] * (p == STEPS[0].predicate)
+    values = {node: [end for by, end in own if by == step] for node, own in traits.items()}
     having, expected = Counter(trait for own in traits.values() for trait in own), Counter()
     for entity in filter(lambda node: node.startswith(EX), traits):
         weights = {}
@@ -64,13 +65,13 @@ def test_the_vote_is_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
     holders = (3, 2) if seed % 2 else similarity.HOLDERS
     for module in ("truth", "export.values_sparql"):
         monkeypatch.setattr(f"kgml.{module}.similarity.HOLDERS", holders)
-    source, step, none = tangle(seed), STEPS[0], np.zeros(0, int)
-    expected, nodes = by_definition(source, holders), Nodes(source)
+    source, step, none = tangle(seed), STEPS[seed // 2], np.zeros(0, int)
+    expected, nodes = by_definition(source, step, holders), Nodes(source)
     network = nodes.network(lambda predicate: True)
     (found,) = candidates_of(network, step, np.arange(network.named), [], none, None, tuple(STEPS))
     rows, numbers = found.measured(Measure.SIMILAR, tuple(STEPS))
     pairs = zip(nodes.iris_of(found.entity[rows]), nodes.iris_of(found.value[rows]), strict=True)
-    known = {(s, o) for s, p, o in source.graph if p == step.predicate}
+    known = {(o, s) if step.inverse else (s, o) for s, p, o in source.graph if p == step.predicate}
     new = {
         (e, v): n
         for (e, v), n in expected.items()
@@ -105,6 +106,45 @@ def test_similar_entities_find_what_no_one_path_does(gapped):
     found = kgml.complete(source, model=model, min_precision=0.3)
     assert len({each[:3] for each in found} & hidden) > 0.7 * len(hidden)
     assert set(source.query(model.to_sparql(min_precision=0.3)).graph) == set(found.to_graph())
+
+
+def test_a_tree_of_votes_still_has_rules(gapped):
+    assert len(kgml.rules(gapped[2]))
+
+
+def test_a_twin_does_not_give_away_the_value_that_predict_hides(gapped):
+    twins = [
+        ("x", OWL + "sameAs", "y"),
+        *((e, p, o) for e in "xy" for p, o in [("p0", "rare"), ("genre", "secret")]),
+    ]
+    source = graph_of([*gapped[0].graph, *twins])
+    assert kgml.predict(gapped[2], source, ["ex:x"]).labels != [EX + "secret"]
+
+
+def test_hiding_an_entitys_values_from_itself_measures_as_removing_them_does():
+    network, step = Nodes(graph_of(schools())).network(lambda predicate: True), Step(EX + "genre")
+    link, none = Step(EX + "p0"), np.zeros(0, int)
+    path, (entity, value) = (link, link.reversed, step), (each[:1] for each in network.values(step))
+    numbers = []
+    for each in replace(network, afresh=True), network.without(step, entity, value):
+        (found,) = candidates_of(each, step, entity, [path], none)
+        measured = (found.measured(measure, path) for measure in Measure if measure.joins)
+        numbers.append([dict(zip(found.value[rows], own, strict=True)) for rows, own in measured])
+    assert value[0] in numbers[0][0]
+    assert numbers[0] == numbers[1]
+
+
+def test_the_values_of_similar_entities_count_towards_a_batch(monkeypatch):
+    monkeypatch.setattr("kgml.truth.candidates._MAX_PAIRS_AT_ONCE", 1000)
+    triples = [(f"e{i}", "q", f"n{i}") for i in range(50)] + [
+        ("hub", "q", f"n{i}") for i in range(50)
+    ]
+    source = graph_of(triples + [("hub", "p", f"v{i}") for i in range(200)])
+    network = Nodes(source).network(lambda predicate: True)
+    batches = candidates_of(
+        network, STEPS[0], np.arange(50), [], np.zeros(0, int), None, (STEPS[2],)
+    )
+    assert 200 <= max(map(len, batches)) <= 1200
 
 
 def test_an_explanation_names_similar_entities_that_have_the_value(gapped):

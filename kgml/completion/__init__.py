@@ -43,7 +43,7 @@ def complete(
         entities: In place of `of_class`, the entities to complete, or a file that lists them.
         min_precision: The least probability of a suggestion; 0.8 by default.
         best: In place of `min_precision`, so many for each entity and predicate, however unlikely.
-        learner: With `target`, "tree" or "bayes", or such a learner.
+        learner: With `target`, "tree", "boosted" or "bayes", or such a learner.
         settings: With `target`, which paths to offer.
         jobs: How many predicates to learn at once; -1 is one a core.
 

@@ -1,23 +1,23 @@
 """How likely a model of values finds each candidate, and which it prefers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 from scipy.special import expit
 
 from kgml._util.arrays import Bools, Floats, Ints, Matrix, ranks_within
 from kgml.conditions.candidates import Measure, OfCandidate
-from kgml.models.predictors import Predictor
-from kgml.models.trees import Boosted, Tree
+from kgml.models.predictors import Opaque, Predictor
+from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
 from kgml.truth.candidates import Candidates, Steps, candidates_of, rungs_reached
 from kgml.truth.network import Network
 
 _LIKELY = 0.5
-_CLOSENESS_UNITS = 2**18
+_CLOSENESS_UNITS, _MAX_HOLDERS = 2**18, 2**17  # so that a standing fits 64 bits
 
 
 class Ranker(NamedTuple):
@@ -26,6 +26,7 @@ class Ranker(NamedTuple):
     step: Step
     predictor: Predictor
     common: Ints
+    offered: Sequence[Steps] = ()  # to its learner, the best first; a saved model has none
 
     @property
     def conditions(self) -> list[OfCandidate]:
@@ -48,17 +49,21 @@ class Ranker(NamedTuple):
         )
 
     def probabilities(self, found: Candidates) -> Floats:
-        predictor = self.predictor
-        if isinstance(predictor, WeightedSum):
-            return np.asarray(expit(self._log_odds(predictor, found) / predictor.temperature))
-        holds = found.holds(self.conditions)
-        if isinstance(predictor, Tree):
-            return predictor.node_probabilities[:, 1].take(predictor.leaf_by(holds, len(found)))
-        assert isinstance(predictor, Boosted)
-        odds = np.zeros(len(found))
-        for tree, weights in zip(predictor.trees, predictor.weights, strict=True):
-            odds += np.diff(weights).take(tree.leaf_by(holds, len(found)))
-        return np.asarray(expit(odds))
+        match predictor := self.predictor:
+            case Tree():
+                leaves = predictor.leaf_by(found.holds(self.conditions), len(found))
+                return predictor.node_probabilities[:, 1].take(leaves)
+            case Boosted():
+                holds, odds = found.holds(self.conditions), np.zeros(len(found))
+                for tree, weights in zip(predictor.trees, predictor.weights, strict=True):
+                    odds += np.diff(weights).take(tree.leaf_by(holds, len(found)))
+                return np.asarray(expit(odds))
+            case WeightedSum():
+                return np.asarray(expit(self._log_odds(predictor, found) / predictor.temperature))
+            case Forest() | Opaque():
+                return predictor.probabilities(found.truth(self.conditions))[:, 1]
+            case _:
+                assert_never(predictor)
 
     def _log_odds(self, summed: WeightedSum, found: Candidates) -> Floats:
         """As `summed.scores` gives, but a measure at a time: the truth of every rung is vast."""
@@ -79,7 +84,7 @@ class Ranker(NamedTuple):
         Of two that are as probable, that is the closer to the entity over all the paths together,
         and then the value of more entities.
         """
-        holders = found.links_at(Measure.VALUE_LINKS, self.step.reversed)
+        holders = found.links_at(Measure.VALUE_LINKS, self.step.reversed).clip(max=_MAX_HOLDERS)
         closeness = (found.closeness() * _CLOSENESS_UNITS).astype(np.int64)
         level = np.searchsorted(np.unique(probabilities), probabilities)
         by_closeness = level * (closeness.max(initial=0) + 1) + closeness

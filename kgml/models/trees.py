@@ -172,6 +172,8 @@ class Boosted(Forest):
 
     weights: tuple[Floats, ...]  # for each tree, its nodes by labels
 
+    __eq__, __hash__ = object.__eq__, object.__hash__  # a forest's would overlook the weights
+
     @property
     def additions(self) -> Sequence[Floats]:
         return self.weights

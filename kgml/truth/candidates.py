@@ -16,6 +16,7 @@ from kgml.truth.similarity import most_work, similar
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
 PathMeasure = tuple[Measure, Steps]
+_VOTE: PathMeasure = Measure.SIMILAR, ()  # kept among the walks, as one along no path
 _MAX_PAIRS_AT_ONCE = 3_000_000
 
 
@@ -53,8 +54,8 @@ class Candidates:
         routes = [(Measure.CHANCE, path) for path in paths]
         if compared:
             votes = similar(network, step, compared, entities) @ network.links(step)
-            self._walked[Measure.SIMILAR, ()] = votes
-            routes.append((Measure.SIMILAR, ()))
+            self._walked[_VOTE] = votes
+            routes.append(_VOTE)
         parts += [_keys(self._walk(*route)) for route in routes]
         keys, position = factorize(np.concatenate(parts))
         known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
@@ -123,7 +124,7 @@ class Candidates:
         total = np.zeros(len(self))
         for path in self._reached:
             if not path:
-                rows, shares = self.measured(Measure.SIMILAR, path)
+                rows, shares = self.measured(*_VOTE)
                 total[rows] += shares / WHOLE_WALK
                 continue
             rows, there = self.measured(Measure.CHANCE, path)
@@ -153,12 +154,29 @@ class Candidates:
                 if step == self._hidden:
                     reached = csr_array(reached.shape, dtype=np.int64)
             else:
-                reached = self._walk(measure, path[:-1]) @ last
+                before = self._walk(measure, path[:-1])
+                reached = (
+                    self._blindly(before, last, back) if step == self._hidden else before @ last
+                )
             if len(path) < self._longest:
                 reached.data[reached.indices == self._entities[rows_of(reached)]] = 0
                 reached.eliminate_zeros()
             self._walked[measure, path] = reached
         return self._walked[measure, path]
+
+    def _blindly(self, before: Matrix, last: Matrix, back: bool) -> Matrix:
+        """A step by the target, as if the entities and their twins lacked the entities' values."""
+        network, step, before = self._network, self._hidden, before.copy()
+        assert step
+        before.data[network.gives_away(step, self._entities[rows_of(before)], before.indices)] = 0
+        before.eliminate_zeros()
+        reached: Matrix = before @ last
+        if back:  # such a value has one holder less to go back to
+            own = network.has(step, self._entities[rows_of(reached)], reached.indices)
+            holders = network.degrees(step.reversed)[reached.indices[own]]
+            reached.data[own] //= -(-WHOLE_WALK // holders)
+            reached.data[own] *= -(-WHOLE_WALK // np.maximum(holders - 1, 1))
+        return reached
 
 
 def candidates_of(

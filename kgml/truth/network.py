@@ -1,6 +1,6 @@
 """A source's links between resources as sparse matrices, from which some can be hidden."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import is_
@@ -119,6 +119,22 @@ class Network:
         kept = ~np.isin(self.thing[own] * self.size + self.thing[reached], hidden)
         subjects, objects = self.pairs(Step(step.predicate))
         return self.with_pairs(step.predicate, subjects[kept], objects[kept])
+
+    def gives_away(self, step: Step, entities: Ints, others: Ints) -> Bools:
+        """Whether each other node is a twin, whose values would show those hidden `afresh`."""
+        if not self.afresh:
+            return np.zeros(len(entities), bool)
+        twins = self.thing[entities] == self.thing[others]
+        return np.asarray(twins & (self.degrees(step)[entities] > 0))
+
+    def without_all(self, triples: Mapping[str, tuple[Ints, Ints]]) -> "Network":
+        """Less these subjects and objects, by predicate, where -1 is a node that it lacks."""
+        network = self
+        for predicate, (subjects, objects) in triples.items():
+            if predicate in self.triples:
+                there = np.minimum(subjects, objects) >= 0
+                network = network.without(Step(predicate), subjects[there], objects[there])
+        return network
 
     def behind(self, start: int, step: Step, end: int) -> list[tuple[int, str, int]]:
         """The source's triples that make a link."""

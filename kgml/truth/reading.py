@@ -33,6 +33,7 @@ class Reading:
         self._typed = Step(source.profile.type_predicate)
         self._read, self._met = NONE, NONE  # adjacencies as sorted keys; nodes that are present
         self._counted: list[tuple[Ints, Ints, Ints]] = []  # nodes, steps and sizes
+        self.held_out = 0  # the most links that a node will lose by one step
         self._members: dict[int, int] = {}  # by class, with its subclasses'
 
     def meet(self, iris: Sequence[str], present: bool = False, by: Step | None = None) -> Ints:
@@ -160,13 +161,13 @@ class Reading:
         self.measure(*self.adjacencies(wanted))
 
     def similar(self, entities: Ints, target: Step, steps: Steps) -> Ints:
-        """Read the entities' traits by the steps, who shares those, and their values, which are
+        """Read the entities' links by the steps, who shares those, and their values, which are
         returned."""
         if not steps:
             return NONE
         self.take((entities, step) for step in steps)
-        self.read(*(traits := self.traits(entities, steps)[:2]))
-        others = distinct(self.reached(*traits)[0])
+        self.read(*(links := self.shared(entities, steps)[:2]))
+        others = distinct(self.reached(*links)[0])
         having = self.count(*self.adjacencies([(others, target)]))
         self.read(*having[:2])
         self.count(having[0], np.full(len(having[0]), EVERY_STEP))
@@ -174,11 +175,11 @@ class Reading:
             self.measure(*self.adjacencies([(having[0], self._typed)]))
         return self.ends(having[0], target)
 
-    def traits(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
+    def shared(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
         """As `count`, for the ways back from the entities' links that few enough others share."""
         back = ((self.ends(entities, step), step.reversed) for step in steps)
         nodes, by, size = self.count(*self.adjacencies(back))
-        kept = (size > 1) & (size <= HOLDERS[0])
+        kept = (size > 1) & (size <= HOLDERS[0] + self.held_out)
         return nodes[kept], by[kept], size[kept]
 
     def network(self, wanted: Callable[[str], bool]) -> tuple[Nodes, Network]:

@@ -1,8 +1,8 @@
 """How similar entities are, by the links that they share.
 
-A *trait* is a step and the node that it leads to, and counts for more the fewer have it. Another
-entity's weight grows with the fourth power of the traits that it shares, so that a few close ones
-outvote many distant ones. Every number is whole, so that an engine's are the same.
+A link here is a step and the node that it leads to, and counts for more the fewer have it. Another
+entity's weight grows with the fourth power of what it shares, so that a few close ones outvote
+many distant ones. Every number is whole, so that an engine's are the same.
 """
 
 from collections.abc import Sequence
@@ -16,49 +16,52 @@ from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
 
-# A trait is worth 1 for each of these that its holders don't exceed.
+# A link is worth 1 for each of these that its holders don't exceed.
 HOLDERS = (1000, 300, 100, 30, 10, 3)
 MAX_SHARED = 2000  # with which the greatest product fits 64 bits
-PRECISION = 16  # of a weight's square root
+ROOT_SCALE = 16  # of a weight's square root
 
 
-class _Traits(NamedTuple):
-    worth: Matrix  # nodes by traits
-    holders: Matrix  # traits by nodes
+class _Shared(NamedTuple):
+    worth: Matrix  # nodes by the links that are shared
+    holders: Matrix  # those links by nodes
     links: Ints  # by node, how many it has by the steps
 
 
 def similar(network: Network, target: Step, steps: Sequence[Step], entities: Ints) -> Matrix:
     """Entities by the others that have a value: each one's part of WHOLE_WALK, rounded down."""
-    changing, others = own, _ = _traits(network, target, steps)
+    changing, others = own, _ = _shared(network, target, steps)
     if network.afresh:
-        own, _ = _traits(network, target, [step for step in steps if step != target])
+        own, _ = _shared(network, target, [step for step in steps if step != target])
     shared: Matrix = own.worth[entities] @ own.holders + others.worth[entities] @ others.holders
     row, other = rows_of(shared), shared.indices
-    roots = np.minimum(shared.data, MAX_SHARED) ** 2 * PRECISION
+    roots = np.minimum(shared.data, MAX_SHARED) ** 2 * ROOT_SCALE
     roots //= (changing.links + others.links + 1)[other]
-    shared.data = roots**2 * ((network.degrees(target) > 0)[other] & (other != entities[row]))
+    votes = (network.degrees(target) > 0)[other] & (other != entities[row])
+    shared.data = roots**2 * (votes & ~network.gives_away(target, entities[row], other))
     shared.data = shared.data * WHOLE_WALK // np.maximum(shared.sum(axis=1), 1)[row]
     shared.eliminate_zeros()
     return shared
 
 
 def most_work(network: Network, target: Step, steps: Sequence[Step], entities: Ints) -> Ints:
-    """For each entity, at least as many as the others that share a trait with it."""
+    """For each entity, at least as many as the similar ones, and as their values."""
     work = np.zeros(len(entities), np.int64)
-    for each in _traits(network, target, steps):
-        work += each.worth[entities].sign() @ np.diff(each.holders.indptr)
+    for each in _shared(network, target, steps):
+        work += each.worth[entities].sign() @ (
+            each.holders @ np.maximum(network.degrees(target), 1)
+        )
     return np.minimum(work, network.size)
 
 
-def _traits(network: Network, target: Step, steps: Sequence[Step]) -> tuple[_Traits, _Traits]:
+def _shared(network: Network, target: Step, steps: Sequence[Step]) -> tuple[_Shared, _Shared]:
     """By the target's predicate, and by the others, which hiding its triples leaves as they are."""
     own = tuple(step for step in steps if step.predicate == target.predicate)
     others = tuple(step for step in steps if step not in own)
-    return network.made(_traits_by, own), network.made(_traits_by, others)
+    return network.made(_shared_by, own), network.made(_shared_by, others)
 
 
-def _traits_by(network: Network, steps: tuple[Step, ...]) -> _Traits:
+def _shared_by(network: Network, steps: tuple[Step, ...]) -> _Shared:
     links, parts = np.zeros(network.size, np.int64), [(NONE, NONE, NONE)]
     for number, step in enumerate(steps):
         starts, ends = network.pairs(step)
@@ -69,9 +72,9 @@ def _traits_by(network: Network, steps: tuple[Step, ...]) -> _Traits:
         )
         links += network.degrees(step)
     starts, keys, holders = map(np.concatenate, zip(*parts, strict=True))
-    traits, trait = factorize(keys)
-    has, worth = incidence(starts, trait, (network.size, len(traits))), np.zeros(len(traits), int)
-    worth[trait] = np.count_nonzero(np.less_equal.outer(holders, HOLDERS), axis=1)
-    return _Traits(
+    kinds, kind = factorize(keys)
+    has, worth = incidence(starts, kind, (network.size, len(kinds))), np.zeros(len(kinds), int)
+    worth[kind] = np.count_nonzero(np.less_equal.outer(holders, HOLDERS), axis=1)
+    return _Shared(
         csr_array((worth[has.indices], has.indices, has.indptr), has.shape), csr_array(has.T), links
     )

@@ -18,6 +18,7 @@ from kgml.values.tally import Tally, from_top, least_share, most_expected
 MIN_GAPS, MAX_GAPS = 0.25, 1.0
 _MOST, _NEARLY_ALL = 0.5, 0.8  # of the hidden entities
 _MIN_BREADTH = 0.25  # of them must reach a band, for it to speak for the bands below
+_STRAYS = 0.04  # for each hidden entity in a band, at most so many real ones truly have no value
 _MAX_LIKENESS = 0.7  # a link tells if real entities have it at most so often, beside hidden ones
 
 
@@ -40,7 +41,13 @@ def usual_link(
 
 
 def gap_shares(
-    hidden: Tally, real: Tally, starts: Ints, scale: float, links: Iterable[Bools], optional: bool
+    hidden: Tally,
+    real: Tally,
+    starts: Ints,
+    scale: float,
+    links: Iterable[Bools],
+    optional: bool,
+    has_twin: bool,
 ) -> Floats:
     """For each band, the share of the real candidates whose entities have values to find.
 
@@ -53,6 +60,12 @@ def gap_shares(
     multiples = np.minimum.accumulate(multiples[::-1])[::-1]
     multiples = np.clip(multiples, MIN_GAPS, MIN_GAPS if optional else MAX_GAPS)
     shares = np.minimum(multiples * entities / np.maximum(own * scale, 1e-9), 1)
+    if not has_twin:  # where many have none, a few of those stray even into the surest bands
+        surplus = np.clip(own[0] * scale / entities[0] - multiples[0], 0, 1)
+        shares = np.minimum(
+            shares, 1 - _STRAYS * surplus * entities / np.maximum(own * scale, 1e-9)
+        )
+        shares = np.where(own > 0, np.maximum(shares, 0), 1)
     for has in links:  # they have what nearly all hidden ones have
         rate, most = _rates(hidden, real, starts, has)
         shares = np.minimum(shares, np.where(rate >= _NEARLY_ALL, most / np.maximum(rate, 1e-9), 1))

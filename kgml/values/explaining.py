@@ -55,6 +55,7 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
         shown.read(
             [each.entity for each in answers], [each.value for each in answers if each.value]
         )
+        shown.network = replace(shown.network, afresh=applied.network.afresh)
     steps = [values_of(part).step for part in applied.model.parts]
     found: dict[Answer, tuple[Reason, ...]] = {}
     with stage("Explaining"):
@@ -151,7 +152,8 @@ def _ways(
         ways = _between(network, condition.path, entity, value)
     else:
         start = entity if condition.measure == Measure.ENTITY_LINKS else value
-        ways = _onward(network, np.array([[start]]), condition.path[0])[:MAX_WAYS]
+        ways = _onward(network, np.array([[start]]), condition.path[0])
+        ways = ways[(ways[:, 1] != entity) | (condition.path[0] != target.reversed)][:MAX_WAYS]
     return [(condition.path, way) for way in ways.tolist()]
 
 

@@ -55,9 +55,9 @@ def offer_of(
     values, starts = _values_of(network, step, entities), network.values(step)[0]
     counted = [each for each in _commonest_steps(network, values, 1) if each != step.reversed]
     compared = _commonest_steps(network, np.intersect1d(starts, entities), 2)[:_COMPARED_STEPS]
-    return Offer(
-        paths, [step.reversed, *counted[:_COUNTED_STEPS]], tuple(compared) * (longest == 3)
-    )
+    if longest < 3:  # a similar entity's value lies three steps away
+        compared = []
+    return Offer(paths, [step.reversed, *counted[:_COUNTED_STEPS]], tuple(compared))
 
 
 def fit_rankers(
@@ -82,10 +82,11 @@ def fit_rankers(
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))
+    by_name = sorted(paths, key=lambda path: [(each.predicate, each.inverse) for each in path])
     table, labels = candidate_table(
-        rounds(_ENTITIES, seed=1), step, paths, offered, counted, compared
+        rounds(_ENTITIES, seed=1), step, by_name, offered, counted, compared
     )
-    rankers = (Ranker(step, _fitted(learner, table, labels), common) for learner in learners)
+    rankers = (Ranker(step, _fitted(learner, table, labels), common, paths) for learner in learners)
     return [_counted(ranker, rounds(_ENTITIES, seed=2)) for ranker in rankers]
 
 

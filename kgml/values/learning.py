@@ -38,7 +38,7 @@ def learn_values(
     lessons, parts, lacking = prepared(source, task, settings)
     nodes, network = lessons.nodes, lessons.network
     rankers, run = _fitted(lessons, learner, jobs), replace(run, notes=(*run.notes, *lessons.notes))
-    for i, (step, predictor, common) in enumerate(rankers):
+    for i, (step, predictor, common, _) in enumerate(rankers):
         target = replace(values_of(parts[i]), common=tuple(nodes.iris_of(common)))
         entities = int(np.isin(distinct(network.values(step)[0]), lessons.entities).sum())
         own = replace(run, entities=entities)

@@ -1,5 +1,6 @@
 """A task of values on a source, ready for learners: what `learn` and `evaluate` share."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from itertools import chain
@@ -105,6 +106,10 @@ class Lessons:
         if not (reading := self.reading):
             return
         source, steps, held_out = self.source, self._task.steps, held_out or {}
+        reading.held_out = max(
+            (max(Counter(own).values(), default=0) for pair in held_out.values() for own in pair),
+            default=0,
+        )
         others = {step: source.locate(asked.get(step, ())) for step in steps}
         own = source.locate(self._task.entities)
         held = [(source.locate(s), Step(p)) for p, (s, _) in held_out.items() if self._readable(p)]
@@ -165,12 +170,8 @@ class Lessons:
     def _read(self, reading: Reading, held_out: Triples) -> tuple[Nodes, Network, Ints]:
         """What has been read, less the held-out triples, and the task's entities in it."""
         nodes, network = reading.network(self._readable)
-        for predicate, pair in held_out.items():
-            subjects, objects = map(nodes.find, pair)
-            if predicate in network.triples:
-                there = np.minimum(subjects, objects) >= 0
-                network = network.without(Step(predicate), subjects[there], objects[there])
-        return nodes, network, nodes.find(self._task.entities)
+        held = {p: (nodes.find(own), nodes.find(ends)) for p, (own, ends) in held_out.items()}
+        return nodes, network.without_all(held), nodes.find(self._task.entities)
 
     def renumber(self) -> None:
         if self.reading and not self.source.is_whole:

@@ -112,7 +112,7 @@ def _when_empty(
         real = _real(ranker, network, lacking.entities[links[usual.step][lacking.entities]])
     scale = lacking.weight * asked
     optional = len(lacking.entities) * lacking.weight > _OPTIONAL and not missing.has_twin
-    of_gaps = gap_shares(tallies[0], real, bands, scale, links.values(), optional)
+    of_gaps = gap_shares(tallies[0], real, bands, scale, links.values(), optional, missing.has_twin)
     precisions = []
     for starts, shares in hidden:
         both = np.union1d(starts, bands)

@@ -19,6 +19,7 @@ from kgml.models.ranking import Ranker
 from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Premise
 from kgml.tasks.target import TRUTH_LABELS
+from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Network
 from kgml.values.trials import expected_precision, sample_of, trials
 
@@ -30,6 +31,7 @@ _THRESHOLDS: dict[Measure, Sequence[int | Fraction]] = {
     Measure.VALUE_LINKS: (1, 10, 100, 1000),
 }
 _MAX_SINGLES, _MAX_OTHERS = 5, 2  # rules of each sort
+_OFFERED_PATHS = 5  # the best are tried though untested, since a vote may have taken their place
 _MAX_STARTS = 20  # premises to which a second may be added
 _MIN_ENTITIES, _MIN_SHARE = 3, 0.01  # for which a rule must be the first to find a value
 _MIN_RISE = 0.15  # as a share of the precision, for which a narrower rule is preferred
@@ -79,7 +81,8 @@ class _Trials:
     """Which premises are true of the hidden values, and of the false candidates."""
 
     def __init__(self, ranker: Ranker, network: Network, sample: Ints) -> None:
-        columns = [(m, path) for m in _THRESHOLDS if m.joins for path in ranker.paths]
+        paths = list(dict.fromkeys([*ranker.paths, *ranker.offered[:_OFFERED_PATHS]]))
+        columns = [(m, path) for m in _THRESHOLDS if m.joins for path in paths]
         tested = dict.fromkeys((each.measure, each.path) for each in ranker.conditions)
         columns += (column for column in tested if column[0] == Measure.VALUE_LINKS)
         rungs = [[OfCandidate(m, p, Fraction(x)) for x in _THRESHOLDS[m]] for m, p in columns]
@@ -87,7 +90,7 @@ class _Trials:
         true = {premise: [np.zeros(0, bool)] for premise in self.premises}
         false, owners = {premise: bytearray() for premise in self.premises}, [NONE]
         for trial in trials(network, ranker.step, sample):
-            for found in ranker._replace(common=NONE).candidates(trial.gaps.network, trial.asked):
+            for found in candidates_of(trial.gaps.network, ranker.step, trial.asked, paths, NONE):
                 right, wrong = map(np.flatnonzero, trial.verdicts(found.entity, found.value))
                 owners.append(found.entity[right])
                 measured = found.measured_all(columns, np.append(right, wrong))

@@ -113,6 +113,11 @@ class Routes:
 
     def comparable(self, steps: Steps) -> Steps:
         """Those of the steps by which the budget allows comparing the entities with others."""
+        kept = self._comparable(steps)
+        self._budget.refused += [(s, s.reversed, self._step) for s in steps if s not in kept]
+        return kept
+
+    def _comparable(self, steps: Steps) -> Steps:
         reading, entities, most = self._reading, self._ends[()], self._budget.max_nodes
         try:
             own = reading.count(*reading.adjacencies((entities, step) for step in steps))
@@ -122,9 +127,9 @@ class Routes:
             if len(distinct(reading.reached(*own[:2])[0])) > most:
                 steps = steps[: np.count_nonzero(sizes <= most)]
             back = tuple(step.reversed for step in steps)
-            back = self._read_fitting(back, *reading.traits(entities, steps), 1)
+            back = self._read_fitting(back, *reading.shared(entities, steps), 1)
             steps = tuple(step.reversed for step in back)
-            others = distinct(reading.reached(*reading.traits(entities, steps)[:2])[0])
+            others = distinct(reading.reached(*reading.shared(entities, steps)[:2])[0])
             if len(others) > most:
                 return ()
             values = reading.count(*reading.adjacencies([(others, self._step)]))

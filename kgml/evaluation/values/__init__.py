@@ -55,11 +55,7 @@ def evaluate_values(
     lessons.reach(entities, held_out)
     nodes, whole, notes = lessons.nodes, lessons.network, [*task.notes, *lessons.notes]
     held = {p: narrowed(whole, Step(p), *own) for p, own in links_of(held_out, nodes).items()}
-    network = whole
-    for predicate, (subjects, objects) in held.items():
-        if predicate in whole.triples:
-            there = np.minimum(subjects, objects) >= 0
-            network = network.without(Step(predicate), subjects[there], objects[there])
+    network = whole.without_all(held)
     true = [whole.triples, held, {} if known is None else links_of(triples_in(known), nodes)]
     asked = {
         step: asked_of(links_by(step, held), nodes.find(entities[step]) if task.of_class else None)

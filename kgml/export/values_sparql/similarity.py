@@ -6,7 +6,7 @@ from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
 from kgml.sparql.matches import braced, select, union
 from kgml.truth.candidates import Steps
-from kgml.truth.similarity import HOLDERS, MAX_SHARED, PRECISION
+from kgml.truth.similarity import HOLDERS, MAX_SHARED, ROOT_SCALE
 
 Link = Callable[[str, Step, str], str]  # the pattern of a link from one variable to another
 
@@ -26,10 +26,11 @@ def _weights(target: Step, steps: Steps, link: Link, only: str, case: str) -> st
     worth = " + ".join(f"IF(?holders <= {most}, 1, 0)" for most in HOLDERS)
     shared = _by_pair(worth, "?shared", union([_sharing(s, link, only, case) for s in steps]))
     every = union([f"{link('?other', step, '?end')} FILTER(!isLiteral(?end))" for step in steps])
-    having = select("DISTINCT ?other", f"{link('?other', target, '?end')} FILTER(!isLiteral(?end))")
+    resources = "FILTER(!isLiteral(?end) && !isLiteral(?other))"
+    having = select("DISTINCT ?other", f"{link('?other', target, '?end')} {resources}")
     links = select("?other (COUNT(?end) AS ?links)", every, "GROUP BY ?other")
     kept = f"IF(?shared > {MAX_SHARED}, {MAX_SHARED}, ?shared)"
-    root = f"FLOOR({kept} * {kept} * {PRECISION} / (?links + 1))"
+    root = f"FLOOR({kept} * {kept} * {ROOT_SCALE} / (?links + 1))"
     roots = _by_pair(root, "?root", "\n".join([shared, braced(having), braced(links)]))
     return _by_pair("?root * ?root", "?own", roots)
 
@@ -42,7 +43,7 @@ def _by_pair(number: str, name: str, where: str) -> str:
 
 
 def _sharing(step: Step, link: Link, only: str, case: str) -> str:
-    """A row for each trait by the step that ?other shares, with the number of its ?holders."""
+    """A row for each link by the step that ?other shares, with the number of its ?holders."""
     few = f"GROUP BY ?node HAVING(COUNT(?holder) <= {HOLDERS[0]})"
     holding = f"{link('?holder', step, '?node')} FILTER(!isLiteral(?node) && !isLiteral(?holder))"
     counts = select("?node (COUNT(?holder) AS ?holders)", holding, few)

@@ -34,7 +34,7 @@ def examples_in(rounds: Iterable[Gaps]) -> Iterator[tuple[Network, Ints, Ints]]:
 def find_paths(
     rounds: Iterable[Gaps], longest: int, fits: Callable[[Steps], bool] = lambda path: True
 ) -> list[Steps]:
-    """Paths that between them lead to many hidden values, each with a good chance.
+    """Paths that between them lead to many hidden values with a good chance, the best first.
 
     Every path is worth less for the values that those before it lead to, so they differ. `fits` is
     asked about each in turn, the best first, and may turn it down.
@@ -63,7 +63,7 @@ def find_paths(
         if fits(_decoded(int(codes[tried[-1]]), steps)):
             chosen.append(tried[-1])
             covered += worth[chosen[-1:]].toarray()[0]
-    return [_decoded(code, steps) for code in np.sort(codes[chosen]).tolist()]
+    return [_decoded(code, steps) for code in codes[chosen].tolist()]
 
 
 def _decoded(code: int, steps: list[Step]) -> Steps:
