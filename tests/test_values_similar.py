@@ -49,7 +49,7 @@ def by_definition(source, step, holders):
     having, expected = Counter(trait for own in traits.values() for trait in own), Counter()
     for entity in filter(lambda node: node.startswith(EX), traits):
         weights = {}
-        for other in (node for node in traits if node != entity and values[node]):
+        for other in (node for node in traits if node != entity):
             shared = sum(
                 having[t] <= most for t in traits[entity] & traits[other] for most in holders
             )

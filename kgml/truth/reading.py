@@ -168,12 +168,9 @@ class Reading:
         self.take((entities, step) for step in steps)
         self.read(*(links := self.shared(entities, steps)[:2]))
         others = distinct(self.reached(*links)[0])
-        having = self.count(*self.adjacencies([(others, target)]))
-        self.read(*having[:2])
-        self.count(having[0], np.full(len(having[0]), EVERY_STEP))
-        if self._hierarchy:
-            self.measure(*self.adjacencies([(having[0], self._typed)]))
-        return self.ends(having[0], target)
+        self.take([(others, target)])
+        self.count(others, np.full(len(others), EVERY_STEP))
+        return self.ends(others, target)
 
     def shared(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
         """As `count`, for the ways back from the entities' links that few enough others share."""

@@ -29,7 +29,10 @@ class _Shared(NamedTuple):
 
 
 def similar(network: Network, target: Step, steps: Sequence[Step], entities: Ints) -> Matrix:
-    """Entities by the others that have a value: each one's part of WHOLE_WALK, rounded down."""
+    """Entities by the others: each one's part of WHOLE_WALK, rounded down.
+
+    Those with no value get their parts too, so that a vote is weak where values are unusual.
+    """
     changing, others = own, _ = _shared(network, target, steps)
     if network.afresh:
         own, _ = _shared(network, target, [step for step in steps if step != target])
@@ -37,8 +40,8 @@ def similar(network: Network, target: Step, steps: Sequence[Step], entities: Int
     row, other = rows_of(shared), shared.indices
     roots = np.minimum(shared.data, MAX_SHARED) ** 2 * ROOT_SCALE
     roots //= (changing.links + others.links + 1)[other]
-    votes = (network.degrees(target) > 0)[other] & (other != entities[row])
-    shared.data = roots**2 * (votes & ~network.gives_away(target, entities[row], other))
+    apart = (other != entities[row]) & ~network.gives_away(target, entities[row], other)
+    shared.data = roots**2 * apart
     shared.data = shared.data * WHOLE_WALK // np.maximum(shared.sum(axis=1), 1)[row]
     shared.eliminate_zeros()
     return shared

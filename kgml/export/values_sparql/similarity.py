@@ -9,11 +9,12 @@ from kgml.truth.candidates import Steps
 from kgml.truth.similarity import HOLDERS, MAX_SHARED, ROOT_SCALE
 
 Link = Callable[[str, Step, str], str]  # the pattern of a link from one variable to another
+_OTHER = "!isLiteral(?other) && !sameTerm(?entity, ?other)"
 
 
 def votes(target: Step, steps: Steps, link: Link, only: str, case: str) -> str:
     """A row for each similar entity and ?value of it, with that entity's part as ?weight."""
-    weights = _weights(target, steps, link, only, case)
+    weights = _weights(steps, link, only, case)
     totals = select("?entity (SUM(?own) AS ?total)", weights, "GROUP BY ?entity")
     parts = _by_pair(
         f"FLOOR(?own * {WHOLE_WALK} / ?total)", "?weight", f"{weights}\n{braced(totals)}"
@@ -21,17 +22,15 @@ def votes(target: Step, steps: Steps, link: Link, only: str, case: str) -> str:
     return f"{parts}\n{link('?other', target, '?value')}"
 
 
-def _weights(target: Step, steps: Steps, link: Link, only: str, case: str) -> str:
+def _weights(steps: Steps, link: Link, only: str, case: str) -> str:
     """?entity, ?other and its ?own weight."""
     worth = " + ".join(f"IF(?holders <= {most}, 1, 0)" for most in HOLDERS)
     shared = _by_pair(worth, "?shared", union([_sharing(s, link, only, case) for s in steps]))
     every = union([f"{link('?other', step, '?end')} FILTER(!isLiteral(?end))" for step in steps])
-    resources = "FILTER(!isLiteral(?end) && !isLiteral(?other))"
-    having = select("DISTINCT ?other", f"{link('?other', target, '?end')} {resources}")
     links = select("?other (COUNT(?end) AS ?links)", every, "GROUP BY ?other")
     kept = f"IF(?shared > {MAX_SHARED}, {MAX_SHARED}, ?shared)"
     root = f"FLOOR({kept} * {kept} * {ROOT_SCALE} / (?links + 1))"
-    roots = _by_pair(root, "?root", "\n".join([shared, braced(having), braced(links)]))
+    roots = _by_pair(root, "?root", "\n".join([shared, braced(links)]))
     return _by_pair("?root * ?root", "?own", roots)
 
 
@@ -49,4 +48,4 @@ def _sharing(step: Step, link: Link, only: str, case: str) -> str:
     counts = select("?node (COUNT(?holder) AS ?holders)", holding, few)
     lines = filter(None, [only, link("?entity", step, "?node"), case, braced(counts)])
     own = select("?entity ?node ?holders", "\n".join(lines))
-    return f"{braced(own)}\n{link('?other', step, '?node')} FILTER(!sameTerm(?entity, ?other))"
+    return f"{braced(own)}\n{link('?other', step, '?node')} FILTER({_OTHER})"
