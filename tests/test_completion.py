@@ -95,3 +95,14 @@ def test_a_notebook_shows_the_first_triples():
     html = kgml.complete(BOOKS, "books:genre")._repr_html_()
     assert "that fills 4" in html
     assert html.count("<tr") == 5
+
+
+def test_a_sample_limits_the_entities():
+    found = kgml.complete(kgml.example("books"), "books:genre", best=1, sample=30)
+    assert found.model.parts[0].run.entities == len(found.asked) == 30
+
+
+def test_a_note_says_if_the_predicate_applies_to_none(caplog):
+    found = kgml.complete(kgml.example("books"), "books:genre", entities=["books:abara"])
+    assert not len(found)
+    assert "applies to none" in caplog.text and "best" not in caplog.text

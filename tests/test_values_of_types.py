@@ -154,3 +154,9 @@ def test_a_common_type_counts_as_many_members_in_learning_as_in_use():
     members = np.array([gaps.network.degrees(step.reversed) for gaps in rounds])
     assert set(members[:, person]) == {90}
     assert members[:, singer].sum() == 30 * (len(members) - 1)  # each is hidden once
+
+
+def test_an_audit_judges_an_entity_whose_types_clash():
+    source = graph_of([*world(), ("e0", TYPE, "Lake"), ("e0", TYPE, "Singer")])
+    judged = {(each.subject, each.object) for each in kgml.audit(source, "rdf:type")}
+    assert {(EX + "e0", EX + "Lake"), (EX + "e0", EX + "Singer")} <= judged

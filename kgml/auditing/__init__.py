@@ -51,7 +51,7 @@ def audit(
         triples: In place of `of_class`, the triples to judge: RDF as `open_source` takes it, or
             a table with the columns `subject`, `predicate` and `object`.
         labels: Labels to judge that the graph does not hold, as `make_task` takes them.
-        kind: Without `model`, "classes" or "values", as for `make_task`.
+        kind: Without `model`, "classes" or "values", as for `make_task`. Types are values.
         learner: Without `model`, a name such as "tree" or "bayes", or such a learner.
         settings: Without `model`, which features to offer.
         jobs: How many processes to use; -1 is one a core.
@@ -97,6 +97,8 @@ def audit(
         warn(Note(fact, "To judge those, leave out ", option("model"), "."))
         return audit_by_model(own, source, labels_for(own, source, of_class, labels))
     learner = make_learner(learner or "tree")
+    if target and labels is None and names.expand(target) == source.profile.type_predicate:
+        kind = kind or "values"  # as classes, the entities with clashing types would be left out
     task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
     if isinstance(task, ValuesTask):
         refuse_snapshot(source)

@@ -124,6 +124,7 @@ def _complete(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--class", metavar="C", dest="of_class", help="only the members of this class")
     add("--entities", metavar="FILE", help="a table with an entity column, or one IRI a line")
+    parser.add_argument("--sample", metavar="N", type=options.positive, help="at most N entities")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--min-precision", metavar="X", type=float, help="the least probability (default: 0.8)")
     add("--best", metavar="K", type=options.positive, help="K an entity, however unlikely")

@@ -28,6 +28,7 @@ def complete(
     best: int | None = None,
     learner: str | Learner | None = None,
     settings: FeatureSettings | None = None,
+    sample: int | None = None,
     jobs: int = 1,
 ) -> Completion:
     """Suggest the triples that a graph lacks: none, one or several for an entity.
@@ -45,6 +46,7 @@ def complete(
         best: In place of `min_precision`, so many for each entity and predicate, however unlikely.
         learner: With `target`, "tree", "boosted" or "bayes", or such a learner.
         settings: With `target`, which paths to offer.
+        sample: Learn from at most so many entities, and complete at most so many.
         jobs: How many predicates to learn at once; -1 is one a core.
 
     Raises:
@@ -58,16 +60,41 @@ def complete(
     """
     _check(target, model, min_precision, best, learner is not None or settings is not None)
     require_one_choice(entities, of_class)
+    if sample is not None:
+        require_integer("The sample", sample, least=1)
     source = open_source(source)
     if model is None:
-        task = values_task(source, target or "", of_class, None)
+        task = values_task(source, target or "", of_class, sample)
         model = learn(source, task, learner or "tree", settings, jobs=jobs)
+    result = completion_by(model, source, of_class, entities, sample, min_precision, best)
+    applying = (result.applied.applies(part, result.asked).any() for part in result.model.parts)
+    if not result.gaps and not any(applying):
+        warn(
+            Note(
+                "The predicate applies to none of these entities.", "The model says whom it is for."
+            )
+        )
+    elif not len(result) and result.min_precision:
+        warn(_nothing_note(result.min_precision, result.coverage()))
+    return result
+
+
+def completion_by(
+    model: ModelLike,
+    source: SourceLike,
+    of_class: str | None,
+    entities: Entities | None = None,
+    sample: int | None = None,
+    min_precision: float | None = None,
+    best: int | None = None,
+) -> Completion:
+    """As `complete`, with no advice on options that a report does not have."""
     if not isinstance(model := open_any_model(model), ValuesModel):
         raise KgmlError(
             "This model gives labels, not values. Learn one with ", option("kind", "values"), "."
         )
     applied = Applied(model, source)
-    listed = applied.chosen(entities, of_class, None)
+    listed = applied.chosen(entities, of_class, sample)
     chosen = applied.nodes.find(listed)
     chosen, least = (
         distinct(chosen[chosen >= 0]),
@@ -75,10 +102,7 @@ def complete(
     )
     found, gaps = found_for(applied, chosen, least, best)
     filled = int((gaps >= 0).sum())
-    result = Completion(model, found, len(gaps), filled, applied, chosen, None if best else least)
-    if not found and not best:
-        warn(_nothing_note(least, result.coverage()))
-    return result
+    return Completion(model, found, len(gaps), filled, applied, chosen, None if best else least)
 
 
 def _nothing_note(least: float, coverage: Coverage) -> Note:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, factorize, run_starts
+from kgml._util.text import counted
 from kgml.conditions.wording import describe_path
 from kgml.features.frontier import Frontier, Paths
 from kgml.features.settings import (
@@ -143,6 +144,7 @@ class LinkBudget:
         self.max_nodes = settings.node_budget(entities)
         self.hub = max(HUB_LINKS, entities)  # one link for each entity is never too many
         self.refused: list[Path] = []
+        self.surveyed_all = True
 
     def is_ample(self, nodes: int, links: int, most_links: int) -> bool:
         """For a whole graph: its links in both directions, and the most that one step has."""
@@ -167,6 +169,7 @@ class LinkBudget:
         """
         kept = size <= self.hub
         if size[kept].sum() > self._total // 2 - self._spent:
+            self.surveyed_all = False
             keys, group = factorize(step[kept] * (self.hub + 1) + size[kept])
             costs = np.bincount(group, size[kept], len(keys))
             so_far, first = np.cumsum(costs), run_starts(keys // (self.hub + 1))
@@ -180,7 +183,7 @@ class LinkBudget:
 def refusal_note(source: Source, count: int, first: Sequence[Path]) -> Note:
     names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
     shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
-    fact = f"Left out {count:,} paths that run through a hub or past the budget: {shown}."
+    fact = f"Left out {counted(count, 'path')} through a hub or past the budget: {shown}."
     return Note(fact, option("budget"), " sets how many triples are read.", topic=Topic.LEFT_OUT)
 
 

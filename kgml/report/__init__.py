@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from kgml.completion import complete
+from kgml.completion import completion_by
 from kgml.completion.suggestions import Completion
 from kgml.evaluation import development_curve, evaluate
 from kgml.evaluation.candidates import Learners, named_learners
@@ -63,7 +63,7 @@ def model_report(
         '<!DOCTYPE html>'
     """
     if isinstance(task, ValuesTask):
-        found = complete(source, model=model, of_class=task.of_class)
+        found = completion_by(model, source, task.of_class)
         part, source = found.model.parts[0], found.applied.source
         if tuple(values_of(each).step for each in found.model.parts) != task.steps:
             raise KgmlError("The model has another target. Give the task that it was learned from.")
@@ -143,7 +143,7 @@ def evaluation_report(
         found = {}
         for name, learner in named_learners(learners).items():
             model = learn(source, task, learner, settings)
-            found[evaluation[name].learner] = complete(source, model=model, of_class=task.of_class)
+            found[evaluation[name].learner] = completion_by(model, source, task.of_class)
         return values_page(found, evaluation, for_shell)
     if isinstance(evaluation, ValuesEvaluation) or isinstance(task, ValuesTask):
         raise KgmlError("This task was not evaluated. Give the one that `evaluate` was given.")

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from kgml._util.arrays import Ints, factorize
-from kgml.messages import KgmlError, option
+from kgml.messages import KgmlError, command, option
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import measure
 from kgml.rdf.terms import is_literal
@@ -62,7 +62,15 @@ def has_classes(source: Source, entities: list[str], target: str, values_serve: 
         return True
     fact = f"has {len(counts):,} different values" if single else "gives entities several values"
     if linked:
-        raise KgmlError(f"This needs one label an entity, and {name} {fact}. ", *CHOOSE_LABELS)
+        raise KgmlError(
+            f"This needs one label an entity, and {name} {fact}. ",
+            *CHOOSE_LABELS,
+            " Or keep them all as values, with ",
+            command("learn"),
+            " or ",
+            command("complete"),
+            ".",
+        )
     raise KgmlError(
         f"{name} {fact}, {'mostly ' * any(label.is_iri for label in counts)}literals. ",
         *CHOOSE_LABELS,

@@ -19,7 +19,7 @@ from kgml.features.leaks.restatements import readable_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
-from kgml.messages import KgmlError, Note, learner_option, option, warn
+from kgml.messages import KgmlError, Note, Topic, learner_option, option, warn
 from kgml.models.ranking import Ranker
 from kgml.models.values import read_traits
 from kgml.rdf.paths import Step
@@ -132,7 +132,10 @@ class Lessons:
             self.offers[step] = Offer(paths, list(filter(routes.counts, counted)), compared)
         if refused := list(dict.fromkeys(self._budget.refused)):
             self.notes.append(refusal_note(source, len(refused), refused[:4]))
-            warn(self.notes[-1])
+        if not self._budget.surveyed_all:
+            fact = "The paths were found from part of the links, so some may have been missed."
+            self.notes.append(Note(fact, "Raise ", option("budget"), ".", topic=Topic.LEFT_OUT))
+        warn(*self.notes)
         self.renumber()
 
     def follows(

@@ -14,6 +14,7 @@ from kgml.rdf.paths import Step
 from kgml.truth.network import Nodes
 from kgml.values.reasons import Grounds
 
+_EXPECTED = 0.01  # the least probability of a value that is named as expected
 _ODD = log(1 / 4)  # the lift of a trait that is worth naming
 
 
@@ -39,7 +40,8 @@ class Wording:
         else:
             paths = "paths barely lead" if support.chance[row] else "no tested path leads"
             said.append(f"{paths} to it, and {self._holders(step, int(support.holders[row]))}")
-        if (expected := int(support.expected[row])) != value:
+        expected = int(support.expected[row])
+        if expected != value and support.expected_probability[row] >= _EXPECTED:
             why = self._grounds(support.expected_grounds[row])
             chance = percent(support.expected_probability[row])
             said.append(f"expected {self._node(expected)} ({chance}){why and ', since '}{why}")

@@ -32,6 +32,7 @@ def run(args: Namespace) -> None:
         best=args.best,
         learner=None if learner == make_learner("tree") else learner,
         settings=None if settings == FeatureSettings() else settings,
+        sample=args.sample,
         jobs=args.jobs,
     )
     if args.report:

@@ -98,11 +98,16 @@ class ValuesEvaluation(Tabular):
         )
         rests = (self.mrr_of_rest(name) for name in mrr)
         rows = [
-            (name, f"{own:.3f}", "" if rest is None else f"{rest:.3f}")
+            (
+                name,
+                f"{own * self.tested / values:.3f}",
+                "" if rest is None else f"{rest:.3f}",
+                f"{own / (self[name].mrr or 1):.0%}",
+            )
             for (name, own), rest in zip(mrr.items(), rests, strict=True)
         ]
-        header = ("learner", "MRR from those", "MRR of the rest")
-        return [*wrap(said, 100), "", *columns([header, *rows], "<>>")]
+        header = ("learner", "MRR of those", "MRR of the rest", "their share of the score")
+        return [*wrap(said, 100), "", *columns([header, *rows], "<>>>")]
 
     def __str__(self) -> str:
         return self.to_text()
