@@ -110,7 +110,8 @@ def weightiest(model: ModelLike, most: int = 10) -> dict[Label, list[Evidence]]:
     """For each label, the conditions that speak most for it.
 
     A weighted sum's weights are log odds against the closest other label. For trees, a weight is
-    the probability that the condition adds, averaged over the training entities.
+    the probability that the condition adds, averaged over the training entities. For boosted
+    trees it is what the condition adds to the label's score, averaged likewise.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.

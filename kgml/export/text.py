@@ -80,10 +80,8 @@ def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
 
 
 def _card(model: Learned, card: Card, colour: bool, room: int) -> list[str]:
-    names, lines = (
-        [label_name(label, model.names) for label in model.labels],
-        fill(card.heading.split(" "), room + len(_MARGIN)),
-    )
+    names = [label_name(label, model.names) for label in model.labels]
+    lines = fill(card.heading.split(" "), room + len(_MARGIN))
     for label, entries in enumerate(card.by_label):
         lines += ["", _label(names[label], label, colour)]
         for entry in entries:

@@ -27,9 +27,8 @@ _IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)(
 _PHONE_NAME = re.compile(r"(^| )((tele)?phone|fax)( (number|no|nr))?$")
 _PHONE_NUMBER = re.compile(r"(\D*\d){7}")
 _BLANK = re.compile(r"\s*\Z")
-_PLACEHOLDER = re.compile(
-    r"[\s?._*/\u2013\u2014-]*\Z"
-)  # among names; elsewhere "-" may be a result
+# Only among names: elsewhere "-" may be a result.
+_PLACEHOLDER = re.compile(r"[\s?._*/\u2013\u2014-]*\Z")
 _SHARED = 5  # links, from which a value is no one's identifier
 _UNIQUE = 0.8  # distinct values for each link, from which a predicate tells its subjects apart
 _ENOUGH_TO_TELL = 10  # links

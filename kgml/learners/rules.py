@@ -42,10 +42,8 @@ def standalone_rules(
     found: dict[int, dict[Premises, None]] = {}
     for rule in tree.rules():
         marked = [Premise(markers[rule.leaf], True)] if rule.leaf in markers else []
-        label, (starts, pool) = (
-            tree.label_at(rule.leaf),
-            data.premises_of([*rule.premises, *marked]),
-        )
+        label = tree.label_at(rule.leaf)
+        starts, pool = data.premises_of([*rule.premises, *marked])
         for start in starts:
             grown = data.grown(start, pool, label)
             for length in range(1, len(grown) + 1):  # a wider rule may be worth listing too

@@ -133,5 +133,3 @@ def _log_ratios(imagined: float, count: int) -> Floats:
     draws, ratios = np.arange(count), np.zeros(count + 1)
     np.log2((imagined + draws) / (count - draws)).cumsum(out=ratios[1:])
     return ratios
-    draws = np.arange(count)
-    return np.append(0, np.cumsum(np.log2((imagined + draws) / (count - draws))))
