@@ -1,5 +1,6 @@
 """Models that are to be read name the true condition, and claim no more than holds."""
 
+import random
 import re
 
 import numpy as np
@@ -11,13 +12,14 @@ from kgml.conditions import AtLeast, Range
 from kgml.conditions.wording import describe
 from kgml.export.rules import rules_text
 from kgml.export.text import to_text
+from kgml.features.extract import extract_features
 from kgml.learners import make_learner
 from kgml.learners.bayes import selection
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.literals import NUMBER
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
-from tests.graphs import EX, model_of, planted
+from tests.graphs import EX, model_of, planted, source_of
 from tests.test_bayes import from_frame
 from tests.test_features import offered, yes_or_no
 
@@ -143,3 +145,18 @@ def test_function_words_are_not_offered():
     source, task = planted(lambda i: ("", f':abstract "{texts[i % 2]}"'))
     words = re.findall(r'mentions "(\w+)"', " ".join(offered(source, task.entities)))
     assert sorted(words) == ["grow", "know", "roses", "tulips"]
+
+
+def test_a_held_out_value_does_not_decide_how_a_number_is_cut():
+    draw = random.Random(0)
+    values = [draw.randrange(1, 9) for _ in range(200)]
+    labels = np.array([int(draw.random() < value / 9) for value in values])
+
+    def conditions(held_out):
+        numbers = [*values, held_out]
+        source = source_of("\n".join(f":e{i} :n {n} ." for i, n in enumerate(numbers)))
+        table = extract_features(source, [f"{EX}e{i}" for i in range(len(numbers))]).table()
+        learner = kgml.NaiveBayes(max_conditions=8)
+        return learner.fit(table.take(np.arange(len(values))), labels, "ny").conditions
+
+    assert conditions(3) == conditions(20)

@@ -18,7 +18,10 @@ def boundaries(table: Table, binned: Sequence[Cut], rows: Ints, labels: Ints) ->
     """For the numbers and counts that have more values than bins. Only the rows are read."""
     columns = table.columns
     edges = np.bincount([cut.column for cut in binned], minlength=len(columns))
-    is_coarse = (edges > 0) & (np.diff(columns.first_cell) > edges + 1) & ~columns.is_vote
+    # The columns also have cells for the values of held-out rows, which must not count.
+    held = np.bincount(table.cells.indices, minlength=table.cells.shape[1]) > 0
+    values = np.bincount(columns.cell_column[held], minlength=len(columns))
+    is_coarse = (edges > 0) & (values > edges + 1) & ~columns.is_vote
     if not is_coarse.any():
         return []
     cells = np.flatnonzero(is_coarse[columns.cell_column])
