@@ -20,7 +20,7 @@ from kgml.rdf.graph import Triple
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
 from kgml.tasks.making import Labels, make_task
-from kgml.tasks.values import ValuesTask, refuse_for_values
+from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values
 from kgml.training import learn
 
 
@@ -97,7 +97,8 @@ def audit(
         warn(Note(fact, "To judge those, leave out ", option("model"), "."))
         return audit_by_model(own, source, labels_for(own, source, of_class, labels))
     learner = make_learner(learner or "tree")
-    if target and labels is None and names.expand(target) == source.profile.type_predicate:
+    forwards = target and labels is None and not implies_values(target)
+    if forwards and names.expand(target or "") == source.profile.type_predicate:
         kind = kind or "values"  # as classes, the entities with clashing types would be left out
     task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
     if isinstance(task, ValuesTask):

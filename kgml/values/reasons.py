@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache, partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from kgml.export.identity import node_name
 from kgml.models.evidence import by_gain
 from kgml.models.explanations import NO_REASON
 from kgml.models.learned import Learned
-from kgml.models.predictors import as_tree
+from kgml.models.predictors import Opaque
 from kgml.models.ranking import Ranker
-from kgml.models.trees import Forest
+from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.truth.candidates import Candidates, PathMeasure
 
@@ -43,28 +43,32 @@ def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
     truth = found.truth(conditions, rows)
     true = [truth.indices[start:end].tolist() for start, end in pairwise(truth.indptr.tolist())]
     column: dict[Atom, int] = {condition: i for i, condition in enumerate(conditions)}
-    if tree := as_tree(predictor):
-        asked = {
-            leaf: [column[m] for test, holds in premises if holds for m in members_of(test)]
-            for leaf, premises in tree.rules()
-        }
-        leaves = tree.leaf_of(truth).tolist()
-        weighed = [
-            [(i, 1.0) for i in asked[leaf] if i in own]
-            for leaf, own in zip(leaves, true, strict=True)
-        ]
-        names = [node_name(tree, leaf) for leaf in leaves]
-    elif isinstance(predictor, Forest):
-        gains = by_gain(predictor, truth, np.ones(len(rows), np.int64), _MOST * _MOST)
-        weighed = [
-            [(column[m], gain or 0) for test, holds, gain in own if holds for m in members_of(test)]
-            for own in gains
-        ]
-        names = [""] * len(rows)
-    else:
-        assert isinstance(predictor, WeightedSum)
-        weights = np.diff(predictor.weights)[:, 0].tolist()
-        weighed, names = [[(i, weights[i]) for i in own] for own in true], [""] * len(rows)
+    names = [""] * len(rows)
+    match predictor:
+        case Tree():
+            asked = {
+                leaf: [column[m] for test, holds in premises if holds for m in members_of(test)]
+                for leaf, premises in predictor.rules()
+            }
+            leaves = predictor.leaf_of(truth).tolist()
+            weighed = [
+                [(i, 1.0) for i in asked[leaf] if i in own]
+                for leaf, own in zip(leaves, true, strict=True)
+            ]
+            names = [node_name(predictor, leaf) for leaf in leaves]
+        case Forest():
+            gains = by_gain(predictor, truth, np.ones(len(rows), np.int64), _MOST * _MOST)
+            weighed = [
+                [(column[m], gain or 0) for c, holds, gain in own if holds for m in members_of(c)]
+                for own in gains
+            ]
+        case WeightedSum():
+            weights = np.diff(predictor.weights)[:, 0].tolist()
+            weighed = [[(i, weights[i]) for i in own] for own in true]
+        case Opaque():
+            weighed = [[] for _ in true]
+        case _:
+            assert_never(predictor)
     return [
         Grounds(tuple(conditions[i] for i in _strongest(conditions, each)), name)
         for each, name in zip(weighed, names, strict=True)

@@ -3,15 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
+from typing import assert_never
 
 import numpy as np
 from scipy.special import expit
 
 from kgml._util.arrays import Floats
 from kgml.conditions import Condition
-from kgml.models.predictors import Predictor, as_tree
+from kgml.models.predictors import Opaque, Predictor
 from kgml.models.rules import needed_premises
-from kgml.models.trees import Boosted, Tree
+from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum
 from kgml.tasks.precision import Precision
 
@@ -20,23 +21,27 @@ def accepted(
     predictor: Predictor, test: Callable[[Condition], str], precision: Precision, least: float
 ) -> str:
     """An expression, true of the candidates that reach the precision; empty if none can."""
-    if tree := as_tree(predictor):
-        kept = precision(tree.node_probabilities[:, 1]) >= least
-        return "\n    || ".join(
-            " && ".join("!" * (not holds) + test(c) for c, holds in needed_premises(premises))
-            or "true"
-            for leaf, premises in tree.rules()
-            if kept[leaf]
-        )
-    if isinstance(predictor, Boosted):
-        start, temperature, units = 0, 1.0, list(map(_units, predictor.weights))
-        addends = list(map(partial(_leaf_weight, test, 0), predictor.trees, units))
-    else:
-        assert isinstance(predictor, WeightedSum)
-        start, *weights = _units(np.vstack([predictor.intercepts, predictor.weights]))
-        temperature, units = predictor.temperature, [[0, weight] for weight in weights]
-        pairs = zip(predictor.conditions, weights, strict=True)
-        addends = [f"IF({test(condition)}, {weight}, 0)" for condition, weight in pairs]
+    match predictor:
+        case Tree():
+            kept = precision(predictor.node_probabilities[:, 1]) >= least
+            return "\n    || ".join(
+                " && ".join("!" * (not holds) + test(c) for c, holds in needed_premises(premises))
+                or "true"
+                for leaf, premises in predictor.rules()
+                if kept[leaf]
+            )
+        case Boosted():
+            start, temperature, units = 0, 1.0, list(map(_units, predictor.weights))
+            addends = list(map(partial(_leaf_weight, test, 0), predictor.trees, units))
+        case WeightedSum():
+            start, *weights = _units(np.vstack([predictor.intercepts, predictor.weights]))
+            temperature, units = predictor.temperature, [[0, weight] for weight in weights]
+            pairs = zip(predictor.conditions, weights, strict=True)
+            addends = [f"IF({test(condition)}, {weight}, 0)" for condition, weight in pairs]
+        case Forest() | Opaque():
+            raise AssertionError("no model of values has one")
+        case _:
+            assert_never(predictor)
     sums = range(sum(map(min, units)), sum(map(max, units)) + 1)
 
     def reaches(total: int) -> bool:
