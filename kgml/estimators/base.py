@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
 from kgml._util.checks import one_column
+from kgml.features.leaks.guard import Patterns
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
 from kgml.rdf.labels import Label, labels_of
@@ -49,9 +50,16 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
             self._opened = self.source, opener(self.source)
         return self._opened[1]
 
-    def _settings(self) -> FeatureSettings:
+    def _settings(self, source: Source) -> FeatureSettings:
+        """With the target excluded, so that no neighbour's value of it is read unless it is kept.
+
+        The graph holds the labels of held-out entities too, and a saved model would read them all.
+        """
         chosen = {option.name: getattr(self, option.name) for option in fields(FeatureSettings)}
-        return FeatureSettings(**chosen)
+        settings, target = FeatureSettings(**chosen), self._expand(self.target, source)
+        if not target or Patterns([*settings.keep, *settings.exclude], source.names)(target):
+            return settings
+        return replace(settings, exclude=(*settings.exclude, target))
 
     def _expand(self, name: str | None, source: Source) -> str | None:
         return source.names.expand(str(name)) if name else None

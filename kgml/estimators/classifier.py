@@ -1,7 +1,7 @@
 """Learning, predicting, saving and exporting, as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Self, overload
 
@@ -42,7 +42,7 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
     Args:
         source: What `open_source` takes or returns.
         learner: A name such as "tree" or "bayes", or an object such as `DecisionTree(max_depth=3)`.
-        target: The predicate that the labels came from, which no feature of an entity may read.
+        target: The predicate that the labels came from, which no feature may read.
         of_class: The class that the exported rules apply to.
         exclude, keep, depth, hierarchies, hypernyms, budget: As in `FeatureSettings`.
 
@@ -112,7 +112,7 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         task = Task(
             ordered, own, self.target and str(self.target), self.of_class and str(self.of_class)
         )
-        model = learn(source, task, self.learner, self._settings())
+        model = learn(source, task, self.learner, self._settings(source))
         return self._hold(model, given[np.unique(labels, return_index=True)[1]])
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -220,6 +220,8 @@ def load_model(
     classifier = GraphClassifier(source, target=model.target.predicate, of_class=model.of_class)
     opened = classifier._hold(model, np.array(model.labels, object))._own_source()
     settings = recorded_settings(model, opened.names if opened else Names())
+    own = [name for name in settings.exclude if name != model.target.predicate]  # `fit` adds that
+    settings = replace(settings, exclude=own)
     learner, name = recorded_learner(model), model.run.learner
     return classifier.set_params(
         learner=name if learner == make_learner(name) else learner, **asdict(settings)

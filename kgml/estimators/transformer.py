@@ -23,7 +23,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
 
     Args:
         source: What `open_source` takes or returns.
-        target: The predicate that the labels came from, which no feature of an entity may read.
+        target: The predicate that the labels came from, which no feature may read.
         numeric: Whether counts, numbers and dates are columns as they are, with NaN for no value.
         exclude, keep, depth, hierarchies, hypernyms, budget: As in `FeatureSettings`.
 
@@ -89,7 +89,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         labels = None if y is None or several else labels_for(entities, y, source)
         target = self._expand(self.target, source)
         self.features_, values = choose_features(
-            source, entities, labels, target, self._settings(), self.numeric
+            source, entities, labels, target, self._settings(source), self.numeric
         )
         self.column_types_ = source.column_types
         return values

@@ -185,7 +185,7 @@ class Extraction:
         notes = (
             *guard.notes,
             *maker.notes,
-            *_unmatched(source, settings),
+            *_unmatched(source, settings, guard.target),
             *_refusals(source, walk.budget),
             *crowded,
         )
@@ -223,10 +223,12 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note
     return [b.keeping(part) for b, part in zip(blocks, parts, strict=True) if part.any()], notes
 
 
-def _unmatched(source: Source, settings: FeatureSettings) -> Iterator[Note]:
+def _unmatched(source: Source, settings: FeatureSettings, target: str | None) -> Iterator[Note]:
     for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
         for pattern in patterns:
-            if not any(map(Patterns([pattern], source.names), source.graph.predicates)):
+            if pattern != target and not any(
+                map(Patterns([pattern], source.names), source.graph.predicates)
+            ):
                 yield Note(
                     f"{pattern} matches no predicate that the entities lead to.",
                     "Check ",
