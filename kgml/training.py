@@ -28,7 +28,7 @@ from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.matching import implied_types
-from kgml.sources.titles import MAX_TITLES, titles_of
+from kgml.sources.titles import titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.target import Classes
 from kgml.tasks.task import Task, task_on
@@ -99,7 +99,7 @@ def learn(
     features = features_of(source, task, settings, extra)
     table = features.table(entity_iris(held_out, source.names))
     labelled = table.take(np.arange(len(labels))) if extra else table
-    suspects = suspected_leaks(labelled, labels, source.names)
+    suspects = suspected_leaks(labelled, labels, source)
     warn(*suspects)
     with stage(f"Learning ({learner.name})"):
         known = np.append(labels, np.full(len(extra), UNLABELLED))
@@ -176,7 +176,7 @@ def _names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) ->
     # A scheme that stands for itself lets exports tell such entities from prefixed names.
     schemes = {e.partition(":")[0] for e in entities if not e.startswith(("http", "urn:"))}
     prefixes = {scheme: f"{scheme}:" for scheme in sorted(schemes)} | prefixes
-    return Names(prefixes, titles_of(source, iris[:MAX_TITLES]))
+    return Names(prefixes, titles_of(source, iris))
 
 
 def with_known_labels(learner: Learner, target: Classes, names: Names) -> Learner:

@@ -58,7 +58,7 @@ def audit_by_folds(
     names, labels = task.target.labels, task.target.encode(task.labels)
     extraction = Extraction.of(source, task, settings, ())
     validation = CrossValidation(extraction, task.entities, labels, names, (), 0, jobs)
-    warn(*suspected_leaks(validation.table(Fold.whole(len(labels))), labels, source.names))
+    warn(*suspected_leaks(validation.table(Fold.whole(len(labels))), labels, source))
     # Not stratified, or an entity's label would choose the others that its model learns from.
     numbers = np.random.default_rng(0).permutation(len(labels)) % _FOLDS
     number, asked = dict(zip(task.entities, numbers.tolist(), strict=True)), dict[int, list[str]]()

@@ -104,7 +104,7 @@ def cluster(
     features = extract_features(source, entities, settings=settings)
     table = features.table()
     with stage(f"Clustering ({method})"):
-        clusters = _by_size(assign(table, k, method, distance, seed, source.names))
+        clusters = _by_size(assign(table, k, method, distance, seed, source))
     found = int(clusters.max()) + 1
     if found < 2:
         raise KgmlError(

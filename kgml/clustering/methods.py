@@ -8,13 +8,14 @@ from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import Bools, Floats, Ints, Matrix, as_input, rows_of
 from kgml._util.checks import require_seed
-from kgml.conditions.reads import reads_of
+from kgml.conditions.reads import iris_of, reads_of
 from kgml.conditions.wording import describe_path
 from kgml.features.table import Cut, Kind, Table
 from kgml.learners.mixtures import Bernoullis, Family, Gaussians, Poissons, fit_mixture
 from kgml.messages import KgmlError, Note, did_you_mean, option, some_of, warn
 from kgml.rdf.literals import NUMBER
-from kgml.rdf.names import Names
+from kgml.sources.base import Source
+from kgml.sources.titles import titled
 
 LINKAGES = ("ward", "complete", "average")
 METHODS = ("em", "poisson", "kmeans", *LINKAGES)
@@ -49,10 +50,10 @@ def check_method(method: str, distance: str, k: int, seed: int, entities: int) -
         )
 
 
-def assign(table: Table, k: int, method: str, distance: str, seed: int, names: Names) -> Ints:
+def assign(table: Table, k: int, method: str, distance: str, seed: int, source: Source) -> Ints:
     families: list[Family]
     if method == "poisson":
-        counts = _counts(table, names)
+        counts = _counts(table, source)
         families, points = [counts], counts.counts.sqrt()  # which evens out their variance
     else:
         # Votes, pairs of facts and links by any predicate say again what other columns say.
@@ -108,7 +109,7 @@ def _k_means(points: Matrix, k: int, seed: int, starts: int) -> Ints:
         return np.asarray(KMeans(k, n_init=starts, random_state=seed).fit_predict(points))
 
 
-def _counts(table: Table, names: Names) -> Poissons:
+def _counts(table: Table, source: Source) -> Poissons:
     """The links by each predicate that some entity has twice, and numbers that could be counts."""
     columns, values = table.columns, table.columns.cell_value
 
@@ -125,8 +126,9 @@ def _counts(table: Table, names: Names) -> Poissons:
             "A Poisson mixture needs counts, and these entities have none: no predicate with"
             " several links, and none whose values are all whole numbers. Use the method em."
         )
-    paths = (columns.condition(Cut(column, 1.0)).path for column in np.flatnonzero(chosen).tolist())
-    counted = some_of((describe_path(path, names) for path in paths), 10)
+    shown = [columns.condition(Cut(column, 1.0)) for column in np.flatnonzero(chosen)[:11].tolist()]
+    names = titled(source, iris_of(*shown), source.names)
+    counted = some_of((describe_path(each.path, names) for each in shown), 10)
     warn(
         Note(f"The Poisson mixture counts these: {counted}.", option("exclude"), " leaves one out.")
     )

@@ -1,11 +1,10 @@
 """Conditions in plain words. A phrase keeps its terms apart, so that a page can link them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from typing import NamedTuple, assert_never
 
 from kgml.conditions import (
@@ -26,10 +25,11 @@ from kgml.conditions import (
 )
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.rdf.literals import DATE, NUMBER
-from kgml.rdf.names import Names
-from kgml.rdf.paths import Path, Step
-from kgml.rdf.terms import Term, is_literal, local_name
+from kgml.rdf.names import Names, is_code
+from kgml.rdf.paths import AnyStep, Path, Step
+from kgml.rdf.terms import Term, is_literal
 from kgml.rdf.vocabulary import PREFIXES, TYPE
+from kgml.rdf.wikibase import INSTANCE_OF, base_of
 
 _TYPE_PREDICATES = (TYPE, PREFIXES["wdt"] + "P31")
 
@@ -82,15 +82,19 @@ def describe_path(path: Path, names: Names) -> str:
 
 def describe_link(start: str, step: Step, end: str, names: Names) -> str:
     """As a triple, and so with its subject first."""
+    return _link(start, step, end, _predicate(step.predicate, names))
+
+
+def _link(start: str, step: Step, end: str, predicate: Phrase) -> str:
     subject, value = (end, start) if step.inverse else (start, end)
-    return f"{subject} {spelled(_predicate(step.predicate, names))} {value}"
+    return f"{subject} {spelled(predicate)} {value}"
 
 
 def with_variables(condition: OfCandidate, names: Names, unused: Iterator[str]) -> str:
     """Such as `?x dbo:bandMember ?a, ?a dbo:genre ?y`, where ?y is a candidate for ?x."""
     path, least = condition.path, condition.least
     nodes = ["?x", *islice(unused, len(path) - 1), "?y"]
-    way = ", ".join(map(describe_link, nodes, path, nodes[1:], repeat(names)))
+    way = ", ".join(map(_link, nodes, path, nodes[1:], _step_names(path, names)))
     match condition.measure:
         case Measure.WAYS:
             return way + f" (in at least {int(least):,} ways)" * (least > 1)
@@ -142,7 +146,7 @@ def _sentence(atom: Atom, names: Names) -> _Sentence:
 def _vote(vote: Vote, names: Names, how_many: str = "") -> Phrase:
     """Such as `dbo:genre is dbr:Jazz for at least half of its dbo:associatedBand that have one`."""
     value = _term(vote.of.value if isinstance(vote.of, Is) else vote.of.concept, names)
-    if vote.via in _TYPE_PREDICATES:
+    if _is_type(Step(vote.via), names):
         claim = _phrase("the class is ", value)
     else:
         claim = _phrase(_predicate(vote.via, names), _is(vote.of), " ", value)
@@ -198,8 +202,8 @@ def _facts(having: Having, names: Names) -> _Sentence:
     frame: Phrase = ()
     value: Phrase = ()
     after_class = False
-    for fact in sorted(having.facts, key=lambda fact: not _names_a_class(fact)):
-        is_class = _names_a_class(fact)
+    for fact in sorted(having.facts, key=lambda fact: not _names_a_class(fact, names)):
+        is_class = _names_a_class(fact, names)
         said = _phrase(said, frame, " " * bool(value), value)
         joint = " and " if said and is_class == after_class else " "
         frame, value = _at_least(fact, names)
@@ -213,8 +217,9 @@ def _facts(having: Having, names: Names) -> _Sentence:
     return _Sentence(_phrase(said, frame), value)
 
 
-def _names_a_class(fact: AtLeast) -> bool:
-    return len(fact.path) == 1 and _is_type(fact.path) and isinstance(fact.test, Is | Under)
+def _names_a_class(fact: AtLeast, names: Names) -> bool:
+    is_type = len(fact.path) == 1 and _is_type(fact.path[0], names)
+    return is_type and isinstance(fact.test, Is | Under)
 
 
 def _at_least(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence:
@@ -234,13 +239,13 @@ def _at_least(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence
         case Is(value):
             return ending_in(_phrase(path, " is"), _term(value, names))
         case Under(concept):
-            is_a = len(condition.path) == 1 and not many and _is_type(condition.path)
+            is_a = len(condition.path) == 1 and not many and _is_type(condition.path[0], names)
             frame = _phrase("is a") if is_a else _phrase(has, " under")
             return ending_in(frame, _term(concept, names))
         case Member(via, of):
             value = of.value if isinstance(of, Is) else of.concept
             whose = _phrase(" whose ", _predicate(via, names), " is")
-            frame = _phrase(has, " of class" if via in _TYPE_PREDICATES else whose)
+            frame = _phrase(has, " of class" if _is_type(Step(via), names) else whose)
             return ending_in(frame, _term(value, names))
         case Range(scale, _, below):
             signs = ("is on or after", "is before") if scale == DATE else (">=", "<")
@@ -265,21 +270,34 @@ def _term(term: Term, names: Names) -> Phrase:
 
 def _predicate(iri: str, names: Names) -> Phrase:
     """A label clutters a path, so it is shown only for a name that is a code, such as P31."""
-    is_word = re.search(r"[^\W\d_]{2}", local_name(iri))
-    return (Span(names.shorten(iri) if is_word else names.show(iri), iri),)
+    return (Span(names.show(iri) if is_code(iri) else names.shorten(iri), iri),)
 
 
 def _path(path: Path, names: Names) -> Phrase:
-    """A predicate's label is shown only the first time."""
-    parts, seen = list[str | Phrase](), set[str]()
-    for step in path:
-        name: str | Phrase = "(any)"
-        if isinstance(step, Step):
-            iri = step.predicate
-            name = (Span(names.shorten(iri), iri),) if iri in seen else _predicate(iri, names)
-            seen.add(iri)
-        parts += ["/" * bool(parts) + "^" * step.inverse, name]
+    # Between labels, which have spaces of their own, a bare slash is hard to see.
+    slash = " / " if _titles_in(path, names) else "/"
+    parts: list[str | Phrase] = []
+    for step, name in zip(path, _step_names(path, names), strict=True):
+        parts += [slash * bool(parts) + "^" * step.inverse, name]
     return _phrase(*parts)
+
+
+def _step_names(path: Path, names: Names) -> Iterator[Phrase]:
+    """A predicate that comes again is shown by its label alone, unless another shares that."""
+    titles, seen = _titles_in(path, names), set[str]()
+    for step in path:
+        if not isinstance(step, Step):
+            yield _phrase("(any)")
+            continue
+        iri = step.predicate
+        again = iri in seen and iri in titles and [*titles.values()].count(titles[iri]) == 1
+        yield (Span(titles[iri], iri),) if again else _predicate(iri, names)
+        seen.add(iri)
+
+
+def _titles_in(path: Path, names: Names) -> dict[str, str]:
+    iris = (step.predicate for step in path if isinstance(step, Step))
+    return {iri: names.titles[iri] for iri in iris if iri in names.titles and is_code(iri)}
 
 
 def _threshold(test: Range, names: Names) -> Phrase:
@@ -292,5 +310,9 @@ def _threshold(test: Range, names: Names) -> Phrase:
     )
 
 
-def _is_type(path: Path) -> bool:
-    return path[0] in [Step(predicate) for predicate in _TYPE_PREDICATES]
+def _is_type(step: Step | AnyStep, names: Names) -> bool:
+    if not isinstance(step, Step) or step.inverse:
+        return False
+    # Each Wikibase numbers its properties in its own way.
+    in_wikibase = base_of(step.predicate) and names.titles.get(step.predicate) == INSTANCE_OF
+    return bool(in_wikibase) or step.predicate in _TYPE_PREDICATES

@@ -29,6 +29,7 @@ from kgml.messages import KgmlError, Note, option, some_of, warn
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs
+from kgml.sources.titles import titled
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
 from kgml.tasks.task import Task, task_on
@@ -139,9 +140,9 @@ def evaluate(
     ]
     parts = [Fold.whole(len(labels))]
     if given:
-        cautions = list(_test_notes(task, training, tested, source.names))
+        cautions = list(_test_notes(task, training, tested, titled(source, tested.target.iris)))
     else:
-        cautions = list(_fold_notes(training, folds, source.names))
+        cautions = list(_fold_notes(training, folds, titled(source, training.target.iris)))
         parts = parts[0].parted(labels, folds, seed)
     warn(*cautions)
 
@@ -153,7 +154,7 @@ def evaluate(
             extraction, training.entities, labels, label_names, held_out, seed, jobs
         )
         suspects = suspected_leaks(
-            validation.table(parts[0]).take(np.arange(len(labels))), labels, source.names
+            validation.table(parts[0]).take(np.arange(len(labels))), labels, source
         )
         warn(*(note for note in suspects if note not in notes))
         runs |= (
@@ -176,7 +177,7 @@ def evaluate(
         seed=seed,
         source=source.name,
         notes=tuple(dict.fromkeys(notes)),
-        names=source.names.covering([*training.target.iris, *tested.target.iris]),
+        names=titled(source, [*training.target.iris, *tested.target.iris]),
         settings=settings,
         target=training.target,
     )

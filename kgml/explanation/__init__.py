@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from kgml.prediction import Predictions
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike
+from kgml.sources.titles import titled
 from kgml.truth import language_of
 from kgml.values.explaining import Explainable, explanations
 
@@ -64,13 +66,14 @@ def explain(
             if holds and isinstance(condition, Atom):
                 true_of[condition].append(entity)
     source = predictions.source if source is None else open_for(predictions.model, source)
-    own = predictions.model.names
-    names = own.with_prefixes({**source.names.prefixes, **own.prefixes})
     language = language_of(predictor.conditions, source)
     triples: dict[Condition, dict[str, tuple[Triple, ...]]] = {
         condition: supporting_triples(condition, source, asked, language)
         for condition, asked in track(true_of.items(), "Explaining", len(true_of))
     }
+
+    stated = (triple for own in triples.values() for triple in chain(*own.values()))
+    names = titled(source, chain(entities, *stated), predictions.model.names)
 
     def reasons(entity: str, steps: Iterable[tuple[Condition, bool, float | None]]) -> list[Reason]:
         return [

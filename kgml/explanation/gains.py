@@ -11,6 +11,7 @@ from kgml.features.statistics import Statistics
 from kgml.learners.trees.classic import candidates
 from kgml.learners.trees.entropy import Bits
 from kgml.sources import SourceLike, open_source
+from kgml.sources.titles import titled
 from kgml.tasks.task import Task, task_on
 
 
@@ -43,10 +44,10 @@ def information_gains(
     root = Histogram.of(table, Statistics.of_labels(labels, len(label_names)))
     found = candidates(root, Bits(len(labels), np.ones(len(label_names))), 1, False)
     gains: dict[str, float] = {}
-    names = source.names
-    for index in np.argsort(-found.gain, stable=True)[:most].tolist():
-        condition = table.columns.condition(root.cut(int(found.cell[index])))
-        names = names.covering(iris_of(condition))
+    best = np.argsort(-found.gain, stable=True)[:most].tolist()
+    conditions = [table.columns.condition(root.cut(int(found.cell[index]))) for index in best]
+    names = titled(source, iris_of(*conditions))
+    for index, condition in zip(best, conditions, strict=True):
         whole = found.values[index] > 0
         name = describe_path(condition.path, names) if whole else describe(condition, names)
         gains.setdefault(name, float(found.gain[index]) / len(labels))

@@ -36,6 +36,7 @@ from kgml.models.rules import describe_rule
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import Serializer, is_writable, quoted
 from kgml.rdf.terms import STRING, is_literal, split_literal
+from kgml.rdf.text import EVERY_LANGUAGE
 from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sparql.literals import word_pattern
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
@@ -214,7 +215,8 @@ def _in_language(language: str | None) -> str:
     if not language:
         return ""
     untagged = "[ sh:not [ sh:datatype rdf:langString ] ]"
-    return f"sh:or ( {untagged} [ sh:languageIn ( {quoted(language)} ) ] )"
+    tags = f"{quoted(language)} {quoted(EVERY_LANGUAGE)}"
+    return f"sh:or ( {untagged} [ sh:languageIn ( {tags} ) ] )"
 
 
 def _rule(predicate: str, value: str, *more: str) -> str:

@@ -24,6 +24,7 @@ from kgml.features.settings import (
 from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.sources.base import HUB_LINKS, Pulled, Source
+from kgml.sources.titles import titled
 
 _ONWARD = AnyStep()  # at the end of a refused path, it stands for every way on
 _SURVEY_SHARE = 8  # a step of a survey that can't be read whole gets one part in so many
@@ -181,7 +182,7 @@ class LinkBudget:
 
 
 def refusal_note(source: Source, count: int, first: Sequence[Path]) -> Note:
-    names = source.names.covering(s.predicate for p in first for s in p if isinstance(s, Step))
+    names = titled(source, (s.predicate for p in first for s in p if isinstance(s, Step)))
     shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
     fact = f"Left out {counted(count, 'path')} through a hub or past the budget: {shown}."
     return Note(fact, option("budget"), " sets how many triples are read.", topic=Topic.LEFT_OUT)

@@ -19,9 +19,11 @@ from kgml.features.table import Block, Kind
 from kgml.features.votes import Electorate, value_votes
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
+from kgml.rdf.names import is_code
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES
 from kgml.sources.base import Needs
+from kgml.sources.titles import titled
 
 _MIN_MEAN_TAGS = 4
 
@@ -44,8 +46,10 @@ class ColumnMaker:
 
     @property
     def notes(self) -> Iterator[Note]:
-        names = self._source.names
-        if identifiers := sorted(map(names.shorten, self._identifiers)):
+        steps = (step for path in self._crowded for step in path if isinstance(step, Step))
+        shown = [*self._identifiers, *(step.predicate for step in steps)]
+        names = titled(self._source, filter(is_code, shown), self._source.names)
+        if identifiers := sorted(map(names.show, self._identifiers)):
             fact = f"Left out as identifiers: {some_of(identifiers, 10)}."
             yield Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)
         if crowded := [describe_path(path, names) for path in self._crowded]:

@@ -23,7 +23,7 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import Path
 from kgml.rdf.terms import is_literal
 from kgml.sources.base import Source
-from kgml.sources.titles import MAX_TITLES, titles_of
+from kgml.sources.titles import titled
 from kgml.truth import language_of, truth_of
 from kgml.truth.node_tests import passing
 from kgml.truth.tracing import Tracer
@@ -72,7 +72,7 @@ def choose_features(
             "No feature tells these entities apart. Give more entities, or a source that says"
             " more about them, or exclude less."
         )
-    names = _names(source, conditions)
+    names = titled(source, iris_of(*conditions))
     quantities = list(dict.fromkeys(filter(None, map(_quantity, conditions)))) if numeric else []
     covered = {(each.path, each.test) for each in quantities}
     conditions = [
@@ -172,12 +172,6 @@ def _quantity_headers(
         elif not test.below:
             headers[index] = header
     return headers
-
-
-def _names(source: Source, conditions: Sequence[Atom]) -> Names:
-    iris = list(dict.fromkeys(iri for condition in conditions for iri in iris_of(condition)))
-    labels = titles_of(source, iris[:MAX_TITLES])
-    return replace(source.names.covering(iris), titles=labels)
 
 
 def _unique(headers: Iterable[str]) -> tuple[str, ...]:

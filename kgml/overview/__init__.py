@@ -15,11 +15,12 @@ from kgml.rdf.terms import Term, is_absolute_iri
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.queries import filled
-from kgml.sources.titles import MAX_TITLES, titles_of
+from kgml.sources.titles import titles_of
 from kgml.tasks.entities import entities_having
 from kgml.truth.node_tests import readable
 
 TOP_VALUES = 5
+MAX_TITLES = 5000  # that are looked up
 _SAMPLE_HERE = 100_000  # entities
 _SAMPLE_REMOTE = 500
 _LINKS_REMOTE = 100_000  # the most that are fetched for their values

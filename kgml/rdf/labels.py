@@ -93,6 +93,4 @@ def labels_of(given: Iterable[object], names: Names) -> list[Label]:
 def label_sizes(labels: Iterable[Label], names: Names) -> str:
     """The commonest labels with their counts, as a list in a sentence."""
     sizes = Counter(labels).most_common()
-    return some_of(
-        (f"{names.shorten(label) if label.is_iri else label} {n:,}" for label, n in sizes), 5
-    )
+    return some_of((f"{label.shown(names)} {n:,}" for label, n in sizes), 5)

@@ -38,6 +38,12 @@ def has_registered_scheme(text: str) -> bool:
     return prefix in _SCHEMES and re.fullmatch(r"\S+", rest) is not None
 
 
+def is_code(iri: str) -> bool:
+    """Whether its local name is an identifier, such as P31 or RO_0001025, and not just words."""
+    name = local_name(iri)
+    return any(map(str.isdigit, name)) or not re.search(r"[^\W\d_]{2}", name)
+
+
 def column_iri(header: str) -> str:
     """The predicate of a data table's column."""
     return COLUMN + quote(header, safe="")
@@ -45,7 +51,7 @@ def column_iri(header: str) -> str:
 
 @dataclass(frozen=True)
 class Names:
-    """Prefixes, and titles: the rdfs:label of terms that read better by it."""
+    """Prefixes, and titles: the labels of terms that read better by them."""
 
     prefixes: Mapping[str, str] = field(default_factory=lambda: dict(PREFIXES))
     titles: Mapping[str, str] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from kgml.rdf.terms import STRING, TAGGED, Term, split_literal
 
 # Digits, and the letters of Latin and of the other scripts up to Hangul.
 WORD_CHARACTERS = "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7a3"
+EVERY_LANGUAGE = "mul"  # the tag of a name that all languages share, as on Wikidata
 _ASCII_WORD = re.compile("[0-9a-z]+")
 
 
@@ -23,8 +24,10 @@ def spellings(character: str) -> str:
 
 
 def in_language(tag: str | None, language: str | None) -> bool:
-    """Untagged text is in every language."""
-    return not tag or not language or tag == language or tag.startswith(language + "-")
+    """Untagged text is in every language, and so is text tagged `mul`."""
+    if not tag or not language or tag == language:
+        return True
+    return f"{tag}-".startswith((f"{language}-", f"{EVERY_LANGUAGE}-"))
 
 
 def string_of(term: Term, language: str | None) -> str | None:

@@ -32,7 +32,7 @@ from kgml.models.rules import conditions_of
 from kgml.rdf.terms import local_name
 from kgml.report.charts import overfitting_chart, reliability_chart
 from kgml.sources.base import Source
-from kgml.sources.titles import titles_of
+from kgml.sources.titles import titled, titles_of
 from kgml.tasks.task import Task
 from kgml.truth import truth_of
 
@@ -106,7 +106,7 @@ def rendered(
 
 
 def _data(source: Source, task: Task) -> DataView:
-    names = source.names.covering([*task.target.iris, *filter(None, [task.of_class])])
+    names = titled(source, [*task.target.iris, *filter(None, [task.of_class])])
     of_class, predicate = (
         Span(names.show(iri), iri) if iri else None for iri in (task.of_class, task.predicate)
     )

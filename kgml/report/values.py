@@ -12,6 +12,7 @@ from kgml.export.outline import prefixes_used
 from kgml.models.values import values_of
 from kgml.report.charts import coverage_chart
 from kgml.report.page import rendered
+from kgml.sources.titles import titled
 from kgml.tasks.precision import MIN_PRECISION
 
 _MAX_PARTS, _MAX_SUGGESTIONS = 30, 20  # that are shown
@@ -72,10 +73,12 @@ def _view(name: str, found: Completion, coverage: Coverage) -> LearnerView:
             table.append(
                 (f"{least:g}", f"{row.triples:,}", f"{row.precision:.0%}", f"{row.filled:,}{share}")
             )
-    names = found.applied.source.names
+    likeliest = found.suggestions[:_MAX_SUGGESTIONS]
+    shown = (iri for each in likeliest for iri in each[:3])
+    names = titled(found.applied.source, shown, found.model.parts[0].names)
     suggestions = [
         ([Span(names.show(iri), iri) for iri in each[:3]], f"{each.probability:.0%}", each.reason)
-        for each in found.suggestions[:_MAX_SUGGESTIONS]
+        for each in likeliest
     ]
     parts = sorted(found.model.parts, key=lambda part: -part.run.entities)
     views = [

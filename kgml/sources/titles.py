@@ -1,31 +1,91 @@
-"""Titles: the rdfs:labels by which terms are shown."""
+"""Titles: the labels, such as rdfs:label, by which terms are shown."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import is_literal, local_name, split_literal
-from kgml.rdf.text import in_language
-from kgml.rdf.vocabulary import LABEL
+from kgml.rdf.terms import is_blank, is_literal, local_name, split_literal
+from kgml.rdf.text import EVERY_LANGUAGE, in_language
+from kgml.rdf.vocabulary import COLUMN, LABEL, PREFIXES, SKOS
+from kgml.rdf.wikibase import DIRECT_CLAIM, property_of
 from kgml.sources.base import Source
 
-MAX_TITLES = 5000  # that one job looks up
+TITLE_PREDICATES = (LABEL, SKOS + "prefLabel", PREFIXES["schema"] + "name")  # the best first
+_ENGLISH = "en"
 
 
-def titles_of(source: Source, iris: Sequence[str]) -> dict[str, str]:
-    """For those IRIs whose rdfs:label says more than their local name."""
-    language = source.profile.language or "en"
-    owner, nodes = source.follow(source.locate(iris), Step(LABEL), source.profile.language)
-    found: dict[str, list[tuple[bool, str]]] = {}
-    for position, term in zip(owner.tolist(), source.graph.terms_of(nodes), strict=True):
-        if is_literal(term):
-            text, _, tag = split_literal(term)
-            if in_language(tag, source.profile.language):
-                found.setdefault(iris[position], []).append((not in_language(tag, language), text))
+def titled(source: Source, iris: Iterable[str], own: Names | None = None) -> Names:
+    """Names that show these IRIs: the source's, or else a model's `own` with what they lack."""
+    shown = list(dict.fromkeys(iris))
+    if own is None:
+        return replace(source.names.covering(shown), titles=titles_of(source, shown))
+    titles = titles_of(source, [iri for iri in shown if iri not in own.titles])
+    names = own.with_prefixes({**source.names.prefixes, **own.prefixes})
+    return replace(names, titles={**titles, **own.titles})
 
+
+def titles_of(source: Source, iris: Iterable[str]) -> dict[str, str]:
+    """For those IRIs whose label says more than their local name. A server is asked in batches."""
+    named = (iri for iri in iris if not (is_literal(iri) or is_blank(iri)))
+    asked = sorted({iri for iri in named if iri and not iri.startswith(COLUMN)})
+    language = source.profile.language
+    found = _labels(source, asked, [LABEL], language)
+    # A code says nothing by itself, so it is worth looking further.
+    if codes := [iri for iri in asked if iri not in found and is_code(iri)]:
+        owners = {iri: property_of(iri) or iri for iri in codes}
+        for iri, owner in _links(source, codes, [Step(DIRECT_CLAIM, inverse=True)], None)[0]:
+            owners[iri] = owner
+        for wanted in dict.fromkeys([language, language and _ENGLISH]):
+            lacking = {iri: (iri, owner) for iri, owner in owners.items() if iri not in found}
+            places = sorted({place for pair in lacking.values() for place in pair})
+            labels = _labels(source, places, TITLE_PREDICATES, wanted)
+            found |= {
+                iri: labels[place]
+                for iri, pair in lacking.items()
+                for place in reversed(pair)
+                if place in labels
+            }
+    return {iri: text for iri, text in sorted(found.items()) if _says_more(text, iri)}
+
+
+def _labels(
+    source: Source, iris: Sequence[str], predicates: Sequence[str], language: str | None
+) -> dict[str, str]:
+    """Each IRI's best label: in the language, or else in one that serves for all."""
+    preferred = language or _ENGLISH
+    found: dict[str, list[tuple[bool, int, bool, bool, str]]] = {}
+    for rank, links in enumerate(_links(source, iris, list(map(Step, predicates)), language)):
+        for iri, term in links:
+            text, _, tag = split_literal(term) if is_literal(term) else ("", "", None)
+            if text.strip() and in_language(tag, language):
+                foreign, general = not in_language(tag, preferred), tag in (None, EVERY_LANGUAGE)
+                found.setdefault(iri, []).append((foreign, rank, general, tag != preferred, text))
+    return {iri: min(texts)[-1] for iri, texts in found.items()}
+
+
+def _links(
+    source: Source, iris: Sequence[str], steps: Sequence[Step], language: str | None
+) -> list[list[tuple[str, str]]]:
+    """For each step, sorted pairs of IRI and the term that it leads to. One fetch serves all."""
+    graph, nodes = source.graph, source.locate(iris)
+    ids = np.array([source.step_id(step) for step in steps])
+    source.fetch(np.repeat(nodes, len(ids)), np.tile(ids, len(nodes)), language)
+    links = (graph.follow(nodes, step) for step in ids.tolist())
+    return [
+        sorted(zip(map(iris.__getitem__, owner.tolist()), graph.terms_of(ends), strict=True))
+        for owner, ends in links
+    ]
+
+
+def _says_more(text: str, iri: str) -> bool:
     def letters(text: str) -> str:
         return "".join(filter(str.isalnum, text)).casefold()
 
-    best = {iri: min(texts)[1] for iri, texts in sorted(found.items())}
-    return {
-        iri: text for iri, text in best.items() if letters(text) not in letters(local_name(iri))
-    }
+    name = local_name(iri)
+    if re.fullmatch(r"[A-Z]+_?[0-9]+", name):  # it is chance that the film 300 is in Q130011
+        return letters(text) != letters(name)
+    return letters(text) not in letters(name)

@@ -12,7 +12,7 @@ import numpy as np
 
 from kgml.rdf.literals import DATE, DATE_PATTERNS, NUMBER, NUMBER_PATTERNS, REAL
 from kgml.rdf.serializer import Serializer, double, quoted
-from kgml.rdf.text import WORD_CHARACTERS, spellings
+from kgml.rdf.text import EVERY_LANGUAGE, WORD_CHARACTERS, spellings
 
 IS_STRING = 'isLiteral(?node) && (LANG(?node) != "" || DATATYPE(?node) = xsd:string)'
 _OTHER_LETTERS = WORD_CHARACTERS.removeprefix("0-9A-Za-z")
@@ -27,7 +27,8 @@ ASCII_WORDS = (
 
 def in_language(node: str, language: str) -> str:
     tag = f'LCASE(CONCAT(LANG({node}), "-"))'
-    return f'(LANG({node}) = "" || STRSTARTS({tag}, {quoted(language + "-")}))'
+    starts = (f"STRSTARTS({tag}, {quoted(each + '-')})" for each in (language, EVERY_LANGUAGE))
+    return f'(LANG({node}) = "" || {" || ".join(starts)})'
 
 
 def is_finite(value: str) -> str:

@@ -1,7 +1,7 @@
 """The triples behind a value: a few ways along each path that its reason names."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
-from kgml.sources.titles import MAX_TITLES, titles_of
+from kgml.sources.titles import titled
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
 from kgml.truth.similarity import similar
@@ -66,7 +66,8 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
                 found[answer] = with_triples(
                     conditions[:most], shown.network, shown.nodes, steps[index], *pair
                 )
-    names = names_for(list(found.values()), applied.model.parts[0].names, shown.source)
+    named = (iri for each in answers for iri in (each.entity, each.value))
+    names = names_for(named, found.values(), applied.model.parts[0].names, shown.source)
     return [
         Explanation(
             each.entity,
@@ -114,12 +115,12 @@ def with_triples(
     return tuple(Reason(c, True, None, tuple(dict.fromkeys(triples(c)))) for c in conditions)
 
 
-def names_for(reasons: Sequence[Sequence[Reason]], own: Names, source: Source) -> Names:
-    """A model's names, with the source's prefixes and its titles for what the triples name."""
+def names_for(
+    iris: Iterable[str], reasons: Iterable[Sequence[Reason]], own: Names, source: Source
+) -> Names:
+    """A model's names, with the source's titles for the IRIs and for what the triples name."""
     triples = (triple for reason in chain(*reasons) for triple in reason.triples)
-    iris = list(dict.fromkeys(term for triple in triples for term in triple[::2]))
-    names = own.with_prefixes({**source.names.prefixes, **own.prefixes})
-    return replace(names, titles={**titles_of(source, iris[:MAX_TITLES]), **own.titles})
+    return titled(source, chain(iris, *triples), own)
 
 
 def _nodes(on: OnNetwork, answers: Sequence[Answer]) -> tuple[Ints, Ints]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from math import log
 from statistics import fmean
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from kgml.auditing.values.likeness import Traits
 from kgml.auditing.values.odds import Verdicts, examples_of, judged
 from kgml.auditing.values.reading import peers_of, read_judged, read_targets
 from kgml.auditing.values.rounds import Rounds
-from kgml.auditing.values.wording import Wording
+from kgml.auditing.values.wording import Wording, is_unlike
 from kgml.export.identity import namespace, part_prefix, values_checksum
 from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
@@ -31,7 +30,7 @@ from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Step
 from kgml.sources.base import ANY_LINK, Source, having_of
-from kgml.sources.titles import titles_of
+from kgml.sources.titles import titled
 from kgml.tasks.entities import entities_having
 from kgml.values.explaining import names_for, reasons_for
 
@@ -168,7 +167,8 @@ class _Auditor:
                 rows = np.flatnonzero(number == each)
                 said = reasons_for(ranker, rounds.rest(each), self._nodes, entity[rows], best[rows])
                 reasons.update(zip((own[row] for row in rows), said, strict=True))
-        names = names_for(list(reasons.values()), self.names, self._applied.source)
+        named = (iri for each in findings for iri in (each.subject, each.object, each.expected))
+        names = names_for(named, reasons.values(), self.names, self._applied.source)
         return [
             Explanation(
                 each.object if steps[each.predicate].inverse else each.subject,
@@ -235,12 +235,13 @@ class _Auditor:
         return Traits(network, None if typed in targets else Step(typed), self._peers)
 
     def _wording(self, traits: Traits, verdicts: Sequence[Verdicts]) -> Wording:
-        source = self._applied.source
-        expected = distinct(np.concatenate([NONE, *(each.support.expected for each in verdicts)]))
-        titles = titles_of(source, self._nodes.iris_of(expected[expected >= 0]))
-        return Wording(
-            replace(self.names, titles={**titles, **self.names.titles}), self._nodes, traits
-        )
+        sides = (side for each in verdicts for side in (each.of_entity, each.of_value))
+        odd = distinct(np.concatenate([NONE, *(s.oddest[is_unlike(s)] for s in sides)]))
+        classes = odd - len(traits.steps)
+        nodes = distinct(np.concatenate([classes, *(each.support.expected for each in verdicts)]))
+        shown = [traits.steps[trait].predicate for trait in odd[classes < 0].tolist()]
+        shown += self._nodes.iris_of(nodes[nodes >= 0])
+        return Wording(titled(self._applied.source, shown, self.names), self._nodes, traits)
 
     def _links(self, step: Step, triples: Sequence[Triple]) -> Ints:
         """Their entities and their values, with -1 for an IRI that the graph lacks."""

@@ -3,6 +3,9 @@
 from functools import cache, partial
 from math import log
 
+import numpy as np
+
+from kgml._util.arrays import Bools
 from kgml._util.text import counted
 from kgml.auditing.findings import percent
 from kgml.auditing.values.likeness import Likeness, Traits
@@ -16,6 +19,11 @@ from kgml.values.reasons import Grounds
 
 _EXPECTED = 0.01  # the least probability of a value that is named as expected
 _ODD = log(1 / 4)  # the lift of a trait that is worth naming
+
+
+def is_unlike(likeness: Likeness, rows: int | slice = slice(None)) -> Bools:
+    """Whether the oddest trait is odd enough to be told."""
+    return np.asarray((likeness.least[rows] <= _ODD) & (likeness.mean[rows] <= 0))
 
 
 class Wording:
@@ -59,7 +67,7 @@ class Wording:
         return " and ".join(map(self._condition, own))
 
     def _unlike(self, likeness: Likeness, row: int, end: str) -> list[str]:
-        if likeness.least[row] > _ODD or likeness.mean[row] > 0:
+        if not is_unlike(likeness, row):
             return []
         steps, trait = self._traits.steps, int(likeness.oddest[row])
         if trait >= len(steps):

@@ -24,10 +24,10 @@ from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
 from kgml.models.predictors import Predictor
-from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
+from kgml.sources.titles import titled
 from kgml.tasks.values import ValuesTask
 from kgml.truth.network import Network
 from kgml.values.lessons import Lessons, require_fit_for_values
@@ -91,7 +91,7 @@ def evaluate_values(
         )
     pooled = {name: np.concatenate(own) for name, own in ranks.items()}
     results = tuple(ranking_of(name, own, predictors[name]) for name, own in pooled.items())
-    twins = _twins(network, asked, twins_of(source, whole, held, task.steps), pooled, source.names)
+    twins = _twins(network, asked, twins_of(source, whole, held, task.steps), pooled, source)
     return ValuesEvaluation(results, tested, twins, tuple(notes))
 
 
@@ -100,7 +100,7 @@ def _twins(
     asked: Mapping[Step, Links],
     twins: Mapping[Step, list[Step]],
     ranks: Mapping[str, Floats],
-    names: Names,
+    source: Source,
 ) -> Twins:
     """The `network` is the one that learners saw, in which a twin's link may be held out too."""
     stating, twinned = Counter[Step](), []
@@ -114,6 +114,7 @@ def _twins(
                 stated.sum()
             )
     own = np.concatenate(twinned)
+    names = titled(source, (step.predicate for step in +stating), source.names)
     steps = tuple(describe_path((step,), names) for step, count in stating.most_common() if count)
     return Twins(
         steps, int(own.sum()), {n: float((own / each).mean()) for n, each in ranks.items()}

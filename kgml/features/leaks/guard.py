@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
-from kgml.rdf.names import Names
+from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal, local_name
 from kgml.rdf.vocabulary import OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
+from kgml.sources.titles import titled
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -74,16 +75,16 @@ class Guard:
 
     @property
     def notes(self) -> list[Note]:
-        shorten = self.source.names.shorten
+        there = [each for each in sorted(self.dropped) if self.source.has_predicate(each)]
+        names = titled(self.source, filter(is_code, there), self.source.names)
         return [
             Note(
-                f"Leak guard: dropped {shorten(predicate)}, which {reason}.",
-                option("keep", shorten(predicate)),
+                f"Leak guard: dropped {names.show(predicate)}, which {self.dropped[predicate]}.",
+                option("keep", names.shorten(predicate)),
                 " keeps it.",
                 topic=Topic.LEAK,
             )
-            for predicate, reason in sorted(self.dropped.items())
-            if self.source.has_predicate(predicate)
+            for predicate in there
         ] + self._absent_target()
 
     def without(self, copies: Iterable[tuple[str, int]]) -> "Guard":

@@ -14,6 +14,8 @@ from kgml.features.table import Table
 from kgml.messages import Note, Part, Topic, option
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
+from kgml.sources.base import Source
+from kgml.sources.titles import titled
 
 _MISTAKES = 0.06  # as a share of the smaller side
 _FEWEST = 5  # entities on a side
@@ -21,7 +23,7 @@ _MAX_NOTES = 10
 _MAX_LABELS = 50  # the commonest; a leak shows in those too
 
 
-def suspected_leaks(table: Table, labels: Ints, names: Names) -> list[Note]:
+def suspected_leaks(table: Table, labels: Ints, source: Source) -> list[Note]:
     """A note for each predicate that tells two labels from all the others, a condition each."""
     if len(labels) < 4 * _FEWEST:
         return []
@@ -47,11 +49,13 @@ def suspected_leaks(table: Table, labels: Ints, names: Names) -> list[Note]:
     suspects = {key: [*each.values()] for key, each in found.items() if len(each) > 1}
     if len(suspects) > 1:
         suspects.pop(None, None)  # a link by any predicate only repeats a named one
-    return [_note(key, each[0], names) for key, each in list(suspects.items())[:_MAX_NOTES]]
+    told = {key: each[0] for key, each in list(suspects.items())[:_MAX_NOTES]}
+    names = titled(source, iris_of(*told.values()))
+    return [_note(key, condition, names, source.names) for key, condition in told.items()]
 
 
-def _note(predicate: str | None, condition: Atom, names: Names) -> Note:
-    said = describe(condition, names.covering(iris_of(condition)))
+def _note(predicate: str | None, condition: Atom, shown: Names, names: Names) -> Note:
+    said = describe(condition, shown)
     advice: tuple[Part, ...] = ()
     if predicate:
         advice = "If it is a leak, ", option("exclude", names.shorten(predicate)), " leaves it out."

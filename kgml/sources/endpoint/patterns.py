@@ -6,6 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from kgml.rdf.serializer import escaped, is_writable, quoted
+from kgml.rdf.text import EVERY_LANGUAGE
 from kgml.sources.base import ANY_LINK, step_of
 
 NO_LITERALS = "FILTER(!BOUND(?o) || !isLiteral(?o))"
@@ -80,7 +81,8 @@ def in_language(language: str | None) -> str:
     """Keeps every ?o but the literals that are tagged with another language."""
     if not language:
         return ""
-    other = f'isLiteral(?o) && LANG(?o) != "" && !LANGMATCHES(LANG(?o), {quoted(language)})'
+    tags = (f"!LANGMATCHES(LANG(?o), {quoted(tag)})" for tag in (language, EVERY_LANGUAGE))
+    other = f'isLiteral(?o) && LANG(?o) != "" && {" && ".join(tags)}'
     return f"FILTER(!BOUND(?o) || !({other}))"
 
 
