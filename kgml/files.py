@@ -2,17 +2,27 @@
 
 import bz2
 import gzip
+import io
+import json
+import lzma
 import os
+import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from kgml.messages import KgmlError, did_you_mean
+from kgml.messages import KgmlError, did_you_mean, some_of
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 FilePath = str | os.PathLike[str]
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
 drafts: set[Path] = set()  # being written now, for a process that must stop without unwinding
 
@@ -78,10 +88,37 @@ def write_text(path: FilePath, text: str) -> None:
         file.write(text.encode())
 
 
+def _open_zip(path: Path, mode: str) -> IO[bytes]:
+    """The one file in a zip archive, apart from those that macOS adds."""
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not (n.endswith("/") or Path(n).name[0] == ".")]
+        if len(names) != 1:
+            raise KgmlError(
+                f"{path} is a zip archive of {len(names):,} files: {some_of(names)}."
+                " Unpack it, and name those to read."
+            )
+        try:
+            return archive.open(names[0])
+        except RuntimeError as error:  # a password, or a method that Python lacks
+            raise KgmlError(f"Can't read {path} ({error}). Unpack it first.") from error
+
+
+OPENERS: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": zstd.open,
+    ".zip": _open_zip,
+}
+
+
 def unpacked(path: FilePath) -> Path:
-    """The path without .gz or .bz2."""
+    """The path without the extension of its packing. A zip archive names the file that it holds."""
     name = Path(path)
-    return name.with_suffix("") if name.suffix.lower() in _OPENERS else name
+    if name.suffix.lower() == ".zip":
+        with suppress(KgmlError), reading(path) as file:  # its reader will say what is wrong
+            return name.with_name(Path(file.name).name)
+    return name.with_suffix("") if name.suffix.lower() in OPENERS else name
 
 
 def is_same_file(one: FilePath, other: FilePath) -> bool:
@@ -101,7 +138,7 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked. A failure to open or read it is a KgmlError."""
     place = user_path(path)
     try:
-        with _OPENERS.get(place.suffix.lower(), open)(place, "rb") as file:
+        with OPENERS.get(place.suffix.lower(), open)(place, "rb") as file:
             yield file
     except FileNotFoundError as error:
         beside = (each.name for each in place.parent.glob("*"))
@@ -109,7 +146,7 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
         raise KgmlError(f"There is no file {path}.{hint}") from error
     except IsADirectoryError as error:
         raise KgmlError(f"{path} is a folder. Name the files in it.") from error
-    except (OSError, EOFError, zlib.error) as error:
+    except _DAMAGE as error:
         if isinstance(error, OSError) and error.strerror:
             raise KgmlError(f"Can't read {path}: {error.strerror}.") from error
         raise KgmlError(
@@ -119,13 +156,32 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
 
 
 def read_text(path: FilePath) -> str:
+    """UTF-8, or the UTF-16 of Excel's "Unicode Text"."""
     with reading(path) as file:
         content = file.read()
     try:
-        return content.decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise KgmlError(
             f"{path} is not UTF-8 text, at line {line}."
             ' Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
         ) from error
+
+
+@contextmanager
+def skimming(path: FilePath) -> Iterator[IO[str]]:
+    """The text as a stream, for a look at a file that may be too large to read. A pipe is empty."""
+    if not user_path(path).is_file():
+        yield io.StringIO()
+        return
+    with reading(path) as file:
+        encoding = json.detect_encoding(file.read(4))
+        file.seek(0)
+        yield io.TextIOWrapper(file, encoding, errors="replace")
+
+
+def start_of(path: FilePath, size: int = 4096) -> str:
+    """The first characters, from which a format is told."""
+    with skimming(path) as file:
+        return file.read(size)

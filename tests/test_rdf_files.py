@@ -131,7 +131,7 @@ BAD = [
     ("a.ttl", TURTLE + 'e:a e:p "x .\ne:a e:p 1 .\ne:a e:p "y" .', "line 4: a string lacks"),
     ("a.ttl", TURTLE + f"e:a e:p <{E}b .\ne:c e:p <{E}d> .", "line 4: an IRI lacks"),
     ("a.ttl", TURTLE.encode("latin-1"), "line 3: this is not UTF-8"),
-    ("a.ttl", gzip.compress(TURTLE.encode()), "Unpack it"),
+    ("a.ttl", gzip.compress(TURTLE.encode()), r"in \.gz"),
     ("a.ttl.gz", gzip.compress(TURTLE.encode() * 500)[:-9], "is cut short"),
     ("a.ttl.gz", TURTLE, r"not a \.gz file"),
     ("a.txt", "a,b\n1,2\n", r"end its name in \.csv"),

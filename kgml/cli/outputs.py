@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from kgml.files import is_same_file, user_path
+from kgml.files import OPENERS, is_same_file, user_path
 from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "triples", "unlabelled")
@@ -45,7 +45,7 @@ def _check(name: str, inputs: list[str], taken: set[Path], packs: bool) -> None:
         raise KgmlError(f"{name} is a folder. Give the name of a file in it.")
     if not path.parent.is_dir():
         raise KgmlError(f"Can't write {name}: there is no folder {given.parent}. Make it first.")
-    if path.suffix.lower() in (".gz", ".bz2") and not packs:
+    if path.suffix.lower() in OPENERS and not packs:
         raise KgmlError(f"{name} would not be compressed. Leave off the {path.suffix}.")
     if path in taken:
         raise KgmlError(f"Two outputs would go to {name}. Give each a name of its own.")

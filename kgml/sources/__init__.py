@@ -20,6 +20,7 @@ from kgml.sources.base import Profile, Source
 from kgml.sources.counted import CountedSnapshot
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
 from kgml.sources.memory import MemorySource
+from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
 from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 from kgml.sources.snapshots import SnapshotSource, read_header
@@ -250,6 +251,7 @@ def _path(place: str | os.PathLike[str], refresh: bool) -> Path:
         and (hint := did_you_mean(str(path), [*KNOWN, _WORDNET]))
     ):
         raise KgmlError(f"There is no file or source called {path}.{hint}")
+    refuse_other_format(path)
     return path
 
 

@@ -83,8 +83,8 @@ def _apparent_syntax(path: FilePath, start: bytes) -> RdfFormat | None:
     apparent = next((syntax for syntax, sign in _SIGNS.items() if sign.match(start)), None)
     if apparent is None and re.search(b"[\0-\x08]", start[:8]):
         raise KgmlError(
-            f"{path} is not UTF-8 text. Unpack it, unless its name ends in .gz or .bz2,"
-            " or save it as UTF-8."
+            f"{path} is not UTF-8 text. Save it as UTF-8, or end its name as its format does:"
+            " in .gz, .bz2, .xz, .zst, .zip, .parquet or .xlsx."
         )
     return apparent
 

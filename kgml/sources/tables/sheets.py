@@ -16,6 +16,7 @@ from kgml._util.spreadsheet import FORMULA
 from kgml._util.text import tidy_header
 from kgml.files import FilePath, read_text, suffix_of
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
+from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.tables.columns import Cells
 from kgml.sources.tables.numbers import MARKS, numbers_in
 
@@ -139,6 +140,7 @@ def find_sheet(path: FilePath, text: str, *headers: str) -> Sheet | None:
 def sheet_text(path: FilePath) -> str:
     if suffix_of(path) in WORKBOOKS:
         raise KgmlError(f'{path} is a workbook. Save the sheet as "CSV UTF-8", and give that file.')
+    refuse_other_format(path)
     text = read_text(path)
     if "```" in text:  # pasted with Markdown's fences
         text = re.sub(r"\A\s*```\w*|(?<=[\r\n])```\s*\Z", "", text)
