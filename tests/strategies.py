@@ -72,11 +72,16 @@ DATES = [
     *typed("dateTimeStamp", "2000-01-01T12:00:00Z"),
     *typed("gYearMonth", "2000-02"),
     *typed("dateTime", "1999-12-31T23:30:00-05:00", "2000-01-01T00:30:00.5+02:00"),
+    *typed("gYear", "1999-01-01T00:00:00+02:00", "2000-01-01T00:00:00Z"),
+    *typed("date", "2000", "2000-01-01T00:00:00"),
+    *map(literal, ["1999-12-31", "2000-02", "2000-01-01 09:30", "2000-02-29T23:00:00Z", "2000-13"]),
 ]
 MEASURES = [literal(text, UNIT) for text in ("5", "0.3", "1.5E3", "5\n", "tall", "1e999")]
 STRINGS = [
     *map(literal, ["5", "", "Jazz", "true", "jazzy rock", "a.c", "abc", "(x|y)* [JAZZ]$"]),
     *map(literal, ['say "jazz"\nROCK\t}', "back\\slash \\u0041 \\", "ΟΔΟΣ Café", "jazzé İ K"]),
+    *map(literal, ["-3.5", "+07", "1.", ".3", "1e21", "1e999", "5 ", "5,5"]),
+    literal("7", language="en"),
     literal("Jazz", language="en"),
     literal("rock — café", language="en-gb"),
     literal("Jazz", language="eng"),

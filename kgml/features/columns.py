@@ -21,7 +21,9 @@ from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
 from kgml.rdf.names import is_code
 from kgml.rdf.paths import Hierarchy, Path, Step
-from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES
+from kgml.rdf.spelling import unread_notes
+from kgml.rdf.terms import Term
+from kgml.rdf.vocabulary import COLUMN, CONCEPT_HIERARCHIES
 from kgml.sources.base import Needs
 from kgml.sources.titles import titled
 
@@ -37,6 +39,7 @@ class ColumnMaker:
             (step,) for step in self._allowed(self._upward_steps())
         ]
         self._identifiers: set[str] = set()
+        self._unread: set[tuple[str, Term]] = set()
         self._crowded: dict[Path, None] = {}  # to nodes with more pairs of facts than the budget
         self._facts: Facts | None = None  # of the depth before
         self._types: dict[int, Concepts] = {}  # of the nodes at each depth
@@ -52,6 +55,7 @@ class ColumnMaker:
         if identifiers := sorted(map(names.show, self._identifiers)):
             fact = f"Left out as identifiers: {some_of(identifiers, 10)}."
             yield Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)
+        yield from unread_notes(self._unread, names)
         if crowded := [describe_path(path, names) for path in self._crowded]:
             fact = f"Left out some pairs of facts, past the budget, about {some_of(crowded)}."
             yield Note(fact, "A greater ", option("budget"), " offers more.", topic=Topic.LEFT_OUT)
@@ -93,6 +97,7 @@ class ColumnMaker:
         numbers = literals.numbers()
         yield from number_blocks(frontier, numbers, min_support)
         self._identifiers.update(literals.identifiers)
+        self._unread.update(each for each in literals.unread if not each[0].startswith(COLUMN))
 
         if not self._guard(profile.type_predicate):
             types = self._walk.values_of(frontier, profile.type_predicate)

@@ -1,6 +1,7 @@
 """Columns from the literals at the ends of paths: values, numbers and words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import chain, repeat
@@ -17,11 +18,18 @@ from kgml.features.settings import LONGEST_VALUE
 from kgml.features.table import Block, Kind
 from kgml.features.words import Lexicon, is_prose
 from kgml.rdf.graph import Graph
-from kgml.rdf.literals import is_nameable, measure
+from kgml.rdf.literals import (
+    DATE_PATTERNS,
+    NUMBER_PATTERNS,
+    is_nameable,
+    is_plain,
+    measure,
+    spell_measures,
+)
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import local_name, text_of
+from kgml.rdf.terms import Term, local_name, text_of
 from kgml.rdf.text import string_of, words_in
-from kgml.rdf.vocabulary import XSD
+from kgml.rdf.vocabulary import COLUMN, XSD
 
 _IDENTIFIER_NAME = re.compile(r"(^| )(id|identifier|(tele)?phone|fax|isbn|issn)( (number|no|nr))?$")
 _PHONE_NAME = re.compile(r"(^| )((tele)?phone|fax)( (number|no|nr))?$")
@@ -35,6 +43,8 @@ _ENOUGH_TO_TELL = 10  # links
 # The one spelling that no engine changes, of a number that fits 64 bits.
 _WHOLE = re.compile(rf'"(0|[1-9][0-9]{{0,17}})"\^\^{XSD}integer')
 _LONG_CODE = 5  # digits, from which a measurement seldom repeats
+_LONG_DIGITS = re.compile(f'"[0-9]{{{_LONG_CODE},}}"')
+_MEASURED_TYPES = tuple(f'"^^{datatype}' for datatype in (*NUMBER_PATTERNS, *DATE_PATTERNS))
 
 
 class WordGroups(Protocol):
@@ -51,6 +61,7 @@ class FrontierLiterals:
     ) -> None:
         self._frontier = frontier
         self.identifiers: set[str] = set()  # predicates that `values` or `numbers` left out
+        self.unread: set[tuple[str, Term]] = set()  # by predicate, what `numbers` could not read
         self._language = language
         self.path_nodes = np.flatnonzero(
             graph.is_literal[frontier.node] & ~frontier.paths.by_any_predicate[frontier.path]
@@ -75,6 +86,9 @@ class FrontierLiterals:
         )
         short[asked] = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in terms]
         named = short[self._literal] & shared
+        if self._of_measures.any():
+            measured = np.array(list(map(bool, self._measures)))[self._literal]
+            named &= ~(measured & (self._of_measures & ~self._may_be_codes)[self._path])
         if self._frontier.paths.depth > 1:  # an entity has one number, so thresholds can name it
             named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
         # An office shares a fax number, but that is still no rule about those who work there.
@@ -94,10 +108,7 @@ class FrontierLiterals:
         return np.asarray(self.path_nodes[self._is_code[self._path]])
 
     def numbers(self) -> Numbers:
-        measures = [
-            measure(term) if text is None else None
-            for term, text in zip(self._terms, self._strings, strict=True)
-        ]
+        measures = self._measures
         scales = sorted({each[0] for each in measures if each})
         number = {scale: i for i, scale in enumerate(scales)}
         scale = np.array([number[each[0]] if each else -1 for each in measures], int)
@@ -111,7 +122,11 @@ class FrontierLiterals:
             & self._ending_in(partial(_is_named, _IDENTIFIER_NAME))
         )
         self._leave_out(is_number & serial[self._path])
-        kept = is_number & ~serial[self._path]
+        # A column takes every value on its scale, but strings alone don't always make one.
+        column = self._path * len(scales) + scale[self._literal]
+        offered = is_number & (~self._plain[self._literal] | self._of_measures[self._path])
+        kept = is_number & ~serial[self._path] & np.isin(column, column[offered])
+        self._count_unread(is_number, np.bincount(self._path, kept, len(paths)) > 0)
         which = self._literal[kept]
         return Numbers(self.path_nodes[kept], scale[which], value[which], scales)
 
@@ -155,6 +170,48 @@ class FrontierLiterals:
             self._frontier, Kind.WORD, facts, list(words.groups), words.test, min_support, int
         )
 
+    def _count_unread(self, is_number: Bools, has_column: Bools) -> None:
+        """Ill-typed numbers and dates, and text among values that are mostly numbers or dates."""
+        among = has_column & self._mostly(np.array(list(map(bool, self._measures)), bool))
+        typed = np.array([term.endswith(_MEASURED_TYPES) for term in self._terms], bool)
+        unread = ~is_number & (among[self._path] | typed[self._literal])
+        steps = self._frontier.paths.steps
+        last = self._frontier.paths.step[self._path[unread]].tolist()
+        for index, which in set(zip(last, self._literal[unread].tolist(), strict=True)):
+            if isinstance(step := steps[index], Step):
+                self.unread.add((step.predicate, self._terms[which]))
+
+    @cached_property
+    def _measures(self) -> list[tuple[str, float] | None]:
+        return list(map(measure, self._terms))
+
+    @cached_property
+    def _plain(self) -> Bools:
+        return np.array(list(map(is_plain, self._terms)), bool)
+
+    @cached_property
+    def _of_measures(self) -> Bools:
+        """For each path, whether its plain strings are numbers or dates."""
+        plain, found = self._plain[self._literal], np.zeros(len(self._distinct), bool)
+        measured = plain & np.array(list(map(bool, self._measures)), bool)[self._literal]
+        # A table has said which of its columns are text.
+        text = self._ending_in(lambda predicate: predicate.startswith(COLUMN))
+        text |= self._ending_in(partial(_is_named, _IDENTIFIER_NAME)) & ~self._kept
+        strings = defaultdict(list)
+        asked = plain & (~text & (np.bincount(self._path, measured, len(found)) > 0))[self._path]
+        for path, index in np.column_stack([self._path, self._literal])[asked].tolist():
+            strings[path].append(self._terms[index])
+        for path, own in strings.items():
+            long_codes = self._may_be_codes[path] and all(map(_LONG_DIGITS.fullmatch, own))
+            found[path] = not long_codes and spell_measures(own)
+        return found
+
+    @cached_property
+    def _may_be_codes(self) -> Bools:
+        """For each path, whether many nodes share each of its literals."""
+        shared: Bools = self._links >= _SHARED * self._distinct
+        return shared
+
     @cached_property
     def _unique(self) -> Bools:
         """For each path, whether its literals are nearly all different, as identifiers are."""
@@ -165,7 +222,7 @@ class FrontierLiterals:
     def _digits(self) -> Ints:
         """For each literal, how many it has as a whole number, and 0 if it is none."""
         digits = np.zeros(len(self._terms), int)
-        asked = distinct(self._literal[(self._links >= _SHARED * self._distinct)[self._path]])
+        asked = distinct(self._literal[self._may_be_codes[self._path]])
         found = (_WHOLE.fullmatch(self._terms[i]) for i in asked.tolist())
         digits[asked] = [len(match[1]) if match else 0 for match in found]
         return digits
@@ -174,7 +231,7 @@ class FrontierLiterals:
     def _is_code(self) -> Bools:
         """For each path, whether its literals are all whole numbers, which many nodes share."""
         others = np.bincount(self._path, self._digits[self._literal] == 0, len(self._distinct))
-        is_code: Bools = (others == 0) & (self._links >= _SHARED * self._distinct)
+        is_code: Bools = (others == 0) & self._may_be_codes
         return is_code
 
     def _ending_in(self, test: Callable[[str], bool]) -> Bools:

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from typing import Self
 
 from kgml.messages import some_of
-from kgml.rdf.literals import NUMBER, measure
+from kgml.rdf.literals import NUMBER, is_plain, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, from_rdflib, is_literal, literal, text_of
 
@@ -40,7 +40,7 @@ def label_of_term(term: Term) -> Label:
     """A graph's value as a label. The numbers 1, 01 and 1.0 are one, as they are to a store."""
     if not is_literal(term):
         return Label(term, is_iri=True)
-    scale, value = measure(term) or ("", 0.0)
+    scale, value = (None if is_plain(term) else measure(term)) or ("", 0.0)
     return _of_number(value) if scale == NUMBER and abs(value) < 2**53 else Label(text_of(term))
 
 

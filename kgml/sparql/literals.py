@@ -12,6 +12,7 @@ import numpy as np
 
 from kgml.rdf.literals import DATE, DATE_PATTERNS, NUMBER, NUMBER_PATTERNS, REAL
 from kgml.rdf.serializer import Serializer, double, quoted
+from kgml.rdf.terms import STRING
 from kgml.rdf.text import EVERY_LANGUAGE, WORD_CHARACTERS, spellings
 
 IS_STRING = 'isLiteral(?node) && (LANG(?node) != "" || DATATYPE(?node) = xsd:string)'
@@ -47,7 +48,8 @@ def has_value(node: str, scale: str, spell: Serializer) -> str:
     return "\n  || ".join(
         # The semicolon is there because $ also matches before a last newline in some engines.
         f"{_has_datatype(node, datatypes, spell)}\n"
-        f'    && REGEX(CONCAT(STR({node}), ";"), "^{pattern};$")'
+        + f'    && LANG({node}) = ""\n' * (STRING in datatypes)
+        + f'    && REGEX(CONCAT(STR({node}), ";"), "^{pattern};$")'
         for pattern, datatypes in _by_pattern(patterns).items()
     )
 
@@ -58,7 +60,7 @@ def value_on(node: str, scale: str) -> str:
         return f"COALESCE(xsd:double({node}), xsd:double(STR({node})))"
     if scale != DATE:
         return f"xsd:double(STR({node}))"
-    day = f'CONCAT(REPLACE(STR({node}), "(T.*|Z|[+-][0-9]{{2}}:[0-9]{{2}})$", ""), "-01-01")'
+    day = f'CONCAT(REPLACE(STR({node}), "([T ].*|Z|[+-][0-9]{{2}}:[0-9]{{2}})$", ""), "-01-01")'
     year = f'REPLACE(STR({node}), "^(-?[0-9]+).*$", "$1")'
     rest = f'REPLACE({day},\n    "^-?[0-9]+-([0-9]{{2}})-([0-9]{{2}}).*$", "$1$2")'
     return f"xsd:integer({year}) * 10000\n  + xsd:integer({rest})"

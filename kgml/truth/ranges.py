@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 
 from kgml.conditions import Atom
 from kgml.conditions.reads import reads_of
-from kgml.rdf.literals import NUMBER
+from kgml.rdf.literals import NUMBER, is_plain, measure
 from kgml.rdf.paths import Path
 from kgml.rdf.terms import split_literal
-from kgml.rdf.vocabulary import RDFS
+from kgml.rdf.vocabulary import KGML, RDFS
 from kgml.sources.base import Source
 from kgml.truth.node_tests import readable
 from kgml.truth.tracing import Tracer
 
 RESOURCE = RDFS + "Resource"
+NUMERAL = KGML + "Numeral"  # a plain string that spells a number
 
-# For each path, the datatypes of the literals that it reaches, and RESOURCE for any other node.
+# For each path, the datatypes of the literals that it reaches, NUMERAL if there is one among
+# them, and RESOURCE for any other node.
 Ranges = Mapping[Path, frozenset[str]]
 
 
@@ -31,6 +33,8 @@ def ranges_of(
         ends = ends[readable(graph, ends, language)]
         literals = graph.terms_of(ends[graph.is_literal[ends]])
         kinds = {split_literal(term).datatype for term in literals}
+        if any((measure(term) or [""])[0] == NUMBER for term in filter(is_plain, literals)):
+            kinds.add(NUMERAL)
         if kinds := kinds | ({RESOURCE} if len(literals) < len(ends) else set()):
             ranges[path] = frozenset(kinds)
     return ranges

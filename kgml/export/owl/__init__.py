@@ -32,7 +32,7 @@ from kgml.sources import SourceLike
 from kgml.sources.base import Needs, Source
 from kgml.tasks.entities import Entities, entity_iris
 from kgml.truth import truth_of
-from kgml.truth.ranges import ranges_of
+from kgml.truth.ranges import NUMERAL, ranges_of
 
 _ANNOTATIONS = ("confidence", "derived", "predicts", "support")
 _OPEN_WORLD = (
@@ -105,6 +105,7 @@ class Ontology:
             # The definitions must also read the kinds of value that training did not meet.
             found = ranges_of(conditions, source, self._entities, None)
             ranges = {path: kinds | found.get(path, kinds) for path, kinds in ranges.items()}
+            ranges = {path: kinds for path, kinds in found.items() if NUMERAL in kinds} | ranges
         ways = (way for condition in conditions for way in alternatives(condition, ranges))
         self._questions = [question for way in ways for question in way.questions()]
         self.signature = Signature(self._own, model.names, self._questions, names.values())

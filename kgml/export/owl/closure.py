@@ -40,7 +40,7 @@ from kgml.export.owl.xml import XML_NAME
 from kgml.messages import KgmlError
 from kgml.rdf.literals import DATE, NUMBER, measure
 from kgml.rdf.paths import Path, Step
-from kgml.rdf.terms import Term, is_literal, literal, split_literal
+from kgml.rdf.terms import STRING, Term, is_literal, literal, split_literal
 from kgml.rdf.text import in_language, string_of, words_in
 from kgml.rdf.vocabulary import TYPE
 from kgml.sources.base import Source
@@ -151,7 +151,7 @@ class _Closure:
         if reading == WORDS:
             return list(map(literal, words_in(string_of(term, literals.language) or "")))
         scale, value = measure(term) or ("", 0.0)
-        if (reading, scale) == (VALUES, NUMBER):
+        if (reading, scale) == (VALUES, NUMBER) and datatype != STRING:
             return [number_literal(exact(value), number_type(datatype))]
         if reading in (VALUES, SPELLING):
             return [readable_literal(term)] if in_language(tag, literals.language) else []

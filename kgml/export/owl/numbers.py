@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from kgml.rdf.literals import NUMBER_PATTERNS
-from kgml.rdf.terms import Term, literal
+from kgml.rdf.terms import STRING, Term, literal
 from kgml.rdf.vocabulary import XSD
 
 INTEGER, DECIMAL, DOUBLE, FLOAT = (XSD + name for name in ("integer", "decimal", "double", "float"))
@@ -19,7 +19,7 @@ def number_type(datatype: str) -> str:
 
 def number_types(datatypes: Collection[str]) -> list[str]:
     """The fewest that hold the numbers of these datatypes or, if there are none, any number."""
-    found = {number_type(datatype) for datatype in datatypes if datatype in NUMBER_PATTERNS}
+    found = {number_type(each) for each in NUMBER_PATTERNS.keys() & datatypes if each != STRING}
     return sorted(found - {INTEGER} if DECIMAL in found else found) or [DECIMAL, DOUBLE, FLOAT]
 
 

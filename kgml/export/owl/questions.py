@@ -23,12 +23,12 @@ from kgml.conditions import (
     Words,
     of_entity,
 )
-from kgml.rdf.literals import NUMBER, NUMBER_PATTERNS
+from kgml.rdf.literals import NUMBER, NUMBER_PATTERNS, is_plain
 from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
 from kgml.rdf.terms import TAGGED, Term, is_literal, split_literal
-from kgml.rdf.vocabulary import TYPE
+from kgml.rdf.vocabulary import TYPE, XSD
 from kgml.sources.base import Profile
-from kgml.truth.ranges import RESOURCE, Ranges
+from kgml.truth.ranges import NUMERAL, RESOURCE, Ranges
 
 MAX_COUNTED = 3  # to prove more values than this, a reasoner tries their combinations
 
@@ -56,7 +56,7 @@ class Literals:
     """The literals that a step reaches: as values, as spelled, as words, or on a scale."""
 
     step: Step | AnyStep
-    reading: str  # VALUES, SPELLING, WORDS, or a scale other than NUMBER
+    reading: str  # VALUES, SPELLING, WORDS, or a scale
     language: str | None = None
 
 
@@ -144,6 +144,9 @@ def _alternatives(
             if isinstance(of, Is) and is_literal(of.value):
                 return [Alternative(Question(links, Literals(Step(via), _reading(of.value))), of)]
             return _alternatives(path, (*links, Step(via)), of, ranges)
+        case Range(scale) if scale == NUMBER and NUMERAL in ranges.get(path, ()):
+            # To a reasoner "99" is no number, so the closure states it by a derived property.
+            return [Alternative(literals(NUMBER), test, datatypes=frozenset([XSD + "double"]))]
         case Range(scale):
             question = literals(VALUES if scale == NUMBER else scale)
             return [Alternative(question, test, datatypes=ranges.get(path, frozenset()))]
@@ -167,7 +170,8 @@ def class_hierarchy(questions: list[Question]) -> Hierarchy:
 
 def _reading(literal: Term) -> str:
     """As values, 5 and 05 are one, and `Is` tells them apart."""
-    return SPELLING if split_literal(literal).datatype in NUMBER_PATTERNS else VALUES
+    is_number = split_literal(literal).datatype in NUMBER_PATTERNS and not is_plain(literal)
+    return SPELLING if is_number else VALUES
 
 
 def _class_in(test: Test) -> ClassFact | None:

@@ -28,7 +28,7 @@ from kgml.export.owl.questions import (
     Share,
     class_hierarchy,
 )
-from kgml.rdf.literals import DATE
+from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.serializer import is_writable
@@ -126,6 +126,7 @@ class Signature:
         if is_usable(own) and own not in self._taken and is_plain:
             return Property(self._declare("DatatypeProperty", literals, own), is_data=True)
         as_what = {VALUES: "literal", SPELLING: "as spelled", WORDS: "word", DATE: "as YYYYMMDD"}
+        as_what[NUMBER] = "as a number"
         words = as_what.get(reading) or f"in {self._names.show(reading)}"
         words += f" in {literals.language}" if literals.language else ""
         name, but = self._words_for(step)
