@@ -95,6 +95,7 @@ def learn(
     target = task.target
     learner = with_known_labels(learner, target, source.names)
     labels = target.encode(task.labels)
+    learner.require_room(len(labels))
     extra = task.unlabelled if learner.uses_unlabelled else ()
     features = features_of(source, task, settings, extra)
     table = features.table(entity_iris(held_out, source.names))

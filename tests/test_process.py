@@ -146,6 +146,7 @@ sys.exit(main())
     [
         (signal.SIGINT, "time.sleep(600)"),
         (signal.SIGTERM, "time.sleep(600)"),
+        (signal.SIGHUP, "time.sleep(600)"),
         (signal.SIGINT, "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)"),  # deaf to signals
     ],
 )

@@ -18,6 +18,9 @@ from kgml.files import drafts
 from kgml.messages import KgmlError
 
 _GRACE = 0.5  # seconds in which a stopped command may tidy up
+_ENDINGS = [
+    each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU")
+]
 
 
 def exit_code(run: Callable[[Namespace], None], args: Namespace) -> int:
@@ -52,7 +55,9 @@ def take_over() -> None:
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # for the workers of --jobs
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as nohup sets it
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     heard, told = socket.socketpair()
     told.setblocking(False)
     signal.set_wakeup_fd(told.detach())
@@ -62,12 +67,13 @@ def take_over() -> None:
 def _end_on_signal(heard: socket.socket) -> None:
     """Python acts on Ctrl-C only between its own steps, and then waits for every thread. A long
     query in the embedded engine or a stalled request would hold it up, so they are cut short."""
-    while (number := heard.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
+    while (number := heard.recv(1)[0]) not in (signal.SIGINT, *_ENDINGS):
         pass
     time.sleep(_GRACE)
-    with suppress(OSError):
-        for draft in list(drafts):
+    for draft in list(drafts):
+        with suppress(OSError):
             draft.unlink()
-    if os.isatty(2):
-        os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
+    with suppress(OSError):  # the terminal may be gone
+        if os.isatty(2):
+            os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
     os._exit(128 + number)

@@ -144,6 +144,8 @@ def evaluate(
     else:
         cautions = list(_fold_notes(training, folds, titled(source, training.target.iris)))
         parts = parts[0].parted(labels, folds, seed)
+    for each in compared:
+        each.learners[0].require_room(len(labels))
     warn(*cautions)
 
     runs: dict[str, Runs] = {}

@@ -33,6 +33,9 @@ class Learner(ABC):
     def check(self) -> None:  # noqa: B027
         """Refuse bad options, before any work is done."""
 
+    def require_room(self, entities: int) -> None:  # noqa: B027
+        """Refuse to learn from too many entities, before their features are found."""
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}
 

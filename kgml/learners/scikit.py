@@ -31,6 +31,7 @@ class _FromScikit(Learner):
         from threadpoolctl import threadpool_limits
 
         self.check()
+        self.require_room(len(labels))
         counts = np.bincount(labels, minlength=len(label_names))
         cuts = self._cuts(table, labels, len(counts))
         if not cuts or np.count_nonzero(counts) < 2:
@@ -159,15 +160,14 @@ class SupportVectorMachine(_FromScikit):
             self.require_between("gamma", 0, np.inf)
         self.require_between("cost", 0, np.inf)
 
-    def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Predictor:
-        if len(labels) > MAX_SVM_ENTITIES:
+    def require_room(self, entities: int) -> None:
+        if entities > MAX_SVM_ENTITIES:
             raise KgmlError(
-                f"{len(labels):,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
+                f"{entities:,} entities are more than the {MAX_SVM_ENTITIES:,} that svm takes."
                 " Take fewer with ",
                 option("sample"),
                 ", or use the learner logistic.",
             )
-        return super().fit(table, labels, label_names)
 
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
         from sklearn.svm import SVC

@@ -14,6 +14,8 @@ from kgml.conditions import Atom
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 
+_ROWS_AT_ONCE = 32  # libsvm holds the interpreter while it scores, and no signal is heard
+
 
 @dataclass(frozen=True, eq=False)
 class Opaque:
@@ -32,7 +34,9 @@ class Opaque:
     def _of_known_labels(self, features: Matrix) -> Floats:
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(features))
-        scores = self.estimator.decision_function(features)
+        starts = range(0, features.shape[0], _ROWS_AT_ONCE)
+        batches = (features[start : start + _ROWS_AT_ONCE] for start in starts)
+        scores = np.concatenate(list(map(self.estimator.decision_function, batches)))
         return softmax(scores if scores.ndim == 2 else np.column_stack([-scores, scores]))
 
 

@@ -42,8 +42,10 @@ _ZONE = "(Z|[+-][0-9]{2}:[0-9]{2})?"
 _AFTER_YEAR = f"-({_MONTH}|{_MONTH_DAY}({_TIME})?)"
 # Each takes the spellings of the others: DBpedia's years are timestamps that are typed as gYear.
 _DATE_TYPES = ("gYear", "gYearMonth", "date", "dateTime", "dateTimeStamp")
+_SCHEMA_DATES = [f"{h}://schema.org/{n}" for h in ("http", "https") for n in ("Date", "DateTime")]
 DATE_PATTERNS = {
     **{XSD + name: f"{_YEAR}({_AFTER_YEAR})?{_ZONE}" for name in _DATE_TYPES},
+    **dict.fromkeys(_SCHEMA_DATES, f"{_YEAR}({_AFTER_YEAR})?{_ZONE}"),
     STRING: f"-?[0-9]{{4}}{_AFTER_YEAR}{_ZONE}",
 }
 

@@ -151,4 +151,5 @@ class Recorder(Source):
             unpulled=sorted((pair for pair in self._counted if not is_held(*pair)), key=str),
             selections=self._selections,
             queries=self._queries,
+            triples=len(triples),
         )

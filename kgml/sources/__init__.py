@@ -23,7 +23,7 @@ from kgml.sources.memory import MemorySource
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
 from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
-from kgml.sources.snapshots import SnapshotSource, read_header
+from kgml.sources.snapshots import SnapshotSource, load_snapshot, read_header
 from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, read_table
 from kgml.sources.tables.numbers import MARKS
 
@@ -182,7 +182,7 @@ def _open(
     files = [_path(place, refresh) for place in local if _is_text(place) and not is_table(place)]
     snapshots = {path: header for path in files if (header := read_header(path))}
     for path, header in snapshots.items():
-        declared |= load_rdf(path, triples) | header.prefixes
+        declared |= load_snapshot(path, header, triples)
     mentioned = list(triples.terms)
     for path in files:
         declared |= {} if path in snapshots else load_rdf(path, triples, files_graph)

@@ -7,13 +7,18 @@ from string import Template
 
 from kgml.files import FilePath, bundled, read_text, user_path
 from kgml.messages import KgmlError, did_you_mean
+from kgml.sparql.query_parts import require_within_limits
 
 _LOOKS_LIKE_SPARQL = re.compile(r"[{\n]|^\s*(select|ask|construct|describe|prefix)\s", re.I)
 
 
 def query_text(file_or_name_or_text: FilePath) -> str:
     """The query in a file, the ready query of that name, or the text itself."""
-    given = os.fspath(file_or_name_or_text)
+    require_within_limits(text := _text(os.fspath(file_or_name_or_text)))
+    return text
+
+
+def _text(given: str) -> str:
     # Unlike pathlib's, these tests take text that is too long to be a file's name.
     path = user_path(given)
     if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112

@@ -2,8 +2,10 @@
 
 import json
 import pathlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from kgml._util.arrays import Bools, Ints, positions
 from kgml.conditions.reads import languages_of, reads_of
 from kgml.conditions.wording import describe_path
-from kgml.files import reading, suffix_of
+from kgml.files import reading
 from kgml.messages import KgmlError, Note, Part, Topic, command, option, some_of, warn
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.names import Names
@@ -20,12 +22,15 @@ from kgml.rdf.terms import Term
 from kgml.rdf.text import in_language
 from kgml.sources.base import Needs, NotPulledError, Profile, Selection, merged, sampled
 from kgml.sources.memory import MemorySource
+from kgml.sources.rdf_files.loading import load_rdf
 
 if TYPE_CHECKING:
     from rdflib.query import Result
 
 FORMAT = 2
 _MARK = b"# kgml snapshot "
+_LATEST_MARK = 4096  # bytes, since an editor may put a mark, blank lines or a comment first
+_NO_TRIPLES = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\r\n]*+)*+")
 _FOR_CLASSES = (
     "The snapshot was pulled for classes, so give ",
     option("kind", "classes"),
@@ -77,6 +82,7 @@ class Header:
     queries: dict[str, tuple[list[str], list[list[Term | None]]]]
     format: int = FORMAT
     counts: Counts | None = None  # if it was pulled for values
+    triples: int | None = None  # how many follow; format 1 does not say
 
     def holds(self, path: Path) -> bool:
         # A first step that was neither offered nor left out is one that no entity has.
@@ -105,22 +111,44 @@ def _plain(paths: Iterable[Path]) -> list[list[dict[str, Any]]]:
 
 def read_header(path: pathlib.Path) -> Header | None:
     """The header of a file that is a snapshot."""
-    if suffix_of(path) != ".nt" or not path.is_file():
+    if not path.is_file():
         return None
     with reading(path) as file:
-        if file.read(len(_MARK)) != _MARK:
+        before, mark, line = file.read(_LATEST_MARK).partition(_MARK)
+        if not mark or not _NO_TRIPLES.fullmatch(before):
             return None
-        line = file.readline()
+        line = line if b"\n" in line or b"\r" in line else line + file.readline()
+    line = b"".join(line.splitlines()[:1])
     try:
         fields = json.loads(line)
         if (version := fields["format"]) in range(1, FORMAT + 1):
             return _parsed(Header(**fields), fields)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise KgmlError(f"The first line of the snapshot {path} is damaged. Pull again.") from error
     raise KgmlError(
         f"{path} is a snapshot in format {version}, and this kgml reads formats up to {FORMAT}."
         " Upgrade kgml, or pull again."
     )
+
+
+def load_snapshot(path: pathlib.Path, header: Header, into: Graph) -> dict[str, str]:
+    """As `load_rdf`. N-Triples that are cut at a line's end still parse, so they are counted."""
+    own = Graph() if into.terms else into
+    prefixes = load_rdf(path, own)
+    lack = ""
+    if header.triples is None:
+        chosen = sorted({e for *_, selection in header.selections for e in selection.entities})
+        owner, steps, _ = own.degrees(own.find(chosen))
+        described = np.bincount(owner[steps % 2 == 0], minlength=len(chosen)) > 0
+        if lost := sorted(set(compress(chosen, ~described)).difference(header.present)):
+            lack = f"it lacks the triples of {some_of(lost)}"
+    elif len(own) < header.triples:
+        lack = f"it has {len(own):,} of its {header.triples:,} triples"
+    if lack:
+        raise KgmlError(f"The snapshot {path} is cut short: {lack}. Copy or pull it again.")
+    if own is not into:
+        load_rdf(path, into)
+    return prefixes | header.prefixes
 
 
 def _parsed(header: Header, fields: dict[str, Any]) -> Header:
@@ -140,6 +168,7 @@ def _parsed(header: Header, fields: dict[str, Any]) -> Header:
         hierarchies=[Step(**plain) for plain in fields["hierarchies"]],
         unpulled=[(node, Step(**plain)) for node, plain in fields["unpulled"]],
         selections=[(a, b, c, Selection(*found)) for a, b, c, found in fields["selections"]],
+        triples=None if header.format == 1 else int(fields["triples"]),
         counts=Counts(**fields["counts"]) if "counts" in fields else None,
     )
 

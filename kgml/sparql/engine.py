@@ -1,7 +1,9 @@
 """SPARQL on triples in memory, by the embedded Oxigraph engine."""
 
 import re
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +20,8 @@ from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.terms import from_oxigraph, to_rdflib
 from kgml.sparql.query_parts import has_keyword, split_query, undeclared_prefixes
 from kgml.sparql.results import ask_result, construct_result, select_result
+
+_STACK = 256 << 20  # bytes, of which only those that are used take memory
 
 
 class Engine:
@@ -56,11 +60,31 @@ class Engine:
                 "A query on local triples can't use SERVICE. Give the endpoint as the source."
             )
         try:
-            return _to_result(self._store.query(text, prefixes=dict(prefixes)))
+            return _on_deep_stack(
+                lambda: _to_result(self._store.query(text, prefixes=dict(prefixes)))
+            )
         except SyntaxError as error:
             raise KgmlError(*_explained(str(error), text, prefixes)) from error
         except (OSError, RuntimeError, ValueError) as error:
             raise KgmlError(f"The query can't be run: {error}") from error
+
+
+def _on_deep_stack(work: Callable[[], Result]) -> Result:
+    """The usual stack holds only a few thousand operators, and its overflow ends the process."""
+    answer: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(work())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    usual = threading.stack_size(_STACK)
+    try:
+        threading.Thread(target=run, daemon=True).start()
+    finally:
+        threading.stack_size(usual)
+    return answer.result()
 
 
 def _explained(message: str, text: str, prefixes: Mapping[str, str]) -> tuple[Part, ...]:

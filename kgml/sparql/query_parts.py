@@ -21,6 +21,15 @@ _NAME = re.compile(r"[?$]\w+|(?:[^\W\d_][\w.-]*)?:[\w.:%~-]*|@[a-zA-Z-]+")
 _READS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE")
 _WRITES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH")
 
+_BRACKET = re.compile(r"(\b(?:REGEX|REPLACE|SUBSTR|GROUP_CONCAT)\s*)?\(|[\[{]|<<|[)\]}]|>>", re.I)
+_TABLE = re.compile(r"\bVALUES\b[^{]*+(\{[^}]*+)?", re.IGNORECASE)
+_OPERATOR = re.compile(r"\|\|?|&&|[-+*/!^{;]|\.(?![0-9])|\b(BIND|FILTER|AS)\b", re.IGNORECASE)
+
+# The embedded engine recurses on brackets, and on each link of a chain such as a || b || c.
+MAX_BRACKETS = 200
+MAX_OPERATORS = 10_000
+MAX_TEXT_FUNCTIONS = 16  # inside one another: each doubles the time of parsing
+
 
 class QueryParts(NamedTuple):
     prologue: str
@@ -28,6 +37,32 @@ class QueryParts(NamedTuple):
     head: str  # what is selected, or the template with its braces
     dataset: str  # the FROM clauses, which a subquery may not have
     body: str  # from WHERE to the end
+
+
+def require_within_limits(text: str) -> None:
+    """Refuse a user's query that would crash or stall a parser."""
+    bare = re.sub("<~*>", "~", _bare(text))
+    functions = [0]  # for each open bracket, how many of the slow ones are open
+    for bracket in _BRACKET.finditer(bare):
+        if bracket[0][-1] in "([{<":
+            functions.append(functions[-1] + bool(bracket[1]))
+        elif len(functions) > 1:
+            functions.pop()
+        if len(functions) > MAX_BRACKETS + 1:
+            raise KgmlError(
+                f"The query's brackets are nested deeper than the limit of {MAX_BRACKETS}."
+                " Flatten it, with BIND for the inner parts."
+            )
+        if functions[-1] > MAX_TEXT_FUNCTIONS:
+            raise KgmlError(
+                "The query nests REPLACE, REGEX or SUBSTR deeper than the limit of"
+                f" {MAX_TEXT_FUNCTIONS}. Flatten it, with BIND for the inner parts."
+            )
+    if (size := len(_OPERATOR.findall(_TABLE.sub(" ", bare)))) > MAX_OPERATORS:
+        raise KgmlError(
+            f"The query has {size:,} operators and patterns, and the limit is {MAX_OPERATORS:,}."
+            " Put long lists into VALUES."
+        )
 
 
 def has_keyword(text: str, keyword: str) -> bool:

@@ -1,8 +1,9 @@
 """Reading the model file. It is parsed as Turtle and no more: nothing is run or fetched."""
 
 import gc
+from codecs import BOM_UTF8
 from os import PathLike
-from typing import TypeAlias
+from typing import IO, TypeAlias, cast
 
 import pyoxigraph as ox
 
@@ -14,6 +15,7 @@ from kgml.export.values import ValuesModel
 from kgml.files import FilePath, user_path
 from kgml.messages import KgmlError
 from kgml.models.learned import Estimator, learned, not_for_values
+from kgml.sources.rdf_files.nesting import Shallow
 
 # What every function takes as a model.
 ModelLike: TypeAlias = Model | ValuesModel | Estimator | FilePath
@@ -53,7 +55,8 @@ def _read(path: FilePath) -> Model | ValuesModel:
     advice = "Give the file of a saved model, or learn the model again."
     try:
         with user_path(path).open("rb") as file:
-            reader = ModelReader(ox.parse(file, ox.RdfFormat.TURTLE))
+            file.read(len(BOM_UTF8) if file.peek().startswith(BOM_UTF8) else 0)
+            reader = ModelReader(ox.parse(cast(IO[bytes], Shallow(file)), ox.RdfFormat.TURTLE))
     except OSError as error:
         raise KgmlError(f"Can't read the model {path}: {error.strerror}. {advice}") from error
     except (SyntaxError, MemoryError) as error:

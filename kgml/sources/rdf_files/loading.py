@@ -12,7 +12,7 @@ from kgml._util.arrays import Ints, factorize
 from kgml.files import FilePath, unpacked, user_path
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Graph
-from kgml.rdf.terms import Term, from_oxigraph, from_rdflib
+from kgml.rdf.terms import Term, from_oxigraph, from_rdflib, namespace_of
 from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources.rdf_files.syntax import Parsed, parse
 
@@ -35,7 +35,14 @@ def load_rdf(path: FilePath, into: Graph, named_graph: str | None = None) -> dic
     terms = _spelled(parsed.nodes, base, blanks=f"_:f{len(into.terms)}n")
     del parsed  # before the graph takes its own memory
     into.add_coded(terms, rows)
-    return prefixes
+    return _schema_prefix(into) | prefixes
+
+
+def _schema_prefix(graph: Graph) -> dict[str, str]:
+    """schema.org is published under both http and https."""
+    secure = PREFIXES["schema"].replace("http:", "https:")
+    used = {namespace_of(iri) for iri in graph.predicates} & {secure, PREFIXES["schema"]}
+    return {"schema": secure} if used == {secure} else {}
 
 
 def load_rdflib(

@@ -22,17 +22,19 @@ from kgml._util.arrays import Ints
 from kgml._util.progress import stage
 from kgml.files import FilePath, reading, suffix_of
 from kgml.messages import KgmlError
-from kgml.sources.rdf_files import xml
+from kgml.sources.rdf_files import json_ld, xml
+from kgml.sources.rdf_files.nesting import Shallow
 
 _HTML = re.compile(rb"(?is)\s*(?:<\?xml.*?\?>)?(?>\s*<!--.*?-->)*\s*<(!doctype\s+)?html[\s>]")
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s[^>]*xmlns)|(\xff\xfe|\xfe\xff\0)<\0?[?r]")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _TURTLE = re.compile(rb"(?i)(\s|#.*\n)*+@?(prefix|base)\s")
 _SIGNS = {RdfFormat.RDF_XML: _XML, RdfFormat.JSON_LD: _JSON, RdfFormat.TURTLE: _TURTLE}
+_BY_LINE = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
 _BATCH = 100_000  # triples between looks at the progress bar, and at Ctrl-C
 _ADVICE = {
     "LoadDocumentCallback": "its @context is in another document, which kgml doesn't fetch."
-    " Put the context into the file, or convert it to Turtle.",
+    " Only schema.org's is known. Put the context into the file, or convert it to Turtle.",
     "not allowed in regular RDF": "it has rules or other statements that are not RDF."
     " Remove them, or give the facts alone.",
     "buffer maximal size": "one term is longer than 16 MB, or lacks its closing quote or >."
@@ -92,16 +94,33 @@ def _apparent_syntax(path: FilePath, start: bytes) -> RdfFormat | None:
 def _parse_text(
     path: FilePath, file: IO[bytes], syntax: RdfFormat, base: str, with_graphs: bool
 ) -> Parsed:
-    quads = ox.parse(_rewound(file), syntax, base_iri=base, lenient=True)
     try:
+        quads = ox.parse(_guarded(file, syntax), syntax, base_iri=base, lenient=True)
         nodes, rows = _collect(quads, path, with_graphs or syntax == RdfFormat.N3)
     except (SyntaxError, MemoryError) as error:
         last = getattr(error, "lineno", None)
+        if (
+            syntax in _BY_LINE
+            and last
+            and b"<<" in next(islice(_rewound(file), last - 1, None), b"")
+        ):
+            if syntax == RdfFormat.N_TRIPLES:  # RDF 1.2 keeps RDF-star's spelling only in Turtle
+                return _parse_text(path, file, RdfFormat.TRIG, base, with_graphs)
+            raise KgmlError(
+                f"Can't read {path} as N-Quads, at line {last}: it has RDF-star's << >>."
+                " Save it as TriG, or write its triple terms as RDF 1.2 does."
+            ) from error
         raise _refusal(path, syntax, _overrun(file, syntax, base, last) or error) from error
     broken = any("\n" in node.value for node in nodes if type(node) is ox.NamedNode)
     if broken and (overrun := _overrun(file, syntax, base, None)):
         raise _refusal(path, syntax, overrun)
     return Parsed(syntax, nodes, rows, quads.prefixes)
+
+
+def _guarded(file: IO[bytes], syntax: RdfFormat) -> IO[bytes]:
+    if syntax == RdfFormat.JSON_LD:
+        return io.BytesIO(json_ld.prepared(_rewound(file).read()))
+    return cast(IO[bytes], Shallow(_rewound(file)))
 
 
 def _rewound(file: IO[bytes]) -> IO[bytes]:
@@ -154,7 +173,7 @@ def _overrun(file: IO[bytes], syntax: RdfFormat, base: str, last: int | None) ->
     """The first string or IRI, up to a line, that lacks its end and so swallows what follows."""
     if syntax == RdfFormat.JSON_LD:
         return None
-    quads = ox.parse(_rewound(file), syntax, base_iri=base)
+    quads = ox.parse(_guarded(file, syntax), syntax, base_iri=base)
     before = None
     while True:  # the strict parser goes on after an error
         try:
@@ -179,7 +198,9 @@ def _refusal(path: FilePath, syntax: RdfFormat, error: Exception) -> KgmlError:
     line = getattr(error, "lineno", None)
     name = "Turtle" if syntax == RdfFormat.TRIG else syntax.name
     next_step = "Correct the file, or fetch it again."
-    if syntax == RdfFormat.TRIG and line == 1 and not _named_syntax(path):
+    if "nested more than" in cause:
+        next_step = "That is the limit. Give the inner nodes IRIs, and state them apart."
+    elif syntax == RdfFormat.TRIG and line == 1 and not _named_syntax(path):
         next_step = "If it is a table or N-Quads, end its name in .csv, .tsv, .arff or .nq."
     elif syntax in (RdfFormat.RDF_XML, RdfFormat.JSON_LD) and line == 1:
         next_step += " If it is Turtle or N-Triples, end its name in .ttl."

@@ -12,6 +12,9 @@ from xml.sax import make_parser
 from xml.sax.saxutils import XMLGenerator
 from xml.sax.xmlreader import IncrementalParser
 
+from kgml.sources.rdf_files.nesting import too_deep
+
+MAX_ELEMENT_DEPTH = 5000  # editors write a list as two levels a member
 _CHUNK = 1 << 20
 
 
@@ -27,7 +30,7 @@ class Survey:
 
 def check(file: IO[bytes]) -> Survey:
     """Read to the end. Raises SyntaxError unless the XML is well formed and whole in itself."""
-    survey, parser = Survey(), expat.ParserCreate()
+    survey, parser, depth = Survey(), expat.ParserCreate(), 1
 
     def start(name: str, attributes: dict[str, str]) -> None:
         survey.root = name
@@ -37,7 +40,16 @@ def check(file: IO[bytes]) -> Survey:
         survey.prefixes = {key.removeprefix("xmlns:"): iri for key, iri in declared}
         # Entities made of entities can grow without bound, even if they are never used.
         survey.plain &= b"&" not in b"".join(prolog)[: parser.CurrentByteIndex]
-        parser.StartElementHandler = None
+        parser.StartElementHandler, parser.EndElementHandler = enter, leave
+
+    def enter(name: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        if (depth := depth + 1) > MAX_ELEMENT_DEPTH:
+            raise too_deep("its elements are", MAX_ELEMENT_DEPTH, parser.CurrentLineNumber)
+
+    def leave(name: str) -> None:
+        nonlocal depth
+        depth -= 1
 
     def outside(*details: object) -> NoReturn:
         cause = "a DTD or an entity stands in another file, which kgml doesn't open"
