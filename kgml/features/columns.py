@@ -23,8 +23,9 @@ from kgml.rdf.names import is_code
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.spelling import unread_notes
 from kgml.rdf.terms import Term
-from kgml.rdf.vocabulary import COLUMN, CONCEPT_HIERARCHIES
+from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.base import Needs
+from kgml.sources.hierarchy import concept_hierarchies
 from kgml.sources.titles import titled
 
 _MIN_MEAN_TAGS = 4
@@ -35,9 +36,7 @@ class ColumnMaker:
         self._walk, self._guard = walk, guard
         self._source, self._settings = walk.source, guard.settings
         self._classes = self._allowed(self._source.profile.class_hierarchy)
-        self.hierarchies: list[Hierarchy] = [
-            (step,) for step in self._allowed(self._upward_steps())
-        ]
+        self.hierarchies = list(filter(None, map(self._allowed, self._upward())))
         self._identifiers: set[str] = set()
         self._unread: set[tuple[str, Term]] = set()
         self._crowded: dict[Path, None] = {}  # to nodes with more pairs of facts than the budget
@@ -175,16 +174,17 @@ class ColumnMaker:
     def _allowed(self, steps: Hierarchy) -> Hierarchy:
         return tuple(step for step in steps if not self._guard(step.predicate))
 
-    def _upward_steps(self) -> Hierarchy:
+    def _upward(self) -> list[Hierarchy]:
         source = self._source
-        steps = [Step(iri) for iri in CONCEPT_HIERARCHIES if source.has_predicate(iri)]
+        steps = []
         for name in self._settings.hierarchies:
             step = Step(source.names.expand(name.removeprefix("^")), name.startswith("^"))
             if not source.has_predicate(step.predicate):
                 raise KgmlError(f"No triple has {name}, which was given as a hierarchy.")
             steps.append(step)
-        source.require(Needs(hierarchies=steps[len(steps) - len(self._settings.hierarchies) :]))
-        return tuple(dict.fromkeys(steps))
+        source.require(Needs(hierarchies=steps))
+        known = concept_hierarchies(source)
+        return known + [(s,) for s in dict.fromkeys(steps) if not any(s in each for each in known)]
 
 
 def _to_peers(frontier: Frontier, selves: Ints) -> Bools:

@@ -8,15 +8,19 @@ import numpy as np
 from kgml._util.arrays import Ints, distinct, factorize
 from kgml._util.progress import stage
 from kgml.features.leaks.guard import Patterns
+from kgml.messages import Note, warn
 from kgml.overview.description import Description, Usage
-from kgml.rdf.names import Names
+from kgml.rdf.names import NEEDS_AN_IRI, Names
+from kgml.rdf.paths import Step
 from kgml.rdf.serializer import escaped
-from kgml.rdf.terms import Term, is_absolute_iri
+from kgml.rdf.terms import Term, is_absolute_iri, is_blank
+from kgml.rdf.vocabulary import OWL, RDF, RDFS
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
+from kgml.sources.hierarchy import descendants
 from kgml.sources.queries import filled
 from kgml.sources.titles import titles_of
-from kgml.tasks.entities import entities_having
+from kgml.tasks.entities import blank_notes, entities_having
 from kgml.truth.node_tests import readable
 
 TOP_VALUES = 5
@@ -65,7 +69,12 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
     with stage("Looking at the source"):
         if of_class:
             of_class = source.names.expand(of_class)
-            entities, total, _ = source.select(of_class, None, size)
+            entities, total, blank = source.select(of_class, None, size)
+            if blank > total and source.is_whole:
+                entities, total = entities + _blank_members(source, of_class)[:size], total + blank
+                _note_blanks(blank)
+            else:
+                warn(*blank_notes(blank))
             entities = (
                 entities or entities_having(source, of_class, None, size)[0]
             )  # which says why not
@@ -77,6 +86,7 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
             if source.rows or not classes:
                 subjects = source.rows or (_subjects_here if here else _subjects_remote)(source)
                 entities, total = sampled(subjects, size), len(subjects)
+                _note_blanks(sum(map(is_blank, subjects)))
                 partial |= not here and not source.rows and total == _SAMPLE_REMOTE
         predicates = _usages(source, entities, None if here else _LINKS_REMOTE) if entities else []
         shown = [of_class or "", *(iri for iri, _ in classes[:MAX_TITLES])]
@@ -93,14 +103,36 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
 def _classes_here(source: Source) -> list[tuple[str, int]]:
     graph = source.graph
     members, classes = graph.pairs(source.profile.type_predicate)
-    named = ~graph.is_blank[members] & ~graph.is_blank[classes] & ~graph.is_literal[classes]
-    return _most_common(source, classes[named])
+    named = ~graph.is_blank[classes] & ~graph.is_literal[classes]
+    blank = named & graph.is_blank[members]
+    # OWL's restrictions and lists are blank by design, and are no one's entities.
+    kinds = distinct(classes[blank])
+    schema = [kind.startswith((OWL, RDF, RDFS)) for kind in graph.terms_of(kinds)]
+    sizes = np.bincount(classes[named], 2 * blank[named] - 1, len(graph.terms))
+    of_blanks = kinds[(sizes[kinds] > 0) & ~np.array(schema, bool)]
+    counted = blank & np.isin(classes, of_blanks)
+    _note_blanks(len(distinct(members[counted])))
+    return _most_common(source, classes[named & ~blank | counted])
+
+
+def _blank_members(source: Source, of_class: str) -> list[Term]:
+    profile = source.profile
+    classes = descendants(source, source.locate([of_class]), profile.class_hierarchy).nodes
+    members = distinct(source.follow(classes, Step(profile.type_predicate, inverse=True))[1])
+    return source.graph.terms_of(members[source.graph.is_blank[members]])
+
+
+def _note_blanks(count: int) -> None:
+    if count:
+        warn(Note(f"{count:,} of these are blank nodes, which can't be instances.", NEEDS_AN_IRI))
 
 
 def _subjects_here(source: Source) -> list[str]:
     graph = source.graph
     subjects = distinct(graph.coded()[:, 0])
-    return graph.terms_of(subjects[~graph.is_blank[subjects]])
+    # A blank node that something links to is a part of that.
+    parts = graph.is_blank[subjects] & np.isin(subjects, graph.coded()[:, 2])
+    return graph.terms_of(subjects if parts.all() else subjects[~parts])
 
 
 def _classes_remote(source: Source) -> tuple[list[tuple[str, int]], bool]:

@@ -23,6 +23,10 @@ from kgml.rdf.vocabulary import COLUMN, PREFIXES
 _BRACKETED = re.compile(r"<([A-Za-z][A-Za-z0-9+.-]*:\S+)>")
 # Registered schemes whose IRIs look like prefixed names.
 _SCHEMES = ("ark", "did", "doi", "info", "tel")
+NEEDS_AN_IRI = (
+    "An entity needs an IRI, since a blank node has no name by which a label, a prediction or a"
+    " rule could refer to it. Give each an IRI: in JSON-LD, as its @id."
+)
 
 
 class Iris(Protocol):
@@ -69,6 +73,8 @@ class Names:
         prefix, colon, rest = name.partition(":")
         if not colon:
             return column_iri(name)
+        if prefix == "_":
+            raise KgmlError(f"{name} is a blank node. {NEEDS_AN_IRI}")
         if rest.startswith("//") or self._is_in_source(name):
             return name
         if prefix in self.prefixes:

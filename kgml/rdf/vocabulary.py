@@ -14,7 +14,14 @@ TYPE = RDF + "type"
 LABEL = RDFS + "label"
 SUBCLASS_OF = RDFS + "subClassOf"
 EQUIVALENT_CLASS = OWL + "equivalentClass"
-CONCEPT_HIERARCHIES = (SKOS + "broader", WN + "hypernym", WN20 + "hyponymOf")
+# Predicates that lead to a broader concept, each with its inverse.
+UP_AND_DOWN = {
+    SKOS + "broader": SKOS + "narrower",
+    SKOS + "broaderTransitive": SKOS + "narrowerTransitive",
+    WN + "hypernym": WN + "hyponym",
+    WN20 + "hyponymOf": WN20 + "hypernymOf",
+}
+CONCEPT_HIERARCHIES = (*UP_AND_DOWN, *UP_AND_DOWN.values())
 # A neighbour by one of these is the entity itself, so its label is the entity's own.
 SAME_THING = (OWL + "sameAs", SKOS + "exactMatch")
 

@@ -90,7 +90,7 @@ def _for_classes(recorder: Recorder, task: Task, settings: FeatureSettings) -> t
         entities=sorted(entities),
         refused=features.refused,
         offered=frozenset(p[i] for p in features.budget.offered for i in range(len(p))),
-        hierarchies=[step for (step,) in features.hierarchies],
+        hierarchies=[step for hierarchy in features.hierarchies for step in hierarchy],
     )
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import NONE, Ints, Matrix, distinct, factorize, incidence, positions
+from kgml.messages import KgmlError
 from kgml.rdf.paths import Hierarchy, Step
-from kgml.sources.base import Source
+from kgml.rdf.vocabulary import SKOS, UP_AND_DOWN
+from kgml.sources.base import Needs, Source
 
 
 class Closure(NamedTuple):
@@ -70,6 +72,29 @@ def ancestors(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Closure
         np.concatenate(upper),
         tuple(step for step, has_link in zip(hierarchy, met, strict=True) if has_link),
     )
+
+
+def concept_hierarchies(source: Source) -> list[Hierarchy]:
+    """Those of published vocabularies that the source has, stated in either direction."""
+
+    def has(step: Step) -> bool:
+        if not source.has_predicate(step.predicate):
+            return False
+        try:
+            source.require(Needs(hierarchies=[step]))
+        except KgmlError:  # a snapshot has only some of its links
+            return False
+        return True
+
+    # A thesaurus may state each link either way. A wordnet that has both states each link twice.
+    thesaurus, wordnets = list[Step](), list[Hierarchy]()
+    for up, down in UP_AND_DOWN.items():
+        steps = tuple(filter(has, [Step(up), Step(down, inverse=True)]))
+        if up.startswith(SKOS):
+            thesaurus += steps
+        else:
+            wordnets.append(steps[:1])
+    return list(filter(None, [tuple(thesaurus), *wordnets]))
 
 
 def descendants(source: Source, nodes: Ints, hierarchy: Hierarchy) -> Closure:

@@ -8,7 +8,7 @@ from kgml._util.checks import one_column, require_integer
 from kgml.conditions import AtLeast, Under
 from kgml.files import FilePath, user_path
 from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
-from kgml.rdf.names import Names
+from kgml.rdf.names import NEEDS_AN_IRI, Names
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
@@ -99,6 +99,10 @@ def entities_having(
 ) -> tuple[list[str], list[Note]]:
     """The members of a class that have a predicate, sorted, and notes on those left out."""
     entities, total, blank = source.select(of_class, having, sample or source.profile.sample)
+    if blank and not entities:
+        who = f"members of {source.names.shorten(of_class)}" if of_class else "nodes"
+        who += f" that have {source.names.shorten(having)}" if having else ""
+        raise KgmlError(f"All {blank:,} {who} are blank nodes. {NEEDS_AN_IRI}")
     if not entities:
         cause = _why_none(source, of_class, having)
         raise KgmlError(f"{cause} ", command("describe"), " lists what the source holds.")
@@ -121,7 +125,7 @@ def _why_none(source: Source, of_class: str | None, having: str | None) -> str:
     if having and not source.has_predicate(having):
         hint = names.suggestion(having, source.known_predicates())
         return f"No triple has the target {names.shorten(having)}.{hint}"
-    if of_class and not (having and source.select(of_class, None, 1).total):
+    if of_class and not (having and any(source.select(of_class, None, 1)[1:])):
         hint = names.suggestion(of_class, source.known_classes())
         return f"The class {names.shorten(of_class)} has no members.{hint}"
     who = f"member of {names.shorten(of_class)}" if of_class else "IRI"

@@ -10,7 +10,7 @@ from kgml._util.checks import require_integer
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
 from kgml.rdf.labels import Label, label_of_term, labels_of
-from kgml.rdf.names import Names
+from kgml.rdf.names import NEEDS_AN_IRI, Names
 from kgml.rdf.terms import from_rdflib, is_blank
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
@@ -293,11 +293,11 @@ def _from_query(source: Source, query: str) -> tuple[LabelSets, int]:
         if isinstance(row.get(entity), URIRef) and row.get(label) is not None:
             term = from_rdflib(row[label])
             found[str(row[entity])].update([] if is_blank(term) else [label_of_term(term)])
+    blanks = len({row[entity] for row in result.bindings if isinstance(row.get(entity), BNode)})
     if not found:
-        raise KgmlError("The query gave no row with an IRI as ?entity and a ?label.")
-    return found, len(
-        {row[entity] for row in result.bindings if isinstance(row.get(entity), BNode)}
-    )
+        why = f" It gave {blanks:,} blank nodes. {NEEDS_AN_IRI}" if blanks else ""
+        raise KgmlError(f"The query gave no row with an IRI as ?entity and a ?label.{why}")
+    return found, blanks
 
 
 def _narrowed(
