@@ -26,7 +26,7 @@ _FLAGS = {
 # In Python, these are not given to the function that speaks of them.
 _OWNERS = {
     "FeatureSettings": ("budget", "depth", "exclude", "hierarchies", "keep"),
-    "open_source": ("decimal", "graph", "refresh"),
+    "open_source": ("date_order", "decimal", "entity_column", "graph", "refresh"),
 }
 LEARNER_FLAGS = (
     "max_depth",

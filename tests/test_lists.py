@@ -39,7 +39,9 @@ def test_label_tables_as_people_save_them(read, text):
     ("text", "told"),
     [
         ("entity,label\ndbr:A,x\ndbr:B,x\n<" + DBR + "A>,y\n", r"conflicting.*dbr:A \(x and y\)"),
-        ("iri,class\ndbr:A,x\n", "needs a header with .* begins with 'iri,class'"),
+        ("name,class\nA,x\n", "needs a header with .* begins with 'name,class'"),
+        ("dbr:A,x\ndbr:B,y\n", "needs a header with .* begins with 'dbr:A,x'"),
+        ("iri,id,class\ndbr:A,1,x\n", "no column `label`, but iri, id, class"),
         ("entity,label\ndbr:Paris,_Texas,x\n", "line 2: there are 3 cells"),
         ("entity,label\ndrb:A,x\n", "line 2: Unknown prefix 'drb:'"),
         ("entity,label\ndbr:A,\n", "No row .* has a label"),

@@ -144,11 +144,6 @@ def test_a_bad_or_ambiguous_table_is_refused_by_cause(save, content, told):
         kgml.open_source(save(content))
 
 
-def test_a_workbook_is_refused_with_the_way_out(save):
-    with pytest.raises(KgmlError, match="CSV UTF-8"):
-        kgml.open_source(save(b"PK\3\4", "a.xlsx"))
-
-
 @pytest.mark.parametrize(
     ("content", "value"),
     [
@@ -181,6 +176,9 @@ def test_a_decimal_mark_in_doubt_is_settled_by_the_option(save, content):
     [
         ("05 23 41", number("5")),
         ("05 3 120 2.5", number("5")),
+        ("05 1.5 2.5", number("5")),
+        ("05", number("5")),
+        ("095 " + " ".join(map(str, range(100, 130))), number("95")),
         ("01 02 03 10", '"01"'),
         ("007 120 345", '"007"'),
         ("030123 0891234 12", '"030123"'),
@@ -195,6 +193,8 @@ def test_a_stray_zero_is_told_from_codes(save, cells, first):
     [
         ("Total,1999,95,drama", True),
         ("Total,1999,,drama", True),
+        ("Total,1999,95,", True),
+        ("Total,1999,220,drama", True),
         ("Total,,220,", False),
         ("Sum:,,110,", False),
         ("TOTAL,all,220,both", False),
@@ -244,7 +244,7 @@ def test_codes_and_few_numbers_among_words_are_text(save):
     ("cells", "told"),
     [
         ([*"1234567", "about 8"], "line 9, column a: 'about 8' is not a number"),
-        (["01/02/2024", "03/04/2024"], "read as text, because of '01/02/2024'"),
+        (["01/02/2024", "03/04/2024"], "01/02/2024 could begin with the day or with the month"),
         (["$5", "$6"], "read as text, because of '$5'"),
         (["sunny", "Sunny"], "'sunny' and 'Sunny' count as different"),
     ],
@@ -386,9 +386,9 @@ def learned_from(save, low, high, delimiter=","):
     ("low", "high", "delimiter", "new", "label"),
     [
         ("10.5", "900.5", ",", "x;y\n85.500;3", "no"),
-        ("10.5", "900.5", ",", "x;y\n85,500;3", "yes"),
+        ("10.5", "900.5", ",", "x\ty\n85,500\t3", "yes"),
         ("10.5", "900.5", ",", "x;y\n950,5;3", "yes"),
-        ("10,5", "900,5", ";", "x,y\n85.500,3", "yes"),
+        ("10,5", "900,5", ";", "x;y\n85.500;3", "yes"),
         ("10,5", "900,5", ";", "x;y\n85.500;2,5", "yes"),
         ("10", "900", ",", "x\n0950", "yes"),
         ("13/01/2024", "25/06/2024", ",", "x\n01/12/2024", "yes"),
@@ -420,7 +420,7 @@ def test_a_table_that_contradicts_the_models_mark_needs_the_option(save, capsys,
 
 
 def test_an_open_table_keeps_no_triple_of_its_first_reading(save):
-    model, new = learned_from(save, "10,5", "900,5", ";"), save("x,y\n85.500,3", "new.csv")
+    model, new = learned_from(save, "10,5", "900,5", ";"), save("x\ty\n85.500\t3", "new.csv")
     opened = kgml.open_source(new)
     predictions = kgml.predict(model, opened)
     assert predictions.labels == ["yes"]
@@ -448,7 +448,7 @@ def test_a_frame_is_read_in_the_training_types(save):
 
 def test_a_test_table_and_a_transformer_keep_the_training_types(save):
     first = kgml.open_source(save("x;ok\n" + "10,5;no\n900,5;yes\n" * 5))
-    new = save("X,ok\n85.500,yes\n", "new.csv")
+    new = save("X\tok\n85.500\tyes\n", "new.csv")
     source, labels = held_out_table(first, new, "ok")
     assert (*labels, column_iri("x"), number("85500")) in set(source.graph)
     features = kgml.GraphFeatures(first, target="ok", numeric=True).fit(first.rows)

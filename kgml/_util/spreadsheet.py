@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 # Text that a spreadsheet would run. kgml writes an apostrophe before it, and drops one on reading.
 FORMULA = re.compile(r"(?![+-]+\Z)'*\s*[=+@-]")
-_NUMBER = re.compile(r"[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][+-]?[0-9]+)?")
 
 
 def cell(text: str) -> str:

@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Collection, Sequence
 from os import PathLike
+from typing import cast
 
 from kgml._util.text import counted
 from kgml.auditing.labels import GIVEN_LABEL, Labelled
 from kgml.export.model import Model
-from kgml.files import suffix_of
+from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import KnownLabels, Label, label_of_term
@@ -16,6 +17,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.sources.tables.data_tables import is_table
 from kgml.sources.tables.lists import read_triples
 from kgml.tasks.entities import entities_having
 from kgml.tasks.making import Labels, given_labels
@@ -26,9 +28,13 @@ from kgml.truth.node_tests import readable
 
 def given_triples(given: SourceLike, names: Names) -> list[Triple]:
     """Each once and in order, from RDF or from a table of them."""
-    if isinstance(given, str | PathLike) and suffix_of(given) in (".tsv", ".csv"):
-        return sorted(set(read_triples(given, names)))
-    if (opened := open_source(given)).server:
+    is_file = isinstance(given, str | PathLike) and is_table(given)
+    if is_file and (listed := read_triples(cast(FilePath, given), names)):
+        return sorted(set(listed))
+    opened = open_source(given, prefixes=names.prefixes if is_file else None)
+    if is_file and opened.tables:
+        raise KgmlError(f"{given} needs the columns `subject`, `predicate` and `object`.")
+    if opened.server:
         raise KgmlError(option("triples"), " is a file of triples, not an endpoint.")
     return sorted(opened.graph)
 

@@ -30,6 +30,8 @@ def source_of(args: Namespace, model: Learned | None = None) -> Source:
         prefixes=declared_prefixes(args),
         refresh=args.refresh,
         decimal=args.decimal,
+        date_order=args.date_order,
+        entity_column=args.entity_column,
         column_types=model.column_types if model else None,
     )
 

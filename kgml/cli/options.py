@@ -27,13 +27,15 @@ def add_sources(parser: ArgumentParser, needed: bool = True) -> None:
         "sources",
         metavar="SOURCE",
         nargs="+" if needed else "*",
-        help="an RDF file, a table (CSV, TSV, ARFF), an endpoint's URL, or dbpedia, wikidata or"
-        " wordnet; several are one graph",
+        help="an RDF file, a table (CSV, TSV, xlsx, Parquet, ARFF), an endpoint's URL, or"
+        " dbpedia, wikidata or wordnet; several are one graph",
     )
     add = parser.add_argument_group("reading the source").add_argument
     add("--graph", metavar="IRI", help="read only this named graph")
     add("--language", metavar="TAG", help="read text only in this language, such as en")
     add("--decimal", metavar="MARK", help="the mark before decimals in tables, . or ,")
+    add("--date-order", choices=["dmy", "mdy"], help="of dates such as 01/02/2024 in tables")
+    add("--entity-column", metavar="NAME", help="the column of entities in tables; '' for none")
     add("--prefix", metavar="P=IRI", type=pair, action="append", help="declare a prefix")
     add("--refresh", action="store_true", help="ask the endpoint again, past the cache")
 

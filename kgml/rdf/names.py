@@ -60,6 +60,7 @@ class Names:
     prefixes: Mapping[str, str] = field(default_factory=lambda: dict(PREFIXES))
     titles: Mapping[str, str] = field(default_factory=dict)
     columns: frozenset[str] = frozenset()  # the predicates of a source's tables
+    entity_column: str | None = field(default=None, compare=False)  # as the user named it
     iris: Iris | None = field(default=None, compare=False, repr=False)
 
     def expand(self, name: str) -> str:

@@ -24,7 +24,9 @@ from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
 from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 from kgml.sources.snapshots import SnapshotSource, load_snapshot, read_header
-from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, read_table
+from kgml.sources.tables.cells import DATE_ORDERS
+from kgml.sources.tables.columns import Conventions
+from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, load_table
 from kgml.sources.tables.numbers import MARKS
 
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ def open_source(
     prefixes: Mapping[str, str] | None = None,
     refresh: bool = False,
     decimal: str | None = None,
+    date_order: str | None = None,
+    entity_column: str | None = None,
     column_types: ColumnTypes | None = None,
 ) -> Source:
     """Open sources as one graph. Other functions do so too, but read the files at each call.
@@ -57,6 +61,9 @@ def open_source(
         prefixes: More prefixes, for names and for queries.
         refresh: Whether to ask an endpoint again for what is cached.
         decimal: "." or ",": the mark before decimals, for cells such as 1.200 in table files.
+        date_order: "dmy" or "mdy", for cells such as 01/02/2024.
+        entity_column: The column that names the entities in tables and label files. By default it
+            is `entity`, or else a first column of IRIs. With "", each row is an entity.
         column_types: A model's `column_types`, to read tables as its training table was read.
 
     Raises:
@@ -77,6 +84,8 @@ def open_source(
         raise KgmlError("No source was given. Name an RDF file, a table or an endpoint.")
     if decimal not in (None, *MARKS):
         raise KgmlError(option("decimal"), f" is a point or a comma, not {decimal!r}.")
+    if date_order not in (None, *DATE_ORDERS):
+        raise KgmlError(option("date_order"), f" is dmy or mdy, not {date_order!r}.")
     prefixes, types = prefixes or {}, column_types or {}
     if any(isinstance(place, Source) for place in places):
         if len(places) == 1 and graph is None and not refresh:
@@ -85,13 +94,15 @@ def open_source(
         first = next(place for place in places if isinstance(place, Source))
         language = first.profile.language if language is None else language
         prefixes = {**first.names.prefixes, **prefixes}
+        entity_column = first.names.entity_column if entity_column is None else entity_column
     if len(places) == 1 and _is_wordnet(places[0]):
         from kgml.sources.wordnet import WordNetSource
 
         return _adjusted(WordNetSource(refresh), language, prefixes)
     if graph and ":" in graph:
         graph = Names().with_prefixes(prefixes).expand(graph)
-    source = _open(places, graph, prefixes, refresh, decimal, types)
+    said = Conventions(decimal, date_order)
+    source = _open(places, graph, prefixes, refresh, said, entity_column, types)
     return _typed(_adjusted(source, language, {}), types)
 
 
@@ -166,7 +177,8 @@ def _open(
     named_graph: str | None,
     prefixes: Mapping[str, str],
     refresh: bool,
-    decimal: str | None,
+    said: Conventions,
+    entity_column: str | None,
     types: ColumnTypes,
 ) -> Source:
     addresses = [address for place in places if (address := address_of(place, named_graph))]
@@ -193,10 +205,10 @@ def _open(
         elif not _is_text(place) and not is_table(place):
             declared |= load_rdflib(_as_rdflib(place), triples, files_graph)
     known = addresses[0].prefixes if addresses else {}
-    names = Names(iris=triples).with_prefixes({**declared, **dict(known), **prefixes})
+    names = Names(iris=triples, entity_column=entity_column)
+    names = names.with_prefixes({**declared, **dict(known), **prefixes})
     for place in filter(is_table, local):
-        tables.append(read_table(place, names, decimal, types))
-        tables[-1].add_to(triples)
+        tables += filter(None, [load_table(place, triples, names, said, types)])
     names = names.with_columns(triples.predicates)
 
     name = ", ".join(map(_title, places))

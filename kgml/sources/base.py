@@ -17,7 +17,7 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.terms import Term
 from kgml.rdf.vocabulary import EQUIVALENT_CLASS, SUBCLASS_OF, TYPE
-from kgml.sources.tables.columns import ColumnType
+from kgml.sources.tables.columns import ENTITY, ColumnType
 from kgml.sources.tables.data_tables import DataTable
 
 if TYPE_CHECKING:
@@ -124,7 +124,8 @@ class Source(ABC):
     def column_types(self) -> dict[str, ColumnType]:
         """By predicate, how the tables' columns that hold anything were read."""
         columns = (item for table in reversed(self.tables) for item in table.columns.items())
-        return {predicate: column.type for predicate, column in columns if any(column.terms)}
+        chosen = {table.chosen: ColumnType(ENTITY) for table in self.tables if table.chosen}
+        return chosen | {predicate: each.type for predicate, each in columns if any(each.terms)}
 
     @abstractmethod
     def query(self, text: str) -> "Result":

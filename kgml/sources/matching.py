@@ -25,21 +25,25 @@ from kgml.sources.base import Source
 from kgml.sources.tables.cells import code_values
 from kgml.sources.tables.columns import TEXT, VERBATIM, Column, ColumnType
 from kgml.sources.tables.data_tables import DataTable, read_table, title_of
-from kgml.sources.tables.lists import one_label_each, read_labels
-from kgml.sources.tables.sheets import find_sheet, sheet_text
+from kgml.sources.tables.lists import entity_sheet, label_header, one_label_each, read_labels
+from kgml.sources.tables.sheets import sheet_text
 
 Needed = Mapping[str, Collection[Term]]  # by column, the texts that training knew
 
 
-def is_label_table(source: Source, place: Any) -> bool:
+def is_label_table(source: Source, place: Any, target: str | None = None) -> bool:
     """Whether a test file only labels the source's entities, rather than bringing its own rows."""
     known = {local_name(predicate).casefold() for predicate in source.names.columns}
     if not isinstance(place, str | os.PathLike) or suffix_of(place) == ".arff":
         return False
     if not known:
         return True
-    sheet = find_sheet(place, sheet_text(place), "entity", "label")
-    return bool(sheet and not known & ({name.casefold() for name in sheet.headers} - {"label"}))
+    if not (named := entity_sheet(place, sheet_text(place), source.names)):
+        return False
+    label = label_header(*named, target)
+    if label in known and label not in ("label", local_name(target or "").casefold()):
+        return False
+    return bool(label) and not known & ({name.casefold() for name in named[0].headers} - {label})
 
 
 def held_out_table(
@@ -50,8 +54,8 @@ def held_out_table(
     A data table's rows are added to a copy of the source without their `target` cells, so that
     nothing can be learned from their labels.
     """
-    if is_label_table(source, place):
-        return source, read_labels(place, source.names)
+    if is_label_table(source, place, target):
+        return source, read_labels(place, source.names, target)
     title, graph = title_of(place), source.graph
     if not target:
         raise KgmlError(
@@ -62,8 +66,8 @@ def held_out_table(
         predicate: [t for t in graph.terms_of(distinct(graph.pairs(predicate)[1])) if _is_text(t)]
         for predicate in sorted(source.names.columns)
     }
-    decimal = source.tables[0].marks.chosen if source.tables else None
-    table = _matched(read_table(place, source.names, decimal, source.column_types), needed)
+    said = source.tables[0].marks.said if source.tables else None
+    table = _matched(read_table(place, source.names, said, source.column_types), needed)
     _require_columns(needed, table.columns, title)
     trained = set(graph.terms_of(graph.pairs(target)[0]))
     if both := [row for row in table.rows if row in trained]:

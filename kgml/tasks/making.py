@@ -178,7 +178,7 @@ def _task(
         refuse_for_values(**for_classes, unlabelled=choices.get("unlabelled"))
         return values_task(open_source(source), target or "", of_class, sample)
     text, source = None if query is None else query_text(query), open_source(source)
-    given = None if labels is None else given_labels(labels, source.names)
+    given = None if labels is None else given_labels(labels, source.names, target)
     predicate, scope = (name and source.names.expand(name) for name in (target, of_class))
 
     if given is not None:
@@ -257,10 +257,10 @@ def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[No
     )
 
 
-def given_labels(labels: Labels, names: Names) -> dict[str, Label]:
+def given_labels(labels: Labels, names: Names, target: str | None = None) -> dict[str, Label]:
     """By entity, from a table of labels or a mapping."""
     if isinstance(labels, str | PathLike):
-        return read_labels(labels, names)
+        return read_labels(labels, names, target)
     if not hasattr(labels, "items"):
         raise KgmlError("Give the labels by entity, as `dict(zip(entities, labels))` does.")
     if not hasattr(labels, "columns"):

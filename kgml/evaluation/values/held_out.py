@@ -60,7 +60,12 @@ def _owners(starts: Ints, most: int, random: np.random.Generator) -> Ints:
 
 def triples_in(given: SourceLike) -> Triples:
     """Those between IRIs in another source."""
-    nodes, found = Nodes(open_source(given)), {}
+    if (source := open_source(given)).tables and not any(t.has_links for t in source.tables):
+        raise KgmlError(
+            f"{source.name} holds no triples between entities. If its columns are those of"
+            " triples, give it the header `subject`, `predicate`, `object`."
+        )
+    nodes, found = Nodes(source), {}
     network = nodes.network(lambda predicate: True)
     for predicate, (subjects, objects) in network.triples.items():
         named = np.maximum(subjects, objects) < network.named

@@ -56,7 +56,7 @@ from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
 from kgml.rdf.text import in_language, words_in
 from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.matching import implied_types
-from kgml.sources.tables.columns import TEXT, ColumnType
+from kgml.sources.tables.columns import ENTITY, TEXT, ColumnType
 from kgml.sources.tables.numbers import MARKS
 from kgml.tasks.precision import Precision, Usual
 from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
@@ -179,7 +179,7 @@ class ModelReader(Statements):
     def _column_type(self, column: RdfNode) -> tuple[str, ColumnType]:
         kind = self.text(column, "holds")
         form = self.text(column, "format") if self.all(column, "format") else None
-        known = kind in (DATE, TEXT) or (kind == NUMBER and form in (None, *MARKS))
+        known = kind in (DATE, TEXT, ENTITY) or (kind == NUMBER and form in (None, *MARKS))
         require(known, "a column is of an unknown type")
         return self.term(column, "predicate"), ColumnType(kind, form)
 

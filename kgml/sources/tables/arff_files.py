@@ -13,6 +13,7 @@ from kgml.messages import KgmlError
 from kgml.rdf.names import Names
 from kgml.sources.tables.cells import date_term, declared_column, text_term
 from kgml.sources.tables.columns import Column
+from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import number_term
 from kgml.sources.tables.sheets import require_distinct, sheet_text
 
@@ -71,6 +72,7 @@ def read_arff(path: FilePath, names: Names) -> dict[str, Column]:
         raise KgmlError(f"{path}, line {number}: {cause}. Correct the line.") from error
     if not rows:
         raise KgmlError(f"{path} has no rows after @data.")
+    require_few_rows(str(path), len(rows))
     return {
         attribute.name: _terms(path, attribute, values, names)
         for attribute, values in zip(attributes, zip(*rows, strict=True), strict=True)

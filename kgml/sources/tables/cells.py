@@ -10,13 +10,13 @@ from functools import partial
 
 from kgml._util.arrays import Ints
 from kgml._util.text import tidy
-from kgml.messages import KgmlError, Note, option
+from kgml.messages import KgmlError, Note, Part, option
 from kgml.rdf.literals import DATE, NUMBER, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, is_literal, literal, text_of
 from kgml.rdf.vocabulary import XSD
 from kgml.sources.tables.columns import EMPTY, TEXT, VERBATIM, Cells, Column, ColumnType, place_of
-from kgml.sources.tables.numbers import Marks, are_codes, number_term, numbers_in
+from kgml.sources.tables.numbers import MARKS, Marks, are_codes, number_term, numbers_in
 
 Reading = dict[str, Term | None]  # by distinct cell
 
@@ -26,6 +26,7 @@ _ISO_DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 # The orders that people use: nobody writes 2024/31/01 or 01.31.2024.
 _DATE_ORDER = re.compile(r"%Y\W%m\W%d|%d\W+%[mbB]\W+%Y|(%m[-/]|%[bB]\W+)%d\W+%Y")
 _LIKE_A_MEASURE = re.compile(r"[-+($€£¥ ]*[0-9][-0-9.,/ ]*([)%$€£¥]| [^\W\d]{1,3})?")
+DATE_ORDERS = {"dmy": re.compile(r"%d\W+%m"), "mdy": re.compile(r"%m\W%d")}
 _FEW = 5  # a column with no more numbers than this, beside words, is a set of categories
 
 
@@ -40,6 +41,13 @@ def text_term(text: str, names: Names) -> Term:
     return names.iri_in(text) or literal(tidy(text))
 
 
+def date_or_number(text: str) -> Term | None:
+    """For a cell that stands alone: a number with a point, or a date as ISO writes it."""
+    if numbers := numbers_in([text], "."):
+        return number_term(numbers[text])
+    return _dates_in([text], None).get(text)
+
+
 def read_column(
     title: str, cells: Cells, names: Names, marks: Marks, known: ColumnType | None = None
 ) -> Column:
@@ -48,31 +56,31 @@ def read_column(
     written, place = list(map(str, distinct.tolist())), partial(place_of, title, cells)
     values, (kind, form) = [v for v in written if v not in EMPTY], known or (None, None)
     read: Reading = {}
-    found, doubtful = ColumnType(TEXT), None
+    found, doubtful, two_days = ColumnType(TEXT), None, None
     if kind == NUMBER or not (known or are_codes(values)):
         mark, doubtful = marks.settle(values, known and (form or "."), trained=form is not None)
         numbers = numbers_in(values, mark or ".")
         read = dict(zip(numbers, map(number_term, numbers.values()), strict=True))
         found = ColumnType(NUMBER, mark)
     if kind == DATE or not (known or _mostly(read, values)):
-        (read, form), doubtful = _dates(values, form), None
+        (read, form, two_days), doubtful = _dates(values, form, marks.said.date_order), None
         found = ColumnType(DATE, form)
     odd = _with_value(value for value in values if value not in read)
     doubt: Note | KgmlError | None
     if kind == TEXT or not (known or (_mostly(read, values) and (len(read) > _FEW or not odd))):
         doubt = None if known else _text_note(place, values, odd if _mostly(read, values) else [])
-        found, doubtful, read, odd = _text_type(values), None, {}, values
+        found, doubtful, read, odd = text_type(values), None, {}, values
     else:
         doubt = _odd_note(place(odd[0]), odd) if odd else None
     if doubtful:
-        doubt = KgmlError(
-            f"{place(doubtful)}: {doubtful} could be a fraction or thousands."
-            " Name the mark that stands before decimals: ",
-            option("decimal", "."),
-            " or ",
-            option("decimal", ","),
-            ".",
-        )
+        fact = f"{place(doubtful)}: {doubtful} could be a fraction or thousands."
+        advice = " Name the mark that stands before decimals: "
+        doubt = KgmlError(fact, advice, *_either("decimal", MARKS))
+    if two_days:
+        fact = f"{place(two_days)}: {two_days} could begin with the day or with the month"
+        order = "Name the order: ", *_either("date_order", DATE_ORDERS)
+        as_text = Note(f"{fact}, so the column is read as text.", *order)
+        doubt = KgmlError(f"{fact}. ", *order) if known else as_text
     read |= {value: text_term(value, names) for value in odd}
     return Column(list(map(read.get, written)), codes, known or found, cells, doubt)
 
@@ -81,7 +89,7 @@ def declared_column(terms: Sequence[Term | None], codes: Ints) -> Column:
     """A column of a DataFrame or an ARFF file, whose values come with their types."""
     filled = list(filter(None, terms))
     scale = next(filter(None, map(measure, filter(is_literal, filled))), None)
-    return Column(terms, codes, ColumnType(scale[0]) if scale else _text_type(map(text_of, filled)))
+    return Column(terms, codes, ColumnType(scale[0]) if scale else text_type(map(text_of, filled)))
 
 
 def code_values(texts: Collection[str]) -> dict[str, float | str]:
@@ -103,7 +111,7 @@ def lookalike_note(place: str, values: Iterable[str]) -> Note | None:
     return None
 
 
-def _text_type(texts: Iterable[str]) -> ColumnType:
+def text_type(texts: Iterable[str]) -> ColumnType:
     values = code_values(list(texts)).values()
     return ColumnType(TEXT, VERBATIM if len(set(values)) < len(values) else None)
 
@@ -116,8 +124,15 @@ def _with_value(values: Iterable[str]) -> list[str]:
     return [value for value in values if not _NO_VALUE.fullmatch(value)]
 
 
-def _dates(values: Sequence[str], expected: str | None) -> tuple[Reading, str | None]:
-    """The dates, in the format that reads the most. None, if day and month can't be told apart."""
+def _either(name: str, values: Iterable[str]) -> tuple[Part, ...]:
+    one, other = (option(name, value) for value in values)
+    return one, " or ", other, "."
+
+
+def _dates(
+    values: Sequence[str], expected: str | None, order: str | None
+) -> tuple[Reading, str | None, str | None]:
+    """The dates and the format that reads the most, or else a cell that could be two days."""
     from pandas.tseries.api import guess_datetime_format
 
     first = [value for value in values[:5] if len(value) < 40 and re.search("[0-9]{4}", value)]
@@ -130,11 +145,19 @@ def _dates(values: Sequence[str], expected: str | None) -> tuple[Reading, str | 
         }
     guesses |= {form.replace("%B", "%b") for form in guesses}  # May is both
     forms = [expected, None, *sorted(filter(_DATE_ORDER.match, guesses))]
+    if order:
+        (other,) = (pattern for name, pattern in DATE_ORDERS.items() if name != order)
+        forms = [form for form in forms if not (form and other.match(form))]
     ways = {form: _dates_in(values, form) for form in dict.fromkeys(forms)}
     most = max(map(len, ways.values()))
     best = [form for form, way in ways.items() if len(way) == most]
-    best = [form for form in best if form and expected and form[:2] == expected[:2]] or best
-    return (ways[best[0]], best[0]) if ways[best[0]] == ways[best[-1]] else ({}, None)
+    trained = [form for form in ways if form and expected and form[:2] == expected[:2]]
+    best = [form for form in best if form in trained] or best
+    read = ways[best[0]]
+    # Other rows don't overrule the order of the training table. They only put it in doubt.
+    rivals = (ways[form].items() for form in (*best, *trained))
+    two_days = (cell for way in rivals for cell, day in way if read.get(cell, day) != day)
+    return ({}, None, cell) if (cell := next(two_days, None)) else (read, best[0], None)
 
 
 def _dates_in(values: Iterable[str], form: str | None) -> Reading:

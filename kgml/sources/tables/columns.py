@@ -14,14 +14,22 @@ if TYPE_CHECKING:
 Cells: TypeAlias = "pd.Series[str]"  # as written: named by the header, and indexed by line
 EMPTY = ("", "?")
 TEXT = "text"  # the kind of column beside the scales NUMBER and DATE; it takes in IRIs
+ENTITY = "entity"  # the kind of column that the user chose to name the rows
 VERBATIM = "verbatim"  # text in which spellings of one number differ, as versions 1.1 and 1.10 do
 
 
 class ColumnType(NamedTuple):
     """How a column is read. A model keeps that of each column of its training table."""
 
-    kind: str  # NUMBER, DATE or TEXT
+    kind: str  # NUMBER, DATE, TEXT or ENTITY
     format: str | None = None  # the decimal mark, the strptime format or VERBATIM, if cells show it
+
+
+class Conventions(NamedTuple):
+    """What the user has said of cells that could be read in two ways."""
+
+    decimal: str | None = None
+    date_order: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Data tables as triples: a row is an entity, a header a predicate, and a cell its value."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -8,27 +9,32 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from hashlib import sha1
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from kgml._util.text import tidy_header
-from kgml.files import suffix_of
-from kgml.messages import KgmlError, Note, option, warn
+from kgml.files import start_of, suffix_of
+from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names, column_iri
-from kgml.rdf.terms import Term, local_name, text_of
+from kgml.rdf.terms import Term, is_literal, local_name, text_of
 from kgml.sources.tables.arff_files import read_arff
-from kgml.sources.tables.cells import date_term, declared_column, read_column, text_term
-from kgml.sources.tables.columns import Cells, Column, ColumnType
-from kgml.sources.tables.lists import entity_iri
+from kgml.sources.tables.cells import date_term, declared_column, read_column, text_term, text_type
+from kgml.sources.tables.columns import ENTITY, TEXT, Cells, Column, ColumnType, Conventions
+from kgml.sources.tables.conversions import PARQUET, WORKBOOKS, parquet_frame
+from kgml.sources.tables.entity_column import FIRST_ROWS, are_iris, entity_header, entity_iri
+from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks, number_term
-from kgml.sources.tables.sheets import WORKBOOKS, read_sheet, require_distinct
+from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, require_distinct
+from kgml.sources.tables.triples import add_triples, names_triples
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SUFFIXES = (".csv", ".tsv", ".tab", ".arff", *WORKBOOKS)
+_SUFFIXES = (".csv", ".tsv", ".tab", ".arff", PARQUET, *WORKBOOKS)
+# How RDF begins. A line of three cells that no full stop ends is a table's.
+_RDF = re.compile(r"(?i)(\s|#.*\n)*+(?!\S+\t\S+\t.*[^.;,\s] *\n)([<{\[@]|_:|(prefix|base)\s.*<|\Z)")
 
 ColumnTypes = Mapping[str, ColumnType]  # by predicate
 
@@ -39,6 +45,11 @@ class DataTable:
     rows: list[str]  # IRIs
     columns: Mapping[str, Column]  # by predicate
     marks: Marks
+    chosen: str | None = None  # the predicate of the column that the user chose to name the rows
+
+    @property
+    def has_links(self) -> bool:
+        return any(t and not is_literal(t) for each in self.columns.values() for t in each.terms)
 
     def add_to(self, graph: Graph) -> None:
         predicates = list(self.columns)
@@ -73,6 +84,7 @@ class DataTable:
             predicate: self._retyped(column, local_name(predicate), types[predicate], names)
             for predicate, column in table.columns.items()
             if predicate in types
+            and types[predicate].kind != ENTITY
             and (column.type != types[predicate] or isinstance(column.doubt, KgmlError))
         }
         return replace(table, columns={**table.columns, **changed}) if changed else table
@@ -90,69 +102,155 @@ class DataTable:
         if cells is None:
             if column.type.kind == known.kind:
                 return replace(column, type=known)
-            cells = _as_cells(column, header)
+            cells = _cells(column, header)
         return read_column(self.title, cells, names, self.marks, known)
 
 
 def is_table(place: object) -> bool:
-    if isinstance(place, str | os.PathLike):
-        return suffix_of(place) in _SUFFIXES
-    return "pandas" in sys.modules and isinstance(place, sys.modules["pandas"].DataFrame)
+    if not isinstance(place, str | os.PathLike):
+        return "pandas" in sys.modules and isinstance(place, sys.modules["pandas"].DataFrame)
+    suffix = suffix_of(place)
+    return suffix in _SUFFIXES or (suffix == ".txt" and not _RDF.match(start_of(place)))
+
+
+def load_table(
+    place: Any, into: Graph, names: Names, said: Conventions, types: ColumnTypes
+) -> DataTable | None:
+    """Add a table to the graph. One that holds triples has no rows to keep."""
+    title, content = title_of(place), _content(place)
+    if isinstance(content, Sheet):
+        known = names.entity_column in ("", *content.headers)
+        if not known and (triples := content.of_triples()):
+            if triples is not content and suffix_of(place) != ".txt":
+                fact = f"{title} has three columns and no header, so it is read as triples."
+                warn(Note(fact, option("entity_column", ""), " takes line 1 as its header."))
+            add_triples(title, triples.columns(), names, into)
+            return None
+    elif content is not None and names_triples(list(map(str, content.columns))):
+        cells = content.astype(object).where(content.notna(), "").astype(str)
+        add_triples(title, [each for _, each in cells.rename_axis("row").items()], names, into)
+        return None
+    table = _data_table(place, content, names, said, types)
+    table.add_to(into)
+    return table
 
 
 def read_table(
-    place: Any, names: Names, decimal: str | None = None, types: ColumnTypes | None = None
+    place: Any, names: Names, said: Conventions | None = None, types: ColumnTypes | None = None
 ) -> DataTable:
-    """A CSV, TSV or ARFF file or a DataFrame. `types` are those of a training table."""
-    title, marks, rows = title_of(place), Marks(decimal), None
-    if not isinstance(place, str | os.PathLike):
-        columns = _frame_columns(place, names)
-    elif suffix_of(place) == ".arff":
-        columns = read_arff(place, names)
-    else:
-        sheet, columns = read_sheet(place), {}
-        written = sheet.columns()
-        marks = Marks(decimal, "," if sheet.delimiter == ";" else ".", written)
-        for cells in written:
-            if _is_entity(header := str(cells.name)):
-                rows = _entities(title, cells, names)
-            else:
-                columns[header] = read_column(title, cells, names, marks)
-    for header in list(filter(_is_entity, columns)):
-        rows = _entities(title, _as_cells(columns.pop(header), header), names)
-    if not columns:
-        raise KgmlError(
-            f"{title} has no columns of data. A list of entities goes with ",
-            option("entities"),
-            ".",
-        )
-    if rows and len(set(rows)) < len(rows):
-        warn(Note(f"{title}: rows that name the same entity are read as one."))
-    by_predicate = {column_iri(header): column for header, column in columns.items()}
-    # The rows are named before the types apply, and so alike for every model.
-    table = DataTable(title, rows or _row_iris(columns), by_predicate, marks)
-    table = table.typed(types or {}, names)
-    table.tell_doubts()
-    return table
+    """A file or a DataFrame. `types` are those of a training table."""
+    return _data_table(place, _content(place), names, said or Conventions(), types or {})
 
 
 def title_of(place: object) -> str:
     return str(place) if isinstance(place, str | os.PathLike) else "The DataFrame"
 
 
-def _is_entity(header: str) -> bool:
-    return header.casefold() == "entity"
+def _content(place: Any) -> "Sheet | pd.DataFrame | None":
+    """None for ARFF."""
+    if not isinstance(place, str | os.PathLike):
+        return cast("pd.DataFrame", place)
+    if (suffix := suffix_of(place)) == PARQUET:
+        return parquet_frame(place, limited=True)
+    if suffix not in WORKBOOKS:
+        refuse_long_file(place)
+    return None if suffix == ".arff" else read_sheet(place)
+
+
+def _data_table(
+    place: Any,
+    content: "Sheet | pd.DataFrame | None",
+    names: Names,
+    said: Conventions,
+    types: ColumnTypes,
+) -> DataTable:
+    title, marks = title_of(place), Marks(said)
+    given: dict[str, Cells] | dict[str, Column]
+    if isinstance(content, Sheet):
+        given = _sheet_cells(content, names)
+        marks = Marks(said, content.delimiter, list(given.values()))
+    else:
+        given = (
+            read_arff(place, names) if content is None else _frame_columns(title, content, names)
+        )
+    key, chosen = _entity_column(title, given, names, types)
+    rows = [] if key is None else _entities(title, _cells(given.pop(key), key), names)
+    declared = {each.name: each for each in content.declared} if isinstance(content, Sheet) else {}
+    columns: dict[str, Column] = {}
+    for header, each in given.items():
+        _, kind, role = declared.get(header, (header, None, None))
+        if role == "weight":
+            raise KgmlError(f"{title} has instance weights in {header}. Remove that column.")
+        if role in ("meta", "ignore"):
+            fact = f"{title}: the column {header} is marked `{role}`, and is skipped."
+            warn(Note(fact, topic=Topic.LEFT_OUT))
+        elif isinstance(each, Column):
+            columns[header] = each
+        else:
+            own = text_type(each.unique()) if kind == TEXT else kind and ColumnType(kind, ".")
+            columns[header] = read_column(title, each, names, marks, own or None)
+    if not columns:
+        raise KgmlError(
+            f"{title} has no columns of data. A list of entities goes with ",
+            option("entities"),
+            ".",
+        )
+    by_predicate = {column_iri(header): column for header, column in columns.items()}
+    # The rows are named before the types apply, and so alike for every model.
+    table = DataTable(title, rows or _row_iris(columns), by_predicate, marks, chosen)
+    table = table.typed(types, names)
+    table.tell_doubts()
+    return table
+
+
+def _sheet_cells(sheet: Sheet, names: Names) -> dict[str, Cells]:
+    """By header. A first column with no name has the entities, or else row numbers."""
+    cells = {str(each.name): each for each in sheet.columns()}
+    require_few_rows(sheet.name, len(next(iter(cells.values()))))
+    is_nameless = "" in cells and not are_iris(cells[""].iloc[:FIRST_ROWS].tolist(), names)
+    if is_nameless and (cells.pop("") != "").any():
+        sheet.skip_unnamed(0)
+    return cells
+
+
+def _entity_column(
+    title: str, given: Mapping[str, "Cells | Column"], names: Names, types: ColumnTypes
+) -> tuple[str | None, str | None]:
+    """Its header, and its predicate if it was chosen: by the user, now or for the model."""
+    kinds = {local_name(predicate).casefold(): kind for predicate, (kind, _) in types.items()}
+    trained = next((header for header in given if kinds.get(header.casefold()) == ENTITY), None)
+    if names.entity_column is None and trained:
+        return trained, column_iri(trained)
+    starts = {h: _cells(each, h, FIRST_ROWS).tolist() for h, each in given.items()}
+    key = entity_header(title, starts, names, kinds)
+    if not names.entity_column or (key or "").casefold() == "entity":
+        return key, None
+    if key is None or key.casefold() != names.entity_column.strip().casefold():
+        raise KgmlError(
+            f"{title} has no column {names.entity_column}, but {some_of(given, 10)}. Check ",
+            option("entity_column"),
+            ".",
+        )
+    return key, column_iri(key)
 
 
 def _entities(title: str, cells: Cells, names: Names) -> list[str]:
-    place = f"{title}, {cells.index.name}"
-    return [entity_iri(cell, names, f"{place} {line}") for line, cell in cells.items()]
+    place, first = f"{title}, {cells.index.name}", cells.drop_duplicates()
+    iris = {cell: entity_iri(cell, names, f"{place} {line}") for line, cell in first.items()}
+    if (count := len(set(iris.values()))) < len(cells):
+        fact = f"{title}: {len(cells):,} rows name {count:,} entities in the column {cells.name}."
+        advice = option("entity_column", ""), " keeps them apart."
+        warn(Note(f"{fact} The rows of one entity are read as one.", *advice))
+    return list(map(iris.__getitem__, cells.tolist()))
 
 
-def _as_cells(column: Column, header: str) -> Cells:
+def _cells(column: "Cells | Column", header: str, size: int | None = None) -> Cells:
+    """The first cells, or all."""
     import pandas as pd
 
-    texts = np.array([text_of(term or "") for term in column.terms], object)[column.codes]
+    if not isinstance(column, Column):
+        return column.iloc[:size]
+    texts = [text_of(column.terms[code] or "") for code in column.codes[:size].tolist()]
     return pd.Series(texts, pd.RangeIndex(1, len(texts) + 1, name="row"), object, header)
 
 
@@ -168,21 +266,24 @@ def _row_iris(columns: dict[str, Column]) -> list[str]:
     return [start + str(number).zfill(width) for number in range(1, size + 1)]
 
 
-def _frame_columns(frame: "pd.DataFrame", names: Names) -> dict[str, Column]:
+def _frame_columns(title: str, frame: "pd.DataFrame", names: Names) -> dict[str, Column]:
     """A column's dtype says what it is. A categorical one is text, even if it holds numbers."""
     if frame.empty:
-        raise KgmlError("The DataFrame is empty. Give one with rows and columns.")
-    if _is_entity(str(frame.index.name)):
-        frame = frame.reset_index(allow_duplicates=True)
+        raise KgmlError(f"{title} is empty. Give a table with rows and columns.")
+    require_few_rows(title, len(frame))
+    index = str(frame.index.name or "")
+    is_named = index and index.casefold() in ("entity", (names.entity_column or "").casefold())
+    if is_named or are_iris(list(map(str, frame.index[:FIRST_ROWS])), names):
+        frame = frame.rename_axis(index).reset_index(allow_duplicates=True)
     headers = [tidy_header(str(header)) for header in frame.columns]
-    require_distinct("The DataFrame", headers)
+    require_distinct(title, headers)
     columns: dict[str, Column] = {}
     for header, (_, series) in zip(headers, frame.items(), strict=True):
         try:
             codes, values = series.factorize()
         except TypeError as error:
             raise KgmlError(
-                f"The DataFrame's column {header} holds lists or the like. Drop it, or name the"
+                f"{title}: the column {header} holds lists or the like. Drop it, or name the"
                 " rows in an `entity` column and give each value a row, as `explode` does."
             ) from error
         terms = [_value_term(value, names) for value in values.tolist()]

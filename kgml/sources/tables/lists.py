@@ -2,30 +2,68 @@
 
 import re
 from collections import defaultdict
+from itertools import zip_longest
 
 from kgml.files import FilePath
-from kgml.messages import KgmlError, Note, Topic, some_of, warn
+from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.labels import Label, label_of_term
-from kgml.rdf.names import Names, has_registered_scheme
+from kgml.rdf.names import Names, column_iri, has_registered_scheme
+from kgml.rdf.terms import local_name
 from kgml.sources.tables.cells import lookalike_note, text_term
 from kgml.sources.tables.columns import EMPTY
-from kgml.sources.tables.sheets import TOTAL, Sheet, find_sheet, rows_in, sheet_text
+from kgml.sources.tables.entity_column import FIRST_ROWS, are_iris, entity_header, entity_iri
+from kgml.sources.tables.sheets import TOTAL, Sheet, find_sheet, rows_in, sheet_in, sheet_text
+from kgml.sources.tables.triples import PARTS
 
 
-def read_labels(path: FilePath, names: Names) -> dict[str, Label]:
-    """Each entity's label, from a table with the columns `entity` and `label`."""
+def read_labels(path: FilePath, names: Names, target: str | None = None) -> dict[str, Label]:
+    """Each entity's label, from a table with a column of each."""
     text = sheet_text(path)
-    sheet = find_sheet(path, text, "entity", "label")
-    if not sheet:
+    if not (named := entity_sheet(path, text, names)):
         raise KgmlError(
             f"{path} needs a header with the columns `entity` and `label`, but begins with"
-            f" {text.lstrip()[:80].splitlines()[0]!r}. Add that header, or rename the columns."
+            f" {text.lstrip()[:80].splitlines()[0]!r}. Add that header, or name the ",
+            option("entity_column"),
+            ".",
         )
-    entities, (cells,) = _entities_in(sheet, names, "label")
+    sheet, key = named
+    if not (header := label_header(sheet, key, target)):
+        raise KgmlError(
+            f"{path} has no column `label`, but {some_of(sheet.headers, 10)}."
+            " Name the one that holds the labels with ",
+            option("target"),
+            ".",
+        )
+    entities, (cells,) = _entities_in(sheet, names, key, header)
     labels = _labels_in([cell for cell in dict.fromkeys(cells) if cell not in EMPTY], names)
     found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
     warn(*filter(None, [lookalike_note(str(path), labels.values())]))
     return found
+
+
+def entity_sheet(path: FilePath, text: str, names: Names) -> tuple[Sheet, str] | None:
+    """The table, and the header of its entities, if it has a header and such a column."""
+    for key in filter(None, [names.entity_column, "entity"]):
+        if sheet := find_sheet(path, text, key, "label") or find_sheet(path, text, key):
+            return sheet, key
+    sheet = sheet_in(path, text)
+    # Neither a comment nor the comma of dbr:Paris,_Texas makes a list a table.
+    rows = [row for row in sheet.start(FIRST_ROWS) if not TOTAL.fullmatch(row[0])]
+    wide = sum(len(row) > 1 and not row[1].startswith("_") for row in rows)
+    if 2 * wide <= len(rows) or names.iri_in(first := sheet.headers[0]) or first[:1] == "#":
+        return None
+    starts = dict(zip(sheet.headers, zip_longest(*rows, fillvalue=""), strict=False))
+    if not first and not are_iris(starts[first], names):
+        del starts[first]  # row numbers
+    found = entity_header(str(path), starts, names)
+    return None if found is None else (sheet, found)
+
+
+def label_header(sheet: Sheet, key: str, target: str | None) -> str | None:
+    """`label`, or else the column that the target names, or else the only one beside `key`."""
+    others = [h for h in map(str.casefold, sheet.headers) if h and h != key.casefold()]
+    named = [h for h in ("label", local_name(target or "").casefold()) if h in others]
+    return next(iter(named or others), None) if named or len(others) == 1 else None
 
 
 def one_label_each(
@@ -59,10 +97,10 @@ def one_label_each(
 
 
 def read_entities(path: FilePath, names: Names) -> list[str]:
-    """Entities in the file's order, from a table with an `entity` column or one IRI a line."""
+    """Entities in the file's order, from a table with a column of them or one IRI a line."""
     text = sheet_text(path)
-    if sheet := find_sheet(path, text, "entity"):
-        return _entities_in(sheet, names)[0]
+    if named := entity_sheet(path, text, names):
+        return _entities_in(named[0], names, named[1])[0]
     rows = [row for row in rows_in(path, text, "\t") if row.cells and row.cells[0][:1] != "#"]
     # A spreadsheet pads rows with separators. An IRI, too, may end in one, but not every IRI.
     padding = next((mark for mark in ";," if all(r.cells[0].endswith(mark) for r in rows)), "")
@@ -91,11 +129,11 @@ def read_entities(path: FilePath, names: Names) -> list[str]:
     return entities
 
 
-def read_triples(path: FilePath, names: Names) -> list[tuple[str, str, str]]:
-    """From a table such as `complete` writes. An object that is no IRI is plain text."""
-    if not (sheet := find_sheet(path, sheet_text(path), "subject", "predicate", "object")):
-        raise KgmlError(f"{path} needs the columns `subject`, `predicate` and `object`.")
-    subjects, (predicates, cells) = _entities_in(sheet, names, "predicate", "object", key="subject")
+def read_triples(path: FilePath, names: Names) -> list[tuple[str, str, str]] | None:
+    """From a table such as `complete` writes, if it is one. An object that is no IRI is text."""
+    if not (sheet := find_sheet(path, sheet_text(path), *PARTS)):
+        return None
+    subjects, (predicates, cells) = _entities_in(sheet, names, *PARTS)
     if not all(predicates + cells):
         raise KgmlError(f"A row of {path} lacks its predicate or object. Fill it in, or remove it.")
     labels = _labels_in(list(dict.fromkeys(cells)), names)
@@ -104,29 +142,22 @@ def read_triples(path: FilePath, names: Names) -> list[tuple[str, str, str]]:
 
 
 def _entities_in(
-    sheet: Sheet, names: Names, *others: str, key: str = "entity"
+    sheet: Sheet, names: Names, key: str, *others: str
 ) -> tuple[list[str], list[list[str]]]:
     """The entities, and the cells of other columns. This spares graphs the import of pandas."""
     headers = [header.casefold() for header in sheet.checked_headers()]
     rows = [row for row in sheet.rows() if row.cells]
     first, *rest = rows[-1].cells if rows else [""]
-    if TOTAL.fullmatch(first) and not any(map(str.isalpha, "".join(rest))):
+    # Where plain words name the entities, one may be called Total.
+    is_entity = names.iris is not None and names.iris.has_iri(column_iri(first))
+    if TOTAL.fullmatch(first) and not (is_entity or any(map(str.isalpha, "".join(rest)))):
         sheet.skip(f"line {rows.pop().line} holds totals, and is skipped")
     if not rows:
         raise KgmlError(f"{sheet.name} has a header ({some_of(headers)}) but no rows under it.")
-    positions = map(headers.index, (key, *others))
+    positions = map(headers.index, (key.casefold(), *others))
     named, *cells = ([r.cells[i] if i < len(r.cells) else "" for r in rows] for i in positions)
     places = (f"{sheet.name}, line {row.line}" for row in rows)
     return [entity_iri(c, names, place) for c, place in zip(named, places, strict=True)], cells
-
-
-def entity_iri(cell: str, names: Names, place: str) -> str:
-    if not cell:
-        raise KgmlError(f"{place}: the entity is empty. Fill it in, or remove the row.")
-    try:
-        return names.expand(cell)
-    except KgmlError as error:
-        raise KgmlError(f"{place}: ", *error.args) from error
 
 
 def _labels_in(cells: list[str], names: Names) -> dict[str, Label]:

@@ -9,9 +9,11 @@ from unicodedata import normalize
 
 from kgml.rdf.terms import Term
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.tables.columns import Cells
+from kgml.sources.tables.columns import Cells, Conventions
 
 MARKS = (".", ",")
+_USUAL: dict[str | None, str] = {",": ".", ";": ","}  # by delimiter
+_MANY = 20  # among so many numbers, one with a leading zero is a slip
 _SPELLING = r"[+-]?((\d+({0}\d*)?|{0}\d+)([eE][+-]?\d+)?|[1-9]\d?\d?([{1} ']\d\d\d)+({0}\d+)?)"
 _FITS = {
     mark: re.compile(_SPELLING.format(re.escape(mark), other), re.ASCII).fullmatch
@@ -39,6 +41,11 @@ def numbers_in(values: Iterable[str], mark: str) -> dict[str, float]:
     return numbers
 
 
+def unambiguous(number: str) -> str:
+    """A number with a decimal point, spelled so that no one takes the point for thousands."""
+    return number + "0" if _AMBIGUOUS(number) else number
+
+
 def shown_mark(values: Iterable[str]) -> str | None:
     """The decimal mark under which more of the values are numbers."""
     marked = [value for value in values if "." in value or "," in value][:10_000]
@@ -46,20 +53,23 @@ def shown_mark(values: Iterable[str]) -> str | None:
     return None if points == commas else MARKS[commas > points]
 
 
-def are_codes(values: Iterable[str]) -> bool:
+def are_codes(values: Collection[str]) -> bool:
     """Whether leading zeros are meant, as in 007 or in postcodes, and are not a stray 05."""
     digits = [value for value in values if value.isdigit()]
     padded = sum(value[0] == "0" and len(value) > 1 for value in digits)
-    fixed_width = padded > 0 and len(set(map(len, digits))) == 1
-    return 2 * padded > len(digits) or (fixed_width and max(len(digits[0]), padded) > 2)
+    if not padded or numbers_in({*values} - {*digits}, shown_mark(values) or "."):
+        return False  # codes have no sign and no decimals
+    if len(set(map(len, digits))) == 1 and max(padded, len(digits[0])) > 2:
+        return padded > 1 or len(digits) < _MANY
+    return 2 * padded > len(digits) and (padded > 1 or len(digits[0]) > 2)
 
 
 @dataclass(frozen=True)
 class Marks:
-    """What a table tells of its decimal mark."""
+    """What a table and its user tell of its decimal mark."""
 
-    chosen: str | None = None  # by the user
-    usual: str = "."  # for its delimiter
+    said: Conventions = Conventions()  # noqa: RUF009 (immutable)
+    delimiter: str | None = None
     columns: Collection[Cells] = ()
 
     def settle(
@@ -67,15 +77,20 @@ class Marks:
     ) -> tuple[str | None, str | None]:
         """A column's decimal mark, and the first value such as 1.200 that it leaves in doubt.
 
-        Other columns can confirm the mark, or make the table ambiguous, but never change it.
+        The rest of the file can confirm the mark, or put it in doubt, but never change it.
         """
         own, ambiguous = shown_mark(values), next(filter(_AMBIGUOUS, values), None)
-        if ambiguous is None or self.chosen:
-            return self.chosen if ambiguous else own, None
-        mark = expected or own or self.usual
+        if ambiguous is None or self.said.decimal:
+            return self.said.decimal if ambiguous else own, None
+        usual = _USUAL.get(self.delimiter)
+        mark = expected or own or usual or "."
         if shown := {own} if own else self._shown:
-            return mark, None if shown == {mark} else ambiguous
-        return mark, None if trained or (mark == self.usual and mark in ambiguous) else ambiguous
+            sure = shown == {mark}
+        elif trained:
+            sure = mark in ambiguous or usual in (mark, None)
+        else:
+            sure = mark in ambiguous and mark == (usual or ".")
+        return mark, None if sure else ambiguous
 
     @cached_property
     def _shown(self) -> set[str]:

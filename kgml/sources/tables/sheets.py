@@ -8,26 +8,28 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, product, zip_longest
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice, product, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgml._util.spreadsheet import FORMULA
 from kgml._util.text import tidy_header
-from kgml.files import FilePath, read_text, suffix_of
+from kgml.files import FilePath, read_text, skimming, start_of, suffix_of
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.sources.other_formats import refuse_other_format
+from kgml.sources.tables import conversions, limits, orange
 from kgml.sources.tables.columns import Cells
 from kgml.sources.tables.numbers import MARKS, numbers_in
+from kgml.sources.tables.triples import PARTS, begins_with_a_triple, names_triples
 
 if TYPE_CHECKING:
     import pandas as pd
 
-WORKBOOKS = (".xlsx", ".xls", ".ods")
 TOTAL = re.compile(r"(?i)(totals?|sum|grand total):?")
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also stand in numbers and IRIs
 _SAMPLE = 100  # rows from which the layout is told
+_START = 500_000  # characters in which they are sought
 
 
 class Line(NamedTuple):
@@ -42,6 +44,8 @@ class Sheet:
     text: str
     delimiter: str
     header: Line
+    declared: Sequence[orange.Declared] = ()
+    quoted: bool = True  # whether quotation marks enclose cells
 
     @property
     def headers(self) -> list[str]:
@@ -50,8 +54,8 @@ class Sheet:
     def rows(self) -> Iterator[Line]:
         """Those under the header, empty ones too. One with too many cells is refused."""
         width = len(self.header.cells)
-        for row in rows_in(self.name, self.text, self.delimiter):
-            if row.line > self.header.line:
+        for row in rows_in(self.name, self.text, self.delimiter, quoted=self.quoted):
+            if row.line > self.header.last_line:
                 if len(row.cells) > width:
                     raise KgmlError(
                         f"{self.name}, line {row.line}: there are {len(row.cells)} cells, but the"
@@ -60,8 +64,24 @@ class Sheet:
                     )
                 yield row
 
+    def start(self, size: int | None = None) -> list[list[str]]:
+        """The first rows under the header that hold anything."""
+        rows = _sample(self.text, self.delimiter, size and size + _SAMPLE)
+        return [row.cells for row in rows if row.line > self.header.last_line][:size]
+
+    def of_triples(self) -> "Sheet | None":
+        """If it holds triples, the sheet with a header for them."""
+        line, _, cells = self.header
+        if names_triples(self.headers):
+            return self
+        tabs = self.delimiter == "\t"
+        if len(cells) != 3 or not begins_with_a_triple([cells, *self.start()], tabs):
+            return None
+        # Published triples have names such as "Weird_Al"_Yankovic.
+        return replace(self, header=Line(line - 1, line - 1, list(PARTS)), quoted=not tabs)
+
     def columns(self) -> list[Cells]:
-        """The named columns, without empty rows or totals."""
+        """The named columns, without empty rows or totals. A first one may have no name."""
         headers, frame = self.checked_headers(), self._frame().apply(_tidy_column)
         frame = frame[~frame.isin([""]).all(axis=1)].iloc[1:]
         if len(frame) and TOTAL.fullmatch(frame[0].iloc[-1]):
@@ -73,9 +93,12 @@ class Sheet:
         if frame.empty:
             raise KgmlError(f"{self.name} has a header ({some_of(headers)}) but no rows under it.")
         for number, header in enumerate(headers):
-            if not header and frame[number].any():
-                self.skip(f"column {number + 1} has no name on line {self.header.line}: skipped")
-        return [frame[number].rename(header) for number, header in enumerate(headers) if header]
+            if number and not header and frame[number].any():
+                self.skip_unnamed(number)
+        return [frame[i].rename(header) for i, header in enumerate(headers) if header or not i]
+
+    def skip_unnamed(self, number: int) -> None:
+        self.skip(f"column {number + 1} has no name on line {self.header.line}: skipped")
 
     def checked_headers(self) -> list[str]:
         headers = self.headers
@@ -110,6 +133,7 @@ class Sheet:
             return pd.read_csv(
                 io.BytesIO(content), sep=self.delimiter, header=None, usecols=used, dtype=object,
                 na_filter=False, skipinitialspace=True, skip_blank_lines=False, low_memory=False,
+                quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             )  # fmt: skip
 
         if '"' not in body:  # pandas would let an unclosed quote swallow the rows after it
@@ -122,26 +146,50 @@ class Sheet:
 
 def read_sheet(path: FilePath) -> Sheet:
     """A table with any headers."""
-    text = sheet_text(path)
+    return sheet_in(path, sheet_text(path))
+
+
+def sheet_in(path: FilePath, text: str) -> Sheet:
     samples = {delimiter: _sample(text, delimiter) for delimiter in _DELIMITERS}
     delimiter = max(samples, key=lambda each: _regularity(samples[each]))
-    return Sheet(str(path), text, delimiter, _header_in(samples[delimiter]))
+    return _with_declarations(Sheet(str(path), text, delimiter, _header_in(samples[delimiter])))
 
 
 def find_sheet(path: FilePath, text: str, *headers: str) -> Sheet | None:
     """The table under the first row that has these headers, if there is one."""
     for delimiter in _DELIMITERS:
         for row in _sample(text, delimiter):
-            if {cell.casefold() for cell in row.cells}.issuperset(headers):
-                return Sheet(str(path), text, delimiter, row)
+            if {cell.casefold() for cell in row.cells}.issuperset(map(str.casefold, headers)):
+                return _with_declarations(Sheet(str(path), text, delimiter, row))
     return None
 
 
+def refuse_long_file(path: FilePath) -> None:
+    """Count the rows of a file of text without holding them, and stop at the limit."""
+    most = limits.MAX_ROWS + _SAMPLE  # a few are titles
+    with skimming(path) as file:
+        line_ends = accumulate(part.count("\n") for part in iter(lambda: file.read(_START), ""))
+        if not any(count > most for count in line_ends):
+            return
+        if (sheet := sheet_in(path, start_of(path, _START))).of_triples():
+            return
+        file.seek(0)
+        rows = filter(any, csv.reader(file, delimiter=sheet.delimiter))
+        data = (row for row in rows if not row[0].startswith(("%", "@")))  # as in ARFF
+        with suppress(csv.Error):  # the reader will give the line
+            limits.require_few_rows(str(path), sum(1 for _ in islice(data, most + 1)) - _SAMPLE)
+
+
 def sheet_text(path: FilePath) -> str:
-    if suffix_of(path) in WORKBOOKS:
-        raise KgmlError(f'{path} is a workbook. Save the sheet as "CSV UTF-8", and give that file.')
-    refuse_other_format(path)
-    text = read_text(path)
+    if (suffix := suffix_of(path)) in conversions.WORKBOOKS:
+        text = conversions.workbook_text(path)
+    elif suffix == conversions.PARQUET:
+        text = conversions.frame_text(conversions.parquet_frame(path))
+    else:
+        refuse_other_format(path)
+        text = read_text(path)
+    if conversions.SPARQL_HEADER.match(text):
+        text = conversions.results_text(path, text)
     if "```" in text:  # pasted with Markdown's fences
         text = re.sub(r"\A\s*```\w*|(?<=[\r\n])```\s*\Z", "", text)
     if not text.strip():
@@ -149,10 +197,15 @@ def sheet_text(path: FilePath) -> str:
     return text
 
 
-def rows_in(path: FilePath, text: str, delimiter: str, strict: bool = True) -> Iterator[Line]:
+def rows_in(
+    path: FilePath, text: str, delimiter: str, strict: bool = True, quoted: bool = True
+) -> Iterator[Line]:
     """The rows, without spaces around cells or empty cells at the end."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        _lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )  # fmt: skip
     tidy, line = _tidy_cell if "'" in text else str.strip, 1
     try:
         for raw in reader:
@@ -173,6 +226,20 @@ def require_distinct(table: str, headers: Sequence[str]) -> None:
         raise KgmlError(f"{table} has two columns named {twice[0]}. Rename or remove one.")
 
 
+def _with_declarations(sheet: Sheet) -> Sheet:
+    """The sheet, with Orange's rows of types and roles as part of its header."""
+    header, is_tab = sheet.header, suffix_of(sheet.name) == ".tab"
+    rows = rows_in("", sheet.text[:_START], sheet.delimiter, strict=False)
+    three = list(islice((row for row in rows if row.line >= header.line), 3))
+    declared = len(three) == 3 and orange.in_three_rows([row.cells for row in three], is_tab)
+    if declared:
+        header = header._replace(last_line=three[2].last_line)
+    elif is_tab:
+        declared = list(map(orange.in_one_row, header.cells))
+        header = header._replace(cells=[column.name for column in declared])
+    return replace(sheet, header=header, declared=declared or ())
+
+
 def _lines(text: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
 
@@ -187,9 +254,9 @@ def _tidy_column(cells: Cells) -> Cells:
     return cells.mask(cells.isin(changes), cells.map(changes)) if changes else cells
 
 
-def _sample(text: str, delimiter: str) -> list[Line]:
-    rows = (row for row in rows_in("", text[:1_000_000], delimiter, strict=False) if row.cells)
-    return list(islice(rows, _SAMPLE)) or [Line(1, 1, [""])]
+def _sample(text: str, delimiter: str, size: int | None = _SAMPLE) -> list[Line]:
+    rows = (row for row in rows_in("", text[:_START], delimiter, strict=False) if row.cells)
+    return list(islice(rows, size)) or [Line(1, 1, [""])]
 
 
 def _regularity(rows: list[Line]) -> tuple[int, int]:
@@ -211,12 +278,19 @@ def _header_in(rows: list[Line]) -> Line:
 
 
 def _ends_in_totals(frame: "pd.DataFrame") -> bool:
-    """Whether a last row called Total has a sum, or else a gap and no words. A film has neither."""
-    first, *others = frame.iloc[-1]
-    if (frame[0] == first).sum() > 1:
-        return False
+    """Whether a last row called Total sums up the rows above, as a film of that name does not."""
+    above, last = frame.iloc[:-1], frame.iloc[-1]
+    if not any(last.iloc[1:]):
+        return len(last) > 1
+    if any(any(map(str.isalpha, cell)) and (above[i] == cell).any() for i, cell in enumerate(last)):
+        return False  # it has a genre, like the others
     for (_, cells), mark in product(frame.items(), MARKS):
-        *above, last = cells.map(numbers_in(cells.unique(), mark)).fillna(0)
-        if last and sum(map(bool, above)) > 1 and math.isclose(sum(above), last, rel_tol=1e-4):
+        numbers = cells.map(numbers_in(cells.unique(), mark)).astype(float)
+        total, parts = numbers.iloc[-1], numbers.iloc[:-1].dropna()
+        # A mean or a count could be chance, so it needs a gap beside it.
+        found = [parts.sum(), *([] if all(last) else [parts.mean(), len(above)])]
+        if total not in set(parts) and any(
+            math.isclose(each, total, rel_tol=1e-4) for each in found
+        ):
             return True
-    return not all(others) and not any(map(str.isalpha, "".join(others)))
+    return False

@@ -1,0 +1,113 @@
+"""Tables that a library reads whole: workbooks, Parquet, and SPARQL's results in TSV.
+
+Restated as TSV, they serve as data, as labels or as a list, with titles and totals like any other.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import pyoxigraph as ox
+
+from kgml.files import FilePath, reading
+from kgml.messages import KgmlError, Note, Topic, some_of, warn
+from kgml.rdf.terms import STRING, TAGGED
+from kgml.sources.tables.limits import require_few_rows
+from kgml.sources.tables.numbers import unambiguous
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = ".parquet"
+SPARQL_HEADER = re.compile(r"\?\w+(\t\?\w+)*(\r|\n)")
+
+
+def workbook_text(path: FilePath) -> str:
+    """The first sheet that shows anything."""
+    with _extra(path, "xlsx"):
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    with reading(path) as file, _readable(path, "a workbook", CalamineError):
+        book = CalamineWorkbook.from_filelike(file)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+        sheets = [sheet for sheet in loaded if sheet.height]
+    if len(sheets) > 1:
+        fact = f"{path}: read the sheet {sheets[0].name}, and not"
+        others = some_of(sheet.name for sheet in sheets[1:])
+        advice = "To read another, move it to the front."
+        warn(Note(f"{fact} {others}.", advice, topic=Topic.LEFT_OUT))
+    return _as_tsv(sheets[0].to_python(skip_empty_area=False) if sheets else [])
+
+
+def parquet_frame(path: FilePath, limited: bool = False) -> "pd.DataFrame":
+    """If `limited`, one with too many rows is refused from its footer."""
+    with _extra(path, "parquet"):
+        from pyarrow import ArrowException
+        from pyarrow.parquet import ParquetFile
+
+    with reading(path) as file, _readable(path, "Parquet", ArrowException, OSError):
+        parquet = ParquetFile(file)
+        if limited and parquet.schema_arrow.names != ["subject", "predicate", "object"]:
+            require_few_rows(str(path), parquet.metadata.num_rows)
+        frame: pd.DataFrame = parquet.read().to_pandas(integer_object_nulls=True)
+    return frame
+
+
+def frame_text(frame: "pd.DataFrame") -> str:
+    frame = frame.reset_index() if frame.index.name else frame
+    cells = frame.astype(object).where(frame.notna(), "")
+    return _as_tsv([frame.columns, *cells.itertuples(index=False)])
+
+
+def results_text(path: FilePath, text: str) -> str:
+    """The cells that the same results have in CSV."""
+
+    def cell(term: Any) -> str:
+        if not isinstance(term, ox.Literal):
+            return "" if term is None else str(term)
+        is_text = term.datatype.value in (STRING, TAGGED)
+        return term.value if is_text else unambiguous(term.value)
+
+    with _readable(path, "SPARQL's results in TSV", SyntaxError):
+        solutions = ox.parse_query_results(text.rstrip("\r\n") + "\n", ox.QueryResultsFormat.TSV)
+        assert isinstance(solutions, ox.QuerySolutions)
+        header = [variable.value for variable in solutions.variables]
+        return _as_tsv([header, *(list(map(cell, row)) for row in solutions)])
+
+
+def _as_tsv(rows: Iterable[Iterable[object]]) -> str:
+    def cell(value: object) -> object:
+        if not isinstance(value, float):
+            return value
+        return int(value) if value.is_integer() else unambiguous(repr(value))
+
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(map(cell, r) for r in rows)
+    return text.getvalue()
+
+
+@contextmanager
+def _extra(path: FilePath, name: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise KgmlError(
+            f"Reading {path} needs the extra `{name}`: run pip install 'kgml[{name}]'."
+            " Or save the table as CSV."
+        ) from error
+
+
+@contextmanager
+def _readable(path: FilePath, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
+        raise KgmlError(
+            f"Can't read {path} as {kind}: {cause}. Save or fetch it again, or give it as CSV."
+        ) from error
