@@ -131,6 +131,36 @@ def test_a_predicate_that_most_are_without_is_optional_unless_it_has_a_twin(twin
     assert found.filled == 240 * twin
 
 
+def seasons_and_races():
+    """A season is held in its club's country. A race is known only where that is its winner's."""
+    draw = random.Random(0)
+    triples, true = [], set()
+    for sort, by, size, known in ("season", "club", 200, 170), ("race", "winner", 150, 50):
+        for i in range(size):
+            entity, country = f"{sort}{i}", f"c{draw.randrange(12)}"
+            triples.append((entity, by, f"{by}{i}"))
+            if i < 2 * known:
+                triples.append((f"{by}{i}", "from", country))
+            if i < known:
+                triples.append((entity, "p", country))
+            elif sort == "season":
+                true.add((entity, "p", country))
+    return graph(triples), true
+
+
+@pytest.mark.parametrize("learner", ["tree", "bayes"])
+def test_a_sort_of_entity_that_seldom_has_a_value_is_doubted_alone(learner, tmp_path):
+    source, true = seasons_and_races()
+    found = kgml.complete(source, "ex:p", learner=learner)
+    assert (len(found), right_share(found, true)) == (30, 1)
+    found.model.save(tmp_path / "m.ttl")
+    for least, size in (0.8, 30), (0.2, 80):
+        found = kgml.complete(source, model=tmp_path / "m.ttl", min_precision=least)
+        query = found.model.to_sparql(min_precision=least)
+        assert set(source.query(query).graph) == set(found.to_graph())
+        assert len(found) == size
+
+
 def test_an_entity_whose_value_is_a_literal_is_no_gap():
     text = " ".join(f":e{i} :in :g{i // 6} . :g{i // 6} :has :t{i // 6} ." for i in range(120))
     text += " ".join(f":e{i} :p :t{i // 6} ." for i in range(2, 120))

@@ -85,7 +85,10 @@ def values_checksum(model: LearnedValues) -> str:
         target = values_of(part)
         domain = [list(map(_condition, conditions)) for conditions in target.domain]
         steps = [(each.levels, each.shares) for each in target.precisions + target.by_place]
-        domain += [[_path((target.usual.step,)), target.usual.discount]] if target.usual else []
+        domain += [
+            [step and _path((step,)), has, discount.levels, discount.shares]
+            for step, has, discount in target.strata
+        ]
         parts.append(
             [checksum(part), _path((target.step, *target.hierarchy)), target.common, domain, steps]
         )

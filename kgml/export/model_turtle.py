@@ -46,7 +46,7 @@ from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.serializer import quoted
 from kgml.rdf.vocabulary import OWL
-from kgml.tasks.precision import Precision, Usual
+from kgml.tasks.precision import Precision, Stratum
 
 
 def to_turtle(model: Learned) -> str:
@@ -123,17 +123,20 @@ class _Writer(Document):
             f"kgml:whenFilled {_precision(target.precisions[1])}",
             f"kgml:whenFirst {_precision(target.by_place[0])}",
             f"kgml:whenLater {_precision(target.by_place[1])}",
-            f"kgml:usual {self._usual(target.usual)}" if target.usual else "",
+            f"kgml:strata {collection(map(self._stratum, target.strata))}",
             f"kgml:predictor {prefix}predictor",
         )
         self._predictor(part.predictor, prefix)
         if part.rules is not None:
             self._rules(part.rules, name, prefix)
 
-    def _usual(self, usual: Usual) -> str:
-        link = f"kgml:predicate {self.term(usual.step.predicate)}"
-        link += " ; kgml:inverse true" * usual.step.inverse
-        return blank(link, f"kgml:discount {decimal(usual.discount)}")
+    def _stratum(self, stratum: Stratum) -> str:
+        said = [f"kgml:discount {_precision(stratum.discount)}"]
+        if step := stratum.step:
+            link = f"kgml:predicate {self.term(step.predicate)}"
+            link += " ; kgml:inverse true" * step.inverse + " ; kgml:lacks true" * (not stratum.has)
+            said.insert(0, link)
+        return "\n      " + blank(*said)
 
     def _predictor(self, predictor: Predictor, prefix: str) -> None:
         match predictor:

@@ -23,7 +23,7 @@ from kgml.sources import SourceLike
 from kgml.sources.base import Source, having_of, sampled
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, at_most, select_entities
-from kgml.tasks.precision import Case
+from kgml.tasks.precision import Stratum
 from kgml.tasks.target import Values
 from kgml.truth import require_hierarchy, truth_of
 from kgml.truth.network import Network, Nodes
@@ -76,15 +76,17 @@ class OnNetwork:
         empty = entities[~self.have_values(part, entities)]
         return empty[self.applies(part, empty)]
 
-    def by_case(self, part: Learned, entities: Ints) -> Iterator[tuple[Case, Ints]]:
-        """Those of the entities that are in each case."""
-        target, filled = values_of(part), self.have_values(part, entities)
-        link = [AtLeast(1, (target.usual.step,), Resource())] if target.usual else []
-        for case in target.cases:
-            own = entities[filled == case.has_values]
-            if case.has_usual is not None:
-                own = own[self._any_of(link, own) == case.has_usual]
-            yield case, own
+    def by_stratum(self, part: Learned, entities: Ints) -> Iterator[tuple[Stratum | None, Ints]]:
+        """Those of the entities that are in each. Those that have values are in None."""
+        filled = self.have_values(part, entities)
+        left = entities[~filled]
+        for stratum in values_of(part).strata:
+            fits = np.ones(len(left), bool)
+            if stratum.step:
+                fits = self._any_of([AtLeast(1, (stratum.step,), Resource())], left) == stratum.has
+            yield stratum, left[fits]
+            left = left[~fits]
+        yield None, entities[filled]
 
     def have_values(self, part: Learned, entities: Ints) -> Bools:
         """Whether each has any value, be it only a literal."""
@@ -186,6 +188,8 @@ class Applied(OnNetwork):
         """Refuse a snapshot from which an outside engine would count too few links."""
         traits = steps_of(*(each for part in self.model.parts for each in traits_of(part)))
         named = self._needed | {step.predicate for step in traits if isinstance(step, Step)}
+        strata = (each for part in self.model.parts for each in values_of(part).strata)
+        named |= {each.step.predicate for each in strata if each.step}
         if (pulled := self.source.pulled) and (
             lacking := sorted(filter(pulled.only_counts, named))
         ):

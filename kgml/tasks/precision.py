@@ -28,23 +28,30 @@ class Precision:
         steps = np.searchsorted(self.levels, levels, side="right")
         return np.array([0, *self.shares], float)[steps]
 
-    def times(self, factor: float) -> "Precision":
-        return Precision(self.levels, tuple(share * factor for share in self.shares))
+    def times(self, other: "Precision") -> "Precision":
+        levels = np.union1d(self.levels, other.levels).astype(np.int64)
+        return steps(levels, self.at(levels) * other.at(levels))
 
 
-class Usual(NamedTuple):
-    """A link that most entities with values have, and most without them don't."""
-
-    step: Step
-    discount: float  # what the precision is multiplied by, for an entity that has neither
+CERTAIN = Precision((0,), (1.0,))
 
 
-class Case(NamedTuple):
-    """The entities that share a precision."""
+class Stratum(NamedTuple):
+    """Entities with no value that have a link by a step or, unless it `has`, lack one.
 
-    has_values: bool
-    has_usual: bool | None = None  # None if that makes no difference
-    discount: float = 1
+    An entity is in the first that fits it. The last has no step, and fits all.
+    """
+
+    step: Step | None = None
+    has: bool = True
+    discount: Precision = CERTAIN  # what the precision for hidden entities is multiplied by
+
+
+def steps(starts: Ints, shares: Floats) -> Precision:
+    """The shares must not fall."""
+    shares = shares.round(4)
+    rises = np.diff(shares, prepend=0) > 0
+    return Precision(tuple(starts[rises].tolist()), tuple(shares[rises].tolist()))
 
 
 def levels_of(probabilities: Floats) -> Ints:

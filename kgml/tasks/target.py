@@ -12,7 +12,7 @@ from kgml.conditions.reads import iris_of
 from kgml.messages import KgmlError
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Hierarchy, Step
-from kgml.tasks.precision import Case, Precision, Usual
+from kgml.tasks.precision import Precision, Stratum
 
 
 @dataclass(frozen=True)
@@ -59,21 +59,16 @@ class Values:
     step: Step
     common: tuple[str, ...] = ()  # candidates for every entity, beside those that paths lead to
     domain: Domain = field(default_factory=Domain)
-    # For entities that have no value, and for those that have some.
+    # For entities whose values are all missing, and for those that have some.
     precisions: tuple[Precision, Precision] = (Precision(), Precision())
     hierarchy: Hierarchy = ()  # for types: an entity has the classes that this leads up to, too
     # For the best candidate of an entity that has no value, and for its others.
     by_place: tuple[Precision, Precision] = (Precision(), Precision())
-    usual: Usual | None = None
+    strata: tuple[Stratum, ...] = (Stratum(),)
 
-    @property
-    def cases(self) -> list[Case]:
-        if not self.usual:
-            return [Case(False), Case(True)]
-        return [Case(False, True), Case(False, False, self.usual.discount), Case(True)]
-
-    def precision(self, case: Case) -> Precision:
-        return self.precisions[case.has_values].times(case.discount)
+    def precision(self, stratum: Stratum | None) -> Precision:
+        """For the entities of a stratum, or else for those that have values."""
+        return self.precisions[0].times(stratum.discount) if stratum else self.precisions[1]
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -86,8 +81,8 @@ class Values:
     @property
     def iris(self) -> list[str]:
         """Those that a reader of the model sees."""
-        usual = [self.usual.step.predicate] if self.usual else []
-        return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars), *usual]
+        links = (each.step.predicate for each in self.strata if each.step)
+        return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars), *links]
 
 
 Target: TypeAlias = Classes | Values

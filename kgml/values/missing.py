@@ -24,26 +24,23 @@ _MIN_KNOWN, _MIN_PAIRS = 0.85, 10  # of a step's links must be known values, for
 class Missing(NamedTuple):
     odds: float  # at most so many triples are missing for each known one
     restated: bool
-    has_twin: bool  # whether a step gives many values and few others, where entities have any
 
 
 def missing_triples(ranker: Ranker, network: Network, known: Ints, lacking: Lacking) -> Missing:
     """From the entities that have values, and a sample of those that have none."""
     values, odds, weight = _ends(network, ranker.step, known), [], lacking.weight * len(known)
-    has_twin = False
     for step in {ranker.step.reversed, *(path[0] for path in ranker.paths if len(path) == 1)}:
         ends = _ends(network, step, known)
         both = csr_array(ends * values)
-        has_twin |= both.nnz >= max(_MIN_PAIRS, _MIN_KNOWN * ends.nnz, values.nnz / 3)
         links = ends.nnz + weight * _ends(network, step, lacking.entities).nnz
         if both.nnz >= max(_MIN_PAIRS, _MIN_KNOWN * links):
             odds.append(_near_misses(*(np.diff(each.indptr) for each in (ends, both, values))))
     if odds:
-        return Missing(min(MAX_MISSING, *odds), True, has_twin)
+        return Missing(min(MAX_MISSING, *odds), True)
     # Triples that go missing leave with no value some of the entities that had only one.
     emptied = float(most_expected(len(lacking.entities))) * weight
     single = int(np.count_nonzero(np.diff(values.indptr) == 1))
-    return Missing(min(MAX_MISSING, emptied / single if single else 1), False, has_twin)
+    return Missing(min(MAX_MISSING, emptied / single if single else 1), False)
 
 
 def _near_misses(ends: Ints, both: Ints, values: Ints) -> float:

@@ -5,21 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints
+from kgml._util.arrays import NONE, Bools, Floats, Ints
 from kgml.models.ranking import Ranker
 from kgml.models.values import Lacking
 from kgml.tasks.gaps import ROUNDS, Hiding, gaps_in
-from kgml.tasks.precision import Precision, Usual, levels_of
+from kgml.tasks.precision import Precision, Stratum, levels_of, steps
 from kgml.truth.candidates import Candidates
 from kgml.truth.network import Network
-from kgml.values.emptiness import gap_shares, usual_link
+from kgml.values.emptiness import Sample, strata_of
 from kgml.values.missing import Missing, missing_triples
-from kgml.values.tally import Tally, from_top, least_share, most_expected, steps
+from kgml.values.tally import Tally, from_top, least_share, most_expected
 
 MAX_ASKED = 6000  # entities
 _MAX_UNRESTATED = 0.5  # the claim for a rule whose exceptions may as well be false as missing
-_OPTIONAL = 1.5  # entities with no value for each that has some, for an optional predicate
-_LIKELY = 0.3  # a precision that someone might ask for
 _CHOSEN_DOUBT = 3.0  # standard errors, for bands that a learner chose for having few unknown pairs
 
 
@@ -28,7 +26,7 @@ class Measured(NamedTuple):
 
     precisions: tuple[Precision, Precision]
     by_place: tuple[Precision, Precision]
-    usual: Usual | None
+    strata: tuple[Stratum, ...]
 
 
 def measured(ranker: Ranker, network: Network, entities: Ints, lacking: Lacking) -> Measured:
@@ -36,8 +34,8 @@ def measured(ranker: Ranker, network: Network, entities: Ints, lacking: Lacking)
     known = entities[network.degrees(ranker.step)[entities] > 0]
     missing = missing_triples(ranker, network, known, lacking)
     filled, missing = _when_filled(ranker, network, known, missing)
-    (empty, first, later), usual = _when_empty(ranker, network, known, lacking, missing)
-    return Measured((empty, filled), (first, later), usual)
+    (empty, first, later), strata = _when_empty(ranker, network, known, lacking, missing)
+    return Measured((empty, filled), (first, later), strata)
 
 
 def measured_apart(
@@ -88,37 +86,22 @@ def _when_filled(
 
 def _when_empty(
     ranker: Ranker, network: Network, known: Ints, lacking: Lacking, missing: Missing
-) -> tuple[list[Precision], Usual | None]:
-    """The share of hidden values, times the chance that such an entity has values to find.
-
-    It is for all of an entity's candidates, for its best, and for its others.
-    """
-    from scipy.optimize import isotonic_regression
-
-    tallies, asked = (Tally(), Tally(), Tally()), 0
+) -> tuple[list[Precision], tuple[Stratum, ...]]:
+    """The share of hidden values among all of an entity's candidates, its best, and its others.
+    The strata say how much of that holds for the entities that really have no value."""
+    tallies, asked = (Tally(), Tally(), Tally()), NONE
     for gaps in gaps_in(network, ranker.step, known, Hiding.ENTITIES, MAX_ASKED, seed=3):
-        asked += len(gaps.asked)
+        asked = np.append(asked, gaps.asked)
         for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
             first = ranker.best(gaps.network, found, probabilities, 1)
             level, true = levels_of(probabilities), gaps.are_hidden(found.entity, found.value)
             for tally, rows in zip(tallies, (kept, first, kept & ~first), strict=True):
                 tally.add(found.entity[rows], level[rows], true[rows])
-    hidden = [_hidden_shares(tally, missing) for tally in tallies]
-    if not len(bands := hidden[0][0]):
-        return [Precision()] * len(tallies), None
+    precisions = [_hidden_shares(tally, missing) for tally in tallies]
     links = {step: network.degrees(step) > 0 for step in network.steps if step != ranker.step}
-    real, likely = _real(ranker, network, lacking.entities), bands[hidden[0][1] >= _LIKELY][:1]
-    if usual := usual_link(tallies[0], real, likely, links) if len(likely) else None:
-        real = _real(ranker, network, lacking.entities[links[usual.step][lacking.entities]])
-    scale = lacking.weight * asked
-    optional = len(lacking.entities) * lacking.weight > _OPTIONAL and not missing.has_twin
-    of_gaps = gap_shares(tallies[0], real, bands, scale, links.values(), optional, missing.has_twin)
-    precisions = []
-    for starts, shares in hidden:
-        both = np.union1d(starts, bands)
-        product = _at(both, starts, shares) * _at(both, bands, of_gaps)
-        precisions.append(steps(both, isotonic_regression(product, weights=real.tried(both) + 1).x))
-    return precisions, usual
+    hidden = Sample(asked, tallies[0], 1 / max(len(asked), 1))
+    real = Sample(lacking.entities, _real(ranker, network, lacking.entities), lacking.weight)
+    return precisions, strata_of(hidden, real, precisions[0], links)
 
 
 def _real(ranker: Ranker, network: Network, entities: Ints) -> Tally:
@@ -128,16 +111,15 @@ def _real(ranker: Ranker, network: Network, entities: Ints) -> Tally:
     return tally
 
 
-def _hidden_shares(tally: Tally, missing: Missing) -> tuple[Ints, Floats]:
-    """The starts of bands, and the share of the candidates in each that are true."""
+def _hidden_shares(tally: Tally, missing: Missing) -> Precision:
     if not len(starts := tally.bands()):
-        return starts, np.zeros(0)
+        return Precision()
     right = tally.right(starts).astype(float)
     starts, sure = _joined(starts, right, tally.tried(starts) - right, missing)
     tried = tally.tried(starts)
     shares = np.where(sure, 1, tally.right(starts) / tried)
     trials = np.minimum(tried, tally.entities(starts))
-    return starts, np.maximum.accumulate(least_share(shares, trials))
+    return steps(starts, np.maximum.accumulate(least_share(shares, trials)))
 
 
 def _joined(starts: Ints, pairs: Floats, unknown: Floats, missing: Missing) -> tuple[Ints, Bools]:
@@ -151,10 +133,6 @@ def _joined(starts: Ints, pairs: Floats, unknown: Floats, missing: Missing) -> t
     if not len(sure):
         return starts, np.zeros(len(starts), bool)
     return starts[: sure[0] + 1], np.arange(sure[0] + 1) == sure[0]
-
-
-def _at(levels: Ints, starts: Ints, shares: Floats) -> Floats:
-    return np.asarray(np.append(0, shares)[np.searchsorted(starts, levels, "right")])
 
 
 def _scored(

@@ -27,8 +27,8 @@ def suggested(
     """Those of at `least` this probability, or else so many of the `best`, the best first."""
     network, ranker, target = applied.network, applied.ranker(part), values_of(part)
     step, entities = target.step, entities[applied.applies(part, entities)]
-    for case, asked in applied.by_case(part, entities):
-        precision = target.precision(case)
+    for stratum, asked in applied.by_stratum(part, entities):
+        precision = target.precision(stratum)
         if not best and max(precision.shares, default=0) < least:
             continue
         for found in ranker.candidates(network, asked):
@@ -36,8 +36,8 @@ def suggested(
             probabilities, standing = precision(claimed), ranker.standing(found, claimed)
             kept = ranker.best(network, found, claimed, best) if best else probabilities >= least
             rows = np.flatnonzero(kept & network.narrowest(step, found.entity, found.value, kept))
-            if best and not case.has_values:  # of equally probable ones, the first is likelier
-                first, later = (each(claimed) * case.discount for each in target.by_place)
+            if best and stratum:  # of equally probable ones, the first is likelier
+                first, later = (each.times(stratum.discount)(claimed) for each in target.by_place)
                 is_first = kept if best == 1 else ranker.best(network, found, claimed, 1)
                 probabilities = np.where(is_first, first, np.minimum(later, first))
             rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kgml._util.arrays import NONE, Bools, Floats, Ints, factorize
-from kgml.tasks.precision import LEVELS, Precision
+from kgml._util.arrays import NONE, Bools, Floats, Ints, distinct, factorize
+from kgml.tasks.precision import LEVELS
 
 _DOUBT = 1.64  # standard errors, which keep a few lucky entities from passing for certainty
 
@@ -18,25 +18,35 @@ class Tally:
     """
 
     def __init__(self) -> None:
-        self._tried, self._right = np.zeros((2, LEVELS + 1), np.int64)
+        # A column for each entity and level: those, the candidates there, and the true ones.
+        self._counts = np.zeros((4, 0), np.int64)
         self._entity = self._highest = NONE
 
     def add(self, entity: Ints, level: Ints, true: Bools) -> None:
         entities, owner = factorize(entity)
         highest = np.zeros(len(entities), np.int64)
         np.maximum.at(highest, owner, level)
-        self._tried += np.bincount(level, minlength=LEVELS + 1)
-        self._right += np.bincount(level[true], minlength=LEVELS + 1)
+        keys, key = factorize(owner * (LEVELS + 1) + level)
+        own, levels = np.divmod(keys, LEVELS + 1)
+        tried, right = (np.bincount(each, minlength=len(keys)) for each in (key, key[true]))
+        self._counts = np.hstack([self._counts, [entities[own], levels, tried, right]])
         self._entity = np.append(self._entity, entities)
         self._highest = np.append(self._highest, highest)
+
+    def among(self, nodes: Bools) -> "Tally":
+        """Of the entities that are marked."""
+        part, kept = Tally(), nodes[self._entity]
+        part._counts = self._counts[:, nodes[self._counts[0]]]
+        part._entity, part._highest = self._entity[kept], self._highest[kept]
+        return part
 
     def bands(self) -> Ints:
         """The starts of bands, in each of which more candidates are true than in the one below."""
         from scipy.optimize import isotonic_regression
 
-        if not len(levels := np.flatnonzero(self._tried)):
+        if not len(levels := distinct(self._counts[1])):
             return levels
-        tried, right = self._tried[levels], self._right[levels]
+        tried, right = self.tried(levels), self.right(levels)
         starts = levels[isotonic_regression(right / tried, weights=tried).blocks[:-1]]
         # Narrow bands would each bear their own doubt, so those that chance could part are joined.
         while len(starts) > 1:
@@ -49,15 +59,22 @@ class Tally:
         return np.asarray(starts)
 
     def tried(self, starts: Ints) -> Ints:
-        return np.add.reduceat(self._tried, starts)
+        return self._by_band(starts, self._counts[2])
 
     def right(self, starts: Ints) -> Ints:
-        return np.add.reduceat(self._right, starts)
+        return self._by_band(starts, self._counts[3])
 
-    def entities(self, starts: Ints, among: Bools | None = None) -> Ints:
-        """How many have a candidate in each band or above. `among` marks the nodes that count."""
-        highest = self._highest if among is None else self._highest[among[self._entity]]
-        return from_top(np.bincount(highest, minlength=LEVELS + 1))[starts]
+    def entities(self, starts: Ints) -> Ints:
+        """How many have a candidate in each band or above."""
+        return from_top(np.bincount(self._highest, minlength=LEVELS + 1))[starts]
+
+    def reaching(self, level: int) -> Ints:
+        """The entities that have a candidate at the level or above."""
+        return self._entity[self._highest >= level]
+
+    def _by_band(self, starts: Ints, counts: Ints) -> Ints:
+        by_level = np.bincount(self._counts[1], counts, LEVELS + 1).astype(np.int64)
+        return np.add.reduceat(by_level, starts)
 
 
 def from_top(counts: NDArray[Any]) -> NDArray[Any]:
@@ -75,10 +92,3 @@ def least_share(share: Floats, trials: Floats | Ints) -> Floats:
 def most_expected(count: ArrayLike, doubt: float = _DOUBT) -> Floats:
     """The upper end of the interval for the mean of a count, by Poisson's score."""
     return np.asarray((np.sqrt(np.add(count, doubt**2 / 4)) + doubt / 2) ** 2)
-
-
-def steps(starts: Ints, shares: Floats) -> Precision:
-    """The shares must not fall."""
-    shares = shares.round(4)
-    rises = np.diff(shares, prepend=0) > 0
-    return Precision(tuple(starts[rises].tolist()), tuple(shares[rises].tolist()))

@@ -58,7 +58,7 @@ from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import ENTITY, TEXT, ColumnType
 from kgml.sources.tables.numbers import MARKS
-from kgml.tasks.precision import Precision, Usual
+from kgml.tasks.precision import Precision, Stratum
 from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ class ModelReader(Statements):
             target = Values(step, common, Domain(signs, bars), precisions, self._hierarchy(part))
             rules = self._rules(part, TRUTH_LABELS, step) if self.all(part, "rules") else None
             by_place = self._precision(part, "whenFirst"), self._precision(part, "whenLater")
-            target = replace(target, by_place=by_place, usual=self._usual(part))
+            target = replace(target, by_place=by_place, strata=self._strata(part))
             own = replace(run, entities=self.whole(part, "support"))
             parts.append(Learned(target, predictor, names, members, own, rules=rules))
         require(parts, "it has no parts")
@@ -134,12 +134,17 @@ class ModelReader(Statements):
         require(steps == path, "a hierarchy goes along any predicate")
         return steps
 
-    def _usual(self, part: RdfNode) -> Usual | None:
-        if (usual := self.maybe(part, "usual")) is None:
-            return None
-        discount = self.number(usual, "discount")
-        require(0 <= discount <= 1, "a discount is not from 0 to 1")
-        return Usual(Step(self.term(usual, "predicate"), self.flag(usual, "inverse")), discount)
+    def _strata(self, part: RdfNode) -> tuple[Stratum, ...]:
+        require(listed := self.listed(part, "strata"), "a part has no strata")
+        linked = (
+            Stratum(
+                Step(self.term(each, "predicate"), self.flag(each, "inverse")),
+                not self.flag(each, "lacks"),
+                self._precision(each, "discount"),
+            )
+            for each in listed[:-1]
+        )
+        return *linked, Stratum(discount=self._precision(listed[-1], "discount"))
 
     def _precision(self, part: RdfNode, name: str) -> Precision:
         steps = self.listed(part, name)

@@ -5,6 +5,8 @@ Every number in it is whole, so that an engine's sums are kgml's.
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from kgml._util.arrays import NONE
 from kgml.conditions import Atom
 from kgml.conditions.candidates import Measure, OfCandidate
@@ -19,7 +21,7 @@ from kgml.models.values import values_of
 from kgml.rdf.serializer import Serializer, comment
 from kgml.rdf.vocabulary import XSD
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
-from kgml.tasks.precision import Case, require_precision
+from kgml.tasks.precision import require_precision
 
 
 def values_to_sparql(
@@ -47,7 +49,7 @@ class _Query:
     def pattern(self, min_precision: float) -> str:
         """Empty if no candidate is ever so probable."""
         step, types = self._target.step, self._whole.types
-        cases = (self._likely(case, min_precision) for case in self._target.cases)
+        cases = (self._likely(has_values, min_precision) for has_values in (False, True))
         if not (found := list(filter(None, cases))):
             return ""
         subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
@@ -61,10 +63,11 @@ class _Query:
             ]
         )
 
-    def _likely(self, of: Case, least: float) -> str:
-        """The suggestions for the entities of one case."""
-        step, precision, has_values = self._target.step, self._target.precision(of), of.has_values
-        predictor, common = self._part.predictor, self._target.common
+    def _likely(self, has_values: bool, least: float) -> str:
+        """The suggestions for the entities that have some value, or for those that have none."""
+        step, predictor, common = self._target.step, self._part.predictor, self._target.common
+        strata = [None] if has_values else self._target.strata
+        precisions = [self._target.precision(stratum) for stratum in strata]
 
         def can_hold(condition: Atom) -> bool:
             assert isinstance(condition, OfCandidate)
@@ -72,31 +75,40 @@ class _Query:
             return has_values or not (starts_here and condition.path[0] == step)
 
         if tree := as_tree(predictor):
-            kept = precision(tree.node_probabilities[:, 1]) >= least
+            kept = np.sum([each(tree.node_probabilities[:, 1]) >= least for each in precisions], 0)
             if part := deciding_part(tree, kept, can_hold):
                 predictor, common = part, ()
         some = self._whole.triple("?entity", step, "?any")
         if self._whole.types:
             some = self._whole.types.some(step.inverse)
         case = f"FILTER {'NOT ' * (not has_values)}EXISTS {{ {some} }}"
-        if (usual := self._target.usual) and of.has_usual is not None:
-            link = f"{self._whole.triple('?entity', usual.step, '?any')} FILTER(!isLiteral(?any))"
-            case += f"\nFILTER {'NOT ' * (not of.has_usual)}EXISTS {{ {link} }}"
         measures = self._measures(predictor, case)
-        if not (test := accepted(predictor, measures.test, precision, least)):
+        tests = [accepted(predictor, measures.test, each, least) for each in precisions]
+        if not any(tests):
             return ""
+        counts, test = self._by_stratum(tests)
         subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
         types, scope = measures.types, self._scope(has_values)
         known = types.has(subject, value) if types else measures.link("?entity", step, "?value")
         lines = [
             measures.candidates(common, f"{scope}\n{case}"),
             *measures.counts(),
+            *counts,
             "FILTER(isIRI(?entity) && isIRI(?value) && !sameTerm(?entity, ?value))",
             f"FILTER({test})",
             *[f"FILTER NOT EXISTS {{ {known} }}"] * has_values,
         ]
         heading = comment(f"For entities with {'some' if has_values else 'no'} value")
         return "\n".join([heading, braced("\n".join(lines)), scope])
+
+    def _by_stratum(self, tests: list[str]) -> tuple[list[str], str]:
+        """Patterns that tell an entity's stratum, and an expression that applies its own test."""
+        counts, test = list[str](), tests[-1] or "false"
+        for i, (step, has, _) in reversed(list(enumerate(self._target.strata[: len(tests) - 1]))):
+            if step and (own := tests[i] or "false") != test:
+                counts.insert(0, f"OPTIONAL {self._whole.links('?entity', step, f'?stratum{i}')}")
+                test = f"IF({'!' * (not has)}BOUND(?stratum{i}), {own},\n    {test})"
+        return counts, test
 
     def _measures(self, predictor: Predictor, case: str = "") -> Measures:
         ranker = Ranker(self._target.step, predictor, NONE)

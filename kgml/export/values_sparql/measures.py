@@ -53,7 +53,7 @@ class Measures:
         """Patterns for the measures that don't join the entity to the candidate."""
         return [
             "OPTIONAL "
-            + self._links("?value" if measure == Measure.VALUE_LINKS else "?entity", path[0], name)
+            + self.links("?value" if measure == Measure.VALUE_LINKS else "?entity", path[0], name)
             for (measure, path), name in self._names.items()
             if measure.counts_links
         ]
@@ -99,7 +99,7 @@ class Measures:
             name, weights = _ADDENDS[measure], []
             for i, (node, step) in enumerate(links if (measure, path) in self._names else ()):
                 count, early = f"{name}Among{i}", node in nodes[:2] and not self._only
-                (start if early else lines).append("OPTIONAL " + self._links(node, step, count))
+                (start if early else lines).append("OPTIONAL " + self.links(node, step, count))
                 kept += [count] * early
                 weights.append(f"xsd:integer(FLOOR(({WHOLE_WALK - 1} + {count}) / {count}))")
             bindings.append(f"BIND({' * '.join(weights) or 0} AS {name})")
@@ -108,7 +108,7 @@ class Measures:
             opening = braced(select(" ".join(kept), opening))
         return "\n".join([opening, *lines, *bindings])
 
-    def _links(self, node: str, step: Step, name: str) -> str:
+    def links(self, node: str, step: Step, name: str) -> str:
         """How many links each node has by the step."""
         where = f"{self.link(node, step, '?end')} FILTER(!isLiteral(?end))"
         return f"{{ SELECT {node} (COUNT(?end) AS {name}) WHERE {{ {where} }} GROUP BY {node} }}"
