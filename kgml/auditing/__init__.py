@@ -19,6 +19,7 @@ from kgml.models.values import values_of
 from kgml.rdf.graph import Triple
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
+from kgml.sources.lookup import predicate_iri
 from kgml.tasks.making import Labels, make_task
 from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values
 from kgml.training import learn
@@ -98,7 +99,7 @@ def audit(
         return audit_by_model(own, source, labels_for(own, source, of_class, labels))
     learner = make_learner(learner or "tree")
     forwards = target and labels is None and not implies_values(target)
-    if forwards and names.expand(target or "") == source.profile.type_predicate:
+    if forwards and predicate_iri(source, target or "") == source.profile.type_predicate:
         kind = kind or "values"  # as classes, the entities with clashing types would be left out
     task = make_task(source, target=target, labels=labels, of_class=of_class, kind=kind)
     if isinstance(task, ValuesTask):

@@ -17,6 +17,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.sources.lookup import class_iri
 from kgml.sources.tables.data_tables import is_table
 from kgml.sources.tables.lists import read_triples
 from kgml.tasks.entities import entities_having
@@ -73,11 +74,13 @@ def labels_for(
     if labels is not None:
         stated = list(given_labels(labels, names).items())
         if of_class:
-            members = set(entities_having(source, names.expand(of_class), None, sys.maxsize)[0])
+            members = set(
+                entities_having(source, class_iri(source, of_class), None, sys.maxsize)[0]
+            )
             stated = [(entity, label) for entity, label in stated if entity in members]
     elif predicate:
         own = None if source.rows else model.of_class
-        scope = names.expand(of_class) if of_class else own
+        scope = class_iri(source, of_class) if of_class else own
         entities, notes = entities_having(source, scope, predicate, None)
         warn(*notes)
         stated = _stated(source, entities, predicate)
@@ -106,7 +109,7 @@ def labels_of_task(task: Task, source: Source, in_graph: bool) -> Labelled:
 def _stated(source: Source, entities: list[str], predicate: str) -> list[tuple[str, Label]]:
     graph, language = source.graph, source.profile.language
     owner, values = source.follow(source.locate(entities), Step(predicate), language)
-    kept = ~graph.is_blank[values] & readable(graph, values, language)
+    kept = ~source.is_unnamed(values) & readable(graph, values, language)
     pairs = zip(owner[kept].tolist(), graph.terms_of(values[kept]), strict=True)
     return sorted({(entities[position], label_of_term(term)) for position, term in pairs})
 

@@ -20,6 +20,7 @@ from kgml.models.learned import Run
 from kgml.models.rules import describe_rule
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike, open_source
+from kgml.sources.lookup import class_iri
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, select_entities
 from kgml.tasks.task import Task
@@ -138,7 +139,7 @@ def cluster(
         scores={"training_accuracy": faithfulness},
         notes=(*notes, *features.notes),
     )
-    task = Task(entities, labels, of_class=of_class and source.names.expand(of_class))
+    task = Task(entities, labels, of_class=of_class and class_iri(source, of_class))
     return Clustering(entities, labels, finished_model(source, task, tree, run), faithfulness)
 
 

@@ -14,6 +14,7 @@ from kgml.messages import KgmlError, warn
 from kgml.rdf.labels import Label, labels_of
 from kgml.sources import open_source
 from kgml.sources.base import Source
+from kgml.sources.lookup import predicate_iri
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import entity_iris
 
@@ -62,7 +63,7 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
         return replace(settings, exclude=(*settings.exclude, target))
 
     def _expand(self, name: str | None, source: Source) -> str | None:
-        return source.names.expand(str(name)) if name else None
+        return predicate_iri(source, str(name)) if name else None
 
 
 def present_entities(X: Any, source: Source) -> list[str]:

@@ -76,7 +76,7 @@ class ColumnMaker:
             own = self._above(frontier, own_nodes(is_class & is_resource), self._classes)
             yield uncounted(own.block(None, min_support), to_classes)
 
-        named = is_resource & ~graph.is_blank[frontier.node] & ~is_class
+        named = is_resource & ~self._source.is_unnamed(frontier.node) & ~is_class
         named &= ~_to_peers(frontier, self._walk.nodes)[frontier.path]
         named[literals.values()] = True
         # A small nominal attribute keeps even its rarest value, so that each can have a branch.

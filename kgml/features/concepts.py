@@ -81,7 +81,9 @@ def concepts_above(
 
     def nameable(candidates: Ints) -> Ints:
         kept = [
-            n for n in candidates[~graph.is_blank[candidates]].tolist() if _is_nameable(source, n)
+            n
+            for n in candidates[~source.is_unnamed(candidates)].tolist()
+            if _is_nameable(source, n)
         ]
         return np.array(sorted(kept, key=graph.terms.__getitem__), np.int64)
 

@@ -18,6 +18,7 @@ from kgml.rdf.vocabulary import OWL, RDF, RDFS
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
 from kgml.sources.hierarchy import descendants
+from kgml.sources.lookup import class_iri
 from kgml.sources.queries import filled
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import blank_notes, entities_having
@@ -68,7 +69,7 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
     total, partial = 0, False
     with stage("Looking at the source"):
         if of_class:
-            of_class = source.names.expand(of_class)
+            of_class = class_iri(source, of_class)
             entities, total, blank = source.select(of_class, None, size)
             if blank > total and source.is_whole:
                 entities, total = entities + _blank_members(source, of_class)[:size], total + blank
@@ -182,7 +183,7 @@ def _usages(source: Source, entities: Sequence[str], budget: int | None) -> list
     values, bounds = values[kept], position[asked][pair[kept]].searchsorted(np.arange(len(ids) + 1))
     for i in wanted:
         own = values[bounds[i] : bounds[i + 1]]
-        top = _most_common(source, own[~graph.is_blank[own]], TOP_VALUES)
+        top = _most_common(source, own[~source.is_unnamed(own)], TOP_VALUES)
         usages[i] = usages[i]._replace(distinct=len(distinct(own)), top=top)
     return [usages[i] for i in order]
 

@@ -28,6 +28,10 @@ def direct_predicate(entity: str) -> str | None:
     return f"{parts[1]}/prop/direct/{parts[2]}" if parts else None
 
 
+def is_item(iri: str) -> bool:
+    return re.fullmatch(r".+/entity/Q[0-9]+", iri) is not None
+
+
 def unknown_values(base: str) -> str:
     """How the IRIs start that stand for "some value, but no one knows which"."""
     return base + "/.well-known/genid/"

@@ -16,6 +16,7 @@ from kgml.messages import KgmlError, command, did_you_mean, option
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
+from kgml.rdf.wikibase import WIKIDATA, base_of
 from kgml.sources.base import Profile, Source
 from kgml.sources.counted import CountedSnapshot
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
@@ -28,6 +29,7 @@ from kgml.sources.tables.cells import DATE_ORDERS
 from kgml.sources.tables.columns import Conventions
 from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, load_table
 from kgml.sources.tables.numbers import MARKS
+from kgml.sources.wikibase import WIKIDATA_PREFIXES, profile_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -205,6 +207,8 @@ def _open(
         elif not _is_text(place) and not is_table(place):
             declared |= load_rdflib(_as_rdflib(place), triples, files_graph)
     known = addresses[0].prefixes if addresses else {}
+    if WIKIDATA in map(base_of, triples.predicates):
+        declared = WIKIDATA_PREFIXES | declared
     names = Names(iris=triples, entity_column=entity_column)
     names = names.with_prefixes({**declared, **dict(known), **prefixes})
     for place in filter(is_table, local):
@@ -227,6 +231,7 @@ def _open(
         source = kind(name, triples, names, profile, headers, mentioned, alone)
     else:
         source = MemorySource(name, triples, names, Profile())
+        source.profile = profile_of(source, source.profile)
     source.files = tuple(user_path(path).absolute() for path in files)
     source.tables = tuple(tables)
     source.rows = tuple(dict.fromkeys(row for table in tables for row in table.rows))

@@ -42,6 +42,7 @@ class Profile:
     language: str | None = None
     sample: int = 1_000_000  # the most entities that a class gives, unless the user says
     redirect: str | None = None  # the predicate from an old name to the entity
+    unknown: str | None = None  # how the IRIs start that stand for an unknown value
 
 
 class Selection(NamedTuple):
@@ -71,6 +72,9 @@ class Server(Protocol):
 
     def count_triples(self, predicate: str, most: int) -> int:
         """How many the server has by the predicate, up to `most`."""
+
+    def answer(self, select: str) -> Sequence[Sequence[Term | None]]:
+        """The whole answer to one of kgml's own SELECTs, whatever files stand beside it."""
 
     def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         """The entities of which the server finds the condition true."""
@@ -156,6 +160,15 @@ class Source(ABC):
 
     def step_id(self, step: Step) -> int:
         return self.graph.step_id(step)
+
+    def is_unnamed(self, nodes: Ints) -> Bools:
+        """Whether each is a blank node or an unknown value, and so never a label or an answer."""
+        unnamed: Bools = self.graph.is_blank[nodes]
+        if start := self.profile.unknown:
+            asked, position = factorize(nodes)
+            unknown = [term.startswith(start) for term in self.graph.terms_of(asked)]
+            unnamed |= np.array(unknown, bool)[position]
+        return unnamed
 
     def present(self, entities: Sequence[str]) -> Bools:
         """Whether each entity is the subject or object of any triple."""

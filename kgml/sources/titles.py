@@ -15,7 +15,7 @@ from kgml.rdf.wikibase import DIRECT_CLAIM, property_of
 from kgml.sources.base import Source
 
 TITLE_PREDICATES = (LABEL, SKOS + "prefLabel", PREFIXES["schema"] + "name")  # the best first
-_ENGLISH = "en"
+ENGLISH = "en"
 
 
 def titled(source: Source, iris: Iterable[str], own: Names | None = None) -> Names:
@@ -39,7 +39,7 @@ def titles_of(source: Source, iris: Iterable[str]) -> dict[str, str]:
         owners = {iri: property_of(iri) or iri for iri in codes}
         for iri, owner in _links(source, codes, [Step(DIRECT_CLAIM, inverse=True)], None)[0]:
             owners[iri] = owner
-        for wanted in dict.fromkeys([language, language and _ENGLISH]):
+        for wanted in dict.fromkeys([language, language and ENGLISH]):
             lacking = {iri: (iri, owner) for iri, owner in owners.items() if iri not in found}
             places = sorted({place for pair in lacking.values() for place in pair})
             labels = _labels(source, places, TITLE_PREDICATES, wanted)
@@ -56,7 +56,7 @@ def _labels(
     source: Source, iris: Sequence[str], predicates: Sequence[str], language: str | None
 ) -> dict[str, str]:
     """Each IRI's best label: in the language, or else in one that serves for all."""
-    preferred = language or _ENGLISH
+    preferred = language or ENGLISH
     found: dict[str, list[tuple[bool, int, bool, bool, str]]] = {}
     for rank, links in enumerate(_links(source, iris, list(map(Step, predicates)), language)):
         for iri, term in links:

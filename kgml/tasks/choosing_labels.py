@@ -11,6 +11,7 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
+from kgml.sources.lookup import iri_among
 from kgml.truth.node_tests import readable
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
@@ -39,7 +40,7 @@ def values_by(
         closure = ancestors(source, values, profile.class_hierarchy)
         classes = closure.under(values, closure.nodes)
         owner, values = owner[rows_of(classes)], closure.nodes[classes.indices]
-    usable = ~graph.is_blank[values] & readable(graph, values, profile.language)
+    usable = ~source.is_unnamed(values) & readable(graph, values, profile.language)
     return owner[usable], values[usable]
 
 
@@ -111,6 +112,17 @@ def one_each(
 
 def _by_frequency(counts: Mapping[Label, int]) -> list[Label]:
     return sorted(counts, key=lambda label: (-counts[label], label))
+
+
+def label_meant(source: Source, labels: Collection[Label], given: object) -> object:
+    """The IRI among the labels whose rdfs:label was given. Anything else stays as it is."""
+    if not isinstance(given, str):
+        return given
+    label = label_of(given, source.names)
+    if label.is_iri or KnownLabels(labels, source.names).find(label) is not None:
+        return given
+    iri = iri_among(source, label, (str(each) for each in labels if each.is_iri))
+    return Label(iri, is_iri=True) if iri else given
 
 
 def _known(given: object, labels: Collection[Label], names: Names) -> Label:

@@ -10,8 +10,10 @@ from kgml.files import FilePath, user_path
 from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
 from kgml.rdf.names import NEEDS_AN_IRI, Names
 from kgml.rdf.paths import Step
+from kgml.rdf.vocabulary import TYPE
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
+from kgml.sources.lookup import class_iri
 from kgml.sources.tables.lists import read_entities
 
 
@@ -66,7 +68,7 @@ def select_entities(
     if entities is not None:
         return at_most(entity_iris(entities, source.names), sample)
     if of_class:
-        members, notes = entities_having(source, source.names.expand(of_class), None, sample)
+        members, notes = entities_having(source, class_iri(source, of_class), None, sample)
         warn(*notes)
         return members
     if not source.rows:
@@ -127,7 +129,9 @@ def _why_none(source: Source, of_class: str | None, having: str | None) -> str:
         return f"No triple has the target {names.shorten(having)}.{hint}"
     if of_class and not (having and any(source.select(of_class, None, 1)[1:])):
         hint = names.suggestion(of_class, source.known_classes())
-        return f"The class {names.shorten(of_class)} has no members.{hint}"
+        typed = source.profile.type_predicate
+        by = f" by {names.shorten(typed)}" * (typed != TYPE)
+        return f"The class {names.shorten(of_class)} has no members{by}.{hint}"
     who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
     return f"No {who} has {names.shorten(having or '')}."
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
@@ -11,13 +12,21 @@ from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, command, option, some_of, warn
 from kgml.rdf.labels import Label, label_of_term, labels_of
 from kgml.rdf.names import NEEDS_AN_IRI, Names
-from kgml.rdf.terms import from_rdflib, is_blank
+from kgml.rdf.terms import from_rdflib
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source, sampled
+from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
 from kgml.sources.tables.lists import one_label_each, read_labels
-from kgml.tasks.choosing_labels import LabelSets, label_sets, one_against_rest, one_each, values_by
+from kgml.tasks.choosing_labels import (
+    LabelSets,
+    label_meant,
+    label_sets,
+    one_against_rest,
+    one_each,
+    values_by,
+)
 from kgml.tasks.entities import (
     Entities,
     blank_notes,
@@ -179,7 +188,9 @@ def _task(
         return values_task(open_source(source), target or "", of_class, sample)
     text, source = None if query is None else query_text(query), open_source(source)
     given = None if labels is None else given_labels(labels, source.names, target)
-    predicate, scope = (name and source.names.expand(name) for name in (target, of_class))
+    predicate = target and predicate_iri(source, target)
+    scope = of_class and class_iri(source, of_class)
+    choices |= {"target": predicate, "of_class": scope}
 
     if given is not None:
         found, notes = _narrowed(source, {e: {label} for e, label in given.items()}, scope, sample)
@@ -193,7 +204,7 @@ def _task(
         values_serve &= choices.get("unlabelled") is None
         open_choice = kind is None and all(each is None for each in for_classes.values())
         if open_choice and not has_classes(source, entities, predicate, values_serve):
-            return values_task(source, target, of_class, sample)
+            return values_task(source, predicate, scope, sample)
         found = label_sets(source, entities, *values_by(source, entities, predicate, implied=True))
     return _labelled(source, found, choices | {"query": text, "labels": given}, notes)
 
@@ -229,9 +240,10 @@ def _check(choices: Choices, kind: str | None) -> None:
 def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[Note]) -> Task:
     """The entities that are left with one label each."""
     names, listed = source.names, choices.get("labels") is not None
-    target, of_class = (
-        n and names.expand(n) for n in (choices.get("target"), choices.get("of_class"))
-    )
+    target, of_class = choices.get("target"), choices.get("of_class")
+    meant = partial(label_meant, source, set().union(*found.values()))
+    choices["only"] = list(map(meant, choices.get("only", ())))
+    choices["positive"] = meant(choices.get("positive"))
     origins: dict[str, Label] = {}
     if (positive := choices.get("positive")) is not None:
         chosen, origins = one_against_rest(found, positive, names)
@@ -289,10 +301,13 @@ def _from_query(source: Source, query: str) -> tuple[LabelSets, int]:
     if not {entity, label} <= set(result.vars or ()):
         raise KgmlError("The query of instances must be a SELECT of ?entity and ?label.")
     found: LabelSets = defaultdict(set)
+    unnamed = ("_:", *filter(None, [source.profile.unknown]))
     for row in result.bindings:
         if isinstance(row.get(entity), URIRef) and row.get(label) is not None:
             term = from_rdflib(row[label])
-            found[str(row[entity])].update([] if is_blank(term) else [label_of_term(term)])
+            found[str(row[entity])].update(
+                [] if term.startswith(unnamed) else [label_of_term(term)]
+            )
     blanks = len({row[entity] for row in result.bindings if isinstance(row.get(entity), BNode)})
     if not found:
         why = f" It gave {blanks:,} blank nodes. {NEEDS_AN_IRI}" if blanks else ""

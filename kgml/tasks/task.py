@@ -11,6 +11,7 @@ from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.rdf.labels import Label, label_sizes, labels_of
 from kgml.rdf.names import Names
 from kgml.sources.base import Source
+from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import entity_iris
 from kgml.tasks.target import Classes
@@ -81,5 +82,6 @@ def task_on(source: Source, task: Task | ValuesTask) -> Task:
     names = source.names
     entities = tuple(entity_iris(task.entities, names))
     warn(*check_present(source, entities))
-    predicate, of_class = (name and names.expand(name) for name in (task.predicate, task.of_class))
+    predicate = task.predicate and predicate_iri(source, task.predicate)
+    of_class = task.of_class and class_iri(source, task.of_class)
     return replace(task, entities=entities, predicate=predicate, of_class=of_class)

@@ -13,6 +13,7 @@ from kgml.messages import KgmlError, Note, Part, Topic, command, option, warn
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, having_of
+from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
 from kgml.tasks.entities import entities_having, sample_notes
 from kgml.truth.network import Network, Nodes
@@ -38,7 +39,7 @@ class ValuesTask(Tabular):
     entities: tuple[str, ...]  # that have a value by any of the steps, sorted
     of_class: str | None = None
     notes: tuple[Note, ...] = ()
-    # As they were given, so that `pull` can make the task again and note what that reads.
+    # So that `pull` can make the task again and note what that reads.
     target: str = field(default="", compare=False)
     sample: int | None = field(default=None, compare=False)
 
@@ -77,7 +78,7 @@ def values_task(
 ) -> ValuesTask:
     names = source.names
     named = None if target == EVERY_PREDICATE else _named_step(source, target)
-    of_class = of_class and names.expand(of_class)
+    of_class = of_class and class_iri(source, of_class)
     link = having_of(named) if named else None if of_class else ANY_LINK
     selected, total, _ = source.select(of_class, link, sample or source.profile.sample)
     if of_class and not selected:
@@ -97,10 +98,12 @@ def values_task(
         )
     notes = sample_notes(len(selected), total)
     if named and (others := _other_triples(source, selected, named)):
-        fact = f"Left out {counted(others, 'triple')} with a literal, a blank node or a loop."
+        unnamed = "an unknown value" if source.profile.unknown else "a blank node"
+        fact = f"Left out {counted(others, 'triple')} with a literal, {unnamed} or a loop."
         notes.append(Note(fact, topic=Topic.LEFT_OUT))
     warn(*notes)
     sizes = {step: len(own) for step, own in zip(steps, starts, strict=True) if len(own)}
+    target = having_of(named) if named else target
     return ValuesTask(
         tuple(sizes), tuple(sizes.values()), tuple(having), of_class, tuple(notes), target, sample
     )
@@ -134,13 +137,13 @@ def _network_of(source: Source, entities: list[str], step: Step | None) -> tuple
 def _other_triples(source: Source, entities: list[str], step: Step) -> int:
     graph, ids, language = source.graph, source.locate(entities), source.profile.language
     owner, ends = source.follow(ids, step, language)
-    other = graph.is_literal[ends] | graph.is_blank[ends] | (ends == ids[owner])
+    other = graph.is_literal[ends] | source.is_unnamed(ends) | (ends == ids[owner])
     return int(np.count_nonzero(other & readable(graph, ends, language)))
 
 
 def _named_step(source: Source, target: str) -> Step:
     names = source.names
-    step = Step(names.expand(target.removeprefix("^")), target.startswith("^"))
+    step = Step(predicate_iri(source, target.removeprefix("^")), target.startswith("^"))
     name = names.shorten(step.predicate)
     if not source.has_predicate(step.predicate):
         hint = names.suggestion(step.predicate, source.known_predicates())

@@ -185,8 +185,9 @@ class Nodes:
             own: Ints = np.flatnonzero(~graph.is_literal)
         else:
             own = distinct(np.concatenate([part.nodes, part.subjects, part.objects]))
-        self.iris = sorted(graph.terms_of(own[~graph.is_blank[own]]))
-        self._ids = np.append(source.locate(self.iris), own[graph.is_blank[own]])
+        unnamed = source.is_unnamed(own)
+        self.iris = sorted(graph.terms_of(own[~unnamed]))
+        self._ids = np.append(source.locate(self.iris), own[unnamed])
         self._number = np.full(len(graph.terms) + 1, -1)  # the last is for an unknown term
         self._number[self._ids] = np.arange(len(self._ids))
 

@@ -238,6 +238,6 @@ class Reading:
     def _classes(self, nodes: Ints) -> Ints:
         """Those that may be types."""
         graph = self.source.graph
-        nodes = nodes[~graph.is_blank[nodes] & ~graph.is_literal[nodes]]
+        nodes = nodes[~self.source.is_unnamed(nodes) & ~graph.is_literal[nodes]]
         own = (not iri.startswith(SCHEMA_NAMESPACES) for iri in graph.terms_of(nodes))
         return distinct(np.fromiter(compress(nodes.tolist(), own), np.int64))

@@ -30,6 +30,7 @@ from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Step
 from kgml.sources.base import ANY_LINK, Source, having_of
+from kgml.sources.lookup import class_iri
 from kgml.sources.titles import titled
 from kgml.tasks.entities import entities_having
 from kgml.values.explaining import names_for, reasons_for
@@ -78,7 +79,7 @@ def _stated(applied: Applied, of_class: str | None) -> list[Triple]:
     """The triples between IRIs whose entity, by some step of the model, is in the class."""
     source, nodes, network = applied.source, applied.nodes, applied.network
     steps, found = [values_of(part).step for part in applied.model.parts], dict[Triple, None]()
-    of_class = source.names.expand(of_class) if of_class else applied.model.parts[0].of_class
+    of_class = class_iri(source, of_class) if of_class else applied.model.parts[0].of_class
     inside = np.arange(network.size) < network.named
     if of_class or applied.reading:  # an endpoint gives a sample
         having = having_of(steps[0]) if len(steps) == 1 else None if of_class else ANY_LINK

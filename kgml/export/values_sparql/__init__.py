@@ -18,8 +18,10 @@ from kgml.models.learned import Learned, LearnedValues
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.values import values_of
-from kgml.rdf.serializer import Serializer, comment
+from kgml.rdf.paths import Step
+from kgml.rdf.serializer import Serializer, comment, quoted
 from kgml.rdf.vocabulary import XSD
+from kgml.rdf.wikibase import base_of, unknown_values
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
 from kgml.tasks.precision import require_precision
 
@@ -95,6 +97,7 @@ class _Query:
             *measures.counts(),
             *counts,
             "FILTER(isIRI(?entity) && isIRI(?value) && !sameTerm(?entity, ?value))",
+            *_no_unknown_value(step),
             f"FILTER({test})",
             *[f"FILTER NOT EXISTS {{ {known} }}"] * has_values,
         ]
@@ -125,3 +128,10 @@ class _Query:
         # A value is enough, and so is a sign with no bar.
         enough = "GROUP BY ?entity HAVING(MAX(?tag) + MIN(?tag) > 1)"
         return braced(select("?entity", union(blocks), enough))
+
+
+def _no_unknown_value(step: Step) -> list[str]:
+    if not (base := base_of(step.predicate)):
+        return []
+    start = quoted(unknown_values(base))
+    return [f"FILTER(!STRSTARTS(STR({node}), {start}))" for node in ("?entity", "?value")]

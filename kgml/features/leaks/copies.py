@@ -97,7 +97,7 @@ def copy_finders(
     if target:
         graph, language = source.graph, source.profile.language
         rows, values = source.follow(nodes, Step(target), language)
-        named = ~graph.is_blank[values] & readable(graph, values, language)
+        named = ~source.is_unnamed(values) & readable(graph, values, language)
         texts = list(map(text_of, graph.terms_of(values[named])))
         finders.append(CopyFinder(source, first, rows[named], texts))
     return finders

@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from kgml.messages import KgmlError
-from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, PREFIXES
 from kgml.sources.base import Profile, Source
+from kgml.sources.wikibase import WIKIDATA_PREFIXES, wikidata_profile
 
-_DBO, _WDT = PREFIXES["dbo"], PREFIXES["wdt"]
+_DBO = PREFIXES["dbo"]
 
 
 @dataclass(frozen=True)
@@ -88,32 +88,8 @@ KNOWN = {
     "wikidata": Address(
         "https://query.wikidata.org/sparql",
         "wikidata",
-        profile=Profile(
-            type_predicate=_WDT + "P31",
-            class_hierarchy=(Step(_WDT + "P279"),),
-            language="en",
-            sample=5_000,
-            redirect=OWL + "sameAs",
-            # Statement nodes say again, at length, what the direct properties say.
-            ignored=(
-                "http://www.wikidata.org/prop/P*",
-                "http://www.wikidata.org/prop/direct-normalized/*",
-                "http://www.wikidata.org/prop/qualifier/*",
-                "http://www.wikidata.org/prop/reference/*",
-                "http://www.wikidata.org/prop/statement/*",
-                "http://wikiba.se/ontology#*",
-                PREFIXES["schema"] + "about",
-                PREFIXES["schema"] + "dateModified",
-                PREFIXES["schema"] + "version",
-                OWL + "sameAs",
-            ),
-        ),
-        prefixes=(
-            ("p", "http://www.wikidata.org/prop/"),
-            ("pq", "http://www.wikidata.org/prop/qualifier/"),
-            ("ps", "http://www.wikidata.org/prop/statement/"),
-            ("wikibase", "http://wikiba.se/ontology#"),
-        ),
+        profile=wikidata_profile(Profile(sample=5_000)),
+        prefixes=tuple(WIKIDATA_PREFIXES.items()),
         at_once=2,
         public=True,
     ),

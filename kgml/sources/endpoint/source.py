@@ -22,6 +22,7 @@ from kgml.sources.base import (
     ANY_LINK,
     EVERY_STEP,
     HUB_LINKS,
+    Profile,
     Selection,
     Source,
     as_degrees,
@@ -37,6 +38,7 @@ from kgml.sources.endpoint.links import Adjacency, Links
 from kgml.sources.endpoint.members import CLASSES_AT_ONCE, select_members
 from kgml.sources.hierarchy import descendants, fetched_members, subclasses
 from kgml.sources.queries import filled
+from kgml.sources.wikibase import SIGNS, profile_of
 from kgml.sparql import select_true
 from kgml.sparql.query_parts import split_query
 
@@ -52,12 +54,18 @@ class EndpointSource(Source):
         self, name: str, local: Graph, names: Names, address: Address, refresh: bool = False
     ) -> None:
         super().__init__(name, local, replace(names, iris=self), address.profile)
+        if not address.public:
+            del self.profile  # the server is asked when it is first needed
         self.address = address
         self._answers = Answers(address, refresh)
         self._links = Links(self._answers, self.graph)
         self._local = frozenset(local.predicates)
         self._on_server: dict[str, bool] = {}  # by predicate
         self._schemes: dict[str, bool] = {}
+
+    @cached_property
+    def profile(self) -> Profile:  # type: ignore[override]
+        return profile_of(self, self.address.profile)
 
     @property
     def server(self) -> Self:
@@ -131,6 +139,9 @@ class EndpointSource(Source):
         except TooHeavyError:
             return True
 
+    def answer(self, select: str) -> Sequence[Sequence[Term | None]]:
+        return self._answers.rows(select)
+
     def count_triples(self, predicate: str, most: int) -> int:
         return self._triples(patterns.having(predicate, self._links.makes_invalid_iris), most)
 
@@ -142,8 +153,9 @@ class EndpointSource(Source):
             return True
         if predicate not in self._on_server:
             # The others are sure to be asked about, and one request serves them all.
-            hierarchy = [step.predicate for step in self.profile.class_hierarchy]
-            asked = sorted({predicate, *hierarchy, *CONCEPT_HIERARCHIES} - self._on_server.keys())
+            hierarchy = [step.predicate for step in self.address.profile.class_hierarchy]
+            usual = {*hierarchy, *CONCEPT_HIERARCHIES, *SIGNS}
+            asked = sorted({predicate, *usual} - self._on_server.keys())
             lenient = self._links.makes_invalid_iris
             searches = (
                 filled("predicate", number=i, links=patterns.having(iri, lenient))
