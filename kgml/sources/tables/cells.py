@@ -11,7 +11,7 @@ from functools import partial
 from kgml._util.arrays import Ints
 from kgml._util.text import tidy
 from kgml.messages import KgmlError, Note, Part, option
-from kgml.rdf.literals import DATE, NUMBER, measure
+from kgml.rdf.literals import DATE, NUMBER, is_plain, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, is_literal, literal, text_of
 from kgml.rdf.vocabulary import XSD
@@ -88,7 +88,8 @@ def read_column(
 def declared_column(terms: Sequence[Term | None], codes: Ints) -> Column:
     """A column of a DataFrame or an ARFF file, whose values come with their types."""
     filled = list(filter(None, terms))
-    scale = next(filter(None, map(measure, filter(is_literal, filled))), None)
+    typed = (term for term in filled if is_literal(term) and not is_plain(term))
+    scale = next(filter(None, map(measure, typed)), None)
     return Column(terms, codes, ColumnType(scale[0]) if scale else text_type(map(text_of, filled)))
 
 
