@@ -179,6 +179,7 @@ def test_sparql_results_read_alike_in_tsv_and_csv(save):
     "header",
     [
         "name\tsize\tcode\tid\tkind\ns\tc\td\tc\tyes no\nmeta\t\t\ti\tclass\n",
+        "name\tsize\tcode\tid\tkind\n\ns\tc\td\tc\td\n \nmeta\t\t\ti\n",
         "mS#name\tC#size\tD#code\ti#id\tcD#kind\n",
     ],
 )
@@ -323,3 +324,20 @@ def test_a_million_digits_and_an_x_are_text(save):
     long = "1" * 1_000_000 + "x"  # at a cost that grew as the square, this would never end
     assert terms(save(f"a,b\n1,{long}\n2,-{long}\n"))["b"] == [literal(long), literal("-" + long)]
     assert cell("-" + long) == "'-" + long
+
+
+def test_a_cover_sheet_is_passed_over(workbook):
+    assert terms(workbook([["Exported"], ["today"]], [["a", "b"], [1, 2]]))["b"] == [number("2")]
+
+
+def test_a_row_of_units_is_no_entity(save, caplog):
+    assert whole(save(CLEAN.replace("kind\n", "kind\n,EUR,,\n"))) == whole(save(CLEAN, "b.csv"))
+    assert "line 2 holds units" in caplog.text
+    assert len(kgml.open_source(save("a,b\nNA,\n1,x\n2,y\n")).rows) == 3
+
+
+def test_a_later_column_whose_rows_repeat_is_named(save, caplog):
+    kgml.open_source(save(repeated("note,item", "x,wd:Q{}")))
+    assert "entity_column='item'" in caplog.text
+    labels = save(f"kind,person\nx,{E}a\nx,{E}b\n")
+    assert read_labels(labels, Names()) == {E + "a": "x", E + "b": "x"}

@@ -15,13 +15,20 @@ from kgml.rdf.literals import DATE, NUMBER, is_plain, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, is_literal, literal, text_of
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.tables.columns import EMPTY, TEXT, VERBATIM, Cells, Column, ColumnType, place_of
+from kgml.sources.tables.columns import (
+    EMPTY,
+    NO_VALUE,
+    TEXT,
+    VERBATIM,
+    Cells,
+    Column,
+    ColumnType,
+    place_of,
+)
 from kgml.sources.tables.numbers import MARKS, Marks, are_codes, number_term, numbers_in
 
 Reading = dict[str, Term | None]  # by distinct cell
 
-# Among numbers and dates these mean "no value". Among words, NA may be Namibia.
-_NO_VALUE = re.compile(r"(?i)n/?a|nan|null|none|[-–—.]|[+-]?inf(inity)?|#[A-Z/0]+[!?]?")
 _ISO_DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 # The orders that people use: nobody writes 2024/31/01 or 01.31.2024.
 _DATE_ORDER = re.compile(r"%Y\W%m\W%d|%d\W+%[mbB]\W+%Y|(%m[-/]|%[bB]\W+)%d\W+%Y")
@@ -122,7 +129,7 @@ def _mostly(read: Reading, values: Sequence[str]) -> bool:
 
 
 def _with_value(values: Iterable[str]) -> list[str]:
-    return [value for value in values if not _NO_VALUE.fullmatch(value)]
+    return [value for value in values if not NO_VALUE.fullmatch(value)]
 
 
 def _either(name: str, values: Iterable[str]) -> tuple[Part, ...]:

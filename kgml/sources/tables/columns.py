@@ -1,5 +1,6 @@
 """A table's column as terms. Each distinct value is held once."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 Cells: TypeAlias = "pd.Series[str]"  # as written: named by the header, and indexed by line
 EMPTY = ("", "?")
+# Among numbers and dates these mean "no value". Among words, NA may be Namibia.
+NO_VALUE = re.compile(r"(?i)n/?a|nan|null|none|[-–—.]|[+-]?inf(inity)?|#[A-Z/0]+[!?]?")
 TEXT = "text"  # the kind of column beside the scales NUMBER and DATE; it takes in IRIs
 ENTITY = "entity"  # the kind of column that the user chose to name the rows
 VERBATIM = "verbatim"  # text in which spellings of one number differ, as versions 1.1 and 1.10 do

@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = ".parquet"
-SPARQL_HEADER = re.compile(r"\?\w+(\t\?\w+)*(\r|\n)")
+SPARQL_HEADER = re.compile(r"\?\w+(\t\?\w+)* *(\r|\n)")
 
 
 def workbook_text(path: FilePath) -> str:
-    """The first sheet that shows anything."""
+    """The first sheet that is no cover page: it is at least a tenth the size of the largest."""
     with _extra(path, "xlsx"):
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -36,12 +36,14 @@ def workbook_text(path: FilePath) -> str:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
         sheets = [sheet for sheet in loaded if sheet.height]
-    if len(sheets) > 1:
-        fact = f"{path}: read the sheet {sheets[0].name}, and not"
-        others = some_of(sheet.name for sheet in sheets[1:])
-        advice = "To read another, move it to the front."
-        warn(Note(f"{fact} {others}.", advice, topic=Topic.LEFT_OUT))
-    return _as_tsv(sheets[0].to_python(skip_empty_area=False) if sheets else [])
+    if not sheets:
+        return ""
+    sizes = [(sheet.height - 1) * (sheet.width - 1) for sheet in sheets]
+    chosen = sheets.pop(next(i for i, size in enumerate(sizes) if 10 * size >= max(sizes)))
+    if sheets:
+        fact = f"{path}: read the sheet {chosen.name}, and not {some_of(s.name for s in sheets)}."
+        warn(Note(fact, "To read another, save it by itself.", topic=Topic.LEFT_OUT))
+    return _as_tsv(chosen.to_python(skip_empty_area=False))
 
 
 def parquet_frame(path: FilePath, limited: bool = False) -> "pd.DataFrame":
@@ -74,7 +76,8 @@ def results_text(path: FilePath, text: str) -> str:
         return term.value if is_text else unambiguous(term.value)
 
     with _readable(path, "SPARQL's results in TSV", SyntaxError):
-        solutions = ox.parse_query_results(text.rstrip("\r\n") + "\n", ox.QueryResultsFormat.TSV)
+        lines = (line.rstrip(" ") + "\n" for line in re.split("[\r\n]", text) if line.strip())
+        solutions = ox.parse_query_results("".join(lines), ox.QueryResultsFormat.TSV)
         assert isinstance(solutions, ox.QuerySolutions)
         header = [variable.value for variable in solutions.variables]
         return _as_tsv([header, *(list(map(cell, row)) for row in solutions)])

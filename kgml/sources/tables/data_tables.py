@@ -23,7 +23,13 @@ from kgml.sources.tables.arff_files import read_arff
 from kgml.sources.tables.cells import date_term, declared_column, read_column, text_term, text_type
 from kgml.sources.tables.columns import ENTITY, TEXT, Cells, Column, ColumnType, Conventions
 from kgml.sources.tables.conversions import PARQUET, WORKBOOKS, parquet_frame
-from kgml.sources.tables.entity_column import FIRST_ROWS, are_iris, entity_header, entity_iri
+from kgml.sources.tables.entity_column import (
+    FIRST_ROWS,
+    are_iris,
+    entity_header,
+    entity_iri,
+    repeats_note,
+)
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks, number_term
 from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, require_distinct
@@ -195,6 +201,8 @@ def _data_table(
             option("entities"),
             ".",
         )
+    if key is None and names.entity_column is None and not types:
+        warn(*filter(None, [repeats_note(title, columns)]))
     by_predicate = {column_iri(header): column for header, column in columns.items()}
     # The rows are named before the types apply, and so alike for every model.
     table = DataTable(title, rows or _row_iris(columns), by_predicate, marks, chosen)

@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from kgml.messages import KgmlError, option
+import numpy as np
+
+from kgml.messages import KgmlError, Note, Topic, option
 from kgml.rdf.names import Names, column_iri
-from kgml.rdf.terms import namespace_of
+from kgml.rdf.terms import is_literal, namespace_of
+from kgml.sources.tables.columns import Column
 
 FIRST_ROWS = 1000  # from which a column of IRIs is told
+_MIN_ENTITIES = 10  # fewer IRIs are categories
 
 
 def entity_header(
@@ -36,6 +40,28 @@ def entity_header(
 def are_iris(cells: Sequence[str], names: Names) -> bool:
     """A few cells that are not will be refused by their line, and don't make the column data."""
     return 10 * sum(bool(names.iri_in(cell)) for cell in cells) >= 9 * len(cells) > 0
+
+
+def repeats_note(title: str, columns: Mapping[str, Column]) -> Note | None:
+    """For a table with no column of entities: names one of IRIs whose rows are mostly the same."""
+    for header, column in columns.items():
+        rows, count = len(column.codes), len(column.terms)
+        if not (
+            _MIN_ENTITIES <= count < rows and all(t and not is_literal(t) for t in column.terms)
+        ):
+            continue
+        one_row = np.zeros(count, np.intp)
+        one_row[column.codes] = np.arange(rows)
+        alike = sum((c.codes[one_row][column.codes] == c.codes).all() for c in columns.values())
+        if alike > max(2, len(columns) // 2):
+            return Note(
+                f"{title}: rows with the same {header} are much the same, so a model may only"
+                " recognise them, and score too high.",
+                option("entity_column", header),
+                " reads them as one entity.",
+                topic=Topic.LEAK,
+            )
+    return None
 
 
 def entity_iri(cell: str, names: Names, place: str) -> str:

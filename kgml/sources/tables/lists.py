@@ -56,7 +56,10 @@ def entity_sheet(path: FilePath, text: str, names: Names) -> tuple[Sheet, str] |
     if not first and not are_iris(starts[first], names):
         del starts[first]  # row numbers
     found = entity_header(str(path), starts, names)
-    return None if found is None else (sheet, found)
+    if found is None:  # a list has no other use for a column of IRIs that all differ
+        alone = [h for h, own in starts.items() if are_iris(own, names) and len({*own}) == len(own)]
+        return (sheet, alone[0]) if len(alone) == 1 else None
+    return sheet, found
 
 
 def label_header(sheet: Sheet, key: str, target: str | None) -> str | None:

@@ -23,19 +23,27 @@ class Declared(NamedTuple):
     role: str | None = None
 
 
-def in_three_rows(rows: Sequence[Sequence[str]], is_tab: bool) -> list[Declared] | None:
-    """A file that is not named .tab must give a role too: one row of c and d may be data."""
-    found, typed = [], False
-    for name, kind, flags in zip_longest(*rows, fillvalue=""):
-        words = [word for word in re.split(r"(?<!\\) +", flags) if word and "=" not in word]
-        lists_values = " " in kind
-        if not (kind in _KINDS or lists_values) or not {*words} <= {*_ROLES, *_ROLES.values()}:
-            return None
-        typed |= bool(kind) and not lists_values
-        role = _ROLES[words[0][0]] if words else None
-        found.append(Declared(name, TEXT if lists_values else _KINDS[kind], role))
-    spelled_out = bool({*rows[2]} & {*_ROLES.values()})
-    return found if (typed and is_tab) or (spelled_out and (typed or is_tab)) else None
+def in_rows(
+    headers: Sequence[str], under: Sequence[Sequence[str]], is_tab: bool
+) -> tuple[list[Declared], int]:
+    """What the first rows that hold anything declare, and how many of them do.
+
+    A file that is not named .tab must give a role too, since one row of c and d may be data.
+    """
+    first, second = [*under, (), ()][:2]
+    typed = any(kind in _KINDS for kind in first if kind)
+    typed &= all(kind in _KINDS or " " in kind for kind in first)  # or it lists the values
+    kinds, flags = (first, second) if typed else ((), first)
+    words = [[w for w in re.split(r"(?<!\\) +", cell) if w and "=" not in w] for cell in flags]
+    used = {word for each in words for word in each}
+    flagged = any(flags) and used <= {*_ROLES, *_ROLES.values()}
+    spelled_out = flagged and bool(used & {*_ROLES.values()})
+    if typed + is_tab + spelled_out < 2:
+        return [], 0
+    roles = [_ROLES[each[0][0]] if each else "" for each in words] if flagged else []
+    columns = zip_longest(headers, kinds, roles, fillvalue="")
+    found = [Declared(name, _KINDS.get(kind, TEXT), role or None) for name, kind, role in columns]
+    return found, typed + flagged
 
 
 def in_one_row(header: str) -> Declared:

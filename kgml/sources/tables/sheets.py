@@ -18,7 +18,7 @@ from kgml.files import FilePath, read_text, skimming, start_of, suffix_of
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.tables import conversions, limits, orange
-from kgml.sources.tables.columns import Cells
+from kgml.sources.tables.columns import NO_VALUE, Cells
 from kgml.sources.tables.numbers import MARKS, numbers_in
 from kgml.sources.tables.triples import PARTS, begins_with_a_triple, names_triples
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 TOTAL = re.compile(r"(?i)(totals?|sum|grand total):?")
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also stand in numbers and IRIs
+_UNIT = re.compile(r"[^\d?.+-][^,]{0,11}")
 _SAMPLE = 100  # rows from which the layout is told
 _START = 500_000  # characters in which they are sought
 
@@ -90,6 +91,9 @@ class Sheet:
                 frame = frame.iloc[:-1]
             else:
                 warn(Note(f"{self.name}: line {frame.index[-1]} holds no sums, so it is a row."))
+        if len(frame) > 2 and _begins_with_units(frame.iloc[:_SAMPLE]):
+            self.skip(f"line {frame.index[0]} holds units, and is skipped")
+            frame = frame.iloc[1:]
         if frame.empty:
             raise KgmlError(f"{self.name} has a header ({some_of(headers)}) but no rows under it.")
         for number, header in enumerate(headers):
@@ -120,12 +124,6 @@ class Sheet:
 
         width, end = len(self.header.cells), self.header.last_line
         body = self.text[sum(map(len, islice(_lines(self.text), end))) :]
-        if "\0" in body:  # pandas would cut the cell short there
-            line = end + len(list(_lines(body[: body.index("\0") + 1])))
-            raise KgmlError(
-                f"{self.name}, line {line}: there is a NUL character. Remove it, or save the"
-                ' file as "CSV UTF-8".'
-            )
         content = (self.delimiter.join("x" * width) + "\n" + body).encode()
 
         def read(used: range | None) -> pd.DataFrame:
@@ -192,7 +190,13 @@ def sheet_text(path: FilePath) -> str:
         text = conversions.results_text(path, text)
     if "```" in text:  # pasted with Markdown's fences
         text = re.sub(r"\A\s*```\w*|(?<=[\r\n])```\s*\Z", "", text)
-    if not text.strip():
+    if "\0" in text:  # pandas would cut the cell short there
+        line = len(list(_lines(text[: text.index("\0") + 1])))
+        raise KgmlError(
+            f"{path}, line {line}: there is a NUL character. Remove it, or save the"
+            ' file as "CSV UTF-8".'
+        )
+    if not text or text.isspace():
         raise KgmlError(f"{path} is empty. Check the program or download that made it.")
     return text
 
@@ -229,15 +233,14 @@ def require_distinct(table: str, headers: Sequence[str]) -> None:
 def _with_declarations(sheet: Sheet) -> Sheet:
     """The sheet, with Orange's rows of types and roles as part of its header."""
     header, is_tab = sheet.header, suffix_of(sheet.name) == ".tab"
-    rows = rows_in("", sheet.text[:_START], sheet.delimiter, strict=False)
-    three = list(islice((row for row in rows if row.line >= header.line), 3))
-    declared = len(three) == 3 and orange.in_three_rows([row.cells for row in three], is_tab)
-    if declared:
-        header = header._replace(last_line=three[2].last_line)
+    under = [row for row in _sample(sheet.text, sheet.delimiter) if row.line > header.line][:2]
+    declared, count = orange.in_rows(sheet.headers, [row.cells for row in under], is_tab)
+    if count:
+        header = header._replace(last_line=under[count - 1].last_line)
     elif is_tab:
         declared = list(map(orange.in_one_row, header.cells))
         header = header._replace(cells=[column.name for column in declared])
-    return replace(sheet, header=header, declared=declared or ())
+    return replace(sheet, header=header, declared=declared)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -275,6 +278,18 @@ def _header_in(rows: list[Line]) -> Line:
         if filled >= width or (2 * filled > width and after and after.line == row.last_line + 1):
             return row
     return rows[0]
+
+
+def _begins_with_units(frame: "pd.DataFrame") -> bool:
+    """Whether the first row has gaps, and else only such as kg or $, each above numbers."""
+    first = frame.iloc[0].tolist()
+
+    def is_unit(cell: str, below: set[str]) -> bool:
+        numbers = any(len(numbers_in(below, mark)) == len(below) > 0 for mark in MARKS)
+        return numbers and _UNIT.fullmatch(cell) is not None and not NO_VALUE.fullmatch(cell)
+
+    filled = ((cell, {*frame[i].iloc[1:]} - {""}) for i, cell in enumerate(first) if cell)
+    return not all(first) and all(is_unit(*each) for each in filled)
 
 
 def _ends_in_totals(frame: "pd.DataFrame") -> bool:
