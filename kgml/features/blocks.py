@@ -138,10 +138,14 @@ def greatest_values(reach: Matrix, column: Ints, value: Floats) -> tuple[Ints, F
 
 def uncounted(block: Block, paths: Bools) -> Block:
     """The block, in which the columns of some paths say only whether there is any such node."""
-    if not paths[block.path].any():
+    return uncounted_columns(block, paths[block.path])
+
+
+def uncounted_columns(block: Block, columns: Bools) -> Block:
+    if not columns.any():
         return block
     cells, column = block.cells, block.cell_column
-    count = np.where(paths[block.path[column]], 1, block.cell_value).astype(np.int64)
+    count = np.where(columns[column], 1, block.cell_value).astype(np.int64)
     entries = count[cells.indices], column[cells.indices], cells.indptr
     column, value, cells = counts_as_cells(csr_array(entries, (cells.shape[0], len(block.path))))
     return replace(block, cell_column=column, cell_value=value, cells=cells)

@@ -1,6 +1,6 @@
 """Which kinds of column each path gets. Simpler kinds come first, since ties go to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from kgml.conditions import Is
 from kgml.conditions.wording import describe_path
 from kgml.features.blocks import count_block, links_block, number_blocks, uncounted
 from kgml.features.concepts import Concepts, concepts_above
-from kgml.features.frontier import Frontier
+from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.twins import Twins
 from kgml.features.literals import FrontierLiterals
@@ -59,8 +59,27 @@ class ColumnMaker:
             fact = f"Left out some pairs of facts, past the budget, about {some_of(crowded)}."
             yield Note(fact, "A greater ", option("budget"), " offers more.", topic=Topic.LEFT_OUT)
 
-    def blocks(self, frontier: Frontier, before: Frontier) -> Iterator[Block]:
+    @property
+    def climbed(self) -> list[Hierarchy]:
+        """The hierarchy of classes, and then those of concepts."""
+        return [self._classes, *self.hierarchies]
+
+    def level(self, frontier: Frontier) -> Level:
+        """The frontier, with the classes of its nodes."""
         self._twins.meet(frontier)
+        typed = self._source.profile.type_predicate
+        types = (NONE, NONE) if self._guard(typed) else self._walk.values_of(frontier, typed)
+        return Level(frontier, types)
+
+    def blocks(self, levels: Sequence[Level]) -> list[Block]:
+        """Those of a whole walk. They take nothing from the budget."""
+        befores = [levels[0].frontier, *(frontier for frontier, _ in levels[:-1])]
+        return [
+            block for each in zip(levels, befores, strict=True) for block in self._blocks(*each)
+        ]
+
+    def _blocks(self, level: Level, before: Frontier) -> Iterator[Block]:
+        frontier, types = level
         graph, profile = self._source.graph, self._source.profile
         min_support = required_support(self._walk.budget.scale, frontier.paths.depth)
         is_resource = ~graph.is_literal[frontier.node]
@@ -98,17 +117,15 @@ class ColumnMaker:
         self._identifiers.update(literals.identifiers)
         self._unread.update(each for each in literals.unread if not each[0].startswith(COLUMN))
 
-        if not self._guard(profile.type_predicate):
-            types = self._walk.values_of(frontier, profile.type_predicate)
-            if len(types[0]):
-                classes, typed = self._above(frontier, types, self._classes), profile.type_predicate
-                self._types[frontier.paths.depth] = classes
-                members = classes.of_others(classes.block(typed, min_support), self._walk.nodes)
-                yield uncounted(members, to_classes)
-                if frontier.paths.depth == 1 and self._settings.depth > 1:
-                    voters = distinct(types[0][~by_any[frontier.path[types[0]]]])
-                    electorate = Electorate(frontier, classes, voters, typed, None)
-                    yield electorate.class_votes(min_support)
+        if len(types[0]):
+            classes, typed = self._above(frontier, types, self._classes), profile.type_predicate
+            self._types[frontier.paths.depth] = classes
+            members = classes.of_others(classes.block(typed, min_support), self._walk.nodes)
+            yield uncounted(members, to_classes)
+            if frontier.paths.depth == 1 and self._settings.depth > 1:
+                voters = distinct(types[0][~by_any[frontier.path[types[0]]]])
+                electorate = Electorate(frontier, classes, voters, typed, None)
+                yield electorate.class_votes(min_support)
         nodes = own_nodes(is_resource & ~by_any[frontier.path])
         concepts = [self._above(frontier, nodes, each, own=False) for each in self.hierarchies]
         yield from (uncounted(each.block(None, min_support), to_classes) for each in concepts)
@@ -142,19 +159,30 @@ class ColumnMaker:
         """Pairs of path node and its value of the target."""
         return self._walk.values_of(frontier, self._target) if self._target else (NONE, NONE)
 
-    def electorates(self, first: Frontier, labels: tuple[Ints, Ints]) -> list[Electorate]:
-        """Those with the target among the neighbours, and among those that share a value."""
+    def electorates(
+        self, first: Frontier, labels: tuple[Ints, Ints], barred: Bools
+    ) -> list[Electorate]:
+        """Those with the target among the neighbours, and among those that share a value.
+
+        None is reached by the `barred` paths of `first`.
+        """
         if not (target := self._target) or not self._source.has_predicate(target):
             return []
-        neighbours = self._electorate(first, first, target, labels)
+        neighbours = self._electorate(first, first, target, labels, barred)
         siblings = self._walk.siblings(first, target)
-        return neighbours + self._electorate(first, siblings, target, self.labels_at(siblings))
+        labels, barred = self.labels_at(siblings), barred[siblings.paths.parent]
+        return neighbours + self._electorate(first, siblings, target, labels, barred)
 
     def _electorate(
-        self, first: Frontier, frontier: Frontier, target: str, values: tuple[Ints, Ints]
+        self,
+        first: Frontier,
+        frontier: Frontier,
+        target: str,
+        values: tuple[Ints, Ints],
+        barred: Bools,
     ) -> list[Electorate]:
         path_node, value = values
-        paths = self._twins.avoided_by(first, frontier, path_node)
+        paths = self._twins.avoided_by(first, frontier, path_node) & ~barred
         kept, profile = paths[frontier.path[path_node]], self._source.profile
         if not kept.any():
             return []

@@ -14,8 +14,10 @@ from kgml.features.columns import ColumnMaker
 from kgml.features.concepts import neighbour_labels
 from kgml.features.duplicates import fingerprints, first_of_each
 from kgml.features.frontier import Frontier
-from kgml.features.leaks.copies import copy_finders
-from kgml.features.leaks.guard import Guard, Patterns
+from kgml.features.leaks.guard import Guard
+from kgml.features.leaks.hidden import Hidden, alike_in, changed_entities, changed_paths
+from kgml.features.leaks.search import LeakSearch
+from kgml.features.leaks.unwanted import unwanted_nodes
 from kgml.features.settings import (
     MAX_COLUMNS,
     MAX_ENTITIES,
@@ -113,12 +115,10 @@ class Extraction:
         self._declared = Guard(source, settings, target)
         with stage("Following paths"):
             walk, first = self._first_step(self._declared, frozenset())
-            self._finders = copy_finders(source, first, self._nodes, labels, target)
+            self._search = LeakSearch(self._declared, first, self._nodes, labels)
         self._unused = [(walk, first)]
         self._refused, self._over_budget = walk.budget.refused(), list(walk.budget.over_budget)
-        self._guards: dict[frozenset[str], Guard] = {}
         self._found: dict[object, Features] = {}
-        self._guard(np.ones(len(entities), bool))  # first, so that notes count all the entities
 
     @classmethod
     def of(
@@ -140,29 +140,23 @@ class Extraction:
         rows = np.ones(len(self._nodes), bool)
         rows[held_out] = False
         labels = [label for label in compress(self._labels, rows) if label is not None]
-        guard, scale = self._guard(rows), support_scale(int(rows.sum()), labels)
-        key = frozenset(guard.dropped), required_support(scale, 1), required_support(scale, 2)
-        if key not in self._found:
-            told = self.notes
-            self._found[key] = self._walked(guard, scale)
+        scale = support_scale(int(rows.sum()), labels)
+        supports = required_support(scale, 1), required_support(scale, 2)
+        if (key := (self._search.verdict(rows).key, supports)) not in self._found:
+            told, found = self.notes, self._walked(rows, scale)
+            key = self._search.verdict(rows).key, supports  # the first walk may show more leaks
+            self._found[key] = found
             warn(*self.notes[len(told) :])
         shown = [label if row else None for label, row in zip(self._labels, rows, strict=False)]
         return replace(self._found[key], labels=shown)
-
-    def _guard(self, rows: Bools) -> Guard:
-        copies = [copy for finder in self._finders for copy in finder.among(rows)]
-        key = frozenset(predicate for predicate, _ in copies)
-        if key not in self._guards:
-            self._guards[key] = self._declared.without(copies)
-        return self._guards[key]
 
     def _first_step(self, guard: Guard, refused: frozenset[Path]) -> tuple[Walk, Frontier]:
         budget = PathBudget(self._settings, len(self._nodes), refused, self.source.pulled)
         walk = Walk(self.source, self._nodes, budget, guard, guard.named)
         return walk, walk.extend(walk.start())
 
-    def _walked(self, guard: Guard, scale: int) -> Features:
-        source, settings = self.source, self._settings
+    def _walked(self, rows: Bools, scale: int) -> Features:
+        source, settings, guard = self.source, self._settings, self._search.verdict(rows).guard
         with stage("Following paths", settings.depth) as advance:
             if self._unused and guard.dropped == self._declared.dropped:
                 walk, first = self._unused.pop()
@@ -170,22 +164,29 @@ class Extraction:
                 walk, first = self._first_step(guard, self._refused)
                 walk.budget.over_budget[:0] = self._over_budget
             walk.budget.scale = scale
-            maker, before, frontier = ColumnMaker(walk, guard), first, first
+            maker = ColumnMaker(walk, guard)
             labels = maker.labels_at(first)  # before longer paths spend the budget
-            blocks: list[Block] = []
-            while True:
-                blocks += maker.blocks(frontier, before)
+            levels = [maker.level(first)]
+            while len(levels) < settings.depth:
                 advance(1)
-                if frontier.paths.depth == settings.depth:
-                    break
-                before, frontier = frontier, walk.extend(frontier)
-            nearby = maker.electorates(first, labels)
+                levels.append(maker.level(walk.extend(levels[-1].frontier)))
+            unwanted = unwanted_nodes(guard, levels, maker.climbed)
+            self._search.look_further(levels, Hidden(unwanted.nodes))
+            verdict, blocks = self._search.verdict(rows), maker.blocks(levels)
+            hidden = Hidden(unwanted.nodes).with_copies(verdict.copies)
+            shown = hidden.taken_from(levels, self._nodes, source.profile.type_predicate)
+            if hidden:
+                without = ColumnMaker(walk, guard).blocks(shown)
+                blocks = alike_in(blocks, without, changed_entities(levels, shown))
+            nearby = maker.electorates(first, labels, changed_paths(first, shown[0].frontier))
+            advance(1)
         blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
         blocks, crowded = _thinned(blocks, len(self._nodes))
         notes = (
             *guard.notes,
+            *unwanted.notes,
+            *self._search.notes(verdict),
             *maker.notes,
-            *_unmatched(source, settings, guard.target),
             *_refusals(source, walk.budget),
             *crowded,
         )
@@ -221,20 +222,6 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note
         kept[np.argsort(-support, stable=True)[MAX_COLUMNS:]] = False
     parts = np.split(kept, np.cumsum([len(block.path) for block in blocks])[:-1])
     return [b.keeping(part) for b, part in zip(blocks, parts, strict=True) if part.any()], notes
-
-
-def _unmatched(source: Source, settings: FeatureSettings, target: str | None) -> Iterator[Note]:
-    for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
-        for pattern in patterns:
-            if pattern != target and not any(
-                map(Patterns([pattern], source.names), source.graph.predicates)
-            ):
-                yield Note(
-                    f"{pattern} matches no predicate that the entities lead to.",
-                    "Check ",
-                    option(name),
-                    ".",
-                )
 
 
 def _refusals(source: Source, budget: PathBudget) -> Iterator[Note]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import SupportsIndex
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -86,6 +86,12 @@ class Frontier:
         span = int(max(self.node.max(initial=0), node.max(initial=0))) + 1
         return positions(self.path * span + self.node, np.where(node < 0, -1, path * span + node))
 
+    def keeping(self, kept: Bools) -> "Frontier":
+        """The same paths, with only some of the path nodes."""
+        ends = np.flatnonzero(kept)
+        links = self.incoming[:, ends], self.reach[:, ends]
+        return Frontier(self.paths, self.path[ends], self.node[ends], *links)
+
     @cached_property
     def links(self) -> Ints:
         """How many links of the last step lead to each path node."""
@@ -104,6 +110,13 @@ class Frontier:
     def support(self) -> Ints:
         """How many entities reach each path node."""
         return np.bincount(self.reach.indices, minlength=len(self.node))
+
+
+class Level(NamedTuple):
+    """All that a walk reads at one depth."""
+
+    frontier: Frontier
+    types: tuple[Ints, Ints]  # pairs of path node and class
 
 
 def _predicate(step: Step | AnyStep) -> str | None:

@@ -23,7 +23,12 @@ UP_AND_DOWN = {
 }
 CONCEPT_HIERARCHIES = (*UP_AND_DOWN, *UP_AND_DOWN.values())
 # A neighbour by one of these is the entity itself, so its label is the entity's own.
-SAME_THING = (OWL + "sameAs", SKOS + "exactMatch")
+SAME_THING = (
+    OWL + "sameAs",
+    SKOS + "exactMatch",
+    "http://schema.org/sameAs",
+    "https://schema.org/sameAs",
+)
 
 PREFIXES = {
     "rdf": RDF,

@@ -15,7 +15,7 @@ from kgml._util.progress import stage, track
 from kgml.conditions import AtLeast
 from kgml.features.budget import LinkBudget, refusal_note
 from kgml.features.candidates.paths import examples_in
-from kgml.features.leaks.restatements import readable_predicates
+from kgml.features.leaks.guard import readable_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree

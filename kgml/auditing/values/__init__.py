@@ -21,7 +21,7 @@ from kgml.auditing.values.wording import Wording, is_unlike
 from kgml.export.identity import namespace, part_prefix, values_checksum
 from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
-from kgml.features.leaks.restatements import readable_predicates
+from kgml.features.leaks.guard import readable_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
 from kgml.models.explanations import Explanation, Reason

@@ -1,15 +1,16 @@
 """The leak guard: an entity's own label never reaches its features."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
 
+from kgml.features.leaks.restatements import RESTATING, other_forms
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
 from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import is_blank, is_literal, local_name
+from kgml.rdf.terms import Term, is_blank, is_literal, local_name, text_of
 from kgml.rdf.vocabulary import OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
@@ -21,11 +22,13 @@ _SAME_PROPERTY = (
     Step(OWL + "equivalentProperty"),
     Step(OWL + "equivalentProperty", inverse=True),
     Step(RDFS + "subPropertyOf", inverse=True),
+    Step(OWL + "sameAs"),
+    Step(OWL + "sameAs", inverse=True),
 )
 
 
 class Patterns:
-    """Predicates as users give them: IRIs, prefixed names, headers or local names, with `*`."""
+    """Terms as users give them: IRIs, prefixed names, headers or local names, with `*`."""
 
     def __init__(self, patterns: Iterable[str], names: Names) -> None:
         given = [pattern.strip() for pattern in patterns]
@@ -38,6 +41,12 @@ class Patterns:
     def __call__(self, predicate: str) -> bool:
         found = self._whole.fullmatch(predicate) or self._local.fullmatch(local_name(predicate))
         return found is not None
+
+    def has_value(self, term: Term) -> bool:
+        """Whether it names this IRI, or the text of this literal."""
+        if is_literal(term):
+            return self._local.fullmatch(text_of(term)) is not None
+        return not is_blank(term) and self(term)
 
 
 def _compile(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -118,7 +127,25 @@ class Guard:
         for other in source.graph.terms_of(alike):
             if not is_literal(other) and not is_blank(other):
                 self._drop(other, f"is declared an inverse, equivalent or sub-property of {name}")
+        for other in other_forms(source, predicate):
+            if not self._ignored(other):
+                self._drop(other, f"says {name} again through a statement")
 
     def _drop(self, predicate: str, reason: str) -> None:
         if predicate != self.target and not self.kept(predicate):
             self.dropped.setdefault(predicate, reason)
+
+
+def readable_predicates(
+    source: Source, settings: FeatureSettings, targets: set[str]
+) -> Callable[[str], bool]:
+    """For paths to values: the targets, and all that are not excluded and restate no triple.
+
+    An inverse or a copy of a target stays: that it has a value which the target lacks is evidence.
+    Any triple may be hidden in its turn, so no statement and no twin is read.
+    """
+    guard = Guard(source, settings, None)
+    restating = RESTATING | other_forms(source, *targets)
+    return lambda predicate: (
+        predicate in targets or not (predicate in restating or guard(predicate))
+    )

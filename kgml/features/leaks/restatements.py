@@ -1,36 +1,59 @@
-"""The predicates that a path to a value may take."""
+"""The ways in which published vocabularies say a triple again, for classes and values alike."""
 
 from collections.abc import Callable
 
-from kgml.features.leaks.guard import Guard
-from kgml.features.settings import FeatureSettings
+import numpy as np
+
+from kgml._util.arrays import NONE, Ints, distinct, factorize
+from kgml.rdf.paths import Step
 from kgml.rdf.terms import local_name, namespace_of
 from kgml.rdf.vocabulary import OWL, RDF, SAME_THING
+from kgml.rdf.wikibase import DIRECT_CLAIM, WIKIBASE
 from kgml.sources.base import Source
 
-_RESTATING = (
-    *SAME_THING,
-    *(RDF + name for name in ("subject", "predicate", "object", "reifies")),
-    *(f"{OWL}annotated{name}" for name in ("Source", "Property", "Target")),
+# How a statement names its subject, its predicate and its object.
+_STATEMENTS = (
+    (RDF + "subject", RDF + "predicate", RDF + "object"),
+    (OWL + "annotatedSource", OWL + "annotatedProperty", OWL + "annotatedTarget"),
+    (OWL + "sourceIndividual", OWL + "assertionProperty", OWL + "targetIndividual"),
 )
+STATEMENT_LINKS = frozenset(link for links in _STATEMENTS for link in links)
+RESTATING = frozenset({*STATEMENT_LINKS, RDF + "reifies", *SAME_THING})
+
+_WIKIBASE_PARTS = (
+    "",
+    "direct/",
+    "direct-normalized/",
+    "statement/",
+    "statement/value/",
+    "statement/value-normalized/",
+)
+_WIKIBASE_ROLES = ("claim", "statementProperty", "statementValue", "directClaimNormalized")
 
 
-def readable_predicates(
-    source: Source, settings: FeatureSettings, targets: set[str]
-) -> Callable[[str], bool]:
-    """The targets, and all others but those that are excluded or that restate a triple.
+def other_forms(source: Source, *predicates: str) -> set[str]:
+    """The predicates that say the triples of these again through a node of their own.
 
-    An inverse or a copy of a target stays: that it has a value which the target lacks is evidence.
+    Wikibase says wdt:P31 again by p:P31 and then ps:P31. A singleton property is one triple's own.
     """
-    guard = Guard(source, settings, None)
-    # Wikibase says wdt:P31 again through a statement node, by p:P31 and then ps:P31.
-    through_statement = {
-        f"{namespace_of(target).removesuffix('direct/')}{part}{local_name(target)}"
-        for target in targets
-        if namespace_of(target).endswith("/prop/direct/")
-        for part in ("", "statement/")
-    }
-    restating = through_statement.union(_RESTATING)
-    return lambda predicate: (
-        predicate in targets or not (predicate in restating or guard(predicate))
-    )
+    forms = set()
+    for predicate in predicates:
+        base, in_wikibase, part = namespace_of(predicate).rpartition("/prop/")
+        if in_wikibase and part in _WIKIBASE_PARTS[1:]:
+            forms |= {f"{base}/prop/{each}{local_name(predicate)}" for each in _WIKIBASE_PARTS}
+    nodes = source.locate(predicates)
+    properties = source.follow(nodes, Step(DIRECT_CLAIM, inverse=True))[1]
+    declared = [source.follow(properties, Step(WIKIBASE + role))[1] for role in _WIKIBASE_ROLES]
+    declared.append(source.follow(nodes, Step(RDF + "singletonPropertyOf", inverse=True))[1])
+    return forms.union(source.graph.terms_of(np.concatenate(declared))).difference(predicates)
+
+
+def statements_among(source: Source, nodes: Ints, about: Callable[[str], bool]) -> Ints:
+    """The nodes that state a triple of a predicate which passes the test."""
+    found = [NONE]
+    for _, link, _ in _STATEMENTS:
+        owner, stated = source.follow(nodes, Step(link))
+        predicates, position = factorize(stated)
+        passes = np.array(list(map(about, source.graph.terms_of(predicates))), bool)
+        found.append(nodes[owner[passes[position]]])
+    return distinct(np.concatenate(found))

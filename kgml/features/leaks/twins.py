@@ -16,7 +16,7 @@ class Twins:
         self._entities, self._row, self._node = entities, NONE, NONE
 
     def meet(self, frontier: Frontier) -> None:
-        if len(ends := np.flatnonzero(_to_itself(frontier.paths)[frontier.path])):
+        if len(ends := np.flatnonzero(to_itself(frontier.paths)[frontier.path])):
             reach = frontier.reach[:, ends]
             row, node = rows_of(reach), frontier.node[ends[reach.indices]]
             other = node != self._entities[row]
@@ -40,9 +40,9 @@ class Twins:
         return ~np.isin(own, unsafe)
 
 
-def _to_itself(paths: Paths) -> Bools:
+def to_itself(paths: Paths) -> Bools:
     """For each path, whether every step says that two nodes are the same thing."""
     if paths.before is None:
         return np.ones(1, bool)
     same = paths.ending(lambda step: isinstance(step, Step) and step.predicate in SAME_THING)
-    return np.asarray(same & _to_itself(paths.before)[paths.parent])
+    return np.asarray(same & to_itself(paths.before)[paths.parent])

@@ -1,0 +1,142 @@
+"""Hiding single nodes and triples, where a whole predicate would be too much.
+
+A condition means the same in every engine, so it can't pass over a hidden triple. Columns are made
+with and without the hidden triples, and only those that come out alike are offered.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from kgml._util.arrays import NONE, Bools, Ints, Matrix, distinct, incidence, ones_like, rows_of
+from kgml.features.blocks import uncounted_columns
+from kgml.features.frontier import Frontier, Level
+from kgml.features.leaks.own_links import Finding
+from kgml.features.table import Block, Kind
+
+_TOLERANCE = 0.02  # of a column's entities, or of those with a hidden link if they are fewer
+_SPAN = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class Hidden:
+    nodes: Ints = field(default_factory=lambda: NONE)
+    triples: dict[str, Ints] = field(
+        default_factory=dict
+    )  # by predicate: subject and object in one
+
+    def __bool__(self) -> bool:
+        return bool(len(self.nodes) or self.triples)
+
+    def with_copies(self, copies: Iterable[Finding]) -> "Hidden":
+        triples = dict(self.triples)
+        for copy in copies:
+            subject, value = copy.triples()
+            known = triples.get(copy.predicate, NONE)
+            triples[copy.predicate] = np.append(known, subject * _SPAN + value)
+        return replace(self, triples=triples)
+
+    def taken_from(self, levels: Sequence[Level], entities: Ints, typed: str) -> list[Level]:
+        """The levels as they would be in a graph that lacks what is hidden."""
+        if not self:
+            return list(levels)
+        starts = distinct(entities[entities >= 0])
+        known = np.flatnonzero(entities >= 0)
+        reach = incidence(known, starts.searchsorted(entities[known]), (len(entities), len(starts)))
+        live, shown = np.ones(len(starts), bool), []
+        for frontier, (member, kind) in levels:
+            start, end = rows_of(frontier.incoming), frontier.incoming.indices
+            kept = live[start] & ~self._cuts(frontier, starts[start], end)
+            links = incidence(start[kept], end[kept], frontier.incoming.shape)[live]
+            reach = ones_like(reach @ links)
+            live, starts = np.bincount(end[kept], minlength=len(frontier.node)) > 0, frontier.node
+            left = replace(frontier, incoming=links, reach=reach).keeping(live)
+            kept = live[member] & ~np.isin(kind, self.nodes)
+            kept &= ~np.isin(starts[member] * _SPAN + kind, self.triples.get(typed, NONE))
+            shown.append(Level(left, ((np.cumsum(live) - 1)[member[kept]], kind[kept])))
+            reach = left.reach
+        return shown
+
+    def _cuts(self, frontier: Frontier, start: Ints, end: Ints) -> Bools:
+        """For each link from a node to a path node, whether it is hidden."""
+        paths, node = frontier.paths, frontier.node[end]
+        cut, path = np.isin(node, self.nodes), frontier.path[end]
+        inverse = paths.ending(lambda step: step.inverse)[path]
+        keys = np.where(inverse, node * _SPAN + start, start * _SPAN + node)
+        for predicate, triples in self.triples.items():
+            taking = np.array([step.may_take(predicate) for step in paths.steps], bool)
+            asked = taking[paths.step[path]]
+            cut[asked] |= np.isin(keys[asked], triples)
+        return cut
+
+
+def changed_paths(whole: Frontier, shown: Frontier) -> Bools:
+    """For each path, whether it lost any link."""
+    before, after = (np.bincount(f.path, f.links, len(f.paths)) for f in (whole, shown))
+    return np.asarray(before != after)
+
+
+def changed_entities(whole: Sequence[Level], shown: Sequence[Level]) -> int:
+    """How many entities lost any link."""
+
+    def links(level: Level) -> Ints:
+        frontier, (member, _) = level
+        return np.asarray(frontier.reach @ (1 + np.bincount(member, minlength=len(frontier.node))))
+
+    lost = [links(before) != links(after) for before, after in zip(whole, shown, strict=True)]
+    return int(np.any(lost, axis=0).sum())
+
+
+def alike_in(blocks: Sequence[Block], shown: Sequence[Block], changed: int) -> list[Block]:
+    """The columns that `shown` has too, with the same values. `changed` entities lost a link.
+
+    A count that differs stays as "has some", if that much is alike.
+    """
+    if not blocks or not shown:
+        return []
+    position = {key: i for i, key in enumerate(key for block in shown for key in _keys(block))}
+    absent = csr_array((blocks[0].cells.shape[0], 1))
+    others = hstack([*map(_values, shown), absent], format="csc")
+    kept: list[Block] = []
+    for block in blocks:
+        values = _values(block)
+        other = others[:, [position.get(key, len(position)) for key in _keys(block)]].tocsr()
+        most = _TOLERANCE * np.minimum(block.support, changed)
+        same = _differences(values, other) <= most
+        if block.kind in (Kind.LINKS, Kind.CLASS):
+            block = uncounted_columns(block, ~same)
+            same = _differences(ones_like(values), ones_like(other)) <= most
+        elif block.kind == Kind.GREATEST:  # it stays or goes with the least, which comes next
+            greatest, its_same = block, same
+            continue
+        elif block.kind == Kind.LEAST:
+            same &= its_same
+            kept.append(greatest.keeping(same))
+        kept.append(block.keeping(same))
+    return kept
+
+
+def _differences(values: Matrix, others: Matrix) -> Ints:
+    """For each column, in how many rows."""
+    return np.bincount((values - others).nonzero()[1], minlength=values.shape[1])
+
+
+def _keys(block: Block) -> Iterator[Hashable]:
+    """What each column asks."""
+    paths = {i: (block.paths[i], block.qualifier(i)) for i in distinct(block.path).tolist()}
+    asks = (block.kind, block.steps) if len(block.path) else ()
+    tests = map(block.make_test, block.argument) if block.kind != Kind.WORD else block.argument
+    for path, argument, test in zip(block.path.tolist(), block.argument, tests, strict=True):
+        yield asks, paths[path], argument, test
+
+
+def _values(block: Block) -> Matrix:
+    """Entities by columns. A number of 0 is stored as a tiny one, to differ from no number."""
+    cells = block.cells
+    value = np.where(block.cell_value == 0, np.finfo(float).tiny, block.cell_value)
+    entries = value[cells.indices], block.cell_column[cells.indices], cells.indptr
+    values: Matrix = csr_array(entries, (cells.shape[0], len(block.path)), copy=True)
+    values.sort_indices()
+    return values

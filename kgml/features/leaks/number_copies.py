@@ -1,0 +1,115 @@
+"""Finding copies of a number: the same again, but rounded, or in another unit or datatype."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints, factorize, rows_of, run_starts
+from kgml.features.leaks.own_links import Finding, OwnLinks
+from kgml.rdf.graph import Graph
+from kgml.rdf.literals import DATE, measure
+from kgml.rdf.terms import literal, text_of
+from kgml.rdf.vocabulary import XSD
+
+MIN_NUMBERS = 10  # distinct ones; fewer are codes
+_AGREEING = 0.95
+_BEYOND_CHANCE = 0.9
+_CLOSE = 0.01  # of the spread of the middle half, or of its logarithms
+_MIN_SPREAD_TO_ROUND = 5
+_STRONG = 0.98  # a rank correlation
+# Times a power of ten: minutes, hours, days, inches, feet, miles, pounds, acres, square miles and
+# square feet.
+_UNITS = np.log10(
+    [1, 60, 3600, 86400, 2.54, 0.3048, 1.609344, 0.45359237, 0.40468564, 2.589988, 0.09290304]
+)
+_ISO_DAY = re.compile("-?[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+def number_in(term: str) -> float:
+    """A literal's or a label's number, with a date in years, or NaN."""
+    text = text_of(term)
+    day = _ISO_DAY.match(text)
+    untyped = literal(day[0], XSD + "date") if day else literal(text, XSD + "double")
+    scale, value = (term.startswith('"') and measure(term)) or measure(untyped) or ("", np.nan)
+    year, rest = divmod(value, 10000)
+    return year + (rest // 100 * 31 + rest % 100 - 32) / 372 if scale == DATE else value
+
+
+class NumberCopyFinder:
+    """Where links lead entities to their own number. Entity `rows[i]` has `numbers[i]`."""
+
+    def __init__(
+        self, graph: Graph, links: OwnLinks, rows: Ints, numbers: Floats, target: str | None
+    ) -> None:
+        self._links, self._target, frontier = links, target, links.frontier
+        ends = np.flatnonzero(graph.is_literal[frontier.node])
+        nodes, position = factorize(frontier.node[ends])
+        values = np.array(list(map(number_in, graph.terms_of(nodes))))[position]
+        ends, values = ends[np.isfinite(values)], values[np.isfinite(values)]
+        met = frontier.reach[:, ends][rows]
+        own, other = rows_of(met), met.indices
+        path = frontier.path[ends[other]]
+        # By path, then by entity and value, whatever the order of the triples.
+        order = np.lexsort((values[other], numbers[own], rows[own], path))
+        self._path, self._row = path[order], rows[own[order]]
+        self._own, self._other = numbers[own[order]], values[other[order]]
+
+    def among(self, rows: Bools) -> Iterator[Finding]:
+        """Each path that agrees with the numbers of these entities."""
+        kept = np.flatnonzero(rows[self._row])
+        for part in np.split(kept, np.flatnonzero(run_starts(self._path[kept]))[1:]):
+            own, other, first = self._own[part], self._other[part], run_starts(self._row[part])
+            if len(np.unique(own[first])) < MIN_NUMBERS:
+                continue
+            path, entities = int(self._path[part[0]]), int(first.sum())
+            share = max(_agreeing(own, other * unit, first) for unit in _units(own, other))
+            strength = abs(_rank_correlation(own[first], other[first]))
+            # The same name and nearly the same order make a copy that another source measured.
+            namesake = self._links.has_name_of(path, self._target)
+            if share or (namesake and (strength >= _STRONG or self._links.of_twins[path])):
+                yield Finding(
+                    self._links, path, round((share or 1) * entities), share, is_copy=True
+                )
+            elif strength >= _STRONG:
+                yield Finding(self._links, path, entities, strength, is_copy=False)
+
+
+def _units(own: Floats, other: Floats) -> Sequence[float]:
+    """1, and the factor between two units that is nearest to the usual ratio."""
+    both = (own != 0) & (other != 0)
+    if not both.any():
+        return [1.0]
+    usual = np.median(np.log10(abs(own[both])) - np.log10(abs(other[both])))
+    units = np.append(_UNITS, -_UNITS)
+    units += np.round(usual - units)
+    return [1.0, float(10 ** np.clip(units[abs(units - usual).argmin()], -30, 30))]
+
+
+def _agreeing(own: Floats, other: Floats, first: Bools) -> float:
+    """The share of entities that have their own number among the others, if that makes a copy."""
+    entity = np.cumsum(first) - 1
+    strangers = np.random.default_rng(0).permutation(own[first])[entity]
+    share, chance = (
+        float((np.bincount(entity, _close(each, other, own[first])) > 0).mean())
+        for each in (own, strangers)
+    )
+    return share if share >= _AGREEING and share - chance >= _BEYOND_CHANCE * (1 - chance) else 0.0
+
+
+def _close(own: Floats, other: Floats, all_own: Floats) -> Bools:
+    low, high = np.quantile(np.unique(all_own), [0.25, 0.75])
+    apart = abs(own - other)
+    close = apart <= _CLOSE * (high - low)
+    if low > 0:
+        close |= apart <= _CLOSE * np.log(high / low) * own
+    if high - low >= _MIN_SPREAD_TO_ROUND:  # as a year is of a date
+        close |= (apart < 1) & ((own % 1 == 0) | (other % 1 == 0))
+    return np.asarray(close)
+
+
+def _rank_correlation(own: Floats, other: Floats) -> float:
+    ranks = [np.sort(each).searchsorted(each) for each in (own, other)]
+    return (
+        float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if all(each.any() for each in ranks) else 0.0
+    )

@@ -1,0 +1,194 @@
+"""The search for leaks along a walk, and what to hide for the labels of any of its entities."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Ints
+from kgml._util.text import counted
+from kgml.conditions.wording import describe_path
+from kgml.features.frontier import Frontier, Level
+from kgml.features.leaks.copies import MAX_MENTIONED, CopyFinder
+from kgml.features.leaks.guard import Guard
+from kgml.features.leaks.hidden import Hidden
+from kgml.features.leaks.number_copies import MIN_NUMBERS, NumberCopyFinder, number_in
+from kgml.features.leaks.own_links import Finding, OwnLinks, further_links
+from kgml.messages import Note, Topic, option, some_of
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_absolute_iri, is_literal, text_of
+from kgml.rdf.vocabulary import SAME_THING
+from kgml.truth.node_tests import readable
+
+_MAX_STRONG = 5  # notes
+
+
+class _Finder(Protocol):
+    def among(self, rows: Bools) -> Iterator[Finding]: ...
+
+
+class Verdict(NamedTuple):
+    """For the labels of some entities."""
+
+    guard: Guard
+    copies: tuple[Finding, ...]  # whose triples are hidden, though their predicates stay
+
+    @property
+    def key(self) -> object:
+        ends = ((copy.steps, copy.path_nodes.tobytes()) for copy in self.copies)
+        return frozenset(self.guard.dropped), frozenset(ends)
+
+
+class LeakSearch:
+    """It looks at the first step at once, and further once it is shown a whole walk."""
+
+    def __init__(
+        self, guard: Guard, first: Frontier, entities: Ints, labels: Sequence[str | None]
+    ) -> None:
+        self._declared, self._source, self._entities = guard, guard.source, entities
+        self._typed = self._source.profile.type_predicate
+        rows = np.flatnonzero([label is not None for label in labels])
+        self._labelled: list[tuple[Ints, list[str]]] = [
+            (rows, [str(labels[row]) for row in rows.tolist()])
+        ]
+        if guard.target:
+            self._labelled += self._values_of(guard.target)
+        self._finders = list(self._finders_on(OwnLinks.of_entities(first, entities)))
+        self._guards: dict[frozenset[str], Guard] = {}
+        self._everyone = np.ones(len(entities), bool)
+        self._has_walk = False
+        self._overall = self._findings(self._everyone)
+
+    def look_further(self, levels: Sequence[Level], hidden: Hidden) -> None:
+        """At the links of the entities' twins and parts, but for those that are hidden already."""
+        if self._has_walk:
+            return
+        self._has_walk = True
+        hidden = hidden.with_copies(self.verdict(self._everyone).copies)
+        shown = hidden.taken_from(levels, self._entities, self._typed)
+        for links in further_links(shown, self._entities, Step(self._typed)):
+            for finder in self._finders_on(links):
+                self._finders.append(finder)
+                self._overall += self._unkept(finder.among(self._everyone))
+
+    def verdict(self, rows: Bools) -> Verdict:
+        found = self._overall if rows.all() else self._findings(rows)
+        copies = [each for each in found if each.is_copy]
+        # Types are more than the entity's own: those of its neighbours go by the same predicate.
+        counts = {each.steps: each.agreeing for each in self._overall[::-1]}  # for all folds' notes
+        whole = [
+            (each.predicate, counts.get(each.steps, each.agreeing))
+            for each in copies
+            if each.ends is None and len(each.steps) == 1 and each.predicate != self._typed
+        ]
+        key = frozenset(predicate for predicate, _ in whole)
+        if key not in self._guards:
+            self._guards[key] = self._declared.without(whole)
+        guard = self._guards[key]
+        return Verdict(guard, tuple(each for each in copies if _may_take(each, guard)))
+
+    def notes(self, verdict: Verdict) -> list[Note]:
+        hiding = {
+            each.steps: each for each in (*verdict.copies, *self._overall[::-1]) if each.is_copy
+        }
+        hidden = sorted({each.steps for each in verdict.copies}, key=str)
+        strong = {
+            each.steps: each
+            for each in self._overall[::-1]
+            if each.steps not in hiding and _may_take(each, verdict.guard)
+        }
+        strongest = sorted(strong.values(), key=lambda each: (-each.agreeing, str(each.steps)))
+        return [
+            *(self._hid(hiding[steps]) for steps in hidden),
+            *map(self._kept, strongest[:_MAX_STRONG]),
+        ]
+
+    def _hid(self, copy: Finding) -> Note:
+        source, frontier = self._source, copy.links.frontier
+        names, ends = source.names, copy.path_nodes
+        what = describe_path(copy.steps, names)
+        if copy.ends is not None or copy.predicate == self._typed:
+            ranked = sorted(
+                zip(
+                    -frontier.support[ends], source.graph.terms_of(frontier.node[ends]), strict=True
+                )
+            )
+            shown = (
+                text_of(term) if is_literal(term) else names.shorten(term) for _, term in ranked
+            )
+            what = f"{counted(len(ends), 'value')} of {what} ({some_of(shown)})"
+        return Note(
+            f"Leak guard: hid {what}, which would repeat the label of {copy.agreeing:,} entities.",
+            option("keep", names.shorten(copy.predicate)),
+            " keeps it.",
+            topic=Topic.LEAK,
+        )
+
+    def _kept(self, strong: Finding) -> Note:
+        names = self._source.names
+        return Note(
+            f"{describe_path(strong.steps, names)} agrees closely with the label"
+            f" ({strong.share:.0%}), but is no copy of it, and is kept.",
+            "If it is a leak, ",
+            option("exclude", names.shorten(strong.predicate)),
+            " leaves it out.",
+            topic=Topic.LEAK,
+        )
+
+    def _findings(self, rows: Bools) -> list[Finding]:
+        return [each for finder in self._finders for each in self._unkept(finder.among(rows))]
+
+    def _unkept(self, findings: Iterator[Finding]) -> list[Finding]:
+        return [each for each in findings if not self._declared.kept(each.predicate)]
+
+    def _values_of(self, target: str) -> list[tuple[Ints, list[str]]]:
+        """The target's values in the graph, of which the labels may be only codes or a few."""
+        graph, language = self._source.graph, self._source.profile.language
+        rows, values = self._source.follow(self._entities, Step(target), language)
+        named = ~self._source.is_unnamed(values) & readable(graph, values, language)
+        rows, texts = rows[named], list(map(text_of, graph.terms_of(values[named])))
+        given_rows, given = self._labelled[0]
+        return [] if texts == given and np.array_equal(rows, given_rows) else [(rows, texts)]
+
+    def _finders_on(self, links: OwnLinks) -> Iterator[_Finder]:
+        source, target = self._source, self._declared.target
+        for (rows, labels), aliases in zip(self._labelled, self._aliases, strict=True):
+            if len(known := set(labels)) < 2:
+                continue
+            by_label = {label: number_in(label) for label in known}
+            numbers = np.array(list(map(by_label.__getitem__, labels)))
+            is_number = np.isfinite(numbers)
+            if len(known) >= MIN_NUMBERS and 2 * is_number.sum() > len(numbers):
+                yield NumberCopyFinder(
+                    source.graph, links, rows[is_number], numbers[is_number], target
+                )
+            else:
+                yield CopyFinder(source, links, rows, labels, aliases, target)
+
+    @cached_property
+    def _aliases(self) -> list[dict[str, str]]:
+        return [self._aliases_of(labels) for _, labels in self._labelled]
+
+    def _aliases_of(self, labels: Sequence[str]) -> dict[str, str]:
+        """The labels by the other IRIs that are said to be the same things."""
+        source, iris = self._source, sorted(filter(is_absolute_iri, set(labels)))
+        if not 0 < len(iris) <= MAX_MENTIONED:
+            return {}
+        links = [link for link in SAME_THING if not self._declared(link)]
+        steps = np.array(
+            [source.step_id(Step(link, back)) for link in links for back in (False, True)], np.int64
+        )
+        nodes, ways = np.repeat(source.locate(iris), len(steps)), np.tile(steps, len(iris))
+        source.fetch(nodes, ways)
+        owner, other = source.graph.follow(nodes, ways)
+        pairs = sorted(zip(source.graph.terms_of(other), owner.tolist(), strict=True))
+        return {
+            term: iris[i // len(steps)]
+            for term, i in pairs
+            if is_absolute_iri(term) and term not in iris
+        }
+
+
+def _may_take(finding: Finding, guard: Guard) -> bool:
+    return not any(guard(step.predicate) for step in finding.steps if isinstance(step, Step))

@@ -1,0 +1,106 @@
+"""The nodes that no feature may rest on: statements of hidden triples, and excluded values."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import NONE, Ints, distinct
+from kgml._util.text import counted
+from kgml.features.frontier import Level
+from kgml.features.leaks.guard import Guard, Patterns
+from kgml.features.leaks.restatements import STATEMENT_LINKS, statements_among
+from kgml.messages import Note, Topic, option
+from kgml.rdf.paths import Hierarchy, Step
+from kgml.sources.hierarchy import ancestors
+
+
+class Unwanted(NamedTuple):
+    nodes: Ints
+    notes: list[Note]
+
+
+def unwanted_nodes(
+    guard: Guard, levels: Sequence[Level], hierarchies: Sequence[Hierarchy]
+) -> Unwanted:
+    """`hierarchies` are those that the walk climbs: first of classes, and then of concepts."""
+    statements, notes = _statements(guard, levels), []
+    if len(statements):
+        fact = (
+            f"Leak guard: hid {counted(len(statements), 'statement')} that would say the target,"
+            " or another hidden predicate, again."
+        )
+        notes.append(Note(fact, topic=Topic.LEAK))
+    nodes = [statements]
+    for name, pattern in _not_predicates(guard):
+        found = _values(guard, pattern, levels, hierarchies) if name == "exclude" else NONE
+        nodes.append(found)
+        if not len(found) and not any(
+            map(Patterns([pattern], guard.source.names), guard.source.graph.predicates)
+        ):
+            what = "predicate, class or value" if name == "exclude" else "predicate"
+            notes.append(
+                Note(
+                    f"{pattern} matches no {what} that the entities lead to.",
+                    "Check ",
+                    option(name),
+                    ".",
+                )
+            )
+    return Unwanted(distinct(np.concatenate(nodes)), notes)
+
+
+def _statements(guard: Guard, levels: Sequence[Level]) -> Ints:
+    source, graph = guard.source, guard.source.graph
+    if not any(
+        link in graph.predicates and source.has_predicate(link) for link in sorted(STATEMENT_LINKS)
+    ):
+        return NONE
+    asked = [NONE]
+    for frontier, _ in levels:
+        # Where paths end, nodes are asked only if the last step leads to statements.
+        to_statements = frontier.paths.ending(
+            lambda step: isinstance(step, Step) and step.predicate in STATEMENT_LINKS
+        )
+        goes_on = frontier.paths.depth < max(len(levels), 2)
+        asked.append(frontier.node[to_statements[frontier.path] | goes_on])
+    nodes = distinct(np.concatenate(asked))
+    return statements_among(
+        source, nodes[~graph.is_literal[nodes]], lambda p: guard(p) or p == guard.target
+    )
+
+
+def _not_predicates(guard: Guard) -> Iterator[tuple[str, str]]:
+    """Each option and pattern, but for those that plainly name a predicate."""
+    source, settings = guard.source, guard.settings
+    for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
+        for pattern in patterns:
+            is_predicate = any(map(Patterns([pattern], source.names), source.graph.predicates))
+            if pattern != guard.target and ("*" in pattern or not is_predicate):
+                yield name, pattern
+
+
+def _values(
+    guard: Guard, pattern: str, levels: Sequence[Level], hierarchies: Sequence[Hierarchy]
+) -> Ints:
+    """The nodes that match, and the classes and concepts under those."""
+    source, graph = guard.source, guard.source.graph
+    patterns, typed = Patterns([pattern], source.names), Step(source.profile.type_predicate)
+
+    def matching(nodes: Ints) -> Ints:
+        return nodes.compress(np.array(list(map(patterns.has_value, graph.terms_of(nodes))), bool))
+
+    def reached(parts: Iterator[Ints]) -> Ints:
+        return distinct(np.concatenate([NONE, *parts]))
+
+    classes = reached(
+        np.append(f.node[f.paths.ending_in(typed)[f.path]], types[1]) for f, types in levels
+    )
+    values = reached(f.node[~f.paths.by_any_predicate[f.path]] for f, _ in levels)
+    found = [matching(reached(iter([classes, *(f.node for f, _ in levels)])))]
+    for index, hierarchy in enumerate(hierarchies):
+        nodes = values if index else classes
+        closure = ancestors(source, nodes := nodes[~graph.is_literal[nodes]], hierarchy)
+        if len(tops := matching(distinct(closure.upper))):
+            found.append(nodes[np.diff(closure.under(nodes, tops).indptr) > 0])
+    return np.concatenate(found)
