@@ -14,14 +14,11 @@ from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.predictions import to_triples
 from kgml.export.scope import entities_for
 from kgml.export.values import ValuesModel
-from kgml.messages import warn
-from kgml.models.alignment import open_for
+from kgml.models.alignment import checked_truth, open_for, requirements
 from kgml.rdf.labels import Label, label_sizes
 from kgml.sources import SourceLike
-from kgml.sources.base import Needs, Source
-from kgml.sources.presence import check_present
+from kgml.sources.base import Source
 from kgml.tasks.entities import Entities, require_one_choice
-from kgml.truth import truth_of
 from kgml.values.best import BestValues, best_values
 
 
@@ -102,7 +99,7 @@ def predict(
 
     Raises:
         KgmlError: If the source lacks most of the entities, or a column or hierarchy that the
-            model needs.
+            model needs, or has values or predicates that it can't read.
 
     Example:
         >>> import kgml
@@ -118,9 +115,6 @@ def predict(
         return best_values(model, source, entities, of_class, sample)
     source = open_for(model, source)
     entities = entities_for(model, source, entities, of_class, sample)
-    source.require(Needs(entities, model.predictor.conditions))
-    warn(*check_present(source, entities))
     with stage("Predicting"):
-        return Predictions(
-            model, source, entities, truth_of(model.predictor.conditions, source, entities)
-        )
+        truth = checked_truth(model.predictor.conditions, requirements(model), source, entities)
+    return Predictions(model, source, entities, truth)

@@ -16,10 +16,12 @@ from kgml.export.values import ValuesModel
 from kgml.features.extract import features_of
 from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings, settings_or_default
+from kgml.features.table import Table
 from kgml.learners import make_learner
 from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.rules import standalone_rules
-from kgml.messages import KgmlError, Note, learner_option, option, warn
+from kgml.messages import KgmlError, Note, command, learner_option, option, warn
+from kgml.models.alignment import requirements, with_seen
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.rules import StandaloneRule, conditions_of
@@ -27,6 +29,7 @@ from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.sources.fit import look_alike_notes
 from kgml.sources.matching import implied_types
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
@@ -108,6 +111,11 @@ def learn(
     truth, tree = labelled.truth(predictor.conditions), as_tree(predictor)
     answers = predictor.probabilities(truth).argmax(axis=1)
     right, cramped = answers == labels, _too_few_conditions(learner, answers, len(target.labels))
+    cramped += (
+        one_leaf_notes(learner, labelled, len(set(labels.tolist())))
+        if tree and not tree.conditions
+        else []
+    )
     warn(*cramped)
     run = Run(
         learner=learner.name,
@@ -119,7 +127,32 @@ def learn(
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     rules = standalone_rules(tree, labelled, labels, target.labels) if tree else None
-    return finished_model(source, task, predictor, run, rules)
+    model = finished_model(source, task, predictor, run, rules)
+    warn(*look_alike_notes(source, requirements(model)))
+    return model
+
+
+def one_leaf_notes(learner: Learner, table: Table, different: int) -> list[Note]:
+    """Why a tree tests nothing. `different` is the number of labels or values."""
+    options, fact = learner.get_params(), "The tree has one leaf, since"
+    limits = {"max_depth": 0, "max_leaves": 1, "max_conditions": 0}
+    tight = [name for name, limit in limits.items() if options.get(name) == limit]
+    tight += ["min_leaf"] * (2 * (options.get("min_leaf") or 0) > len(table))
+    if different < 2:
+        return [Note(f"{fact} all the entities have the same answer.")]
+    if tight:
+        return [Note(f"{fact} its {tight[0]} allows no split.", "Change ", option(tight[0]), ".")]
+    if not (offered := len(table.binned())):
+        fact += (
+            " no condition tells the entities apart: the source says nothing else of them, or"
+            " only what all have, what one has, or what was left out."
+        )
+        return [Note(fact, command("describe"), " shows what they have.")]
+    fact += (
+        f" none of the {counted(offered, 'condition')} on offer tells more about the"
+        f" {len(table):,} entities than chance would."
+    )
+    return [Note(fact, "Try more entities, another source, or a greater ", option("depth"), ".")]
 
 
 def _too_few_conditions(learner: Learner, answers: Ints, labels: int) -> list[Note]:
@@ -166,7 +199,8 @@ def finished_model(
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
     types = implied_types(predictor.conditions) | source.column_types
-    return Model(task.target, predictor, names, scope, run, ranges, types, rules=rules)
+    model = Model(task.target, predictor, names, scope, run, ranges, types, rules=rules)
+    return with_seen(model, source)
 
 
 def _names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> Names:

@@ -14,8 +14,8 @@ from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
-from kgml.models.alignment import open_for, with_prefixes_of
-from kgml.models.values import values_of
+from kgml.models.alignment import in_words_of, open_for, with_prefixes_of
+from kgml.models.values import values_of, values_requirements
 from kgml.rdf.graph import Triple
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
@@ -78,6 +78,7 @@ def audit(
         source, own = open_source(source), None
     elif isinstance(own := open_any_model(model), ValuesModel):
         source = with_prefixes_of(own.parts[0], source)
+        own = in_words_of(source, own, values_requirements(own))
     else:
         source = open_for(own, source)
     given = None if triples is None else given_triples(triples, source.names)

@@ -94,6 +94,7 @@ def completion_by(
             "This model gives labels, not values. Learn one with ", option("kind", "values"), "."
         )
     applied = Applied(model, source)
+    model = ValuesModel(applied.model.parts)
     listed = applied.chosen(entities, of_class, sample)
     chosen = applied.nodes.find(listed)
     chosen, least = (

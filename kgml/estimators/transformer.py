@@ -9,11 +9,15 @@ from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from kgml.conditions import Atom
 from kgml.estimators.base import OnGraph, labels_for, present_entities
 from kgml.features.feature_set import FeatureValues, choose_features, require_room
+from kgml.messages import warn
+from kgml.models.alignment import fitted, notes_on
 from kgml.sources import open_source
-from kgml.sources.base import Source
-from kgml.sources.matching import align
+from kgml.sources.base import Needs, Source
+from kgml.sources.fit import seen_in
+from kgml.sources.fit.requirements import requirements_of
 
 
 class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
@@ -72,7 +76,11 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "features_")
         source = self._open_by(self._aligned)
-        return self._output(self.features_.values(source, present_entities(X, source)), X)
+        entities = present_entities(X, source)
+        source.require(Needs(entities, self._conditions()))
+        values = self.features_.values(source, entities)
+        warn(*notes_on(source, self.requirements_))
+        return self._output(values, X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         check_is_fitted(self, "features_")
@@ -80,7 +88,11 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
 
     def _aligned(self, source: Any) -> Source:
         opened = open_source(source, column_types=self.column_types_)
-        return align(opened, self.features_.quantities + self.features_.conditions)
+        return fitted(opened, self._conditions(), self.requirements_)
+
+    def _conditions(self) -> tuple[Atom, ...]:
+        conditions: tuple[Atom, ...] = self.features_.quantities + self.features_.conditions
+        return conditions
 
     def _fit(self, X: Any, y: Any) -> FeatureValues:
         source = self._open()
@@ -92,6 +104,8 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
             source, entities, labels, target, self._settings(source), self.numeric
         )
         self.column_types_ = source.column_types
+        needed = requirements_of(self._conditions(), targets=[target] if target else [])
+        self.requirements_ = needed._replace(seen=seen_in(source, needed))
         return values
 
     def _output(self, values: FeatureValues, X: Any) -> Any:

@@ -19,6 +19,7 @@ from kgml.evaluation.values import evaluate_values
 from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation
 from kgml.export.outline import label_name
 from kgml.features.extract import Extraction
+from kgml.features.leaks.guard import Patterns
 from kgml.features.leaks.suspects import suspected_leaks
 from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.learners import make_learner
@@ -29,6 +30,7 @@ from kgml.messages import KgmlError, Note, option, some_of, warn
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs
+from kgml.sources.fit.held_out import fitted_test_set
 from kgml.sources.titles import titled
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
@@ -131,6 +133,9 @@ def evaluate(
     if given and not (training.entities and tested.entities):
         what = "holds every training entity" if tested.entities else "is empty"
         raise KgmlError(f"The test set {what}. Test on other entities, or by cross-validation.")
+    if given:
+        excluded = Patterns(settings_or_default(settings).exclude, source.names)
+        source = fitted_test_set(source, training.entities, held_out, task.predicate, excluded)
     label_names, labels = training.target.labels, training.target.encode(training.labels)
     compared = [
         each._replace(

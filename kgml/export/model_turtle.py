@@ -2,7 +2,8 @@
 confidence, is there for readers and their queries, and is not read back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import assert_never
 
 from kgml import __version__
@@ -106,6 +107,7 @@ class _Writer(Document):
             kinds = each("kgml:range", map(self.term, sorted(model.ranges.get(path, ()))))
             self.say(self._path(path), "a kgml:Path", steps, kinds)
         self._column_types()
+        self._seen()
         self._names()  # last and never empty, so that a file that is cut anywhere lacks something
 
     def _part(self, part: Learned, name: str, prefix: str) -> None:
@@ -357,6 +359,18 @@ class _Writer(Document):
         if columns:
             self.heading("How it reads a table")
             self.say(":model", lines("kgml:column", columns))
+
+    def _seen(self) -> None:
+        if not (seen := self._model.seen):
+            return
+        parts = []
+        for name, pairs in ("apart", seen.apart), ("met", seen.codes):
+            for subject, own in groupby(sorted(pairs), itemgetter(0)):
+                values = each("kgml:value", (self.term(term) for _, term in own))
+                parts.append(f"kgml:{name} {blank(f'kgml:about {self.term(subject)}', values)}")
+        self.heading("What it checks in other data")
+        self.say(":model", "kgml:seen :seen")
+        self.say(":seen", "a kgml:Seen", *parts)
 
     def _names(self) -> None:
         names = self._model.names

@@ -1,20 +1,119 @@
-"""Opening a source for a model to read."""
+"""Where a model meets a source, which it checks before it answers."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from kgml._util.arrays import Matrix
+from kgml.conditions import Atom
+from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.models.learned import Learned
 from kgml.rdf.names import Names
+from kgml.rdf.spelling import bare_name
+from kgml.rdf.terms import local_name
 from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources import SourceLike, open_source
-from kgml.sources.base import Source
+from kgml.sources.base import Needs, Source
+from kgml.sources.fit import cannot_respell, findings_on, lacking_notes, respelled, seen_in
+from kgml.sources.fit.requirements import Requirements, requirements_of
 from kgml.sources.matching import align
+from kgml.sources.presence import check_present
+from kgml.truth import truth_of
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Learned)
+
+
+def requirements(model: Learned) -> Requirements:
+    predicate = model.target.predicate
+    return requirements_of(
+        model.predictor.conditions,
+        [model.scope] if model.scope else [],
+        [predicate] if predicate else [],
+        model.target.iris,
+        model.seen,
+    )
+
+
+def with_seen(model: M, source: Source) -> M:
+    """The model, with its record of the source that it was learned from."""
+    return replace(model, seen=seen_in(source, requirements(model)))
 
 
 def open_for(model: Learned, source: SourceLike) -> Source:
-    """The source, with the model's prefixes, and with tables read as they were in training.
+    """The source, with the model's prefixes, and read as the training data was.
 
     A source that needs no change, as one that this has returned, is returned as it is.
     """
     opened = with_prefixes_of(model, open_source(source, column_types=model.column_types))
-    return align(opened, model.predictor.conditions)
+    return fitted(opened, model.predictor.conditions, requirements(model))
+
+
+def fitted(source: Source, conditions: Sequence[Atom], needed: Requirements) -> Source:
+    """As `open_for`, for conditions that are no model's."""
+    if source.tables:
+        source = align(source, conditions)
+    if not source.server:  # which has nothing to look at yet
+        source = respelled(source, findings_on(source, needed))
+    return source if source.tables else align(source, conditions)
+
+
+def checked_truth(
+    conditions: Sequence[Atom],
+    needed: Requirements,
+    source: Source,
+    entities: Sequence[str],
+) -> Matrix:
+    """`truth_of` on a `fitted` source, which is refused if the answers would not be true of it."""
+    source.require(Needs(entities, conditions))
+    warn(*check_present(source, entities))
+    truth = truth_of(conditions, source, entities)
+    warn(*notes_on(source, needed))
+    return truth
+
+
+def notes_on(source: Source, needed: Requirements) -> list[Note]:
+    """What a `fitted` source lacks, or has and can't be read. Too much of either is refused."""
+    findings = findings_on(source, needed)
+    respelled(source, findings)  # refuses an endpoint, by the triples that have been fetched
+    if source.tables and not source.files and not source.server:
+        headers = {predicate for table in source.tables for predicate in table.columns}
+        empty = {bare_name(header) for header in headers}
+        lacking = [p for p in findings.lacking if p in needed.first and bare_name(p) not in empty]
+        if lacking and headers >= set(source.graph.predicates) - dict(needed.uses).keys():
+            raise KgmlError(
+                f"{source.name} lacks columns for predicates that the model tests:"
+                f" {some_of(map(local_name, lacking), 10)}. Add them, even if empty, or correct"
+                " the header."
+            )
+    return [*lacking_notes(source, findings), *findings.notes]
+
+
+def in_words_of(source: Source, model: T, needed: Requirements) -> T:
+    """A model that gives triples, with the IRIs that the source has in place of its own."""
+    findings = findings_on(source, needed)
+    respelling = findings.respelling
+    if findings.refusals:
+        raise KgmlError(findings.refusals[0])
+    ours = {own: given for given, own in (respelling.predicates | respelling.nodes).items()}
+    if len(ours) < len(respelling.predicates | respelling.nodes):
+        raise cannot_respell(source, respelling)
+    if ours:
+        warn(respelling.note(source))
+    warn(*findings.notes)
+    return _renamed(model, ours) if ours else model
+
+
+def _renamed(value: Any, iris: Mapping[str, str]) -> Any:
+    if type(value) is str:
+        return iris.get(value, value)
+    if isinstance(value, tuple):
+        parts = [_renamed(part, iris) for part in value]
+        return value._make(parts) if hasattr(value, "_make") else tuple(parts)
+    if is_dataclass(value) and not isinstance(value, type):
+        own = (each.name for each in fields(value) if each.init)
+        return replace(value, **{name: _renamed(getattr(value, name), iris) for name in own})
+    return value
 
 
 def with_prefixes_of(model: Learned, source: SourceLike) -> Source:

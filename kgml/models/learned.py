@@ -12,6 +12,7 @@ from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Tree
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
+from kgml.sources.fit.requirements import Seen
 from kgml.sources.tables.columns import ColumnType
 from kgml.tasks.target import Target
 from kgml.truth.ranges import Ranges
@@ -50,6 +51,7 @@ class Learned:
     ranges: Ranges = field(default_factory=dict)  # of a tree's paths, as training found them
     column_types: Mapping[str, ColumnType] = field(default_factory=dict)  # by predicate
     rules: tuple[StandaloneRule, ...] | None = None  # of a tree, if they were made in training
+    seen: Seen | None = None  # of the training graph, if it was files
 
     @property
     def labels(self) -> tuple[Label, ...]:

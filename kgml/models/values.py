@@ -14,13 +14,14 @@ from kgml.conditions import Anything, AtLeast, Is, Resource, Under
 from kgml.conditions.candidates import Measure
 from kgml.conditions.reads import reads_of, steps_of
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
-from kgml.models.alignment import with_prefixes_of
+from kgml.models.alignment import in_words_of, with_prefixes_of
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.ranking import Ranker
 from kgml.models.rules import StandaloneRule, as_chain
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source, having_of, sampled
+from kgml.sources.fit.requirements import Requirements, Use, requirements_of
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, at_most, select_entities
 from kgml.tasks.precision import Stratum
@@ -131,7 +132,8 @@ class Applied(OnNetwork):
 
     def __init__(self, model: LearnedValues, source: SourceLike) -> None:
         self.source = source = with_prefixes_of(model.parts[0], source)
-        self.model, target = model, values_of(model.parts[0])
+        self.model = model = in_words_of(source, model, values_requirements(model))
+        target = values_of(model.parts[0])
         tested = steps_of(*(each for part in model.parts for each in part.predictor.conditions))
         read = {step.predicate for step in tested if isinstance(step, Step)}
         self._needed = read | {values_of(part).predicate for part in model.parts}
@@ -234,6 +236,19 @@ class Applied(OnNetwork):
             every = np.arange(self.network.named)
         applies = np.any([self.applies(part, every) for part in self.model.parts], axis=0)
         return self.nodes.iris_of(every[applies])
+
+
+def values_requirements(model: LearnedValues) -> Requirements:
+    parts = model.parts
+    needed = requirements_of(
+        [each for part in parts for each in part.predictor.conditions],
+        [each for part in parts for each in traits_of(part)],
+        [values_of(part).predicate for part in parts],
+        [each for part in parts for each in values_of(part).common],
+    )
+    # Literals count for nothing here, and which links are lacking is told by the network.
+    uses = tuple((predicate, Use()) for predicate, _ in needed.uses)
+    return needed._replace(uses=uses, is_for_values=True)
 
 
 def traits_of(part: Learned) -> list[AtLeast]:

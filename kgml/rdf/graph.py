@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
@@ -55,9 +56,11 @@ class Graph:
         self.predicates: list[str] = []
         self.is_literal: Bools = np.zeros(0, bool)
         self.is_blank: Bools = np.zeros(0, bool)
+        self.aliases: dict[Term, Term] = {}  # other spellings by which `find` knows a node
         self._node_ids: defaultdict[Term, int] = defaultdict()
         self._predicate_ids: defaultdict[str, int] = defaultdict()
         self._unindexed: list[Ints] = []
+        self._watchers: list[list[Ints]] = []
         self._schemes: set[str] = set()  # those that were asked for and found
         self._index = _Index.build(NONE.reshape(0, 3), self.is_literal, 0)
         self.add(triples)
@@ -74,6 +77,17 @@ class Graph:
         coded = self.intern(terms).astype(np.int32)[triples]
         coded[:, 1] = self.intern_predicates([terms[i] for i in used.tolist()])[predicate]
         self._unindexed.append(coded)
+        for added in self._watchers:
+            added.append(coded)
+
+    @contextmanager
+    def watched(self) -> Iterator[list[Ints]]:
+        """A list that gains the triples that are added meanwhile, as `coded` gives them."""
+        self._watchers.append([NONE.reshape(0, 3)])
+        try:
+            yield self._watchers[-1]
+        finally:
+            self._watchers.pop()
 
     def intern(self, terms: Sequence[Term]) -> Ints:
         """The ids of terms, made for those that are new."""
@@ -90,6 +104,8 @@ class Graph:
 
     def find(self, terms: Sequence[Term]) -> Ints:
         """The ids of terms, and -1 for those that the graph has never seen."""
+        if self.aliases:
+            terms = [self.aliases.get(term, term) for term in terms]
         return np.fromiter(map(self._node_ids.get, terms, repeat(-1)), np.int64, len(terms))
 
     def has_iri(self, iri: str) -> bool:

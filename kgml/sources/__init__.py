@@ -12,7 +12,7 @@ import numpy as np
 
 from kgml._util.progress import stage
 from kgml.files import FilePath, user_path
-from kgml.messages import KgmlError, command, did_you_mean, option
+from kgml.messages import KgmlError, command, did_you_mean, option, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
@@ -20,6 +20,7 @@ from kgml.rdf.wikibase import WIKIDATA, base_of
 from kgml.sources.base import Profile, Source
 from kgml.sources.counted import CountedSnapshot
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
+from kgml.sources.joins import Joins
 from kgml.sources.memory import MemorySource
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
@@ -195,24 +196,32 @@ def _open(
     local = [place for place in places if isinstance(place, Source) or not address_of(place, None)]
     files = [_path(place, refresh) for place in local if _is_text(place) and not is_table(place)]
     snapshots = {path: header for path in files if (header := read_header(path))}
+    joins = Joins(triples, 0 if addresses else len(local))
     for path, header in snapshots.items():
-        declared |= load_snapshot(path, header, triples)
+        with joins.adding(path.name):
+            declared |= load_snapshot(path, header, triples)
     mentioned = list(triples.terms)
     for path in files:
-        declared |= {} if path in snapshots else load_rdf(path, triples, files_graph)
+        with joins.adding(path.name):
+            declared |= {} if path in snapshots else load_rdf(path, triples, files_graph)
     for place in local:
         if isinstance(place, Source):
-            _copy_triples(place, triples)
+            with joins.adding(place.name):
+                _copy_triples(place, triples)
             tables += place.tables
         elif not _is_text(place) and not is_table(place):
-            declared |= load_rdflib(_as_rdflib(place), triples, files_graph)
+            with joins.adding(_title(place)):
+                declared |= load_rdflib(_as_rdflib(place), triples, files_graph)
     known = addresses[0].prefixes if addresses else {}
     if WIKIDATA in map(base_of, triples.predicates):
         declared = WIKIDATA_PREFIXES | declared
     names = Names(iris=triples, entity_column=entity_column)
     names = names.with_prefixes({**declared, **dict(known), **prefixes})
     for place in filter(is_table, local):
-        tables += filter(None, [load_table(place, triples, names, said, types)])
+        with joins.adding(_title(place)):
+            tables += filter(None, [load_table(place, triples, names, said, types)])
+    if len({frozenset(table.columns) for table in tables}) != 1 or len(tables) < len(local):
+        warn(*joins.notes())  # unless they are more rows of one table
     names = names.with_columns(triples.predicates)
 
     name = ", ".join(map(_title, places))

@@ -58,7 +58,8 @@ def best_values(
             option("best", 1),
             ".",
         )
-    applied, (part,) = Applied(model, source), model.parts
+    applied = Applied(model, source)
+    (part,) = applied.model.parts
     listed, ranker = applied.chosen(entities, of_class, sample), applied.ranker(part)
     applied.network = replace(applied.network, afresh=True)
     nodes, best = applied.nodes.find(listed), dict[int, tuple[Label, float]]()

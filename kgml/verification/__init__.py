@@ -12,7 +12,7 @@ from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.scope import entities_in_scope
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, did_you_mean, option, warn
-from kgml.models.alignment import with_prefixes_of
+from kgml.models.alignment import open_for, with_prefixes_of
 from kgml.models.predictors import as_tree
 from kgml.models.values import Applied
 from kgml.prediction import predict
@@ -123,25 +123,29 @@ def verify(
         least = MIN_PRECISION if min_precision is None else min_precision
         require_precision(least)
         applied = Applied(model, source)
+        if applied.model is not model:
+            raise KgmlError(
+                f"The exported rules don't apply to {applied.source.name}, which spells their IRIs"
+                " in another way. Learn the model from it."
+            )
         listed = list(dict.fromkeys(applied.chosen(entities, of_class, sample)))
         return _verify_values(applied, listed, least, formats, seconds)
     if min_precision is not None:
         raise KgmlError(option("min_precision"), " goes only with a model of values.")
     source = with_prefixes_of(model, source)
     engines = _engines(source, formats, {"shacl": _only_trees(model), "owl": _only_trees(model)})
+    read = open_for(model, source)
     if entities is None and not of_class and not source.rows:
-        entities = entities_in_scope(model, source)
-    listed = list(
-        dict.fromkeys(select_entities(source, entities, of_class=of_class, sample=sample))
-    )
+        entities = entities_in_scope(model, read)
+    listed = list(dict.fromkeys(select_entities(read, entities, of_class=of_class, sample=sample)))
     if not listed:
         raise KgmlError("There are no entities to verify. Name some with ", option("entities"), ".")
-    predictions = predict(model, source, listed)
+    predictions = predict(model, read, listed)
     if predictions.source.graph is not source.graph:
         warn(
             Note(
-                "This table's cells or headers are not spelled as in training. kgml reads them as"
-                " it did then, but exported rules see them as they are."
+                f"{source.name} is not spelled as in training, so the exported rules may differ"
+                " from the model: they see it as it is."
             )
         )
     runners = {"sparql": sparql.answers, "shacl": shacl.answers, "owl": owl.answers}

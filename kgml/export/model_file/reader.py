@@ -55,6 +55,7 @@ from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
 from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
 from kgml.rdf.text import in_language, words_in
 from kgml.rdf.vocabulary import KGML, XSD
+from kgml.sources.fit.requirements import Seen
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import ENTITY, TEXT, ColumnType
 from kgml.sources.tables.numbers import MARKS
@@ -100,7 +101,18 @@ class ModelReader(Statements):
             },
             types,
             self._rules(model, values) if self.all(model, "rules") else None,
+            self._seen(self.one(model, "seen")) if self.all(model, "seen") else None,
         )
+
+    def _seen(self, seen: RdfNode) -> Seen:
+        def pairs(name: str) -> frozenset[tuple[str, Term]]:
+            return frozenset(
+                (self.term(each, "about"), term_in(value))
+                for each in self.all(seen, name)
+                for value in self.all(each, "value")
+            )
+
+        return Seen(pairs("apart"), pairs("met"))
 
     def _values(self, model: RdfNode, scope: RdfNode | None, run: Run) -> ValuesModel:
         names, parts = self._names(self.one(model, "names")), []

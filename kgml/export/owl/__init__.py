@@ -22,7 +22,7 @@ from kgml.export.owl.xml import require_syntax, to_xml
 from kgml.export.scope import entities_in_scope
 from kgml.export.turtle import Document, collection
 from kgml.messages import Note, warn
-from kgml.models.alignment import names_to_read, open_for
+from kgml.models.alignment import names_to_read, notes_on, open_for, requirements
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable
@@ -79,6 +79,7 @@ def _ontology(
     if opened:
         listed = entities_in_scope(model, opened) if listed is None else listed
         opened.require(Needs(listed, model.predictor.conditions))
+        warn(*notes_on(opened, requirements(model)))
     return Ontology(model, listed, opened, named)
 
 

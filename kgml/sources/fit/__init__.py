@@ -1,0 +1,85 @@
+"""Whether a source fits what some conditions read, and the source as they can read it.
+
+A condition is false of data that is spelled in another way, so a model would answer with
+confidence and be wrong. What plainly means the same is respelled, and what doesn't is refused.
+"""
+
+from copy import copy
+from weakref import WeakKeyDictionary
+
+from kgml.messages import KgmlError, Note, some_of, warn
+from kgml.rdf.graph import Graph
+from kgml.rdf.terms import is_literal
+from kgml.rdf.vocabulary import COLUMN
+from kgml.sources.base import Source
+from kgml.sources.fit.requirements import Requirements, Seen
+from kgml.sources.fit.respelling import Respelling
+from kgml.sources.fit.survey import Findings, Survey
+
+# A file's graph does not change, and a program may predict from it one entity at a time.
+_FOUND: WeakKeyDictionary[Graph, dict[tuple[Requirements, str], Findings]] = WeakKeyDictionary()
+
+
+def findings_on(source: Source, needed: Requirements) -> Findings:
+    """Of an endpoint, they are about the triples that have been fetched."""
+    if not source.is_whole:
+        return Survey(source, needed).findings()
+    found, key = _FOUND.setdefault(source.graph, {}), (needed, source.name)
+    if key not in found:
+        found[key] = Survey(source, needed).findings()
+    return found[key]
+
+
+def seen_in(source: Source, needed: Requirements) -> Seen | None:
+    """What to record of a training source, if all of it is here."""
+    return Survey(source, needed, is_training=True).seen() if source.is_whole else None
+
+
+def look_alike_notes(source: Source, needed: Requirements) -> list[Note]:
+    """Of a training source, on the tested values that it spells in two ways."""
+    apart = needed.seen.apart if needed.seen else ()
+    if not any(is_literal(term) and not about.startswith(COLUMN) for about, term in apart):
+        return []
+    return Survey(source, needed._replace(seen=None), is_training=True).findings().notes
+
+
+def respelled(source: Source, findings: Findings) -> Source:
+    """The source itself, or a copy that is spelled as required."""
+    if findings.refusals:
+        raise KgmlError(findings.refusals[0])
+    if not findings.respelling:
+        return source
+    if not source.is_whole:
+        raise cannot_respell(source, findings.respelling)
+    warn(findings.respelling.note(source))
+    changed = copy(source)
+    changed.graph = findings.respelling.applied_to(source.graph)
+    changed.names = source.names.with_columns(changed.graph.predicates)
+    return changed
+
+
+def cannot_respell(source: Source, respelling: Respelling) -> KgmlError:
+    return KgmlError(
+        f"{source.name} is not spelled as the model's training data was: it has"
+        f" {respelling.examples(source.names)}. Correct it, or learn the model from it."
+        + " kgml can respell only files, and no snapshots."
+        * (not source.is_whole)
+    )
+
+
+def lacking_notes(source: Source, findings: Findings) -> list[Note]:
+    """Names the tested predicates that a source lacks, and refuses one that is unrelated."""
+    names, lacking = source.names, findings.lacking
+    if not lacking:
+        return []
+    listed = some_of(map(names.shorten, lacking), 10)
+    hint = names.suggestion(lacking[0], set(source.graph.predicates) - findings.known)
+    if findings.is_unrelated:
+        held = some_of(map(names.shorten, sorted(source.graph.predicates)), 5)
+        raise KgmlError(
+            f"{source.name} has none of the predicates that the model tests: {listed}."
+            f"{hint or (held and f' It has {held}.')} Give a graph like the one that the model was"
+            " learned from."
+        )
+    fact = f"The model tests {listed}, which {source.name} lacks, so no condition on"
+    return [Note(f"{fact} {'them' if len(lacking) > 1 else 'it'} is true.{hint}")]

@@ -1,0 +1,337 @@
+"""Comparing a graph with what is required of it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kgml._util.arrays import NONE, Ints, distinct
+from kgml._util.text import counted
+from kgml.messages import Note, some_of
+from kgml.rdf.literals import DATE, NUMBER, is_placeholder, measure
+from kgml.rdf.paths import Step
+from kgml.rdf.spelling import (
+    bare_name,
+    gist,
+    in_full,
+    listed,
+    means,
+    on_scale,
+    twins,
+    vocabulary_of,
+)
+from kgml.rdf.terms import Term, is_absolute_iri, is_blank, is_literal, split_literal, text_of
+from kgml.rdf.text import in_language
+from kgml.rdf.vocabulary import COLUMN, OWL, UP_AND_DOWN
+from kgml.sources.base import Source
+from kgml.sources.fit.requirements import INVERSE, KIND, NAME, Requirements, Seen, Use
+from kgml.sources.fit.respelling import Respelling
+
+MAX_CODES = 20  # values of a predicate, up to which a model records them all
+MANY = 10  # triples or subjects, from which what none of them has is no accident
+_MAX_ASKED = 20  # predicates that a server is asked about, one request each
+
+
+@dataclass
+class Findings:
+    respelling: Respelling = field(default_factory=Respelling)
+    refusals: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    lacking: list[str] = field(default_factory=list)  # tested predicates
+    known: frozenset[str] = frozenset()  # the predicates that are required
+    is_unrelated: bool = False  # it lacks them all, and not just by being small
+
+
+class Survey:
+    """A look-alike is respelled unless training had it too. A model that does not record that
+    respells only where the graph lacks its own spelling. Either way, its training graph stays."""
+
+    def __init__(self, source: Source, needed: Requirements, is_training: bool = False) -> None:
+        self._source, self._graph, self._names = source, source.graph, source.names
+        self._needed, self._uses = needed, dict(needed.uses)
+        self._is_training, self._met = is_training, set[tuple[str, Term]]()
+        self._found, self._doubts = Findings(known=frozenset(self._uses)), list[str]()
+        self._respelling, self._asked = self._found.respelling, 0
+        self._codes = defaultdict(set)
+        for predicate, term in needed.seen.codes if needed.seen else ():
+            self._codes[predicate].add(term)
+
+    def findings(self) -> Findings:
+        self._match_predicates()
+        self._match_inverses()
+        self._match_nodes()
+        for predicate, use in self._uses.items():
+            if use != Use():
+                self._match_values(predicate, use)
+        self._name_lacking()
+        if self._doubts:
+            fact = (
+                f"{self._source.name} has {some_of(self._doubts)}. They differ only in spelling,"
+                " and the model keeps them apart."
+            )
+            note = Note(fact, "If they mean the same, spell them alike.")
+            self._found.notes = [note] if self._is_training else [*self._found.notes, note]
+        return self._found
+
+    def seen(self) -> Seen:
+        self.findings()
+        codes = set[tuple[str, Term]]()
+        for predicate, use in self._uses.items():
+            is_label = predicate in {*self._needed.targets, self._source.profile.type_predicate}
+            if use.terms and not (use.hierarchy or use.scales or is_label):
+                values = self._values(predicate)
+                few = len(values) <= min(MAX_CODES, values.total() / 2)
+                if few and not any(map(is_blank, values)):
+                    codes.update((predicate, term) for term in values)
+        return Seen(frozenset(self._met), frozenset(codes))
+
+    def _accepts(self, key: tuple[str, Term], has_own: bool, doubt: str = "") -> bool:
+        """Whether to respell a look-alike. `has_own` tells if the graph has the original too."""
+        self._met.add(key)
+        if self._is_training:
+            is_text = is_literal(key[1]) and not key[0].startswith(COLUMN)  # a table has told
+            self._doubts += [f"{doubt} in {self._names.shorten(key[0])}"] * is_text
+            return False
+        if seen := self._needed.seen:
+            return key not in seen.apart
+        self._doubts += [doubt] if has_own and doubt else []
+        return not has_own
+
+    def _match_predicates(self) -> None:
+        for known in self._uses:
+            alike = [p for p in self._others[bare_name(known)] if self._is_alike(p, known)]
+            if self._source.server and not alike and not self._has(known):
+                other = _SCHEME.sub(lambda found: "http:" if found[1] else "https:", known)
+                alike = [other] * (other != known and self._source.has_predicate(other))
+            for given in alike:
+                is_twin = given in twins(known)
+                rivals = [p for p in self._uses if bare_name(p) == bare_name(given)] * (not is_twin)
+                if sum(self._is_alike(given, p) for p in rivals) > 1:
+                    continue
+                doubt = f"{given} beside {known}" * is_twin
+                if self._accepts((known, NAME), self._has(known), doubt):
+                    self._respelling.predicates[given] = known
+
+    def _is_alike(self, given: str, known: str) -> bool:
+        """For two predicates of one name. A table's column has no vocabulary."""
+        if known.startswith(COLUMN) and not given.startswith(COLUMN):
+            return not self._source.tables and len(self._others[bare_name(known)]) == 1
+        return given.startswith(COLUMN) or vocabulary_of(given) == vocabulary_of(known)
+
+    def _match_inverses(self) -> None:
+        if not self._source.is_whole or self._needed.is_for_values:
+            return
+        stated = [(Step(down, True), up) for up, down in UP_AND_DOWN.items()]
+        for name, inverse in ("inverseOf", True), ("equivalentProperty", False):
+            pairs = zip(*map(self._graph.terms_of, self._pairs(OWL + name)), strict=True)
+            stated += [(Step(one, inverse), other) for one, other in pairs if one != other]
+        stated += [(Step(known, step.inverse), step.predicate) for step, known in stated]
+        for step, known in sorted(set(stated), key=str):
+            hidden = not self._needed.targets.isdisjoint([step.predicate, known])
+            if known not in self._uses or step.predicate in self._uses or hidden:
+                continue
+            starts, ends = self._pairs(step.predicate)[:: -1 if step.inverse else 1]
+            own, span = self._pairs(known), len(self._graph.terms)
+            if not np.isin(starts * span + ends, own[0] * span + own[1]).all():
+                doubt = " that it lacks by ".join(map(self._names.shorten, [step.predicate, known]))
+                if self._accepts((known, INVERSE), self._has(known), f"links by {doubt}"):
+                    self._respelling.implied.append((step, known))
+
+    def _match_nodes(self) -> None:
+        nodes = self._needed.nodes
+        pairs = [
+            (given, iri) for iri in sorted(nodes) for given in twins(iri) if given not in nodes
+        ]
+        linked = self._are_linked([given for given, _ in pairs])
+        for given, known in (pair for pair in pairs if pair[0] in linked):
+            if self._accepts(
+                (known, NAME), bool(self._are_linked([known])), f"{given} beside {known}"
+            ):
+                self._respelling.nodes[given] = known
+        for predicate, use in self._uses.items():
+            if use.hierarchy:
+                self._join_hierarchy(predicate, use.hierarchy)
+
+    def _join_hierarchy(self, predicate: str, hierarchy: Iterable[Step]) -> None:
+        """The data may name its classes in one way, and the ontology in another."""
+        below = (self._pairs(step.predicate)[step.inverse] for step in hierarchy)
+        placed = set(self._graph.terms_of(distinct(np.concatenate([NONE, *below]))))
+        values = self._values(predicate)
+        loose = values.keys() - placed - self._needed.nodes - self._respelling.nodes.keys()
+        for given in sorted(loose) if placed else ():
+            for known in sorted(placed.intersection(twins(given)))[:1]:
+                if self._accepts((known, NAME), known in values, f"{given} beside {known}"):
+                    self._respelling.nodes[given] = known
+
+    def _match_values(self, predicate: str, use: Use) -> None:
+        values, changes = self._values(predicate), dict[Term, Term]()
+        known = use.terms | self._codes[predicate]
+        by_gist = defaultdict(list)
+        for term in sorted(known):
+            by_gist[gist(term)].append(term)
+        foreign = []  # IRIs that have a known one's name, in another namespace
+        for given in sorted(values.keys() - known) if known else ():
+            alike = [] if is_blank(given) else by_gist.get(gist(given), [])
+            meant = [term for term in alike if means(given, term)]
+            if len(meant) != 1:
+                foreign += [(given, alike[0])] if alike and not is_literal(given) else []
+                continue
+            if not is_literal(given) and not is_literal(meant[0]) and meant[0] in values:
+                self._met.add((predicate, meant[0]))
+                continue  # Red_Meat and Red_meat are two things
+            doubt = " beside ".join(in_full(term, self._names) for term in (given, meant[0]))
+            has_own = meant[0] in values or self._may_have_more(values[given])
+            if self._accepts((predicate, meant[0]), has_own, doubt):
+                changes[given] = meant[0]
+        rest = Counter({t: size for t, size in values.items() if t not in changes})
+        changes |= self._match_kinds(predicate, use, rest, known, values.total())
+        if changes:
+            self._respelling.values[predicate] = changes
+        elif foreign and known.isdisjoint(values):
+            given, meant_iri = foreign[0]
+            self._found.refusals.append(
+                f"The model tests {self._names.shorten(predicate)} for {meant_iri}, and"
+                f" {self._source.name} has {given} in its place. {_CORRECT}"
+            )
+        if self._codes[predicate]:
+            self._match_codes(predicate, Counter({changes.get(t, t): n for t, n in values.items()}))
+
+    def _match_kinds(
+        self, predicate: str, use: Use, values: Counter[Term], known: Collection[Term], total: int
+    ) -> dict[Term, Term]:
+        """Values that are not the numbers, dates, links or text that the conditions read."""
+        kinds = {*use.scales, *(_LINK if not is_literal(t) else _TEXT for t in use.terms)}
+        kinds |= {_LINK} if use.links else set()
+        if not kinds and not use.languages:
+            return {}
+        tags = {split_literal(term).language for term in use.terms if is_literal(term)}
+        languages = {*use.languages, *(tag and tag.partition("-")[0] for tag in tags)}
+
+        def fits(term: Term) -> bool:
+            if not is_literal(term):
+                return _LINK in kinds or bool(use.languages)
+            tag = split_literal(term).language
+            on = use.scales and (measure(term) or [""])[0] in use.scales
+            return bool(on) or term in known or any(in_language(tag, each) for each in languages)
+
+        odd = [term for term in values if not fits(term)]
+        if not odd:
+            return {}
+        readable = total - sum(map(values.__getitem__, odd))
+        meant = {term: new for term in filter(is_literal, odd) if (new := _as_kind(term, kinds))}
+        is_new = self._accepts((predicate, KIND), readable > 0 or self._may_have_more(total))
+        # What training met now and then is still no reason to read nothing at all.
+        is_new |= self._source.is_whole and not (self._is_training or readable) and total >= MANY
+        changes = meant if is_new else {}
+        unread = [term for term in odd if term not in changes]
+        wrong = sum(
+            values[term] for term in unread if not (is_literal(term) and is_placeholder(term))
+        )
+        what = {NUMBER: "numbers", DATE: "dates", _LINK: "links"}
+        wanted = [what.get(k) or f"numbers in {self._names.shorten(k)}" for k in kinds - {_TEXT}]
+        wanted += [f"text{f' in {each}' if each else ''}" for each in languages]
+        fact = (
+            f"The model reads {self._names.shorten(predicate)} as {' or '.join(sorted(wanted))},"
+            f" and {sum(map(values.__getitem__, unread)):,} of its {counted(total, 'value')} in"
+            f" {self._source.name} can't be read so: {listed(unread, self._names)}."
+        )
+        if is_new and 2 * wrong > total and (use.scales or not (readable or changes)):
+            advice = "Write numbers as -1234.5, and dates as 2024-01-31." * bool(
+                kinds & {NUMBER, DATE}
+            )
+            self._found.refusals.append(f"{fact} {advice or _CORRECT}")
+        elif unread and (use.scales or (is_new and not languages) or not (readable or changes)):
+            self._found.notes.append(Note(f"{fact} They count as missing."))
+        return changes
+
+    def _match_codes(self, predicate: str, values: Counter[Term]) -> None:
+        codes, names = self._codes[predicate], self._names
+        if not (new := values.keys() - codes):
+            return
+        fact = (
+            f"In training, {names.shorten(predicate)} was {listed(codes, names)}."
+            f" {self._source.name} has {counted(len(new), 'other value')}: {listed(new, names)}."
+        )
+        recoded = len(new) == len(values) > 1 and all(map(is_literal, codes))
+        if recoded and values.total() >= MANY:
+            self._found.refusals.append(f"{fact} {_CORRECT}")
+        else:
+            self._found.notes.append(Note(f"{fact} The model names none of them."))
+
+    def _name_lacking(self) -> None:
+        found, tested, respelling = self._found, self._needed.tested, self._respelling
+        supplied = {*respelling.predicates.values(), *(known for _, known in respelling.implied)}
+        found.lacking = [p for p in sorted(tested - supplied) if not self._has(p)]
+        here = {vocabulary_of(p) for p in (*self._graph.predicates, *supplied)}
+        ours = set(map(vocabulary_of, self._uses))
+        for known in found.lacking:
+            moved = [p for p in self._others[bare_name(known)] if vocabulary_of(p) not in ours]
+            if moved and vocabulary_of(known) not in here:
+                found.refusals.append(
+                    f"The model tests {known}, and {self._source.name} has"
+                    f" {' and '.join(moved[:3])} in its place. {_CORRECT}"
+                )
+        if tested and len(found.lacking) == len(tested):
+            is_small = len(distinct(self._triples[:, 0])) < MANY or not self._source.is_whole
+            found.is_unrelated = not (is_small and here & set(map(vocabulary_of, tested)))
+
+    def _may_have_more(self, triples: int) -> bool:
+        """Whether so few triples of an endpoint or a snapshot say nothing of the rest."""
+        return not self._source.is_whole and triples < MANY
+
+    def _has(self, predicate: str) -> bool:
+        if len(self._pairs(predicate)[0]) or self._source.is_whole:
+            return len(self._pairs(predicate)[0]) > 0
+        self._asked += bool(self._source.server)
+        return self._asked > _MAX_ASKED or self._source.has_predicate(predicate)
+
+    def _are_linked(self, iris: list[str]) -> set[str]:
+        return {
+            iris[i] for i in distinct(self._graph.degrees(self._graph.find(iris)).owner).tolist()
+        }
+
+    def _values(self, predicate: str) -> Counter[Term]:
+        """With their numbers of triples, after predicates and nodes are respelled."""
+        respelling = self._respelling
+        spellings = [predicate, *(p for p, to in respelling.predicates.items() if to == predicate)]
+        ends = np.concatenate([self._pairs(each)[1] for each in spellings])
+        nodes, sizes = np.unique(ends, return_counts=True)
+        terms = (respelling.nodes.get(term, term) for term in self._graph.terms_of(nodes))
+        return Counter(dict(zip(terms, sizes.tolist(), strict=True)))
+
+    def _pairs(self, predicate: str) -> tuple[Ints, Ints]:
+        """As `Graph.pairs`, which would go through the whole graph for each predicate."""
+        position = self._graph.step_id(Step(predicate)) // 2
+        start, end = self._sorted_predicates.searchsorted([position, position + 1])
+        return self._triples[start:end, 0], self._triples[start:end, 2]
+
+    @cached_property
+    def _triples(self) -> Ints:
+        triples = self._graph.coded()
+        return np.asarray(triples[np.argsort(triples[:, 1])], np.int64)
+
+    @cached_property
+    def _sorted_predicates(self) -> Ints:
+        return np.ascontiguousarray(self._triples[:, 1])
+
+    @cached_property
+    def _others(self) -> dict[str, list[str]]:
+        """The graph's predicates that nothing requires, by their names."""
+        others = defaultdict(list)
+        for predicate in sorted(set(self._graph.predicates) - self._uses.keys()):
+            others[bare_name(predicate)].append(predicate)
+        return others
+
+
+_SCHEME = re.compile("^http(s)?:")
+_LINK, _TEXT = "link", "text"
+_CORRECT = "If they mean the same, spell the data as in training. Or learn the model from it."
+
+
+def _as_kind(term: Term, kinds: Collection[str]) -> Term | None:
+    if _LINK in kinds and is_absolute_iri(text := text_of(term).strip()):
+        return text
+    return next(filter(None, (on_scale(term, s) for s in (NUMBER, DATE) if s in kinds)), None)

@@ -1,0 +1,214 @@
+"""A model checks data before it answers: it reads it rightly, or refuses and names the cause."""
+
+from dataclasses import replace
+from functools import cache
+
+import pandas as pd
+import pytest
+
+import kgml
+from kgml.messages import KgmlError
+from tests.graphs import EX, HEADER, source_of
+from tests.servers import oxigraph
+
+SCHEMA = "http://schema.org/"
+SIZE = 40
+
+
+def label(i):
+    return "yes" if i % 2 and i % 8 > 3 else "no"
+
+
+def loans(s=SCHEMA, income="{}", own='"own"', rent='"rent"', name="e", labelled=True):
+    """Those repay who own their home and earn well."""
+    return "\n".join(
+        f":{name}{i} a <{s}Person> ; <{s}housing> {own if i % 2 else rent} ;"
+        f" <{s}netIncome> {income.format(10 + i if i % 8 < 4 else 1000 + i)}"
+        + f' ; :repaid "{label(i)}"' * labelled
+        + " ."
+        for i in range(SIZE)
+    )
+
+
+ENTITIES, RIGHT = [f"{EX}e{i}" for i in range(SIZE)], list(map(label, range(SIZE)))
+
+
+@cache
+def trained(turtle=None):
+    source = source_of(turtle or loans())
+    task = kgml.make_task(source, target="ex:repaid", of_class=f"<{SCHEMA}Person>")
+    return kgml.learn(source, task, "id3")
+
+
+PLAIN = {
+    "https": {"s": "https://schema.org/"},
+    "www and #": {"s": "http://www.schema.org#"},
+    "strings": {"income": '"{}"'},
+    "tagged and padded": {"income": '" {} "@en'},
+    "ill-typed": {"income": '"{}.5"^^xsd:integer'},
+    "case": {"own": '"Own"', "rent": '"RENT"'},
+    "spaces": {"own": '"own\xa0"', "rent": '" rent"'},
+    "language": {"own": '"own"@en', "rent": '"rent"@en'},
+    "IRIs": {"own": ":Own", "rent": ":Rent"},
+    "all at once": {"s": "https://schema.org/", "income": '"{}"', "own": '"Own"', "rent": '"Rent"'},
+}
+UNCLEAR = {
+    r"http://other.org/\w+ in its place": {"s": "http://other.org/"},
+    'as numbers, and 40 of its 40 .* "10 EUR"': {"income": '"{} EUR"'},
+    "as numbers.*:euro": {"income": '"{}"^^:euro'},
+    "as numbers, and 40": {"income": "[ :value {} ]"},
+    'was "own", "rent".* "O", "R"': {"own": '"O"', "rent": '"R"'},
+}
+
+
+@pytest.mark.parametrize("spelling", PLAIN.values(), ids=PLAIN)
+def test_what_plainly_means_the_same_is_read_so(spelling, tmp_path):
+    trained().save(tmp_path / "m.ttl")
+    new = source_of(loans(**spelling, labelled=False))
+    for model in tmp_path / "m.ttl", replace(trained(), seen=None):
+        found = kgml.predict(model, new)
+        assert dict(zip(found.entities, found.labels, strict=True)) == dict(
+            zip(ENTITIES, RIGHT, strict=True)
+        )
+    features = kgml.GraphFeatures(source_of(loans()), target="ex:repaid", numeric=True)
+    expected = features.fit_transform(ENTITIES).toarray()
+    assert (features.set_params(source=new).transform(ENTITIES).toarray() // 1 == expected).all()
+
+
+@pytest.mark.parametrize("spelling", PLAIN.values(), ids=PLAIN)
+def test_a_test_set_is_read_as_the_training_set(spelling):
+    source = source_of(loans() + loans(**spelling, name="t", labelled=False))
+    task = kgml.make_task(source, target="ex:repaid")
+    test = {f"{EX}t{i}": label(i) for i in range(SIZE)}
+    assert kgml.evaluate(source, task, "id3", test=test)["id3"].accuracy == 1
+    assert kgml.predict(trained(), source, list(test)).labels == RIGHT
+
+
+@pytest.mark.parametrize(("cause", "spelling"), UNCLEAR.items())
+def test_what_does_not_is_refused_by_every_job(cause, spelling):
+    new, model = source_of(loans(**spelling)), trained()
+    features = kgml.GraphFeatures(source_of(loans()), target="ex:repaid").fit(ENTITIES)
+    for job in (
+        lambda: kgml.predict(model, new, ENTITIES),
+        lambda: kgml.verify(model, new, ENTITIES, "sparql"),
+        lambda: kgml.audit(new, model=model),
+        lambda: model.to_owl(source=new),
+        lambda: features.set_params(source=new).transform(ENTITIES),
+    ):
+        with pytest.raises(KgmlError, match=cause):
+            job()
+
+
+def test_look_alikes_that_training_had_stay_apart(caplog):
+    both = loans(rent='"Own"')
+    assert kgml.predict(trained(both), source_of(both), ENTITIES).labels == RIGHT
+    only_one = source_of(f':x <{SCHEMA}housing> "Own" ; <{SCHEMA}netIncome> 5000 .')
+    assert kgml.predict(trained(both), only_one, ["ex:x"]).labels == ["no"]
+
+
+def test_a_table_serves_a_graphs_model_and_a_graph_a_tables(tmp_path):
+    rows = [("own" if i % 2 else "rent", 10 + i if i % 8 < 4 else 1000 + i) for i in range(SIZE)]
+    table = pd.DataFrame(rows, columns=["Housing", "net income"])
+    assert kgml.predict(trained(), table).labels == RIGHT
+    of_iris = trained(loans(own=":own", rent=":rent"))
+    assert kgml.predict(of_iris, table).labels == RIGHT
+    with pytest.raises(KgmlError, match=r"lacks columns .* netIncome"):
+        kgml.predict(trained(), table.rename(columns={"net income": "pay"}))
+
+    table["repaid"] = RIGHT
+    task = kgml.make_task(table, target="repaid")
+    model = kgml.learn(table, task, "id3")
+    assert kgml.predict(model, source_of(loans(own=":own", rent=":rent")), ENTITIES).labels == RIGHT
+    test = table.assign(Housing=table["Housing"].str.title())
+    assert kgml.predict(model, test).labels == RIGHT
+    assert kgml.evaluate(table, task, "id3", test=test)["id3"].accuracy == 1
+
+
+def test_a_small_graph_may_lack_predicates_and_an_unrelated_one_may_not(caplog):
+    small = source_of(f':x <{SCHEMA}housing> "own" . :y <{SCHEMA}netIncome> "n/a" .')
+    assert kgml.predict(trained(), small, ["ex:x"]).labels == ["no"]
+    assert '1 of its 1 value in rdflib.Graph can\'t be read so: "n/a"' in caplog.text
+    kgml.predict(trained(), source_of(f':x <{SCHEMA}housing> "own" .'), ["ex:x"])
+    assert "tests schema:netIncome, which rdflib.Graph lacks" in caplog.text
+    with pytest.raises(KgmlError, match=r"none of the predicates .* schema:housing"):
+        kgml.predict(trained(), source_of(":x :colour :red ."), ["ex:x"])
+
+
+def test_a_declared_inverse_states_the_same_link():
+    declared = ":hasPart owl:inverseOf :partOf ."
+    lines = (f':m{i} :kind "{i % 2}" {f"; :hasPart :w{i}" * (i % 2)} .' for i in range(20))
+    source = source_of(declared + "".join(lines))
+    model = kgml.learn(source, kgml.make_task(source, target="ex:kind"))
+    new = source_of(declared + ":w :partOf :a . :b :hasPart :v . :c :name 1 .")
+    assert kgml.predict(model, new, ["ex:a", "ex:b", "ex:c"]).labels == ["1", "1", "0"]
+
+
+def test_classes_are_joined_to_an_ontology_that_spells_them_otherwise():
+    ontology = "".join(f"<{SCHEMA}K{i}> rdfs:subClassOf <{SCHEMA}Top{i % 2}> ." for i in range(20))
+    data = "".join(f':e{i} a <{SCHEMA}K{i}> ; :kind "{i % 2}" .' for i in range(20))
+    source = source_of(ontology + data)
+    model = kgml.learn(source, kgml.make_task(source, target="ex:kind"))
+    new = source_of(ontology + data.replace("http:", "https:"))
+    assert kgml.predict(model, new, ENTITIES[:20]).labels == ["0", "1"] * 10
+
+
+def test_an_endpoint_that_is_spelled_otherwise_is_refused(tmp_path):
+    secure = loans(s="https://schema.org/", name="s")
+    (tmp_path / "g.ttl").write_text(HEADER + loans(own='"Own"', rent='"Rent"') + secure)
+    with oxigraph([tmp_path / "g.ttl"]) as url:
+        with pytest.raises(KgmlError, match=r'"(Own|Rent)" for "(own|rent)"'):
+            kgml.predict(trained(), url, ENTITIES)
+        with pytest.raises(KgmlError, match=r"https://schema.org/housing for http:"):
+            kgml.predict(trained(), url, [f"{EX}s{i}" for i in range(SIZE)])
+
+
+def test_a_snapshot_that_is_too_shallow_gives_no_zeros(tmp_path):
+    source = source_of(loans() + "".join(f":e{i} :in [ :zone :z{i % 2} ] ." for i in range(SIZE)))
+    task = kgml.make_task(source, target="ex:repaid")
+    kgml.pull(source, task, kgml.FeatureSettings(depth=1), tmp_path / "s.nt")
+    source = source_of(loans() + "".join(f":e{i} :in [ :zone :z{i % 3} ] ." for i in range(SIZE)))
+    features = kgml.GraphFeatures(source, target="ex:repaid").fit(ENTITIES)
+    with pytest.raises(KgmlError, match="not pulled with the path"):
+        features.set_params(source=tmp_path / "s.nt").transform(ENTITIES)
+
+
+def test_values_are_given_in_the_graphs_own_spelling(tmp_path):
+    books = kgml.example("books")
+    model = kgml.learn(books, kgml.make_task(books, target="books:genre", kind="values"))
+    (secure := tmp_path / "b.ttl").write_text(books.read_text().replace("http://ex", "https://ex"))
+
+    def triples(found):
+        return [(each.subject, each.predicate, each.object) for each in found]
+
+    expected = triples(kgml.complete(books, model=model).suggestions)
+    assert expected
+    assert triples(kgml.complete(secure, model=model).suggestions) == [
+        tuple(iri.replace("http:", "https:") for iri in triple) for triple in expected
+    ]
+    assert len(kgml.audit(secure, model=model)) == len(kgml.audit(books, model=model))
+    assert len(kgml.predict(model, secure).labels) == len(kgml.predict(model, books).labels)
+
+
+def test_sources_that_share_no_node_are_named(tmp_path, caplog):
+    files = {
+        "data": ":a :p :b ; a owl:Thing .",
+        "ontology": ":p a owl:ObjectProperty .",
+        "more": "<https://example.org/a> :q 1 ; a owl:Thing .",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(HEADER + text)
+    kgml.open_source(tmp_path / "data", tmp_path / "ontology")
+    assert not caplog.text
+    kgml.open_source([tmp_path / name for name in files])
+    assert "more shares no node with the other sources" in caplog.text
+    assert f"https://example.org/a where another has {EX}a" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("said", "why"),
+    [(":name 'n{0}'", "no condition tells the entities apart"), (":p :v{1}", "than chance would")],
+)
+def test_a_tree_of_one_leaf_says_why(said, why):
+    lines = (f':e{i} :kind "{i % 2}" ; {said.format(i, i % 5)} .' for i in range(SIZE))
+    source = source_of("".join(lines))
+    assert why in kgml.learn(source, kgml.make_task(source, target="ex:kind")).run.notes[-1]
