@@ -52,7 +52,7 @@ def open_for(model: Learned, source: SourceLike) -> Source:
 def fitted(source: Source, conditions: Sequence[Atom], needed: Requirements) -> Source:
     """As `open_for`, for conditions that are no model's."""
     if source.tables:
-        source = align(source, conditions)
+        source = align(source, conditions, needed.seen.codes if needed.seen else ())
     if not source.server:  # which has nothing to look at yet
         source = respelled(source, findings_on(source, needed))
     return source if source.tables else align(source, conditions)

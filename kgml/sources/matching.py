@@ -83,12 +83,16 @@ def held_out_table(
     return with_tables(source, source.tables, replace(table, columns=features)), found
 
 
-def align(source: Source, conditions: Iterable[Atom]) -> Source:
+def align(
+    source: Source, conditions: Iterable[Atom], codes: Iterable[tuple[str, Term]] = ()
+) -> Source:
     """The source, or a copy whose tables are spelled as the conditions expect."""
     needed: defaultdict[str, set[Term]] = defaultdict(set)
     for read in reads_of(*conditions):
         if isinstance(step := read.path[0], Step) and step.predicate.startswith(COLUMN):
             needed[step.predicate].update([read.term] if read.term else [])
+    for predicate, term in codes:  # the other values that training knew
+        needed.get(predicate, set()).add(term)
     if not source.tables and any(map(source.has_predicate, needed)):
         return source  # a table that is now RDF
     tables = [_matched(table, needed) for table in source.tables]
