@@ -286,7 +286,9 @@ def _begins_with_units(frame: "pd.DataFrame") -> bool:
 
     def is_unit(cell: str, below: set[str]) -> bool:
         numbers = any(len(numbers_in(below, mark)) == len(below) > 0 for mark in MARKS)
-        return numbers and _UNIT.fullmatch(cell) is not None and not NO_VALUE.fullmatch(cell)
+        return numbers and (
+            cell == "-" or (not NO_VALUE.fullmatch(cell) and _UNIT.fullmatch(cell) is not None)
+        )
 
     filled = ((cell, {*frame[i].iloc[1:]} - {""}) for i, cell in enumerate(first) if cell)
     return not all(first) and all(is_unit(*each) for each in filled)
