@@ -179,7 +179,8 @@ def _learn_values(
     parts = learn_values(source, task, learner, settings, run, jobs)
     shown = [*filter(None, [task.of_class])]
     for part in parts:
-        shown += [*part.target.iris, *iris_of(*part.predictor.conditions)]
+        named = iris_of(*part.predictor.conditions, *conditions_of(part.rules or ()))
+        shown += [*part.target.iris, *named]
     names = _names_for(source, shown, task.entities)
     return ValuesModel(tuple(replace(part, names=names) for part in parts))
 

@@ -14,18 +14,28 @@ TYPE = RDF + "type"
 LABEL = RDFS + "label"
 SUBCLASS_OF = RDFS + "subClassOf"
 EQUIVALENT_CLASS = OWL + "equivalentClass"
+EXACT_MATCH = SKOS + "exactMatch"
+HYPERNYM = WN + "hypernym"
+# The namespaces of the nodes of the source `wordnet`.
+WORDNET_NODES = {name: f"urn:kgml:{name}#" for name in ("synset", "sense", "word", "form")}
 # Predicates that lead to a broader concept, each with its inverse.
 UP_AND_DOWN = {
     SKOS + "broader": SKOS + "narrower",
     SKOS + "broaderTransitive": SKOS + "narrowerTransitive",
-    WN + "hypernym": WN + "hyponym",
+    HYPERNYM: WN + "hyponym",
     WN20 + "hyponymOf": WN20 + "hypernymOf",
+}
+# What is climbed along with a wordnet's hierarchy: from a name to its kind, as from Paris to
+# capital, and from a published identifier to its synset.
+ALSO_UP = {
+    HYPERNYM: (WN + "instance_hypernym", EXACT_MATCH),
+    WN20 + "hyponymOf": ("http://purl.org/vocabularies/princeton/wordnet/schema#instanceOf",),
 }
 CONCEPT_HIERARCHIES = (*UP_AND_DOWN, *UP_AND_DOWN.values())
 # A neighbour by one of these is the entity itself, so its label is the entity's own.
 SAME_THING = (
     OWL + "sameAs",
-    SKOS + "exactMatch",
+    EXACT_MATCH,
     "http://schema.org/sameAs",
     "https://schema.org/sameAs",
 )

@@ -26,6 +26,7 @@ from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
 from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 from kgml.sources.snapshots import SnapshotSource, load_snapshot, read_header
+from kgml.sources.synset_links import PUBLISHED_PREFIXES, is_identifier, join_synsets
 from kgml.sources.tables.cells import DATE_ORDERS
 from kgml.sources.tables.columns import Conventions
 from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, load_table
@@ -223,6 +224,12 @@ def _open(
     if len({frozenset(table.columns) for table in tables}) != 1 or len(tables) < len(local):
         warn(*joins.notes())  # unless they are more rows of one table
     names = names.with_columns(triples.predicates)
+    if any(_is_wordnet(place.name if isinstance(place, Source) else place) for place in local):
+        # A server's links are not here yet, and nor are those of a table's test rows.
+        cells = (cell for table in tables for own in table.columns.values() for cell in own.terms)
+        unseen = bool(addresses) or any(map(is_identifier, filter(None, cells)))
+        warn(*join_synsets(triples, unseen))
+        names = names.with_prefixes(PUBLISHED_PREFIXES | dict(names.prefixes))
 
     name = ", ".join(map(_title, places))
     source: Source

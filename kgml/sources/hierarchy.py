@@ -9,7 +9,7 @@ import numpy as np
 from kgml._util.arrays import NONE, Ints, Matrix, distinct, factorize, incidence, positions
 from kgml.messages import KgmlError
 from kgml.rdf.paths import Hierarchy, Step
-from kgml.rdf.vocabulary import SKOS, UP_AND_DOWN
+from kgml.rdf.vocabulary import ALSO_UP, SKOS, UP_AND_DOWN
 from kgml.sources.base import Needs, Source
 
 
@@ -92,8 +92,8 @@ def concept_hierarchies(source: Source) -> list[Hierarchy]:
         steps = tuple(filter(has, [Step(up), Step(down, inverse=True)]))
         if up.startswith(SKOS):
             thesaurus += steps
-        else:
-            wordnets.append(steps[:1])
+        elif steps:
+            wordnets.append((steps[0], *filter(has, map(Step, ALSO_UP[up]))))
     return list(filter(None, [tuple(thesaurus), *wordnets]))
 
 

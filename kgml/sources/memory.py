@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from kgml._util.arrays import NONE, Ints, distinct
 from kgml.rdf.paths import Hierarchy, Step
+from kgml.rdf.vocabulary import WORDNET_NODES
 from kgml.sources.base import Selection, Source, holders_in, sampled
 from kgml.sources.hierarchy import descendants, fetched_members
 
@@ -31,7 +32,12 @@ class MemorySource(Source):
         elif having:
             nodes = holders_in(graph, having)
         entities = graph.terms_of(nodes[~graph.is_blank[nodes]])
-        return Selection(sampled(entities, sample), len(entities), len(nodes) - len(entities))
+        blank = len(nodes) - len(entities)
+        if not of_class and having == self.profile.type_predicate:
+            # Beside another graph, WordNet is background, though all its nodes have types.
+            background = tuple(WORDNET_NODES.values())
+            entities = [iri for iri in entities if not iri.startswith(background)] or entities
+        return Selection(sampled(entities, sample), len(entities), blank)
 
     def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
         return fetched_members(self, classes, hierarchy)

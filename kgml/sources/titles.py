@@ -64,7 +64,7 @@ def _labels(
             if text.strip() and in_language(tag, language):
                 foreign, general = not in_language(tag, preferred), tag in (None, EVERY_LANGUAGE)
                 found.setdefault(iri, []).append((foreign, rank, general, tag != preferred, text))
-    return {iri: min(texts)[-1] for iri, texts in found.items()}
+    return {iri: " ".join(min(texts)[-1].split()) for iri, texts in found.items()}
 
 
 def _links(

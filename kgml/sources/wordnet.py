@@ -14,7 +14,7 @@ from kgml.files import FilePath, writing
 from kgml.messages import KgmlError, Note, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
-from kgml.rdf.vocabulary import PREFIXES
+from kgml.rdf.vocabulary import PREFIXES, WORDNET_NODES
 from kgml.sources.base import Profile
 from kgml.sources.cache import cache_folder
 from kgml.sources.memory import MemorySource
@@ -25,7 +25,7 @@ _FILE, _INDEX = "wordnet-1.ttl.gz", "index-1"  # the number goes up when the tri
 _SYNSETS = 117_659  # in WordNet 3.0; only for showing progress
 _PREFIXES = {
     **{name: PREFIXES[name] for name in ("dct", "ontolex", "owl", "rdfs", "skos", "wn")},
-    **{name: f"urn:kgml:{name}#" for name in ("synset", "sense", "word", "form")},
+    **WORDNET_NODES,
 }
 _PARTS_OF_SPEECH = {
     "n": "noun", "v": "verb", "a": "adjective", "s": "adjective_satellite", "r": "adverb",

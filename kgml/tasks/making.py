@@ -188,7 +188,12 @@ def _task(
         return values_task(open_source(source), target or "", of_class, sample)
     text, source = None if query is None else query_text(query), open_source(source)
     given = None if labels is None else given_labels(labels, source.names, target)
-    predicate = target and predicate_iri(source, target)
+    try:
+        predicate = target and predicate_iri(source, target)
+    except KgmlError:
+        if given is None:
+            raise
+        predicate = target and source.names.expand(target)  # which may be the labels' own header
     scope = of_class and class_iri(source, of_class)
     choices |= {"target": predicate, "of_class": scope}
 

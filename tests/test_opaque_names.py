@@ -1,0 +1,188 @@
+"""Wikibases and other graphs whose identifiers say nothing."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+import kgml
+from kgml import KgmlError
+from kgml.conditions import AtLeast, Is
+from kgml.conditions.wording import describe
+from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
+from kgml.rdf.wikibase import WIKIDATA
+from kgml.sources.titles import titles_of
+from tests.graphs import EX, HEADER, source_of
+from tests.proxy import proxy
+from tests.servers import GRAPH, oxigraph, virtuoso
+from tests.shown import MARKUP
+
+OTHER = "https://bands.example"
+BARE = re.compile(r"(?<!\()\b(wd|wdt):[PQ]\d+")  # an identifier with no label before it
+
+
+def wikibase(base=WIKIDATA, typed="P31", above="P279", formed="formed in"):
+    """Bands play shanties if they come from some kind of port. Two genres are unknown."""
+    labels = {typed: "instance of", above: "subclass of", "P136": "genre", "P740": formed}
+    lines = [
+        HEADER,
+        f"@prefix wd: <{base}/entity/> . @prefix wdt: <{base}/prop/direct/> .",
+        f"@prefix p: <{base}/prop/> . @prefix ps: <{base}/prop/statement/> .",
+        "@prefix wikibase: <http://wikiba.se/ontology#> .",
+        *(
+            f'wd:{p} wikibase:directClaim wdt:{p}; rdfs:label """{text}"""@en .'
+            for p, text in labels.items()
+        ),
+        'wd:Q1 rdfs:label "band"@en, "Kapelle"@de . wd:Q2 rdfs:label "port"@en, "Port"@mul .',
+        'wd:Q3 rdfs:label "resort"@en . wd:Q4 rdfs:label "Band"@en . wd:Q5 rdfs:label "band"@en .',
+        'wd:Q11 rdfs:label "shanty"@mul, "Seemannslied"@de . wd:Q12 rdfs:label "yodel"@en .',
+    ]
+    for i in range(42):
+        genre = f"wd:Q{11 + i % 2}" if i < 40 else f"<{base}/.well-known/genid/{i:032x}>"
+        lines += [
+            f'wd:Q{100 + i} a wikibase:Item; rdfs:label "N{i}"@en; wdt:{typed} wd:Q1;',
+            f"  wdt:P136 {genre}; wdt:P740 wd:Q{200 + i}; p:P740 wd:s{i};",
+            f"  wikibase:sitelinks {i % 2}; <http://schema.org/version> {i % 2} .",
+            f"wd:s{i} a wikibase:Statement; ps:P740 wd:Q{200 + i}; wikibase:rank wd:r{i % 2} .",
+            f'wd:Q{200 + i} wdt:{typed} wd:Q{300 + i}; rdfs:label "T{i}"@mul .',
+            f'wd:Q{300 + i} wdt:{above} wd:Q{2 + i % 2}; rdfs:label "K{i}"@en .',
+        ]
+    return "\n".join(lines)
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+def learned(source, **choices):
+    task = kgml.make_task(source, of_class="band", target="genre", **choices)
+    return task, kgml.learn(source, task)
+
+
+@pytest.mark.parametrize("numbers", [(WIKIDATA,), (OTHER,), (OTHER, "P1", "P31")])
+def test_a_dump_is_read_by_its_conventions(numbers):
+    source = source_of(wikibase(*numbers))
+    task, model = learned(source)
+    assert len(task.entities) == 40
+    assert set(task.labels) == {f"{numbers[0]}/entity/Q{n}" for n in (11, 12)}
+    model.save("model.ttl")
+    text = kgml.load_model("model.ttl").to_text()
+    assert re.search(r"has some formed in \(wdt:P740\) of class (port|resort) \(wd:Q", text)
+    assert "→ shanty (wd:Q11)" in text and not BARE.search(text)
+    kgml.pull(source, task, "pulled.nt")
+    assert learned("pulled.nt")[1].to_text() == text
+
+
+def test_another_graph_keeps_its_classes_beside_some_wikidata():
+    people = "".join(f":p{i} a :Person; <http://schema.org/about> :x ." for i in range(200))
+    source = source_of(wikibase() + people)
+    assert len(kgml.select_entities(source, of_class="ex:Person")) == 200
+    assert "http://schema.org/about" not in source.profile.ignored
+
+
+def test_everything_that_people_read_has_labels(caplog):
+    source = source_of(wikibase())
+    task, model = learned(source)
+    predictions = kgml.predict(model, source, of_class="band")
+    features = kgml.GraphFeatures(source, target="genre").fit(task.entities)
+    values = kgml.learn(source, kgml.make_task(source, target="genre", kind="values"))
+    shown = [
+        model, values, kgml.rules(model), kgml.rules(values), predictions.summary,
+        *kgml.explain(predictions), *kgml.information_gains(source, task),
+        *features.get_feature_names_out(), kgml.evaluate(source, task, folds=2),
+        *(finding.reason for finding in kgml.audit(source, target="genre").findings),
+        *(record.msg.fact for record in caplog.records),
+    ]  # fmt: skip
+    assert [text for text in map(str, shown) if BARE.search(text)] == []
+    assert set(predictions.labels) == {f"{WIKIDATA}/entity/Q{n}" for n in (11, 12)}
+
+
+def test_an_unknown_value_is_never_suggested():
+    more = "".join(f"wd:Q{100 + i} wdt:P527 wd:Q{140 + i % 2} ." for i in range(40))
+    source = source_of(wikibase() + more)
+    task = kgml.make_task(source, target="genre", kind="values")
+    assert sum(task.triples) == 40 and "2 triples with a literal, an unknown" in task.notes[0]
+    found = kgml.complete(source, model=kgml.learn(source, task), best=9).suggestions
+    assert found and not any("genid" in each.object for each in found)
+    query = "SELECT ?entity ?label { ?entity wdt:P136 ?label }"
+    assert len(kgml.make_task(source, query=query).target.labels) == 2
+
+
+def test_a_label_names_only_what_it_alone_can_mean():
+    source = source_of(wikibase() + 'wd:Q9 wdt:P31 wd:Q4 . wd:P9 rdfs:label "x: y"@en; wdt:P9 1 .')
+    assert kgml.select_entities(source, of_class="Band") == [f"{WIKIDATA}/entity/Q9"]
+    assert len(kgml.select_entities(source, of_class="PORT")) == 21
+    assert f"{WIKIDATA}/entity/Q11" in learned(source, positive="shanty")[0].labels
+    assert kgml.make_task(source, target="x: y", top=2).predicate.endswith("direct/P9")
+    with pytest.raises(KgmlError, match=r"2 classes .*: band \(wd:Q1\), Band \(wd:Q4\)"):
+        kgml.select_entities(source, of_class="BAND")
+    with pytest.raises(KgmlError, match='Did you mean "formed in"'):
+        kgml.make_task(source, target="formed at")
+
+
+def test_which_label_is_shown():
+    turtle = """
+        :RO_0001025 rdfs:label "located in", "liegt in"@de . :Q1300 rdfs:label "300"@en .
+        :c_12 skos:prefLabel "maize"@en . :birthPlace rdfs:label "birth place"@en .
+        :x17 <http://wikiba.se/ontology#directClaim> :d17 ; rdfs:label "Colour"@en-gb, "colour"@en .
+    """
+    iris = [EX + name for name in ("RO_0001025", "Q1300", "c_12", "birthPlace", "d17")]
+    for language, located in (None, "located in"), ("de", "liegt in"):
+        found = titles_of(source_of(turtle, language=language), iris)
+        assert list(map(found.get, iris)) == [located, "300", "maize", None, "colour"]
+
+
+def test_two_predicates_with_one_label_stay_apart():
+    names = Names({"ex": EX}, {EX + "RO_1": "part", EX + "RO_2": "part"})
+    one, two = Step(EX + "RO_1"), Step(EX + "RO_2")
+    said = [
+        describe(AtLeast(1, path, Is(EX + "v")), names) for path in [(one, one), (one, two, one)]
+    ]
+    assert said == [
+        "part (ex:RO_1) / part is ex:v",
+        "part (ex:RO_1) / part (ex:RO_2) / part (ex:RO_1) is ex:v",
+    ]
+
+
+def test_a_label_stays_text():
+    source = source_of(wikibase(formed="=cmd() }\n" + MARKUP.replace("\\", "") + " x"))
+    task, model = learned(source)
+    assert kgml.verify(model, source, task.entities[:4], ["sparql", "shacl"]).agrees
+    for page in model._repr_html_(), model.to_svg(), kgml.model_report(model, source, task):
+        assert "=cmd()" in page and "<script>alert" not in page
+    kgml.write_features(source, task, "features.csv")
+    with Path("features.csv").open(newline="") as file:
+        headers = next(csv.reader(file))
+    assert any("cmd()" in header for header in headers)
+    assert not any(header.startswith("=") for header in headers)
+
+
+def test_text_tagged_mul_is_in_every_language():
+    lines = (f':e{i} :name "{("rock", "sand")[i % 2]} n{i}"@mul; :y {i % 2} .' for i in range(30))
+    source = source_of("".join(lines), language="de")
+    task = kgml.make_task(source, target="ex:y")
+    model = kgml.learn(source, task)
+    assert model.run.scores["training_accuracy"] == 1
+    assert kgml.verify(model, source, task.entities[:4], ["sparql", "shacl"]).agrees
+
+
+@pytest.mark.parametrize("serve", [oxigraph, virtuoso])
+def test_a_server_is_recognised_and_asked_only_for_labels_that_are_shown(serve, tmp_path):
+    dump = tmp_path / "dump.ttl"
+    dump.write_text(wikibase(OTHER, "P1", "P2"))
+    here = kgml.open_source(dump)
+    with serve([dump]) as url, proxy(url) as watched:
+        graph = GRAPH if serve is virtuoso else None
+        source = kgml.open_source(watched.url, graph=graph, prefixes=here.names.prefixes)
+        assert learned(source)[1].to_text() == learned(here)[1].to_text()
+
+        source = kgml.open_source(watched.url, graph=graph, refresh=True)
+        assert source.profile.ignored == here.profile.ignored
+        before, kinds = len(watched.calls), [f"{OTHER}/entity/Q{300 + i}" for i in range(40)]
+        assert len(titles_of(source, [*kinds, f"{OTHER}/prop/direct/P740"])) == 41
+        assert len(watched.calls) - before <= 5
+        assert f"{OTHER}/entity/Q341" not in source.graph.terms
