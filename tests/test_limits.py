@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import kgml
+from kgml.cli import main
 from kgml.messages import KgmlError
 from kgml.rdf.vocabulary import RDF
 from kgml.sources.rdf_files.nesting import MAX_NESTING
@@ -78,6 +79,22 @@ def test_svm_refuses_before_any_feature_is_found(monkeypatch):
     for job in kgml.learn, kgml.evaluate:
         with pytest.raises(KgmlError, match="24 entities are more than the 10"):
             job(ZOO, task, "svm")
+
+
+def test_a_file_that_tells_its_size_is_refused_before_any_source_is_loaded(tmp_path, capsys):
+    listed, table, plain = (tmp_path / name for name in ("labels.csv", "table.csv", "e.txt"))
+    listed.write_text("entity,label\n" + "".join(f"ex:e{i},a\n" for i in range(20_001)))
+    table.write_text("x,y\n" + "1,a\n" * 20_001 + "2,\n")
+    plain.write_text("".join(f"ex:e{i % 10_001}\n" for i in range(20_000)))
+    for arguments, size in (
+        (f"evaluate none.ttl --labels {listed} --learner svm", "20,001"),
+        (f"evaluate none.ttl {table} --target y --learner svm", "20,001"),
+        (f"cluster none.ttl {table} --method ward", "20,002"),
+        (f"cluster none.ttl --entities {listed} --method ward", "20,001"),
+        (f"cluster none.ttl --entities {plain} --method average", "10,001"),
+    ):
+        assert main(arguments.split()) == 1
+        assert f"{size} entities are more than" in capsys.readouterr().err
 
 
 def test_a_snapshot_that_is_cut_at_any_line_is_refused(tmp_path):

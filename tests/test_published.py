@@ -78,7 +78,7 @@ def test_blank_entities_are_described_and_refused_as_instances():
         {"target": "ex:course", "of_class": "ex:Dish"},
         {"target": "ex:course", "kind": "values"},
         {"labels": {"_:b0": "a", "_:b1": "b"}},
-        {"query": "SELECT * { ?entity :course ?label }"},
+        {"query": "SELECT * { ?entity ex:course ?label }"},
     ):
         with pytest.raises(KgmlError, match=r"blank node.*needs an IRI"):
             kgml.make_task(source, **choices)

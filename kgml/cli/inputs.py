@@ -9,6 +9,7 @@ from kgml.models.learned import Learned
 from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.queries import query_text
+from kgml.sources.tables.counting import entities_in_table
 from kgml.tasks.making import Choices, make_task, require_labels, task_of_labels
 from kgml.tasks.task import Task
 from kgml.tasks.values import ValuesTask
@@ -56,6 +57,15 @@ def source_and_labels(args: Namespace) -> tuple[Source, Task]:
     """For a command that needs one label an entity."""
     choices, source = _choices_of(args), source_of(args)
     return source, task_of_labels(source, choices, args.kind)
+
+
+def known_size(args: Namespace) -> int:
+    """How many entities a task has, if a table tells before the source is loaded; or else 0."""
+    if args.of_class or args.label or args.top or args.instances or (args.labels and args.test):
+        return 0
+    tables, column = ([args.labels], "label") if args.labels else (args.sources, args.target)
+    size = max(entities_in_table(table, args.entity_column, column) for table in tables)
+    return min(size, args.sample or size)
 
 
 def _choices_of(args: Namespace) -> Choices:

@@ -11,7 +11,7 @@ from kgml._util.progress import stage
 from kgml._util.tabular import Tabular
 from kgml._util.text import visible
 from kgml.clustering.describing import describing_tree
-from kgml.clustering.methods import assign, check_method
+from kgml.clustering.methods import LINKAGES, assign, check_method, require_room
 from kgml.export.model import Model
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
@@ -20,8 +20,10 @@ from kgml.models.learned import Run
 from kgml.models.rules import describe_rule
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike, open_source
+from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri
 from kgml.sources.presence import check_present
+from kgml.sources.tables.counting import entities_in_list, entities_in_table
 from kgml.tasks.entities import Entities, select_entities
 from kgml.tasks.task import Task
 from kgml.training import finished_model, plain_settings
@@ -95,6 +97,8 @@ def cluster(
         >>> kgml.cluster(zoo, of_class="zoo:Resident", k=3).faithfulness
         1.0
     """
+    if not isinstance(source, Source):
+        require_room_for(method, source, entities, of_class, sample)
     source = open_source(source)
     entities = tuple(
         sorted(set(select_entities(source, entities, of_class=of_class, sample=sample)))
@@ -141,6 +145,25 @@ def cluster(
     )
     task = Task(entities, labels, of_class=of_class and class_iri(source, of_class))
     return Clustering(entities, labels, finished_model(source, task, tree, run), faithfulness)
+
+
+def require_room_for(
+    method: str,
+    source: object,
+    entities: object,
+    of_class: str | None,
+    sample: int | None,
+    entity_column: str | None = None,
+) -> None:
+    """Refuse too many entities before the source is loaded, if a file tells their number."""
+    if method not in LINKAGES or (of_class and entities is None):
+        return
+    if entities is None:
+        places = source if isinstance(source, list | tuple) else [source]
+        size = max((entities_in_table(place, entity_column) for place in places), default=0)
+    else:
+        size = entities_in_list(entities, entity_column)
+    require_room(method, min(size, sample) if isinstance(sample, int) else size)
 
 
 def _by_size(clusters: Ints) -> Ints:

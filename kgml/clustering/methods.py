@@ -41,6 +41,10 @@ def check_method(method: str, distance: str, k: int, seed: int, entities: int) -
             f" more than {MAX_CLUSTERS} or than there are entities."
         )
     require_seed(seed)
+    require_room(method, entities)
+
+
+def require_room(method: str, entities: int) -> None:
     if method in LINKAGES and entities > MAX_AGGLOMERATED:
         raise KgmlError(
             f"{entities:,} entities are more than the {MAX_AGGLOMERATED:,} that {method} takes."

@@ -10,6 +10,7 @@ from kgml._util.arrays import NONE, distinct
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
 from kgml.messages import KgmlError, Note, Part, Topic, command, option, warn
+from kgml.rdf.names import NEEDS_AN_IRI
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, having_of
@@ -80,7 +81,9 @@ def values_task(
     named = None if target == EVERY_PREDICATE else _named_step(source, target)
     of_class = of_class and class_iri(source, of_class)
     link = having_of(named) if named else None if of_class else ANY_LINK
-    selected, total, _ = source.select(of_class, link, sample or source.profile.sample)
+    selected, total, blank = source.select(of_class, link, sample or source.profile.sample)
+    if blank and not selected:
+        raise KgmlError(f"All {blank:,} nodes that have {target} are blank nodes. {NEEDS_AN_IRI}")
     if of_class and not selected:
         entities_having(source, of_class, None, 1)  # which says so, if the class has no members
     nodes, network = _network_of(source, selected, named)

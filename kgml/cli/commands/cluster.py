@@ -4,11 +4,13 @@ from kgml._util.spreadsheet import table_text
 from kgml.cli.inputs import settings_of, source_of
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver, say
-from kgml.clustering import cluster
+from kgml.clustering import cluster, require_room_for
 
 
 def run(args: Namespace) -> None:
     settings = settings_of(args)
+    scope = args.entities, args.of_class, args.sample, args.entity_column
+    require_room_for(args.method, args.sources, *scope)
     found = cluster(
         source_of(args),
         args.entities,

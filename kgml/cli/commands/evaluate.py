@@ -2,11 +2,12 @@ import json
 from argparse import Namespace
 
 from kgml._util.text import visible
-from kgml.cli.inputs import settings_of, source_and_task
+from kgml.cli.inputs import known_size, settings_of, source_and_task
 from kgml.cli.learners import grid_of, learners_of
 from kgml.cli.terminal import deliver, say
 from kgml.evaluation import evaluate
 from kgml.evaluation.values.results import ValuesEvaluation
+from kgml.learners.scikit import SupportVectorMachine
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.report import evaluation_curve, evaluation_report
@@ -17,6 +18,8 @@ def run(args: Namespace) -> None:
     learners, settings = learners_of(args), settings_of(args)
     if args.curve and not any(isinstance(each, DecisionTree) for each in learners.values()):
         raise KgmlError("Only a tree has an overfitting curve. Add --learner tree.")
+    for machine in (each for each in learners.values() if isinstance(each, SupportVectorMachine)):
+        machine.require_room(known_size(args))
     source, task = source_and_task(args)
     if isinstance(task, ValuesTask):
         refuse_for_values(curve=args.curve or None)
