@@ -14,7 +14,7 @@ from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.predictions import to_triples
 from kgml.export.scope import entities_for
 from kgml.export.values import ValuesModel
-from kgml.models.alignment import checked_truth, open_for, requirements
+from kgml.models.alignment import checked_truth, open_for, requirements, tested_columns
 from kgml.rdf.labels import Label, label_sizes
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
@@ -113,7 +113,7 @@ def predict(
     model = open_any_model(model)
     if isinstance(model, ValuesModel):
         return best_values(model, source, entities, of_class, sample)
-    source = open_for(model, source)
+    source = open_for(model, source, tested_columns(model))
     entities = entities_for(model, source, entities, of_class, sample)
     with stage("Predicting"):
         truth = checked_truth(model.predictor.conditions, requirements(model), source, entities)

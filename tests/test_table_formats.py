@@ -341,3 +341,14 @@ def test_a_later_column_whose_rows_repeat_is_named(save, caplog):
     assert "entity_column='item'" in caplog.text
     labels = save(f"kind,person\nx,{E}a\nx,{E}b\n")
     assert read_labels(labels, Names()) == {E + "a": "x", E + "b": "x"}
+
+
+@pytest.mark.parametrize("times", [1, 4000])
+def test_predict_reads_only_the_columns_that_it_tests(save, times):
+    model = learned_from(save, "10", "900")
+    new = save("other;X\n" + "1.200;950\n1.300;\n1.400;\n" * times, "new.csv")
+    said = kgml.predict(model, new)  # though no one can tell what 1.200 is
+    assert said.labels == ["yes", "no", "no"] * times
+    assert said.source.graph.predicates == [column_iri("x")]
+    if times > 1:  # the rows are named alike whichever columns are read
+        assert tuple(said.entities) == kgml.open_source(new, decimal=",").rows

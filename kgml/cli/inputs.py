@@ -1,6 +1,7 @@
 """From the shared options to the library's values."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kgml.features.settings import FeatureSettings
@@ -23,7 +24,7 @@ def declared_prefixes(args: Namespace) -> dict[str, str]:
     return prefixes
 
 
-def source_of(args: Namespace, model: Learned | None = None) -> Source:
+def source_of(args: Namespace, model: Learned | None = None, columns: Sequence[str] = ()) -> Source:
     return open_source(
         *args.sources,
         graph=args.graph,
@@ -34,6 +35,7 @@ def source_of(args: Namespace, model: Learned | None = None) -> Source:
         date_order=args.date_order,
         entity_column=args.entity_column,
         column_types=model.column_types if model else None,
+        columns=columns,
     )
 
 

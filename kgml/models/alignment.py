@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 from kgml._util.arrays import Matrix
 from kgml.conditions import Atom
+from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.models.learned import Learned
 from kgml.rdf.names import Names
+from kgml.rdf.paths import Step
 from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import local_name
 from kgml.rdf.vocabulary import PREFIXES
@@ -40,12 +42,20 @@ def with_seen(model: M, source: Source) -> M:
     return replace(model, seen=seen_in(source, requirements(model)))
 
 
-def open_for(model: Learned, source: SourceLike) -> Source:
+def tested_columns(model: Learned) -> list[str]:
+    """For `open_source`: all that a prediction needs of a table, or none if it may need any."""
+    steps = steps_of(*model.predictor.conditions)
+    named = [step.predicate for step in steps if isinstance(step, Step)]
+    return sorted(named) if len(named) == len(steps) else []
+
+
+def open_for(model: Learned, source: SourceLike, columns: Sequence[str] = ()) -> Source:
     """The source, with the model's prefixes, and read as the training data was.
 
     A source that needs no change, as one that this has returned, is returned as it is.
     """
-    opened = with_prefixes_of(model, open_source(source, column_types=model.column_types))
+    opened = open_source(source, column_types=model.column_types, columns=columns)
+    opened = with_prefixes_of(model, opened)
     return fitted(opened, model.predictor.conditions, requirements(model))
 
 

@@ -12,7 +12,6 @@ from kgml._util.arrays import (
     NONE,
     Bools,
     Ints,
-    distinct,
     expand_ranges,
     factorize,
     positions,
@@ -24,6 +23,7 @@ from kgml.rdf.terms import Term
 
 Triple = tuple[Term, Term, Term]
 _MAX_STEPS = 2**26
+_BATCH = 500_000  # nodes that are followed at once, which bounds the memory that it takes
 
 
 class Degrees(NamedTuple):
@@ -62,7 +62,7 @@ class Graph:
         self._unindexed: list[Ints] = []
         self._watchers: list[list[Ints]] = []
         self._schemes: set[str] = set()  # those that were asked for and found
-        self._index = _Index.build(NONE.reshape(0, 3), self.is_literal, 0)
+        self._index = _Index.build([], self.is_literal, 0)
         self.add(triples)
 
     def add(self, triples: Iterable[Triple]) -> None:
@@ -76,6 +76,14 @@ class Graph:
         used, predicate = factorize(triples[:, 1])
         coded = self.intern(terms).astype(np.int32)[triples]
         coded[:, 1] = self.intern_predicates([terms[i] for i in used.tolist()])[predicate]
+        self._add_ids(coded)
+
+    def add_links(self, subjects: Ints, predicate: str, objects: Ints) -> None:
+        """Add triples between nodes that have their ids."""
+        own = np.repeat(self.intern_predicates([predicate]), len(subjects))
+        self._add_ids(np.stack([subjects, own, objects], axis=1, dtype=np.int32))
+
+    def _add_ids(self, coded: Ints) -> None:
         self._unindexed.append(coded)
         for added in self._watchers:
             added.append(coded)
@@ -134,15 +142,24 @@ class Graph:
         nodes = np.where(nodes < 0, index.nodes, np.minimum(nodes, index.nodes))
         first = index.first_adjacency[nodes]
         owner, adjacency = expand_ranges(first, index.first_adjacency[nodes + 1] - first)
-        size = index.first_link[adjacency + 1] - index.first_link[adjacency]
-        return Degrees(owner, index.adjacencies[adjacency] % index.steps, size)
+        size = index.first_link[1:][adjacency] - index.first_link[adjacency]
+        step = index.adjacencies[adjacency] % index.steps
+        return Degrees(owner, step.astype(np.int64, copy=False), size.astype(np.int64, copy=False))
 
     def follow(self, nodes: Ints, steps: Ints | int) -> tuple[Ints, Ints]:
         """Every link from each node by its step: the node's position, and the node reached."""
+        if len(nodes) > _BATCH:
+            steps, owners, ends = np.broadcast_to(steps, len(nodes)), [], []
+            for start in range(0, len(nodes), _BATCH):
+                owner, end = self.follow(nodes[start:][:_BATCH], steps[start:][:_BATCH])
+                owners.append((owner + start).astype(np.int32))
+                ends.append(end.astype(np.int32))
+            return np.concatenate(owners, dtype=np.int64), np.concatenate(ends, dtype=np.int64)
         index = self._indexed()
-        known = (nodes >= 0) & (np.asarray(steps) >= 0) & (np.asarray(steps) < index.steps)
+        known = (nodes >= 0) & (nodes < index.nodes)
+        known &= (np.asarray(steps) >= 0) & (np.asarray(steps) < index.steps)
         keys = np.where(known, nodes.astype(np.int64) * index.steps + steps, -1)
-        adjacency = positions(index.adjacencies, keys)
+        adjacency = positions(index.adjacencies, keys.astype(index.adjacencies.dtype, copy=False))
         first = index.first_link[adjacency]
         owner, link = expand_ranges(
             first, np.where(adjacency < 0, 0, index.first_link[adjacency + 1] - first)
@@ -152,7 +169,8 @@ class Graph:
     def pairs(self, predicate: str) -> tuple[Ints, Ints]:
         """The subjects and objects of all triples with the predicate."""
         index, step = self._indexed(), self.step_id(Step(predicate))
-        subjects = index.adjacencies[index.adjacencies % index.steps == step] // index.steps
+        own = index.adjacencies[index.adjacencies % index.steps == step] if step >= 0 else NONE
+        subjects = own.astype(np.int64) // index.steps
         owner, objects = self.follow(subjects, step)
         return subjects[owner], objects
 
@@ -173,8 +191,8 @@ class Graph:
 
     def _indexed(self) -> "_Index":
         if self._unindexed:
-            triples = np.concatenate([self._index.triples(), *self._unindexed], dtype=np.int32)
-            self._index = _Index.build(triples, self.is_literal, len(self.predicates))
+            parts = [self._index.triples(), *self._unindexed]
+            self._index = _Index.build(parts, self.is_literal, len(self.predicates))
             self._unindexed = []
         return self._index
 
@@ -190,7 +208,7 @@ class _Index(NamedTuple):
     targets: Ints
 
     @classmethod
-    def build(cls, triples: Ints, is_literal: Bools, predicates: int) -> "_Index":
+    def build(cls, parts: Sequence[Ints], is_literal: Bools, predicates: int) -> "_Index":
         nodes, steps = max(len(is_literal), 1), 2 * max(predicates, 1)
         if nodes * nodes * steps >= 2**63:
             raise KgmlError(
@@ -201,26 +219,38 @@ class _Index(NamedTuple):
         def keys(start: Ints, step: Ints, end: Ints) -> Ints:
             return (start.astype(np.int64) * steps + step) * nodes + end
 
-        subject, predicate, value = triples.T
-        back = ~is_literal[value]
-        forwards = keys(subject, 2 * predicate, value)
-        backwards = keys(value[back], 2 * predicate[back] + 1, subject[back])
-        links = distinct(np.concatenate([forwards, backwards]))
-        del forwards, backwards
-        adjacency = links // nodes
-        targets = (links - adjacency * nodes).astype(np.int32)
-        first_link = np.flatnonzero(run_starts(adjacency))
-        adjacencies = adjacency[first_link]
-        per_node = np.bincount(adjacencies // steps, minlength=nodes + 1)
-        first_adjacency = np.append(0, np.cumsum(per_node))
+        found = [NONE]
+        for subject, predicate, value in (triples.T for triples in parts):
+            back = ~is_literal[value]
+            found.append(keys(subject, 2 * predicate, value))
+            found.append(keys(value[back], 2 * predicate[back] + 1, subject[back]))
+        # In place and in 32 bits where they serve, since this sets a large graph's peak of memory.
+        links = np.concatenate(found)
+        del found
+        links.sort()
+        links = links[run_starts(links)]
+        small = np.int32 if max((nodes + 1) * steps, len(links)) < 2**31 else np.int64
+        targets = (links % nodes).astype(np.int32)
+        adjacency = np.floor_divide(links, nodes, out=links).astype(small)
+        del links
+        starts = np.append(run_starts(adjacency), True)
+        adjacencies = adjacency[starts[:-1]]
+        first_adjacency = adjacencies.searchsorted(
+            np.arange(nodes + 2, dtype=small).clip(0, nodes) * steps
+        )
         return cls(
-            nodes, steps, adjacencies, first_adjacency, np.append(first_link, len(links)), targets
+            nodes,
+            steps,
+            adjacencies,
+            first_adjacency,
+            np.flatnonzero(starts).astype(small),
+            targets,
         )
 
     def triples(self) -> Ints:
         forward = np.flatnonzero(self.adjacencies % 2 == 0)
         owner, link = expand_ranges(self.first_link[forward], np.diff(self.first_link)[forward])
-        subject, step = np.divmod(self.adjacencies[forward], self.steps)
+        subject, step = np.divmod(self.adjacencies[forward].astype(np.int64), self.steps)
         return np.column_stack([subject[owner], step[owner] // 2, self.targets[link]])
 
 

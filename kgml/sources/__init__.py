@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +14,9 @@ from kgml._util.progress import stage
 from kgml.files import FilePath, user_path
 from kgml.messages import KgmlError, command, did_you_mean, option, warn
 from kgml.rdf.graph import Graph
-from kgml.rdf.names import Names
+from kgml.rdf.names import Names, column_iri
 from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_absolute_iri
 from kgml.rdf.wikibase import WIKIDATA, base_of
 from kgml.sources.base import Profile, Source
 from kgml.sources.counted import CountedSnapshot
@@ -54,6 +55,7 @@ def open_source(
     date_order: str | None = None,
     entity_column: str | None = None,
     column_types: ColumnTypes | None = None,
+    columns: Collection[str] = (),
 ) -> Source:
     """Open sources as one graph. Other functions do so too, but read the files at each call.
 
@@ -69,6 +71,7 @@ def open_source(
         entity_column: The column that names the entities in tables and label files. By default it
             is `entity`, or else a first column of IRIs. With "", each row is an entity.
         column_types: A model's `column_types`, to read tables as its training table was read.
+        columns: Headers or predicates, to read only those columns of a table that has them.
 
     Raises:
         KgmlError: If a source is missing or can't be read.
@@ -106,7 +109,7 @@ def open_source(
     if graph and ":" in graph:
         graph = Names().with_prefixes(prefixes).expand(graph)
     said = Conventions(decimal, date_order)
-    source = _open(places, graph, prefixes, refresh, said, entity_column, types)
+    source = _open(places, graph, prefixes, refresh, said, entity_column, types, columns)
     return _typed(_adjusted(source, language, {}), types)
 
 
@@ -184,6 +187,7 @@ def _open(
     said: Conventions,
     entity_column: str | None,
     types: ColumnTypes,
+    columns: Collection[str],
 ) -> Source:
     addresses = [address for place in places if (address := address_of(place, named_graph))]
     if len(set(addresses)) > 1:
@@ -218,9 +222,10 @@ def _open(
         declared = WIKIDATA_PREFIXES | declared
     names = Names(iris=triples, entity_column=entity_column)
     names = names.with_prefixes({**declared, **dict(known), **prefixes})
+    wanted = [name if is_absolute_iri(name) else column_iri(name) for name in columns]
     for place in filter(is_table, local):
         with joins.adding(_title(place)):
-            tables += filter(None, [load_table(place, triples, names, said, types)])
+            tables += filter(None, [load_table(place, triples, names, said, types, wanted)])
     if len({frozenset(table.columns) for table in tables}) != 1 or len(tables) < len(local):
         warn(*joins.notes())  # unless they are more rows of one table
     names = names.with_columns(triples.predicates)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import md5
+from heapq import nsmallest
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -286,7 +287,7 @@ def sampled(entities: Iterable[str], size: int) -> list[str]:
     """At most `size` entities, sorted: those with the lowest MD5, which a server can pick too."""
     chosen = list(entities)
     if len(chosen) > size:
-        chosen.sort(key=lambda iri: md5(iri.encode(), usedforsecurity=False).digest())
+        chosen = nsmallest(size, chosen, lambda e: md5(e.encode(), usedforsecurity=False).digest())
     return sorted(chosen[:size])
 
 

@@ -16,6 +16,9 @@ def check_present(source: Source, entities: Sequence[str]) -> list[Note]:
         ways = (f"{entity} to {goal}" for entity, goal in sorted(redirects.items()))
         notes.append(Note(f"{len(redirects):,} entities only redirect: {some_of(ways, 10)}."))
     absent = list(compress(entities, ~source.present(entities)))
+    if absent and source.rows:  # a row may be empty in the columns that were read
+        rows = set(source.rows)
+        absent = [entity for entity in absent if entity not in rows]
     if absent:
         told = f"{len(absent):,} of {len(entities):,} entities are not in the graph"
         if 2 * len(absent) > len(entities):

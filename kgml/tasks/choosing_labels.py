@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
+import numpy as np
+
 from kgml._util.arrays import Ints, factorize, rows_of
 from kgml.messages import KgmlError, Note, Topic, did_you_mean, option
 from kgml.rdf.labels import KnownLabels, Label, label_of, label_of_term
@@ -47,10 +49,15 @@ def values_by(
 def label_sets(source: Source, entities: list[str], owner: Ints, values: Ints) -> LabelSets:
     nodes, value = factorize(values)
     labels = list(map(label_of_term, source.graph.terms_of(nodes)))
-    found: LabelSets = {entity: set() for entity in entities}
-    for position, index in zip(owner.tolist(), value.tolist(), strict=True):
-        found[entities[position]].add(labels[index])
-    return found
+    # Entities with one label share a set, since a set apiece would outweigh a table's triples.
+    alone = np.bincount(owner, minlength=len(entities))[owner] == 1
+    shared, sets = [{label} for label in labels], dict[str, set[Label]]()
+    for position, index in zip(owner[~alone].tolist(), value[~alone].tolist(), strict=True):
+        sets.setdefault(entities[position], set()).add(labels[index])
+    only = np.full(len(entities), -1)
+    only[owner[alone]] = value[alone]
+    pairs = zip(entities, only.tolist(), strict=True)
+    return {entity: shared[i] if i >= 0 else sets.get(entity, set()) for entity, i in pairs}
 
 
 def one_against_rest(
@@ -87,7 +94,7 @@ def one_each(
         kept = set((distinct_classes(found) if nested else _by_frequency(counts))[:top])
     if len(kept) > MAX_LABELS and not (whole or only or top):
         raise KgmlError(f"{len(kept):,} labels are too many to learn as classes. ", *CHOOSE_LABELS)
-    held = {entity: labels & kept for entity, labels in found.items()}
+    held = {entity: labels if labels <= kept else labels & kept for entity, labels in found.items()}
     chosen = {entity: min(labels) for entity, labels in held.items() if len(labels) == 1}
     if not chosen:
         raise KgmlError("No entity has exactly one of the labels. ", *CHOOSE_LABELS)

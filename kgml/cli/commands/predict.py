@@ -1,5 +1,6 @@
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain
 
 from kgml._util.spreadsheet import table_text
 from kgml.cli.explained import explained_table
@@ -10,6 +11,7 @@ from kgml.explanation import explain, least_certain
 from kgml.export.model_file import open_any_model
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError
+from kgml.models.alignment import tested_columns
 from kgml.prediction import Predictions, predict
 from kgml.values.best import BestValues
 
@@ -27,7 +29,10 @@ def run(args: Namespace) -> None:
             "For values, kgml predict gives a table in the order of the entities."
             " `kgml complete --best 1` gives the likeliest first, or the triples."
         )
-    source = source_of(args, None if isinstance(model, ValuesModel) else model)
+    if isinstance(model, ValuesModel):
+        source = source_of(args)
+    else:
+        source = source_of(args, model, tested_columns(model))
     predictions = predict(model, source, args.entities, of_class=args.of_class, sample=args.sample)
     if args.least_certain and isinstance(predictions, Predictions):
         predictions = least_certain(predictions)
@@ -39,7 +44,7 @@ def run(args: Namespace) -> None:
         stays = delimiter if args.output or args.to else None
         text = explained_table(_HEADER, _rows(predictions), explain(predictions), stays)
     else:
-        text = table_text([_HEADER, *_rows(predictions)], delimiter)
+        text = table_text(chain([_HEADER], _rows(predictions)), delimiter)
     deliver(text, args.output)
 
 

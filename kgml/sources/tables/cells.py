@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
 
+import numpy as np
+
 from kgml._util.arrays import Ints
 from kgml._util.text import tidy
 from kgml.messages import KgmlError, Note, Part, option
@@ -89,6 +91,7 @@ def read_column(
         as_text = Note(f"{fact}, so the column is read as text.", *order)
         doubt = KgmlError(f"{fact}. ", *order) if known else as_text
     read |= {value: text_term(value, names) for value in odd}
+    codes = codes.astype(np.min_scalar_type(-len(written)))
     return Column(list(map(read.get, written)), codes, known or found, cells, doubt)
 
 

@@ -3,10 +3,11 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cache
 from hashlib import sha1
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, cast
@@ -18,7 +19,9 @@ from kgml.files import start_of, suffix_of
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names, column_iri
+from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import Term, is_literal, local_name, text_of
+from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.tables.arff_files import read_arff
 from kgml.sources.tables.cells import date_term, declared_column, read_column, text_term, text_type
 from kgml.sources.tables.columns import ENTITY, TEXT, Cells, Column, ColumnType, Conventions
@@ -32,6 +35,7 @@ from kgml.sources.tables.entity_column import (
 )
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks, number_term
+from kgml.sources.tables.orange import Declared
 from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, require_distinct
 from kgml.sources.tables.triples import add_triples, names_triples
 
@@ -41,6 +45,8 @@ if TYPE_CHECKING:
 _SUFFIXES = (".csv", ".tsv", ".tab", ".arff", PARQUET, *WORKBOOKS)
 # How RDF begins. A line of three cells that no full stop ends is a table's.
 _RDF = re.compile(r"(?i)(\s|#.*\n)*+(?!\S+\t\S+\t.*[^.;,\s] *\n)([<{\[@]|_:|(prefix|base)\s.*<|\Z)")
+
+_SMALL = 10_000  # rows
 
 ColumnTypes = Mapping[str, ColumnType]  # by predicate
 
@@ -58,17 +64,14 @@ class DataTable:
         return any(t and not is_literal(t) for each in self.columns.values() for t in each.terms)
 
     def add_to(self, graph: Graph) -> None:
-        predicates = list(self.columns)
-        terms, parts = [*predicates, *self.rows], []
-        for predicate, column in enumerate(self.columns.values()):
-            is_term = np.array([term is not None for term in column.terms])
-            rows = np.flatnonzero(is_term[column.codes])
-            values = (len(terms) + np.cumsum(is_term) - 1)[column.codes[rows]]
-            triples = [len(predicates) + rows, np.full(len(rows), predicate), values]
-            parts.append(np.column_stack(triples).astype(np.int32))
-            terms += filter(None, column.terms)
-        graph.add_coded(terms, np.concatenate(parts or [np.zeros((0, 3), np.int32)]))
-        graph.intern_predicates(predicates)  # an empty column is still a column
+        graph.intern_predicates(list(self.columns))  # an empty column is still a column
+        rows = graph.intern(self.rows)
+        for predicate, column in self.columns.items():
+            is_term = np.array([term is not None for term in column.terms], bool)
+            nodes = np.full(len(is_term), -1)
+            nodes[is_term] = graph.intern([term for term in column.terms if term is not None])
+            filled = is_term[column.codes]
+            graph.add_links(rows[filled], predicate, nodes[column.codes[filled]])
 
     def has_triples_of(self, other: "DataTable") -> bool:
         """For another reading of the same table."""
@@ -120,9 +123,14 @@ def is_table(place: object) -> bool:
 
 
 def load_table(
-    place: Any, into: Graph, names: Names, said: Conventions, types: ColumnTypes
+    place: Any,
+    into: Graph,
+    names: Names,
+    said: Conventions,
+    types: ColumnTypes,
+    wanted: Collection[str],
 ) -> DataTable | None:
-    """Add a table to the graph. One that holds triples has no rows to keep."""
+    """Add a table's `wanted` columns to the graph, or else all. One of triples has no rows."""
     title, content = title_of(place), _content(place)
     if isinstance(content, Sheet):
         known = names.entity_column in ("", *content.headers)
@@ -136,7 +144,8 @@ def load_table(
         cells = content.astype(object).where(content.notna(), "").astype(str)
         add_triples(title, [each for _, each in cells.rename_axis("row").items()], names, into)
         return None
-    table = _data_table(place, content, names, said, types)
+    table = _data_table(place, content, names, said, types, wanted)
+    del content
     table.add_to(into)
     return table
 
@@ -169,6 +178,7 @@ def _data_table(
     names: Names,
     said: Conventions,
     types: ColumnTypes,
+    wanted: Collection[str] = (),
 ) -> DataTable:
     title, marks = title_of(place), Marks(said)
     given: dict[str, Cells] | dict[str, Column]
@@ -181,34 +191,54 @@ def _data_table(
         )
     key, chosen = _entity_column(title, given, names, types)
     rows = [] if key is None else _entities(title, _cells(given.pop(key), key), names)
-    declared = {each.name: each for each in content.declared} if isinstance(content, Sheet) else {}
-    columns: dict[str, Column] = {}
-    for header, each in given.items():
-        _, kind, role = declared.get(header, (header, None, None))
-        if role == "weight":
-            raise KgmlError(f"{title} has instance weights in {header}. Remove that column.")
-        if role in ("meta", "ignore"):
-            fact = f"{title}: the column {header} is marked `{role}`, and is skipped."
-            warn(Note(fact, topic=Topic.LEFT_OUT))
-        elif isinstance(each, Column):
-            columns[header] = each
-        else:
-            own = text_type(each.unique()) if kind == TEXT else kind and ColumnType(kind, ".")
-            columns[header] = read_column(title, each, names, marks, own or None)
-    if not columns:
+    kinds = _declared_kinds(title, content.declared if isinstance(content, Sheet) else (), given)
+    if not given:
         raise KgmlError(
             f"{title} has no columns of data. A list of entities goes with ",
             option("entities"),
             ".",
         )
+
+    @cache
+    def typed(header: str) -> Column:
+        if isinstance(each := given[header], Column):
+            return each
+        kind = kinds.get(header)
+        own = text_type(each.unique()) if kind == TEXT else ColumnType(kind, ".") if kind else None
+        return read_column(title, each, names, marks, own)
+
+    # The rows are named before the types apply, and so alike for every model.
+    rows = rows or _row_iris(given, typed)
+    columns = {header: typed(header) for header in _headers_for(wanted, given)}
     if key is None and names.entity_column is None and not types:
         warn(*filter(None, [repeats_note(title, columns)]))
     by_predicate = {column_iri(header): column for header, column in columns.items()}
-    # The rows are named before the types apply, and so alike for every model.
-    table = DataTable(title, rows or _row_iris(columns), by_predicate, marks, chosen)
+    table = DataTable(title, rows, by_predicate, marks, chosen)
     table = table.typed(types, names)
     table.tell_doubts()
     return table
+
+
+def _declared_kinds(
+    title: str, declared: Sequence[Declared], given: dict[str, Any]
+) -> dict[str, str | None]:
+    """By header. The columns that are declared to be no data are taken out of `given`."""
+    for header, _, role in declared:
+        if role == "weight":
+            raise KgmlError(f"{title} has instance weights in {header}. Remove that column.")
+        if role in ("meta", "ignore") and given.pop(header, None) is not None:
+            fact = f"{title}: the column {header} is marked `{role}`, and is skipped."
+            warn(Note(fact, topic=Topic.LEFT_OUT))
+    return {each.name: each.kind for each in declared}
+
+
+def _headers_for(wanted: Collection[str], headers: Collection[str]) -> Collection[str]:
+    """Those that are spelled like a wanted predicate. If one is lacking, all may help to say so."""
+    own = {header: bare_name(column_iri(header)) for header in headers}
+    if any(p.startswith(COLUMN) and bare_name(p) not in own.values() for p in wanted):
+        return headers
+    sought = set(map(bare_name, wanted))
+    return [header for header in headers if own[header] in sought] or headers
 
 
 def _sheet_cells(sheet: Sheet, names: Names) -> dict[str, Cells]:
@@ -262,14 +292,20 @@ def _cells(column: "Cells | Column", header: str, size: int | None = None) -> Ce
     return pd.Series(texts, pd.RangeIndex(1, len(texts) + 1, name="row"), object, header)
 
 
-def _row_iris(columns: dict[str, Column]) -> list[str]:
-    """From what the table says, however it was saved. They sort in row order."""
+def _row_iris(given: Mapping[str, "Cells | Column"], typed: Callable[[str], Column]) -> list[str]:
+    """From what the table says, however it was saved. They sort in row order.
+
+    A large file's cells count as they are spelled, so that unwanted columns need not be typed.
+    """
     digest = sha1(usedforsecurity=False)
-    for header in sorted(columns, key=str.casefold):
-        terms = np.array([term or "" for term in columns[header].terms], object)
-        cells = [header.casefold(), *terms[columns[header].codes].tolist()]
-        digest.update("\0".join(cells).encode(errors="replace"))
-    size = len(next(iter(columns.values())).codes)
+    for header in sorted(given, key=str.casefold):
+        each = given[header]
+        size = len(each.codes if isinstance(each, Column) else each)
+        if isinstance(each, Column) or size <= _SMALL:
+            cells = [term or "" for term in typed(header)]
+        else:
+            cells = each.tolist()
+        digest.update("\0".join([header.casefold(), *cells]).encode(errors="replace"))
     start, width = f"urn:kgml:table:{digest.hexdigest()[:12]}#row", len(str(size))
     return [start + str(number).zfill(width) for number in range(1, size + 1)]
 

@@ -94,4 +94,4 @@ class Marks:
 
     @cached_property
     def _shown(self) -> set[str]:
-        return {mark for cells in self.columns if (mark := shown_mark(cells.unique()))}
+        return {mark for cells in self.columns if (mark := shown_mark(cells.unique().tolist()))}

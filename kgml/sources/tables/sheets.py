@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, islice, product, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from kgml._util.spreadsheet import FORMULA
 from kgml._util.text import tidy_header
 from kgml.files import FilePath, read_text, skimming, start_of, suffix_of
@@ -83,8 +85,9 @@ class Sheet:
 
     def columns(self) -> list[Cells]:
         """The named columns, without empty rows or totals. A first one may have no name."""
-        headers, frame = self.checked_headers(), self._frame().apply(_tidy_column)
-        frame = frame[~frame.isin([""]).all(axis=1)].iloc[1:]
+        headers, frame = self.checked_headers(), self._frame().iloc[1:].apply(_tidy_column)
+        if (empty := (frame == "").all(axis=1)).any():
+            frame = frame[~empty]
         if len(frame) and TOTAL.fullmatch(frame[0].iloc[-1]):
             if _ends_in_totals(frame):
                 self.skip(f"line {frame.index[-1]} holds totals, and is skipped")
@@ -97,7 +100,7 @@ class Sheet:
         if frame.empty:
             raise KgmlError(f"{self.name} has a header ({some_of(headers)}) but no rows under it.")
         for number, header in enumerate(headers):
-            if number and not header and frame[number].any():
+            if number and not header and (frame[number] != "").any():
                 self.skip_unnamed(number)
         return [frame[i].rename(header) for i, header in enumerate(headers) if header or not i]
 
@@ -123,7 +126,7 @@ class Sheet:
         import pandas as pd
 
         width, end = len(self.header.cells), self.header.last_line
-        body = self.text[sum(map(len, islice(_lines(self.text), end))) :]
+        body = self.text[sum(map(len, islice(_lines(self.text[:_START]), end))) :]
         content = (self.delimiter.join("x" * width) + "\n" + body).encode()
 
         def read(used: range | None) -> pd.DataFrame:
@@ -253,8 +256,14 @@ def _tidy_cell(cell: str) -> str:
 
 
 def _tidy_column(cells: Cells) -> Cells:
-    changes = {cell: tidy for cell in cells.unique() if (tidy := _tidy_cell(cell)) != cell}
-    return cells.mask(cells.isin(changes), cells.map(changes)) if changes else cells
+    """As categories, so that each distinct cell is held once."""
+    import pandas as pd
+
+    codes, written = pd.factorize(cells.to_numpy())
+    merged, tidy = pd.factorize(np.array(list(map(_tidy_cell, written)), object))
+    return pd.Series(
+        pd.Categorical.from_codes(merged[codes], pd.Index(tidy, dtype=object)), cells.index
+    )
 
 
 def _sample(text: str, delimiter: str, size: int | None = _SAMPLE) -> list[Line]:
@@ -302,7 +311,7 @@ def _ends_in_totals(frame: "pd.DataFrame") -> bool:
     if any(any(map(str.isalpha, cell)) and (above[i] == cell).any() for i, cell in enumerate(last)):
         return False  # it has a genre, like the others
     for (_, cells), mark in product(frame.items(), MARKS):
-        numbers = cells.map(numbers_in(cells.unique(), mark)).astype(float)
+        numbers = cells.astype(object).map(numbers_in(cells.unique(), mark)).astype(float)
         total, parts = numbers.iloc[-1], numbers.iloc[:-1].dropna()
         # A mean or a count could be chance, so it needs a gap beside it.
         found = [parts.sum(), *([] if all(last) else [parts.mean(), len(above)])]
