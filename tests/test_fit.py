@@ -1,5 +1,6 @@
 """A model checks data before it answers: it reads it rightly, or refuses and names the cause."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -102,6 +103,8 @@ def test_what_does_not_is_refused_by_every_job(cause, spelling):
 def test_look_alikes_that_training_had_stay_apart(caplog):
     both = loans(rent='"Own"')
     assert kgml.predict(trained(both), source_of(both), ENTITIES).labels == RIGHT
+    kgml.learn(source_of(both), kgml.make_task(source_of(both), target="ex:repaid"), "id3")
+    assert re.search('"own" beside "Own"|"Own" beside "own"', caplog.text)
     only_one = source_of(f':x <{SCHEMA}housing> "Own" ; <{SCHEMA}netIncome> 5000 .')
     assert kgml.predict(trained(both), only_one, ["ex:x"]).labels == ["no"]
 

@@ -39,7 +39,7 @@ def in_full(term: Term, names: Names) -> str:
     text, datatype, language = split_literal(term)
     text = text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "..."
     tail = f"@{language}" if language else f"^^{names.shorten(datatype)}" * (datatype != STRING)
-    return visible(f'"{text}"{tail}').replace("\xa0", "\\xa0")
+    return visible(f'"{text}"{tail}').replace("\xa0", "<no-break space>")
 
 
 def listed(terms: Iterable[Term], names: Names) -> str:

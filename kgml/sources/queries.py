@@ -22,7 +22,9 @@ def _text(given: str) -> str:
     # Unlike pathlib's, these tests take text that is too long to be a file's name.
     path = user_path(given)
     if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
-        return read_text(path)
+        if not (text := read_text(path)).strip():
+            raise KgmlError(f"{given} is empty. Write a SELECT, an ASK or a CONSTRUCT in it.")
+        return text
     if _LOOKS_LIKE_SPARQL.search(given):
         return given
     ready, name = ready_queries(), given.removesuffix(".rq")

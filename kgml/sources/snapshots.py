@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 _MARK = b"# kgml snapshot "
 _LATEST_MARK = 4096  # bytes, since an editor may put a mark, blank lines or a comment first
-_NO_TRIPLES = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\r\n]*+)*+")
+_MARKED = re.compile(rb"(\xef\xbb\xbf)?(\s|#[^\r\n]*+)*?#\W*?kgml\W+?snapshot\W+?(?=\{)")
 _FOR_CLASSES = (
     "The snapshot was pulled for classes, so give ",
     option("kind", "classes"),
@@ -114,9 +114,9 @@ def read_header(path: pathlib.Path) -> Header | None:
     if not path.is_file():
         return None
     with reading(path) as file:
-        before, mark, line = file.read(_LATEST_MARK).partition(_MARK)
-        if not mark or not _NO_TRIPLES.fullmatch(before):
+        if not (mark := _MARKED.match(start := file.read(_LATEST_MARK))):
             return None
+        line = start[mark.end() :]
         line = line if b"\n" in line or b"\r" in line else line + file.readline()
     line = b"".join(line.splitlines()[:1])
     try:

@@ -68,10 +68,7 @@ class Survey:
                 self._match_values(predicate, use)
         self._name_lacking()
         if self._doubts:
-            fact = (
-                f"{self._source.name} has {some_of(self._doubts)}. They differ only in spelling,"
-                " and the model keeps them apart."
-            )
+            fact = f"{self._source.name} has {some_of(self._doubts)}. The model keeps them apart."
             note = Note(fact, "If they mean the same, spell them alike.")
             self._found.notes = [note] if self._is_training else [*self._found.notes, note]
         return self._found
@@ -136,8 +133,10 @@ class Survey:
             starts, ends = self._pairs(step.predicate)[:: -1 if step.inverse else 1]
             own, span = self._pairs(known), len(self._graph.terms)
             if not np.isin(starts * span + ends, own[0] * span + own[1]).all():
-                doubt = " that it lacks by ".join(map(self._names.shorten, [step.predicate, known]))
-                if self._accepts((known, INVERSE), self._has(known), f"links by {doubt}"):
+                other, ours = map(self._names.shorten, [step.predicate, known])
+                kind = "inverse" if step.inverse else "equivalent"
+                doubt = f"links by {other}, the {kind} of {ours}, that it lacks by {ours}"
+                if self._accepts((known, INVERSE), self._has(known), doubt):
                     self._respelling.implied.append((step, known))
 
     def _match_nodes(self) -> None:
@@ -172,6 +171,9 @@ class Survey:
         by_gist = defaultdict(list)
         for term in sorted(known):
             by_gist[gist(term)].append(term)
+        for one, *others in by_gist.values() if self._is_training else ():
+            for other in (term for term in others if means(term, one)):  # both are tested
+                self._accepts((predicate, one), True, self._beside(other, one))
         foreign = []  # IRIs that have a known one's name, in another namespace
         for given in sorted(values.keys() - known) if known else ():
             alike = [] if is_blank(given) else by_gist.get(gist(given), [])
@@ -182,9 +184,8 @@ class Survey:
             if not is_literal(given) and not is_literal(meant[0]) and meant[0] in values:
                 self._met.add((predicate, meant[0]))
                 continue  # Red_Meat and Red_meat are two things
-            doubt = " beside ".join(in_full(term, self._names) for term in (given, meant[0]))
             has_own = meant[0] in values or self._may_have_more(values[given])
-            if self._accepts((predicate, meant[0]), has_own, doubt):
+            if self._accepts((predicate, meant[0]), has_own, self._beside(given, meant[0])):
                 changes[given] = meant[0]
         rest = Counter({t: size for t, size in values.items() if t not in changes})
         changes |= self._match_kinds(predicate, use, rest, known, values.total())
@@ -277,6 +278,9 @@ class Survey:
         if tested and len(found.lacking) == len(tested):
             is_small = len(distinct(self._triples[:, 0])) < MANY or not self._source.is_whole
             found.is_unrelated = not (is_small and here & set(map(vocabulary_of, tested)))
+
+    def _beside(self, given: Term, known: Term) -> str:
+        return f"{in_full(given, self._names)} beside {in_full(known, self._names)}"
 
     def _may_have_more(self, triples: int) -> bool:
         """Whether so few triples of an endpoint or a snapshot say nothing of the rest."""

@@ -99,11 +99,7 @@ def _parse_text(
         nodes, rows = _collect(quads, path, with_graphs or syntax == RdfFormat.N3)
     except (SyntaxError, MemoryError) as error:
         last = getattr(error, "lineno", None)
-        if (
-            syntax in _BY_LINE
-            and last
-            and b"<<" in next(islice(_rewound(file), last - 1, None), b"")
-        ):
+        if syntax in _BY_LINE and last and b"<<" in _line(file, last):
             if syntax == RdfFormat.N_TRIPLES:  # RDF 1.2 keeps RDF-star's spelling only in Turtle
                 return _parse_text(path, file, RdfFormat.TRIG, base, with_graphs)
             raise KgmlError(
@@ -115,6 +111,11 @@ def _parse_text(
     if broken and (overrun := _overrun(file, syntax, base, None)):
         raise _refusal(path, syntax, overrun)
     return Parsed(syntax, nodes, rows, quads.prefixes)
+
+
+def _line(file: IO[bytes], number: int) -> bytes:
+    lines = chain.from_iterable(map(bytes.splitlines, _rewound(file)))  # at any line end
+    return next(islice(lines, number - 1, None), b"")
 
 
 def _guarded(file: IO[bytes], syntax: RdfFormat) -> IO[bytes]:
