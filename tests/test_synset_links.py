@@ -124,8 +124,9 @@ def learned(*places):
     return source, task, kgml.learn(source, task)
 
 
-def test_a_rule_climbs_from_the_links_to_causal_agent():
+def test_a_rule_climbs_from_the_links_to_causal_agent(caplog):
     source, task, model = learned(typed_things(), "wordnet")
+    assert "no node" not in caplog.text
     assert not task.notes  # so no synset was taken for an entity
     assert model.run.scores["training_accuracy"] == 1 and model.predictor.leaves == 2
     assert "dbp:wordnet_type under synset:causal_agent-n-01" in model.to_text()

@@ -42,7 +42,9 @@ def add_sources(parser: ArgumentParser, needed: bool = True) -> None:
 
 def add_task(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "the task", "Give --target, --labels or --instances. Prefixed names work for any IRI."
+        "the task",
+        "Give --target, --labels or --instances. Prefixed names work for any IRI, and"
+        " a unique label for a class or a target.",
     ).add_argument
     add(
         "--target",

@@ -19,14 +19,13 @@ from kgml.features.table import Block, Kind
 from kgml.features.votes import Electorate, value_votes
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
-from kgml.rdf.names import is_code
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.spelling import unread_notes
 from kgml.rdf.terms import Term
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.base import Needs
 from kgml.sources.hierarchy import concept_hierarchies
-from kgml.sources.titles import titled
+from kgml.sources.titles import codes_titled
 
 _MIN_MEAN_TAGS = 4
 
@@ -49,8 +48,8 @@ class ColumnMaker:
     @property
     def notes(self) -> Iterator[Note]:
         steps = (step for path in self._crowded for step in path if isinstance(step, Step))
-        shown = [*self._identifiers, *(step.predicate for step in steps)]
-        names = titled(self._source, filter(is_code, shown), self._source.names)
+        shown = [*self._identifiers, *dict(self._unread), *(step.predicate for step in steps)]
+        names = codes_titled(self._source, shown)
         if identifiers := sorted(map(names.show, self._identifiers)):
             fact = f"Left out as identifiers: {some_of(identifiers, 10)}."
             yield Note(fact, option("keep"), " keeps one.", topic=Topic.LEFT_OUT)

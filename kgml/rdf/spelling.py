@@ -52,7 +52,7 @@ def unread_notes(unread: Collection[tuple[str, Term]], names: Names) -> list[Not
     for predicate, term in unread:
         values[predicate].append(term)
     most = sorted(values, key=lambda predicate: (-len(values[predicate]), predicate))
-    each = (f"{len(values[p]):,} of {names.shorten(p)} ({listed(values[p], names)})" for p in most)
+    each = (f"{len(values[p]):,} of {names.show(p)} ({listed(values[p], names)})" for p in most)
     fact = (
         f"{counted(len(unread), 'value')} can't be read as a number or a date, and no threshold"
         f" holds of them: {some_of(each, 5)}."

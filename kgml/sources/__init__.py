@@ -226,15 +226,16 @@ def _open(
     for place in filter(is_table, local):
         with joins.adding(_title(place)):
             tables += filter(None, [load_table(place, triples, names, said, types, wanted)])
-    if len({frozenset(table.columns) for table in tables}) != 1 or len(tables) < len(local):
-        warn(*joins.notes())  # unless they are more rows of one table
-    names = names.with_columns(triples.predicates)
     if any(_is_wordnet(place.name if isinstance(place, Source) else place) for place in local):
         # A server's links are not here yet, and nor are those of a table's test rows.
         cells = (cell for table in tables for own in table.columns.values() for cell in own.terms)
         unseen = bool(addresses) or any(map(is_identifier, filter(None, cells)))
-        warn(*join_synsets(triples, unseen))
+        with joins.adding(_WORDNET):
+            warn(*join_synsets(triples, unseen))
         names = names.with_prefixes(PUBLISHED_PREFIXES | dict(names.prefixes))
+    if len({frozenset(table.columns) for table in tables}) != 1 or len(tables) < len(local):
+        warn(*joins.notes())  # unless they are more rows of one table
+    names = names.with_columns(triples.predicates)
 
     name = ", ".join(map(_title, places))
     source: Source

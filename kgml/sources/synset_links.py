@@ -57,7 +57,7 @@ def join_synsets(graph: Graph, unseen: bool) -> list[Note]:
     synsets = _Synsets(graph)
     meanings = {iri: synsets.meaning(iri) for iri in chain(links, synsets.in_dbpedia() * unseen)}
     graph.add(_triples(meanings))
-    return [_note(links, meanings)] if links.total() else []
+    return [_note(links, meanings, synsets.is_mapped)] if links.total() else []
 
 
 def is_identifier(iri: str) -> bool:
@@ -82,7 +82,7 @@ def _triples(meanings: dict[str, Meaning]) -> Iterator[Triple]:
         yield from ((iri, HYPERNYM, each) for each in above)
 
 
-def _note(links: Counter[str], meanings: dict[str, Meaning]) -> Note:
+def _note(links: Counter[str], meanings: dict[str, Meaning], is_mapped: bool) -> Note:
     ranked = [iri for iri, size in links.most_common() if size]
     vague = [iri for iri in ranked if meanings[iri].above]
     lost = [iri for iri in ranked if meanings[iri] == Meaning()]
@@ -100,7 +100,7 @@ def _note(links: Counter[str], meanings: dict[str, Meaning]) -> Note:
     if lost:
         fact += f" {size(lost):,} are not joined: {some_of(map(local_name, lost))}."
     advice = "A mapping by dct:replaces from WordNet 3.0 to 2.0, as another source, joins more."
-    helps = any(iri.startswith(_WN20) for iri in vague + lost)
+    helps = not is_mapped and any(iri.startswith(_WN20) for iri in vague + lost)
     return Note(fact, *[advice] * helps, topic=Topic.LEFT_OUT if vague or lost else Topic.CAUTION)
 
 
@@ -125,6 +125,7 @@ class _Synsets:
         self._replaced_by: dict[str, list[str]] = defaultdict(list)
         for new, old in self._pairs(_REPLACES, _WN30):
             self._replaced_by[old].append(new)
+        self.is_mapped = bool(self._replaced_by)
         self._ancestors: dict[str, set[str]] = {}
 
     def meaning(self, iri: str) -> Meaning:

@@ -28,6 +28,11 @@ def titled(source: Source, iris: Iterable[str], own: Names | None = None) -> Nam
     return replace(names, titles={**titles, **own.titles})
 
 
+def codes_titled(source: Source, iris: Iterable[str]) -> Names:
+    """Names for a message, which coin no prefix, and give a label only to a code."""
+    return titled(source, filter(is_code, iris), source.names)
+
+
 def titles_of(source: Source, iris: Iterable[str]) -> dict[str, str]:
     """For those IRIs whose label says more than their local name. A server is asked in batches."""
     named = (iri for iri in iris if not (is_literal(iri) or is_blank(iri)))

@@ -19,6 +19,7 @@ from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
 from kgml.sources.tables.lists import one_label_each, read_labels
+from kgml.sources.titles import codes_titled
 from kgml.tasks.choosing_labels import (
     LabelSets,
     label_meant,
@@ -327,7 +328,7 @@ def _narrowed(
     listed, notes = sorted(found), []
     if of_class:
         inside = truth_of([class_scope(source, of_class)], source, listed).sum(axis=1) > 0
-        name = source.names.shorten(of_class)
+        name = codes_titled(source, [of_class]).show(of_class)
         if not inside.any():
             raise KgmlError(
                 f"None of the labelled entities is a {name}. Check ", option("of_class"), "."

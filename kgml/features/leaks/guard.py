@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from kgml.features.leaks.restatements import RESTATING, other_forms
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
-from kgml.rdf.names import Names, is_code
+from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, is_blank, is_literal, local_name, text_of
 from kgml.rdf.vocabulary import OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.sources.titles import titled
+from kgml.sources.titles import codes_titled
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -85,7 +85,7 @@ class Guard:
     @property
     def notes(self) -> list[Note]:
         there = [each for each in sorted(self.dropped) if self.source.has_predicate(each)]
-        names = titled(self.source, filter(is_code, there), self.source.names)
+        names = codes_titled(self.source, there)
         return [
             Note(
                 f"Leak guard: dropped {names.show(predicate)}, which {self.dropped[predicate]}.",

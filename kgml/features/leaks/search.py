@@ -19,6 +19,7 @@ from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_absolute_iri, is_literal, text_of
 from kgml.rdf.vocabulary import SAME_THING
+from kgml.sources.titles import codes_titled
 from kgml.truth.node_tests import readable
 
 _MAX_STRONG = 5  # notes
@@ -106,7 +107,7 @@ class LeakSearch:
 
     def _hid(self, copy: Finding) -> Note:
         source, frontier = self._source, copy.links.frontier
-        names, ends = source.names, copy.path_nodes
+        names, ends = codes_titled(source, _predicates(copy)), copy.path_nodes
         what = describe_path(copy.steps, names)
         if copy.ends is not None or copy.predicate == self._typed:
             ranked = sorted(
@@ -114,9 +115,8 @@ class LeakSearch:
                     -frontier.support[ends], source.graph.terms_of(frontier.node[ends]), strict=True
                 )
             )
-            shown = (
-                text_of(term) if is_literal(term) else names.shorten(term) for _, term in ranked
-            )
+            values = codes_titled(source, (term for _, term in ranked[:3]))
+            shown = (text_of(term) if is_literal(term) else values.show(term) for _, term in ranked)
             what = f"{counted(len(ends), 'value')} of {what} ({some_of(shown)})"
         return Note(
             f"Leak guard: hid {what}, which would repeat the label of {copy.agreeing:,} entities.",
@@ -126,7 +126,7 @@ class LeakSearch:
         )
 
     def _kept(self, strong: Finding) -> Note:
-        names = self._source.names
+        names = codes_titled(self._source, _predicates(strong))
         return Note(
             f"{describe_path(strong.steps, names)} agrees closely with the label"
             f" ({strong.share:.0%}), but is no copy of it, and is kept.",
@@ -192,3 +192,7 @@ class LeakSearch:
 
 def _may_take(finding: Finding, guard: Guard) -> bool:
     return not any(guard(step.predicate) for step in finding.steps if isinstance(step, Step))
+
+
+def _predicates(finding: Finding) -> list[str]:
+    return [step.predicate for step in finding.steps if isinstance(step, Step)]

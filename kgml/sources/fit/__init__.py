@@ -15,6 +15,7 @@ from kgml.sources.base import Source
 from kgml.sources.fit.requirements import Requirements, Seen
 from kgml.sources.fit.respelling import Respelling
 from kgml.sources.fit.survey import Findings, Survey
+from kgml.sources.titles import codes_titled
 
 # A file's graph does not change, and a program may predict from it one entity at a time.
 _FOUND: WeakKeyDictionary[Graph, dict[tuple[Requirements, str], Findings]] = WeakKeyDictionary()
@@ -72,7 +73,7 @@ def lacking_notes(source: Source, findings: Findings) -> list[Note]:
     names, lacking = source.names, findings.lacking
     if not lacking:
         return []
-    listed = some_of(map(names.shorten, lacking), 10)
+    listed = some_of(map(codes_titled(source, lacking).show, lacking), 10)
     hint = names.suggestion(lacking[0], set(source.graph.predicates) - findings.known)
     if findings.is_unrelated:
         held = some_of(map(names.shorten, sorted(source.graph.predicates)), 5)
