@@ -23,7 +23,15 @@ from kgml.rdf.spelling import (
     twins,
     vocabulary_of,
 )
-from kgml.rdf.terms import Term, is_absolute_iri, is_blank, is_literal, split_literal, text_of
+from kgml.rdf.terms import (
+    Term,
+    is_absolute_iri,
+    is_blank,
+    is_literal,
+    namespace_of,
+    split_literal,
+    text_of,
+)
 from kgml.rdf.text import in_language
 from kgml.rdf.vocabulary import COLUMN, OWL, UP_AND_DOWN
 from kgml.sources.base import Source
@@ -191,7 +199,7 @@ class Survey:
         changes |= self._match_kinds(predicate, use, rest, known, values.total())
         if changes:
             self._respelling.values[predicate] = changes
-        elif foreign and known.isdisjoint(values):
+        elif foreign and known.isdisjoint(values) and self._have_moved(foreign, values):
             given, meant_iri = foreign[0]
             self._found.refusals.append(
                 f"The model tests {self._names.shorten(predicate)} for {meant_iri}, and"
@@ -278,6 +286,19 @@ class Survey:
         if tested and len(found.lacking) == len(tested):
             is_small = len(distinct(self._triples[:, 0])) < MANY or not self._source.is_whole
             found.is_unrelated = not (is_small and here & set(map(vocabulary_of, tested)))
+
+    def _have_moved(self, foreign: list[tuple[Term, Term]], values: Counter[Term]) -> bool:
+        """Whether a namespace has changed. Two namespaces may also share a name by chance."""
+        if (
+            is_literal(known := foreign[0][1])
+            or MANY * sum(values[g] for g, _ in foreign) < values.total()
+        ):
+            return False
+        namespace = namespace_of(known)
+        return not any(
+            term.startswith(namespace)
+            for term in self._graph.terms_of(distinct(self._triples[:, ::2].ravel()))
+        )
 
     def _beside(self, given: Term, known: Term) -> str:
         return f"{in_full(given, self._names)} beside {in_full(known, self._names)}"
