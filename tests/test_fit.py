@@ -9,6 +9,7 @@ import pytest
 
 import kgml
 from kgml.messages import KgmlError
+from tests.engines import ntriples
 from tests.graphs import EX, HEADER, source_of
 from tests.servers import oxigraph
 
@@ -155,12 +156,16 @@ def test_classes_are_joined_to_an_ontology_that_spells_them_otherwise():
     assert kgml.predict(model, new, ENTITIES[:20]).labels == ["0", "1"] * 10
 
 
-def test_an_endpoint_that_is_spelled_otherwise_is_refused(tmp_path):
+def test_an_endpoint_that_is_spelled_otherwise_is_refused(tmp_path, caplog):
     secure = loans(s="https://schema.org/", name="s")
     (tmp_path / "g.ttl").write_text(HEADER + loans(own='"Own"', rent='"Rent"') + secure)
     with oxigraph([tmp_path / "g.ttl"]) as url:
         with pytest.raises(KgmlError, match=r'"(Own|Rent)" for "(own|rent)"'):
             kgml.predict(trained(), url, ENTITIES)
+        kgml.open_source(url, source_of(":e1 :age 5 ."))
+        assert "shares no node" not in caplog.text
+        kgml.open_source(url, source_of("<https://example.org/e1> :age 5 ."))
+        assert "shares no node with the files" in caplog.text
         with pytest.raises(KgmlError, match=r"https://schema.org/housing for http:"):
             kgml.predict(trained(), url, [f"{EX}s{i}" for i in range(SIZE)])
 
@@ -188,6 +193,13 @@ def test_values_are_given_in_the_graphs_own_spelling(tmp_path):
     assert triples(kgml.complete(secure, model=model).suggestions) == [
         tuple(iri.replace("http:", "https:") for iri in triple) for triple in expected
     ]
+    test = tmp_path / "test.nt"
+    rows = sorted(t for t in kgml.open_source(books).graph if t[1].endswith("genre"))[::9]
+    task, scores = kgml.make_task(books, target="books:genre", kind="values"), []
+    for scheme in "http:", "https:":
+        test.write_text(ntriples(rows).replace("http:", scheme))
+        scores.append(kgml.evaluate(books, task, test=test).as_dicts()[0]["mrr"])
+    assert scores[0] == scores[1] > 0
     assert len(kgml.audit(secure, model=model)) == len(kgml.audit(books, model=model))
     assert len(kgml.predict(model, secure).labels) == len(kgml.predict(model, books).labels)
 
@@ -205,6 +217,8 @@ def test_sources_that_share_no_node_are_named(tmp_path, caplog):
     kgml.open_source([tmp_path / name for name in files])
     assert "more shares no node with the other sources" in caplog.text
     assert f"https://example.org/a where another has {EX}a" in caplog.text
+    kgml.open_source(source_of(":a a :C ."), source_of("<https://example.org/a> a :C ."))
+    assert "where another source has" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from kgml.rdf.wikibase import WIKIDATA, base_of
 from kgml.sources.base import Profile, Source
 from kgml.sources.counted import CountedSnapshot
 from kgml.sources.endpoint.address import KNOWN, Address, address_of
-from kgml.sources.joins import Joins
+from kgml.sources.joins import Joins, server_notes
 from kgml.sources.memory import MemorySource
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
@@ -244,6 +244,9 @@ def _open(
             raise KgmlError("A snapshot stands in for an endpoint. Give one or the other.")
         from kgml.sources.endpoint.source import EndpointSource
 
+        if triples.predicates:
+            server = EndpointSource(addresses[0].title, Graph(), names, addresses[0], refresh)
+            warn(*server_notes(triples, server))
         source = EndpointSource(name, triples, names, addresses[0], refresh)
     elif headers := list(snapshots.values()):
         profile, alone = headers[0].profile, len(places) == 1

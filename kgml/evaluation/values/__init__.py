@@ -50,13 +50,17 @@ def evaluate_values(
     if test is None:
         held_out = share_of(lessons.nodes, lessons.network, task, lessons.entities, folds, seed)
     else:
-        held_out = triples_in(test)
+        held_out = triples_in(test, source)
     entities = entities_asked(source, task, held_out)
     lessons.reach(entities, held_out)
     nodes, whole, notes = lessons.nodes, lessons.network, [*task.notes, *lessons.notes]
     held = {p: narrowed(whole, Step(p), *own) for p, own in links_of(held_out, nodes).items()}
     network = whole.without_all(held)
-    true = [whole.triples, held, {} if known is None else links_of(triples_in(known), nodes)]
+    true = [
+        whole.triples,
+        held,
+        {} if known is None else links_of(triples_in(known, source), nodes),
+    ]
     asked = {
         step: asked_of(links_by(step, held), nodes.find(entities[step]) if task.of_class else None)
         for step in task.steps

@@ -7,10 +7,11 @@ import numpy as np
 
 from kgml._util.arrays import NONE, Ints
 from kgml._util.checks import require_integer
-from kgml.messages import KgmlError, option
+from kgml.messages import KgmlError, Note, option, some_of, warn
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.sources.fit.held_out import own_spellings
 from kgml.tasks.entities import class_scope
 from kgml.tasks.values import ValuesTask
 from kgml.truth import truth_of
@@ -58,18 +59,29 @@ def _owners(starts: Ints, most: int, random: np.random.Generator) -> Ints:
     return np.asarray(entities[order[np.cumsum(sizes[order]) <= most]])
 
 
-def triples_in(given: SourceLike) -> Triples:
-    """Those between IRIs in another source."""
+def triples_in(given: SourceLike, graph: Source) -> Triples:
+    """Those between IRIs in another source, as `graph` spells them."""
     if (source := open_source(given)).tables and not any(t.has_links for t in source.tables):
         raise KgmlError(
             f"{source.name} holds no triples between entities. If its columns are those of"
             " triples, give it the header `subject`, `predicate`, `object`."
         )
-    nodes, found = Nodes(source), {}
+    nodes, respelled = Nodes(source), dict[str, str]()
+    found: dict[str, tuple[list[str], list[str]]] = {}
     network = nodes.network(lambda predicate: True)
     for predicate, (subjects, objects) in network.triples.items():
         named = np.maximum(subjects, objects) < network.named
-        found[predicate] = nodes.iris_of(subjects[named]), nodes.iris_of(objects[named])
+        starts, ends = nodes.iris_of(subjects[named]), nodes.iris_of(objects[named])
+        own = own_spellings(graph, [predicate, *starts, *ends])
+        respelled |= own
+        before = found.get(predicate := own.get(predicate, predicate), ([], []))
+        found[predicate] = (
+            [*before[0], *map(own.get, starts, starts)],
+            [*before[1], *map(own.get, ends, ends)],
+        )
+    if respelled:
+        ways = some_of(f"{other} as {own}" for other, own in sorted(respelled.items()))
+        warn(Note(f"Read {len(respelled):,} IRIs of these triples as the graph has them: {ways}."))
     return found
 
 

@@ -1,6 +1,6 @@
 """Whether the entities of a test set are described as those of the training set are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from kgml._util.arrays import Ints, distinct
 from kgml.messages import warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import is_nameable, is_plain, measure
+from kgml.rdf.spelling import twins
 from kgml.rdf.terms import is_blank, is_literal
 from kgml.sources.base import Source
 from kgml.sources.fit import lacking_notes, respelled
@@ -55,6 +56,13 @@ def fitted_test_set(
     source = respelled(source, found)
     warn(*found.notes, *lacking_notes(test_set, found))
     return source
+
+
+def own_spellings(source: Source, iris: Iterable[str]) -> dict[str, str]:
+    """For the IRIs that a file's graph has only in another spelling, that one."""
+    has = source.graph.has_iri
+    absent = (iri for iri in set(iris) if source.is_whole and not has(iri))
+    return {iri: own for iri in absent if (own := next(filter(has, twins(iri)), None))}
 
 
 def _use(graph: Graph, values: Ints, least: float) -> Use:
