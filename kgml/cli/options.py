@@ -65,7 +65,8 @@ def add_task(parser: ArgumentParser) -> None:
 def add_features(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("features").add_argument
     add("--depth", metavar="N", type=int, help="the longest path, 1 to 3 steps (default: 2)")
-    add("--exclude", metavar="P", action="append", help="never use this predicate; * is any text")
+    hidden = "never use this predicate, class or value; * is any text"
+    add("--exclude", metavar="P", action="append", help=hidden)
     add("--keep", metavar="P", action="append", help="use it though the leak guard objects")
     add("--hierarchy", metavar="P", action="append", help="P leads upwards, or ^P does")
     add("--hypernyms", action="store_true", help="also test for any word under a WordNet synset")

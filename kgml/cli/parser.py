@@ -70,6 +70,12 @@ def _features(parser: ArgumentParser) -> None:
     result.add_argument("-o", "--output", metavar="FILE", help="the table: .csv, .tsv or .arff")
     result.add_argument("--gains", action="store_true", help="list the most informative instead")
     parser.add_argument("--numeric", action="store_true", help="counts and numbers, not yes or no")
+    add = parser.add_argument
+    add(
+        "--max-columns", metavar="N", type=options.positive, help="only the N most telling features"
+    )
+    add("--plain-names", action="store_true", help="names that LightGBM and XGBoost accept")
+    add("--entities", metavar="FILE", help="for a table without labels, as --class alone gives")
 
 
 def _learn(parser: ArgumentParser) -> None:

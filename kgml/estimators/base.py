@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
 from kgml._util.checks import one_column
-from kgml.features.leaks.guard import Patterns
+from kgml.features.leaks.guard import hiding_all_labels
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
 from kgml.rdf.labels import Label, labels_of
@@ -52,15 +52,10 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
         return self._opened[1]
 
     def _settings(self, source: Source) -> FeatureSettings:
-        """With the target excluded, so that no neighbour's value of it is read unless it is kept.
-
-        The graph holds the labels of held-out entities too, and a saved model would read them all.
-        """
+        """They hide neighbours' labels, since the graph holds those of held-out entities too."""
         chosen = {option.name: getattr(self, option.name) for option in fields(FeatureSettings)}
-        settings, target = FeatureSettings(**chosen), self._expand(self.target, source)
-        if not target or Patterns([*settings.keep, *settings.exclude], source.names)(target):
-            return settings
-        return replace(settings, exclude=(*settings.exclude, target))
+        target = self._expand(self.target, source)
+        return hiding_all_labels(FeatureSettings(**chosen), target, source.names)
 
     def _expand(self, name: str | None, source: Source) -> str | None:
         return predicate_iri(source, str(name)) if name else None

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kgml.conditions import Atom
 from kgml.estimators.base import OnGraph, labels_for, present_entities
-from kgml.features.feature_set import FeatureValues, choose_features, require_room
+from kgml.features.feature_set import FeatureValues, Layout, choose_features, require_room
 from kgml.messages import warn
 from kgml.models.alignment import fitted, notes_on
 from kgml.sources import open_source
@@ -23,12 +23,15 @@ from kgml.sources.fit.requirements import requirements_of
 class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
     """Turns entities into a sparse matrix, or with `set_output` a DataFrame, for any estimator.
 
-    Columns are conditions, with 1 for true. `y` serves the leak guard alone.
+    Columns are conditions, with 1 for true. `y` may be left out: it serves the leak guard, and the
+    choice of columns.
 
     Args:
         source: What `open_source` takes or returns.
         target: The predicate that the labels came from, which no feature may read.
         numeric: Whether counts, numbers and dates are columns as they are, with NaN for no value.
+        max_columns: The most columns to give. The most telling stay, with few that are alike.
+        plain_names: Whether names have only letters, digits and _, as LightGBM and XGBoost need.
         exclude, keep, depth, hierarchies, hypernyms, budget: As in `FeatureSettings`.
 
     Raises:
@@ -49,6 +52,8 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         *,
         target: str | None = None,
         numeric: bool = False,
+        max_columns: int | None = None,
+        plain_names: bool = False,
         exclude: Sequence[str] = (),
         keep: Sequence[str] = (),
         depth: int = 2,
@@ -59,6 +64,8 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         self.source = source
         self.target = target
         self.numeric = numeric
+        self.max_columns = max_columns
+        self.plain_names = plain_names
         self.exclude = exclude
         self.keep = keep
         self.depth = depth
@@ -100,8 +107,9 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         several = np.ndim(y) == 2 and np.shape(y)[1] > 1
         labels = None if y is None or several else labels_for(entities, y, source)
         target = self._expand(self.target, source)
+        layout = Layout(self.numeric, self.max_columns, self.plain_names)
         self.features_, values = choose_features(
-            source, entities, labels, target, self._settings(source), self.numeric
+            source, entities, labels, target, self._settings(source), layout
         )
         self.column_types_ = source.column_types
         needed = requirements_of(self._conditions(), targets=[target] if target else [])

@@ -116,7 +116,7 @@ class Extraction:
         with stage("Following paths"):
             walk, first = self._first_step(self._declared, frozenset())
             self._search = LeakSearch(self._declared, first, self._nodes, labels)
-        self._unused = [(walk, first)]
+        self._unused, self._searched = [(walk, first)], list(walk.budget.offered)
         self._refused, self._over_budget = walk.budget.refused(), list(walk.budget.over_budget)
         self._found: dict[object, Features] = {}
 
@@ -163,6 +163,7 @@ class Extraction:
             else:
                 walk, first = self._first_step(guard, self._refused)
                 walk.budget.over_budget[:0] = self._over_budget
+                walk.budget.offered[:0] = self._searched  # a snapshot must show the copies too
             walk.budget.scale = scale
             maker = ColumnMaker(walk, guard)
             labels = maker.labels_at(first)  # before longer paths spend the budget

@@ -1,23 +1,27 @@
 """Named feature columns, chosen on some entities and computed for any."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import Floats, Matrix, as_input, only_rows, rows_of
+from kgml._util.checks import require_integer
 from kgml._util.text import tidy_header
 from kgml.conditions import Anything, AtLeast, Atom, Having, Range, Resource
 from kgml.conditions.qualifiers import Qualifier, qualified, unqualified
 from kgml.conditions.reads import iris_of
 from kgml.conditions.wording import describe, describe_count, describe_path, describe_qualifier
 from kgml.features.blocks import greatest_values
+from kgml.features.choosing import best_first
 from kgml.features.extract import extract_features
 from kgml.features.settings import FeatureSettings
-from kgml.messages import KgmlError
+from kgml.messages import KgmlError, option
 from kgml.rdf.literals import DATE, NUMBER, measure
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Path
@@ -29,6 +33,26 @@ from kgml.truth.node_tests import passing
 from kgml.truth.tracing import Tracer
 
 MAX_DENSE_CELLS = 250_000_000
+_SIGNS = {
+    ">=": " at least ",
+    "<": " below ",
+    r"\^": " inverse ",
+    "%": " percent ",
+    r"(?<=\s)-(?=\d)": "minus ",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What users choose about the columns of a table that leaves kgml."""
+
+    numeric: bool = False
+    max_columns: int | None = None
+    plain_names: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_columns is not None:
+            require_integer("The number of columns", self.max_columns, least=1)
 
 
 @dataclass(frozen=True)
@@ -59,10 +83,10 @@ class FeatureValues(NamedTuple):
 def choose_features(
     source: Source,
     entities: Sequence[str],
-    labels: Sequence[str | None] | None,
+    labels: Sequence[str] | None,
     target: str | None,
     settings: FeatureSettings | None,
-    numeric: bool,
+    layout: Layout,
 ) -> tuple[FeatureSet, FeatureValues]:
     """The columns that tell these entities apart, and their values for them."""
     table = extract_features(source, entities, labels, target, settings).table()
@@ -72,28 +96,49 @@ def choose_features(
             "No feature tells these entities apart. Give more entities, or a source that says"
             " more about them, or exclude less."
         )
-    names = titled(source, iris_of(*conditions))
-    quantities = list(dict.fromkeys(filter(None, map(_quantity, conditions)))) if numeric else []
-    covered = {(each.path, each.test) for each in quantities}
-    conditions = [
-        c for c in conditions if not (numeric and _quantity(c)) and _key(c) not in covered
-    ]
-
+    columns = _columns(conditions, layout.numeric)
+    chosen = list(dict.fromkeys(columns.values()))
+    if (most := layout.max_columns) and most < len(chosen):
+        number = {column: i for i, column in enumerate(chosen)}
+        group = np.array([number[column] for column in columns.values()])
+        # A least and a greatest number may turn out to be one column.
+        best = best_first(table.truth(list(columns)), group, labels, most * (1 + layout.numeric))
+        chosen = [chosen[i] for i in best]
+    names = titled(source, iris_of(*(condition for condition, _ in chosen)))
+    quantities = [c for c, is_number in chosen if is_number and isinstance(c, AtLeast)]
     numbers = _numbers(quantities, source, entities)
     headers = _quantity_headers(quantities, numbers, names)
+    repeated = {(each, True) for i, each in enumerate(quantities) if i not in headers}
+    chosen = [column for column in chosen if column not in repeated][:most]
+    conditions = [condition for condition, is_number in chosen if not is_number]
+    headers = dict(islice(headers.items(), len(chosen) - len(conditions)))
+    described = [*headers.values(), *(describe(condition, names) for condition in conditions)]
     feature_set = FeatureSet(
         tuple(quantities[i] for i in headers),
         tuple(conditions),
-        _unique([*headers.values(), *(describe(condition, names) for condition in conditions)]),
+        _unique(described, layout.plain_names),
     )
     return feature_set, FeatureValues(numbers[:, list(headers)], table.truth(conditions))
+
+
+def _columns(conditions: Sequence[Atom], numeric: bool) -> dict[Atom, tuple[Atom, bool]]:
+    """For each condition, the column that says it, and whether that holds a number."""
+    quantities = {c: quantity for c in conditions if numeric and (quantity := _quantity(c))}
+    covering: dict[object, AtLeast] = {(each.path, each.test): each for each in quantities.values()}
+    columns: dict[Atom, tuple[Atom, bool]] = {c: (each, True) for c, each in quantities.items()}
+    for condition in conditions:
+        count = covering.get(_key(condition))
+        columns.setdefault(condition, (count, True) if count else (condition, False))
+    return columns
 
 
 def require_room(entities: int, columns: int, advice: str) -> None:
     if entities * columns > MAX_DENSE_CELLS:
         raise KgmlError(
             f"{entities:,} entities by {columns:,} columns are more than the limit of"
-            f" {MAX_DENSE_CELLS:,} cells. {advice}, or take fewer entities or a depth of 1."
+            f" {MAX_DENSE_CELLS:,} cells. {advice}, take fewer entities, or set ",
+            option("max_columns"),
+            ".",
         )
 
 
@@ -174,13 +219,20 @@ def _quantity_headers(
     return headers
 
 
-def _unique(headers: Iterable[str]) -> tuple[str, ...]:
+def _unique(headers: Iterable[str], plain: bool) -> tuple[str, ...]:
     """Different in any letter case, also from the `entity` and `label` of a written table."""
     times, unique = Counter(["entity", "label"]), []
-    for header in map(tidy_header, headers):
+    for header in map(_plain if plain else tidy_header, headers):
         while before := times[header.casefold()]:
             times[header.casefold()] += 1
-            header = f"{header} ({before + 1})"
+            header = f"{header}_{before + 1}" if plain else f"{header} ({before + 1})"
         times[header.casefold()] = 1
         unique.append(header)
     return tuple(unique)
+
+
+def _plain(header: str) -> str:
+    """Letters, digits and underscores, which LightGBM, XGBoost and SQL all take as a name."""
+    for sign, words in _SIGNS.items():
+        header = re.sub(sign, words, header)
+    return "_".join(re.findall(r"[^\W_]+", header)) or "feature"

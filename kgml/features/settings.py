@@ -24,7 +24,7 @@ class FeatureSettings:
 
     Args:
         depth: The longest path, from 1 to 3 steps.
-        exclude: Predicates never to use; `*` is any text.
+        exclude: Predicates, classes or values never to use; `*` is any text.
         keep: Predicates to use though the leak guard or the source would leave them out.
         hierarchies: More predicates that lead upwards; `^P` if P leads down.
         hypernyms: Whether to test also for any word under a WordNet synset.

@@ -1,23 +1,51 @@
 from argparse import Namespace
+from collections.abc import Sequence
 
 from kgml._util.text import columns, counted
-from kgml.cli.inputs import settings_of, source_and_labels
+from kgml.cli.inputs import settings_of, source_and_labels, source_of
 from kgml.cli.terminal import say, tell
 from kgml.explanation.gains import information_gains
 from kgml.export.feature_table import write_features
+from kgml.messages import KgmlError
+from kgml.sources.base import Source
+from kgml.tasks.entities import require_one_choice, select_entities
 
 
 def run(args: Namespace) -> None:
     settings = settings_of(args)
-    source, task = source_and_labels(args)
+    if args.gains and args.entities:
+        raise KgmlError("--gains needs labels, and --entities gives none. Give --labels instead.")
     if args.gains:
-        gains = information_gains(source, task, settings).items()
-        say(
-            "\n".join(
-                columns([("bits", "feature"), *((f"{g:.3f}", name) for name, g in gains)], "><")
-            )
-        )
+        gains = information_gains(*source_and_labels(args), settings, args.max_columns or 30)
+        rows = [("bits", "feature"), *((f"{gain:.3f}", name) for name, gain in gains.items())]
+        say("\n".join(columns(rows, "><")))
         return
-    features = write_features(source, task, args.output, settings, numeric=args.numeric)
-    entities = counted(len(task.entities), "entity", "entities")
-    tell(f"Wrote {counted(features, 'feature')} of {entities} to {args.output}.")
+    if args.entities or not (args.target or args.labels or args.instances):
+        (source, entities), task = _source_and_entities(args), None
+    else:
+        source, task = source_and_labels(args)
+        entities = task.entities
+    features = write_features(
+        source,
+        entities if task is None else task,
+        args.output,
+        settings,
+        args.numeric,
+        target=args.target if task is None else None,
+        max_columns=args.max_columns,
+        plain_names=args.plain_names,
+    )
+    size = counted(len(entities), "entity", "entities")
+    tell(f"Wrote {counted(features, 'feature')} of {size} to {args.output}.")
+
+
+def _source_and_entities(args: Namespace) -> tuple[Source, Sequence[str]]:
+    require_one_choice(args.entities, args.of_class)
+    for name in ("labels", "instances", "label", "top", "positive"):
+        if getattr(args, name):
+            way = "Leave out --entities" if args.entities else "Give --target"
+            raise KgmlError(f"--{name} is for a table with labels. {way}, or leave it out.")
+    source = source_of(args)
+    return source, select_entities(
+        source, args.entities, of_class=args.of_class, sample=args.sample
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kgml.features.leaks.restatements import RESTATING, other_forms
 from kgml.features.settings import FeatureSettings
@@ -134,6 +134,18 @@ class Guard:
     def _drop(self, predicate: str, reason: str) -> None:
         if predicate != self.target and not self.kept(predicate):
             self.dropped.setdefault(predicate, reason)
+
+
+def hiding_all_labels(
+    settings: FeatureSettings, target: str | None, names: Names
+) -> FeatureSettings:
+    """With the target excluded, so that no neighbour's value of it is read, unless it is kept.
+
+    This is for work that others cross-validate: kgml can't know whose labels they hold out.
+    """
+    if not target or Patterns([*settings.keep, *settings.exclude], names)(target):
+        return settings
+    return replace(settings, exclude=(*settings.exclude, target))
 
 
 def readable_predicates(

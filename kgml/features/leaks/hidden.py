@@ -11,9 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import NONE, Bools, Ints, Matrix, distinct, incidence, ones_like, rows_of
+from kgml.conditions import Under
 from kgml.features.blocks import uncounted_columns
 from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.own_links import Finding
+from kgml.features.leaks.restatements import is_of_statement
 from kgml.features.table import Block, Kind
 
 _TOLERANCE = 0.02  # of a column's entities, or of those with a hidden link if they are fewer
@@ -31,12 +33,14 @@ class Hidden:
         return bool(len(self.nodes) or self.triples)
 
     def with_copies(self, copies: Iterable[Finding]) -> "Hidden":
-        triples = dict(self.triples)
+        nodes, triples = self.nodes, dict(self.triples)
         for copy in copies:
             subject, value = copy.triples()
             known = triples.get(copy.predicate, NONE)
             triples[copy.predicate] = np.append(known, subject * _SPAN + value)
-        return replace(self, triples=triples)
+            if len(copy.steps) > 1 and is_of_statement(copy.predicate):
+                nodes = np.append(nodes, subject)  # all else that it says is about the label
+        return Hidden(nodes, triples)
 
     def taken_from(self, levels: Sequence[Level], entities: Ints, typed: str) -> list[Level]:
         """The levels as they would be in a graph that lacks what is hidden."""
@@ -102,7 +106,7 @@ def alike_in(blocks: Sequence[Block], shown: Sequence[Block], changed: int) -> l
     kept: list[Block] = []
     for block in blocks:
         values = _values(block)
-        other = others[:, [position.get(key, len(position)) for key in _keys(block)]].tocsr()
+        other = others[:, [position.get(key, -1) for key in _keys(block)]].tocsr()
         most = _TOLERANCE * np.minimum(block.support, changed)
         same = _differences(values, other) <= most
         if block.kind in (Kind.LINKS, Kind.CLASS):
@@ -126,10 +130,11 @@ def _differences(values: Matrix, others: Matrix) -> Ints:
 def _keys(block: Block) -> Iterator[Hashable]:
     """What each column asks."""
     paths = {i: (block.paths[i], block.qualifier(i)) for i in distinct(block.path).tolist()}
-    asks = (block.kind, block.steps) if len(block.path) else ()
-    tests = map(block.make_test, block.argument) if block.kind != Kind.WORD else block.argument
-    for path, argument, test in zip(block.path.tolist(), block.argument, tests, strict=True):
-        yield asks, paths[path], argument, test
+    # Not by the whole test, whose hierarchy has only the steps that these nodes have.
+    is_under = block.kind == Kind.VALUE and isinstance(block.make_test(""), Under)
+    steps = block.steps
+    for path, argument in zip(block.path.tolist(), block.argument, strict=True):
+        yield block.kind, steps, is_under, paths[path], argument
 
 
 def _values(block: Block) -> Matrix:

@@ -12,11 +12,11 @@ from kgml.rdf.literals import DATE, measure
 from kgml.rdf.terms import literal, text_of
 from kgml.rdf.vocabulary import XSD
 
-MIN_NUMBERS = 10  # distinct ones; fewer are codes
+_MIN_NUMBERS = 10  # distinct ones; fewer are codes
 _AGREEING = 0.95
 _BEYOND_CHANCE = 0.9
 _CLOSE = 0.01  # of the spread of the middle half, or of its logarithms
-_MIN_SPREAD_TO_ROUND = 5
+_MIN_GRAINS = 5  # in that spread, for a rounded number to be a copy
 _STRONG = 0.98  # a rank correlation
 # Times a power of ten: minutes, hours, days, inches, feet, miles, pounds, acres, square miles and
 # square feet.
@@ -26,7 +26,16 @@ _UNITS = np.log10(
 _ISO_DAY = re.compile("-?[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-def number_in(term: str) -> float:
+def numbers_of(labels: Sequence[str]) -> Floats | None:
+    """If the labels are mostly numbers or dates, and not a few codes. NaN stands for the others."""
+    if len(known := set(labels)) < _MIN_NUMBERS:
+        return None
+    by_label = {label: _number_in(label) for label in known}
+    numbers = np.array(list(map(by_label.__getitem__, labels)))
+    return numbers if 2 * np.isfinite(numbers).sum() > len(numbers) else None
+
+
+def _number_in(term: str) -> float:
     """A literal's or a label's number, with a date in years, or NaN."""
     text = text_of(term)
     day = _ISO_DAY.match(text)
@@ -45,7 +54,7 @@ class NumberCopyFinder:
         self._links, self._target, frontier = links, target, links.frontier
         ends = np.flatnonzero(graph.is_literal[frontier.node])
         nodes, position = factorize(frontier.node[ends])
-        values = np.array(list(map(number_in, graph.terms_of(nodes))))[position]
+        values = np.array(list(map(_number_in, graph.terms_of(nodes))))[position]
         ends, values = ends[np.isfinite(values)], values[np.isfinite(values)]
         met = frontier.reach[:, ends][rows]
         own, other = rows_of(met), met.indices
@@ -60,10 +69,10 @@ class NumberCopyFinder:
         kept = np.flatnonzero(rows[self._row])
         for part in np.split(kept, np.flatnonzero(run_starts(self._path[kept]))[1:]):
             own, other, first = self._own[part], self._other[part], run_starts(self._row[part])
-            if len(np.unique(own[first])) < MIN_NUMBERS:
+            if len(np.unique(own[first])) < _MIN_NUMBERS:
                 continue
             path, entities = int(self._path[part[0]]), int(first.sum())
-            share = max(_agreeing(own, other * unit, first) for unit in _units(own, other))
+            share = max(_agreeing(own, other, unit, first) for unit in _units(own, other))
             strength = abs(_rank_correlation(own[first], other[first]))
             # The same name and nearly the same order make a copy that another source measured.
             namesake = self._links.has_name_of(path, self._target)
@@ -86,26 +95,28 @@ def _units(own: Floats, other: Floats) -> Sequence[float]:
     return [1.0, float(10 ** np.clip(units[abs(units - usual).argmin()], -30, 30))]
 
 
-def _agreeing(own: Floats, other: Floats, first: Bools) -> float:
+def _agreeing(own: Floats, other: Floats, unit: float, first: Bools) -> float:
     """The share of entities that have their own number among the others, if that makes a copy."""
-    entity = np.cumsum(first) - 1
-    strangers = np.random.default_rng(0).permutation(own[first])[entity]
-    share, chance = (
-        float((np.bincount(entity, _close(each, other, own[first])) > 0).mean())
-        for each in (own, strangers)
-    )
+    entity, grain = np.cumsum(first) - 1, max(_grain(own), _grain(other) * unit)
+    low, high = np.quantile(np.unique(own), [0.25, 0.75])
+    least = max(_CLOSE * (high - low), 0.999 * grain * (high - low >= _MIN_GRAINS * grain))
+    relative = _CLOSE * np.log(high / low) if low > 0 else 0.0
+
+    def share_near(numbers: Floats) -> float:
+        near = abs(numbers - other * unit) <= np.maximum(least, relative * numbers)
+        return float((np.bincount(entity, near) > 0).mean())
+
+    share = share_near(own)
+    chance = share_near(np.random.default_rng(0).permutation(own[first])[entity])
     return share if share >= _AGREEING and share - chance >= _BEYOND_CHANCE * (1 - chance) else 0.0
 
 
-def _close(own: Floats, other: Floats, all_own: Floats) -> Bools:
-    low, high = np.quantile(np.unique(all_own), [0.25, 0.75])
-    apart = abs(own - other)
-    close = apart <= _CLOSE * (high - low)
-    if low > 0:
-        close |= apart <= _CLOSE * np.log(high / low) * own
-    if high - low >= _MIN_SPREAD_TO_ROUND:  # as a year is of a date
-        close |= (apart < 1) & ((own % 1 == 0) | (other % 1 == 0))
-    return np.asarray(close)
+def _grain(numbers: Floats) -> float:
+    """The power of ten to which they are all rounded, as years are to 1."""
+    grains = 10.0 ** np.arange(-3, 7)
+    counts = numbers[:100, None] / grains
+    whole = (abs(counts - counts.round()) < 1e-6).all(axis=0) & counts.round().any(axis=0)
+    return float(grains[whole].max(initial=0))
 
 
 def _rank_correlation(own: Floats, other: Floats) -> float:

@@ -48,6 +48,11 @@ def other_forms(source: Source, *predicates: str) -> set[str]:
     return forms.union(source.graph.terms_of(np.concatenate(declared))).difference(predicates)
 
 
+def is_of_statement(predicate: str) -> bool:
+    """Whether its subjects are statements."""
+    return predicate in STATEMENT_LINKS or "/prop/statement/" in predicate
+
+
 def statements_among(source: Source, nodes: Ints, about: Callable[[str], bool]) -> Ints:
     """The nodes that state a triple of a predicate which passes the test."""
     found = [NONE]

@@ -13,7 +13,7 @@ from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.copies import MAX_MENTIONED, CopyFinder
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.hidden import Hidden
-from kgml.features.leaks.number_copies import MIN_NUMBERS, NumberCopyFinder, number_in
+from kgml.features.leaks.number_copies import NumberCopyFinder, numbers_of
 from kgml.features.leaks.own_links import Finding, OwnLinks, further_links
 from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import Step
@@ -154,16 +154,10 @@ class LeakSearch:
     def _finders_on(self, links: OwnLinks) -> Iterator[_Finder]:
         source, target = self._source, self._declared.target
         for (rows, labels), aliases in zip(self._labelled, self._aliases, strict=True):
-            if len(known := set(labels)) < 2:
-                continue
-            by_label = {label: number_in(label) for label in known}
-            numbers = np.array(list(map(by_label.__getitem__, labels)))
-            is_number = np.isfinite(numbers)
-            if len(known) >= MIN_NUMBERS and 2 * is_number.sum() > len(numbers):
-                yield NumberCopyFinder(
-                    source.graph, links, rows[is_number], numbers[is_number], target
-                )
-            else:
+            if (numbers := numbers_of(labels)) is not None:
+                known = np.isfinite(numbers)
+                yield NumberCopyFinder(source.graph, links, rows[known], numbers[known], target)
+            elif len(set(labels)) > 1:
                 yield CopyFinder(source, links, rows, labels, aliases, target)
 
     @cached_property
