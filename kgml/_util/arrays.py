@@ -13,6 +13,20 @@ Bools: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
 
 NONE: Ints = np.zeros(0, np.int64)
+BATCH = 1_000_000  # entries that are worked on at once, where all of them would take much memory
+
+
+def compact(values: Ints) -> Ints:
+    """In 32 bits, if they fit. Multiply them only by an array of 64."""
+    return values.astype(np.int32, copy=False) if values.max(initial=0) < 2**31 else values
+
+
+def tally(keys: Ints, size: int) -> Ints:
+    """As `np.bincount`, which would first copy all the keys into 64 bits."""
+    counts = np.bincount(keys[:BATCH], minlength=size)
+    for start in range(BATCH, len(keys), BATCH):
+        counts += np.bincount(keys[start : start + BATCH], minlength=size)
+    return counts
 
 
 def run_starts(ordered: NDArray[Any]) -> Bools:
@@ -47,7 +61,9 @@ def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Unroll ranges: for every index in every range, which range it is in, and the index."""
     owners = np.repeat(np.arange(len(starts)), lengths)
     offsets = starts - (np.cumsum(lengths) - lengths)
-    return owners, np.arange(len(owners)) + offsets[owners]
+    indices = offsets.astype(np.int64, copy=False)[owners]
+    indices += np.arange(len(owners))
+    return owners, indices
 
 
 def positions(ordered: Ints, values: Ints) -> Ints:
@@ -65,12 +81,19 @@ def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     """A sparse matrix with 1 at each pair, however often the pair is given."""
     # Sorting keys is several times faster than scipy's way through coordinates.
     width = max(shape[1], 1)
-    keys = distinct(rows.astype(np.int64) * width + columns)
+    keys = np.multiply(rows, width, dtype=np.int64)
+    keys += columns
+    keys.sort()
+    if not (first := run_starts(keys)).all():
+        keys = keys[first]
     row = keys // width
     index = np.int32 if max(len(keys), width) < 2**31 else np.int64
     starts = np.zeros(shape[0] + 1, index)
     np.cumsum(np.bincount(row, minlength=shape[0]), out=starts[1:])
-    entries = np.ones(len(keys), np.int32), (keys - row * width).astype(index), starts
+    row *= width
+    keys -= row
+    del row
+    entries = np.ones(len(keys), np.int32), keys.astype(index), starts
     return csr_array(entries, shape=shape)
 
 

@@ -13,10 +13,11 @@ from kgml._util.arrays import (
     Floats,
     Ints,
     Matrix,
+    compact,
     factorize,
     incidence,
-    rows_of,
     run_starts,
+    tally,
 )
 from kgml.conditions import Anything, Test
 from kgml.features.frontier import Frontier
@@ -87,7 +88,7 @@ def links_block(
     )
     literals.data[:] = 1
     paths = np.arange(len(frontier.paths))
-    cells = counts_as_cells(csr_array(resources.maximum(literals)))
+    cells = counts_as_cells(csr_array(resources.maximum(literals)) if resources.nnz else literals)
     unnamed, needed = [""] * len(paths), np.full(len(paths), min_support)
     return Block(
         Kind.LINKS,
@@ -126,14 +127,18 @@ def greatest_values(reach: Matrix, column: Ints, value: Floats) -> tuple[Ints, F
     values, rank = np.unique(value, return_inverse=True)
     span, entities = max(len(values), 1), reach.shape[0]
     # Sorting by entity, column and falling value puts the wanted value first in its run.
-    codes, code = factorize((column * span + (span - 1 - rank))[reach.indices])
-    ordered = incidence(rows_of(reach), code, (entities, len(codes)))
-    owner, key = rows_of(ordered), codes[ordered.indices]
-    first = run_starts(owner) | run_starts(key // span)
-    cell_keys, cell = factorize(key[first])
-    cell_column, falling = np.divmod(cell_keys, span)
-    cells = incidence(owner[first], cell, (entities, len(cell_keys)))
-    return cell_column, values[span - 1 - falling], cells
+    codes, code = factorize(column * span + (span - 1 - rank))
+    entries = reach.data.copy(), compact(code)[reach.indices], reach.indptr
+    ordered = csr_array(entries, (entities, len(codes)))
+    ordered.sort_indices()
+    first = np.append(run_starts(compact(codes // span)[ordered.indices]), True)
+    first[ordered.indptr] = True
+    starts = ordered.indptr - np.flatnonzero(~first).searchsorted(ordered.indptr)
+    code = ordered.indices[first[:-1]]
+    used = tally(code, len(codes)) > 0
+    cell_column, falling = np.divmod(codes[used], span)
+    entries = np.ones(len(code), np.int32), compact(np.cumsum(used) - 1)[code], compact(starts)
+    return cell_column, values[span - 1 - falling], csr_array(entries, (entities, len(falling)))
 
 
 def uncounted(block: Block, paths: Bools) -> Block:
@@ -158,9 +163,15 @@ def _anything(language: str | None, argument: str) -> Test:
 def counts_as_cells(counts: Matrix) -> tuple[Ints, Floats, Matrix]:
     """A matrix of entities by columns, with whole numbers above 0, as a block's cells."""
     span = int(counts.data.max(initial=0)) + 1
-    keys, cell = factorize(counts.indices.astype(np.int64) * span + (span - 1 - counts.data))
+    codes = np.multiply(counts.indices, span, dtype=np.int64)
+    codes += span - 1
+    codes -= counts.data
+    codes = compact(codes)
+    keys, cell = factorize(codes)
+    del codes
+    cell = cell.astype(np.int32)
     column, falling = np.divmod(keys, span)
     ones = np.ones(len(cell), np.int32)
     shape = (counts.shape[0], len(keys))
-    cells: Matrix = csr_array((ones, cell.astype(np.int32), counts.indptr), shape=shape)
+    cells: Matrix = csr_array((ones, cell, counts.indptr), shape=shape)
     return column, (span - 1.0 - falling), cells

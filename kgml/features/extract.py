@@ -206,14 +206,14 @@ class Extraction:
 
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note]]:
     """Drop the columns that repeat a simpler one and, if there are still too many, the rarest."""
-    prints = [
+    prints = (
         fingerprints(
             rows_of(b.cells), b.cells.indices, b.cell_column, b.cell_value, entities, len(b.path)
         )
         for b in blocks
-    ]
+    )
     derived = np.concatenate([NONE > 0, *(block.is_derived for block in blocks)])
-    kept = first_of_each(np.concatenate([NONE, *prints]), derived)
+    kept = first_of_each(np.concatenate([NONE, *prints]), derived) if derived.any() else ~derived
     notes = []
     if kept.sum() > MAX_COLUMNS:
         favoured = [b.support + entities * (b.kind >= Kind.GREATEST) for b in blocks]

@@ -7,7 +7,7 @@ from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints, Matrix, incidence, positions, rows_of
+from kgml._util.arrays import Bools, Floats, Ints, Matrix, incidence, positions, tally
 from kgml.rdf.paths import AnyStep, Path, Step
 
 
@@ -95,21 +95,20 @@ class Frontier:
     @cached_property
     def links(self) -> Ints:
         """How many links of the last step lead to each path node."""
-        return np.bincount(self.incoming.indices, minlength=len(self.node))
+        return tally(self.incoming.indices, len(self.node))
 
     @cached_property
     def mean_reached(self) -> Floats:
         """For each path, how many nodes it reaches from an entity that has it."""
-        shape = (self.reach.shape[0], len(self.paths))
-        has_path = incidence(rows_of(self.reach), self.path[self.reach.indices], shape)
-        return np.asarray(
-            np.bincount(self.path, self.support, shape[1]) / np.maximum(has_path.sum(axis=0), 1)
-        )
+        nodes, paths = len(self.node), len(self.paths)
+        has_path = self.reach @ incidence(np.arange(nodes), self.path, (nodes, paths))
+        having = tally(has_path.indices, paths)
+        return np.asarray(np.bincount(self.path, self.support, paths) / np.maximum(having, 1))
 
     @cached_property
     def support(self) -> Ints:
         """How many entities reach each path node."""
-        return np.bincount(self.reach.indices, minlength=len(self.node))
+        return tally(self.reach.indices, len(self.node))
 
 
 class Level(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, run_starts
+from kgml._util.arrays import BATCH, Bools, Floats, Ints, compact, expand_ranges, run_starts, tally
 from kgml.features.duplicates import fingerprints, first_of_each
 from kgml.features.statistics import Statistics, Sums
 from kgml.features.table import Columns, Cut, Table
@@ -47,6 +47,15 @@ class Histogram:
 
     def over(self, kept: Bools) -> "Histogram":
         """The same entities, over some of the cells."""
+        if len(self.entries) > BATCH:  # in 32 bits, and with no array of positions
+            entries, first = self.entries, self.first_entry
+            if not (is_live := kept[entries]).all():
+                entries, first = (
+                    entries[is_live],
+                    first - np.flatnonzero(~is_live).searchsorted(first),
+                )
+            entries = entries if kept.all() else compact(np.cumsum(kept) - 1)[entries]
+            return replace(self, cell=self.cell[kept], first_entry=first, entries=entries)
         live = np.flatnonzero(kept.take(self.entries))
         entries = (np.cumsum(kept) - 1).take(self.entries.take(live))
         first = live.searchsorted(self.first_entry)
@@ -60,6 +69,8 @@ class Histogram:
 
     def without_copies(self) -> "Histogram":
         """Less the derived columns that, on these rows, repeat a simpler one."""
+        if not self.columns.is_derived.any():
+            return self
         rows = np.repeat(np.arange(len(self)), np.diff(self.first_entry))
         values = self.columns.cell_value[self.cell]
         prints = fingerprints(rows, self.entries, self.column, values, len(self), len(self.columns))
@@ -96,7 +107,7 @@ class Histogram:
         first = self._starts[self._run[cells]]
         cut, cell = expand_ranges(first, cells + 1 - first)
         passed = np.bincount(cell, minlength=len(self.cell))  # how many of the cuts each passes
-        found = np.flatnonzero((passed > 0).take(self.entries))
+        found = np.flatnonzero((passed > 0)[self.entries])
         own = self.entries[found]
         owner, index = expand_ranges((passed.cumsum() - passed)[own], passed[own])
         truth = np.zeros((len(cells), len(self)), bool)
@@ -116,7 +127,7 @@ class Histogram:
     @cached_property
     def sizes(self) -> Ints:
         """How many rows pass each cut."""
-        return self._running(np.bincount(self.entries, minlength=len(self.cell))[None]).ravel()
+        return self._running(tally(self.entries, len(self.cell))[None]).ravel()
 
     @cached_property
     def threshold_bits(self) -> Floats:
@@ -142,13 +153,17 @@ class Histogram:
         return np.bincount(self._run).take(self._run)
 
     def _supported(self, min_support: int | Ints) -> "Histogram":
-        held = np.bincount(self.entries, minlength=len(self.cell))
+        held = tally(self.entries, len(self.cell))
         return self.over((held > 0) & (np.bincount(self.column, held)[self.column] >= min_support))
 
     def _entries_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """How many entries each of the entities has, and all of them in turn."""
         first = self.first_entry[rows]
         lengths = self.first_entry[rows + 1] - first
+        if (parts := min(int(lengths.sum()) // BATCH, len(rows))) > 1:
+            return lengths, np.concatenate(
+                [self._entries_of(p)[1] for p in np.array_split(rows, parts)]
+            )
         return lengths, self.entries.take(expand_ranges(first, lengths)[1])
 
     @cached_property

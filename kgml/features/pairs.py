@@ -173,7 +173,8 @@ def _leaves_one_of_several(facts: Facts) -> Bools:
     """By path of the frontier, whether its last step starts at one of an entity's several nodes."""
     before = facts.before
     several = (before.mean_reached >= _MIN_MEAN_NODES) & ~before.paths.by_any_predicate
-    several &= ~_leads_back(before, facts.selves)
+    if several.any():
+        several &= ~_leads_back(before, facts.selves)
     return np.asarray(several[facts.frontier.paths.parent])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from kgml._util.arrays import Floats, Ints
+from kgml._util.arrays import BATCH, Floats, Ints, compact, tally
 
 Sums: TypeAlias = NDArray[Any]
 
@@ -52,6 +52,10 @@ class Statistics:
 
     def sums(self, lengths: Ints | int, bins: Ints, size: int) -> Sums:
         """Sums by bins. The rows fall into the `bins` in turn, each into `lengths` of them."""
+        if self.added.ndim == 1 and len(bins) > BATCH and self.width * size < 2**31:
+            keys = np.repeat(compact(self.added.astype(np.int64) * size), lengths)
+            keys += bins
+            return tally(keys, self.width * size).reshape(self.width, size)
         if self.added.ndim == 1:
             keys = np.repeat(self.added.astype(np.int64, copy=False) * size, lengths)
             keys += bins

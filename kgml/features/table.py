@@ -25,6 +25,7 @@ from kgml._util.arrays import (
     expand_ranges,
     incidence,
     run_starts,
+    tally,
 )
 from kgml.conditions import (
     Anything,
@@ -164,7 +165,12 @@ class Block:
 
     @cached_property
     def support(self) -> Floats:
-        return np.bincount(self.cell_column[self.cells.indices], minlength=len(self.path)) * 1.0
+        return (
+            np.bincount(
+                self.cell_column, tally(self.cells.indices, len(self.cell_column)), len(self.path)
+            )
+            * 1.0
+        )
 
 
 class Columns:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, expand_ranges, factorize, incidence, ones_like
+from kgml._util.arrays import NONE, Ints, compact, expand_ranges, factorize, incidence, ones_like
 from kgml.features.budget import PathBudget
 from kgml.features.frontier import Frontier, Paths
 from kgml.rdf.paths import AnyStep, Step
@@ -51,9 +51,16 @@ class Walk:
 
     def extend(self, frontier: Frontier) -> Frontier:
         """The paths one step longer."""
+        adjacencies, choices = self._next_steps(frontier)
+        if frontier.paths.depth == 1:
+            self._second_steps = adjacencies, choices
+        return self._reached(frontier, adjacencies, choices)
+
+    def _next_steps(self, frontier: Frontier) -> tuple[_Adjacencies, tuple[Step | AnyStep, ...]]:
         graph, typed = self.source.graph, self.source.profile.type_predicate
         path_node, step, size = self._count(frontier, None)
         seen, position = factorize(step)
+        position = compact(position)
         named = [graph.step(step_id) for step_id in seen.tolist()]
         hidden = {each.predicate for each in named if self._hidden(each.predicate)}
         excluded = tuple(sorted(hidden | self._always_excluded))
@@ -68,10 +75,10 @@ class Walk:
         )
         by_any = np.array([s.predicate not in excluded for s in named], bool)[position]
         by_any &= after_any if frontier.paths.depth else True
-        by_any &= frontier.paths.depth < 2
+        by_any &= frontier.paths.depth < 2 and not self.source.is_flat_table
         rows = np.append(np.flatnonzero(by_name), np.flatnonzero(by_any))
         choice = np.append(
-            np.array([rank[each] for each in named], int)[position[by_name]],
+            np.array([rank[each] for each in named], np.int32)[position[by_name]],
             len(steps) + step[by_any] % 2,
         )
         choices: tuple[Step | AnyStep, ...] = (
@@ -79,10 +86,7 @@ class Walk:
             AnyStep(excluded),
             AnyStep(excluded, inverse=True),
         )
-        adjacencies = _Adjacencies(path_node[rows], step[rows], size[rows], choice)
-        if frontier.paths.depth == 1:
-            self._second_steps = adjacencies, choices
-        return self._reached(frontier, adjacencies, choices)
+        return _Adjacencies(path_node[rows], step[rows], size[rows], choice), choices
 
     def siblings(self, first: Frontier, via: str) -> Frontier:
         """The nodes that share a value with an entity, to vote by their values of `via`.
@@ -113,7 +117,8 @@ class Walk:
     ) -> Frontier:
         terms = self.source.graph.terms
         paths, path_node, path, node = self._offer(frontier, adjacencies, steps, to_vote)
-        keys, reached = factorize(path * len(terms) + node)
+        keys, reached = factorize(path.astype(np.int64) * len(terms) + node)
+        del path, node
         links = incidence(path_node, reached, (len(frontier.node), len(keys)))
         path, node = np.divmod(keys, max(len(terms), 1))
         return Frontier(paths, path, node, links, ones_like(frontier.reach @ links))
@@ -126,7 +131,7 @@ class Walk:
         path_node, step_ids, size = self._count(frontier, step)
         adjacencies = _Adjacencies(path_node, step_ids, size, np.zeros(len(path_node), int))
         _, path_node, _, node = self._offer(frontier, adjacencies, (step,))
-        return path_node, node
+        return path_node.astype(np.int64), node
 
     def _count(self, frontier: Frontier, step: Step | None) -> tuple[Ints, Ints, Ints]:
         source, paths = self.source, frontier.paths
@@ -144,8 +149,10 @@ class Walk:
             lengths *= self.budget.worth_extending(frontier, path_nodes, lengths)[
                 frontier.path[path_nodes]
             ]
+        step_ids, sizes = compact(degrees.step), compact(degrees.size)
+        del degrees
         owner, row = expand_ranges(first, lengths)
-        return path_nodes[owner], degrees.step[row], degrees.size[row]
+        return compact(path_nodes)[owner], step_ids[row], sizes[row]
 
     def _offer(
         self,
@@ -159,6 +166,7 @@ class Walk:
         keys, candidate = factorize(
             frontier.path[adjacencies.path_node] * len(steps) + adjacencies.choice
         )
+        candidate = compact(candidate)
         candidates = Paths(frontier.paths, *np.divmod(keys, len(steps)), steps)
         offered = self.budget.offer(
             candidates,
@@ -167,15 +175,16 @@ class Walk:
             adjacencies.size,
             to_vote,
         )
-        rows = np.flatnonzero(offered[candidate])
-        starts = frontier.node[adjacencies.path_node[rows]]
+        rows = compact(np.flatnonzero(offered[candidate]))
+        starts = compact(frontier.node)[adjacencies.path_node[rows]]
         source.fetch(starts, adjacencies.step[rows], language)
         owner, node = source.graph.follow(starts, adjacencies.step[rows])
         kept = readable(source.graph, node, language)
-        rows = rows[owner[kept]]
+        rows = rows[owner][kept]
+        del owner, starts
         return (
             candidates.only(offered),
             adjacencies.path_node[rows],
-            (np.cumsum(offered) - 1)[candidate[rows]],
+            compact(np.cumsum(offered) - 1)[candidate[rows]],
             node[kept],
         )

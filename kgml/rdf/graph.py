@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import (
+    BATCH,
     NONE,
     Bools,
     Ints,
@@ -23,7 +24,6 @@ from kgml.rdf.terms import Term
 
 Triple = tuple[Term, Term, Term]
 _MAX_STEPS = 2**26
-_BATCH = 500_000  # nodes that are followed at once, which bounds the memory that it takes
 
 
 class Degrees(NamedTuple):
@@ -137,7 +137,15 @@ class Graph:
     def step(self, step_id: int) -> Step:
         return Step(self.predicates[step_id // 2], bool(step_id % 2))
 
-    def degrees(self, nodes: Ints) -> Degrees:
+    def degrees(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
+        """By every step, or by the given ones."""
+        if steps is not None:
+            parts, size = [], BATCH // 20
+            for start in range(0, max(len(nodes), 1), size):
+                owner, step, links = self.degrees(nodes[start : start + size])
+                wanted = np.isin(step, steps)
+                parts.append((owner[wanted] + start, step[wanted], links[wanted]))
+            return Degrees(*map(np.concatenate, zip(*parts, strict=True)))
         index = self._indexed()
         nodes = np.where(nodes < 0, index.nodes, np.minimum(nodes, index.nodes))
         first = index.first_adjacency[nodes]
@@ -148,10 +156,10 @@ class Graph:
 
     def follow(self, nodes: Ints, steps: Ints | int) -> tuple[Ints, Ints]:
         """Every link from each node by its step: the node's position, and the node reached."""
-        if len(nodes) > _BATCH:
+        if len(nodes) > BATCH:
             steps, owners, ends = np.broadcast_to(steps, len(nodes)), [], []
-            for start in range(0, len(nodes), _BATCH):
-                owner, end = self.follow(nodes[start:][:_BATCH], steps[start:][:_BATCH])
+            for start in range(0, len(nodes), BATCH):
+                owner, end = self.follow(nodes[start:][:BATCH], steps[start:][:BATCH])
                 owners.append((owner + start).astype(np.int32))
                 ends.append(end.astype(np.int32))
             return np.concatenate(owners, dtype=np.int64), np.concatenate(ends, dtype=np.int64)
@@ -173,6 +181,11 @@ class Graph:
         subjects = own.astype(np.int64) // index.steps
         owner, objects = self.follow(subjects, step)
         return subjects[owner], objects
+
+    @property
+    def has_links(self) -> bool:
+        """Whether any triple leads to an IRI or a blank node."""
+        return not self.is_literal[self._indexed().targets].all()
 
     def coded(self) -> Ints:
         """All triples, as rows of subject id, predicate position and object id."""

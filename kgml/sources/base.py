@@ -178,11 +178,7 @@ class Source(ABC):
 
     def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
         """The links of distinct nodes, by every step or by the given ones, without fetching."""
-        degrees = self.graph.degrees(nodes)
-        if steps is None:
-            return degrees
-        wanted = np.isin(degrees.step, steps)
-        return Degrees(*(column[wanted] for column in degrees))
+        return self.graph.degrees(nodes, steps)
 
     def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
         """The links to IRIs and blank nodes of each node by its step, which may be `EVERY_STEP`."""
@@ -245,6 +241,11 @@ class Source(ABC):
     def is_whole(self) -> bool:
         """Whether `graph` holds every triple."""
         return not self.server and not self.pulled
+
+    @property
+    def is_flat_table(self) -> bool:
+        """Whether it is only tables of literals, so that no path has more than one step."""
+        return bool(self.tables) and not self.files and self.is_whole and not self.graph.has_links
 
     @property
     def is_vast(self) -> bool:

@@ -39,6 +39,7 @@ from kgml.sources.fit.requirements import INVERSE, KIND, NAME, Requirements, See
 from kgml.sources.fit.respelling import Respelling
 
 MAX_CODES = 20  # values of a predicate, up to which a model records them all
+_FEW_PREDICATES = 50
 MANY = 10  # triples or subjects, from which what none of them has is no accident
 _MAX_ASKED = 20  # predicates that a server is asked about, one request each
 
@@ -329,6 +330,10 @@ class Survey:
 
     def _pairs(self, predicate: str) -> tuple[Ints, Ints]:
         """As `Graph.pairs`, which would go through the whole graph for each predicate."""
+        if (
+            len(self._graph.predicates) <= _FEW_PREDICATES
+        ):  # as a table has: then a copy would cost more
+            return self._graph.pairs(predicate)
         position = self._graph.step_id(Step(predicate)) // 2
         start, end = self._sorted_predicates.searchsorted([position, position + 1])
         return self._triples[start:end, 0], self._triples[start:end, 2]
