@@ -137,8 +137,8 @@ def greatest_values(reach: Matrix, column: Ints, value: Floats) -> tuple[Ints, F
     code = ordered.indices[first[:-1]]
     used = tally(code, len(codes)) > 0
     cell_column, falling = np.divmod(codes[used], span)
-    entries = np.ones(len(code), np.int32), compact(np.cumsum(used) - 1)[code], compact(starts)
-    return cell_column, values[span - 1 - falling], csr_array(entries, (entities, len(falling)))
+    cells = np.ones(len(code), np.int32), compact(np.cumsum(used) - 1)[code], compact(starts)
+    return cell_column, values[span - 1 - falling], csr_array(cells, (entities, len(falling)))
 
 
 def uncounted(block: Block, paths: Bools) -> Block:

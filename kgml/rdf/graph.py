@@ -140,9 +140,9 @@ class Graph:
     def degrees(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
         """By every step, or by the given ones."""
         if steps is not None:
-            parts, size = [], BATCH // 20
-            for start in range(0, max(len(nodes), 1), size):
-                owner, step, links = self.degrees(nodes[start : start + size])
+            parts, batch = [], BATCH // 20  # a node has many steps
+            for start in range(0, max(len(nodes), 1), batch):
+                owner, step, links = self.degrees(nodes[start : start + batch])
                 wanted = np.isin(step, steps)
                 parts.append((owner[wanted] + start, step[wanted], links[wanted]))
             return Degrees(*map(np.concatenate, zip(*parts, strict=True)))
