@@ -137,10 +137,7 @@ def load_snapshot(path: pathlib.Path, header: Header, into: Graph) -> dict[str, 
     prefixes = load_rdf(path, own)
     lack = ""
     if header.triples is None:
-        chosen = sorted({e for *_, selection in header.selections for e in selection.entities})
-        owner, steps, _ = own.degrees(own.find(chosen))
-        described = np.bincount(owner[steps % 2 == 0], minlength=len(chosen)) > 0
-        if lost := sorted(set(compress(chosen, ~described)).difference(header.present)):
+        if lost := sorted(set(_lost_entities(header, own))):
             lack = f"it lacks the triples of {some_of(lost)}"
     elif len(own) < header.triples:
         lack = f"it has {len(own):,} of its {header.triples:,} triples"
@@ -149,6 +146,22 @@ def load_snapshot(path: pathlib.Path, header: Header, into: Graph) -> dict[str, 
     if own is not into:
         load_rdf(path, into)
     return prefixes | header.prefixes
+
+
+def _lost_entities(header: Header, graph: Graph) -> Iterator[str]:
+    """The chosen entities that lack a triple by which they were chosen, or have none at all."""
+    for of_class, having, _, (entities, *_) in header.selections:
+        nodes, kept = graph.find(entities), np.ones(len(entities), bool)
+        # A label in another language was not pulled.
+        for predicate in (
+            of_class and header.profile.type_predicate,
+            not header.profile.language and having,
+        ):
+            if predicate:
+                holders = graph.follow(nodes, graph.step_id(Step(predicate)))[0]
+                kept &= np.bincount(holders, minlength=len(nodes)) > 0
+        yield from compress(entities, ~kept)
+        yield from set(compress(entities, nodes < 0)).difference(header.present)
 
 
 def _parsed(header: Header, fields: dict[str, Any]) -> Header:
