@@ -104,7 +104,8 @@ def measure(graph, names, hidings, learner, seed):
             cell([each for each in found if each.probability >= least], true, losers)
             for least in (0.8, 0.5)
         ]
-        asked = sorted(losers) if how == "entities" else None
+        # An entity whose only triple is hidden is in the graph no more.
+        asked = sorted(losers & set(found.applied.nodes.iris)) if how == "entities" else None
         best = asked and kgml.complete(source, model=found.model, entities=asked, best=1)
         row = [
             f"{graph} `{name}`",

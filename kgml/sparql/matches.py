@@ -13,7 +13,7 @@ from kgml.sparql.patterns import Pattern
 MAX_ROWS = 4000  # Virtuoso takes no longer VALUES
 _MAX_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
 _LONGEST_IN = 100  # some engines try each member in turn
-_UNLIMITED = "LIMIT 2000000000"  # keeps Virtuoso from moving a table into a subquery
+UNLIMITED = "LIMIT 2000000000"  # keeps Virtuoso from moving a table into a subquery
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
 TableRow = tuple[Atom, dict[str, str]]
@@ -120,7 +120,7 @@ def _block(rows: list[TableRow], spell: Serializer, only: str) -> str:
         found = _lines(found, _subquery(pattern.voters, "?voters", rows, [], only))
         if columns:  # else Virtuoso multiplies counts by the shares of the wrong rows
             wanted = " ".join(["?entity", *keys, *pattern.results, "?count ?voters"])
-            found = braced(select(wanted, found, _UNLIMITED))
+            found = braced(select(wanted, found, UNLIMITED))
     return _lines(found, table, *closing)
 
 
@@ -135,7 +135,7 @@ def _subquery(
         if len(values) <= _LONGEST_IN or key.startswith("?step"):
             found = _lines(found, _filter(f"{key} IN ({', '.join(values)})"))
     wanted = " ".join(["?entity", *keys, *pattern.results])
-    unseen = _UNLIMITED if columns else ""
+    unseen = UNLIMITED if columns else ""
     if not count:
         return braced(select(f"DISTINCT {wanted}", found, unseen))
     counted = f"{wanted} (COUNT(DISTINCT ?node) AS {count})"

@@ -80,18 +80,16 @@ class _Query:
             kept = np.sum([each(tree.node_probabilities[:, 1]) >= least for each in precisions], 0)
             if part := deciding_part(tree, kept, can_hold):
                 predictor, common = part, ()
-        some = self._whole.triple("?entity", step, "?any")
-        if self._whole.types:
-            some = self._whole.types.some(step.inverse)
+        types, some = self._whole.types, self._whole.triple("?entity", step, "?any")
         case = f"FILTER {'NOT ' * (not has_values)}EXISTS {{ {some} }}"
+        if types:  # Virtuoso follows no hierarchy in an EXISTS, so `_unknown` has the last word
+            case = types.hint(has_values, step.inverse)
         measures = self._measures(predictor, case)
         tests = [accepted(predictor, measures.test, each, least) for each in precisions]
         if not any(tests):
             return ""
         counts, test = self._by_stratum(tests)
-        subject, value = ("?value", "?entity") if step.inverse else ("?entity", "?value")
-        types, scope = measures.types, self._scope(has_values)
-        known = types.has(subject, value) if types else measures.link("?entity", step, "?value")
+        scope = self._scope(has_values)
         lines = [
             measures.candidates(common, f"{scope}\n{case}"),
             *measures.counts(),
@@ -99,10 +97,20 @@ class _Query:
             "FILTER(isIRI(?entity) && isIRI(?value) && !sameTerm(?entity, ?value))",
             *_no_unknown_value(step),
             f"FILTER({test})",
-            *[f"FILTER NOT EXISTS {{ {known} }}"] * has_values,
+            *self._unknown(has_values),
         ]
         heading = comment(f"For entities with {'some' if has_values else 'no'} value")
         return "\n".join([heading, braced("\n".join(lines)), scope])
+
+    def _unknown(self, has_values: bool) -> list[str]:
+        """Patterns that keep only the triples that the graph lacks."""
+        step, link = self._target.step, self._whole.link
+        if not self._whole.types:
+            return [f"FILTER NOT EXISTS {{ {link('?entity', step, '?value')} }}"] * has_values
+        filled = braced(select("DISTINCT ?entity", link("?entity", step, "?any")))
+        if has_values:
+            return [filled, f"MINUS {link('?entity', step, '?value')}"]
+        return [f"MINUS {filled}"]
 
     def _by_stratum(self, tests: list[str]) -> tuple[list[str], str]:
         """Patterns that tell an entity's stratum, and an expression that applies its own test."""

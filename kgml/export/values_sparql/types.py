@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kgml.rdf.paths import Hierarchy
 from kgml.rdf.serializer import Serializer
-from kgml.sparql.matches import braced, select
+from kgml.sparql.matches import UNLIMITED, braced, select
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
 
@@ -13,31 +13,39 @@ class Types(NamedTuple):
     hierarchy: Hierarchy
     spell: Serializer
 
-    def has(self, entity: str, kind: str) -> str:
-        """A pattern that matches, perhaps in several ways, where the entity is in the class."""
-        return f"{entity} {self.spell(self.predicate)}/{self._upwards}* {kind} ."
-
-    def some(self, members: bool) -> str:
-        """A pattern that matches where ?entity has some type, or else some `members`."""
-        if members:
-            return f"{self.has('?any', '?entity')} {_is_class('?entity')}"
-        # Nested, since Oxigraph would otherwise list every entity's classes for each row.
-        above = f"?stated {self._upwards}* ?any {_is_class('?any')}"
-        return f"?entity {self.spell(self.predicate)} ?stated FILTER EXISTS {{ {above} }}"
-
     def link(self, entity: str, kind: str) -> str:
         """One row for each entity and class that it is in."""
-        where = f"{self.has(entity, kind)}\n{_is_class(kind)}"
-        return braced(select(f"DISTINCT {entity} {kind}", where))
+        stated = f"{entity} {self.spell(self.predicate)} ?stated ."
+        where = f"{stated}\n?stated {self._upwards}* {kind} .\n{_is_class(kind)}"
+        return _apart(f"{entity} {kind}", where)
+
+    def hint(self, has_any: bool, members: bool) -> str:
+        """A filter that is cheap, and keeps at least each ?entity that has any type or `members`,
+        or that has none."""
+        by = self.spell(self.predicate)
+        stated, kind = (
+            (f"?any {by} ?entity", "?entity") if members else (f"?entity {by} ?any", "?any")
+        )
+        if has_any:
+            return "" if members else f"FILTER EXISTS {{ {stated} }}"
+        return f"FILTER NOT EXISTS {{ {stated} {_is_class(kind)} }}"
 
     def narrowest(self, likely: str) -> str:
         """The ?value of each ?entity that a pattern gives, less those that another implies."""
-        same = f"?value {self._upwards}+ ?same . ?same {self._upwards}+ ?value ."
-        later = f"{same}\n{_is_class('?same')}\nFILTER(STR(?same) < STR(?value))"
-        given = f"{likely}\n{_is_class('?value')}\nMINUS {braced(later)}"
-        lower = braced(select("?entity (?value AS ?lower)", given))
-        implied = f"{lower}\n?lower {self._upwards}+ ?value .\nFILTER(!sameTerm(?lower, ?value))"
-        return f"{braced(select('?entity ?value', given))}\nMINUS {braced(implied)}"
+        # The added space keeps Virtuoso from joining both ends of a path, which loses matches.
+        back = 'CONCAT(STR(?back), " ") = CONCAT(STR(?value), " ")'
+        cycle = [
+            f"?value {self._upwards} ?next . ?next {self._upwards}* ?same .",
+            f"?same {self._upwards}* ?back .\n{_is_class('?same')}",
+            f"FILTER(STR(?same) < STR(?value) && {back})",
+        ]
+        later = _apart("?value", "\n".join(cycle))
+        given = f"{likely}\n{_is_class('?value')}\nMINUS {later}"
+        lower = braced(select("?entity (?value AS ?lower)", given, UNLIMITED))
+        only_itself = "GROUP BY ?entity ?value HAVING(SUM(IF(?lower = ?value, 0, 1)) = 0)"
+        return braced(
+            select("?entity ?value", f"{lower}\n?lower {self._upwards}* ?value .", only_itself)
+        )
 
     @property
     def _upwards(self) -> str:
@@ -48,3 +56,8 @@ class Types(NamedTuple):
 def _is_class(node: str) -> str:
     others = (f'!STRSTARTS(STR({node}), "{namespace}")' for namespace in SCHEMA_NAMESPACES)
     return f"FILTER(isIRI({node}) && {' && '.join(others)})"
+
+
+def _apart(names: str, where: str) -> str:
+    """A subquery that Virtuoso works out whole, so that a path's far end is never bound."""
+    return braced(select(f"DISTINCT {names}", where, UNLIMITED))
