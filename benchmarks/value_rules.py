@@ -12,8 +12,8 @@ import numpy as np
 
 import kgml
 from benchmarks.tasks import data_folder
+from kgml.models.applied import Applied
 from kgml.models.rules import plain_path
-from kgml.models.values import Applied
 from kgml.rdf.graph import Graph
 from kgml.sources.memory import MemorySource
 from kgml.truth.candidates import candidates_of

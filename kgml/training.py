@@ -33,6 +33,7 @@ from kgml.sources.fit import look_alike_notes
 from kgml.sources.matching import implied_types
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
+from kgml.tasks.mistakes import takes_task
 from kgml.tasks.target import Classes
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, refuse_for_values
@@ -59,6 +60,7 @@ def learn(
     held_out: Entities = ...,
     jobs: int = ...,
 ) -> ValuesModel: ...
+@takes_task
 def learn(
     source: SourceLike,
     task: Task | ValuesTask,

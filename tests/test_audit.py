@@ -281,3 +281,21 @@ def test_no_input_is_written_over(kind, capsys):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(kgml.KgmlError, match=message):
         kgml.audit(BOOKS, **options)
+
+
+def test_triples_may_be_tuples_or_suggestions():
+    books = kgml.example("books")
+    suggested = kgml.complete(books, "books:genre")
+    first, model = suggested.suggestions[0][:3], suggested.model
+    judged = {each[:3]: each for each in kgml.audit(books, model=model, triples=suggested)}
+    assert judged.keys() == {each[:3] for each in suggested}
+    for triple in first, map(rdflib.URIRef, first), (f"books:{t.split('#')[1]}" for t in first):
+        assert list(kgml.audit(books, model=model, triples=[tuple(triple)])) == [judged[first]]
+    with pytest.raises(kgml.KgmlError, match="a subject, a predicate and an object"):
+        kgml.audit(books, model=model, triples=[first[:2]])
+
+
+@pytest.mark.parametrize("function", [kgml.learn, kgml.evaluate])
+def test_the_options_of_a_task_are_pointed_to_make_task(function):
+    with pytest.raises(kgml.KgmlError, match=r"make_task\(source, target=\.\.\.\)"):
+        function(kgml.example("books"), target="books:genre")

@@ -17,7 +17,7 @@ from kgml.conditions.wording import describe
 from kgml.features.candidates import rows
 from kgml.features.candidates.rows import candidate_table
 from kgml.files import bundled
-from kgml.models.values import Applied
+from kgml.models.applied import Applied
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step

@@ -9,7 +9,7 @@ import pytest
 import kgml
 from kgml.cli import main
 from kgml.conditions.candidates import Measure, OfCandidate
-from kgml.models.values import Applied
+from kgml.models.applied import Applied
 from kgml.truth.network import Nodes
 from kgml.values.explaining import MAX_WAYS, reasons_for, with_triples
 from tests.test_values import BOOKS, PATHS, B, graph_of, learned, tangle, ways_from

@@ -16,7 +16,7 @@ from kgml._util import parallel
 from kgml.cli import main
 from kgml.features import budget
 from kgml.files import bundled
-from kgml.models.values import Applied
+from kgml.models.applied import Applied
 from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, SUBCLASS_OF, TYPE

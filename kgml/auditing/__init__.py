@@ -3,7 +3,14 @@
 from collections.abc import Iterable
 
 from kgml._util.checks import require_jobs
-from kgml.auditing.asked import given_triples, labels_for, labels_in, labels_of_task, triples_by
+from kgml.auditing.asked import (
+    Triples,
+    given_triples,
+    labels_for,
+    labels_in,
+    labels_of_task,
+    triples_by,
+)
 from kgml.auditing.findings import Audit
 from kgml.auditing.labels import audit_by_folds, audit_by_model
 from kgml.auditing.values import audit_values
@@ -31,7 +38,7 @@ def audit(
     *,
     model: ModelLike | None = None,
     of_class: str | None = None,
-    triples: "SourceLike | None" = None,
+    triples: "Triples | None" = None,
     labels: "Labels | None" = None,
     kind: str | None = None,
     learner: str | Learner | None = None,
@@ -49,8 +56,9 @@ def audit(
             every predicate, in both directions together.
         model: In place of `target`, a model of values or classes, or its file.
         of_class: Judge only the triples of this class's members, and learn from them.
-        triples: In place of `of_class`, the triples to judge: RDF as `open_source` takes it, or
-            a table with the columns `subject`, `predicate` and `object`.
+        triples: In place of `of_class`, the triples to judge: RDF as `open_source` takes it, a
+            table with the columns `subject`, `predicate` and `object`, or tuples of names or of
+            rdflib terms, such as what `complete` returns.
         labels: Labels to judge that the graph does not hold, as `make_task` takes them.
         kind: Without `model`, "classes" or "values", as for `make_task`. Types are values.
         learner: Without `model`, a name such as "tree" or "bayes", or such a learner.

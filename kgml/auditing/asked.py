@@ -1,20 +1,21 @@
 """Which triples or labels are to be judged."""
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import cast
+from typing import TypeAlias, cast
 
 from kgml._util.text import counted
 from kgml.auditing.labels import GIVEN_LABEL, Labelled
 from kgml.export.model import Model
+from kgml.export.triples import WeighedTriples
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import KnownLabels, Label, label_of_term
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import is_blank, is_literal
+from kgml.rdf.terms import from_rdflib, is_blank, is_literal
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri
@@ -26,9 +27,16 @@ from kgml.tasks.target import Target
 from kgml.tasks.task import Task
 from kgml.truth.node_tests import readable
 
+Triples: TypeAlias = "SourceLike | Iterable[tuple[object, ...]]"
 
-def given_triples(given: SourceLike, names: Names) -> list[Triple]:
-    """Each once and in order, from RDF or from a table of them."""
+
+def given_triples(given: Triples, names: Names) -> list[Triple]:
+    """Each once and in order, from RDF, from a table of them, or from tuples."""
+    if isinstance(given, list | tuple | set | frozenset | Iterator | WeighedTriples):
+        given = list(given)
+        if not given or any(isinstance(each, tuple | list) for each in given):
+            return sorted({_triple(each, names) for each in given})
+    given = cast(SourceLike, given)
     is_file = isinstance(given, str | PathLike) and is_table(given)
     if is_file and (listed := read_triples(cast(FilePath, given), names)):
         return sorted(set(listed))
@@ -38,6 +46,23 @@ def given_triples(given: SourceLike, names: Names) -> list[Triple]:
     if opened.server:
         raise KgmlError(option("triples"), " is a file of triples, not an endpoint.")
     return sorted(opened.graph)
+
+
+def _triple(given: object, names: Names) -> Triple:
+    """What follows the first three terms is ignored, so a row of `complete` is a triple too."""
+    from rdflib.term import Node
+
+    terms = given[:3] if isinstance(given, tuple | list) else ()
+    if len(terms) < 3 or not all(isinstance(term, str) for term in terms):
+        raise KgmlError(
+            "Each of ",
+            option("triples"),
+            f" is a subject, a predicate and an object, as names or rdflib terms, not {given!r}.",
+        )
+    subject, predicate, value = (
+        from_rdflib(term) if isinstance(term, Node) else names.expand(term) for term in terms
+    )
+    return subject, predicate, value
 
 
 def triples_by(

@@ -9,7 +9,7 @@ from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
-from kgml.models.values import Applied
+from kgml.models.applied import Applied
 from kgml.sources import SourceLike, open_source
 from kgml.tasks.entities import Entities, require_one_choice
 from kgml.tasks.precision import MIN_PRECISION, require_precision

@@ -13,7 +13,8 @@ from kgml.completion.coverage import MIN_COVERED, Coverage, coverage_of
 from kgml.export.identity import namespace, part_prefix, values_checksum
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.export.values import ValuesModel
-from kgml.models.values import Applied, values_of
+from kgml.models.applied import Applied
+from kgml.models.values import values_of
 from kgml.values.explaining import Answer, Explainable
 from kgml.values.suggesting import Suggestion, suggested
 

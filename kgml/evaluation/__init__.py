@@ -34,6 +34,7 @@ from kgml.sources.fit.held_out import fitted_test_set
 from kgml.sources.titles import titled
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
+from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.training import with_known_labels
@@ -67,6 +68,7 @@ def evaluate(
     jobs: int = ...,
     known: "SourceLike | None" = ...,
 ) -> ValuesEvaluation: ...
+@takes_task
 def evaluate(
     source: SourceLike,
     task: Task | ValuesTask,
@@ -190,6 +192,7 @@ def evaluate(
     )
 
 
+@takes_task
 def development_curve(
     source: SourceLike,
     task: Task,

@@ -23,6 +23,7 @@ from kgml.messages import KgmlError, Note, option, warn
 from kgml.sources import SourceLike, open_source
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import Entities, entity_iris
+from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask
 
@@ -36,6 +37,7 @@ class _Rows(NamedTuple):
     labels: Sequence[str] | None
 
 
+@takes_task
 def write_features(
     source: SourceLike,
     task: Task | Entities,

@@ -16,8 +16,8 @@ from kgml.export.values_owl import Chains
 from kgml.export.values_shacl import values_to_shacl
 from kgml.export.values_sparql import values_to_sparql
 from kgml.messages import KgmlError
+from kgml.models.applied import Applied
 from kgml.models.learned import Learned, LearnedValues
-from kgml.models.values import Applied
 from kgml.sources import SourceLike
 from kgml.tasks.entities import Entities
 from kgml.tasks.precision import MIN_PRECISION

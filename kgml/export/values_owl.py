@@ -22,9 +22,10 @@ from kgml.export.owl.turtle import property_in_turtle, spelled
 from kgml.export.rules import conclusion
 from kgml.export.turtle import Document, collection
 from kgml.messages import Note, Topic, command, option, warn
+from kgml.models.applied import Applied
 from kgml.models.learned import LearnedValues
 from kgml.models.rules import StandaloneRule, as_chain, plain_path, rule_clauses
-from kgml.models.values import Applied, value_rules, values_of
+from kgml.models.values import value_rules, values_of
 from kgml.rdf.graph import Triple
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import is_writable

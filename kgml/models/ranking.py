@@ -90,12 +90,14 @@ class Ranker(NamedTuple):
         by_closeness = level * (closeness.max(initial=0) + 1) + closeness
         return np.asarray(by_closeness * (holders.max(initial=0) + 1) + holders)
 
-    def best(self, network: Network, found: Candidates, probabilities: Floats, most: int) -> Bools:
+    def best(
+        self, network: Network, found: Candidates, probabilities: Floats, standing: Ints, most: int
+    ) -> Bools:
         """Whether each is among the `most` best of its entity, of which none implies another.
 
         A class is at least as likely as its subclass, so it gives way to one that is likely enough.
         """
-        standing, links = self.standing(found, probabilities), (found.entity, found.value)
+        links = found.entity, found.value
         offered = network.narrowest(self.step, *links, np.minimum(probabilities, _LIKELY))
         while True:
             best = offered & (places(found, np.where(offered, standing, -1)) < most)

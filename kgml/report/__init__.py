@@ -23,11 +23,13 @@ from kgml.report.page import page
 from kgml.report.values import values_page
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask
 from kgml.training import learn
 
 
+@takes_task
 def model_report(
     model: ModelLike,
     source: SourceLike,
@@ -107,6 +109,7 @@ def completion_report(completion: Completion, *, for_shell: bool = False) -> str
     return values_page({completion.model.parts[0].run.learner: completion}, None, for_shell)
 
 
+@takes_task
 def evaluation_report(
     evaluation: Evaluation | ValuesEvaluation,
     source: SourceLike,

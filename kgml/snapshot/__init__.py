@@ -23,10 +23,12 @@ from kgml.sources.snapshots import Header
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import class_scope
 from kgml.tasks.making import make_task
+from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, values_task
 
 
+@takes_task
 def pull(
     source: SourceLike,
     task: Task | ValuesTask,

@@ -9,8 +9,9 @@ import numpy as np
 from kgml._util.arrays import NONE, Ints, distinct, factorize
 from kgml.conditions.reads import iris_of
 from kgml.features.settings import FeatureSettings
+from kgml.models.applied import Applied
 from kgml.models.learned import LearnedValues
-from kgml.models.values import Applied, traits_of, values_of
+from kgml.models.values import traits_of, values_of
 from kgml.rdf.graph import Degrees, Graph, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.snapshot.recorder import Recorder

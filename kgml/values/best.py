@@ -10,8 +10,8 @@ from kgml._util.progress import stage
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
 from kgml.messages import KgmlError, Note, command, option, warn
+from kgml.models.applied import Applied
 from kgml.models.learned import LearnedValues
-from kgml.models.values import Applied
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike
 from kgml.tasks.entities import Entities
@@ -67,7 +67,8 @@ def best_values(
     with stage("Predicting"):
         for found in ranker.candidates(applied.network, asked[applied.applies(part, asked)]):
             probabilities = ranker.probabilities(found)
-            rows = np.flatnonzero(ranker.best(applied.network, found, probabilities, 1))
+            standing = ranker.standing(found, probabilities)
+            rows = np.flatnonzero(ranker.best(applied.network, found, probabilities, standing, 1))
             labels = (Label(iri, is_iri=True) for iri in applied.nodes.iris_of(found.value[rows]))
             answers = zip(labels, probabilities[rows].tolist(), strict=True)
             best.update(zip(found.entity[rows].tolist(), answers, strict=True))

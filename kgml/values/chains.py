@@ -15,9 +15,10 @@ import numpy as np
 from kgml._util.arrays import NONE, Bools, Ints, distinct, ones_like, rows_of
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
+from kgml.models.applicability import OnNetwork
 from kgml.models.learned import Learned
 from kgml.models.rules import plain_path
-from kgml.models.values import OnNetwork, traits_of, values_of
+from kgml.models.values import traits_of, values_of
 from kgml.rdf.paths import Step
 from kgml.sources.base import NotPulledError, having_of
 from kgml.truth.candidates import Steps, batches_of

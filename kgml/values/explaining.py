@@ -11,9 +11,11 @@ import numpy as np
 from kgml._util.arrays import Ints, distinct, expand_ranges, incidence, positions
 from kgml._util.progress import stage
 from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.models.applicability import OnNetwork
+from kgml.models.applied import Applied
 from kgml.models.explanations import Explanation, Reason
 from kgml.models.ranking import Ranker
-from kgml.models.values import Applied, OnNetwork, values_of
+from kgml.models.values import values_of
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names

@@ -11,10 +11,11 @@ from kgml._util.progress import track
 from kgml.features.candidates.domain import Domains
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
+from kgml.models.applicability import Lacking, OnNetwork
 from kgml.models.learned import Learned, Run
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Node, Tree
-from kgml.models.values import Lacking, OnNetwork, values_of
+from kgml.models.values import values_of
 from kgml.sources.base import Source
 from kgml.tasks.entities import class_scope
 from kgml.tasks.target import Domain, Values

@@ -20,8 +20,8 @@ from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError, Note, Topic, learner_option, option, warn
+from kgml.models.applicability import read_traits
 from kgml.models.ranking import Ranker
-from kgml.models.values import read_traits
 from kgml.rdf.paths import Step
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source
 from kgml.tasks.gaps import Hiding

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgml._util.arrays import Ints, Matrix, rows_of
+from kgml.models.applicability import Lacking
 from kgml.models.ranking import Ranker
-from kgml.models.values import Lacking
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
 from kgml.values.tally import most_expected

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgml._util.arrays import NONE, Bools, Floats, Ints
+from kgml.models.applicability import Lacking
 from kgml.models.ranking import Ranker
-from kgml.models.values import Lacking
 from kgml.tasks.gaps import ROUNDS, Hiding, gaps_in
 from kgml.tasks.precision import Precision, Stratum, levels_of, steps
 from kgml.truth.candidates import Candidates
@@ -93,7 +93,8 @@ def _when_empty(
     for gaps in gaps_in(network, ranker.step, known, Hiding.ENTITIES, MAX_ASKED, seed=3):
         asked = np.append(asked, gaps.asked)
         for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
-            first = ranker.best(gaps.network, found, probabilities, 1)
+            standing = ranker.standing(found, probabilities)
+            first = ranker.best(gaps.network, found, probabilities, standing, 1)
             level, true = levels_of(probabilities), gaps.are_hidden(found.entity, found.value)
             for tally, rows in zip(tallies, (kept, first, kept & ~first), strict=True):
                 tally.add(found.entity[rows], level[rows], true[rows])

@@ -1,13 +1,15 @@
 """The triples that one predicate's model suggests for entities."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kgml._util.arrays import Ints
+from kgml.models.applied import Applied
 from kgml.models.learned import Learned
-from kgml.models.values import Applied, values_of
+from kgml.models.values import values_of
 from kgml.values.reasons import reasons
 
 
@@ -33,12 +35,16 @@ def suggested(
             continue
         for found in ranker.candidates(network, asked):
             claimed = ranker.probabilities(found)
-            probabilities, standing = precision(claimed), ranker.standing(found, claimed)
-            kept = ranker.best(network, found, claimed, best) if best else probabilities >= least
+            probabilities = precision(claimed)
+            if not best and not (probabilities >= least).any():
+                continue
+            standing = ranker.standing(found, claimed)
+            among_best = partial(ranker.best, network, found, claimed, standing)
+            kept = among_best(best) if best else probabilities >= least
             rows = np.flatnonzero(kept & network.narrowest(step, found.entity, found.value, kept))
             if best and stratum:  # of equally probable ones, the first is likelier
                 first, later = (each.times(stratum.discount)(claimed) for each in target.by_place)
-                is_first = kept if best == 1 else ranker.best(network, found, claimed, 1)
+                is_first = kept if best == 1 else among_best(1)
                 probabilities = np.where(is_first, first, np.minimum(later, first))
             rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]
             ends = [applied.nodes.iris_of(nodes[rows]) for nodes in (found.entity, found.value)]

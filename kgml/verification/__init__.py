@@ -13,8 +13,8 @@ from kgml.export.scope import entities_in_scope
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, did_you_mean, option, warn
 from kgml.models.alignment import open_for, with_prefixes_of
+from kgml.models.applied import Applied
 from kgml.models.predictors import as_tree
-from kgml.models.values import Applied
 from kgml.prediction import predict
 from kgml.sources import SourceLike
 from kgml.sources.base import Source

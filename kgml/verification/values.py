@@ -15,8 +15,9 @@ from kgml.export.sparql import FEW_ENTITIES
 from kgml.export.values_owl import Chains
 from kgml.export.values_shacl import values_to_shacl
 from kgml.export.values_sparql import values_to_sparql
+from kgml.models.applied import Applied
 from kgml.models.rules import plain_path
-from kgml.models.values import Applied, values_of
+from kgml.models.values import values_of
 from kgml.rdf.graph import Triple
 from kgml.rdf.terms import to_rdflib
 from kgml.values.chains import inferred

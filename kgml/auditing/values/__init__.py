@@ -13,7 +13,7 @@ from kgml._util.arrays import NONE, Ints, distinct
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
 from kgml.auditing.findings import Audit, Finding
-from kgml.auditing.values.likeness import Traits
+from kgml.auditing.values.likeness import Peers
 from kgml.auditing.values.odds import Verdicts, examples_of, judged
 from kgml.auditing.values.reading import peers_of, read_judged, read_targets
 from kgml.auditing.values.rounds import Rounds
@@ -21,11 +21,13 @@ from kgml.auditing.values.wording import Wording, is_unlike
 from kgml.export.identity import namespace, part_prefix, values_checksum
 from kgml.export.triples import Origin
 from kgml.export.values import ValuesModel
+from kgml.features.candidates.traits import Traits
 from kgml.features.leaks.guard import readable_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
+from kgml.models.applied import Applied
 from kgml.models.explanations import Explanation, Reason
-from kgml.models.values import Applied, values_of
+from kgml.models.values import values_of
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.rdf.paths import Step
@@ -126,7 +128,7 @@ class _Auditor:
         rounds = [Rounds(self._network, self._rankers[i].step) for i in parts]
         links = [self._links(each.step, asked[each.step.predicate]) for each in rounds]
         calls = (
-            (self._rankers[i], each, traits, *own[:, own.min(axis=0) >= 0])
+            (self._rankers[i], each, Peers(self._peers, traits), *own[:, own.min(axis=0) >= 0])
             for i, each, own in zip(parts, rounds, links, strict=True)
         )
         verdicts = list(track(run_each(judged, calls, jobs, len(parts)), "Judging", len(parts)))
@@ -233,7 +235,7 @@ class _Auditor:
         readable = readable_predicates(source, FeatureSettings(exclude=exclude, keep=keep), targets)
         typed = source.profile.type_predicate
         network = self._applied.network_of(readable)
-        return Traits(network, None if typed in targets else Step(typed), self._peers)
+        return Traits(network, None if typed in targets else Step(typed))
 
     def _wording(self, traits: Traits, verdicts: Sequence[Verdicts]) -> Wording:
         sides = (side for each in verdicts for side in (each.of_entity, each.of_value))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Floats, Ints, incidence, rows_of, run_starts
+from kgml._util.arrays import Floats, Ints, rows_of, run_starts
+from kgml.features.candidates.traits import Traits
 from kgml.rdf.paths import Step
-from kgml.truth.network import Network
 
 
 class Likeness(NamedTuple):
@@ -17,31 +17,24 @@ class Likeness(NamedTuple):
     oddest: Ints  # the trait with the least, or -1
 
 
-class Traits:
-    """Of a network's IRIs: having a link by one of its steps, and then being of some class."""
+class Peers(NamedTuple):
+    """The nodes that tell which traits are usual."""
 
-    def __init__(self, network: Network, typed: Step | None, peers: Ints) -> None:
-        """What is usual is told by the `peers`."""
-        self.steps, self.peers = network.steps, peers
-        nodes = [np.flatnonzero(network.degrees(step)) for step in self.steps]
-        traits = np.repeat(np.arange(len(nodes)), list(map(len, nodes)))
-        members, classes = network.values(typed) if typed else (NONE, NONE)
-        shape = network.size, len(self.steps) + network.size
-        self._held = incidence(
-            np.concatenate([*nodes, members]), np.append(traits, len(self.steps) + classes), shape
-        )[: network.named]
+    nodes: Ints
+    traits: Traits
 
     def likeness(self, step: Step, starts: Ints, nodes: Ints) -> Likeness:
         """Of the nodes, to the others among those that start a link by the step."""
-        is_peer, is_start = np.zeros((2, self._held.shape[0]), np.int64)
-        is_peer[self.peers], is_start[starts] = 1, 1
+        held, steps = self.traits.held, self.traits.steps
+        is_peer, is_start = np.zeros((2, held.shape[0]), np.int64)
+        is_peer[self.nodes], is_start[starts] = 1, 1
         is_start *= is_peer
-        usual, own = (is_start.sum() + 1) / (len(self.peers) + 1), self._held[nodes]
+        usual, own = (is_start.sum() + 1) / (len(self.nodes) + 1), held[nodes]
         row, trait = rows_of(own), own.indices
-        if step in self.steps:  # which is the very link that is judged
-            row, trait = (each[trait != self.steps.index(step)] for each in (row, trait))
-        holders = (is_peer @ self._held)[trait] + 1 - is_peer[nodes[row]]  # with the node itself
-        others = (is_start @ self._held)[trait] - is_start[nodes[row]]
+        if step in steps:  # which is the very link that is judged
+            row, trait = (each[trait != steps.index(step)] for each in (row, trait))
+        holders = (is_peer @ held)[trait] + 1 - is_peer[nodes[row]]  # with the node itself
+        others = (is_start @ held)[trait] - is_start[nodes[row]]
         lift = np.log((others + usual) / holders / usual)
         lift *= is_start.any()  # with none to be like, nothing is odd
         order = np.lexsort((lift, row))

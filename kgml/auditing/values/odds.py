@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from kgml._util.arrays import Bools, Floats, Ints, distinct
-from kgml.auditing.values.likeness import Likeness, Traits
+from kgml.auditing.values.likeness import Likeness, Peers
 from kgml.auditing.values.rounds import Rounds
 from kgml.auditing.values.support import Support
 from kgml.models.ranking import Ranker
@@ -39,14 +39,14 @@ class _Examples(NamedTuple):
     weight: Floats  # the true come first, with 0; an error has its kind's share of all errors
 
 
-def judged(ranker: Ranker, rounds: Rounds, traits: Traits, entity: Ints, value: Ints) -> Verdicts:
+def judged(ranker: Ranker, rounds: Rounds, peers: Peers, entity: Ints, value: Ints) -> Verdicts:
     """The examples depend on the graph alone, and so a triple's odds do."""
-    step, told, examples = ranker.step, len(entity), examples_of(rounds, traits.peers)
+    step, told, examples = ranker.step, len(entity), examples_of(rounds, peers.nodes)
     number = np.append(rounds.of(entity, value), examples.number)
     entity, value = np.append(entity, examples.entity), np.append(value, examples.value)
     support = Support(ranker, rounds, entity, value, number, told)
-    of_entity = traits.likeness(step, rounds.entity, entity)
-    of_value = traits.likeness(step.reversed, rounds.value, value)
+    of_entity = peers.likeness(step, rounds.entity, entity)
+    of_value = peers.likeness(step.reversed, rounds.value, value)
     witnesses = _witnesses(support, of_entity, of_value, rounds)
     true = examples.weight == 0
     usable = support.judged[told:] & (true | (rounds.of(examples.entity, examples.value) < 0))

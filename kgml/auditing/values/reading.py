@@ -6,7 +6,8 @@ import numpy as np
 
 from kgml._util.arrays import NONE, Ints, distinct
 from kgml.messages import KgmlError, command
-from kgml.models.values import Applied, values_of
+from kgml.models.applied import Applied
+from kgml.models.values import values_of
 from kgml.rdf.paths import Step
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, sampled
 from kgml.tasks.values import MAX_TRIPLES

@@ -8,10 +8,11 @@ import numpy as np
 from kgml._util.arrays import Bools
 from kgml._util.text import counted
 from kgml.auditing.findings import percent
-from kgml.auditing.values.likeness import Likeness, Traits
+from kgml.auditing.values.likeness import Likeness
 from kgml.auditing.values.odds import Verdicts
 from kgml.conditions.candidates import Measure
 from kgml.conditions.wording import describe, describe_path
+from kgml.features.candidates.traits import Traits
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.truth.network import Nodes

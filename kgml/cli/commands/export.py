@@ -14,7 +14,7 @@ from kgml.export.values_shacl import values_to_shacl
 from kgml.export.values_sparql import values_to_sparql
 from kgml.messages import KgmlError
 from kgml.models.alignment import names_to_read, open_for
-from kgml.models.values import Applied
+from kgml.models.applied import Applied
 from kgml.tasks.entities import at_most, entity_iris
 from kgml.tasks.precision import MIN_PRECISION
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kgml._util.arrays import Bools, Ints
-from kgml.conditions import AtLeast, Is, Resource
+from kgml.conditions import AtLeast
+from kgml.features.candidates.traits import Traits
 from kgml.rdf.paths import Step
 from kgml.tasks.target import Domain
 from kgml.truth.network import Network
@@ -15,19 +16,19 @@ _MIN_EXPECTED = 5  # holders of a bar that would have the predicate, if it appli
 
 
 class Domains:
-    """The traits of some IRIs, the peers: having a link by some step, and being of some class."""
+    """As told by the traits of some IRIs, the peers."""
 
     def __init__(self, network: Network, type_predicate: str, iris: list[str], peers: Ints) -> None:
         self._network, self._peers, typed = network, peers, Step(type_predicate)
+        every = Traits(network, typed)
+        held = every.held[peers].tocsc()
+        holders, links = np.diff(held.indptr), len(every.steps)
+        tells = holders > 1  # of a class
+        tells[:links] = (holders[:links] > 0) & [step != typed for step in every.steps]
         traits: list[tuple[AtLeast, Ints]] = [
-            (AtLeast(1, (step,), Resource()), holders)
-            for step in network.steps
-            if step != typed and len(holders := np.flatnonzero(network.degrees(step)[peers]))
+            (every.condition(i, iris), held.indices[held.indptr[i] : held.indptr[i + 1]])
+            for i in np.flatnonzero(tells).tolist()
         ]
-        members = network.links(typed)[peers].tocsc()
-        for kind in np.flatnonzero(np.diff(members.indptr)[: network.named] > 1).tolist():
-            own = members.indices[members.indptr[kind] : members.indptr[kind + 1]]
-            traits.append((AtLeast(1, (typed,), Is(iris[kind])), own))
         # The widest come first, so that few traits name all whom the others would.
         self._traits = sorted(traits, key=lambda trait: -len(trait[1]))
 
