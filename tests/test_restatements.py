@@ -201,6 +201,28 @@ def test_a_class_that_repeats_the_label_goes_alone(names, exclude):
     assert "ex:Male" in conditions and "ather" not in conditions and "Parent" not in conditions
 
 
+def test_one_class_against_the_rest_keeps_the_other_types():
+    source, _ = family()
+    task = kgml.make_task(source, target="rdf:type", positive="ex:Father")
+    model = kgml.learn(source, task)
+    used = " ".join(iris_of(*model.predictor.conditions))
+    assert right(model) == 1 and "hasChild" in used and "ather" not in used
+    assert verify(model, source, task.entities, formats=["sparql", "shacl"]).agrees
+
+    source = source_of(zoo("{e} a :Animal , :{d} . [] rdf:subject {e} ; rdf:object :{d} ."))
+    task = kgml.make_task(source, target="rdf:type", positive="ex:Fish")
+    settings = FeatureSettings(exclude=["ex:diet", "rdf:object"])
+    assert not kgml.learn(source, task, settings=settings).predictor.conditions
+
+
+def test_values_say_that_they_exclude_no_class(caplog):
+    source = source_of(zoo("{e} a :Animal ."))
+    kgml.learn(
+        source, task_of(source, kind="values"), settings=FeatureSettings(exclude=["ex:Animal"])
+    )
+    assert "takes no class or value" in caplog.text
+
+
 def test_the_note_on_a_telling_class_names_that_class(caplog):
     source, fathers = family()
     kgml.learn(source, kgml.make_task(source, labels=fathers))

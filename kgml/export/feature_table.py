@@ -17,6 +17,7 @@ from kgml.features.feature_set import (
     require_room,
 )
 from kgml.features.leaks.guard import hiding_all_labels
+from kgml.features.leaks.one_class import hiding_one_class
 from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.files import FilePath, writing
 from kgml.messages import KgmlError, Note, option, warn
@@ -86,7 +87,7 @@ def write_features(
             raise KgmlError(
                 "A task has its own target. Give ", option("target"), " to `make_task`."
             )
-        task = task_on(source, task)
+        task, settings = hiding_one_class(source, task_on(source, task), settings)
         rows, labels, target = (
             _Rows(task.entities, task.labels),
             task.original_labels,

@@ -16,6 +16,7 @@ from kgml.features.duplicates import fingerprints, first_of_each
 from kgml.features.frontier import Frontier
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.hidden import Hidden, alike_in, changed_entities, changed_paths
+from kgml.features.leaks.one_class import hiding_one_class
 from kgml.features.leaks.search import LeakSearch
 from kgml.features.leaks.unwanted import unwanted_nodes
 from kgml.features.settings import (
@@ -128,6 +129,8 @@ class Extraction:
         settings: FeatureSettings | None,
         unlabelled: tuple[str, ...],
     ) -> Self:
+        if isinstance(task, Task):
+            task, settings = hiding_one_class(source, task, settings)
         labels = [*task.original_labels, *[None] * len(unlabelled)]
         return cls(source, task.entities + unlabelled, labels, task.predicate, settings)
 

@@ -16,6 +16,7 @@ from kgml.conditions import AtLeast
 from kgml.features.budget import LinkBudget, refusal_note
 from kgml.features.candidates.paths import examples_in
 from kgml.features.leaks.guard import readable_predicates
+from kgml.features.leaks.unwanted import unread_exclusions
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
@@ -67,6 +68,7 @@ class Lessons:
             self.network = following(self.hierarchy, step.predicate, network, self.nodes)
             if _is_ample(self._budget, self.network):
                 self.reading = None
+            warn(*unread_exclusions(source, settings))
         if self.reading:
             entities = source.locate(task.entities)
             self.reading.targets((entities, step) for step in task.steps)

@@ -53,12 +53,17 @@ def is_of_statement(predicate: str) -> bool:
     return predicate in STATEMENT_LINKS or "/prop/statement/" in predicate
 
 
-def statements_among(source: Source, nodes: Ints, about: Callable[[str], bool]) -> Ints:
-    """The nodes that state a triple of a predicate which passes the test."""
+def statements_among(
+    source: Source, nodes: Ints, about: Callable[[str], bool], values: Ints
+) -> Ints:
+    """The nodes that state a triple whose predicate passes the test, or that has such a value."""
     found = [NONE]
-    for _, link, _ in _STATEMENTS:
+    for _, link, to_value in _STATEMENTS:
         owner, stated = source.follow(nodes, Step(link))
         predicates, position = factorize(stated)
         passes = np.array(list(map(about, source.graph.terms_of(predicates))), bool)
         found.append(nodes[owner[passes[position]]])
+        if len(values):
+            owner, value = source.follow(nodes, Step(to_value))
+            found.append(nodes[owner[np.isin(value, values)]])
     return distinct(np.concatenate(found))

@@ -10,8 +10,10 @@ from kgml._util.text import counted
 from kgml.features.frontier import Level
 from kgml.features.leaks.guard import Guard, Patterns
 from kgml.features.leaks.restatements import STATEMENT_LINKS, statements_among
+from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
 from kgml.rdf.paths import Hierarchy, Step
+from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
 
 
@@ -24,33 +26,39 @@ def unwanted_nodes(
     guard: Guard, levels: Sequence[Level], hierarchies: Sequence[Hierarchy]
 ) -> Unwanted:
     """`hierarchies` are those that the walk climbs: first of classes, and then of concepts."""
-    statements, notes = _statements(guard, levels), []
-    if len(statements):
-        fact = (
-            f"Leak guard: hid {counted(len(statements), 'statement')} that would say the target,"
-            " or another hidden predicate, again."
-        )
-        notes.append(Note(fact, topic=Topic.LEAK))
-    nodes = [statements]
+    source, values, notes = guard.source, NONE, []
     for name, pattern in _not_predicates(guard):
         found = _values(guard, pattern, levels, hierarchies) if name == "exclude" else NONE
-        nodes.append(found)
-        if not len(found) and not any(
-            map(Patterns([pattern], guard.source.names), guard.source.graph.predicates)
-        ):
+        values = np.append(values, found)
+        if not len(found) and not _names_predicate(pattern, source):
             what = "predicate, class or value" if name == "exclude" else "predicate"
-            notes.append(
-                Note(
-                    f"{pattern} matches no {what} that the entities lead to.",
-                    "Check ",
-                    option(name),
-                    ".",
-                )
-            )
-    return Unwanted(distinct(np.concatenate(nodes)), notes)
+            fact = f"{pattern} matches no {what} that the entities lead to."
+            notes.append(Note(fact, "Check ", option(name), "."))
+    if len(statements := _statements(guard, levels, values)):
+        fact = f"Leak guard: hid {counted(len(statements), 'statement')} of hidden triples."
+        notes.append(Note(fact, topic=Topic.LEAK))
+    return Unwanted(distinct(np.append(statements, values)), notes)
 
 
-def _statements(guard: Guard, levels: Sequence[Level]) -> Ints:
+def unread_exclusions(source: Source, settings: FeatureSettings) -> list[Note]:
+    """For a target of values, whose paths can leave out only whole predicates."""
+    return [
+        Note(
+            f"{pattern} matches no predicate that the entities lead to, so nothing is left out.",
+            "For values, ",
+            option("exclude"),
+            " takes no class or value.",
+        )
+        for pattern in settings.exclude
+        if not _names_predicate(pattern, source)
+    ]
+
+
+def _names_predicate(pattern: str, source: Source) -> bool:
+    return any(map(Patterns([pattern], source.names), source.graph.predicates))
+
+
+def _statements(guard: Guard, levels: Sequence[Level], values: Ints) -> Ints:
     source, graph = guard.source, guard.source.graph
     if not any(
         link in graph.predicates and source.has_predicate(link) for link in sorted(STATEMENT_LINKS)
@@ -65,9 +73,7 @@ def _statements(guard: Guard, levels: Sequence[Level]) -> Ints:
         goes_on = frontier.paths.depth < max(len(levels), 2)
         asked.append(frontier.node[to_statements[frontier.path] | goes_on])
     nodes = distinct(np.concatenate(asked))
-    return statements_among(
-        source, nodes[~graph.is_literal[nodes]], lambda p: guard(p) or p == guard.target
-    )
+    return statements_among(source, nodes[~graph.is_literal[nodes]], guard, values)
 
 
 def _not_predicates(guard: Guard) -> Iterator[tuple[str, str]]:
@@ -75,8 +81,9 @@ def _not_predicates(guard: Guard) -> Iterator[tuple[str, str]]:
     source, settings = guard.source, guard.settings
     for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
         for pattern in patterns:
-            is_predicate = any(map(Patterns([pattern], source.names), source.graph.predicates))
-            if pattern != guard.target and ("*" in pattern or not is_predicate):
+            if pattern != guard.target and (
+                "*" in pattern or not _names_predicate(pattern, source)
+            ):
                 yield name, pattern
 
 
