@@ -47,7 +47,7 @@ def main():
     logging.disable(logging.WARNING)
     aifb, musicians = (load_tasks()[name] for name in ("aifb", "musician-genre"))
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["KGML_CACHE"] = folder
+        os.environ.update(KGML_CACHE=folder, KGML_CACHE_HOURS="1")
         hub = write(Path(folder, "hub.nt"), [triple(f"né{i}", "near", "hub") for i in range(LINKS)])
         print(f"{'task':16}{'server':10} requests  target  rerun  seconds  same as from a file")
         met = [

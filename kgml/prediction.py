@@ -18,6 +18,7 @@ from kgml.models.alignment import checked_truth, open_for, requirements, tested_
 from kgml.rdf.labels import Label, label_sizes
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, require_one_choice
 from kgml.values.best import BestValues, best_values
 
@@ -77,6 +78,7 @@ def predict(
     of_class: str | None = ...,
     sample: int | None = ...,
 ) -> Predictions | BestValues: ...
+@one_run()
 def predict(
     model: ModelLike,
     source: SourceLike,

@@ -31,6 +31,7 @@ from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.fit import look_alike_notes
 from kgml.sources.matching import implied_types
+from kgml.sources.runs import one_run
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.mistakes import takes_task
@@ -61,6 +62,7 @@ def learn(
     jobs: int = ...,
 ) -> ValuesModel: ...
 @takes_task
+@one_run()
 def learn(
     source: SourceLike,
     task: Task | ValuesTask,
@@ -184,7 +186,7 @@ def _learn_values(
         named = iris_of(*part.predictor.conditions, *conditions_of(part.rules or ()))
         shown += [*part.target.iris, *named]
     names = _names_for(source, shown, task.entities)
-    return ValuesModel(tuple(replace(part, names=names) for part in parts))
+    return ValuesModel(tuple(replace(p, names=names, run=_dated(p.run, source)) for p in parts))
 
 
 def finished_model(
@@ -202,8 +204,13 @@ def finished_model(
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
     types = implied_types(predictor.conditions) | source.column_types
+    run = _dated(run, source)
     model = Model(task.target, predictor, names, scope, run, ranges, types, rules=rules)
     return with_seen(model, source)
+
+
+def _dated(run: Run, source: Source) -> Run:
+    return replace(run, oldest_answer=source.server.oldest_answer) if source.server else run
 
 
 def _names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> Names:

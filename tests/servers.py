@@ -25,14 +25,14 @@ TransactionFile=v.trx
 ServerPort=127.0.0.1:{sql}
 DisableUnixSocket=1
 DirsAllowed=.
-NumberOfBuffers=20000
+NumberOfBuffers={buffers}
 MaxSortedTopRows=40000
 [HTTPServer]
 ServerPort=127.0.0.1:{http}
 ServerThreads=8
 [SPARQL]
 ResultSetMaxRows=10000
-MaxQueryExecutionTime=120
+MaxQueryExecutionTime={seconds}
 MaxQueryCostEstimationTime=1500
 """
 
@@ -65,27 +65,43 @@ def virtuoso(files, graphs=None):
 
     A query that names no graph sees them all, and Virtuoso's own triples too.
     """
+    with tempfile.TemporaryDirectory() as folder:
+        load_virtuoso(folder, _unpack(files, folder), graphs)
+        # A new database gets some `*` paths wrong until it has been restarted.
+        with serve_virtuoso(folder) as url:
+            yield url
+
+
+def load_virtuoso(folder, names, graphs=None, buffers=20_000):
+    """Add files of the folder to the database there."""
+    places = zip(names, graphs or [GRAPH] * len(names), strict=True)
+    script = "".join(f"ld_dir('.', '{name}', '{graph}'); " for name, graph in places)
+    script += "rdf_loader_run(); checkpoint; "
+    script += "select concat('FAILED ', ll_error) from load_list where ll_error is not null;"
+    with _virtuoso_in(folder, 120, buffers) as (sql, _):
+        loaded = _run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", f"exec={script}"], folder)
+    assert "FAILED " not in loaded and "*** Error" not in loaded, loaded
+
+
+@contextmanager
+def serve_virtuoso(folder, seconds=120, buffers=20_000):
+    """Serve the folder's database, with a time limit for each query."""
+    with _virtuoso_in(folder, seconds, buffers) as (_, http):
+        yield f"http://127.0.0.1:{http}/sparql"
+
+
+def _virtuoso_in(folder, seconds, buffers):
     need(
         shutil.which("virtuoso-t") and shutil.which("isql-vt"),
         "Virtuoso is not installed (Debian: virtuoso-opensource-7-bin)",
     )
-    with tempfile.TemporaryDirectory() as folder:
-        names = _unpack(files, folder)
 
-        def command(sql, http):
-            Path(folder, "virtuoso.ini").write_text(_VIRTUOSO_INI.format(sql=sql, http=http))
-            return ["virtuoso-t", "+foreground", "+configfile", "virtuoso.ini"]
+    def command(sql, http):
+        settings = _VIRTUOSO_INI.format(sql=sql, http=http, seconds=seconds, buffers=buffers)
+        Path(folder, "virtuoso.ini").write_text(settings)
+        return ["virtuoso-t", "+foreground", "+configfile", "virtuoso.ini"]
 
-        places = zip(names, graphs or [GRAPH] * len(names), strict=True)
-        script = "".join(f"ld_dir('.', '{name}', '{graph}'); " for name, graph in places)
-        script += "rdf_loader_run(); checkpoint; "
-        script += "select concat('FAILED ', ll_error) from load_list where ll_error is not null;"
-        with _serving(command, 2, "Server online", folder) as (sql, _):
-            loaded = _run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", f"exec={script}"], folder)
-        assert "FAILED " not in loaded and "*** Error" not in loaded, loaded
-        # A new database gets some `*` paths wrong until it has been restarted.
-        with _serving(command, 2, "Server online", folder) as (_, http):
-            yield f"http://127.0.0.1:{http}/sparql"
+    return _serving(command, 2, "Server online", folder)
 
 
 def free_ports(count):

@@ -11,7 +11,9 @@ import pytest
 import kgml
 from kgml import FeatureSettings, KgmlError
 from kgml.rdf.paths import Step
-from kgml.sources.endpoint import answers, client
+from kgml.sources.endpoint import client
+from kgml.sources.endpoint.cache import KEPT_FOR
+from kgml.sources.runs import one_run
 from tests import awkward
 from tests.awkward import EX, HUB, TASK, columns, learned, write
 from tests.proxy import JSON, Reply, proxy
@@ -83,18 +85,20 @@ def test_a_passing_fault_changes_nothing(url, expected, name):
 
 
 @pytest.mark.parametrize("name", ["429", "500", "206", "half a body", "no rows"])
-def test_a_lasting_fault_is_an_error_and_the_next_run_resumes(url, expected, name):
+def test_a_lasting_fault_is_an_error_and_the_next_run_resumes(url, expected, cache, name):
     def fault(call):
         return FAULTS[name](call) if is_fetch(call) and EX + "sales" in call.query else None
 
     with proxy(url, fault) as server:
-        with pytest.raises(KgmlError, match=server.url):
+        with pytest.raises(KgmlError, match=server.url), one_run():
             columns(kgml.open_source(server.url), SHALLOW)
         first, server.fault = server.calls[0].query, None
         assert len(server.calls) < 200
         server.calls.clear()
-        assert columns(kgml.open_source(server.url), SHALLOW) == expected
-    assert first not in [call.query for call in server.calls]
+        with one_run():
+            assert columns(kgml.open_source(server.url), SHALLOW) == expected
+            assert first not in [call.query for call in server.calls]
+    assert not list(cache.iterdir())
 
 
 @pytest.mark.parametrize("kept", [slice(200), slice(-200, None)])
@@ -109,12 +113,11 @@ def test_a_silent_cap_is_found_and_made_good(url, path, expected, kept):
         whole = f"SELECT * {{ ?s <{EX}country> ?to }}"
         assert set(source.query(whole)) == set(kgml.open_source(url).query(whole))
         assert len(source.query(f"SELECT ?to {{ ?s <{EX}country> ?to }}")) == 380  # with repeats
-        sent = len(server.calls)
-        assert columns(kgml.open_source(server.url), SHALLOW) == expected
-        assert len(server.calls) == sent
 
 
-def test_pages_that_overlap_are_an_error(url, cache):
+def test_pages_that_overlap_are_an_error(url, cache, monkeypatch):
+    monkeypatch.setenv("KGML_CACHE_HOURS", "1")
+
     def fault(call):
         call.form = call.form.replace(b"OFFSET+40", b"OFFSET+0")
         return call.edited(lambda rows: rows[:40])
@@ -237,6 +240,7 @@ def test_a_redirect_loop(url):
 
 @pytest.mark.parametrize("in_url", [False, True])
 def test_credentials_are_sent_and_kept_nowhere(url, cache, caplog, monkeypatch, in_url):
+    monkeypatch.setenv("KGML_CACHE_HOURS", "1")
     coded = b64encode(b"ann:s3cret").decode()
 
     def fault(call):
@@ -258,11 +262,18 @@ def test_credentials_are_sent_and_kept_nowhere(url, cache, caplog, monkeypatch, 
     assert not any(secret in text for text in kept for secret in (b"s3cret", coded.encode()))
 
 
-def test_old_and_damaged_answers_are_asked_for_again(url, cache):
+def test_old_and_damaged_answers_are_asked_for_again(url, cache, monkeypatch):
+    monkeypatch.setenv("KGML_CACHE_HOURS", "24")
     with proxy(url) as server:
         first = learned(kgml.open_source(server.url), settings=SHALLOW)
-        sent, (old, damaged, *_) = len(server.calls), sorted(cache.iterdir())
-        os.utime(old, (0, time.time() - answers.KEPT_FOR - 1))
-        damaged.write_bytes(damaged.read_bytes()[:20])
+        old, cut, swapped, edited, other, *_ = entries = sorted(cache.iterdir())
+        os.utime(old, (0, time.time() - KEPT_FOR - 1))
+        cut.write_bytes(cut.read_bytes()[:20])
+        swapped.write_bytes(other.read_bytes())
+        edited.write_bytes(gzip.compress(gzip.decompress(edited.read_bytes()) + b" "))
+        before = [path.stat().st_mtime_ns for path in entries]
         assert learned(kgml.open_source(server.url), settings=SHALLOW) == first
-        assert len(server.calls) == sent + 2
+        renewed = [
+            p for p, then in zip(entries, before, strict=True) if p.stat().st_mtime_ns > then
+        ]
+        assert renewed == [old, cut, swapped, edited]

@@ -136,10 +136,12 @@ def test_a_triple_in_two_graphs_counts_once(server, file):
     assert degrees(remote)[Step(EX + "knows")] == 1
 
 
-def test_a_second_run_sends_nothing_until_refreshed(server, watched, remote):
-    first = learned(remote)
+def test_kept_answers_serve_until_refreshed(server, watched, monkeypatch):
+    monkeypatch.setenv("KGML_CACHE_HOURS", "1")
+    settings = FeatureSettings(depth=1)
+    first = learned(kgml.open_source(watched.url, graph=server[1]), settings=settings)
     sent = len(watched.calls)
-    assert learned(kgml.open_source(watched.url, graph=server[1])) == first
+    assert learned(kgml.open_source(watched.url, graph=server[1]), settings=settings) == first
     assert len(watched.calls) == sent
     kgml.make_task(kgml.open_source(watched.url, graph=server[1], refresh=True), **TASK)
     assert len(watched.calls) > sent

@@ -196,9 +196,9 @@ def test_an_ontology_in_a_file_joins_the_endpoint(file, url):
 
 def test_a_cut_answer_is_never_taken_for_a_count(url, model):
     def cut(call):
-        return call.edited(lambda rows: rows[:-1]) if "!isLiteral(?o)" in call.query else None
+        return call.edited(lambda rows: rows[:-1]) if "?resources" in call.query else None
 
-    with proxy(url, cut) as server, pytest.raises(KgmlError, match=r"cut answer|rows of an answer"):
+    with proxy(url, cut) as server, pytest.raises(KgmlError, match="Can't read the links"):
         Applied(model, server.url).read([EX + "b5-0"])
 
 

@@ -27,11 +27,13 @@ from kgml.rdf.graph import Triple
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
 from kgml.sources.lookup import predicate_iri
+from kgml.sources.runs import one_run
 from kgml.tasks.making import Labels, make_task
 from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values
 from kgml.training import learn
 
 
+@one_run()
 def audit(
     source: SourceLike,
     target: str | None = None,

@@ -23,6 +23,7 @@ from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri
 from kgml.sources.presence import check_present
+from kgml.sources.runs import one_run
 from kgml.sources.tables.counting import entities_in_list, entities_in_table
 from kgml.tasks.entities import Entities, select_entities
 from kgml.tasks.task import Task
@@ -62,6 +63,7 @@ class Clustering(Tabular):
         return "\n".join(map(visible, lines))
 
 
+@one_run()
 def cluster(
     source: SourceLike,
     entities: Entities | None = None,

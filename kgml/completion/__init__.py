@@ -11,12 +11,14 @@ from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, warn
 from kgml.models.applied import Applied
 from kgml.sources import SourceLike, open_source
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, require_one_choice
 from kgml.tasks.precision import MIN_PRECISION, require_precision
 from kgml.tasks.values import values_task
 from kgml.training import learn
 
 
+@one_run()
 def complete(
     source: SourceLike,
     target: str | None = None,

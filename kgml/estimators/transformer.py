@@ -18,6 +18,7 @@ from kgml.sources import open_source
 from kgml.sources.base import Needs, Source
 from kgml.sources.fit import seen_in
 from kgml.sources.fit.requirements import requirements_of
+from kgml.sources.runs import one_run
 
 
 class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
@@ -80,6 +81,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         return self._output(self._fit(X, y), X)
 
+    @one_run()
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "features_")
         source = self._open_by(self._aligned)
@@ -101,6 +103,7 @@ class GraphFeatures(TransformerMixin, OnGraph):  # type: ignore[misc]
         conditions: tuple[Atom, ...] = self.features_.quantities + self.features_.conditions
         return conditions
 
+    @one_run()
     def _fit(self, X: Any, y: Any) -> FeatureValues:
         source = self._open()
         entities = present_entities(X, source)

@@ -31,6 +31,7 @@ from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs
 from kgml.sources.fit.held_out import fitted_test_set
+from kgml.sources.runs import one_run
 from kgml.sources.titles import titled
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
@@ -69,6 +70,7 @@ def evaluate(
     known: "SourceLike | None" = ...,
 ) -> ValuesEvaluation: ...
 @takes_task
+@one_run()
 def evaluate(
     source: SourceLike,
     task: Task | ValuesTask,
@@ -193,6 +195,7 @@ def evaluate(
 
 
 @takes_task
+@one_run()
 def development_curve(
     source: SourceLike,
     task: Task,

@@ -19,11 +19,13 @@ from kgml.prediction import Predictions
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike
+from kgml.sources.runs import one_run
 from kgml.sources.titles import titled
 from kgml.truth import language_of
 from kgml.values.explaining import Explainable, explanations
 
 
+@one_run()
 def explain(
     predictions: Predictions | Explainable, source: "SourceLike | None" = None, most: int = 5
 ) -> list[Explanation]:
@@ -88,6 +90,7 @@ def explain(
     ]
 
 
+@one_run()
 def least_certain(predictions: Predictions) -> Predictions:
     """The same predictions, the least probable first: the entities most worth labelling.
 

@@ -11,12 +11,14 @@ from kgml.features.statistics import Statistics
 from kgml.learners.trees.classic import candidates
 from kgml.learners.trees.entropy import Bits
 from kgml.sources import SourceLike, open_source
+from kgml.sources.runs import one_run
 from kgml.sources.titles import titled
 from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
 
 
 @takes_task
+@one_run()
 def information_gains(
     source: SourceLike, task: Task, settings: FeatureSettings | None = None, most: int = 30
 ) -> dict[str, float]:

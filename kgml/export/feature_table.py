@@ -23,6 +23,7 @@ from kgml.files import FilePath, writing
 from kgml.messages import KgmlError, Note, option, warn
 from kgml.sources import SourceLike, open_source
 from kgml.sources.presence import check_present
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, entity_iris
 from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
@@ -100,7 +101,7 @@ def write_features(
         )
         warn(*check_present(source, rows.entities))
     settings = hiding_all_labels(settings_or_default(settings), target, source.names)
-    with writing(path) as file:
+    with writing(path) as file, one_run():
         features, values = choose_features(source, rows.entities, labels, target, settings, layout)
         if suffix == ".arff":
             head, lines = _arff_head(rows, features), _arff_rows(rows, values)

@@ -194,7 +194,12 @@ class _Writer(Document):
             ),
             "kgml:notes " + collection(f"\n        {_note(note)}" for note in run.notes),
         )
-        self.say(":source", "a mls:Dataset, prov:Entity", f"rdfs:label {quoted(run.source)}")
+        oldest = (
+            run.oldest_answer and f"kgml:oldestAnswer {quoted(run.oldest_answer)}^^xsd:dateTime"
+        )
+        self.say(
+            ":source", "a mls:Dataset, prov:Entity", f"rdfs:label {quoted(run.source)}", oldest
+        )
 
     def _tree(self, tree: Tree, name: str, prefix: str, adds: Floats | None = None) -> None:
         names = [prefix + node_name(tree, index) for index in range(len(tree.nodes))]

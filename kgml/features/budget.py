@@ -91,6 +91,7 @@ class PathBudget:
         node, and how many links it has. With `to_vote`, a path that turns back may fan out as
         widely as any path that goes backwards.
         """
+        size = np.minimum(size, HUB_LINKS + 1)  # where a server stops counting
         support = np.bincount(path, entities, len(paths))  # at most: an entity may count twice
         triples = np.bincount(path, size, len(paths))
         pairs = np.bincount(path, entities * size, len(paths))

@@ -9,9 +9,10 @@ import numpy as np
 from kgml._util.arrays import NONE, Ints, compact, expand_ranges, factorize, incidence, ones_like
 from kgml.features.budget import PathBudget
 from kgml.features.frontier import Frontier, Paths
+from kgml.rdf.graph import Degrees
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.vocabulary import SAME_THING
-from kgml.sources.base import Source
+from kgml.sources.base import FORWARDS, HUB_LINKS, Source, merged
 from kgml.truth.node_tests import readable
 
 
@@ -59,6 +60,10 @@ class Walk:
     def _next_steps(self, frontier: Frontier) -> tuple[_Adjacencies, tuple[Step | AnyStep, ...]]:
         graph, typed = self.source.graph, self.source.profile.type_predicate
         path_node, step, size = self._count(frontier, None)
+        # A crowded node's links were not listed, so a step by any predicate meets a hub there.
+        at_crowd = step < 0
+        crowd, way = path_node[at_crowd], step[at_crowd]
+        path_node, step, size = path_node[~at_crowd], step[~at_crowd], size[~at_crowd]
         seen, position = factorize(step)
         position = compact(position)
         named = [graph.step(step_id) for step_id in seen.tolist()]
@@ -86,7 +91,14 @@ class Walk:
             AnyStep(excluded),
             AnyStep(excluded, inverse=True),
         )
-        return _Adjacencies(path_node[rows], step[rows], size[rows], choice), choices
+        adjacencies = _Adjacencies(path_node[rows], step[rows], size[rows], choice)
+        if len(crowd) and frontier.paths.depth < 2:
+            if frontier.paths.depth:
+                after_any = frontier.paths.by_any_predicate[frontier.path[crowd]]
+                crowd, way = crowd[after_any], way[after_any]
+            hubs = crowd, way, np.full(len(crowd), HUB_LINKS + 1), len(steps) + way % 2
+            adjacencies = _Adjacencies(*map(np.append, adjacencies, hubs))
+        return adjacencies, choices
 
     def siblings(self, first: Frontier, via: str) -> Frontier:
         """The nodes that share a value with an entity, to vote by their values of `via`.
@@ -142,7 +154,7 @@ class Walk:
         is_open &= self.budget.worth_counting(frontier, is_open, step)[frontier.path]
         path_nodes = np.flatnonzero(is_open)
         asked, position = factorize(frontier.node[path_nodes])
-        degrees = source.count(asked, [source.step_id(step)] if step else None)
+        degrees = source.count(asked, [source.step_id(step)]) if step else self._listed(asked)
         lengths = np.bincount(degrees.owner, minlength=len(asked))
         first, lengths = (np.cumsum(lengths) - lengths)[position], lengths[position]
         if step is None:
@@ -153,6 +165,14 @@ class Walk:
         del degrees
         owner, row = expand_ranges(first, lengths)
         return compact(path_nodes)[owner], step_ids[row], sizes[row]
+
+    def _listed(self, nodes: Ints) -> Degrees:
+        """With a row for each direction in which a node is crowded, in place of a step."""
+        degrees = self.source.count_listed(nodes, lambda predicate: not self._hidden(predicate))
+        owner, inverse = np.nonzero(self.source.crowded(nodes))
+        if not len(owner):
+            return degrees
+        return merged(degrees, Degrees(owner, FORWARDS + inverse, np.zeros_like(owner)))
 
     def _offer(
         self,

@@ -32,6 +32,8 @@ class Run:
     scores: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     ended: str = ""  # an xsd:dateTime
+    # Likewise: when a server gave the oldest answer that was used, if any may be from a cache.
+    oldest_answer: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         # Advice names options for one reader, and a saved model has others.

@@ -70,7 +70,8 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
     with stage("Looking at the source"):
         if of_class:
             of_class = class_iri(source, of_class)
-            entities, total, blank = source.select(of_class, None, size)
+            entities, total, blank, pool = source.select(of_class, None, size)
+            partial = pool > 0
             if blank > total and source.is_whole:
                 entities, total = entities + _blank_members(source, of_class)[:size], total + blank
                 _note_blanks(blank)
@@ -156,7 +157,7 @@ def _rows(source: Source, query: str) -> list[list[str]]:
 def _usages(source: Source, entities: Sequence[str], budget: int | None) -> list[Usage]:
     graph, language = source.graph, source.profile.language
     nodes = source.locate(entities)
-    owner, steps, sizes = source.count(nodes)
+    owner, steps, sizes = (source.count_listed if source.server else source.count)(nodes)
     ids, position = factorize(steps)
     having, links = np.bincount(position), np.bincount(position, sizes).astype(int)
     usages = {

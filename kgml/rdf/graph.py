@@ -33,6 +33,9 @@ class Degrees(NamedTuple):
     step: Ints
     size: Ints
 
+    def only(self, kept: Bools) -> "Degrees":
+        return Degrees(self.owner[kept], self.step[kept], self.size[kept])
+
 
 def adjacency_keys(nodes: Ints, steps: Ints | int) -> Ints:
     """One number for each node and step, which sorts by both, however the graph grows."""
@@ -153,6 +156,13 @@ class Graph:
         size = index.first_link[1:][adjacency] - index.first_link[adjacency]
         step = index.adjacencies[adjacency] % index.steps
         return Degrees(owner, step.astype(np.int64, copy=False), size.astype(np.int64, copy=False))
+
+    def links_at(self, nodes: Ints) -> Ints:
+        """How many each has, by all steps together."""
+        index = self._indexed()
+        nodes = np.where(nodes < 0, index.nodes, np.minimum(nodes, index.nodes))
+        first, last = index.first_adjacency[nodes], index.first_adjacency[nodes + 1]
+        return index.first_link[last] - index.first_link[first]
 
     def follow(self, nodes: Ints, steps: Ints | int) -> tuple[Ints, Ints]:
         """Every link from each node by its step: the node's position, and the node reached."""

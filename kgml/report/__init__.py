@@ -23,6 +23,7 @@ from kgml.report.page import page
 from kgml.report.values import values_page
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
+from kgml.sources.runs import one_run
 from kgml.tasks.mistakes import takes_task
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask
@@ -30,6 +31,7 @@ from kgml.training import learn
 
 
 @takes_task
+@one_run()
 def model_report(
     model: ModelLike,
     source: SourceLike,
@@ -110,6 +112,7 @@ def completion_report(completion: Completion, *, for_shell: bool = False) -> str
 
 
 @takes_task
+@one_run()
 def evaluation_report(
     evaluation: Evaluation | ValuesEvaluation,
     source: SourceLike,

@@ -19,6 +19,7 @@ from kgml.rdf.paths import Step
 from kgml.snapshot.recorder import Recorder
 from kgml.snapshot.values import CountRecorder, read_for_values
 from kgml.sources import SourceLike, open_source
+from kgml.sources.runs import one_run
 from kgml.sources.snapshots import Header
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import class_scope
@@ -65,7 +66,8 @@ def pull(
     name, settings = user_path(path).name.lower(), settings or FeatureSettings()
     if not name.endswith((".nt", ".nt.gz")):
         raise KgmlError(f"A snapshot is N-Triples, so {path} must end in .nt or .nt.gz.")
-    with writing(path) as file:  # first, so that a bad path is found before a long pull
+    # A bad path is found before a long pull, and the file appears only once that is confirmed.
+    with writing(path) as file, one_run():
         if isinstance(task, ValuesTask):
             triples, header = _for_values(CountRecorder(source), task, settings)
         else:

@@ -11,7 +11,17 @@ from kgml._util.arrays import Bools, Ints, factorize, run_starts
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.terms import Term, from_rdflib
-from kgml.sources.base import Needs, Pulled, Selection, Source
+from kgml.sources.base import (
+    BACKWARDS,
+    FORWARDS,
+    HUB_LINKS,
+    Needs,
+    Predicates,
+    Pulled,
+    Selection,
+    Source,
+    any_predicate,
+)
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.snapshots import Header
 from kgml.truth.node_tests import readable
@@ -28,6 +38,7 @@ class Recorder(Source):
         self._source = source
         self._fetched: dict[str | None, list[tuple[Ints, Ints]]] = defaultdict(list)
         self._counted: set[tuple[str, Step]] = set()
+        self._crowded: set[tuple[str, int]] = set()
         self._present: set[str] = set()
         self._predicates: set[str] = set()
         self._selections: list[tuple[str | None, str | None, int, Selection]] = []
@@ -92,20 +103,27 @@ class Recorder(Source):
         self._present.update(compress(entities, found))
         return found
 
-    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
-        degrees = self._source.count(nodes, steps)
-        if steps is None:
-            # One node for each step, picked by its name. A blank one has no name to record.
-            graph = self.graph
-            names = graph.terms_of(nodes)
-            rank = np.argsort(sorted(range(len(names)), key=names.__getitem__))
-            blank = graph.is_blank[nodes[degrees.owner]]
-            order = np.lexsort((rank[degrees.owner], degrees.size, blank, degrees.step))
-            first = order[run_starts(degrees.step[order])]
-            named, unnamed = first[~blank[first]], first[blank[first]]
-            self.fetch(nodes[degrees.owner[unnamed]], degrees.step[unnamed])
-            pairs = zip(degrees.owner[named].tolist(), degrees.step[named].tolist(), strict=True)
-            self._counted.update((names[owner], graph.step(step)) for owner, step in pairs)
+    def count(self, nodes: Ints, steps: Sequence[int] = (FORWARDS, BACKWARDS)) -> Degrees:
+        return self._source.count(nodes, steps)
+
+    def crowded(self, nodes: Ints) -> Bools:
+        crowded = self._source.crowded(nodes)
+        owner, inverse = np.nonzero(crowded & ~self.graph.is_blank[nodes, None])
+        self._crowded.update(zip(self.graph.terms_of(nodes[owner]), inverse.tolist(), strict=True))
+        return crowded
+
+    def count_listed(self, nodes: Ints, wanted: Predicates = any_predicate) -> Degrees:
+        graph, degrees = self.graph, self._source.count_listed(nodes, wanted)
+        # One node for each step, picked by its name. A blank one has no name to record.
+        owner, step, size = degrees.only(~self.crowded(nodes)[degrees.owner, degrees.step % 2])
+        names, blank = graph.terms_of(nodes), graph.is_blank[nodes[owner]]
+        rank = np.argsort(sorted(range(len(names)), key=names.__getitem__))
+        order = np.lexsort((rank[owner], np.minimum(size, HUB_LINKS + 1), blank, step))
+        first = order[run_starts(step[order])]
+        named, unnamed = first[~blank[first]], first[blank[first]]
+        self.fetch(nodes[owner[unnamed]], step[unnamed])
+        pairs = zip(owner[named].tolist(), step[named].tolist(), strict=True)
+        self._counted.update((names[own], graph.step(by)) for own, by in pairs)
         return degrees
 
     def fetch(self, nodes: Ints, steps: Ints, language: str | None = None) -> None:
@@ -151,5 +169,6 @@ class Recorder(Source):
             unpulled=sorted((pair for pair in self._counted if not is_held(*pair)), key=str),
             selections=self._selections,
             queries=self._queries,
+            crowded=sorted(self._crowded),
             triples=len(triples),
         )

@@ -15,7 +15,16 @@ from kgml.models.values import traits_of, values_of
 from kgml.rdf.graph import Degrees, Graph, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.snapshot.recorder import Recorder
-from kgml.sources.base import ANY_LINK, EVERY_STEP, HUB_LINKS, Source, having_of
+from kgml.sources.base import (
+    ANY_LINK,
+    EVERY_STEP,
+    HUB_LINKS,
+    MAX_COUNTED,
+    Predicates,
+    Source,
+    any_predicate,
+    having_of,
+)
 from kgml.sources.snapshots import Counts, Header
 from kgml.sources.titles import titles_of
 from kgml.tasks.values import ValuesTask
@@ -69,11 +78,17 @@ class CountRecorder(Recorder):
             self._absent.add(step.predicate)
         return found
 
-    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
-        degrees = self._source.count_resources(nodes, steps)
+    def count_resources(
+        self, nodes: Ints, steps: Ints, wanted: Predicates = any_predicate
+    ) -> Degrees:
+        degrees = self._source.count_resources(nodes, steps, wanted)
+        crowded = self.crowded(np.where(steps == EVERY_STEP, nodes, -1))
+        named = degrees.only(crowded[degrees.owner, degrees.step % 2])
+        self._asked.append(adjacency_keys(nodes[named.owner], named.step))
         self._every.append(nodes[(nodes >= 0) & (steps == EVERY_STEP)])
         self._asked.append(adjacency_keys(nodes, steps)[np.minimum(nodes, steps) >= 0])
-        self._sizes.append((adjacency_keys(nodes[degrees.owner], degrees.step), degrees.size))
+        sizes = np.minimum(degrees.size, MAX_COUNTED)
+        self._sizes.append((adjacency_keys(nodes[degrees.owner], degrees.step), sizes))
         return degrees
 
     def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
@@ -102,7 +117,8 @@ class CountRecorder(Recorder):
         every = distinct(np.concatenate([NONE, *self._every]))
         every = every[~graph.is_blank[every]]
         nodes, steps = split_keys(distinct(np.concatenate([NONE, *self._asked])))
-        kept = ~graph.is_blank[nodes] & ~graph.is_literal[nodes] & ~np.isin(nodes, every)
+        listed = np.setdiff1d(every, graph.find([name for name, _ in self._crowded]))
+        kept = ~graph.is_blank[nodes] & ~graph.is_literal[nodes] & ~np.isin(nodes, listed)
         names = sorted(graph.terms_of(distinct(np.append(every, nodes[kept]))))
         position = np.full(len(graph.terms), -1)
         position[graph.find(names)] = np.arange(len(names))

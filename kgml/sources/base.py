@@ -1,7 +1,7 @@
 """What every source of triples can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import md5
 from heapq import nsmallest
@@ -25,8 +25,17 @@ if TYPE_CHECKING:
     from rdflib.query import Result
 
 HUB_LINKS = 10_000  # a node with more links than this by one step is a hub
+MAX_LISTED = 30_000  # a node with more links than this in one direction is crowded in it
+MAX_COUNTED = 1_000_000  # where a server's count stops; well past all that a measure tells apart
 EVERY_STEP = -2  # in place of a step's id
+FORWARDS, BACKWARDS = -4, -3  # likewise: every step in one direction, and odd as its steps are
 ANY_LINK = "*"  # in place of a predicate to have: a link to or from any resource
+
+Predicates = Callable[[str], bool]
+
+
+def any_predicate(predicate: str) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ class Selection(NamedTuple):
     entities: list[str]  # sorted
     total: int  # before sampling
     blank: int = 0  # blank nodes that were left out; a server doesn't count them
+    pool: int = 0  # if not all took part, so many did: the first that a server lists
 
 
 class Needs(NamedTuple):
@@ -68,8 +78,12 @@ class Server(Protocol):
     def has_local_triples(self) -> bool:
         """Whether files stand beside it, so that no one engine holds the whole graph."""
 
+    @property
+    def oldest_answer(self) -> str:
+        """An xsd:dateTime, if answers are kept or were resumed."""
+
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
-        """For each node, whether its step has more than HUB_LINKS links."""
+        """For each node, whether its step has more than HUB_LINKS links, or its way is crowded."""
 
     def count_triples(self, predicate: str, most: int) -> int:
         """How many the server has by the predicate, up to `most`."""
@@ -176,12 +190,59 @@ class Source(ABC):
         owners = self.graph.degrees(self.locate(entities)).owner
         return np.bincount(owners, minlength=len(entities)) > 0
 
-    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
-        """The links of distinct nodes, by every step or by the given ones, without fetching."""
+    def count(self, nodes: Ints, steps: Sequence[int] = (FORWARDS, BACKWARDS)) -> Degrees:
+        """The links of distinct nodes by the steps, without fetching.
+
+        A server's count may stop once it is past HUB_LINKS.
+        """
+        if FORWARDS in steps or BACKWARDS in steps:
+            return by_steps(self.graph.degrees(nodes), steps)
         return self.graph.degrees(nodes, steps)
 
-    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
-        """The links to IRIs and blank nodes of each node by its step, which may be `EVERY_STEP`."""
+    def crowded(self, nodes: Ints) -> Bools:
+        """Nodes by directions: whether the links are more than MAX_LISTED.
+
+        A server can't list a node's predicates without going through all its links. So no source
+        lists a crowded node's: it is asked about the steps that the nodes beside it have.
+        """
+        crowded = np.zeros((len(nodes), 2), bool)
+        wide = self.graph.links_at(nodes) > MAX_LISTED
+        crowded[wide] = are_crowded(self.graph.degrees(nodes[wide]), int(wide.sum()))
+        return crowded
+
+    def count_listed(self, nodes: Ints, wanted: Predicates = any_predicate) -> Degrees:
+        """As `count`, by every step or, where `crowded`, by the wanted ones that others have."""
+        return self._listed(self.graph.degrees(nodes), self.crowded(nodes), wanted)
+
+    def _listed(self, degrees: Degrees, crowded: Bools, wanted: Predicates) -> Degrees:
+        if not crowded.any():
+            return degrees
+        at_crowd = crowded[degrees.owner, degrees.step % 2]
+        steps = self._wanted(degrees.step[~at_crowd], wanted)
+        return degrees.only(~at_crowd | np.isin(degrees.step, steps))
+
+    def _wanted(self, steps: Ints, wanted: Predicates) -> list[int]:
+        return [s for s in distinct(steps).tolist() if wanted(self.graph.predicates[s // 2])]
+
+    def count_resources(
+        self, nodes: Ints, steps: Ints, wanted: Predicates = any_predicate
+    ) -> Degrees:
+        """The links to IRIs and blank nodes of each node by its step, which may be `EVERY_STEP`.
+
+        That is every step as in `count_listed`. A server's count may stop at MAX_COUNTED.
+        """
+        return self._listed_resources(self._resources_here(nodes, steps), nodes, steps, wanted)
+
+    def _listed_resources(
+        self, degrees: Degrees, nodes: Ints, steps: Ints, wanted: Predicates
+    ) -> Degrees:
+        every = steps == EVERY_STEP
+        if not every.any() or not (crowded := self.crowded(np.where(every, nodes, -1))).any():
+            return degrees
+        listed = self._listed(degrees.only(every[degrees.owner]), crowded, wanted)
+        return merged(listed, degrees.only(~every[degrees.owner]))
+
+    def _resources_here(self, nodes: Ints, steps: Ints) -> Degrees:
         asked, position = factorize(nodes + 1)
         owner, step, size = self.graph.degrees(asked - 1)
         span = 2 * len(self.graph.predicates)
@@ -206,6 +267,7 @@ class Source(ABC):
         """Whether each of distinct nodes has what `select` takes as `having`."""
         if having == ANY_LINK:
             owner = self.count_resources(nodes, np.full(len(nodes), EVERY_STEP)).owner
+            owner = np.append(owner, np.flatnonzero(self.crowded(nodes).any(axis=1)))
         else:
             owner = self.count(nodes, [self.step_id(step_of(having))]).owner
         return np.bincount(owner, minlength=len(nodes)) > 0
@@ -290,6 +352,16 @@ def sampled(entities: Iterable[str], size: int) -> list[str]:
     if len(chosen) > size:
         chosen = nsmallest(size, chosen, lambda e: md5(e.encode(), usedforsecurity=False).digest())
     return sorted(chosen[:size])
+
+
+def by_steps(degrees: Degrees, steps: Sequence[int]) -> Degrees:
+    """Among which may be `FORWARDS` and `BACKWARDS`."""
+    return degrees.only(np.isin(degrees.step, steps) | np.isin(FORWARDS + degrees.step % 2, steps))
+
+
+def are_crowded(degrees: Degrees, nodes: int) -> Bools:
+    links = np.bincount(2 * degrees.owner + degrees.step % 2, degrees.size, 2 * nodes)
+    return links.reshape(-1, 2) > MAX_LISTED
 
 
 def merged(*counts: Degrees) -> Degrees:

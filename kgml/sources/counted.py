@@ -14,8 +14,9 @@ from kgml.rdf.terms import Term
 from kgml.sources.base import (
     ANY_LINK,
     EVERY_STEP,
+    Predicates,
     Selection,
-    Source,
+    any_predicate,
     merged,
     step_of,
 )
@@ -50,15 +51,18 @@ class CountedSnapshot(SnapshotSource):
             raise pull_again(f"The snapshot lacks {some_of(list(compress(entities, ~found)))}.")
         return found
 
-    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
+    def count_resources(
+        self, nodes: Ints, steps: Ints, wanted: Predicates = any_predicate
+    ) -> Degrees:
         self._require(nodes, self.has_counts(nodes, steps))
-        held, unread = Source.count_resources(self, nodes, steps), self._unread
+        held, unread = self._resources_here(nodes, steps), self._unread
         first, last = (unread.owner.searchsorted(nodes, side) for side in ("left", "right"))
         owner, row = expand_ranges(first, last - first)
         kept = (steps[owner] == EVERY_STEP) | (steps[owner] == unread.step[row])
         owner, step, more = owner[kept], unread.step[row[kept]], unread.size[row[kept]]
         here = positions(adjacency_keys(held.owner, held.step), adjacency_keys(owner, step))
-        return merged(held, Degrees(owner, step, more + np.append(held.size, 0)[here]))
+        degrees = merged(held, Degrees(owner, step, more + np.append(held.size, 0)[here]))
+        return self._listed_resources(degrees, nodes, steps, wanted)
 
     def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
         members = np.array(
@@ -69,7 +73,10 @@ class CountedSnapshot(SnapshotSource):
 
     def has_counts(self, nodes: Ints, steps: Ints) -> Bools:
         whole, counted = self._counted
-        found: Bools = self.graph.is_blank[nodes] | (positions(whole, nodes) >= 0)
+        found: Bools = positions(whole, nodes) >= 0
+        if self._headers[0].crowded:
+            found &= (steps < 0) | ~self.crowded(nodes)[np.arange(len(nodes)), steps % 2]
+        found |= self.graph.is_blank[nodes]
         found |= (steps >= 0) & (positions(counted, adjacency_keys(nodes, steps)) >= 0)
         found |= steps == -1  # the origin has no such predicate
         return found

@@ -36,7 +36,9 @@ def _likely_cause(source: Source, absent: Sequence[str]) -> str:
         if not alike:
             ending = local_name(entity).casefold()
             known = (term for term in source.graph.terms if not is_literal(term))
-            alike = sorted(t for t in known if t != entity and local_name(t).casefold() == ending)
+            named = sorted(t for t in known if t != entity and local_name(t).casefold() == ending)
+            # An endpoint's terms include every IRI that it was asked about.
+            alike = list(compress(named, source.present(named)))
         if alike:
             return (
                 f"The graph has {alike[0]} where you have {entity}. IRIs must match exactly,"

@@ -20,7 +20,16 @@ from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.terms import Term
 from kgml.rdf.text import in_language
-from kgml.sources.base import Needs, NotPulledError, Profile, Selection, merged, sampled
+from kgml.sources.base import (
+    Needs,
+    NotPulledError,
+    Predicates,
+    Profile,
+    Selection,
+    any_predicate,
+    merged,
+    sampled,
+)
 from kgml.sources.memory import MemorySource
 from kgml.sources.rdf_files.loading import load_rdf
 
@@ -82,6 +91,7 @@ class Header:
     queries: dict[str, tuple[list[str], list[list[Term | None]]]]
     format: int = FORMAT
     counts: Counts | None = None  # if it was pulled for values
+    crowded: Sequence[tuple[str, int]] = ()  # nodes of the origin, each with 1 if that is backwards
     triples: int | None = None  # how many follow; format 1 does not say
 
     def holds(self, path: Path) -> bool:
@@ -182,6 +192,7 @@ def _parsed(header: Header, fields: dict[str, Any]) -> Header:
         unpulled=[(node, Step(**plain)) for node, plain in fields["unpulled"]],
         selections=[(a, b, c, Selection(*found)) for a, b, c, found in fields["selections"]],
         triples=None if header.format == 1 else int(fields["triples"]),
+        crowded=[(node, int(inverse)) for node, inverse in header.crowded],
         counts=Counts(**fields["counts"]) if "counts" in fields else None,
     )
 
@@ -233,19 +244,24 @@ class SnapshotSource(MemorySource):
         found[[entity in self._present for entity in entities]] = True
         return found
 
-    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
+    def crowded(self, nodes: Ints) -> Bools:
+        crowded = super().crowded(nodes)
+        for name, inverse in (pair for header in self._headers for pair in header.crowded):
+            crowded[:, inverse] |= (nodes == self.graph.find([name])[0]) & (nodes >= 0)
+        return crowded
+
+    def count_listed(self, nodes: Ints, wanted: Predicates = any_predicate) -> Degrees:
         # An any-predicate step names the hidden predicates that were met, so they must be met here.
-        held = super().count(nodes, steps)
-        if steps is not None:
-            return held
         order = np.argsort(nodes)
         found = positions(nodes[order], self._unpulled_nodes)
         met = np.flatnonzero(found >= 0)
-        return merged(
-            held, Degrees(order[found[met]], self._unpulled_steps[met], np.ones_like(met))
-        )
+        unpulled = Degrees(order[found[met]], self._unpulled_steps[met], np.ones_like(met))
+        degrees = merged(self.graph.degrees(nodes), unpulled)
+        return self._listed(degrees, self.crowded(nodes), wanted)
 
-    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
+    def count_resources(
+        self, nodes: Ints, steps: Ints, wanted: Predicates = any_predicate
+    ) -> Degrees:
         raise pull_again(*_FOR_CLASSES)
 
     def has_counts(self, nodes: Ints, steps: Ints) -> Bools:

@@ -69,6 +69,14 @@ def has_keyword(text: str, keyword: str) -> bool:
     return _keyword(keyword).search(_bare(text)) is not None
 
 
+def without_slice(body: str) -> tuple[str, str]:
+    """A query's body less its last LIMIT and OFFSET, and those."""
+    found = list(re.finditer(r"(\b(LIMIT|OFFSET)\s+\d+\s*)+", _bare(body), re.IGNORECASE))
+    if not found:
+        return body, ""
+    return body[: found[-1].start()] + body[found[-1].end() :], found[-1][0]
+
+
 def undeclared_prefixes(text: str) -> list[str]:
     masked = _masked(text)
     names = _NAME.findall(re.sub(r"(?<!\w)_:", "?", masked))  # _:b is a blank node

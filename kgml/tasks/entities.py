@@ -12,7 +12,7 @@ from kgml.rdf.names import NEEDS_AN_IRI, Names
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import TYPE
 from kgml.sources import SourceLike, open_source
-from kgml.sources.base import Source, sampled
+from kgml.sources.base import Selection, Source, sampled
 from kgml.sources.lookup import class_iri
 from kgml.sources.tables.lists import read_entities
 
@@ -100,7 +100,15 @@ def entities_having(
     source: Source, of_class: str | None, having: str | None, sample: int | None
 ) -> tuple[list[str], list[Note]]:
     """The members of a class that have a predicate, sorted, and notes on those left out."""
-    entities, total, blank = source.select(of_class, having, sample or source.profile.sample)
+    selection = source.select(of_class, having, sample or source.profile.sample)
+    entities, blank = selection.entities, selection.blank
+    if not entities and selection.pool:
+        raise KgmlError(
+            f"None of the first {selection.pool:,} members that {source.name} lists has the target,"
+            " and there are too many to go through. Choose the entities with ",
+            option("query"),
+            ".",
+        )
     if blank and not entities:
         who = f"members of {source.names.shorten(of_class)}" if of_class else "nodes"
         who += f" that have {source.names.shorten(having)}" if having else ""
@@ -108,12 +116,23 @@ def entities_having(
     if not entities:
         cause = _why_none(source, of_class, having)
         raise KgmlError(f"{cause} ", command("describe"), " lists what the source holds.")
-    return entities, [*blank_notes(blank), *sample_notes(len(entities), total)]
+    return entities, [*blank_notes(blank), *selection_notes(selection)]
 
 
 def blank_notes(count: int) -> list[Note]:
     fact = f"Left out {count:,} blank nodes, since an entity needs an IRI."
     return [Note(fact, topic=Topic.LEFT_OUT)] if count else []
+
+
+def selection_notes(selection: Selection) -> list[Note]:
+    if not selection.pool:
+        return sample_notes(len(selection.entities), selection.total)
+    fact = (
+        f"Took a sample of {len(selection.entities):,} entities. There are too many to go through,"
+        f" so they are those with the lowest MD5 among the first {selection.pool:,} that the server"
+        " lists. The same store gives them again, but they may not be typical."
+    )
+    return [Note(fact, option("query"), " can choose others.", topic=Topic.LEFT_OUT)]
 
 
 def sample_notes(size: int, total: int) -> list[Note]:

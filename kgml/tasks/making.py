@@ -18,6 +18,7 @@ from kgml.sources.base import Source, sampled
 from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
+from kgml.sources.runs import one_run
 from kgml.sources.tables.lists import one_label_each, read_labels
 from kgml.sources.titles import codes_titled
 from kgml.tasks.choosing_labels import (
@@ -173,6 +174,7 @@ def instances(
     return list(task.entities), list(task.labels)
 
 
+@one_run(preparing=True)
 def _task(
     source: SourceLike, choices: Choices, kind: str | None, values_serve: bool
 ) -> Task | ValuesTask:

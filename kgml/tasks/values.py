@@ -16,7 +16,7 @@ from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, having_of
 from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
-from kgml.tasks.entities import entities_having, sample_notes
+from kgml.tasks.entities import entities_having, selection_notes
 from kgml.truth.network import Network, Nodes
 from kgml.truth.node_tests import readable
 from kgml.truth.reading import Reading
@@ -81,7 +81,8 @@ def values_task(
     named = None if target == EVERY_PREDICATE else _named_step(source, target)
     of_class = of_class and class_iri(source, of_class)
     link = having_of(named) if named else None if of_class else ANY_LINK
-    selected, total, blank = source.select(of_class, link, sample or source.profile.sample)
+    selection = source.select(of_class, link, sample or source.profile.sample)
+    selected, blank = selection.entities, selection.blank
     if blank and not selected:
         raise KgmlError(f"All {blank:,} nodes that have {target} are blank nodes. {NEEDS_AN_IRI}")
     if of_class and not selected:
@@ -99,7 +100,7 @@ def values_task(
             ".",
             *TEXT_AS_VALUES,
         )
-    notes = sample_notes(len(selected), total)
+    notes = selection_notes(selection)
     if named and (others := _other_triples(source, selected, named)):
         unnamed = "an unknown value" if source.profile.unknown else "a blank node"
         fact = f"Left out {counted(others, 'triple')} with a literal, {unnamed} or a loop."
@@ -123,8 +124,11 @@ def _network_of(source: Source, entities: list[str], step: Step | None) -> tuple
         nodes, typed = Nodes(source), source.profile.type_predicate
         return nodes, following(hierarchy, typed, nodes.network(wanted), nodes)
     reading, ids = Reading(source, hierarchy), source.locate(entities)
-    by = source.step_id(step) if step else EVERY_STEP
-    ids, steps, size = reading.count(ids, np.full(len(ids), by))
+    steps = np.full(len(ids), source.step_id(step) if step else EVERY_STEP)
+    if not step and (crowded := source.crowded(ids).any(axis=1)).any():
+        owner, by, _ = source.count(ids[crowded])  # all their steps are targets, so all are found
+        ids, steps = np.append(ids[~crowded], ids[crowded][owner]), np.append(steps[~crowded], by)
+    ids, steps, size = reading.count(ids, steps)
     kept = np.array([wanted(each) for each in source.graph.predicates], bool)[steps // 2]
     if size[kept].sum() > MAX_TRIPLES:
         raise KgmlError(

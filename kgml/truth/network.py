@@ -86,14 +86,17 @@ class Network:
         return cast(T, found)
 
     def degrees(self, step: Step) -> Ints:
-        """How many links each node has, whether or not they were read."""
+        """How many links each node has, whether or not they were read.
+
+        Past WHOLE_WALK no measure tells them apart, so a server need not count a hub to its end.
+        """
         if step in self._links:
             degrees = np.diff(self._links[step].indptr).astype(np.int64)
         else:
             degrees = np.bincount(self.pairs(step)[0], minlength=self.size)
         nodes, more = self.unread.get(step, (NONE, NONE))
         degrees[nodes] += more
-        return degrees
+        return np.minimum(degrees, WHOLE_WALK, out=degrees)
 
     def pairs(self, step: Step) -> tuple[Ints, Ints]:
         """Where each link starts and ends, in no order."""

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -11,7 +13,7 @@ from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
 from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import SAME_THING
-from kgml.sources.base import EVERY_STEP, Source
+from kgml.sources.base import EVERY_STEP, Predicates, Source
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes, Part
@@ -28,7 +30,11 @@ class Reading:
     its own imply, as in a `Taxonomy`.
     """
 
-    def __init__(self, source: Source, hierarchy: Hierarchy = ()) -> None:
+    def __init__(
+        self, source: Source, hierarchy: Hierarchy = (), wanted: Predicates | None = None
+    ) -> None:
+        """Crowded nodes are asked about `wanted` predicates: by default, those not ignored."""
+        self._wanted = wanted or partial(_is_none_of, source.profile.ignored)
         self.source, self._hierarchy = source, hierarchy
         self._typed = Step(source.profile.type_predicate)
         self._read, self._met = NONE, NONE  # adjacencies as sorted keys; nodes that are present
@@ -58,7 +64,7 @@ class Reading:
 
     def count(self, nodes: Ints, steps: Ints) -> tuple[Ints, Ints, Ints]:
         """The nodes, steps and sizes of those adjacencies that have a link to a resource."""
-        owner, by, size = self.source.count_resources(nodes, steps)
+        owner, by, size = self.source.count_resources(nodes, steps, self._wanted)
         found = nodes[owner], by, size
         if self._hierarchy:
             back = self.source.step_id(self._typed.reversed)
@@ -169,7 +175,10 @@ class Reading:
         self.read(*(links := self.shared(entities, steps)[:2]))
         others = distinct(self.reached(*links)[0])
         self.take([(others, target)])
-        self.count(others, np.full(len(others), EVERY_STEP))
+        # Listing all the steps of each takes fewer requests than naming those that are compared.
+        crowded = self.source.crowded(others).any(axis=1)
+        self.count(others[~crowded], np.full(np.count_nonzero(~crowded), EVERY_STEP))
+        self.count(*self.adjacencies((others[crowded], step) for step in steps))
         return self.ends(others, target)
 
     def shared(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
@@ -241,3 +250,7 @@ class Reading:
         nodes = nodes[~self.source.is_unnamed(nodes) & ~graph.is_literal[nodes]]
         own = (not iri.startswith(SCHEMA_NAMESPACES) for iri in graph.terms_of(nodes))
         return distinct(np.fromiter(compress(nodes.tolist(), own), np.int64))
+
+
+def _is_none_of(patterns: Sequence[str], predicate: str) -> bool:
+    return not any(fnmatchcase(predicate, pattern) for pattern in patterns)

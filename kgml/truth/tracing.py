@@ -22,7 +22,7 @@ from kgml._util.arrays import (
     rows_of,
 )
 from kgml.rdf.paths import AnyStep, Path, Step
-from kgml.sources.base import Source
+from kgml.sources.base import FORWARDS, Source
 
 _MAX_PAIRS_AT_ONCE = 20_000_000
 
@@ -151,7 +151,13 @@ class Tracer:
         starts = starts[~graph.is_literal[nodes[starts]]]
         named = [source.step_id(step) for step in steps if isinstance(step, Step)]
         asked, position = factorize(nodes[starts])
-        owner, found, _ = source.count(asked, named if len(named) == len(steps) else None)
+        crowded = {
+            way: self._crowded(asked, way)
+            for way in sorted({FORWARDS + s.inverse for s in steps if isinstance(s, AnyStep)})
+        }
+        counts = [source.count(np.where(own, -1, asked), [way]) for way, own in crowded.items()]
+        counts.append(source.count(asked, named))
+        owner, found, _ = map(np.concatenate, zip(*counts, strict=True))
         shape = (len(asked), 2 * len(graph.predicates))
         by_step = incidence(owner, found, shape)[position].tocsc()
         for step in steps:
@@ -164,8 +170,18 @@ class Tracer:
             which, entry = expand_ranges(
                 by_step.indptr[ids], by_step.indptr[ids + 1] - by_step.indptr[ids]
             )
-            rows = starts[by_step.indices[entry]]
-            yield rows, nodes[rows], ids[which]
+            rows, ids = starts[by_step.indices[entry]], ids[which]
+            if isinstance(step, AnyStep):
+                hubs = starts[crowded[way := FORWARDS + step.inverse][position]]
+                rows, ids = np.append(rows, hubs), np.append(ids, np.full(len(hubs), way))
+            yield rows, nodes[rows], ids
+
+    def _crowded(self, nodes: Ints, way: int) -> Bools:
+        """Where the server is to test a condition, since even the steps are too many to list."""
+        server = self._source.server
+        if not server or not self._defer_hubs or server.has_local_triples:
+            return np.zeros(len(nodes), bool)
+        return server.are_hubs(nodes, np.full(len(nodes), way))
 
 
 def without_selves(reach: Matrix, nodes: Ints, selves: Ints) -> Matrix:

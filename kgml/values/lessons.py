@@ -59,14 +59,15 @@ class Lessons:
         self._readable = readable_predicates(source, settings, targets)
         self.hierarchy = hierarchy_of(source, step)  # types are never one of several targets
         self._budget = LinkBudget(settings, len(task.entities))
-        self.reading: Reading | None = Reading(source, self.hierarchy)
+        self.reading: Reading | None = Reading(source, self.hierarchy, self._readable)
         self.offers: dict[Step, Offer] = {}
         self.notes: list[Note] = []
         if source.is_whole:
             self.nodes = Nodes(source)
             network = self.nodes.network(self._readable)
             self.network = following(self.hierarchy, step.predicate, network, self.nodes)
-            if _is_ample(self._budget, self.network):
+            every = self.nodes.ids(np.arange(self.network.size))
+            if _is_ample(self._budget, self.network) and not source.crowded(every).any():
                 self.reading = None
             warn(*unread_exclusions(source, settings))
         if self.reading:

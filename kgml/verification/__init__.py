@@ -18,6 +18,7 @@ from kgml.models.predictors import as_tree
 from kgml.prediction import predict
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, require_one_choice, select_entities
 from kgml.tasks.precision import MIN_PRECISION, require_precision
 from kgml.verification import owl, shacl, sparql, values
@@ -78,6 +79,7 @@ class Verification:
         return "\n".join(lines)
 
 
+@one_run()
 def verify(
     model: ModelLike,
     source: SourceLike,

@@ -394,16 +394,19 @@ class ModelReader(Statements):
                 for value in self.all(each, "mls:hasValue")
             }
 
-        task = self.one(run, "mls:achieves")
+        task, source = self.one(run, "mls:achieves"), self.one(run, "prov:used")
         scores = {name: _scalar(value) for name, value in values("mls:hasOutput").items()}
         return Run(
             learner=self.text(self.one(run, "mls:realizes"), "rdfs:label"),
-            source=self.text(self.one(run, "prov:used"), "rdfs:label"),
+            source=self.text(source, "rdfs:label"),
             entities=self.whole(task, "support"),
             settings={name: self._setting(value) for name, value in values("mls:hasInput").items()},
             scores={name: score for name, score in scores.items() if not isinstance(score, str)},
             notes=tuple(map(self._note, self.listed(run, "notes"))),
             ended=self.text(run, "prov:endedAtTime") if self.all(run, "prov:endedAtTime") else "",
+            oldest_answer=self.text(source, "oldestAnswer")
+            if self.all(source, "oldestAnswer")
+            else "",
         )
 
     def _setting(self, value: RdfNode) -> Setting:

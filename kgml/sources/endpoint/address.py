@@ -27,6 +27,12 @@ class Address:
     public: bool = False  # and so never sent credentials
     login: str | None = field(default=None, repr=False)  # user:password, from the URL
 
+    @property
+    def wants_contact(self) -> bool:
+        """Wikimedia's policy asks every client for one."""
+        host = f".{urlsplit(self.url).hostname}"
+        return self.title == "wikidata" or host.endswith((".wikidata.org", ".wikimedia.org"))
+
     def authorization(self) -> str | None:
         """The Authorization header. The environment is read each time, so nothing keeps it."""
         if token := self._token():
@@ -89,7 +95,8 @@ KNOWN = {
         "https://query.wikidata.org/sparql",
         "wikidata",
         profile=wikidata_profile(Profile(sample=5_000)),
-        prefixes=tuple(WIKIDATA_PREFIXES.items()),
+        # Its queries mean GeoSPARQL by geo:, where DBpedia's mean WGS84.
+        prefixes=(*WIKIDATA_PREFIXES.items(), ("geo", "http://www.opengis.net/ont/geosparql#")),
         at_once=2,
         public=True,
     ),

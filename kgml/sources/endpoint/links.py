@@ -3,121 +3,151 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
+from dataclasses import dataclass
 
 from kgml.messages import KgmlError, option
 from kgml.rdf.graph import Graph, Triple
 from kgml.rdf.terms import Term, is_blank, is_literal, literal, split_literal, text_of
 from kgml.rdf.vocabulary import XSD
-from kgml.sources.base import EVERY_STEP, HUB_LINKS
+from kgml.sources.base import FORWARDS, HUB_LINKS, MAX_COUNTED
 from kgml.sources.endpoint import patterns
-from kgml.sources.endpoint.answers import Answers, number
-from kgml.sources.endpoint.client import REMOTE_BLANK, Answer, Row
+from kgml.sources.endpoint.answers import Answers, is_iri, number
+from kgml.sources.endpoint.client import REMOTE_BLANK, Row, TooHeavyError
+from kgml.sources.endpoint.counting import Counting
 from kgml.sources.endpoint.patterns import EdgeRequest, Route
+from kgml.sources.endpoint.questions import Asker, Batch, Finder, Question
 from kgml.sources.queries import filled
 
-Adjacency = tuple[int, int]  # a node and a step, by their ids
+Adjacency = tuple[int, int]  # a node and a step, by their ids. The step may be a whole direction
 
-_FEW_STEPS = 4  # for more, it is cheaper to count all of a node's links than to name each step
-_MAX_COUNTED = 1_000_000  # links to resources, if counting them all times out; past any threshold
+_FEW_STEPS = 4  # for more, it is cheaper to list a node's links than to name each step
 _ROUNDED = (f"^^{XSD}double", f"^^{XSD}float")
 _FIRST_OF_AN_ANSWER = re.compile(rf"{REMOTE_BLANK}[A-Za-z]*0*[01]")
 
 
-class Counts:
-    """The sizes of adjacencies, with their literals or without."""
+@dataclass(frozen=True)
+class Fetching(Question):
+    language: str | None
+    task = "Fetching triples"
+    reads_triples = True
 
-    def __init__(self, kept: str, most: int) -> None:
-        self.kept = kept  # a filter on the links
-        self.most = most  # where a count stops, if the whole one takes too long
-        self.sizes: dict[int, dict[int, int]] = defaultdict(dict)  # by node, then step
-        self.done: set[Adjacency] = set()
+    def select(self, batch: Batch) -> str:
+        links = patterns.links(batch, self.makes_invalid_iris)
+        return filled("links", links=links, language=patterns.in_language(self.language))
 
-    def size(self, node: int, step: int) -> int | None:
-        if (node, EVERY_STEP) in self.done or (node, step) in self.done:
-            return self.sizes[node].get(step, 0)
-        return None
+    def request_of(self, row: Row, find: Finder) -> EdgeRequest | None:
+        return find(row[0], row[1], row[2] is None) if _is_link(row) else None
+
+    def ask(self, asker: Asker, batch: Batch) -> tuple[list[Row], Batch]:
+        return asker.checked(self.select(batch), self.fits(batch), len(batch) > 1).rows, []
 
 
 class Links:
     def __init__(self, answers: Answers, graph: Graph) -> None:
         self.answers = answers
         self.graph = graph
-        self.all = Counts("", HUB_LINKS + 1)
-        self.resources = Counts(patterns.NO_LITERALS, _MAX_COUNTED)
+        # By node, then step. A hub's count stops at a bound, and its resources are counted later.
+        self.sizes: dict[int, dict[int, int]] = defaultdict(dict)
+        self._resources: dict[Adjacency, int] = {}
+        self.crowded: set[Adjacency] = set()  # directions with too many links to list
+        self._counted: set[Adjacency] = set()
         self._fetched: dict[str | None, set[Adjacency]] = defaultdict(set)  # by language
         self._routes: dict[Term, Route] = {}  # to blank nodes
         self._blanks_keep_names: bool | None = None
         self._lenient: bool | None = None
 
     def size(self, node: int, step: int) -> int | None:
-        """How many links the server has, if they have been counted."""
-        size = self.all.size(node, step)
-        return self.resources.size(node, step) if size is None and step % 2 else size
+        """How many links the server has, or at least has, if they have been counted."""
+        if (node, FORWARDS + step % 2) in self._counted or (node, step) in self._counted:
+            return self.sizes[node].get(step, 0)
+        return None
+
+    def resources(self, node: int, step: int, most: int = MAX_COUNTED) -> int:
+        """The links to resources of an adjacency that was counted. It may stop at `most`."""
+        if (node, step) in self._resources or not (size := self.size(node, step)):
+            return self._resources.get((node, step), 0)
+        if step % 2 and size <= HUB_LINKS:
+            return size
+        pattern = patterns.links(list(self.requests([(node, step)])), self.makes_invalid_iris, "?o")
+        kept = "" if step % 2 else "FILTER(!isLiteral(?o))"
+
+        def counted(distinct: str, divisible: bool = False) -> int:
+            select = filled("hub-links", distinct=distinct, links=pattern, limit=most, kept=kept)
+            return self.answers.count(select, divisible)
+
+        # DISTINCT takes forty times as long, and only several graphs can hold a triple twice.
+        if self.answers.address.graph or self.answers.address.public:
+            return counted("")
+        try:
+            return counted("DISTINCT", divisible=True)
+        except TooHeavyError:
+            return counted("")
 
     def is_fetched(self, adjacency: Adjacency, language: str | None) -> bool:
         return adjacency in self._fetched[None] or adjacency in self._fetched[language]
 
-    def count(self, adjacencies: Iterable[Adjacency], counts: Counts) -> None:
-        wanted = {adjacency for adjacency in adjacencies if counts.size(*adjacency) is None}
-        if counts is self.all:
-            steps = Counter(node for node, _ in wanted)
-            wanted = {(n, step if steps[n] <= _FEW_STEPS else EVERY_STEP) for n, step in wanted}
-        requests = self.requests(wanted)
-        if requests:
-            guess = 25 if any(not request.predicate for request in requests) else 1
-            select = partial(self._select, "degrees", kept=counts.kept)
-            rows = self.answers.gather(
-                "Counting links", list(requests), select, guess, partial(self._bounded, counts)
-            )
-            rows = [row for row in rows if row[0] and row[1]]  # some servers count an empty group
+    def count(self, adjacencies: Iterable[Adjacency]) -> None:
+        """Count each by its step, or list it if that is a direction, unless it proves crowded."""
+        wanted = {a for a in adjacencies if self.size(*a) is None and a not in self.crowded}
+        ways = Counter((node, FORWARDS + step % 2) for node, step in wanted)
+        listed = {way for way, steps in ways.items() if steps > _FEW_STEPS or way in wanted}
+        self._count(listed - self.crowded, is_listing=True)
+        self._count({a for a in wanted if a[1] >= 0 and self.size(*a) is None}, is_listing=False)
+
+    def count_crowded(self, ways: Iterable[Adjacency]) -> None:
+        """Count by every step even so. Finding the steps is work that grows with the node."""
+        for node, way in sorted(self.crowded.intersection(ways)):
+            for request in self.requests([(node, way)]):
+                rows = self.answers.rows(filled("steps", links=self.pattern([request])), _is_step)
+                predicates = self.graph.intern_predicates(sorted(row[1] or "" for row in rows))
+                self.count((node, 2 * each + way % 2) for each in predicates.tolist())
+
+    def _count(self, wanted: set[Adjacency], is_listing: bool) -> None:
+        for inverse in (False, True):
+            requests = list(self.requests(a for a in wanted if a[1] % 2 == inverse))
+            question = Counting(self.makes_invalid_iris, inverse, is_listing)
+            guess = 1 if not is_listing else 4 if inverse else 20
+            rows = self.answers.gather(question, requests, guess) if requests else []
             nodes = self.graph.find([row[0] or "" for row in rows]).tolist()
-            predicates = self.graph.intern_predicates([row[1] or "" for row in rows]).tolist()
-            for node, predicate, row in zip(nodes, predicates, rows, strict=True):
-                for step, size in enumerate(map(number, row[2:]), 2 * predicate):
-                    if size:
-                        counts.sizes[node][step] = size
-        for node, step in wanted:
-            if (
-                step == EVERY_STEP
-                and self.graph.terms[node] in self._routes
-                and not counts.sizes[node]
-            ):
+            named = iter(self.graph.intern_predicates([row[1] for row in rows if row[1]]).tolist())
+            for node, (_, predicate, size, resources) in zip(nodes, rows, strict=True):
+                if not predicate:
+                    self.crowded.add((node, FORWARDS + inverse))
+                    continue
+                step = 2 * next(named) + inverse
+                self.sizes[node][step] = number(size)
+                if resources:
+                    self._resources[node, step] = number(resources)
+        self._counted |= wanted - self.crowded
+        for node, _ in wanted if is_listing and self._routes else ():
+            is_listed = {(node, FORWARDS), (node, FORWARDS + 1)} <= self._counted
+            if is_listed and self.graph.terms[node] in self._routes and not self.sizes[node]:
                 raise KgmlError(
                     f"{self.answers.address.title} no longer has a blank node that it gave before."
                     " If its data has changed, run again with ",
                     option("refresh", True),
                     ".",
                 )
-        counts.done |= wanted
 
     def fetch(self, adjacencies: Iterable[Adjacency], language: str | None) -> None:
         wanted = {b for b in adjacencies if not self.is_fetched(b, language) and self.size(*b) != 0}
         requests = self.requests(wanted)
         if requests:
-            sizes = [
-                sum(self.size(*each) or self.resources.size(*each) or 0 for each in meant)
-                for meant in requests.values()
-            ]
-            select = partial(self._select, "links", language=patterns.in_language(language))
-            task = "Fetching triples"
-            rows = self.answers.gather(task, list(requests), select, sizes if all(sizes) else 3)
+            sizes = [sum(self.size(*each) or 0 for each in meant) for meant in requests.values()]
+            question = Fetching(self.makes_invalid_iris, language)
+            rows = self.answers.gather(question, list(requests), sizes if all(sizes) else 3)
             self.graph.add(self._triples(rows))
         self._fetched[language] |= wanted
-        self._fetched[None] |= {
-            adjacency for adjacency in wanted if adjacency[1] % 2
-        }  # never a literal
+        self._fetched[None] |= {a for a in wanted if a[1] % 2}  # never a literal
 
     def requests(self, adjacencies: Iterable[Adjacency]) -> dict[EdgeRequest, list[Adjacency]]:
         """A request for each adjacency that a server can have, in an order free of ids."""
         found = defaultdict(list)
         for node, step in adjacencies:
             if route := self._route(self.graph.terms[node]):
-                way = (
-                    ("", False) if step < 0 else (self.graph.predicates[step // 2], bool(step % 2))
-                )
-                found[EdgeRequest(route, *way)].append((node, step))
-        return dict(sorted(found.items()))
+                predicate = "" if step < 0 else self.graph.predicates[step // 2]
+                found[EdgeRequest(route, predicate, bool(step % 2))].append((node, step))
+        return {request: found[request] for request in sorted(found, key=EdgeRequest.order)}
 
     def pattern(self, requests: Sequence[EdgeRequest]) -> str:
         return patterns.links(requests, self.makes_invalid_iris)
@@ -130,42 +160,10 @@ class Links:
                 self._lenient = False
         return self._lenient
 
-    def _select(self, template: str, requests: Sequence[EdgeRequest], **parts: object) -> str:
-        return filled(template, links=self.pattern(requests), **parts)
-
     def _route(self, term: Term) -> Route | None:
         if is_blank(term):
             return self._routes.get(term)
         return None if is_literal(term) else Route((term,))
-
-    def _bounded(self, counts: Counts, request: EdgeRequest) -> list[Row]:
-        """The degrees of a node whose links take too long to count: each stops at a bound."""
-        if request.route.inverse:
-            raise self.answers.incomplete(0, None)
-        ways = [request]
-        if not request.predicate:
-            found = sorted(
-                row[1] or "" for row in self.answers.rows(self._select("steps", [request]))
-            )
-            ways = [
-                EdgeRequest(request.route, p, inverse) for p in found for inverse in (False, True)
-            ]
-        rows: list[Row] = []
-        for way in ways:
-            total = self.total(
-                self._select("some-links", [way], kept=counts.kept, limit=counts.most)
-            )
-            sizes = (literal(str(total)), None)
-            rows.append(
-                (way.route.iris[0], way.predicate, *(sizes[::-1] if way.inverse else sizes))
-            )
-        return rows
-
-    def total(self, select: str) -> int:
-        def ask() -> Answer:
-            return Answer([], [(literal(str(self.answers.total(select))),)])
-
-        return number(self.answers.kept(filled("total", select=select), ask).rows[0][0])
 
     def _triples(self, rows: list[Row]) -> list[Triple]:
         triples = list(map(_triple, rows))
@@ -184,7 +182,8 @@ class Links:
             if self._blanks_keep_names is None and not self._keep_names(routes):
                 # Then only one answer can tell them apart, so it must hold them all.
                 pattern = "?s ?p ?o FILTER(isBlank(?s) || isBlank(?o))"
-                every = self.answers.rows(filled("links", links=pattern, language=""), paged=False)
+                select = filled("links", links=pattern, language="")
+                every = self.answers.rows(select, _is_link, paged=False)
                 self.graph.add(map(_triple, every))
                 self._blanks_keep_names = False
             else:
@@ -200,10 +199,19 @@ class Links:
         if any(map(_FIRST_OF_AN_ANSWER.fullmatch, routes)):
             return False
         blank, route = min(routes.items(), key=lambda item: item[1])
-        return any(
-            row[0] == blank
-            for row in self.answers.rows(self._select("steps", [EdgeRequest(route)]))
-        )
+        links = self.pattern([EdgeRequest(route, inverse=inverse) for inverse in (False, True)])
+        rows = self.answers.rows(filled("steps", links=links), _is_step)
+        return any(row[0] == blank for row in rows)
+
+
+def _is_step(row: Row) -> bool:
+    node, predicate = row[:2]
+    return bool(node and predicate and not is_literal(node)) and is_iri(predicate)
+
+
+def _is_link(row: Row) -> bool:
+    value, subject = row[2:4]
+    return _is_step(row) and (value is None) != (subject is None) and not is_literal(subject or "")
 
 
 def _triple(row: Row) -> Triple:

@@ -2,14 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import compress
 from typing import NamedTuple
 
 from kgml.rdf.serializer import escaped, is_writable, quoted
 from kgml.rdf.text import EVERY_LANGUAGE
 from kgml.sources.base import ANY_LINK, step_of
-
-NO_LITERALS = "FILTER(!BOUND(?o) || !isLiteral(?o))"
 
 
 class Route(NamedTuple):
@@ -23,46 +20,61 @@ class Route(NamedTuple):
 
 
 class EdgeRequest(NamedTuple):
-    """The links of a node: by one step or, with no predicate, all of them in both directions."""
+    """The links of a node in one direction: by one predicate or, with none, by all."""
 
     route: Route
     predicate: str = ""
     inverse: bool = False
 
+    @property
+    def way(self) -> tuple[tuple[str, ...], tuple[bool, ...]]:
+        """All predicates and directions from the start. Requests that share them share a block."""
+        return (*self.route.iris[1:], self.predicate), (*self.route.inverse, self.inverse)
 
-def links(requests: Sequence[EdgeRequest], makes_invalid_iris: Callable[[], bool]) -> str:
+    def order(self) -> tuple[tuple[str, ...], tuple[bool, ...], str]:
+        return *self.way, self.route.iris[0]
+
+    def __str__(self) -> str:
+        node = "a blank node near " * bool(self.route.inverse) + self.route.iris[0]
+        by = f" by {self.predicate}" if self.predicate else ""
+        return f"the links {'to' if self.inverse else 'from'} {node}{by}"
+
+
+def links(
+    requests: Sequence[EdgeRequest],
+    makes_invalid_iris: Callable[[], bool],
+    backwards_to: str = "?i",
+) -> str:
     """Binds ?s to each node, ?p to a predicate, and ?o or, backwards, ?i to the other end.
 
+    Predicates are constants: given in VALUES, they make QLever scan its whole store.
     A route may lead to more blank nodes than the one that is meant.
     """
     groups = defaultdict(list)
-    for route, predicate, inverse in requests:
-        iris = (*route.iris, predicate) if predicate else route.iris
-        writable = tuple(map(is_writable, iris))
+    for request in requests:
+        start = request.route.iris[0]
         # A server that can look an invalid IRI up gets a block for each. Others scan once for all.
-        apart = not all(writable) and makes_invalid_iris()
-        invalid = tuple(iri for iri in iris if not is_writable(iri)) if apart else ()
-        for way in (inverse,) if predicate else (False, True):
-            groups[route.inverse, way, writable, invalid].append(iris)
+        is_valid = is_writable(start)
+        apart = start if not is_valid and makes_invalid_iris() else ""
+        groups[request.way, is_valid, apart].append(start)
 
     blocks = []
-    for (turns, inverse, writable, _), rows in groups.items():
-        nodes = [*(f"?n{i}" for i in range(len(turns))), "?s"]
-        names = [nodes[0], *(f"?p{i}" for i in range(len(turns))), "?p"][: len(writable)]
-        block = ""
-        if any(writable):
-            values = dict.fromkeys(f"(<{'> <'.join(compress(row, writable))}>)" for row in rows)
-            block = f"VALUES ({' '.join(compress(names, writable))}) {{ {' '.join(values)} }} "
-        for i, back in enumerate(turns):
-            start, end = (nodes[i + 1], nodes[i]) if back else (nodes[i], nodes[i + 1])
-            block += f"{start} ?p{i} {end} . "
-        block += "?i ?p ?s ." if inverse else "?s ?p ?o ."
-        block += "".join(f" FILTER(isBlank({node}))" for node in nodes[1:])
-        for column, name in enumerate(names):
-            if not writable[column]:
-                iris = tuple(dict.fromkeys(row[column] for row in rows))
-                block += _among(name, iris, makes_invalid_iris())
-        blocks.append(block)
+    for ((predicates, turns), is_valid, _), starts in groups.items():
+        nodes = [*(f"?n{i}" for i in range(len(turns) - 1)), "?s"]
+        nodes.append(backwards_to if turns[-1] else "?o")
+        names = [*(f"?p{i}" for i in range(len(turns) - 1)), "?p"]
+        block = f"VALUES {nodes[0]} {{ <{'> <'.join(starts)}> }} " if is_valid else ""
+        after = "".join(f" FILTER(isBlank({node}))" for node in nodes[1:-1])
+        after += "" if is_valid else _among(nodes[0], starts, makes_invalid_iris())
+        for i, (name, predicate, back) in enumerate(zip(names, predicates, turns, strict=True)):
+            subject, value = (nodes[i + 1], nodes[i]) if back else (nodes[i], nodes[i + 1])
+            is_constant = bool(predicate) and is_writable(predicate)
+            block += f"{subject} {f'<{predicate}>' if is_constant else name} {value} . "
+            if predicate and not is_constant:
+                after += _among(name, [predicate], makes_invalid_iris())
+        # Virtuoso can't compile a UNION whose groups have both a FILTER and a BIND.
+        block = f"{{ {block}{after} }} " if after else block
+        blocks.append(f"{block}BIND(<{predicate}> AS ?p)" if is_constant else block)
     return union(blocks)
 
 

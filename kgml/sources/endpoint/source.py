@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from datetime import UTC, datetime
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -20,22 +21,30 @@ from kgml.rdf.terms import Term, is_blank, is_literal
 from kgml.rdf.vocabulary import CONCEPT_HIERARCHIES, OWL
 from kgml.sources.base import (
     ANY_LINK,
+    BACKWARDS,
     EVERY_STEP,
+    FORWARDS,
     HUB_LINKS,
+    MAX_COUNTED,
+    Predicates,
     Profile,
     Selection,
     Source,
+    any_predicate,
+    are_crowded,
     as_degrees,
+    by_steps,
     holders_in,
     merged,
     step_of,
 )
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
-from kgml.sources.endpoint.answers import Answers, number
-from kgml.sources.endpoint.client import TooHeavyError
+from kgml.sources.endpoint.answers import Answers, is_count, number
+from kgml.sources.endpoint.client import Row, TooHeavyError
 from kgml.sources.endpoint.links import Adjacency, Links
-from kgml.sources.endpoint.members import CLASSES_AT_ONCE, select_members
+from kgml.sources.endpoint.members import CLASSES_AT_ONCE, most_hashed, select_members
+from kgml.sources.endpoint.patterns import EdgeRequest
 from kgml.sources.hierarchy import descendants, fetched_members, subclasses
 from kgml.sources.queries import filled
 from kgml.sources.wikibase import SIGNS, profile_of
@@ -84,6 +93,13 @@ class EndpointSource(Source):
     def has_local_triples(self) -> bool:
         return bool(self._local)
 
+    @property
+    def oldest_answer(self) -> str:
+        cache = self._answers.cache
+        if cache.oldest is None or not (cache.seconds or cache.has_old):
+            return ""
+        return datetime.fromtimestamp(cache.oldest, UTC).isoformat(timespec="seconds")
+
     def query(self, text: str) -> "Result":
         from kgml.sources.endpoint.free_queries import run_query
 
@@ -111,8 +127,7 @@ class EndpointSource(Source):
         types, classes = None, None
         if of_class:
             classes = descendants(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
-            backwards = self.step_id(typed) + 1
-            types = list(self._links.requests((node, backwards) for node in classes.tolist()))
+            types = self._class_sizes(classes, most_hashed(sample) + 1)
 
         # Entities whose type or predicate is in a local file are found here.
         nodes = NONE
@@ -132,10 +147,19 @@ class EndpointSource(Source):
             nodes = nodes[self.has(nodes, having)]
         return select_members(self._links, types, having, sample, set(graph.terms_of(nodes)))
 
+    def _class_sizes(self, classes: Ints, most: int) -> dict[EdgeRequest, int]:
+        links, back = self._links, self.step_id(Step(self.profile.type_predicate, inverse=True))
+        links.count(adjacencies := [(node, back) for node in classes.tolist()])
+        return {
+            request: sum(links.resources(*each, most) for each in meant)
+            for request, meant in links.requests(adjacencies).items()
+        }
+
     @cached_property
     def is_vast(self) -> bool:
         try:
-            return self._triples("?i ?p ?o", MAX_SCANNED + 1) > MAX_SCANNED
+            select = filled("some-triples", pattern="?i ?p ?o", limit=MAX_SCANNED + 1)
+            return self._answers.count(select, divisible=True) > MAX_SCANNED
         except TooHeavyError:
             return True
 
@@ -143,10 +167,8 @@ class EndpointSource(Source):
         return self._answers.rows(select)
 
     def count_triples(self, predicate: str, most: int) -> int:
-        return self._triples(patterns.having(predicate, self._links.makes_invalid_iris), most)
-
-    def _triples(self, pattern: str, most: int) -> int:
-        return self._links.total(filled("some-triples", pattern=pattern, limit=most))
+        pattern = patterns.having(predicate, self._links.makes_invalid_iris)
+        return self._answers.count(filled("some-triples", pattern=pattern, limit=most))
 
     def has_predicate(self, predicate: str) -> bool:
         if predicate in self._local:
@@ -161,7 +183,8 @@ class EndpointSource(Source):
                 filled("predicate", number=i, links=patterns.having(iri, lenient))
                 for i, iri in enumerate(asked)
             )
-            rows = self._answers.rows(filled("found", searches=" UNION ".join(searches)))
+            select = filled("found", searches=" UNION ".join(searches))
+            rows = self._answers.rows(select, partial(_is_position, len(asked)), watched=True)
             found = {asked[number(row[0])] for row in rows}
             self._on_server |= {iri: iri in found for iri in asked}
         return self._on_server[predicate]
@@ -185,38 +208,95 @@ class EndpointSource(Source):
         return self.graph.step_id(step)
 
     def present(self, entities: Sequence[str]) -> Bools:
-        # Whatever comes next needs these counts.
-        return np.bincount(self.count(self.locate(entities)).owner, minlength=len(entities)) > 0
+        nodes, found = self.locate(entities), super().present(entities)
+        for way in (FORWARDS, BACKWARDS):  # whatever comes next needs these counts
+            asked = nodes[~found].tolist()
+            self._links.count((node, way) for node in asked)
+            found[~found] = [
+                bool(self._links.sizes.get(node)) or (node, way) in self._links.crowded
+                for node in asked
+            ]
+        return found
 
-    def count(self, nodes: Ints, steps: Sequence[int] | None = None) -> Degrees:
-        links, listed = self._links, nodes.tolist()
-        ways = [EVERY_STEP] if steps is None else [step for step in steps if self._may_have(step)]
-        links.count(((node, step) for node in listed if node >= 0 for step in ways), links.all)
-        there = as_degrees(
-            (owner, step, size)
-            for owner, node in enumerate(listed)
-            for step, size in links.all.sizes.get(node, {}).items()
-            if steps is None or step in ways
-        )
+    def count(self, nodes: Ints, steps: Sequence[int] = (FORWARDS, BACKWARDS)) -> Degrees:
+        ways = set(filter(self._may_have, steps))
+        asked = [(node, step) for node in nodes[nodes >= 0].tolist() for step in ways]
+        self._links.count(asked)
+        self._links.count_crowded(asked)
+        there = by_steps(self._counted(nodes), steps)
         self._fetch_shared(nodes, there, HUB_LINKS)
         return merged(there, super().count(nodes, steps))
 
-    def count_resources(self, nodes: Ints, steps: Ints) -> Degrees:
-        counts, pairs = (
-            self._links.resources,
-            list(zip(nodes.tolist(), steps.tolist(), strict=True)),
-        )
-        every = {(node, step) for node, step in pairs if node >= 0 and step == EVERY_STEP}
-        self._links.count(every | self._adjacencies(nodes, steps), counts)
-        there = as_degrees(
-            (owner, step, size)
-            for owner, (node, way) in enumerate(pairs)
-            if (sizes := counts.sizes.get(node))
-            for step in (sizes if way == EVERY_STEP else [way])
-            if (size := sizes.get(step))
-        )
+    def crowded(self, nodes: Ints) -> Bools:
+        return self._listing(nodes)[1]
+
+    def count_listed(self, nodes: Ints, wanted: Predicates = any_predicate) -> Degrees:
+        degrees, crowded = self._listing(nodes)
+        if crowded.any():
+            steps = degrees.step[~crowded[degrees.owner, degrees.step % 2]]
+            self._links.count(self._at_crowds(nodes, crowded, steps, wanted))
+            degrees = self._listing(nodes)[0]
+        return self._listed(degrees, crowded, wanted)
+
+    def count_resources(
+        self, nodes: Ints, steps: Ints, wanted: Predicates = any_predicate
+    ) -> Degrees:
+        links, every = self._links, np.where(steps == EVERY_STEP, nodes, -1)
+        crowded, named = self.crowded(every), set[Adjacency]()
+        links.count(self._adjacencies(nodes, steps))
+        if crowded.any():  # the others' steps come first, which say what these are asked about
+            own = self._resources(every, steps, crowded, named)
+            own = merged(own, self._resources_here(every, steps))
+            listed = own.step[~crowded[own.owner, own.step % 2]]
+            links.count(named := self._at_crowds(every, crowded, listed, wanted))
+        there = self._resources(nodes, steps, crowded, named)
         self._fetch_shared(nodes, there, np.inf)
-        return merged(there, super().count_resources(nodes, steps))
+        degrees = merged(there, self._resources_here(nodes, steps))
+        return self._listed_resources(degrees, nodes, steps, wanted)
+
+    def _listing(self, nodes: Ints) -> tuple[Degrees, Bools]:
+        """All that is known of the nodes once they are listed, and where they are crowded."""
+        links, listed = self._links, nodes.tolist()
+        links.count((node, way) for node in listed if node >= 0 for way in (FORWARDS, BACKWARDS))
+        self._fetch_shared(nodes, there := self._counted(nodes), HUB_LINKS)
+        degrees = merged(there, self.graph.degrees(nodes))
+        crowded = are_crowded(degrees, len(nodes))
+        if links.crowded:
+            ways = ((node, way) for node in listed for way in (FORWARDS, BACKWARDS))
+            crowded |= np.fromiter(map(links.crowded.__contains__, ways), bool).reshape(-1, 2)
+        return degrees, crowded
+
+    def _counted(self, nodes: Ints) -> Degrees:
+        return as_degrees(
+            (owner, step, size)
+            for owner, node in enumerate(nodes.tolist())
+            for step, size in self._links.sizes.get(node, {}).items()
+        )
+
+    def _at_crowds(
+        self, nodes: Ints, crowded: Bools, steps: Ints, wanted: Predicates
+    ) -> set[Adjacency]:
+        """Each crowded node with each of the wanted steps in that direction."""
+        return {
+            (node, step)
+            for step in filter(self._may_have, self._wanted(steps, wanted))
+            for node in nodes[crowded[:, step % 2]].tolist()
+        }
+
+    def _resources(
+        self, nodes: Ints, steps: Ints, crowded: Bools, named: set[Adjacency]
+    ) -> Degrees:
+        """On the server, of what was counted. Where a node is crowded, only the `named`."""
+        links = self._links
+        asked = enumerate(zip(nodes.tolist(), steps.tolist(), crowded.tolist(), strict=True))
+        return as_degrees(
+            (owner, step, size)
+            for owner, (node, way, at_crowd) in asked
+            if (sizes := links.sizes.get(node))
+            for step in (sizes if way == EVERY_STEP else [way])
+            if step >= 0 and (not at_crowd[step % 2] or (node, step) in named)
+            if (size := links.resources(node, step))
+        )
 
     def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
         typed = Step(self.profile.type_predicate, inverse=True)
@@ -227,7 +307,9 @@ class EndpointSource(Source):
         under = csr_array(under[owner].T)  # classes by those under them that have members
         each = zip(classes.tolist(), np.split(under.indices, under.indptr[1:-1]), strict=False)
         members = (
-            size[own].sum() if len(own) < 2 else self._members_of(node, kinds[owner[own]])
+            size[own].max(initial=0)
+            if len(own) < 2 or size[own].max() >= MAX_COUNTED
+            else self._members_of(node, kinds[owner[own]])
             for node, own in each
         )
         return np.fromiter(members, np.int64)
@@ -244,7 +326,7 @@ class EndpointSource(Source):
             )
         back = self.step_id(Step(self.profile.type_predicate, inverse=True))
         pattern = self._links.pattern(list(self._links.requests((k, back) for k in kinds.tolist())))
-        return self._links.total(filled("holders", pattern=pattern))
+        return self._answers.count(filled("holders", pattern=pattern, limit=MAX_COUNTED))
 
     def _fetch_shared(self, nodes: Ints, there: Degrees, most: float) -> None:
         """A triple may be both on the server and in a local file, and only fetching can tell."""
@@ -263,12 +345,13 @@ class EndpointSource(Source):
             held = np.bincount(self.graph.follow(starts, by)[0], minlength=len(wanted))
             held[self._is_local(by)] = 0
             counts = zip(wanted, held.tolist(), strict=True)
-            links.fetch((b for b, size in counts if size != links.size(*b)), language)
+            links.fetch((b for b, n in counts if n != links.size(*b) or n > HUB_LINKS), language)
 
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
-        self._links.count(self._adjacencies(nodes, steps), self._links.all)
-        pairs = zip(nodes.tolist(), steps.tolist(), strict=True)
-        return np.array([(self._links.size(*pair) or 0) > HUB_LINKS for pair in pairs], bool)
+        links, pairs = self._links, zip(nodes.tolist(), steps.tolist(), strict=True)
+        links.count(self._adjacencies(nodes, steps))
+        hubs = (pair in links.crowded or (links.size(*pair) or 0) > HUB_LINKS for pair in pairs)
+        return np.fromiter(hubs, bool)
 
     def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         if needed := self._local_predicates_in(condition):
@@ -289,7 +372,8 @@ class EndpointSource(Source):
         if len(entities) <= _DECIDED_AT_ONCE:
             try:
                 query = split_query(select_true(condition, entities), {})
-                return {row[0] or "" for row in complete_select(self._answers, query).rows}
+                rows = complete_select(self._answers, query, lambda row: row[0] in entities).rows
+                return {row[0] or "" for row in rows}
             except TooHeavyError:
                 if len(entities) == 1:
                     raise
@@ -302,7 +386,9 @@ class EndpointSource(Source):
         return {(node, step) for node, step in pairs if node >= 0 and step in possible}
 
     def _may_have(self, step: int) -> bool:
-        return step >= 0 and self._on_server.get(self.graph.predicates[step // 2], True)
+        if step < 0:
+            return step in (FORWARDS, BACKWARDS)
+        return self._on_server.get(self.graph.predicates[step // 2], True)
 
     def _is_local(self, steps: Ints) -> Bools:
         return steps < 2 * len(self._local)  # the local predicates were the first to get ids
@@ -315,6 +401,10 @@ class EndpointSource(Source):
         found: Iterable[str] = (
             row[0] or ""
             for search in searches
-            for row in self._answers.client.send(filled("vocabulary", pattern=search)).rows
+            for row in self._answers.send(filled("vocabulary", pattern=search)).rows
         )
         return {term for term in found if not is_blank(term) and not is_literal(term)}
+
+
+def _is_position(length: int, row: Row) -> bool:
+    return is_count(row[0]) and number(row[0]) < length
