@@ -2,15 +2,19 @@ from .auditing import audit
 from .auditing.findings import Audit
 from .clustering import Clustering, cluster
 from .completion import complete
+from .completion.numbers import NumberCompletion
 from .completion.suggestions import Completion
 from .estimators.classifier import GraphClassifier, load_model
+from .estimators.regressor import GraphRegressor
 from .estimators.transformer import GraphFeatures
 from .evaluation import development_curve, evaluate
 from .evaluation.evaluation import Evaluation
+from .evaluation.numbers.results import NumberEvaluation
 from .evaluation.results import Result
 from .evaluation.values.results import ValuesEvaluation
 from .explanation import explain, least_certain, weightiest
 from .explanation.gains import information_gains
+from .explanation.numbers import NumberRules
 from .explanation.rules import Rules, rules
 from .export.feature_table import write_features
 from .export.model import Model
@@ -19,6 +23,7 @@ from .features.settings import FeatureSettings
 from .files import example
 from .learners.base import Learner
 from .learners.bayes.naive_bayes import NaiveBayes
+from .learners.numbers.linear import LinearRegression
 from .learners.scikit import Logistic, Perceptron, SupportVectorMachine
 from .learners.trees.boosting import BoostedTrees
 from .learners.trees.forest import RandomForest
@@ -27,7 +32,7 @@ from .messages import KgmlError, Note
 from .models.explanations import Explanation
 from .overview import describe
 from .overview.description import Description
-from .prediction import Predictions, predict
+from .prediction import NumberPredictions, Predictions, predict
 from .rdf.labels import Label
 from .report import completion_report, evaluation_report, model_report
 from .snapshot import pull
@@ -35,6 +40,7 @@ from .sources import open_source, query
 from .sources.base import Source
 from .tasks.entities import select_entities
 from .tasks.making import instances, make_task
+from .tasks.numbers import NumberTask
 from .tasks.task import Task
 from .tasks.values import ValuesTask
 from .training import learn
@@ -55,13 +61,20 @@ __all__ = [
     "FeatureSettings",
     "GraphClassifier",
     "GraphFeatures",
+    "GraphRegressor",
     "KgmlError",
     "Label",
     "Learner",
+    "LinearRegression",
     "Logistic",
     "Model",
     "NaiveBayes",
     "Note",
+    "NumberCompletion",
+    "NumberEvaluation",
+    "NumberPredictions",
+    "NumberRules",
+    "NumberTask",
     "Perceptron",
     "Predictions",
     "RandomForest",

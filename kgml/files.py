@@ -41,8 +41,8 @@ def example(name: str) -> Path:
     """The file of a small graph that ships with kgml, to try it on.
 
     Args:
-        name: "zoo", which has 26 animals; "books", which has gaps to fill; or "wordnet", the
-            demo's piece of Princeton's WordNet.
+        name: "zoo", which has 26 animals; "books", which has gaps to fill; "lives", which has
+            dates and heights; or "wordnet", the demo's piece of Princeton's WordNet.
 
     Raises:
         KgmlError: If there is no such example.
@@ -52,9 +52,10 @@ def example(name: str) -> Path:
         >>> kgml.example("zoo").name
         'zoo.ttl'
     """
-    files = {"books": "books.ttl", "wordnet": "wordnet-demo.ttl.gz", "zoo": "zoo.ttl"}
+    files = {name: f"{name}.ttl" for name in ("books", "lives", "zoo")}
+    files["wordnet"] = "wordnet-demo.ttl.gz"
     if name not in files:
-        raise KgmlError(f"There is no example {name}. The examples: {', '.join(files)}.")
+        raise KgmlError(f"There is no example {name}. The examples: {', '.join(sorted(files))}.")
     return bundled("ontologies") / files[name]
 
 

@@ -35,6 +35,7 @@ from kgml.sources.runs import one_run
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.mistakes import takes_task
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.target import Classes
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, refuse_for_values
@@ -46,7 +47,7 @@ from kgml.values.learning import learn_values
 @overload
 def learn(
     source: SourceLike,
-    task: Task,
+    task: Task | NumberTask,
     learner: str | Learner = ...,
     settings: FeatureSettings | None = ...,
     held_out: Entities = ...,
@@ -65,7 +66,7 @@ def learn(
 @one_run()
 def learn(
     source: SourceLike,
-    task: Task | ValuesTask,
+    task: Task | NumberTask | ValuesTask,
     learner: str | Learner = "tree",
     settings: FeatureSettings | None = None,
     held_out: Entities = (),
@@ -75,7 +76,7 @@ def learn(
 
     Args:
         source: What `open_source` takes or returns.
-        task: The entities and their labels, from `make_task`.
+        task: The entities and their labels or numbers, from `make_task`.
         learner: A name such as "tree" or "bayes", or an object such as `DecisionTree(max_depth=3)`.
         settings: Which features to offer.
         held_out: Entities whose labels are hidden from their neighbours, to be tested on later.
@@ -98,6 +99,8 @@ def learn(
         source = open_source(source)
         refuse_for_values(held_out=entity_iris(held_out, source.names) or None)
         return _learn_values(source, task, learner, settings, jobs)
+    if isinstance(task, NumberTask):
+        return _learn_number(open_source(source), task, learner, settings, held_out)
     task = task_on(source := open_source(source), task)
     target = task.target
     learner = with_known_labels(learner, target, source.names)
@@ -159,6 +162,32 @@ def one_leaf_notes(learner: Learner, table: Table, different: int) -> list[Note]
     return [Note(fact, "Try more entities, another source, or a greater ", option("depth"), ".")]
 
 
+def _learn_number(
+    source: Source,
+    task: NumberTask,
+    learner: Learner,
+    settings: FeatureSettings,
+    held_out: Entities,
+) -> Model:
+    if not learner.learns_numbers:
+        raise learner.not_for_numbers()
+    features, values = features_of(source, task, settings), task.amounts
+    table = features.table(entity_iris(held_out, source.names))
+    with stage(f"Learning ({learner.name})"):
+        predictor = learner.fit_numbers(table, values, task.target.scale)
+    answers = predictor.answers(table.truth(predictor.conditions), table.numbers(predictor.medians))
+    run = Run(
+        learner=learner.name,
+        source=source.name,
+        entities=len(values),
+        settings=plain_settings(asdict(settings) | learner.get_params()),
+        scores={"training_mae": float(np.abs(answers[:, 0] - values).mean())},
+        notes=(*task.notes, *features.notes),
+        ended=datetime.now(UTC).isoformat(timespec="seconds"),
+    )
+    return finished_model(source, task, predictor, run)
+
+
 def _too_few_conditions(learner: Learner, answers: Ints, labels: int) -> list[Note]:
     most, given = learner.get_params().get("max_conditions"), len(np.unique(answers))
     if not most or most >= labels - 1 or 2 * given >= labels:
@@ -191,7 +220,7 @@ def _learn_values(
 
 def finished_model(
     source: Source,
-    task: Task,
+    task: Task | NumberTask,
     predictor: Predictor,
     run: Run,
     rules: tuple[StandaloneRule, ...] | None = None,

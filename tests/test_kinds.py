@@ -83,8 +83,9 @@ def test_a_column_holds_classes():
 )
 def test_measurements_are_labels_only_on_request(says, size):
     source = graph(says, size)
+    assert isinstance(kgml.make_task(source, target="ex:y"), kgml.NumberTask)
     with pytest.raises(kgml.KgmlError, match=r"numbers or dates.*classes.*`top`"):
-        kgml.make_task(source, target="ex:y")
+        kgml.instances(source, target="ex:y")
     assert len(kgml.make_task(source, target="ex:y", kind="classes").entities) == size
 
 

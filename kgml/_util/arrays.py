@@ -134,3 +134,24 @@ def ranks_within(groups: Ints, keys: NDArray[Any]) -> Ints:
     for start, end in pairwise([*starts.tolist(), len(groups)]):
         ranks[start + np.argsort(keys[start:end], stable=True)] = np.arange(end - start)
     return ranks
+
+
+def mean_ranks(values: Floats, groups: Ints | None = None) -> Floats:
+    """Each value's place in its group, from 0 for the least. Ties share the mean of theirs."""
+    groups = np.zeros(len(values), np.int64) if groups is None else groups
+    order = np.lexsort((values, groups))
+    opens = run_starts(groups[order])
+    first = np.flatnonzero(opens | run_starts(values[order]))
+    size, ranks = np.diff(first, append=len(values)), np.empty(len(values))
+    start = np.maximum.accumulate(np.arange(len(values)) * opens)
+    ranks[order] = np.repeat(first + (size - 1) / 2, size) - start
+    return ranks
+
+
+def group_medians(groups: Ints, values: Floats, count: int) -> Floats:
+    """For each of so many groups, and 0 for an empty one."""
+    order = np.argsort(values)
+    order = order[np.argsort(groups[order].astype(np.min_scalar_type(count)), stable=True)]
+    size, ordered = np.bincount(groups, minlength=count), np.append(values[order], 0.0)
+    first = np.cumsum(size) - size
+    return np.where(size, ordered[first + (size - 1) // 2] + ordered[first + size // 2], 0) / 2

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from unicodedata import normalize
 
 # Controls, line separators, overrides of the writing direction, and what XML can't hold.
@@ -64,6 +65,14 @@ def counted(count: int, one: str, many: str = "") -> str:
 def percent(share: float) -> str:
     """Never rounded up to a certainty."""
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def figure(number: float, digits: int = 7) -> str:
+    """To so many significant digits, with commas from five places on, so that a year has none."""
+    if abs(number) >= 1e15 or 0 < abs(number) < 1e-6:
+        return f"{number:.{digits}g}"
+    near = Decimal(f"{number + 0.0:.{digits}g}" if abs(number) < 10**digits else round(number))
+    return f"{near:{',' * (abs(near) >= 10_000)}f}"
 
 
 def painted(text: str, style: str, colour: bool) -> str:

@@ -13,6 +13,7 @@ from kgml.auditing.asked import (
 )
 from kgml.auditing.findings import Audit
 from kgml.auditing.labels import audit_by_folds, audit_by_model
+from kgml.auditing.numbers import audit_numbers_by_folds, audit_numbers_by_model, numbers_to_judge
 from kgml.auditing.values import audit_values
 from kgml.auditing.values.reading import refuse_snapshot
 from kgml.export.model_file import ModelLike, open_any_model
@@ -26,9 +27,11 @@ from kgml.models.values import values_of, values_requirements
 from kgml.rdf.graph import Triple
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike, open_source
-from kgml.sources.lookup import predicate_iri
+from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.runs import one_run
 from kgml.tasks.making import Labels, make_task
+from kgml.tasks.numbers import NumberTask
+from kgml.tasks.target import Number
 from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values
 from kgml.training import learn
 
@@ -50,19 +53,21 @@ def audit(
     """Judge triples or labels by the rest of the graph, each with itself hidden.
 
     The least believable come first, each with the reason and the value that is expected. A
-    probability starts from even odds, whether or not the graph has the triple.
+    probability starts from even odds, whether or not the graph has the triple. That of a
+    number is the chance of one that lies at least so far from what is expected.
 
     Args:
         source: What `open_source` takes or returns.
         target: The predicate or column to learn and judge; `^P` to judge its subjects, or `*` for
             every predicate, in both directions together.
-        model: In place of `target`, a model of values or classes, or its file.
+        model: In place of `target`, a model of any kind, or its file.
         of_class: Judge only the triples of this class's members, and learn from them.
         triples: In place of `of_class`, the triples to judge: RDF as `open_source` takes it, a
             table with the columns `subject`, `predicate` and `object`, or tuples of names or of
             rdflib terms, such as what `complete` returns.
         labels: Labels to judge that the graph does not hold, as `make_task` takes them.
-        kind: Without `model`, "classes" or "values", as for `make_task`. Types are values.
+        kind: Without `model`, "classes", "number" or "values", as for `make_task`. Types are
+            values.
         learner: Without `model`, a name such as "tree" or "bayes", or such a learner.
         settings: Without `model`, which features to offer.
         jobs: How many processes to use; -1 is one a core.
@@ -102,6 +107,10 @@ def audit(
         judged = asked(values_of(part).step for part in own.parts)
         refuse_snapshot(source)
         return audit_values(own, source, of_class, judged, jobs)
+    if own is not None and isinstance(own.target, Number):
+        scope = class_iri(source, of_class) if of_class else None if source.rows else own.of_class
+        stated = numbers_to_judge(source, own.target, scope, given, labels)
+        return audit_numbers_by_model(own, source, stated)
     if own is not None:
         if given is not None:
             return audit_by_model(own, source, labels_in(given, own.target, names))
@@ -118,6 +127,9 @@ def audit(
         judged = asked(task.steps)
         learned = learn(source, task, learner, settings, jobs=jobs)
         return audit_values(learned, source, of_class, judged, jobs)
+    if isinstance(task, NumberTask):
+        stated = numbers_to_judge(source, task.target, task.of_class, given, labels)
+        return audit_numbers_by_folds(source, task, learner, settings, stated, jobs)
     if given is None:
         labelled = labels_of_task(task, source, in_graph=labels is None)
     else:

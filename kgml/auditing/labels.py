@@ -83,7 +83,7 @@ def _audit(source: Source, answers: list[Predictions], labelled: Labelled, own: 
     findings = (found for each in answers for found in _findings(each, labels, bool(own)))
     graph = (own or namespace("unsaved")) + "audited"
     origin = Origin(own, graph, source.names.prefixes, source.files)
-    return Audit.of(findings, origin, partial(_explanations, answers))
+    return Audit.of(findings, origin, partial(explanations_of, answers))
 
 
 def _findings(
@@ -130,7 +130,9 @@ def _reasons(answers: Predictions) -> list[str]:
     ]
 
 
-def _explanations(answers: list[Predictions], findings: Sequence[Finding]) -> list[Explanation]:
+def explanations_of(
+    answers: Sequence[Predictions], findings: Sequence[Finding]
+) -> list[Explanation]:
     asked, found = {each.subject for each in findings}, dict[str, Explanation]()
     for each in answers:
         if entities := [entity for entity in each.entities if entity in asked]:

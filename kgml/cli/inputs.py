@@ -11,9 +11,8 @@ from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.queries import query_text
 from kgml.sources.tables.counting import entities_in_table
-from kgml.tasks.making import Choices, make_task, require_labels, task_of_labels
+from kgml.tasks.making import AnyTask, Choices, make_task, require_labels, task_of_labels
 from kgml.tasks.task import Task
-from kgml.tasks.values import ValuesTask
 
 
 def declared_prefixes(args: Namespace) -> dict[str, str]:
@@ -50,7 +49,7 @@ def settings_of(args: Namespace) -> FeatureSettings:
     return settings if args.depth is None else replace(settings, depth=args.depth)
 
 
-def source_and_task(args: Namespace) -> tuple[Source, Task | ValuesTask]:
+def source_and_task(args: Namespace) -> tuple[Source, AnyTask]:
     choices, source = _choices_of(args), source_of(args)
     return source, make_task(source, kind=args.kind, **choices)
 

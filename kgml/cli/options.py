@@ -51,8 +51,8 @@ def add_task(parser: ArgumentParser) -> None:
         metavar="P",
         help="the predicate or column to learn; ^P for subjects, '*' for all",
     )
-    kinds = "one label an entity, or any number of values (default: as suits the target)"
-    add("--as", dest="kind", choices=["classes", "values"], help=kinds)
+    kinds = "one label, one number or date, or any IRIs (default: as suits the target)"
+    add("--as", dest="kind", choices=["classes", "number", "values"], help=kinds)
     add("--class", metavar="C", dest="of_class", help="only members of this class")
     add("--labels", metavar="FILE", help="a table with the columns entity and label")
     add("--instances", metavar="QUERY", help="a SELECT of ?entity ?label: a file, name or text")

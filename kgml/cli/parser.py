@@ -163,7 +163,7 @@ def _audit(parser: ArgumentParser) -> None:
     add("--triples", metavar="FILE", help="judge these, whether or not the graph has them")
     add = parser.add_argument
     add("--labels", metavar="FILE", help="judge a table with the columns entity and label")
-    add("--as", dest="kind", choices=["classes", "values"], help="the kind of the target")
+    add("--as", dest="kind", choices=["classes", "number", "values"], help="the kind of the target")
     add("--first", metavar="N", type=options.positive, help="only the N least believable")
     add("--explain", action="store_true", help="give the triples behind each expected value")
     options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")

@@ -3,7 +3,9 @@
 from kgml._util.arrays import distinct
 from kgml._util.checks import require_integer
 from kgml.completion.coverage import Coverage
+from kgml.completion.numbers import NumberCompletion, complete_numbers, has_numbers
 from kgml.completion.suggestions import Completion, found_for
+from kgml.export.model import Model
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.features.settings import FeatureSettings
@@ -13,7 +15,10 @@ from kgml.models.applied import Applied
 from kgml.sources import SourceLike, open_source
 from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, require_one_choice
+from kgml.tasks.making import make_task
+from kgml.tasks.numbers import refuse_for_numbers
 from kgml.tasks.precision import MIN_PRECISION, require_precision
+from kgml.tasks.target import Number
 from kgml.tasks.values import values_task
 from kgml.training import learn
 
@@ -32,21 +37,24 @@ def complete(
     settings: FeatureSettings | None = None,
     sample: int | None = None,
     jobs: int = 1,
-) -> Completion:
+) -> Completion | NumberCompletion:
     """Suggest the triples that a graph lacks: none, one or several for an entity.
 
     Each one's probability is measured on known triples, hidden as the gaps are. An
     entity to which the predicate does not apply gets none. The source is not changed.
 
+    A number or a date is given to each entity that lacks one, with its 80% interval.
+
     Args:
         source: What `open_source` takes or returns.
         target: The predicate to learn and complete; `^P` for its subjects, or `*` for all.
-        model: In place of `target`, a model of values or its file.
+        model: In place of `target`, a model of values or of a number, or its file.
         of_class: Complete only the members of this class, and learn from them.
         entities: In place of `of_class`, the entities to complete, or a file that lists them.
         min_precision: The least probability of a suggestion; 0.8 by default.
         best: In place of `min_precision`, so many for each entity and predicate, however unlikely.
-        learner: With `target`, "tree", "boosted" or "bayes", or such a learner.
+        learner: With `target`, "tree", "boosted" or "bayes", or such a learner. For a number it
+            is "tree", "forest" or "linear".
         settings: With `target`, which paths to offer.
         sample: Learn from at most so many entities, and complete at most so many.
         jobs: How many predicates to learn at once; -1 is one a core.
@@ -65,6 +73,14 @@ def complete(
     if sample is not None:
         require_integer("The sample", sample, least=1)
     source = open_source(source)
+    if model is None and has_numbers(source, target or "", of_class, sample):
+        refuse_for_numbers(min_precision=min_precision, best=None if best == 1 else best)
+        numbers = make_task(source, target=target, of_class=of_class, sample=sample, kind="number")
+        model = learn(source, numbers, learner or "tree", settings)
+    model = None if model is None else open_any_model(model)
+    if isinstance(model, Model) and isinstance(model.target, Number):
+        refuse_for_numbers(min_precision=min_precision, best=None if best == 1 else best)
+        return complete_numbers(model, source, of_class, entities, sample)
     if model is None:
         task = values_task(source, target or "", of_class, sample)
         model = learn(source, task, learner or "tree", settings, jobs=jobs)

@@ -14,6 +14,8 @@ from kgml.messages import KgmlError
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.terms import Term
 
+ANY_NUMBER = float("-inf")  # as a threshold, every value on the scale reaches it
+
 
 @dataclass(frozen=True, slots=True)
 class Anything:
@@ -53,7 +55,7 @@ class Member:
     """
 
     via: str
-    of: Is | Under
+    of: "Is | Under | Range"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,10 @@ class Range:
     scale: str
     threshold: float
     below: bool = False
+
+    @property
+    def is_any(self) -> bool:
+        return self.threshold == ANY_NUMBER and not self.below
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,12 +123,12 @@ class Vote:
     all. With no voter it is false. The path has one or two named steps, and `share` is above 0.
     With `others`, the entity itself is no voter. `language` is as in Anything: a source that is
     read in one language may lack the literals in others, so they must not make a voter. A
-    literal that `of` names is in the language.
+    literal that `of` names is in the language. A Range for half of the voters tests their median.
     """
 
     path: Path
     via: str
-    of: Is | Under
+    of: Is | Under | Range
     share: Fraction
     others: bool = False
     language: str | None = None

@@ -24,6 +24,7 @@ from kgml.conditions import (
     members_of,
 )
 from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.medians import Median
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import AnyStep, Path, Step
@@ -67,6 +68,17 @@ def describe_count(condition: AtLeast, names: Names) -> str:
 def describe_share(vote: Vote, names: Names) -> str:
     """The number that a vote compares, whatever its own share."""
     return spelled(_vote(vote, names, "this share"))
+
+
+def describe_median(median: Median, names: Names) -> str:
+    """Such as `its dbo:deathYear`, or `the median geo:lat of its dbo:isPartOf`."""
+    path, last = median.path[:-1], _predicate(median.last.predicate, names)
+    last = _phrase(last, _unit(median.scale, names))
+    if not path:
+        return spelled(_phrase("its ", last))
+    if shared := _shared(path, median.others, names):
+        return spelled(_phrase("the median ", last, " of the others that share its ", shared))
+    return spelled(_phrase("the median ", last, " of its ", _path(path, names)))
 
 
 def describe_qualifier(path: Path, fact: AtLeast, names: Names) -> str:
@@ -145,17 +157,26 @@ def _sentence(atom: Atom, names: Names) -> _Sentence:
 
 def _vote(vote: Vote, names: Names, how_many: str = "") -> Phrase:
     """Such as `dbo:genre is dbr:Jazz for at least half of its dbo:associatedBand that have one`."""
-    value = _term(vote.of.value if isinstance(vote.of, Is) else vote.of.concept, names)
-    if _is_type(Step(vote.via), names):
-        claim = _phrase("the class is ", value)
+    if isinstance(vote.of, Range):
+        claim = _at_least(AtLeast(1, (Step(vote.via),), vote.of), names).frame
     else:
-        claim = _phrase(_predicate(vote.via, names), _is(vote.of), " ", value)
-    match vote.path:
-        case (Step(out, False), Step(back, True)) if out == back and vote.others:
-            voters = _phrase("the others that share its ", _predicate(out, names), " and")
-        case _:
-            voters = _phrase("its ", "other " * vote.others, _path(vote.path, names), " that")
+        value = _term(vote.of.value if isinstance(vote.of, Is) else vote.of.concept, names)
+        said = _phrase(_predicate(vote.via, names), _is(vote.of), " ")
+        claim = _phrase("the class is " if _is_type(Step(vote.via), names) else said, value)
+    if shared := _shared(vote.path, vote.others, names):
+        voters = _phrase("the others that share its ", shared, " and")
+    else:
+        voters = _phrase("its ", "other " * vote.others, _path(vote.path, names), " that")
     return _phrase(claim, f" for {how_many or _share(vote.share)} of ", voters, " have one")
+
+
+def _shared(path: Path, others: bool, names: Names) -> Phrase:
+    """The predicate, if the path leads to the other entities that have the same value of it."""
+    match path:
+        case (Step(out, False), Step(back, True)) if out == back and others:
+            return _predicate(out, names)
+        case _:
+            return ()
 
 
 def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
@@ -242,11 +263,21 @@ def _at_least(condition: AtLeast, names: Names, how_many: str = "") -> _Sentence
             is_a = len(condition.path) == 1 and not many and _is_type(condition.path[0], names)
             frame = _phrase("is a") if is_a else _phrase(has, " under")
             return ending_in(frame, _term(concept, names))
+        case Member(via, Range() as number):
+            fact = _phrase(" that has a ", _predicate(via, names), _unit(number.scale, names))
+            if not number.is_any:
+                fact = _phrase(" whose ", _at_least(AtLeast(1, (Step(via),), number), names).frame)
+            if not many and (shared := _shared(condition.path, condition.others, names)):
+                return _Sentence(_phrase("shares its ", shared, " with another", fact))
+            return _Sentence(_phrase(has, fact))
         case Member(via, of):
+            assert not isinstance(of, Range)
             value = of.value if isinstance(of, Is) else of.concept
             whose = _phrase(" whose ", _predicate(via, names), " is")
             frame = _phrase(has, " of class" if _is_type(Step(via), names) else whose)
             return ending_in(frame, _term(value, names))
+        case Range(scale) if test.is_any:
+            return _Sentence(_phrase(has, _unit(scale, names)))
         case Range(scale, _, below):
             signs = ("is on or after", "is before") if scale == DATE else (">=", "<")
             return _Sentence(_phrase(path, f" {signs[below]} ", _threshold(test, names)))
@@ -298,6 +329,10 @@ def _step_names(path: Path, names: Names) -> Iterator[Phrase]:
 def _titles_in(path: Path, names: Names) -> dict[str, str]:
     iris = (step.predicate for step in path if isinstance(step, Step))
     return {iri: names.titles[iri] for iri in iris if iri in names.titles and is_code(iri)}
+
+
+def _unit(scale: str, names: Names) -> Phrase:
+    return () if scale in (NUMBER, DATE) else _phrase(" in ", _term(scale, names))
 
 
 def _threshold(test: Range, names: Names) -> Phrase:

@@ -1,40 +1,34 @@
 """Learning, predicting, saving and exporting, as a scikit-learn classifier."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from kgml._util.arrays import Floats
 from kgml._util.checks import one_column
-from kgml.estimators.base import OnGraph, labels_for
-from kgml.explanation import explain
-from kgml.export.model import Exports, Model
+from kgml.estimators.base import labels_for
+from kgml.estimators.predicting import Predicting
+from kgml.estimators.regressor import GraphRegressor
+from kgml.export.model import Model
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.values import ValuesModel
 from kgml.learners import make_learner
-from kgml.learners.base import Learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
 from kgml.messages import KgmlError
-from kgml.models.alignment import open_for
-from kgml.models.explanations import Explanation
 from kgml.models.importances import importances
-from kgml.prediction import Predictions, predict
 from kgml.rdf.labels import KnownLabels
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike
-from kgml.sources.base import Source
 from kgml.tasks.entities import entity_iris
+from kgml.tasks.target import Number
 from kgml.tasks.task import Task
 from kgml.training import learn
 
 
-class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
+class GraphClassifier(ClassifierMixin, Predicting):  # type: ignore[misc]
     """Learns a readable model of entities' labels from the triples around them.
 
     Its `X` is a list of entities. Once fitted, it prints, saves and exports itself as a `Model`.
@@ -64,49 +58,13 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         ['bird', 'mammal']
     """
 
-    def __init__(
-        self,
-        source: Any,
-        learner: str | Learner = "tree",
-        *,
-        target: str | None = None,
-        of_class: str | None = None,
-        exclude: Sequence[str] = (),
-        keep: Sequence[str] = (),
-        depth: int = 2,
-        hierarchies: Sequence[str] = (),
-        hypernyms: bool = False,
-        budget: int | None = None,
-    ) -> None:
-        self.source = source
-        self.learner = learner
-        self.target = target
-        self.of_class = of_class
-        self.exclude = exclude
-        self.keep = keep
-        self.depth = depth
-        self.hierarchies = hierarchies
-        self.hypernyms = hypernyms
-        self.budget = budget
-
-    def set_params(self, **params: Any) -> Self:
-        """Takes `learner__max_depth` and the like, even where the learner is given by name."""
-        nested = [name for name in params if name.startswith("learner__")]
-        if options := {name.removeprefix("learner__"): params.pop(name) for name in nested}:
-            params["learner"] = make_learner(params.get("learner", self.learner), **options)
-        super().set_params(**params)
-        return self
-
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the entities `X` and their labels `y`."""
         source, y = self._open(), y if hasattr(y, "shape") or y is None else list(y)
         entities = entity_iris(one_column(X, "entities"), source.names)
         labels, given = labels_for(entities, y, source), np.asarray(y).reshape(-1)
         if given.dtype.kind == "f" and (given % 1).any():
-            raise KgmlError(
-                "The labels are fractions. To predict a number, put `GraphFeatures` before a"
-                " regressor in a Pipeline."
-            )
+            raise KgmlError("The labels are fractions. To predict a number, use `GraphRegressor`.")
         # Sorted, as on the command line, so that the order of the entities changes nothing.
         ordered, own = zip(*sorted(zip(entities, labels, strict=True)), strict=True)
         task = Task(
@@ -135,14 +93,6 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
         right = [known.find(own) == given for own, given in zip(true, found.labels, strict=True)]
         return float(np.average(right, weights=sample_weight))
 
-    def explain(self, X: Any) -> list[Explanation]:
-        """For each entity, the conditions that decided, and the triples that made them true."""
-        return explain(self._predictions(X))
-
-    @property
-    def feature_names_(self) -> NDArray[Any]:
-        return np.array(list(map(self.describe, self._exported().predictor.conditions)), object)
-
     @property
     def feature_importances_(self) -> Floats:
         found = importances(self._exported().predictor)
@@ -152,47 +102,23 @@ class GraphClassifier(ClassifierMixin, OnGraph, Exports):  # type: ignore[misc]
             )
         return found
 
-    def __str__(self) -> str:
-        return self.to_text() if hasattr(self, "model_") else repr(self)
-
-    def _repr_html_(self) -> str | None:
-
-        return self.model_._repr_html_() if hasattr(self, "model_") else None
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """Jupyter asks this first, and scikit-learn's would draw the parameters."""
-        if not hasattr(self, "model_"):
-            return super()._repr_mimebundle_(**options)
-        return {"text/plain": self.to_text(), "text/html": self._repr_html_()}
-
     def _hold(self, model: Model, given: NDArray[Any]) -> Self:
         """`given` has the user's own value for each of the model's labels, which are text."""
         self.model_, self._order = model, np.argsort(given)
         self.classes_ = given[self._order]
         return self
 
-    def _exported(self) -> Model:
-        check_is_fitted(self, "model_")
-        return self.model_
-
-    def _own_source(self) -> Source | None:
-        return None if self.source is None else self._aligned()
-
-    def _aligned(self) -> Source:
-        return self._open_by(partial(open_for, self._exported()))
-
-    def _predictions(self, X: Any) -> Predictions:
-        return predict(self._exported(), self._aligned(), one_column(X, "entities"))
-
 
 @overload
-def load_model(path: ModelLike, source: "SourceLike") -> GraphClassifier: ...
+def load_model(path: ModelLike, source: "SourceLike") -> GraphClassifier | GraphRegressor: ...
 @overload
-def load_model(path: ModelLike, source: None = None) -> GraphClassifier | ValuesModel: ...
+def load_model(
+    path: ModelLike, source: None = None
+) -> GraphClassifier | GraphRegressor | ValuesModel: ...
 def load_model(
     path: ModelLike, source: "SourceLike | None" = None
-) -> GraphClassifier | ValuesModel:
-    """A saved model as a fitted classifier, with the options that it was learned with.
+) -> GraphClassifier | GraphRegressor | ValuesModel:
+    """A saved model as a fitted estimator, with the options that it was learned with.
 
     A model of values comes back as `learn` returned it.
 
@@ -217,12 +143,18 @@ def load_model(
         if source is not None:
             raise KgmlError("A model of values holds no source. Give it to `kgml.predict`.")
         return model
-    classifier = GraphClassifier(source, target=model.target.predicate, of_class=model.of_class)
-    opened = classifier._hold(model, np.array(model.labels, object))._own_source()
+    estimator: GraphClassifier | GraphRegressor
+    if isinstance(model.target, Number):
+        estimator = GraphRegressor(source, target=model.target.predicate, of_class=model.of_class)
+        estimator.model_ = model
+    else:
+        estimator = GraphClassifier(source, target=model.target.predicate, of_class=model.of_class)
+        estimator._hold(model, np.array(model.labels, object))
+    opened = estimator._own_source()
     settings = recorded_settings(model, opened.names if opened else Names())
     own = [name for name in settings.exclude if name != model.target.predicate]  # `fit` adds that
     settings = replace(settings, exclude=own)
     learner, name = recorded_learner(model), model.run.learner
-    return classifier.set_params(
+    return estimator.set_params(
         learner=name if learner == make_learner(name) else learner, **asdict(settings)
     )

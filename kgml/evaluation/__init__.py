@@ -14,6 +14,8 @@ from kgml.evaluation.candidates import Candidate, Grid, Learners, candidates_of,
 from kgml.evaluation.cross_validation import CrossValidation
 from kgml.evaluation.evaluation import Evaluation
 from kgml.evaluation.folds import Fold
+from kgml.evaluation.numbers import evaluate_numbers
+from kgml.evaluation.numbers.results import NumberEvaluation
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
 from kgml.evaluation.values import evaluate_values
 from kgml.evaluation.values.results import MOST_COMMON, ValuesEvaluation
@@ -36,6 +38,7 @@ from kgml.sources.titles import titled
 from kgml.tasks.held_out import held_out_task
 from kgml.tasks.making import Labels
 from kgml.tasks.mistakes import takes_task
+from kgml.tasks.numbers import NumberTask, refuse_for_numbers
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.training import with_known_labels
@@ -47,7 +50,7 @@ def evaluate(
     task: Task,
     learners: Learners = ...,
     settings: FeatureSettings | None = ...,
-    test: "Task | Labels | SourceLike | None" = ...,
+    test: "Task | NumberTask | Labels | SourceLike | None" = ...,
     folds: int = ...,
     seed: int = ...,
     grid: Grid | None = ...,
@@ -61,7 +64,7 @@ def evaluate(
     task: ValuesTask,
     learners: Learners = ...,
     settings: FeatureSettings | None = ...,
-    test: "Task | Labels | SourceLike | None" = ...,
+    test: "Task | NumberTask | Labels | SourceLike | None" = ...,
     folds: int = ...,
     seed: int = ...,
     grid: Grid | None = ...,
@@ -69,25 +72,40 @@ def evaluate(
     jobs: int = ...,
     known: "SourceLike | None" = ...,
 ) -> ValuesEvaluation: ...
+@overload
+def evaluate(
+    source: SourceLike,
+    task: NumberTask,
+    learners: Learners = ...,
+    settings: FeatureSettings | None = ...,
+    test: "Task | NumberTask | Labels | SourceLike | None" = ...,
+    folds: int = ...,
+    seed: int = ...,
+    grid: Grid | None = ...,
+    beta: float = ...,
+    jobs: int = ...,
+    known: "SourceLike | None" = ...,
+) -> NumberEvaluation: ...
 @takes_task
 @one_run()
 def evaluate(
     source: SourceLike,
-    task: Task | ValuesTask,
+    task: Task | NumberTask | ValuesTask,
     learners: Learners = "tree",
     settings: FeatureSettings | None = None,
-    test: "Task | Labels | SourceLike | None" = None,
+    test: "Task | NumberTask | Labels | SourceLike | None" = None,
     folds: int = 10,
     seed: int = 0,
     grid: Grid | None = None,
     beta: float = 1.0,
     jobs: int = 1,
     known: "SourceLike | None" = None,
-) -> Evaluation | ValuesEvaluation:
+) -> Evaluation | NumberEvaluation | ValuesEvaluation:
     """Score learners, and the majority class, on `test` or else by stratified cross-validation.
 
     The labels of the entities under test are hidden from their neighbours. Values are ranked
-    instead, beside the most common one, with all held-out triples hidden.
+    instead, beside the most common one, with all held-out triples hidden. A number is scored
+    by its errors, beside the median.
 
     Args:
         source: What `open_source` takes or returns.
@@ -95,7 +113,7 @@ def evaluate(
         learners: Names or learners, or a mapping that names them.
         settings: Which features to offer.
         test: A second task, labels as `make_task` takes them, or a second data table. For
-            values, the held-out triples, as `open_source` takes them.
+            values, the held-out triples, as `open_source` takes them. A number takes any of those.
         folds: How many, if there is no `test`. For values, one such share of the triples is tested.
         seed: Shuffles the folds.
         grid: Values to try for the learners' options. Inner folds choose among them.
@@ -127,6 +145,10 @@ def evaluate(
         )
     if known is not None:
         raise KgmlError(option("known"), " goes only with ", option("kind", "values"), ".")
+    if isinstance(task, NumberTask):
+        refuse_for_numbers(beta=None if beta == 1 else beta)
+        source = open_source(source)
+        return evaluate_numbers(source, task, compared, settings, test, folds, seed, jobs)
     test = cast("Task | Labels | None", test)
     task, given = task_on(source := open_source(source), task), test is not None
     source, tested = (source, task) if test is None else held_out_task(source, task, test)

@@ -44,7 +44,7 @@ class CrossValidation:
     def table(self, fold: Fold) -> Table:
         """Of all rows, but as if the fold's hidden rows had no labels."""
         features = self.extraction.features(fold.hidden)
-        if features.labels_nearby:
+        if features.sees_targets:
             hidden = [self.entities[row] for row in fold.hidden.tolist()]
             return features.table([*self.held_out, *hidden])
         if id(features.blocks) not in self._tables:

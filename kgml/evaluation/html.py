@@ -40,7 +40,7 @@ def scores_view(
     learners = [
         LearnerView(
             each.learner,
-            choices(each),
+            choices(each.chosen),
             calibration_line(each),
             label_rows(each, names),
             _confusion(each, names),

@@ -1,7 +1,8 @@
 """An evaluation as tables of text, each with its header first."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from kgml._util.text import columns, visible
 from kgml.evaluation.results import CONFIDENT, Result
@@ -57,10 +58,10 @@ def label_rows(result: Result, names: Names) -> Rows:
     ]
 
 
-def choices(result: Result) -> str:
+def choices(chosen: Sequence[Mapping[str, Any]]) -> str:
     """What the grid search chose, the most frequent choice first."""
-    spelled = (", ".join(f"{k}={v}" for k, v in each.items()) for each in result.chosen)
-    folds = len(result.chosen)
+    spelled = (", ".join(f"{k}={v}" for k, v in each.items()) for each in chosen)
+    folds = len(chosen)
     return "; ".join(
         choice + (f" in {count} of {folds} folds" if folds > 1 else "")
         for choice, count in Counter(spelled).most_common()
@@ -85,7 +86,9 @@ def as_text(
         *filter(None, [footnote(folds)]),
     ]
     for result in () if brief else in_detail(results):
-        chose = f"\nThe grid search chose {visible(choices(result))}." if result.chosen else ""
+        chose = (
+            f"\nThe grid search chose {visible(choices(result.chosen))}." if result.chosen else ""
+        )
         parts.append(f"{result.learner}{chose}\n{calibration_line(result)}")
         parts.append(_aligned(label_rows(result, names)))
         if len(result.labels) <= _MAX_CONFUSED_LABELS:

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
+from typing import Protocol
 
 import numpy as np
 
 from kgml._util.progress import track
 from kgml.conditions import Atom, Condition
+from kgml.explanation.numbers import number_explanations
 from kgml.explanation.triples import supporting_triples
 from kgml.export.model_file import ModelLike, open_model
 from kgml.messages import KgmlError
 from kgml.models.alignment import open_for
 from kgml.models.evidence import Evidence, deciding, evidence_for_labels
 from kgml.models.explanations import Explanation, Reason
-from kgml.prediction import Predictions
+from kgml.prediction import NumberPredictions, Predictions
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.sources import SourceLike
@@ -25,9 +27,18 @@ from kgml.truth import language_of
 from kgml.values.explaining import Explainable, explanations
 
 
+class HasPredictions(Protocol):
+    """Such as what `complete` returns for a number."""
+
+    @property
+    def predictions(self) -> Predictions: ...
+
+
 @one_run()
 def explain(
-    predictions: Predictions | Explainable, source: "SourceLike | None" = None, most: int = 5
+    predictions: "Predictions | Explainable | HasPredictions",
+    source: "SourceLike | None" = None,
+    most: int = 5,
 ) -> list[Explanation]:
     """Why each entity got its label or each value was suggested, with the triples behind it.
 
@@ -52,6 +63,7 @@ def explain(
           zoo:coat is zoo:feathers
             zoo:heron zoo:coat zoo:feathers
     """
+    predictions = getattr(predictions, "predictions", predictions)
     if not isinstance(predictions, Predictions | Explainable):
         raise KgmlError(
             "Give what `kgml.predict` or `kgml.complete` returns, or call an estimator's `explain`."
@@ -60,6 +72,9 @@ def explain(
         raise KgmlError(f"An explanation needs at least one reason, not {most}.")
     if isinstance(predictions, Explainable):
         return explanations(predictions, source, most)
+    source = predictions.source if source is None else open_for(predictions.model, source)
+    if isinstance(predictions, NumberPredictions):
+        return number_explanations(predictions, source, most)
     entities, predictor = predictions.entities, predictions.model.predictor
     decided = deciding(predictor, predictions.truth, most)
     true_of = defaultdict(list)
@@ -67,7 +82,6 @@ def explain(
         for condition, holds, _ in steps:
             if holds and isinstance(condition, Atom):
                 true_of[condition].append(entity)
-    source = predictions.source if source is None else open_for(predictions.model, source)
     language = language_of(predictor.conditions, source)
     triples: dict[Condition, dict[str, tuple[Triple, ...]]] = {
         condition: supporting_triples(condition, source, asked, language)
@@ -94,6 +108,8 @@ def explain(
 def least_certain(predictions: Predictions) -> Predictions:
     """The same predictions, the least probable first: the entities most worth labelling.
 
+    For a number, the widest interval comes first.
+
     Args:
         predictions: What `predict` returned.
 
@@ -107,8 +123,12 @@ def least_certain(predictions: Predictions) -> Predictions:
         True
     """
     by_iri = sorted(range(len(predictions.entities)), key=predictions.entities.__getitem__)
-    order = np.array(by_iri, np.int64)[np.argsort(predictions.confidence[by_iri], stable=True)]
+    found = predictions
+    sureness = found.low - found.high if isinstance(found, NumberPredictions) else found.confidence
+    order = np.array(by_iri, np.int64)[np.argsort(sureness[by_iri], stable=True)]
     entities = [predictions.entities[row] for row in order.tolist()]
+    if isinstance(predictions, NumberPredictions):
+        predictions = replace(predictions, numbers=predictions.numbers[order])
     return replace(predictions, entities=entities, truth=predictions.truth[order])
 
 
@@ -134,5 +154,6 @@ def weightiest(model: ModelLike, most: int = 10) -> dict[Label, list[Evidence]]:
         >>> model.describe(kgml.weightiest(model)["bird"][0].condition)
         'zoo:coat is zoo:feathers'
     """
-    model = open_model(model)
+    if not (model := open_model(model)).labels:
+        raise KgmlError("A model of a number has no labels. Print it, or call `kgml.rules`.")
     return dict(zip(model.labels, evidence_for_labels(model.predictor, most), strict=True))

@@ -9,6 +9,7 @@ from kgml._util.tabular import Tabular
 from kgml._util.text import counted, painted, visible
 from kgml.conditions import members_of
 from kgml.conditions.wording import describe
+from kgml.explanation.numbers import NumberRules
 from kgml.export.model import Model
 from kgml.export.model_file import ModelLike, open_any_model
 from kgml.export.rules import conclusion, rules_graph, rules_text
@@ -16,10 +17,12 @@ from kgml.export.text import BOLD
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, command, option, some_of, warn
 from kgml.models.learned import Learned
+from kgml.models.numbers import NumberTree
 from kgml.models.predictors import as_tree
 from kgml.models.rules import StandaloneRule, needed_premises, rule_clauses
 from kgml.models.trees import Premise, Tree
 from kgml.models.values import value_rules
+from kgml.tasks.numbers import refuse_for_numbers
 from kgml.values.rules import MIN_RULE_PRECISION
 
 if TYPE_CHECKING:
@@ -109,12 +112,12 @@ class Rules(Tabular):
         return super()._head(most)
 
 
-def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
+def rules(model: ModelLike, min_precision: float = 0.0) -> Rules | NumberRules:
     """Short rules that stand alone, each with its support and its precision on new entities.
 
     They come from a tree's leaves, without the tests that don't matter to them. Unlike leaves, they
     may overlap, and some entities meet none. Rules for values come from the paths that a model
-    tests, and link an entity `?x` to a value `?y`.
+    tests, and link an entity `?x` to a value `?y`. For a number, each leaf is a rule.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
@@ -139,6 +142,9 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules:
             f"Rules come from a single tree, and this model is {model.run.learner}, whose"
             " conditions count only together. Learn a tree, or read this model as text."
         )
+    if isinstance(model, Model) and isinstance(model.predictor, NumberTree):
+        refuse_for_numbers(min_precision=min_precision or None)
+        return NumberRules.of(model, model.predictor)
     found = rules_of(model)
     kept = tuple(rule for rule in found if rule.precision >= min_precision)
     if found and not kept:

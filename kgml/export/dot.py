@@ -36,11 +36,9 @@ def _statements(model: Learned, prefix: str) -> list[str]:
 
     lines, rows_are = [], "candidates" if isinstance(model.target, Values) else "entities"
     for index, node in enumerate(tree.nodes):
-        label, name, confidence, counts, runner_up = outcome(model, tree, index)
+        label, name, *_ = verdict = outcome(model, tree, index)
         if not node.branches:
-            text = _quoted(
-                [*wrap(name, _ROOM), *wrap(f"{confidence} ({counts}{runner_up})", _ROOM)]
-            )
+            text = _quoted([*wrap(name, _ROOM), *wrap(verdict.figures(), _ROOM)])
             colour = colour_of(label)
             lines.append(
                 f'  {prefix}{index} [label={text}, fillcolor="{colour}", fontcolor=white];'

@@ -7,6 +7,7 @@ from kgml._util.html import render
 from kgml._util.text import percent
 from kgml.conditions import Condition
 from kgml.conditions.wording import Phrase, Span, clauses
+from kgml.export.number_terms import number_terms
 from kgml.export.outline import (
     Entry,
     colour_of,
@@ -21,6 +22,7 @@ from kgml.models.predictors import as_tree
 from kgml.models.rules import StandaloneRule
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
+from kgml.tasks.target import Number
 
 _MAX_PARTS = 6  # of a model of values, in a notebook
 _EVIDENCE = 8  # conditions for each label
@@ -68,6 +70,11 @@ def model_html(*models: Learned) -> str:
 def model_view(model: Learned) -> ModelView:
     if as_tree(model.predictor):
         return ModelView(svg=to_svg(model))
+    if isinstance(model.target, Number):
+        heading, terms = number_terms(model)
+        lines = [Bar(term.figure, 0, False, (Span(term.words),), []) for term in terms]
+        noun = LabelView(Span(f"the {model.target.noun}"), colour_of(0))
+        return ModelView(caption=f"{title(model)}. {heading}", evidence=[(noun, lines)])
     heading, by_label = evidence(model, _EVIDENCE)
     greatest = max((abs(entry.weight) for entries in by_label for entry in entries), default=0)
     labels = [label_view(model.labels, label, model.names) for label in range(len(by_label))]

@@ -26,12 +26,14 @@ from kgml.conditions import (
 from kgml.conditions.candidates import OfCandidate
 from kgml.messages import KgmlError
 from kgml.models.learned import Learned, LearnedValues
+from kgml.models.numbers import Estimate, Linear, NumberForest, NumberTree
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Path, Step
 from kgml.rdf.terms import is_absolute_iri, local_name
+from kgml.tasks.target import Number
 
 FORMAT_VERSION = 2  # of the model file
 
@@ -53,6 +55,15 @@ def checksum(model: Learned) -> str:
     """
     content: list[object]
     match predictor := model.predictor:
+        case NumberForest():
+            content = [list(map(_tree, predictor.trees)), float(predictor.stretch)]
+        case Linear():
+            content = [_digest(predictor.weights), _digest(predictor.intercepts)]
+            content += [list(map(_condition, predictor.conditions))]
+            content += [
+                [_condition(s.median.reached), _digest(np.array(s[1:]))] for s in predictor.slopes
+            ]
+            content += [_digest(np.array([*predictor.errors, predictor.floor]))]
         case Tree():
             content = [_tree(predictor)]
         case Boosted():
@@ -70,6 +81,7 @@ def checksum(model: Learned) -> str:
             )
         case _:
             assert_never(predictor)
+    content += [model.target.datatype] if isinstance(model.target, Number) else []
     # A label's text is enough where it tells whether the label is an IRI.
     labels = [x if x.is_iri == is_absolute_iri(x) else [x, x.is_iri] for x in model.labels]
     return sha256(json.dumps([labels, _condition(model.scope), content]).encode()).hexdigest()
@@ -120,7 +132,17 @@ def _tree(tree: Tree) -> list[object]:
         (list(map(int, node.counts)), [(_condition(c), int(child)) for c, child in node.branches])
         for node in tree.nodes
     ]
+    if isinstance(tree, NumberTree):
+        return [nodes, list(map(_estimate, tree.estimates))]
     return [nodes, float(tree.smoothing), [float(weight) for weight in tree.label_weights or ()]]
+
+
+def _estimate(estimate: Estimate) -> list[object]:
+    constant, formula = _digest(np.array(estimate.constant, float)), estimate.formula
+    if not formula:
+        return [constant]
+    change = _digest(np.array(formula.change, float))
+    return [constant, _condition(formula.median.reached), change, formula.times]
 
 
 def _condition(condition: Condition | None) -> object:

@@ -1,7 +1,7 @@
 """Writing the model file. What can be worked out from the rest, such as a leaf's label and
 confidence, is there for readers and their queries, and is not read back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import assert_never
@@ -26,6 +26,7 @@ from kgml.conditions import (
 )
 from kgml.conditions.candidates import OfCandidate
 from kgml.conditions.wording import describe
+from kgml.export.estimates import interval_node
 from kgml.export.identity import (
     FORMAT_VERSION,
     checksum,
@@ -38,6 +39,7 @@ from kgml.export.identity import (
 from kgml.export.turtle import Document, blank, collection, decimal, each, lines
 from kgml.messages import Note
 from kgml.models.learned import Learned, LearnedValues, Run, Setting
+from kgml.models.numbers import Linear, NumberForest, NumberTree
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.rules import StandaloneRule, conditions_of, rule_clauses
 from kgml.models.trees import Boosted, Forest, Tree
@@ -48,6 +50,7 @@ from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.serializer import quoted
 from kgml.rdf.vocabulary import OWL
 from kgml.tasks.precision import Precision, Stratum
+from kgml.tasks.target import Number
 
 
 def to_turtle(model: Learned) -> str:
@@ -62,7 +65,7 @@ class _Writer(Document):
     def __init__(self, model: Learned, digest: str, parts: Sequence[Learned] = ()) -> None:
         """A model of values has `parts`, and `model` is the first of them."""
         super().__init__(model, namespace(digest), "mls", "prov", "sh")
-        predictor, self._model = model.predictor, model
+        predictor, self._model, own = model.predictor, model, model.target
         self._labels = [f":{name}" for name in label_names(model)]
         atoms = [atom for part in parts or [model] for atom in part.predictor.conditions]
         atoms += (atom for part in parts for atom in chain(*values_of(part).domain))
@@ -80,6 +83,7 @@ class _Writer(Document):
             f"kgml:formatVersion {FORMAT_VERSION}",
             f'kgml:checksum "{digest}"',
             each("kgml:label", self._labels),
+            f"kgml:datatype {self.term(own.datatype)}" if isinstance(own, Number) else "",
             f"kgml:scope {self._conditions[model.scope]}" if model.scope else "",
             f"kgml:parts {collection(part_names)}" if parts else "kgml:predictor :predictor",
             "kgml:names :names",
@@ -142,6 +146,8 @@ class _Writer(Document):
 
     def _predictor(self, predictor: Predictor, prefix: str) -> None:
         match predictor:
+            case Linear():
+                self._linear(predictor)
             case Tree():
                 self._tree(predictor, f"{prefix}predictor", prefix)
             case Forest():
@@ -149,6 +155,8 @@ class _Writer(Document):
                 adds = predictor.weights if isinstance(predictor, Boosted) else ()
                 kind = "a kgml:Boosted" if adds else "a kgml:Forest"
                 self.say(f"{prefix}predictor", kind, f"kgml:trees {collection(trees)}")
+                if isinstance(predictor, NumberForest):
+                    self.say(":predictor", f"kgml:stretch {decimal(predictor.stretch)}")
                 for i, (name, tree) in enumerate(zip(trees, predictor.trees, strict=True)):
                     self._tree(tree, name, f"{name}-", adds[i] if adds else None)
             case WeightedSum():
@@ -216,19 +224,60 @@ class _Writer(Document):
             for parent, node in zip(names, tree.nodes, strict=True)
             for position, (condition, child) in enumerate(node.branches)
         }
-        best = tree.node_probabilities.argmax(axis=1).tolist()
-        confidence = tree.node_confidence.tolist()
-        for index, node in enumerate(tree.nodes):
-            counts = self._by_label(str(count or "") for count in node.counts)
+        says = self._estimates(tree) if isinstance(tree, NumberTree) else self._verdicts(tree, adds)
+        for index, (node, said) in enumerate(zip(tree.nodes, says, strict=True)):
             kind = "Node" if node.branches else "Leaf"
-            verdict = f"kgml:predicts {self._labels[best[index]]}"
             self.say(
                 names[index],
                 f"a kgml:{kind} ; kgml:tree {name} ; kgml:index {index}",
                 ways.get(index, ""),
+                *said,
+            )
+
+    def _verdicts(self, tree: Tree, adds: Floats | None) -> Iterator[list[str]]:
+        best = tree.node_probabilities.argmax(axis=1).tolist()
+        confidence = tree.node_confidence.tolist()
+        for index, node in enumerate(tree.nodes):
+            counts = self._by_label(str(count or "") for count in node.counts)
+            verdict = f"kgml:predicts {self._labels[best[index]]}"
+            yield [
                 f"kgml:support {sum(node.counts)} ; kgml:counts {counts}",
                 "" if adds is None else self._weights(adds[index]),
                 "" if node.branches else f"{verdict} ; kgml:confidence {confidence[index]:.4f}",
+            ]
+
+    def _estimates(self, tree: NumberTree) -> Iterator[list[str]]:
+        for node, (constant, formula) in zip(tree.nodes, tree.estimates, strict=True):
+            said = [f"kgml:support {node.counts[0]} ; kgml:constant {interval_node(constant)}"]
+            if formula:
+                change = f"kgml:{'factor' if formula.times else 'offset'}"
+                median = f"kgml:median {self._conditions[formula.median.reached]}"
+                said.append(f"{median} ; {change} {interval_node(formula.change)}")
+            yield said
+
+    def _linear(self, linear: Linear) -> None:
+        slopes = (
+            "\n        "
+            + blank(
+                f"kgml:median {self._conditions[median.reached]}",
+                f"kgml:weight {decimal(weight)} ; kgml:centre {decimal(centre)}",
+                f"kgml:floor {decimal(floor)}" * bool(floor),
+            )
+            for median, weight, centre, floor in linear.slopes
+        )
+        self.say(
+            ":predictor",
+            f"a kgml:Linear ; kgml:size {len(linear.conditions)}",
+            f"kgml:weight {decimal(linear.intercepts[0])}",
+            "kgml:low {} ; kgml:high {}".format(*map(decimal, linear.errors)),
+            f"kgml:floor {decimal(linear.floor)}" * bool(linear.floor),
+            f"kgml:slopes {collection(slopes)}",
+        )
+        for index, condition in enumerate(linear.conditions):
+            self.say(
+                f":addend{index}",
+                f"a kgml:Addend ; kgml:index {index} ; kgml:when {self._conditions[condition]}",
+                f"kgml:weight {decimal(linear.weights[index, 0])}",
             )
 
     def _branch(self, condition: Condition | None) -> str:
@@ -331,6 +380,8 @@ class _Writer(Document):
                 return [*self._test(of), f"kgml:via {self.term(via)}"]
             case Range(scale, threshold, below):
                 named = {NUMBER: "kgml:Number", DATE: "kgml:Date"}.get(scale) or self.term(scale)
+                if test.is_any:
+                    return ["Measured", f"kgml:scale {named}"]
                 bound = f"kgml:threshold {decimal(threshold)}"
                 return ["Below" if below else "AtOrAbove", f"kgml:scale {named}", bound]
             case Words(name, forms, language):

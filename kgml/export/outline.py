@@ -13,15 +13,17 @@ from kgml._util.text import counted, fill, percent, visible, wrap
 from kgml.conditions import AtLeast, Condition, Range
 from kgml.conditions.qualifiers import unqualified
 from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelled
+from kgml.models.estimates import describe_estimate, describe_spread
 from kgml.models.evidence import NO_REASONS, evidence_for_labels
 from kgml.models.learned import Learned
+from kgml.models.numbers import Linear, NumberTree
 from kgml.models.predictors import Opaque
 from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import COLUMN
-from kgml.tasks.target import Values
+from kgml.tasks.target import Number, Values
 
 DEEPEST = 10  # levels; what lies below goes on as a part of its own
 _MAX_POINTS = 2000  # on a scorecard
@@ -51,6 +53,9 @@ class Verdict(NamedTuple):
     confidence: str
     counts: str
     runner_up: str  # to follow `counts`, where they leave it open
+
+    def figures(self, with_runner_up: bool = True) -> str:
+        return f"{self.confidence} ({self.counts}{self.runner_up * with_runner_up})".lstrip()
 
 
 class Entry(NamedTuple):
@@ -85,6 +90,9 @@ def title(model: Learned) -> str:
             kind = f"A sum of {counted(len(predictor.trees), 'boosted tree')}"
         case Forest():
             kind = f"A forest of {counted(len(predictor.trees), 'tree')}"
+        case Linear():
+            terms = len(predictor.slopes) + int(np.count_nonzero(predictor.weights))
+            kind = f"Linear regression over {counted(terms, 'term')}"
         case WeightedSum() | Opaque():
             kind = kinds.get(run.learner, f"A model of {run.learner}")
             kind += f" over {counted(len(predictor.conditions), 'condition')}"
@@ -92,6 +100,9 @@ def title(model: Learned) -> str:
             assert_never(predictor)
     if isinstance(model.target, Values):
         kind += f" for the values of {describe_path((model.target.step,), model.names)}"
+    elif isinstance(target := model.target, Number):
+        kind += f" for the {target.noun}" if target.predicate else f" for a {target.noun}"
+        kind += f" {model.names.show(target.predicate)}" if target.predicate else ""
     else:
         kind += f" for {counted(len(model.target.labels), 'class', 'classes')}"
         if model.target.predicate:
@@ -155,6 +166,11 @@ def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> l
 
 def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
     """A node's label, its probability, and the training entities that reached it."""
+    if isinstance(tree, NumberTree) and isinstance(target := model.target, Number):
+        said = visible(describe_estimate(tree, node, target, model.names))
+        size = counted(tree.nodes[node].counts[0], "entity", "entities")
+        colour = 2 * bool(tree.estimates[node].formula)
+        return Verdict(colour, said, "", f"{describe_spread(tree, node, target)}; {size}", "")
     label, counts = tree.label_at(node), tree.nodes[node].counts
     if isinstance(model.target, Values):  # nearly every candidate is false, so that is no news
         chance = tree.node_probabilities[node, 1]

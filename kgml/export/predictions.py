@@ -1,6 +1,6 @@
 """Predictions as triples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from kgml._util.arrays import Floats, Matrix
@@ -11,6 +11,7 @@ from kgml.models.predictors import as_tree
 from kgml.models.rules import describe_rule
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable, quoted
+from kgml.tasks.target import Number
 
 
 class Predicted(Protocol):
@@ -28,9 +29,10 @@ class Predicted(Protocol):
     def confidence(self) -> Floats: ...
 
 
-def to_triples(predictions: Predicted) -> str:
+def to_triples(predictions: Predicted, ends: Iterable[tuple[float, float]] = ()) -> str:
     """Turtle: `entity kgml:prediction label` and, beside it, the confidence and the rule that
-    fired. A rule has the same IRI as its leaf in the model file."""
+    fired. A rule has the same IRI as its leaf in the model file. A number has the `ends` of its
+    interval too."""
     model = predictions.model
     saved = can_be_saved(model.predictor)
     document = Document(model, namespace(checksum(model) if saved else "unsaved"), "prov")
@@ -43,10 +45,14 @@ def to_triples(predictions: Predicted) -> str:
             if rule.leaf in fired:
                 words = quoted(describe_rule(rule, model.names))
                 document.say(f":{node_name(tree, rule.leaf)}", f"rdfs:label {words}")
-    labels = {label: document.term(label.term) for label in model.labels}
+    labels = {label: document.term(label.term) for label in set(predictions.labels)}
+    intervals = [""] * len(rules)
+    if isinstance(target := model.target, Number):
+        spelled = ([document.term(target.answer(end).term) for end in each] for each in ends)
+        intervals = [f"kgml:low {low} ; kgml:high {high}" for low, high in spelled]
     confidences = predictions.confidence.round(6).tolist()
-    rows = zip(predictions.entities, predictions.labels, confidences, rules, strict=True)
-    for entity, label, confidence, fired_rule in rows:
+    rows = zip(predictions.entities, predictions.labels, confidences, rules, intervals, strict=True)
+    for entity, label, confidence, fired_rule, interval in rows:
         subject = document.term(entity)
         document.say(
             subject if is_writable(entity) else blank(f"kgml:value {subject}"),
@@ -54,6 +60,7 @@ def to_triples(predictions: Predicted) -> str:
             "kgml:predictionDetail "
             + blank(
                 f"kgml:value {labels[label]}",
+                interval,
                 f"kgml:confidence {decimal(confidence)}",
                 fired_rule,
                 "prov:wasDerivedFrom :model" * saved,

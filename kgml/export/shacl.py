@@ -26,20 +26,26 @@ from kgml.conditions import (
 )
 from kgml.conditions.reads import iris_of, reads_of
 from kgml.conditions.wording import describe
+from kgml.export.estimates import estimate_expression
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
-from kgml.export.identity import checksum, namespace
+from kgml.export.identity import checksum, namespace, node_name
 from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.export.turtle import Document, blank, collection, each, lines
 from kgml.messages import KgmlError
+from kgml.models.estimates import describe_estimate
 from kgml.models.learned import Learned
+from kgml.models.numbers import NumberTree
 from kgml.models.rules import describe_rule
+from kgml.models.trees import Tree
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import Serializer, is_writable, quoted
 from kgml.rdf.terms import STRING, is_literal, split_literal
 from kgml.rdf.text import EVERY_LANGUAGE
 from kgml.rdf.vocabulary import KGML, XSD
+from kgml.sparql.amounts import as_literal, with_median
 from kgml.sparql.literals import word_pattern
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
+from kgml.tasks.target import Number
 
 _INFERRED = (KGML + "prediction", KGML + "reaches")
 
@@ -52,19 +58,16 @@ def to_shacl(model: Learned, entities: Sequence[str] | None = None) -> str:
         shapes.fork(fork)
     rules = {rule.leaf: rule for rule in tree.rules()}
     for name, leaf in leaves_of(tree).items():
-        label = tree.label_at(leaf)
-        if not is_writable(term := model.labels[label].term):
-            raise KgmlError(
-                f"The label {term} is not a valid IRI, so no SHACL file can hold it."
-                " Export the rules as SPARQL."
-            )
         shapes.shape(
             name,
             describe_rule(rules[leaf], model.names),
             shapes.target(shapes.reaching(name)),
             f"kgml:support {sum(tree.nodes[leaf].counts)}",
-            f"kgml:confidence {tree.node_confidence[leaf]:.4f}",
-            f"sh:rule {_rule('kgml:prediction', shapes.spell(term))}",
+            *(
+                shapes.estimate(tree, leaf)
+                if isinstance(tree, NumberTree)
+                else shapes.verdict(tree, leaf)
+            ),
         )
     return shapes.text()
 
@@ -119,6 +122,33 @@ class _Shapes(Document):
                 0, _rule("kgml:reaches", f":{fork.yes}", "sh:order 0", f"sh:condition {test}")
             )
         self.shape(fork.at, words, self.target(here), lines("sh:rule", rules))
+
+    def verdict(self, tree: Tree, leaf: int) -> list[str]:
+        if not is_writable(term := self._model.labels[tree.label_at(leaf)].term):
+            raise KgmlError(
+                f"The label {term} is not a valid IRI, so no SHACL file can hold it."
+                " Export the rules as SPARQL."
+            )
+        rule = _rule("kgml:prediction", self.spell(term))
+        return [f"kgml:confidence {tree.node_confidence[leaf]:.4f}", f"sh:rule {rule}"]
+
+    def estimate(self, tree: NumberTree, leaf: int) -> list[str]:
+        """A constant is a triple rule. Core SHACL has no arithmetic, so a formula is SPARQL."""
+        target, estimate = self._model.target, tree.estimates[leaf]
+        assert isinstance(target, Number)
+        words = f"rdfs:comment {quoted(describe_estimate(tree, leaf, target, self._model.names))}"
+        if not estimate.formula:
+            value = self.spell(target.answer(estimate.constant.value).term)
+            return [words, f"sh:rule {_rule('kgml:prediction', value)}"]
+        spell = Serializer({"kgml": KGML, "xsd": XSD})
+        here = self.reaching(node_name(tree, leaf)).replace("?entity", "$this")
+        rows = f"{here}\nBIND({leaf} AS ?leaf)\nBIND(1 AS ?path)"
+        found = with_median(rows, {1: estimate.formula.median}, spell, entity="$this")
+        found += f"\nBIND({estimate_expression(estimate)} AS ?answer)\n"
+        found += as_literal("?answer", target.datatype, spell)
+        query = f"CONSTRUCT {{ $this kgml:prediction ?label }}\nWHERE {braced(found)}"
+        query = spell.declarations() + query
+        return [words, "sh:rule " + blank("a sh:SPARQLRule", f"sh:construct {quoted(query)}")]
 
     def reaching(self, place: str) -> str:
         return f"?entity <{KGML}reaches> <{self._namespace}{place}> ."

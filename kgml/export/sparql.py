@@ -11,16 +11,20 @@ import numpy as np
 
 from kgml.conditions import Atom, members_of
 from kgml.conditions.wording import describe
+from kgml.export.estimates import estimate_expression
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.messages import KgmlError
 from kgml.models.learned import Learned
+from kgml.models.numbers import Linear, NumberForest, NumberTree
 from kgml.models.predictors import Opaque
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum, from_middle
 from kgml.rdf.serializer import Serializer, comment, is_writable
 from kgml.rdf.vocabulary import KGML, XSD
+from kgml.sparql.amounts import as_literal, with_median
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union, ways_to
+from kgml.tasks.target import Number
 
 FEW_ENTITIES = 200  # so few are named in every block, which spares a large store a full search
 _WEIGHTS_PER_TAG = 100  # Virtuoso takes no long text in a table
@@ -31,8 +35,18 @@ def to_sparql(model: Learned, entities: Sequence[str] | None = None) -> str:
     """A CONSTRUCT of `?entity kgml:prediction ?label`, for the entities or the model's scope."""
     query = _Query(model, entities)
     match predictor := model.predictor:
+        case NumberTree():
+            decision = query.by_number_tree(predictor)
+        case NumberForest() | Linear():
+            raise KgmlError(
+                f"SPARQL can't give the numbers of the learner {model.run.learner}."
+                " Use tree, or predict with kgml."
+            )
         case Tree():
-            decision = query.by_tree(predictor)
+            choices = {
+                k: query.labels[predictor.label_at(i)] for k, i in leaves_of(predictor).items()
+            }
+            decision = query.by_tree(predictor, choices, "?label")
         case WeightedSum():
             decision = query.by_sum(predictor)
         case Forest() | Opaque():
@@ -51,13 +65,29 @@ class _Query:
         self.spell = Serializer({"kgml": KGML, "xsd": XSD}, model.names.prefixes)
         self._model = model
         # Labels stand in the expressions, since Virtuoso hangs on a join with a table of them.
-        self._labels = [
+        self.labels = [
             self.spell(term) if is_writable(term) else f"?label{index}"
             for index, term in enumerate(label.term for label in model.labels)
         ]
         self._entities = None if entities is None else list(dict.fromkeys(entities))
 
-    def by_tree(self, tree: Tree) -> str:
+    def by_number_tree(self, tree: NumberTree) -> str:
+        leaves, target = leaves_of(tree), self._model.target
+        assert isinstance(target, Number)
+        rows = self.by_tree(tree, {name: str(leaf) for name, leaf in leaves.items()}, "?leaf")
+        said = {leaf: tree.estimates[leaf] for leaf in leaves.values()}
+        paths = {i: tree.medians.index(e.formula.median) + 1 for i, e in said.items() if e.formula}
+        if paths:
+            chosen = f"{rows}\nBIND({_by_leaf({i: str(paths.get(i, 0)) for i in said})} AS ?path)"
+            rows = braced(select("DISTINCT ?entity ?leaf ?path", chosen))
+            rows = with_median(rows, dict(enumerate(tree.medians, 1)), self.spell, self._only())
+        amount = _by_leaf({leaf: estimate_expression(each) for leaf, each in said.items()})
+        # An entity has one row. Virtuoso would work the amount out anew wherever it is named.
+        rows = select(f"?entity (MAX({amount}) AS ?answer)", rows, "GROUP BY ?entity")
+        return f"{braced(rows)}\n{as_literal('?answer', target.datatype, self.spell)}"
+
+    def by_tree(self, tree: Tree, choices: dict[str, str], variable: str) -> str:
+        """Binds the variable to the choice of each entity's leaf."""
         forks = forks_of(tree)
         tags = {c: f'"({i})"' for i, c in enumerate(dict.fromkeys(f.condition for f in forks), 1)}
         tagged = [(member, tag) for c, tag in tags.items() for member in members_of(c)]
@@ -66,16 +96,13 @@ class _Query:
             self._matches(tagged, scope=['"(in scope)"']),
             "GROUP BY ?entity",
         )
-        choices = {
-            name: self._labels[tree.label_at(leaf)] for name, leaf in leaves_of(tree).items()
-        }
         asked = {fork.at: f"CONTAINS(?true, {tags[fork.condition]})" for fork in forks}
         walk = _Walk(forks, asked, choices).nested(root_of(tree), _DEEPEST_IF)
         legend = (
             comment(f"{tag[1:-1]} {describe(c, self._model.names)}") for c, tag in tags.items()
         )
         decided = f'{braced(true)}\nFILTER(CONTAINS(?true, "(in scope)"))'
-        return "\n".join([*legend, self._with_labels(decided), f"BIND({walk} AS ?label)"])
+        return "\n".join([*legend, self._with_labels(decided), f"BIND({walk} AS {variable})"])
 
     def by_sum(self, predictor: WeightedSum) -> str:
         # Whole numbers add up exactly.
@@ -108,7 +135,7 @@ class _Query:
             f"{braced(scores)}\nFILTER(?inScope > 0)",
             "GROUP BY ?entity",
         )
-        winners = (f"IF(?best = {code}, {label}, ?none)" for code, label in enumerate(self._labels))
+        winners = (f"IF(?best = {code}, {label}, ?none)" for code, label in enumerate(self.labels))
         legend = (
             "# A tag holds a true condition's weights, each after its label's code, and #0 holds\n"
             "# the intercepts. ?best is the code of the greatest sum, or the lowest of a tie.\n"
@@ -125,14 +152,20 @@ class _Query:
             blocks += blocks_for(tagged, self.spell)
         else:
             ways = ways_to("?entity", self._entities, self.spell)
-            few = len(self._entities) <= FEW_ENTITIES and len(ways) == 1
             blocks = [f"{way}\nBIND({tag} AS ?tag)" for way in ways for tag in scope]
-            blocks += blocks_for(tagged, self.spell, only=ways[0] if few else "")
+            blocks += blocks_for(tagged, self.spell, self._only())
         return braced(select("DISTINCT ?entity ?tag", union(blocks)))
 
+    def _only(self) -> str:
+        """A pattern that names the entities, if they are few."""
+        if self._entities is None or len(self._entities) > FEW_ENTITIES:
+            return ""
+        ways = ways_to("?entity", self._entities, self.spell)
+        return ways[0] if len(ways) == 1 else ""
+
     def _with_labels(self, decided: str) -> str:
-        """The pattern, with the variables among `self._labels` bound."""
-        terms = zip((label.term for label in self._model.labels), self._labels, strict=True)
+        """The pattern, with the variables among `self.labels` bound."""
+        terms = zip((label.term for label in self._model.labels), self.labels, strict=True)
         lookups = [
             braced(
                 select(
@@ -179,6 +212,10 @@ class _Walk:
                 place = fork.yes
         choice = self._choices[place]
         yield f"IF({' && '.join(guards)}, {choice}, ?none)" if guards else choice
+
+
+def _by_leaf(choices: dict[int, str]) -> str:
+    return _call("COALESCE(", (f"IF(?leaf = {i}, {each}, ?none)" for i, each in choices.items()))
 
 
 def _call(opening: str, arguments: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ from kgml.export.outline import (
     wrapped,
 )
 from kgml.models.learned import Learned
+from kgml.models.numbers import NumberTree
 from kgml.models.trees import Tree
 from kgml.tasks.target import Values
 
@@ -68,7 +69,11 @@ def _drawn(model: Learned, y: int) -> tuple[list[str], float, int]:
                 end = _left(line) + _box_width(text)
                 dotted = f'stroke="{_GUIDE}" stroke-dasharray="2 3"'
                 shapes.append(f'<path d="M{end} {y + 12}H{answers_at - 4}" {dotted}/>')
-                shapes += _bar(model, tree.nodes[line.node].counts, answers_at, y + 6)
+                shapes += (
+                    _spread(tree, line.node, answers_at, y + 6)
+                    if isinstance(tree, NumberTree)
+                    else _bar(model, tree.nodes[line.node].counts, answers_at, y + 6)
+                )
             for i, (row, colour) in enumerate(answer):
                 x = answers_at + _BAR + 10
                 shapes.append(_text(x, y + 4 + i * _ROW, row, colour, bold=colour != _FAINT))
@@ -82,9 +87,9 @@ def _answer(model: Learned, tree: Tree, line: Line) -> list[tuple[str, str]]:
         return [(f"see part {line.part}", _INK)]
     if tree.nodes[line.node].branches:
         return []
-    label, name, confidence, counts, _ = outcome(model, tree, line.node)
+    label, name, *_ = verdict = outcome(model, tree, line.node)
     rows = [(row, colour_of(label)) for row in wrap(name, _ANSWER_ROOM)]
-    return [*rows, (f"{confidence} ({counts})", _FAINT)]
+    return [*rows, (verdict.figures(with_runner_up=False), _FAINT)]
 
 
 def _left(line: Line) -> int:
@@ -121,6 +126,19 @@ def _bar(model: Learned, counts: tuple[int, ...], x: float, y: int) -> list[str]
         )
         x += share
     return shapes
+
+
+def _spread(tree: NumberTree, node: int, x: float, y: int) -> list[str]:
+    """Where most of a node's training values lie, among those of all the nodes."""
+    ends = sorted({end for each in tree.estimates for end in each.constant})
+    _, low, high = (
+        ends.index(end) * (_BAR - 2) / len(ends) for end in tree.estimates[node].constant
+    )
+    return [
+        f'<rect x="{x:.1f}" y="{y}" width="{_BAR}" height="12" fill="#e4e7eb"/>',
+        f'<rect x="{x + low:.1f}" y="{y}" width="{high - low + 2:.1f}" height="12" fill="{_FAINT}">'
+        "<title>its values, from least to greatest</title></rect>",
+    ]
 
 
 def _text(x: float, top: int, text: str, colour: str, bold: bool = False) -> str:

@@ -4,6 +4,7 @@ from kgml._util.arrays import NONE
 from kgml._util.text import columns, counted, fill, painted, visible, width
 from kgml.conditions import AtLeast, Condition, Is
 from kgml.conditions.wording import describe, describe_path
+from kgml.export.number_terms import number_terms
 from kgml.export.outline import (
     Card,
     Line,
@@ -21,7 +22,7 @@ from kgml.models.learned import Estimator, Learned, learned
 from kgml.models.predictors import as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
-from kgml.tasks.target import Values
+from kgml.tasks.target import Number, Values
 
 BOLD, DIM = "1", "2"
 _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
@@ -38,6 +39,11 @@ def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 
     if tree := as_tree(model.predictor):
         lines = _tree(model, tree, colour, line_width)
         shown += tree.conditions
+    elif isinstance(model.target, Number):
+        heading, terms = number_terms(model)
+        lines = [*fill(heading.split(" "), line_width), ""]
+        lines += columns([term[:2] for term in terms], "><")
+        shown += (term.condition for term in terms if term.condition)
     else:
         card = evidence(model, _EVIDENCE)
         lines = _card(model, card, colour, max(line_width - len(_MARGIN), _MIN_ROOM))
@@ -114,16 +120,20 @@ def _tree(model: Learned, tree: Tree, colour: bool, line_width: int) -> list[str
 
 def _branch(model: Learned, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
     rows = wrapped(line.clauses, room - 2, whole_words=True)
-    label, name, confidence, counts, runner_up = outcome(model, tree, line.node)
-    counts += runner_up
+    label, name, confidence, counts, runner_up = verdict = outcome(model, tree, line.node)
     if line.part:
         bare = ending = f"→ see part {line.part}"
     elif tree.nodes[line.node].branches:
         return rows
     else:
-        bare = f"→ {name} {confidence} ({counts})"
-        ending = f"→ {_label(name, label, colour)} {confidence} "
-        ending += painted(f"({counts})", DIM, colour)
+        bare, figures = (
+            f"→ {name} {verdict.figures()}",
+            painted(f"({counts}{runner_up})", DIM, colour),
+        )
+        if not confidence and width(bare) > room - 2:  # a formula may be long
+            said = (_label(row, label, colour) for row in fill(name.split(" "), room - 4))
+            return [*rows, f"→ {next(said)}", *(f"  {row}" for row in (*said, figures))]
+        ending = " ".join(filter(None, ["→", _label(name, label, colour), confidence, figures]))
     if len(rows) == 1 and width(f"{rows[0]} {bare}") <= room:
         return [f"{rows[0]} {ending}"]
     return [*rows, ending]

@@ -13,7 +13,7 @@ from kgml.files import FilePath, is_same_file, suffix_of, write_text
 from kgml.messages import KgmlError, Note, Topic, warn
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable
-from kgml.rdf.terms import to_rdflib
+from kgml.rdf.terms import split_literal, to_rdflib
 from kgml.rdf.vocabulary import KGML, PREFIXES, RDF, RDFS, TYPE, XSD
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class WeighedTriples(Tabular):
             warn(Note(fact, "The table has them.", topic=Topic.LEFT_OUT))
         for number, each in enumerate(valid):
             subject, predicate = iri(each.subject), iri(each.predicate)
-            value = ox.Literal(each.object) if _is_text(each.object) else iri(each.object)
+            value = _as_node(each.object)
             triples.append(ox.Quad(subject, predicate, value, graph))
             said: dict[str, ox.NamedNode | ox.Literal] = {
                 TYPE: iri(RDF + "Statement"),
@@ -145,10 +145,19 @@ def delimiter_of(path: FilePath) -> str:
     return "," if suffix_of(path) == ".csv" else "\t"
 
 
+def _as_node(value: str) -> ox.NamedNode | ox.Literal:
+    if not (isinstance(value, Label) and _is_text(value)):
+        return ox.NamedNode(value)
+    text, datatype, language = split_literal(value.term)
+    if language:
+        return ox.Literal(text, language=language)
+    return ox.Literal(text, datatype=ox.NamedNode(datatype))
+
+
 def _is_text(value: str) -> bool:
     return isinstance(value, Label) and not value.is_iri
 
 
 def _can_be_written(triple: Weighed) -> bool:
     parts = triple.subject, triple.predicate, triple.object
-    return all(_is_text(part) or is_writable(part) for part in parts)
+    return all(is_writable(part.term if isinstance(part, Label) else part) for part in parts)

@@ -5,7 +5,8 @@ its triples no longer fit. It is offered or refused whole, from counts that ever
 alike, so no limit changes the value of a condition.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -56,6 +57,20 @@ class PathBudget:
         """
         refused = (path for paths in self._refused for path in paths.indices)
         return self._forbidden.union(refused).difference(*(paths.indices for paths in self.offered))
+
+    @contextmanager
+    def holding_back(self, share: float) -> Iterator[None]:
+        """Keep a share of what is left, for paths that can be offered only later."""
+        triples, pairs = int(share * self._triples_left), int(share * self._pairs_left)
+        self._triples_left, self._pairs_left = (
+            self._triples_left - triples,
+            self._pairs_left - pairs,
+        )
+        yield
+        self._triples_left, self._pairs_left = (
+            self._triples_left + triples,
+            self._pairs_left + pairs,
+        )
 
     def worth_counting(self, frontier: Frontier, is_open: Bools, step: Step | None) -> Bools:
         """For each path, whether the links of its nodes are counted, by one step or by all.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Ints, distinct
+from kgml._util.arrays import NONE, Bools, Ints, distinct, factorize
 from kgml.conditions import Is
 from kgml.conditions.wording import describe_path
 from kgml.features.blocks import count_block, links_block, number_blocks, uncounted
@@ -13,12 +13,14 @@ from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.twins import Twins
 from kgml.features.literals import FrontierLiterals
+from kgml.features.medians import Neighbours, path_medians
 from kgml.features.pairs import Facts, pair_blocks
 from kgml.features.settings import FEW_VALUES, required_support
-from kgml.features.table import Block, Kind
+from kgml.features.table import Block, Kind, Medians
 from kgml.features.votes import Electorate, value_votes
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, some_of
+from kgml.rdf.amounts import values_on
 from kgml.rdf.paths import Hierarchy, Path, Step
 from kgml.rdf.spelling import unread_notes
 from kgml.rdf.terms import Term
@@ -31,8 +33,12 @@ _MIN_MEAN_TAGS = 4
 
 
 class ColumnMaker:
-    def __init__(self, walk: Walk, guard: Guard) -> None:
-        self._walk, self._guard = walk, guard
+    def __init__(self, walk: Walk, guard: Guard, scale: str | None = None) -> None:
+        """`scale` is that of a target that is a number, for which `medians` and `neighbours`
+        are gathered too."""
+        self._walk, self._guard, self._scale = walk, guard, scale
+        self.medians: list[Medians] = []
+        self.neighbours: list[Neighbours] = []
         self._source, self._settings = walk.source, guard.settings
         self._classes = self._allowed(self._source.profile.class_hierarchy)
         self.hierarchies = list(filter(None, map(self._allowed, self._upward())))
@@ -113,6 +119,8 @@ class ColumnMaker:
         yield links.keeping(~by_any[links.path] | (frontier.paths.depth == 1))
         numbers = literals.numbers()
         yield from number_blocks(frontier, numbers, min_support)
+        if self._scale:
+            self.medians.append(path_medians(frontier, before, numbers))
         self._identifiers.update(literals.identifiers)
         self._unread.update(each for each in literals.unread if not each[0].startswith(COLUMN))
 
@@ -172,6 +180,13 @@ class ColumnMaker:
         labels, barred = self.labels_at(siblings), barred[siblings.paths.parent]
         return neighbours + self._electorate(first, siblings, target, labels, barred)
 
+    def look_further(self, second: Frontier, barred: Bools) -> None:
+        """For a number, also the values of those that other paths of two steps reach."""
+        if self._scale and self._target:
+            known = {path for each in self.neighbours for path in each.frontier.paths.indices}
+            barred = barred | np.array([path in known for path in second.paths.indices], bool)
+            self._electorate(second, second, self._target, self.labels_at(second), barred)
+
     def _electorate(
         self,
         first: Frontier,
@@ -184,6 +199,15 @@ class ColumnMaker:
         paths = self._twins.avoided_by(first, frontier, path_node) & ~barred
         kept, profile = paths[frontier.path[path_node]], self._source.profile
         if not kept.any():
+            return []
+        if scale := self._scale:
+            nodes, position = factorize(value[kept])
+            numbers = values_on(self._source.graph.terms_of(nodes), scale)[position]
+            self.neighbours.append(
+                Neighbours(
+                    first, frontier, path_node[kept], numbers, target, scale, profile.language
+                )
+            )
             return []
         hierarchy = self._classes if target == profile.type_predicate else ()
         labels = self._above(frontier, (path_node[kept], value[kept]), hierarchy)

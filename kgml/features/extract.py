@@ -19,6 +19,7 @@ from kgml.features.leaks.hidden import Hidden, alike_in, changed_entities, chang
 from kgml.features.leaks.one_class import hiding_one_class
 from kgml.features.leaks.search import LeakSearch
 from kgml.features.leaks.unwanted import unwanted_nodes
+from kgml.features.medians import FOR_NEIGHBOURS, Neighbours, own_amounts
 from kgml.features.settings import (
     MAX_COLUMNS,
     MAX_ENTITIES,
@@ -27,12 +28,13 @@ from kgml.features.settings import (
     settings_or_default,
     support_scale,
 )
-from kgml.features.table import Block, Kind, Table
+from kgml.features.table import Block, Kind, Medians, Table
 from kgml.features.votes import Electorate
 from kgml.features.walk import Walk
 from kgml.messages import KgmlError, Note, Topic, option, warn
 from kgml.rdf.paths import Hierarchy, Path
 from kgml.sources.base import Needs, Source
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.task import Task
 
 
@@ -49,6 +51,14 @@ class Features:
     budget: PathBudget
     hierarchies: list[Hierarchy]  # of concepts, that were climbed
     notes: tuple[Note, ...]
+    # For a target that is a number:
+    medians: Sequence[Medians] = ()
+    numbers_nearby: Sequence[Neighbours] = ()
+
+    @property
+    def sees_targets(self) -> bool:
+        """Whether the table depends on whose labels or values are hidden."""
+        return bool(self.labels_nearby or self.numbers_nearby)
 
     @property
     def refused(self) -> frozenset[Path]:
@@ -71,11 +81,22 @@ class Features:
             ]
             at = sum(block.paths.depth == 1 for block in blocks)
             blocks[at:at] = nearby
-        return Table.of(blocks, len(self.nodes))
+        medians = list(self.medians)
+        for each in self.numbers_nearby:
+            own, hidden = own_amounts(self.labels, len(self.nodes)), self.source.locate([*held_out])
+            min_support = required_support(self.budget.scale, 2)
+            votes, found = each.columns(own, self.nodes, hidden, min_support)
+            blocks += votes
+            medians.insert(each.frontier.paths.depth, found)
+        table = Table.of(blocks, len(self.nodes))
+        return replace(table, medians=Medians.joined(medians, len(table))) if medians else table
 
 
 def features_of(
-    source: Source, task: Task, settings: FeatureSettings | None, unlabelled: tuple[str, ...] = ()
+    source: Source,
+    task: Task | NumberTask,
+    settings: FeatureSettings | None,
+    unlabelled: tuple[str, ...] = (),
 ) -> Features:
     """The features of a task's entities, and then of the unlabelled ones that are given."""
     return Extraction.of(source, task, settings, unlabelled).features()
@@ -102,7 +123,10 @@ class Extraction:
         labels: Sequence[str | None],
         target: str | None,
         settings: FeatureSettings | None,
+        scale: str | None = None,
     ) -> None:
+        """`scale` is that of a target that is a number, whose labels are amounts as text."""
+        self._scale = scale
         self._settings = settings = settings_or_default(settings)
         if len(entities) > MAX_ENTITIES:
             raise KgmlError(
@@ -125,14 +149,15 @@ class Extraction:
     def of(
         cls,
         source: Source,
-        task: Task,
+        task: Task | NumberTask,
         settings: FeatureSettings | None,
         unlabelled: tuple[str, ...],
     ) -> Self:
         if isinstance(task, Task):
             task, settings = hiding_one_class(source, task, settings)
         labels = [*task.original_labels, *[None] * len(unlabelled)]
-        return cls(source, task.entities + unlabelled, labels, task.predicate, settings)
+        scale = task.target.scale if isinstance(task, NumberTask) else None
+        return cls(source, task.entities + unlabelled, labels, task.predicate, settings, scale)
 
     @property
     def notes(self) -> list[Note]:
@@ -168,12 +193,13 @@ class Extraction:
                 walk.budget.over_budget[:0] = self._over_budget
                 walk.budget.offered[:0] = self._searched  # a snapshot must show the copies too
             walk.budget.scale = scale
-            maker = ColumnMaker(walk, guard)
+            maker = ColumnMaker(walk, guard, self._scale)
             labels = maker.labels_at(first)  # before longer paths spend the budget
             levels = [maker.level(first)]
-            while len(levels) < settings.depth:
-                advance(1)
-                levels.append(maker.level(walk.extend(levels[-1].frontier)))
+            with walk.budget.holding_back(FOR_NEIGHBOURS if self._scale else 0):
+                while len(levels) < settings.depth:
+                    advance(1)
+                    levels.append(maker.level(walk.extend(levels[-1].frontier)))
             unwanted = unwanted_nodes(guard, levels, maker.climbed)
             self._search.look_further(levels, Hidden(unwanted.nodes))
             verdict, blocks = self._search.verdict(rows), maker.blocks(levels)
@@ -183,6 +209,8 @@ class Extraction:
                 without = ColumnMaker(walk, guard).blocks(shown)
                 blocks = alike_in(blocks, without, changed_entities(levels, shown))
             nearby = maker.electorates(first, labels, changed_paths(first, shown[0].frontier))
+            for (second, _), (left, _) in zip(levels[1:2], shown[1:2], strict=True):
+                maker.look_further(second, changed_paths(second, left))
             advance(1)
         blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
         blocks, crowded = _thinned(blocks, len(self._nodes))
@@ -204,6 +232,8 @@ class Extraction:
             walk.budget,
             maker.hierarchies,
             notes,
+            maker.medians,
+            maker.neighbours,
         )
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, assert_never
 
 import numpy as np
@@ -28,6 +29,7 @@ from kgml._util.arrays import (
     tally,
 )
 from kgml.conditions import (
+    ANY_NUMBER,
     Anything,
     AtLeast,
     Atom,
@@ -42,6 +44,7 @@ from kgml.conditions import (
     Words,
 )
 from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.medians import Median, median_reached_by
 from kgml.conditions.qualifiers import Qualifier, qualified, unqualified
 from kgml.conditions.reads import reads_of
 from kgml.features.frontier import Paths
@@ -65,8 +68,10 @@ class Kind(IntEnum):
     VOTE = 5  # the share of its neighbours that have one value or class
     LABEL_VOTE = 6  # the share of its neighbours or siblings that have one label
     CANDIDATE = 7  # of an entity and a candidate value, how many rungs a measure reaches
-    GREATEST = 8  # its greatest number or date
-    LEAST = 9  # its least, negated
+    MEDIAN_ABOVE = 8  # a threshold that the target reaches for half of its neighbours
+    MEDIAN_BELOW = 9  # one that it is below for half of them, negated
+    GREATEST = 10  # its greatest number or date
+    LEAST = 11  # its least, negated
 
 
 class Cut(NamedTuple):
@@ -138,7 +143,7 @@ class Block:
         """By column, whether it may go if it repeats another. A first step's values stay whole,
         since together they are one attribute, and so do a number's least and greatest."""
         derived = self.paths.by_any_predicate[self.path] | (self.paths.depth > 1)
-        return derived & (self.kind < Kind.GREATEST)
+        return derived & (self.kind < Kind.MEDIAN_ABOVE)
 
     @property
     def steps(self) -> int:
@@ -193,7 +198,7 @@ class Columns:
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
         # A candidate's measure is a vote of the ways to it, and is cut and binned like one.
-        self.is_vote: Bools = np.isin(self.kind, [Kind.VOTE, Kind.LABEL_VOTE, Kind.CANDIDATE])
+        self.is_vote: Bools = (self.kind >= Kind.VOTE) & ~self.is_number
         self.is_pair: Bools = by_column(lambda block: bool(block.qualifiers)) > 0
         shifted = (b.cell_column + start for b, start in zip(blocks, self._starts, strict=False))
         self.cell_column: Ints = np.concatenate([NONE, *shifted])
@@ -241,6 +246,13 @@ class Columns:
                     block.kind == Kind.LABEL_VOTE,
                     block.language,
                 )
+            case Kind.MEDIAN_ABOVE | Kind.MEDIAN_BELOW:
+                median, below = Median(path, argument, True), block.kind == Kind.MEDIAN_BELOW
+                if cut.threshold == ANY_NUMBER:
+                    return median.reached
+                number = Range(argument, 0.0 + cut.threshold * (-1 if below else 1), below)
+                target, half = median.last.predicate, Fraction(1, 2)
+                return Vote(path[:-1], target, number, half, True, block.language)
             case Kind.CANDIDATE:
                 measure, steps = Measure(argument), tuple(s for s in path if isinstance(s, Step))
                 return OfCandidate(
@@ -294,10 +306,58 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
+class Medians:
+    """The numbers that paths reach, for a target that is a number. Simpler paths come first."""
+
+    medians: Sequence[Median]
+    entries: Matrix  # entities by medians, holding the numbers, of which some are 0
+
+    @classmethod
+    def of(
+        cls, medians: Sequence[Median], row: Ints, column: Ints, value: Floats, entities: int
+    ) -> "Medians":
+        return cls(medians, csr_array((value, (row, column)), (entities, len(medians))))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Medians"], entities: int) -> "Medians":
+        medians = [median for part in parts for median in part.medians]
+        entries = [csr_array((entities, 0)), *(part.entries for part in parts)]
+        return cls(medians, csr_array(hstack(entries, format="csr")))
+
+    @property
+    def values(self) -> Floats:
+        return np.asarray(self.entries.data)
+
+    def take(self, rows: Ints) -> "Medians":
+        return Medians(self.medians, self.entries[rows])
+
+    def keeping(self, kept: Sequence[bool]) -> "Medians":
+        return Medians(list(compress(self.medians, kept)), self.entries[:, np.flatnonzero(kept)])
+
+    def column(self, index: int) -> Floats:
+        """With NaN for none."""
+        start, end = self._by_median.indptr[index : index + 2]
+        numbers = np.full(self.entries.shape[0], np.nan)
+        numbers[self._by_median.indices[start:end]] = self._by_median.data[start:end]
+        return numbers
+
+    def numbers(self, medians: Sequence[Median]) -> Floats:
+        """Entities by some of the medians."""
+        index = {median: i for i, median in enumerate(self.medians)}
+        columns = [self.column(index[median]) for median in medians]
+        return np.array(columns, float).reshape(len(medians), self.entries.shape[0]).T
+
+    @cached_property
+    def _by_median(self) -> Matrix:
+        return csr_array(self.entries.T)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     columns: Columns = field(repr=False)
     cells: Matrix  # entities by cells; an entity has at most one cell in a column
     weights: Floats | None = None  # of a sample, how many rows each stands for
+    medians: Medians | None = None  # for a target that is a number
 
     @classmethod
     def of(cls, blocks: Sequence[Block], entities: int) -> "Table":
@@ -311,7 +371,27 @@ class Table:
     def take(self, rows: Ints) -> "Table":
         """The same columns for some of the entities. Rows may repeat."""
         weights = None if self.weights is None else self.weights[rows]
-        return Table(self.columns, self.cells[rows], weights)
+        medians = self.medians and self.medians.take(rows)
+        return Table(self.columns, self.cells[rows], weights, medians)
+
+    def numbers(self, medians: Sequence[Median]) -> Floats:
+        """Entities by medians, with NaN for none."""
+        return (self.medians or Medians.joined([], len(self))).numbers(medians)
+
+    def offered_medians(self) -> Medians:
+        """Those for which a condition here can ask whether an entity has them."""
+        medians = self.medians or Medians.joined([], len(self))
+        held = np.bincount(
+            self.columns.cell_column[self.cells.indices], minlength=len(self.columns)
+        )
+
+        def is_offered(median: Median) -> bool:
+            try:
+                return bool(held[self.columns.cut_of(median.reached).column])
+            except KeyError:
+                return False
+
+        return medians.keeping(list(map(is_offered, medians.medians)))
 
     def passing(self, cuts: Sequence[Cut]) -> Matrix:
         """Entities by cuts, with 1 where the entity passes."""
@@ -373,6 +453,11 @@ def _address(condition: Atom) -> tuple[list[Kind], Path, str, float]:
         own = () if condition.measure == Measure.SIMILAR else condition.path
         return [Kind.CANDIDATE], own, condition.measure.value, rung
     read = next(reads_of(condition))
+    if (median := median_reached_by(condition)) and median.others:
+        return [Kind.MEDIAN_ABOVE], median.path, median.scale, ANY_NUMBER
+    if isinstance(condition, Vote) and isinstance(of := condition.of, Range):
+        kind = Kind.MEDIAN_BELOW if of.below else Kind.MEDIAN_ABOVE
+        return [kind], read.path, of.scale, -of.threshold if of.below else of.threshold
     if isinstance(condition, Vote):
         kind = Kind.LABEL_VOTE if condition.others else Kind.VOTE
         return [kind], read.path, read.term or "", float(condition.share * WHOLE_VOTE)

@@ -21,6 +21,7 @@ LEARNERS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "forest": ("trees.forest", "RandomForest", {}),
     "boosted": ("trees.boosting", "BoostedTrees", {}),
     "logistic": ("scikit", "Logistic", {}),
+    "linear": ("numbers.linear", "LinearRegression", {}),
     "svm": ("scikit", "SupportVectorMachine", {}),
     "mlp": ("scikit", "Perceptron", {}),
     "majority": ("trees.tree", "DecisionTree", {"max_depth": 0}),

@@ -6,9 +6,11 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
-from kgml._util.arrays import Ints
+from kgml._util.arrays import Floats, Ints
 from kgml.features.table import Table
 from kgml.messages import KgmlError, did_you_mean, learner_option
+from kgml.messages import option as named
+from kgml.models.numbers import Regressor
 from kgml.models.predictors import Predictor
 
 UNLABELLED = -1
@@ -29,6 +31,19 @@ class Learner(ABC):
 
         Only a learner that `uses_unlabelled` is given rows marked UNLABELLED.
         """
+
+    def fit_numbers(self, table: Table, values: Floats, scale: str) -> Regressor:
+        """For a target that is a number: `values` has an amount on the scale for each row."""
+        raise self.not_for_numbers()
+
+    def not_for_numbers(self) -> KgmlError:
+        return KgmlError(
+            f"The learner {self.name} can't predict a number or a date. Use tree, forest or linear."
+        )
+
+    @property
+    def learns_numbers(self) -> bool:
+        return False
 
     def check(self) -> None:  # noqa: B027
         """Refuse bad options, before any work is done."""
@@ -75,4 +90,20 @@ class Learner(ABC):
             "The option ",
             learner_option(option),
             f" must be {wanted}, not {getattr(self, option)!r}.",
+        )
+
+
+@dataclass
+class NumberLearner(Learner):
+    """One that learns numbers alone."""
+
+    @property
+    def learns_numbers(self) -> bool:
+        return True
+
+    def fit(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Predictor:
+        raise KgmlError(
+            f"The learner {self.name} predicts numbers. Give ",
+            named("kind", "number"),
+            " or, for labels, use logistic.",
         )

@@ -20,6 +20,7 @@ class Reason(NamedTuple):
     holds: bool
     weight: float | None  # log odds against the runner-up; for a forest, probability gained
     triples: tuple[Triple, ...]  # that make the condition true
+    words: str = ""  # for a number, what is said in place of the condition
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,12 +33,16 @@ class Explanation:
     reasons: tuple[Reason, ...]  # a tree's path from the root, or else the weightiest first
     names: Names = field(default_factory=Names, compare=False, repr=False)
     step: Step | None = None  # from the entity to a value, which is then the label
+    interval: str = ""  # of a number, in words
 
     def __repr__(self) -> str:
         link = describe_path((self.step,), self.names) if self.step else "is"
         given = self.label.shown(self.names) if self.label or not self.step else "(nothing)"
         answer = f"{self.names.show(self.entity)} {link} {given}"
-        lines = [f"{answer} ({percent(self.probability)})", *(f"  {line}" for line in self.lines())]
+        lines = [
+            f"{answer} ({self.interval or percent(self.probability)})",
+            *(f"  {line}" for line in self.lines()),
+        ]
         return "\n".join(map(visible, lines))
 
     def lines(self, names: Names | None = None) -> list[str]:
@@ -49,12 +54,14 @@ class Explanation:
             return text if len(text) <= _LONGEST_TERM else text[:_LONGEST_TERM] + "..."
 
         lines = []
-        for condition, holds, weight, triples in self.reasons:
+        for condition, holds, weight, triples, words in self.reasons:
             weighed = "" if weight is None else f"{weight:+.3g} for {self.label.shown(names)}: "
-            lines.append(weighed + describe_premise(condition, holds, names))
+            lines.append(words or weighed + describe_premise(condition, holds, names))
             lines += ["  " + " ".join(map(show, triple)) for triple in triples]
         if self.step and not lines:
             return [
                 NO_REASON if self.label else "the predicate does not apply, or it has no candidate"
             ]
+        if self.interval and not lines:
+            return ["no condition moves it from the usual value"]
         return lines or ["no condition speaks for this label; it is the model's default"]

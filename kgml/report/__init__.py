@@ -1,13 +1,16 @@
 """A whole report, as one HTML page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from kgml.completion import completion_by
+from kgml.completion.numbers import NumberCompletion
 from kgml.completion.suggestions import Completion
 from kgml.evaluation import development_curve, evaluate
 from kgml.evaluation.candidates import Learners, named_learners
 from kgml.evaluation.evaluation import Evaluation
+from kgml.evaluation.numbers.results import NumberEvaluation
 from kgml.evaluation.values.results import ValuesEvaluation
 from kgml.export.model_file import ModelLike, open_model
 from kgml.features.settings import FeatureSettings
@@ -16,15 +19,17 @@ from kgml.learners.base import Learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
 from kgml.learners.trees.curve import Curve
 from kgml.learners.trees.tree import DecisionTree
-from kgml.messages import KgmlError
+from kgml.messages import KgmlError, command
 from kgml.models.alignment import open_for
 from kgml.models.values import values_of
+from kgml.report.numbers import number_page
 from kgml.report.page import page
 from kgml.report.values import values_page
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.runs import one_run
 from kgml.tasks.mistakes import takes_task
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask
 from kgml.training import learn
@@ -35,7 +40,7 @@ from kgml.training import learn
 def model_report(
     model: ModelLike,
     source: SourceLike,
-    task: Task | ValuesTask,
+    task: Task | NumberTask | ValuesTask,
     learner: str | Learner | None = None,
     settings: FeatureSettings | None = None,
     jobs: int = 1,
@@ -76,6 +81,13 @@ def model_report(
         assert isinstance(ranks, ValuesEvaluation)
         return values_page({part.run.learner: found}, ranks, for_shell)
     model = open_model(model)
+    if isinstance(task, NumberTask):
+        if model.target != task.target:
+            raise KgmlError("The model has another target. Give the task that it was learned from.")
+        source, learner = open_for(model, source), learner or recorded_learner(model)
+        settings = settings or recorded_settings(model, source.names)
+        errors = evaluate(source, task, learner, settings, folds=min(10, len(task)), jobs=jobs)
+        return number_page(source, task, {model.run.learner: model}, errors, for_shell)
     task = task_on(source := open_for(model, source), task)
     if unknown := sorted(set(task.labels) - set(model.labels)):
         raise KgmlError(
@@ -90,7 +102,7 @@ def model_report(
     return page(source, task, {model.run.learner: model}, evaluation, curve, for_shell)
 
 
-def completion_report(completion: Completion, *, for_shell: bool = False) -> str:
+def completion_report(completion: Completion | NumberCompletion, *, for_shell: bool = False) -> str:
     """The page for some suggestions: precision against coverage, the likeliest, and the model.
 
     Args:
@@ -106,6 +118,12 @@ def completion_report(completion: Completion, *, for_shell: bool = False) -> str
         >>> "Precision and coverage" in kgml.completion_report(found)
         True
     """
+    if isinstance(completion, NumberCompletion):
+        raise KgmlError(
+            "Numbers have no precision to chart. The report of ",
+            command("learn"),
+            " has their errors.",
+        )
     if not isinstance(completion, Completion):
         raise KgmlError("Give what `kgml.complete` returns.")
     return values_page({completion.model.parts[0].run.learner: completion}, None, for_shell)
@@ -114,9 +132,9 @@ def completion_report(completion: Completion, *, for_shell: bool = False) -> str
 @takes_task
 @one_run()
 def evaluation_report(
-    evaluation: Evaluation | ValuesEvaluation,
+    evaluation: Evaluation | NumberEvaluation | ValuesEvaluation,
     source: SourceLike,
-    task: Task | ValuesTask,
+    task: Task | NumberTask | ValuesTask,
     learners: Learners,
     settings: FeatureSettings | None = None,
     *,
@@ -151,7 +169,16 @@ def evaluation_report(
             model = learn(source, task, learner, settings)
             found[evaluation[name].learner] = completion_by(model, source, task.of_class)
         return values_page(found, evaluation, for_shell)
-    if isinstance(evaluation, ValuesEvaluation) or isinstance(task, ValuesTask):
+    if isinstance(evaluation, NumberEvaluation) and isinstance(task, NumberTask):
+        tested = set() if evaluation.folds else set(evaluation.entities)
+        task, settings = task.without(tested), settings or evaluation.settings
+        own = {name: each for name, each in named_learners(learners).items() if name != "majority"}
+        learned = {
+            name: learn(source, task, _as_chosen(each, evaluation[name].chosen), settings, tested)
+            for name, each in own.items()
+        }
+        return number_page(source, task, learned, evaluation, for_shell)
+    if not isinstance(evaluation, Evaluation) or isinstance(task, NumberTask | ValuesTask):
         raise KgmlError("This task was not evaluated. Give the one that `evaluate` was given.")
     task = task_on(source, task)
     task, held_out, final = _as_evaluated(evaluation, task, learners)
@@ -186,11 +213,14 @@ def _as_evaluated(
     held_out = set() if evaluation.folds else set(evaluation.entities)
     final = {}
     for name, learner in named_learners(learners).items():
-        chosen = evaluation[name].chosen
-        final[name] = make_learner(learner, **max(chosen, key=chosen.count, default={}))
+        final[name] = _as_chosen(learner, evaluation[name].chosen)
     if (task := task.without(held_out)).target != evaluation.target:
         raise KgmlError("This task was not evaluated. Give the one that `evaluate` was given.")
     return task, held_out, final
+
+
+def _as_chosen(learner: Learner, chosen: Sequence[Mapping[str, Any]]) -> Learner:
+    return make_learner(learner, **max(chosen, key=chosen.count, default={}))
 
 
 def _curve(

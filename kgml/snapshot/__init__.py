@@ -23,8 +23,9 @@ from kgml.sources.runs import one_run
 from kgml.sources.snapshots import Header
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import class_scope
-from kgml.tasks.making import make_task
+from kgml.tasks.making import AnyTask, make_task
 from kgml.tasks.mistakes import takes_task
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, values_task
 
@@ -32,7 +33,7 @@ from kgml.tasks.values import ValuesTask, values_task
 @takes_task
 def pull(
     source: SourceLike,
-    task: Task | ValuesTask,
+    task: AnyTask,
     settings: FeatureSettings | FilePath | None = None,
     path: FilePath | None = None,
 ) -> int:
@@ -62,7 +63,7 @@ def pull(
     if path is None:
         raise KgmlError("Say where to write the snapshot: give `path`.")
     source = open_source(source)
-    task = task if isinstance(task, ValuesTask) else task_on(source, task)
+    task = task if isinstance(task, NumberTask | ValuesTask) else task_on(source, task)
     name, settings = user_path(path).name.lower(), settings or FeatureSettings()
     if not name.endswith((".nt", ".nt.gz")):
         raise KgmlError(f"A snapshot is N-Triples, so {path} must end in .nt or .nt.gz.")
@@ -78,7 +79,9 @@ def pull(
     return len(triples)
 
 
-def _for_classes(recorder: Recorder, task: Task, settings: FeatureSettings) -> tuple[Graph, Header]:
+def _for_classes(
+    recorder: Recorder, task: Task | NumberTask, settings: FeatureSettings
+) -> tuple[Graph, Header]:
     if task.choices:
         with _quietly():
             make_task(recorder, **task.choices)
@@ -109,7 +112,7 @@ def _for_values(
     return triples, recorder.header(triples, settings.depth)
 
 
-def _nameable(features: Features, task: Task) -> list[str]:
+def _nameable(features: Features, task: Task | NumberTask) -> list[str]:
     """The IRIs that a model might show by their rdfs:label."""
     found = {*task.target.iris, task.of_class or ""}
     found.add(features.source.profile.type_predicate)
@@ -120,6 +123,8 @@ def _nameable(features: Features, task: Task) -> list[str]:
     for nearby in (each.concepts for each in features.labels_nearby):
         found.update(nearby.names)
         found.update(s.predicate for s in nearby.frontier.paths.steps if isinstance(s, Step))
+    for paths in (each.frontier.paths for each in features.numbers_nearby):
+        found.update(s.predicate for p in paths.indices for s in p if isinstance(s, Step))
     return sorted(iri for iri in found if ":" in iri and not iri.startswith('"'))
 
 

@@ -41,6 +41,12 @@ def blocks_for(tagged: Iterable[tuple[Atom, str]], spell: Serializer, only: str 
     ]
 
 
+def matches_of(condition: AtLeast, spell: Serializer, only: str = "") -> str:
+    """For a count of 1: a pattern that matches each way, with the variables of `Pattern`."""
+    pattern = Pattern(condition, spell, inline=Pattern(condition, spell).slots)
+    return _lines(_matching(pattern, only), *map(_filter, pattern.comparisons))
+
+
 def one_of(variable: str, iris: Sequence[str], spell: Serializer) -> str:
     """A pattern that binds the variable to each of the IRIs."""
     return union(ways_to(variable, iris, spell))

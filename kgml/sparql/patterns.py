@@ -175,6 +175,9 @@ class Pattern:
         guard = literals.has_value(node, test.scale, self._spell)
         measured = literals.value_on(node, test.scale)
         self.binds.append(f"BIND(IF({guard},\n  {measured}, ?none) AS {value})")
+        if test.is_any:
+            self.filters.append(literals.is_finite(value))
+            return
         results, threshold = [value], bound("?threshold", test.threshold)
         if test.scale == NUMBER:
             self.binds.append(f"BIND(IF(DATATYPE({node}) = xsd:float, 1, 0) AS {is_float})")

@@ -1,4 +1,4 @@
-"""Whether a target has classes or values, where the user does not say."""
+"""Whether a target has classes, a number or values, where the user does not say."""
 
 from collections import Counter
 from itertools import chain
@@ -8,9 +8,10 @@ import numpy as np
 from kgml._util.arrays import Ints, factorize
 from kgml.messages import KgmlError, command, option
 from kgml.rdf.labels import Label
-from kgml.rdf.literals import measure
+from kgml.rdf.literals import NUMBER, is_plain, measure, spell_measures
 from kgml.rdf.terms import is_literal
 from kgml.sources.base import Source, sampled
+from kgml.sources.tables.columns import TEXT
 from kgml.tasks.choosing_labels import (
     CHOOSE_LABELS,
     MAX_LABELS,
@@ -25,14 +26,15 @@ from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
 MAX_CLASSES = 50
 _MAX_CODES = 10  # so few numbers are labels, even if most entities have their own
+_MAX_WHOLE_CODES = 20  # and so are so few whole numbers that entities share
 _SURVEYED = 20_000  # entities, which is as many as an endpoint gives: so all sources agree
 
 
-def has_classes(source: Source, entities: list[str], target: str, values_serve: bool) -> bool:
-    """Whether the entities' values by the target are classes. If not, they are values.
+def kind_of(source: Source, entities: list[str], target: str, others_serve: bool) -> str:
+    """What the entities have by the target: "classes", a "number" or "values".
 
-    Unless `values_serve`, they are classes wherever nearly every entity would get a label.
-    A target that fits neither kind is refused.
+    Unless `others_serve`, they are classes wherever nearly every entity would get a label.
+    A target that fits no kind is refused.
     """
     entities, name = sampled(entities, _SURVEYED), source.names.shorten(target)
     owner, values = values_by(source, entities, target)
@@ -43,23 +45,29 @@ def has_classes(source: Source, entities: list[str], target: str, values_serve: 
     having = sum(map(bool, found.values()))
     single = sum(len(held) == 1 for held in found.values()) >= NEARLY_ALL * having
     shared = 2 * sum(count for count in counts.values() if count > 1) >= having
-    if len(counts) > (MAX_CLASSES if shared else _MAX_CODES) and _are_numbers(source, values):
-        raise KgmlError(
-            f"{name} has many different numbers or dates, which can't yet be predicted. ",
-            option("kind", "classes"),
-            " or ",
-            option("top"),
-            " treats them as labels.",
-        )
+    is_text = (column := source.column_types.get(target)) and column.kind == TEXT
+    if not is_text and _are_numbers(source, values, len(counts), shared):
+        if others_serve:
+            return "number"
+        if len(counts) > (MAX_CLASSES if shared else _MAX_CODES):
+            raise KgmlError(
+                f"This needs one label an entity, and {name} has many different numbers or dates. ",
+                option("kind", "classes"),
+                " or ",
+                option("top"),
+                " treats them as labels. ",
+                command("learn"),
+                " predicts them as they are.",
+            )
     if single and is_type:
         single = _nearly_all_in_one_class(source, entities, target, having)
     if single and len(counts) <= MAX_CLASSES:
-        return True
+        return "classes"
     linked = 2 * sum(count for label, count in counts.items() if label.is_iri) > counts.total()
-    if linked and values_serve and target not in source.column_types:
-        return False
+    if linked and others_serve and target not in source.column_types:
+        return "values"
     if single and shared and len(counts) <= MAX_LABELS:
-        return True
+        return "classes"
     fact = f"has {len(counts):,} different values" if single else "gives entities several values"
     if linked:
         raise KgmlError(
@@ -91,8 +99,15 @@ def _nearly_all_in_one_class(source: Source, entities: list[str], target: str, t
     return sum(len(held & kept) == 1 for held in found.values()) >= NEARLY_ALL * typed
 
 
-def _are_numbers(source: Source, values: Ints) -> bool:
-    """Whether most are numbers or dates."""
+def _are_numbers(source: Source, values: Ints, different: int, shared: bool) -> bool:
+    """Whether most are numbers or dates, and more than a few codes."""
+    if different <= _MAX_CODES:
+        return False
     nodes, position = factorize(values)
-    measured = [is_literal(term) and bool(measure(term)) for term in source.graph.terms_of(nodes)]
-    return bool(np.array(measured)[position].mean() > 0.5)
+    terms = source.graph.terms_of(nodes)
+    codes = not spell_measures(list(filter(is_plain, terms)))  # such as postcodes
+    measures = [is_literal(t) and not (codes and is_plain(t)) and measure(t) for t in terms]
+    whole = all(each[0] == NUMBER and each[1] % 1 == 0 for each in measures if each)
+    if whole and shared and different <= _MAX_WHOLE_CODES:
+        return False
+    return bool(np.array(list(map(bool, measures)))[position].mean() > 0.5)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from os import PathLike
@@ -37,7 +38,15 @@ from kgml.tasks.entities import (
     entity_iris,
     sample_notes,
 )
-from kgml.tasks.kinds import has_classes
+from kgml.tasks.kinds import kind_of
+from kgml.tasks.numbers import (
+    NumberTask,
+    Stated,
+    number_task,
+    number_term,
+    refuse_for_numbers,
+    stated_values,
+)
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask, implies_values, refuse_for_values, values_task
 from kgml.truth import truth_of
@@ -47,6 +56,8 @@ if TYPE_CHECKING:
 
 # A table with the columns `entity` and `label`, or the labels by entity.
 Labels: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any] | Mapping[Any, Any]"
+
+AnyTask: TypeAlias = Task | NumberTask | ValuesTask
 
 
 class _Scope(TypedDict, total=False):
@@ -82,6 +93,10 @@ def make_task(
     source: SourceLike, *, kind: Literal["values"], **choices: Unpack[_Scope]
 ) -> ValuesTask: ...
 @overload
+def make_task(
+    source: SourceLike, *, kind: Literal["number"], **choices: Unpack[Choices]
+) -> NumberTask: ...
+@overload
 def make_task(source: SourceLike, *, labels: Labels, **choices: Unpack[_Picks]) -> Task: ...
 @overload
 def make_task(source: SourceLike, *, query: FilePath, **choices: Unpack[_Picks]) -> Task: ...
@@ -94,7 +109,7 @@ def make_task(source: SourceLike, *, positive: str | float, **choices: Unpack[_S
 @overload
 def make_task(
     source: SourceLike, *, kind: str | None = ..., **choices: Unpack[Choices]
-) -> Task | ValuesTask: ...
+) -> AnyTask: ...
 def make_task(
     source: SourceLike,
     *,
@@ -108,8 +123,8 @@ def make_task(
     sample: int | None = None,
     unlabelled: Entities | None = None,
     kind: str | None = None,
-) -> Task | ValuesTask:
-    """Pick entities, sorted by IRI, and one label for each, or else the values to learn.
+) -> AnyTask:
+    """Pick entities, sorted by IRI, and one label or number for each, or else the values to learn.
 
     Args:
         source: What `open_source` takes or returns.
@@ -123,13 +138,14 @@ def make_task(
         positive: Learn this label against all the others.
         sample: The most entities to take. They are the same ones every time.
         unlabelled: More entities, or a file of them, from which naive Bayes also learns.
-        kind: "classes" gives each entity one label, and "values" any number by the `target`. By
-            default it is classes if labels are given or chosen, or if nearly every entity has one
-            value of at most 50. `^P`, for subjects, and `*`, for every predicate, are values.
+        kind: "classes" gives each entity one label, "number" one number or date, and "values" any
+            IRIs by the `target`. By default it is classes if labels are given or chosen, a number
+            if the target has more than a few, and classes if nearly every entity has one value of
+            at most 50. `^P`, for subjects, and `*`, for every predicate, are values.
 
     Raises:
         KgmlError: If no entity has a label, if the source lacks most of the entities, or if the
-            target fits neither kind, as a measurement does.
+            target fits no kind, as free text does.
 
     Example:
         >>> import kgml
@@ -175,9 +191,7 @@ def instances(
 
 
 @one_run(preparing=True)
-def _task(
-    source: SourceLike, choices: Choices, kind: str | None, values_serve: bool
-) -> Task | ValuesTask:
+def _task(source: SourceLike, choices: Choices, kind: str | None, values_serve: bool) -> AnyTask:
     only = choices.get("only", ())
     only = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
     choices = choices | {"only": only}
@@ -190,15 +204,19 @@ def _task(
         refuse_for_values(**for_classes, unlabelled=choices.get("unlabelled"))
         return values_task(open_source(source), target or "", of_class, sample)
     text, source = None if query is None else query_text(query), open_source(source)
-    given = None if labels is None else given_labels(labels, source.names, target)
     try:
         predicate = target and predicate_iri(source, target)
     except KgmlError:
-        if given is None:
+        if labels is None:
             raise
         predicate = target and source.names.expand(target)  # which may be the labels' own header
     scope = of_class and class_iri(source, of_class)
     choices |= {"target": predicate, "of_class": scope}
+    if kind == "number":
+        refuse_for_numbers(**{name: for_classes[name] for name in ("only", "top", "positive")})
+        refuse_for_numbers(unlabelled=choices.get("unlabelled"))
+        return _number_task(source, choices | {"query": text})
+    given = None if labels is None else given_labels(labels, source.names, target)
 
     if given is not None:
         found, notes = _narrowed(source, {e: {label} for e, label in given.items()}, scope, sample)
@@ -211,10 +229,38 @@ def _task(
         entities, notes = entities_having(source, scope, predicate, sample)
         values_serve &= choices.get("unlabelled") is None
         open_choice = kind is None and all(each is None for each in for_classes.values())
-        if open_choice and not has_classes(source, entities, predicate, values_serve):
+        kind = kind_of(source, entities, predicate, values_serve) if open_choice else kind
+        if kind == "values":
             return values_task(source, predicate, scope, sample)
+        if kind == "number":
+            return _number_task(source, choices)
         found = label_sets(source, entities, *values_by(source, entities, predicate, implied=True))
     return _labelled(source, found, choices | {"query": text, "labels": given}, notes)
+
+
+def _number_task(source: Source, choices: Choices) -> NumberTask:
+    """The target and the class are full IRIs by now."""
+    predicate, scope, sample = choices.get("target"), choices.get("of_class"), choices.get("sample")
+    labels, query = choices.get("labels"), choices.get("query")
+    if labels is None and not query:
+        assert predicate
+        entities, notes = entities_having(source, scope, predicate, sample)
+        stated = stated_values(source, entities, predicate)
+    else:
+        stated = (
+            _query_rows(source, str(query))[0]
+            if labels is None
+            else given_numbers(labels, source.names, predicate)
+        )
+        kept, notes = _narrowed(source, {entity: set() for entity, _ in stated}, scope, sample)
+        stated = [pair for pair in stated if pair[0] in kept]
+    task = number_task(stated, predicate, source.names, scope, notes)
+    return replace(task, choices={**choices, "kind": "number"})
+
+
+def given_numbers(labels: Labels, names: Names, target: str | None = None) -> Stated:
+    """As `given_labels`, with each as a literal."""
+    return [(e, number_term(text)) for e, text in given_labels(labels, names, target).items()]
 
 
 def _check(choices: Choices, kind: str | None) -> None:
@@ -237,11 +283,12 @@ def _check(choices: Choices, kind: str | None) -> None:
     for what, number in numbers.items():
         if number is not None:
             require_integer(what, number, least=2)
-    if kind not in (None, "classes", "values"):
-        raise KgmlError(option("kind"), f" is classes or values, not {kind!r}.")
-    if kind == "classes" and implies_values(target):
+    if kind not in (None, "classes", "number", "values"):
+        raise KgmlError(option("kind"), f" is classes, number or values, not {kind!r}.")
+    if kind in ("classes", "number") and implies_values(target):
+        what = "a number" if kind == "number" else kind
         raise KgmlError(
-            f"The target {target} has values, not classes. Leave out ", option("kind"), "."
+            f"The target {target} has values, not {what}. Leave out ", option("kind"), "."
         )
 
 
@@ -302,20 +349,26 @@ def _is_missing(label: object) -> bool:
 
 def _from_query(source: Source, query: str) -> tuple[LabelSets, int]:
     """Also how many blank nodes were left out."""
+    rows, blanks = _query_rows(source, query)
+    found: LabelSets = defaultdict(set)
+    unnamed = ("_:", *filter(None, [source.profile.unknown]))
+    for entity, term in rows:
+        found[entity].update([] if term.startswith(unnamed) else [label_of_term(term)])
+    return found, blanks
+
+
+def _query_rows(source: Source, query: str) -> tuple[Stated, int]:
     from rdflib import BNode, URIRef, Variable
 
     result = source.query(query)
     entity, label = Variable("entity"), Variable("label")
     if not {entity, label} <= set(result.vars or ()):
         raise KgmlError("The query of instances must be a SELECT of ?entity and ?label.")
-    found: LabelSets = defaultdict(set)
-    unnamed = ("_:", *filter(None, [source.profile.unknown]))
-    for row in result.bindings:
-        if isinstance(row.get(entity), URIRef) and row.get(label) is not None:
-            term = from_rdflib(row[label])
-            found[str(row[entity])].update(
-                [] if term.startswith(unnamed) else [label_of_term(term)]
-            )
+    found = [
+        (str(row[entity]), from_rdflib(row[label]))
+        for row in result.bindings
+        if isinstance(row.get(entity), URIRef) and row.get(label) is not None
+    ]
     blanks = len({row[entity] for row in result.bindings if isinstance(row.get(entity), BNode)})
     if not found:
         why = f" It gave {blanks:,} blank nodes. {NEEDS_AN_IRI}" if blanks else ""

@@ -6,11 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from kgml._util.arrays import Ints
+from kgml._util.arrays import Floats, Ints
 from kgml.conditions import AtLeast
 from kgml.conditions.reads import iris_of
 from kgml.messages import KgmlError
+from kgml.rdf.amounts import Amount, amount_term, amount_text, scale_of, written_as
 from kgml.rdf.labels import Label
+from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.tasks.precision import Precision, Stratum
 
@@ -37,6 +39,50 @@ class Classes:
             )
         position = {label: i for i, label in enumerate(self.labels)}
         return np.fromiter(map(position.__getitem__, labels), np.int64, len(labels))
+
+
+@dataclass(frozen=True)
+class Number:
+    """One number or date for each entity. It is held as an amount, so a date is in years."""
+
+    datatype: str  # in which answers are given; it tells their scale too
+    predicate: str | None = None  # that holds them in the graph
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return ()
+
+    @property
+    def scale(self) -> str:
+        return scale_of(self.datatype)
+
+    @property
+    def noun(self) -> str:
+        return "date" if self.scale == DATE else "number"
+
+    @property
+    def unit(self) -> str | None:
+        return None if self.scale in (NUMBER, DATE) else self.scale
+
+    @property
+    def iris(self) -> list[str]:
+        """Those that a reader of the model sees."""
+        return list(filter(None, [self.predicate, self.unit]))
+
+    def text(self, amount: float) -> str:
+        return amount_text(amount, self.datatype)
+
+    def answer(self, amount: float) -> Amount:
+        """In the target's own datatype, unless that is such as xsd:byte and may not hold it."""
+        datatype = self.datatype
+        fits = datatype.endswith("#nonNegativeInteger") and amount >= 0
+        term = amount_term(amount, datatype if fits else written_as(datatype))
+        return Amount.stated(self.text(amount), term)
+
+    def shown(self, amounts: Floats) -> list[float] | list[str]:
+        """For a column of a table: numbers as they are, and dates as text."""
+        listed: list[float] = amounts.tolist()
+        return list(map(self.text, listed)) if self.scale == DATE else listed
 
 
 TRUTH_LABELS = (Label("false"), Label("true"))
@@ -85,4 +131,4 @@ class Values:
         return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars), *links]
 
 
-Target: TypeAlias = Classes | Values
+Target: TypeAlias = Classes | Number | Values

@@ -7,13 +7,14 @@ from typing import Any
 
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.messages import KgmlError, Note, some_of, warn
+from kgml.messages import KgmlError, Note, option, some_of, warn
 from kgml.rdf.labels import Label, label_sizes, labels_of
 from kgml.rdf.names import Names
 from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.presence import check_present
 from kgml.tasks.entities import entity_iris
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.target import Classes
 from kgml.tasks.values import ValuesTask
 
@@ -69,11 +70,17 @@ class Task(Tabular):
         return {"entity": self.entities, "label": self.labels}
 
 
-def task_on(source: Source, task: Task | ValuesTask) -> Task:
+def task_on(source: Source, task: Task | NumberTask | ValuesTask) -> Task:
     """The task as a source reads it. One that was not made by `make_task` is checked here."""
     if isinstance(task, ValuesTask):
         raise KgmlError(
             "This needs one label an entity, and the task is of values. ", *task.way_out
+        )
+    if isinstance(task, NumberTask):
+        raise KgmlError(
+            f"This needs one label an entity, and the task is of a {task.target.noun}. ",
+            option("kind", "classes"),
+            " takes its values as labels.",
         )
     if not isinstance(task, Task):
         raise KgmlError(f"A task is what `kgml.make_task` returns, not a {type(task).__name__}.")

@@ -15,13 +15,14 @@ from kgml.messages import KgmlError, Note, did_you_mean, option, warn
 from kgml.models.alignment import open_for, with_prefixes_of
 from kgml.models.applied import Applied
 from kgml.models.predictors import as_tree
-from kgml.prediction import predict
+from kgml.prediction import NumberPredictions, predict
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
 from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, require_one_choice, select_entities
 from kgml.tasks.precision import MIN_PRECISION, require_precision
 from kgml.verification import owl, shacl, sparql, values
+from kgml.verification.numbers import Rounding
 
 FORMATS = ("sparql", "shacl", "owl")
 _SHOWN = 20  # differences for each format
@@ -91,7 +92,9 @@ def verify(
     sample: int | None = None,
     min_precision: float | None = None,
 ) -> Verification:
-    """Run the exported rules in other engines, and compare their labels with the model's.
+    """Run the exported rules in other engines, and compare their answers with the model's.
+
+    Numbers must agree to within rounding. For a number, OWL must place an entity in its leaf.
 
     Args:
         model: A `Model`, a fitted `GraphClassifier`, or the file of a saved model.
@@ -152,11 +155,13 @@ def verify(
         )
     runners = {"sparql": sparql.answers, "shacl": shacl.answers, "owl": owl.answers}
     expected = dict(zip(predictions.entities, predictions.labels, strict=True))
+    rounding = Rounding(predictions) if isinstance(predictions, NumberPredictions) else None
 
     def answers(name: str, deadline: float) -> values.Answers:
         for entity, labels in runners[name](predictions, source, deadline):
             found = labels[0] if len(labels) == 1 else f"({' and '.join(labels) or 'no label'})"
-            yield entity, expected[entity], found
+            near = rounding is not None and rounding.agrees(entity, found)
+            yield entity, expected[entity], expected[entity] if near else found
 
     return _checked(engines, answers, len(expected), seconds)
 

@@ -19,6 +19,7 @@ from kgml.export.owl.expressions import THING, And, Expression, Named, Not, OneO
 from kgml.export.owl.turtle import in_turtle
 from kgml.export.owl.xml import to_xml
 from kgml.messages import KgmlError
+from kgml.models.numbers import NumberTree
 from kgml.prediction import Predictions
 from kgml.rdf.serializer import escaped
 from kgml.sources.base import Source
@@ -49,12 +50,17 @@ def answers(
 ) -> Iterator[tuple[str, list[str]]]:
     model = predictions.model
     expected = dict(zip(predictions.entities, predictions.labels, strict=True))
+    if isinstance(tree := model.predictor, NumberTree):  # whose classes are its leaves
+        classes = list(map(tree.label_at, tree.leaf_of(predictions.truth).tolist()))
+    else:
+        classes = list(map(model.labels.index, predictions.labels))
+    class_of = dict(zip(predictions.entities, classes, strict=True))
     entities, size = clear_of_hubs(predictions, source), _FIRST_BATCH
     while entities and (started := time.monotonic()) < deadline:
         batch, entities, ontologies = entities[:size], entities[size:], []
         for entity in batch:
             ontology = Ontology(model, [entity], predictions.source)
-            ontologies.append(asking(ontology, entity, model.labels.index(expected[entity])))
+            ontologies.append(asking(ontology, entity, class_of[entity]))
             if time.monotonic() > (started + deadline) / 2:
                 break
         entities[:0] = batch[len(ontologies) :]

@@ -6,11 +6,14 @@ from kgml.cli.inputs import known_size, settings_of, source_and_task
 from kgml.cli.learners import grid_of, learners_of
 from kgml.cli.terminal import deliver, say
 from kgml.evaluation import evaluate
+from kgml.evaluation.numbers.results import NumberEvaluation
 from kgml.evaluation.values.results import ValuesEvaluation
 from kgml.learners.scikit import SupportVectorMachine
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.report import evaluation_curve, evaluation_report
+from kgml.tasks.numbers import NumberTask, refuse_for_numbers
+from kgml.tasks.task import Task
 from kgml.tasks.values import ValuesTask, refuse_for_values
 
 
@@ -23,6 +26,8 @@ def run(args: Namespace) -> None:
     source, task = source_and_task(args)
     if isinstance(task, ValuesTask):
         refuse_for_values(curve=args.curve or None)
+    if isinstance(task, NumberTask):
+        refuse_for_numbers(curve=args.curve or None)
     evaluation = evaluate(
         source,
         task,
@@ -39,10 +44,10 @@ def run(args: Namespace) -> None:
     if args.report:
         page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
         deliver(page, args.report)
-    if isinstance(evaluation, ValuesEvaluation):
+    if isinstance(evaluation, NumberEvaluation | ValuesEvaluation):
         say("\n".join(map(json.dumps, evaluation.as_dicts())) if args.json else str(evaluation))
         return
-    assert not isinstance(task, ValuesTask)
+    assert isinstance(task, Task)
     if args.json:
         say("\n".join(json.dumps(result.as_dict()) for result in evaluation.results))
     else:

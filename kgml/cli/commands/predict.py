@@ -12,11 +12,12 @@ from kgml.export.model_file import open_any_model
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError
 from kgml.models.alignment import tested_columns
-from kgml.prediction import Predictions, predict
+from kgml.prediction import NumberPredictions, Predictions, predict
 from kgml.values.best import BestValues
 
 _BY_SUFFIX = {".csv": "csv", ".ttl": "turtle"}
 _HEADER = ("entity", "label", "probability")
+_NUMBER_HEADER = ("entity", "value", "low", "high")
 
 
 def run(args: Namespace) -> None:
@@ -38,16 +39,20 @@ def run(args: Namespace) -> None:
         predictions = least_certain(predictions)
 
     delimiter = "," if form == "csv" else "\t"
+    header = _NUMBER_HEADER if isinstance(predictions, NumberPredictions) else _HEADER
     if form == "turtle" and isinstance(predictions, Predictions):
         text = predictions.to_triples()
     elif args.explain:
         stays = delimiter if args.output or args.to else None
-        text = explained_table(_HEADER, _rows(predictions), explain(predictions), stays)
+        text = explained_table(header, _rows(predictions), explain(predictions), stays)
     else:
-        text = table_text(chain([_HEADER], _rows(predictions)), delimiter)
+        text = table_text(chain([header], _rows(predictions)), delimiter)
     deliver(text, args.output)
 
 
-def _rows(predictions: Predictions | BestValues) -> Iterator[tuple[str, str, str]]:
+def _rows(predictions: Predictions | BestValues) -> Iterator[tuple[str, ...]]:
+    if isinstance(found := predictions, NumberPredictions):
+        texts = (map(found.target.text, x.tolist()) for x in (found.values, found.low, found.high))
+        return zip(found.entities, *texts, strict=True)
     probabilities = (f"{each:.6f}" for each in predictions.confidence.tolist())
     return zip(predictions.entities, predictions.labels, probabilities, strict=True)

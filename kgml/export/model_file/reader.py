@@ -12,6 +12,7 @@ import numpy as np
 
 from kgml._util.arrays import Floats
 from kgml.conditions import (
+    ANY_NUMBER,
     AnyOf,
     Anything,
     AtLeast,
@@ -30,6 +31,7 @@ from kgml.conditions import (
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.conditions.reads import languages_of
 from kgml.export.model import Model
+from kgml.export.model_file.numbers import NumberReader
 from kgml.export.model_file.statements import (
     BrokenError,
     RdfNode,
@@ -44,6 +46,7 @@ from kgml.export.model_file.statements import (
 from kgml.export.values import ValuesModel
 from kgml.messages import Note, Topic
 from kgml.models.learned import Learned, Run, Scalar, Setting
+from kgml.models.numbers import NumberForest, NumberTree, Regressor
 from kgml.models.predictors import Predictor
 from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Boosted, Branch, Forest, Node, Premise, Tree
@@ -75,7 +78,9 @@ class ModelReader(Statements):
         labels = self.in_order(self.all(model, "label"), "index")
         self._columns = {term_in(label): column for column, label in enumerate(labels)}
         values = tuple(_label(self.term(label, "value")) for label in labels)
-        require(values and len(set(values)) == len(values), "its labels are missing or repeated")
+        self._number = NumberReader(self, self._condition) if self.all(model, "datatype") else None
+        fits = bool(values) != bool(self._number) and len(set(values)) == len(values)
+        require(fits, "its labels are missing or repeated")
         scope = self.maybe(model, "scope")
         run = self.one(model, "prov:wasGeneratedBy")
         target = self.maybe(self.one(run, "mls:achieves"), "target")
@@ -88,8 +93,9 @@ class ModelReader(Statements):
         types = dict(map(self._column_type, self.all(model, "column")))
         if self.whole(model, "formatVersion") == 1:
             types = implied_types(predictor.conditions)
+        predicate = None if target is None else term_in(target)
         return Model(
-            Classes(values, None if target is None else term_in(target)),
+            self._number.target(model, predicate) if self._number else Classes(values, predicate),
             predictor,
             self._names(self.one(model, "names")),
             None if scope is None else self._at_least(scope, "its scope"),
@@ -202,6 +208,8 @@ class ModelReader(Statements):
 
     def _predictor(self, predictor: RdfNode) -> Predictor:
         kinds, nodes = self.kinds(predictor), self._nodes
+        if self._number:
+            return self._regressor(predictor, self._number)
         if kinds == {"Tree"}:
             return self._tree(predictor, nodes[predictor])
         if kinds in ({"Forest"}, {"Boosted"}):
@@ -221,6 +229,20 @@ class ModelReader(Statements):
         require(0 <= noise < 1, "its noise is not a share below 1")
         conditions = tuple(self._condition(self.one(addend, "when")) for addend in addends)
         return WeightedSum(conditions, weights[1:], weights[0], temperature, noise)
+
+    def _regressor(self, predictor: RdfNode, reader: NumberReader) -> Regressor:
+        def tree(node: RdfNode) -> NumberTree:
+            nodes = self._nodes[node]
+            return reader.tree(self._tree(node, nodes), self.in_order(nodes, "index"))
+
+        if (kinds := self.kinds(predictor)) == {"Tree"}:
+            return tree(predictor)
+        if kinds == {"Forest"}:
+            require(trees := self.listed(predictor, "trees"), "its forest has no trees")
+            require((stretch := self.number(predictor, "stretch")) >= 0, "its stretch is negative")
+            return NumberForest(tuple(map(tree, trees)), stretch)
+        require(kinds == {"Linear"}, "its predictor is missing or can't give a number")
+        return reader.linear(predictor, self._parts(predictor, self._addends[None]))
 
     @cached_property
     def _nodes(self) -> dict[RdfNode, list[RdfNode]]:
@@ -258,7 +280,8 @@ class ModelReader(Statements):
                 open_ended == expected and bool(branches) == bool(expected),
                 "a node's branches don't end in one 'otherwise'",
             )
-            nodes.append(Node(tuple(self._by_label(node, "counts", whole_in)), branches))
+            size = [self.whole(node, "support")] if self._number else None
+            nodes.append(Node(tuple(size or self._by_label(node, "counts", whole_in)), branches))
         smoothing, weights = self.number(tree, "smoothing"), None
         if self.all(tree, "labelWeights"):
             weights = tuple(map(float, self._by_label(tree, "labelWeights", number_in)))
@@ -283,7 +306,7 @@ class ModelReader(Statements):
             return self._of_candidate(condition)
         path, test = self._path(self.one(condition, "path")), self._test(condition)
         if self.all(condition, "via"):
-            if not isinstance(test, Is | Under):
+            if not isinstance(test, Is | Under | Range):
                 raise BrokenError("a condition with via tests no value")
             test = Member(self.term(condition, "via"), test)
         if self.all(condition, "share"):
@@ -352,10 +375,11 @@ class ModelReader(Statements):
                 return Is(self.term(test, "value"))
             case ["Under"]:
                 return Under(self.term(test, "value"), self._hierarchy(test))
-            case ["Below" | "AtOrAbove" as side]:
+            case ["Below" | "AtOrAbove" | "Measured" as side]:
                 scale = self.term(test, "scale")
                 scale = {KGML + "Number": NUMBER, KGML + "Date": DATE}.get(scale, scale)
-                return Range(scale, self.number(test, "threshold"), side == "Below")
+                bound = ANY_NUMBER if side == "Measured" else self.number(test, "threshold")
+                return Range(scale, bound, side == "Below")
             case ["Words"]:
                 forms = tuple(map(text_in, self.listed(test, "forms")))
                 require(all(words_in(form) == [form] for form in forms), "a form is not a word")

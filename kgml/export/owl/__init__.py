@@ -1,4 +1,4 @@
-"""A tree as an OWL 2 DL ontology, in which each label is a defined class."""
+"""A tree as an OWL 2 DL ontology, in which each label, or a number's leaf, is a defined class."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kgml._util.text import visible
+from kgml.export.forks import leaves_of
 from kgml.export.identity import checksum, label_names, namespace
 from kgml.export.owl import manchester
 from kgml.export.owl.class_names import class_names
@@ -23,7 +24,9 @@ from kgml.export.scope import entities_in_scope
 from kgml.export.turtle import Document, collection
 from kgml.messages import Note, warn
 from kgml.models.alignment import names_to_read, notes_on, open_for, requirements
+from kgml.models.estimates import describe_estimate, describe_spread
 from kgml.models.learned import Estimator, Learned, learned
+from kgml.models.numbers import NumberTree
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable
 from kgml.rdf.terms import Term, literal
@@ -31,6 +34,7 @@ from kgml.rdf.vocabulary import KGML
 from kgml.sources import SourceLike
 from kgml.sources.base import Needs, Source
 from kgml.tasks.entities import Entities, entity_iris
+from kgml.tasks.target import Number
 from kgml.truth import truth_of
 from kgml.truth.ranges import NUMERAL, ranges_of
 
@@ -100,6 +104,8 @@ class Ontology:
             names.get(label, self._own + name)
             for label, name in zip(model.labels, label_names(model), strict=True)
         ]
+        if isinstance(self._tree, NumberTree):
+            self.classes = [self._own + name for name in leaves_of(self._tree)]
         conditions, ranges = self._tree.conditions, dict(model.ranges)
         if source:
             truth_of(conditions, source, [])  # refuses a source that lacks a hierarchy
@@ -141,7 +147,7 @@ class Ontology:
             document.say(spell(iri), f"a owl:{kind}", *axioms, *said)
 
         say(*self._header())
-        document.heading("The labels")
+        document.heading("The labels" if self._model.labels else "The leaves")
         for iri, meaning, annotations in self._definitions:
             written = in_turtle(meaning, spell).replace("\n", "\n    ")
             say("Class", iri, annotations, f"owl:equivalentClass {written}")
@@ -185,6 +191,9 @@ class Ontology:
     def _label_annotations(self, named: Mapping[Label, str]) -> Iterator[Annotations]:
         tree, labels = self._tree, self._model.labels
         leaves = [index for index, node in enumerate(tree.nodes) if not node.branches]
+        if isinstance(tree, NumberTree):
+            yield from (self._leaf_annotations(tree, leaf) for leaf in leaves)
+            return
         sizes = np.array([sum(tree.nodes[leaf].counts) for leaf in leaves])
         given = tree.node_probabilities[leaves].argmax(axis=1)
         support = np.bincount(given, sizes, len(labels))
@@ -199,6 +208,18 @@ class Ontology:
                 (KGML + "support", literal(str(int(size)), INTEGER)),
                 *([confidence] if size else []),
             )
+
+    def _leaf_annotations(self, tree: NumberTree, leaf: int) -> Annotations:
+        """OWL has no arithmetic, so a formula is said in words."""
+        target, (constant, formula) = self._model.target, tree.estimates[leaf]
+        assert isinstance(target, Number)
+        said = describe_estimate(tree, leaf, target, self._model.names)
+        return (
+            remark(LABEL, f"predicted {said}"),
+            remark(COMMENT, describe_spread(tree, leaf, target)),
+            *([] if formula else [(KGML + "predicts", literal(target.text(constant.value)))]),
+            (KGML + "support", literal(str(tree.nodes[leaf].counts[0]), INTEGER)),
+        )
 
     def _header(self) -> Declaration:
         predicate = self._model.target.predicate

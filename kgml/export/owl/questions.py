@@ -138,6 +138,10 @@ def _alternatives(
             ]
         case Under():
             return [Alternative(Question(links, ClassFact(test, typed=False)))]
+        case Member(via, Range(scale) as number):
+            question = Question(links, Literals(Step(via), VALUES if scale == NUMBER else scale))
+            datatypes = ranges.get((*path, Step(via)), frozenset())
+            return [Alternative(question, number, datatypes=datatypes)]
         case Member(via, of):
             if via == TYPE and (kind := _class_in(of)):
                 return [Alternative(Question(links, kind))]

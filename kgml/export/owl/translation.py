@@ -58,6 +58,11 @@ def _data(alternative: Alternative) -> Expression:
             return Bounded(INTEGER, Decimal(wanted))
         case Fraction():
             return Bounded(DECIMAL, as_decimal(wanted))
+        case Range(scale) if wanted.is_any:
+            signs = (
+                alternative._replace(wanted=Range(scale, 0.0, below)) for below in (False, True)
+            )
+            return any_of(map(_data, signs)) if scale == NUMBER else THING
         case Range(scale):
             datatypes = (
                 number_types(alternative.datatypes)

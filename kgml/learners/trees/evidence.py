@@ -38,6 +38,10 @@ class Criterion(Protocol):
     def joins(self) -> bool:
         """Whether a branch may take any of several conditions."""
 
+    @property
+    def mixes(self) -> bool:
+        """Whether those may be of different attributes."""
+
     def views(self, statistics: Statistics) -> list[Statistics]:
         """The statistics in parts narrow enough to weigh, of which the first that splits wins."""
 
@@ -49,6 +53,7 @@ class LabelCriterion:
     """For classes, whose statistics are counts of labels."""
 
     joins: bool = True
+    mixes: bool = True
 
     def views(self, statistics: Statistics) -> list[Statistics]:
         total = statistics.total

@@ -4,6 +4,7 @@ A condition's net gain is the evidence that it adds, less the bits that name it.
 by itself, with no data held back. docs/learners.md has the formula.
 """
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,12 @@ class AnyOfSplitter:
         splits = (self._split(node.of_statistics(view), costs, asked) for view in views)
         return next(filter(None, splits), None)
 
+    def judging_by(self, criterion: Criterion) -> "AnyOfSplitter":
+        """With the same costs, for a criterion that knows one node."""
+        other = copy(self)
+        other._criterion = criterion
+        return other
+
     def _split(self, node: Histogram, costs: Floats, asked: int) -> Split | None:
         def cost_as(member: int) -> Floats:
             return costs + self._penalty * _SURCHARGES[min(asked + member, len(_SURCHARGES) - 1)]
@@ -68,6 +75,10 @@ class AnyOfSplitter:
             hopeful = np.flatnonzero(net > -_NEGLIGIBLE - node.threshold_bits)
             if cells:
                 hopeful = hopeful[scorer.agree(inside, passing.take(hopeful, axis=1))]
+                if not self._criterion.mixes:
+                    attribute = node.columns.attribute
+                    own = attribute[node.column[cells[0]]]
+                    hopeful = hopeful[attribute[node.column[hopeful]] == own]
             cell = _best(node, hopeful, net, handicap)
             if not self._criterion.joins:
                 return (

@@ -13,7 +13,7 @@ from kgml.features.histogram import Histogram
 from kgml.features.statistics import Statistics
 from kgml.features.table import Kind, Table
 from kgml.learners.base import Learner
-from kgml.learners.trees import pruning
+from kgml.learners.trees import pruning, regression
 from kgml.learners.trees.classic import best_classic
 from kgml.learners.trees.entropy import Bits
 from kgml.learners.trees.evidence import LabelCriterion
@@ -21,6 +21,7 @@ from kgml.learners.trees.growing import grow
 from kgml.learners.trees.smoothing import SMOOTHING, smoothing_for
 from kgml.learners.trees.splits import AnyOfSplitter, Split
 from kgml.messages import KgmlError, learner_option, some_of
+from kgml.models.numbers import NumberTree
 from kgml.models.trees import Tree
 
 
@@ -33,8 +34,9 @@ class DecisionTree(Learner):
             cost. "gain" (ID3) and "gain_ratio" (C4.5) make a branch for each value.
         pruning: "error" is C4.5's. "reduced_error" and "depth" hold some entities back, and prune
             or choose the depth on them. "none" keeps the whole tree.
-        max_depth, max_leaves: Limits on its size. The most useful splits are made first.
-        min_leaf: The fewest entities in a branch: by default 2, and 1 for "gain".
+        max_depth, max_leaves: Limits on its size. The most useful splits are made first. For a
+            number, there are at most 24 leaves by default.
+        min_leaf: The fewest entities in a branch: by default 2, 1 for "gain" and 7 for a number.
         confidence: C4.5's confidence factor; a smaller one prunes more.
         development: The share of the entities that "reduced_error" and "depth" hold back.
         class_weight: "balanced", or a weight for each label.
@@ -88,6 +90,31 @@ class DecisionTree(Learner):
         if self.pruning == "error":
             return pruning.prune_by_error(tree, self.confidence)
         return pruning.cut_back(tree, [True] * len(tree.nodes))
+
+    @property
+    def learns_numbers(self) -> bool:
+        return self.criterion == "description"
+
+    def fit_numbers(self, table: Table, values: Floats, scale: str) -> NumberTree:
+        self.check()
+        if not self.learns_numbers:
+            raise self.not_for_numbers()
+        for_labels = {
+            "class_weight": None,
+            "smoothing": None,
+            "confidence": DecisionTree.confidence,
+        }
+        if given := [name for name, usual in for_labels.items() if getattr(self, name) != usual]:
+            raise KgmlError(learner_option(given[0]), " goes only with labels. Leave it out.")
+        self.require_one_of("pruning", "error", "none")
+        if self.max_depth == 0:
+            table = Table.of([], len(table))
+        min_leaf = self.min_leaf or regression.MIN_LEAF
+        return regression.Regression(table, values, scale, min_leaf, self.penalty).tree(
+            self.max_depth,
+            self.max_leaves or regression.MAX_LEAVES,
+            regression.MIN_SAVING * (self.pruning != "none"),
+        )
 
     def grow(self, table: Table, labels: Ints, label_names: Sequence[str]) -> Tree:
         """The tree before pruning, with its nodes in the order in which they were made."""

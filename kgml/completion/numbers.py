@@ -1,0 +1,165 @@
+"""Filling in the numbers and dates that a graph lacks."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Ints
+from kgml._util.text import counted
+from kgml.export.identity import checksum, namespace, node_name
+from kgml.export.model import Model
+from kgml.export.scope import entities_for
+from kgml.export.triples import Origin, WeighedTriples
+from kgml.messages import KgmlError, command, option
+from kgml.models.alignment import open_for
+from kgml.models.estimates import describe_interval
+from kgml.models.numbers import COVERAGE, Interval
+from kgml.models.predictors import as_tree
+from kgml.models.reasons import grounds_of, in_brief
+from kgml.prediction import NumberPredictions, predict
+from kgml.rdf.labels import Label
+from kgml.rdf.literals import measure
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_literal
+from kgml.sources import SourceLike
+from kgml.sources.base import Source, having_of
+from kgml.sources.lookup import class_iri, predicate_iri
+from kgml.tasks.entities import Entities, at_most
+from kgml.tasks.numbers import stated_values
+from kgml.tasks.values import implies_values
+from kgml.truth.taxonomy import SCHEMA_NAMESPACES
+
+_SURVEYED = 500  # entities, from which a share is told
+_MAX_TRAITS = 20
+_COMMON = 0.05  # of the entities that have the target, for a trait to count
+_SIGN = 1 / 4  # of the best trait's share of holders that have the target
+
+
+class Filled(NamedTuple):
+    subject: str
+    predicate: str
+    object: Label
+    probability: float  # that the true value is in the interval
+    reason: str
+    rule: str  # the name of a tree's leaf in the model file
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NumberCompletion(WeighedTriples):
+    """What `complete` returns for a number: a triple for each entity that has none."""
+
+    predictions: NumberPredictions
+    suggestions: tuple[Filled, ...]
+
+    @property
+    def model(self) -> Model:
+        return self.predictions.model
+
+    def __len__(self) -> int:
+        return len(self.suggestions)
+
+    def __iter__(self) -> Iterator[Filled]:
+        return iter(self.suggestions)
+
+    @property
+    def summary(self) -> str:
+        noun = self.predictions.target.noun
+        if not self.suggestions:
+            return f"Suggested no {noun}: each of the entities has one."
+        return (
+            f"Suggested {counted(len(self), noun)}. Four in five should be within their interval."
+        )
+
+    def _origin(self) -> Origin:
+        own, files = namespace(checksum(self.model)), self.predictions.source.files
+        return Origin(own, own + "suggestions", self.model.names.prefixes, files)
+
+    def _columns(self) -> dict[str, Sequence[Any]]:
+        found = self.predictions
+        ends = {"low": found.target.shown(found.low), "high": found.target.shown(found.high)}
+        return super()._columns() | ends
+
+
+def has_numbers(source: Source, target: str, of_class: str | None, sample: int | None) -> bool:
+    """Whether most of the target's values are numbers or dates, however few they are."""
+    if implies_values(target):
+        return False
+    predicate, scope = predicate_iri(source, target), of_class and class_iri(source, of_class)
+    holders = source.select(scope, predicate, sample or source.profile.sample).entities
+    stated = stated_values(source, at_most(holders, _SURVEYED), predicate)
+    return 2 * sum(bool(is_literal(term) and measure(term)) for _, term in stated) > len(stated)
+
+
+def complete_numbers(
+    model: Model,
+    source: SourceLike,
+    of_class: str | None,
+    entities: Entities | None,
+    sample: int | None,
+) -> NumberCompletion:
+    if not (predicate := model.target.predicate):
+        raise KgmlError(
+            "The model's numbers came from no predicate, so it has no triples to suggest. Use ",
+            command("predict"),
+            ".",
+        )
+    source = open_for(model, source)
+    if entities is None and not (of_class or model.of_class or source.rows):
+        listed = _like_holders(source, predicate)
+    else:
+        listed = sorted(set(entities_for(model, source, entities, of_class, None)))
+    lacking = at_most(list(compress(listed, ~source.has(source.locate(listed), predicate))), sample)
+    found = predict(model, source, lacking)
+    assert isinstance(found, NumberPredictions)
+    rules = [""] * len(lacking)
+    if tree := as_tree(model.predictor):
+        rules = [node_name(tree, leaf) for leaf in tree.leaf_of(found.truth).tolist()]
+    ends = zip(found.values.tolist(), found.low.tolist(), found.high.tolist(), strict=True)
+    grounds = map(in_brief, grounds_of(model, found.truth, found.numbers, 3))
+    reasons = (
+        f"{why or 'the usual value'} ({describe_interval(Interval(*each), found.target)})"
+        for why, each in zip(grounds, ends, strict=True)
+    )
+    rows = zip(lacking, found.labels, reasons, rules, strict=True)
+    filled = (Filled(e, predicate, value, COVERAGE, why, rule) for e, value, why, rule in rows)
+    return NumberCompletion(found, tuple(filled))
+
+
+def _like_holders(source: Source, predicate: str) -> list[str]:
+    """The entities of the classes in which the predicate is usual or, with no classes, those with
+    the links that usually go with it."""
+    holders = source.locate(source.select(None, predicate, _SURVEYED).entities)
+    groups = [
+        source.select(of_class, having, source.profile.sample).entities
+        for of_class, having in _traits(source, holders, predicate)
+    ]
+    surveyed = (source.locate(at_most(group, _SURVEYED)) for group in groups)
+    rates = [source.has(nodes, predicate).mean() if len(nodes) else 0 for nodes in surveyed]
+    if not any(rates):
+        raise KgmlError(
+            f"Nothing in {source.name} tells whom {source.names.shorten(predicate)} applies to."
+            " Give ",
+            option("of_class"),
+            " or ",
+            option("entities"),
+            ".",
+        )
+    return sorted(set().union(*compress(groups, np.array(rates) >= _SIGN * max(rates))))
+
+
+def _traits(source: Source, holders: Ints, predicate: str) -> list[tuple[str | None, str | None]]:
+    """The commonest, each a class or else a link to have."""
+    graph, typed = source.graph, source.profile.type_predicate
+    owner, classes = source.follow(holders, Step(typed))
+    named = zip(owner.tolist(), graph.terms_of(classes), strict=True)
+    own = [(i, kind) for i, kind in named if not kind.startswith((*SCHEMA_NAMESPACES, "_:", '"'))]
+    traits: list[tuple[str | None, str | None]] = [(kind, None) for _, kind in own]
+    if 2 * len({i for i, _ in own}) <= len(holders):
+        steps = map(graph.step, source.count(holders).step.tolist())
+        traits = [(None, having_of(s)) for s in steps if s.predicate not in (predicate, typed)]
+    commonest = Counter(sorted(traits, key=str)).most_common(_MAX_TRAITS)
+    return [trait for trait, count in commonest if count >= _COMMON * len(holders)]

@@ -1,0 +1,45 @@
+"""The axis on which errors are measured, and intervals from errors."""
+
+import numpy as np
+
+from kgml._util.arrays import Floats
+from kgml.models.numbers import COVERAGE, Interval
+from kgml.rdf.literals import DATE
+
+_MIN_SKEW = 0.4  # how much further the top twentieth lies from the median than the bottom one
+_FITTED = 0.5  # rows that each end of an interval gives up, since the rows also chose the leaf
+_STEPS = 50  # in an interval's width, past which a further digit says nothing
+
+
+def floor_for(amounts: Floats, scale: str) -> float:
+    """For `on_axis`: above 0 if the amounts have a long upper tail, and so compare by ratios."""
+    low, middle, high = np.quantile(amounts, [0.05, 0.5, 0.95])
+    if scale == DATE or low < 0 or high + low - 2 * middle <= _MIN_SKEW * (high - low):
+        return 0.0
+    return float(np.quantile(amounts[amounts > 0], 0.01, method="lower"))
+
+
+def interval_of(amounts: Floats, fitted: float = _FITTED) -> Interval:
+    """Their median, and the ends between which a new one falls four times in five."""
+    ordered = np.sort(amounts)
+    rank = (len(ordered) + 1) * (1 - COVERAGE) / 2 - 1 - fitted
+    ranks = [(len(ordered) - 1) / 2, rank, len(ordered) - 1 - rank]
+    return Interval(*np.interp(ranks, np.arange(len(ordered)), ordered).tolist())
+
+
+def readable(interval: Interval) -> Interval:
+    """With no digit that is far below the interval's nearer end."""
+    value, low, high = interval
+    reach = min(value - low, high - value)
+    if reach <= 1e-12 * abs(value):
+        return Interval(*(float(f"{each:.12g}") for each in interval))
+    digits = -int(np.floor(np.log10(2 * reach / _STEPS)))
+    # In a long tail, the low end may be far smaller than that.
+    own = 1 - int(np.floor(np.log10(low))) if 0 < low < value / 2 else digits
+    return Interval(round(value, digits) + 0.0, round(low, max(digits, own)), round(high, digits))
+
+
+def cautious(amounts: Floats, usual: float, deviations: float) -> float:
+    """The nearest to `usual` that their median may be, within so many standard errors."""
+    reach = min(deviations / 2 / np.sqrt(len(amounts)), (COVERAGE - 0.2) / 2)
+    return float(np.clip(usual, *np.quantile(amounts, [0.5 - reach, 0.5 + reach])))

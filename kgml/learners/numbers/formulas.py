@@ -1,0 +1,187 @@
+"""Which numbers that paths reach tell some rows' values, and in which order to try them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints, group_medians, rows_of
+from kgml.features.table import Medians
+from kgml.learners.numbers.axis import cautious, interval_of, readable
+from kgml.models.numbers import Estimate, Formula, on_axis
+
+MAX_ROWS = 4000  # of a node, on which formulas are compared
+_MAX_FORMULAS = 12  # in one order
+_MIN_SAVING = 0.05  # of a constant's error on the same rows
+_OFFSET_HANDICAP = 0.75
+# Standard errors by which a leaf's median moves to that of all rows; the second in a long tail.
+_CAUTION = 1.0, 1.5
+_SURCHARGE = 2.0  # bits
+_MIN_BITS = 3.0  # by which a formula must beat those that would serve its rows otherwise
+
+
+class Choice(NamedTuple):
+    column: int
+    times: bool
+    change: float
+
+
+class Fit(NamedTuple):
+    """How some rows are best answered: each by the first formula whose number it has."""
+
+    order: list[Choice]
+    answers: Floats  # by row
+    error: float  # summed on the axis
+
+
+class _Entries(NamedTuple):
+    """One for each row and formula that serves it, sorted by formula."""
+
+    formula: Ints
+    row: Ints
+    error: Floats
+
+
+class Formulas:
+    """`floor` is that of the axis. Where it is above 0, factors are tried as well as offsets."""
+
+    def __init__(
+        self, medians: Medians, values: Floats, floor: float, min_leaf: int, penalty: float
+    ) -> None:
+        self._medians, self._values, self._floor = medians, values, floor
+        self._min_leaf, self._penalty = min_leaf, penalty
+        # Logs alone would let a model be out by millions for the greatest few, at little cost.
+        logs, middle = on_axis(values, floor), np.median(values)
+        self._usual = float(middle)
+        spread = np.abs(logs - np.median(logs)).mean()
+        self._weight = spread / np.abs(values - middle).mean() if floor else 0.0
+
+    def errors(self, rows: Ints, answers: Floats) -> Floats:
+        """Signed, on the axis."""
+        values = self._values[rows]
+        errors = on_axis(values, self._floor) - on_axis(answers, self._floor)
+        return np.asarray(errors + self._weight * (values - answers)) if self._weight else errors
+
+    def numbers(self, rows: Ints, choice: Choice) -> Floats:
+        return self._medians.column(choice.column)[rows]
+
+    def fit(self, rows: Ints) -> Fit:
+        order = self._order(rows[:: len(rows) // MAX_ROWS + 1])
+        answers = np.full(len(rows), np.nan)
+        for choice in order:
+            left = np.isnan(answers)
+            numbers = self.numbers(rows[left], choice)
+            answers[left] = numbers * choice.change if choice.times else numbers + choice.change
+        if (left := np.isnan(answers)).any():
+            answers[left] = np.median(self._values[rows[left]])
+        return Fit(order, answers, float(np.abs(self.errors(rows, answers)).sum()))
+
+    def estimate(self, rows: Ints, fit: Fit) -> tuple[Estimate, float]:
+        """For the rows as one leaf, and its error. Nearly all of them have a formula's number."""
+        values = self._values[rows]
+        usual = cautious(values, self._usual, _CAUTION[bool(self._floor)])
+        constant = readable(interval_of(values)._replace(value=usual))
+        best = (
+            Estimate(constant),
+            float(np.abs(self.errors(rows, 0 * values + constant.value)).sum()),
+        )
+        for choice in fit.order:
+            numbers = self.numbers(rows, choice)
+            has = numbers > 0 if choice.times else ~np.isnan(numbers)
+            if np.isnan(numbers).sum() >= self._min_leaf:
+                continue
+            changes = (np.divide if choice.times else np.subtract)(values[has], numbers[has])
+            median = self._medians.medians[choice.column]
+            change = interval_of(changes)
+            if choice.times:  # too great a factor costs most where the number is greatest
+                weighed = np.quantile(changes, 0.5, weights=numbers[has], method="inverted_cdf")
+                change = change._replace(value=float(np.clip(weighed, change.low, change.value)))
+            formula = Formula(median, readable(change), choice.times)
+            answers = np.nan_to_num(formula.of(numbers)[:, 0], nan=constant.value)
+            if (error := float(np.abs(self.errors(rows, answers)).sum())) < best[1]:
+                best = Estimate(constant, formula), error
+        return best
+
+    def _order(self, rows: Ints) -> list[Choice]:
+        """Greedily: each formula goes in where it saves the most, if the rows bear that out."""
+        choices, (formula, row, error) = self._telling(rows)
+        if not choices:
+            return []
+        now = np.abs(self.errors(rows, np.full(len(rows), np.median(self._values[rows]))))
+        place, order = np.zeros(len(rows), np.int64), list[int]()
+        while len(order) < _MAX_FORMULAS:
+            if (rest := np.flatnonzero(place == len(order))).size:
+                middle = np.full(len(rest), np.median(self._values[rows[rest]]))
+                now[rest] = np.abs(self.errors(rows[rest], middle))
+            cell, shape = formula * (len(order) + 1) + place[row], (len(choices), len(order) + 1)
+            lead = _leads(now[row], error)
+            saving, leads, squares, size = (
+                np.bincount(cell, each, shape[0] * shape[1]).reshape(shape)[:, ::-1].cumsum(axis=1)
+                for each in (now[row] - error, lead, lead**2, None)
+            )
+            sure = (_bits(leads, squares) >= self._penalty * _MIN_BITS) & (size >= self._min_leaf)
+            saving = np.where(sure, saving, 0)
+            saving[order] = 0
+            # Ties go to the simpler path, and the later place.
+            best, back = divmod(int(np.argmax(saving >= saving.max() * (1 - 1e-9))), shape[1])
+            if saving[best, back] <= 0:
+                break
+            at = len(order) - back
+            taken = (formula == best) & (place[row] >= at)
+            place += place >= at
+            place[row[taken]], now[row[taken]] = at, error[taken]
+            order.insert(at, best)
+        served = np.bincount(place, minlength=len(order))
+        return [choices[each] for each, size in zip(order, served, strict=False) if size]
+
+    def _telling(self, rows: Ints) -> tuple[list[Choice], _Entries]:
+        """The formulas that clearly beat a constant on the rows that have their number."""
+        own, count = self._medians.take(rows), len(self._medians.medians)
+        row, column, number = rows_of(own.entries), own.entries.indices, own.values
+        size = np.bincount(column, minlength=count)
+        kept = (size >= self._min_leaf)[column]
+        row, column, number = row[kept], column[kept].astype(np.int64), number[kept]
+        value = self._values[rows][row]
+        middle = group_medians(column, value, count)[column]
+        plain = np.abs(self.errors(rows[row], middle))
+        changes = group_medians(column, value - number, count)
+        answers = number + changes[column]
+        if self._floor:
+            usable = number > 0
+            factors = group_medians(column[usable], value[usable] / number[usable], count)
+            factors[np.bincount(column, number < 0, count) > 0] = 0
+            changes = np.append(changes, factors)
+            answers = np.append(answers, number * factors[column])
+            row, column, plain = (
+                np.tile(row, 2),
+                np.append(column, column + count),
+                np.tile(plain, 2),
+            )
+        error = np.abs(self.errors(rows[row], answers))
+        lead = _leads(plain, error)
+        before, after, leads, squares = (
+            np.bincount(column, each, len(changes)) * 1.0 for each in (plain, error, lead, lead**2)
+        )
+        rivals = max(int(np.count_nonzero(size >= self._min_leaf)) * (2 if self._floor else 1), 1)
+        telling = _bits(leads, squares) >= self._penalty * (np.log2(rivals) + _SURCHARGE)
+        telling &= after < (1 - _MIN_SAVING) * before
+        if self._floor:  # an offset could take a small number below 0, so it must do far better
+            by_offset = after[:count] < _OFFSET_HANDICAP * after[count:]
+            telling &= np.append(by_offset, ~by_offset)
+            saved = np.abs(np.tile(value - middle, 2)) - np.abs(np.tile(value, 2) - answers)
+            telling &= np.bincount(column, saved, len(changes)) > 0  # in the target's own unit too
+        choices = [
+            Choice(index % count, index >= count, float(changes[index]))
+            for index in np.flatnonzero(telling).tolist()
+        ]
+        taken: Bools = telling[column]
+        return choices, _Entries((np.cumsum(telling) - 1)[column[taken]], row[taken], error[taken])
+
+
+def _leads(before: Floats, after: Floats) -> Floats:
+    """By how much each error falls, from -1 to 1, so that no one row can carry a formula."""
+    return np.asarray((before - after) / np.maximum(before + after, 1e-300))
+
+
+def _bits(leads: Floats, squares: Floats) -> Floats:
+    """Hoeffding's bound on such a sum, if each lead were as likely to have gone the other way."""
+    return np.asarray(np.maximum(leads, 0) ** 2 / np.maximum(squares, 1e-300) / (2 * np.log(2)))
