@@ -20,12 +20,13 @@ from kgml.models.applied import Applied
 from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, SUBCLASS_OF, TYPE
+from kgml.sources.endpoint import client
 from kgml.sources.endpoint import source as endpoint_source
 from kgml.truth.network import Network, Nodes
 from kgml.truth.reading import Reading
 from kgml.values.lessons import Lessons
 from tests.needs import need
-from tests.proxy import proxy
+from tests.proxy import Reply, proxy
 from tests.servers import oxigraph
 from tests.test_values import EX, GENRE, PATHS, graph_of, held_out, library, tangle, with_oddities
 
@@ -181,6 +182,20 @@ def test_evaluation_hides_and_ranks_as_in_a_file(file, url):
 def test_the_server_runs_the_exported_query(url, model):
     assert len(kgml.complete(url, model=model, min_precision=0.3))
     assert kgml.verify(model, url, formats=["sparql"], min_precision=0.3).agrees
+
+
+@pytest.mark.parametrize("headers", [{"X-SQL-State": "S1TAT"}, {}])
+def test_a_cut_answer_is_not_taken_for_a_difference(url, model, headers, monkeypatch):
+    """Virtuoso says when its time is up, and not when it has sent its most rows."""
+
+    def cut(call):
+        if "AS ?predicate" not in call.query or "(COUNT(*)" in call.query:
+            return None
+        return Reply(200, call.edited(lambda rows: []).body, headers)
+
+    monkeypatch.setattr(client, "PAUSES", ())
+    with proxy(url, cut) as server, pytest.raises(KgmlError, match=server.url):
+        kgml.verify(model, server.url, formats=["sparql"], min_precision=0.3)
 
 
 def test_an_ontology_in_a_file_joins_the_endpoint(file, url):
