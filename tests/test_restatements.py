@@ -45,6 +45,7 @@ RESTATED = {
     "twin's text": '{e}t skos:exactMatch {e} ; o:eats "{d}"@en .',
     "twin's code": "{e} owl:sameAs {e}t . {e}t o:eats o:{c} .",
     "twin's class": "{e} owl:sameAs {e}t . {e}t a o:{d}Eater , o:Animal .",
+    "twin's namesake": "{e} owl:sameAs {e}t . {e}t o:diet o:{c}{place} .",
     "alias": ":{d} owl:sameAs o:{c} . {e} o:eats o:{c} .",
     "part": "{e} :record [ rdf:value :{d} ] .",
     "class": ":{c} rdfs:subClassOf :{d} . :{d} rdfs:subClassOf :Eats{c} . {e} a :{c} .",
@@ -240,6 +241,7 @@ def test_a_leak_spread_over_codes_is_named(caplog):
 def test_an_excluded_value_is_text_or_an_iri_and_a_misspelt_one_is_reported(caplog):
     source = source_of(zoo('{e} :word "{place}" .'))
     conditions = offered(source, task_of(source), exclude=["Land1", "ex:h0", "ex:h9"])
+    assert 'ex:word is "Land2"' in offered(source, task_of(source), exclude=["*n*"])
     assert {'ex:word is "Land2"', "ex:livesIn is ex:h1"} <= conditions
     assert not [each for each in conditions if "Land1" in each or "h0" in each]
     assert "ex:h9 matches no predicate, class or value" in caplog.text and "h0" not in caplog.text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgml._util.arrays import Floats, Ints, Matrix, incidence
-from kgml.features.leaks.number_copies import numbers_of
+from kgml.features.leaks.number_copies import are_numbers, numbers_in
 
 _POOL = 20  # times as many as are wanted are compared with one another
 _MAX_COMPARED = 1000  # past so many columns, the rest come by their worth alone
@@ -40,8 +40,9 @@ def best_first(truth: Matrix, group: Ints, labels: Sequence[str] | None, most: i
 
 def _explained(truth: Matrix, labels: Sequence[str]) -> Floats:
     """For each column, its squared covariances with the labels, or with the ranks of numbers."""
-    numbers, entities = numbers_of(labels), len(labels)
-    if numbers is not None:
+    entities = len(labels)
+    if are_numbers(labels):
+        numbers = numbers_in(labels)
         ranks = np.where(np.isnan(numbers), np.nan, np.sort(numbers).searchsorted(numbers))
         return np.asarray((np.nan_to_num(ranks - np.nanmean(ranks)) @ truth) ** 2 / entities**2)
     _, label, sizes = np.unique(labels, return_inverse=True, return_counts=True)

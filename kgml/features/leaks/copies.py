@@ -137,11 +137,11 @@ class CopyFinder:
             found = Finding(self._links, index, hits, hits / by_path.led[index], is_copy=True)
             on_path = frontier.path[reading.end] == index
             ends = distinct(reading.end[on_path])
-            holders = (frontier.reach @ (frontier.path == index).astype(np.int32) > 0) & labelled
+            holders = self._links.holders(index) & labelled
             covers = hits >= _COVERING * holders.sum()
             exclusive = self._is_exclusive(index, ends, holders)
-            namesake = self._links.has_name_of(index, self._target) and (
-                self._links.of_twins[index] or by_path.passes(_NAMESAKE)[index]
+            namesake = (
+                self._links.has_name_of(index, self._target) and by_path.passes(_NAMESAKE)[index]
             )
             if covers and (namesake or (is_copy[index] and exclusive)):
                 yield found
@@ -173,7 +173,7 @@ class CopyFinder:
         source, frontier = self._source, self._frontier
         names = [*aliases, *self._known]
         meant = np.array([number[aliases.get(name, name)] for name in names], np.int64)
-        end, name = self._matching(np.arange(len(frontier.node)), names, named_by)
+        end, name = self._matching(self._links.ends, names, named_by)
         # Beside the labels themselves, an IRI that only has the name of one is another thing.
         is_label = np.isin(frontier.node[end], source.graph.find(names))
         other = ~is_label & ~source.graph.is_literal[frontier.node[end]]
@@ -193,8 +193,11 @@ class CopyFinder:
         frontier, graph = self._frontier, self._source.graph
         if len(self._known) > MAX_MENTIONED or self._generic.all():
             return NONE, NONE
-        shared = np.bincount(frontier.path, frontier.support * (frontier.support > 1))
-        tags = 2 * shared > np.bincount(frontier.path, frontier.support)
+        shared = np.bincount(
+            frontier.path, frontier.support * (frontier.support > 1), len(frontier.paths)
+        )
+        tags = 2 * shared > np.bincount(frontier.path, frontier.support, len(frontier.paths))
+        tags &= ~frontier.paths.by_any_predicate
         asked = np.flatnonzero(tags[frontier.path] & ~graph.is_blank[frontier.node])
         end, label = self._matching(asked, self._known, mentioned_by)
         short = np.array(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints, factorize, rows_of, run_starts
+from kgml._util.arrays import Bools, Floats, Ints, distinct, rows_of, run_starts
 from kgml.features.leaks.own_links import Finding, OwnLinks
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import DATE, measure
@@ -13,6 +13,7 @@ from kgml.rdf.terms import literal, text_of
 from kgml.rdf.vocabulary import XSD
 
 _MIN_NUMBERS = 10  # distinct ones; fewer are codes
+_MAX_COMPARED = 5000  # entities; a copy shows as well in so many
 _AGREEING = 0.95
 _BEYOND_CHANCE = 0.9
 _CLOSE = 0.01  # of the spread of the middle half, or of its logarithms
@@ -26,13 +27,19 @@ _UNITS = np.log10(
 _ISO_DAY = re.compile("-?[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-def numbers_of(labels: Sequence[str]) -> Floats | None:
-    """If the labels are mostly numbers or dates, and not a few codes. NaN stands for the others."""
-    if len(known := set(labels)) < _MIN_NUMBERS:
-        return None
-    by_label = {label: _number_in(label) for label in known}
-    numbers = np.array(list(map(by_label.__getitem__, labels)))
-    return numbers if 2 * np.isfinite(numbers).sum() > len(numbers) else None
+def are_numbers(labels: Sequence[str]) -> bool:
+    """Whether the labels are mostly numbers or dates, and not a few codes."""
+    some = labels[:: _stride(len(labels))]
+    return len(set(some)) >= _MIN_NUMBERS and 2 * np.isfinite(numbers_in(some)).sum() > len(some)
+
+
+def numbers_in(terms: Sequence[str]) -> Floats:
+    by_term = {term: _number_in(term) for term in set(terms)}
+    return np.array(list(map(by_term.__getitem__, terms)), float)
+
+
+def _stride(count: int) -> int:
+    return count // _MAX_COMPARED + 1
 
 
 def _number_in(term: str) -> float:
@@ -46,17 +53,21 @@ def _number_in(term: str) -> float:
 
 
 class NumberCopyFinder:
-    """Where links lead entities to their own number. Entity `rows[i]` has `numbers[i]`."""
+    """Where links lead entities to their own number. Entity `rows[i]` has `labels[i]`."""
 
     def __init__(
-        self, graph: Graph, links: OwnLinks, rows: Ints, numbers: Floats, target: str | None
+        self, graph: Graph, links: OwnLinks, rows: Ints, labels: Sequence[str], target: str | None
     ) -> None:
         self._links, self._target, frontier = links, target, links.frontier
-        ends = np.flatnonzero(graph.is_literal[frontier.node])
-        nodes, position = factorize(frontier.node[ends])
-        values = np.array(list(map(_number_in, graph.terms_of(nodes))))[position]
+        stride = _stride(len(rows))
+        numbers = numbers_in(labels[::stride])
+        rows, numbers = rows[::stride][np.isfinite(numbers)], numbers[np.isfinite(numbers)]
+        reach = frontier.reach[rows]
+        ends = np.intersect1d(links.ends, distinct(reach.indices), assume_unique=True)
+        ends = ends[graph.is_literal[frontier.node[ends]]]
+        values = numbers_in(graph.terms_of(frontier.node[ends]))
         ends, values = ends[np.isfinite(values)], values[np.isfinite(values)]
-        met = frontier.reach[:, ends][rows]
+        met = reach[:, ends]
         own, other = rows_of(met), met.indices
         path = frontier.path[ends[other]]
         # By path, then by entity and value, whatever the order of the triples.
@@ -71,17 +82,14 @@ class NumberCopyFinder:
             own, other, first = self._own[part], self._other[part], run_starts(self._row[part])
             if len(np.unique(own[first])) < _MIN_NUMBERS:
                 continue
-            path, entities = int(self._path[part[0]]), int(first.sum())
+            path = int(self._path[part[0]])
             share = max(_agreeing(own, other, unit, first) for unit in _units(own, other))
             strength = abs(_rank_correlation(own[first], other[first]))
-            # The same name and nearly the same order make a copy that another source measured.
-            namesake = self._links.has_name_of(path, self._target)
-            if share or (namesake and (strength >= _STRONG or self._links.of_twins[path])):
-                yield Finding(
-                    self._links, path, round((share or 1) * entities), share, is_copy=True
-                )
-            elif strength >= _STRONG:
-                yield Finding(self._links, path, entities, strength, is_copy=False)
+            if share or strength >= _STRONG:
+                # The same name and nearly the same order make a copy that another source measured.
+                is_copy = bool(share) or self._links.has_name_of(path, self._target)
+                entities = round((share or strength) * self._links.holders(path).sum())
+                yield Finding(self._links, path, entities, share or strength, is_copy)
 
 
 def _units(own: Floats, other: Floats) -> Sequence[float]:

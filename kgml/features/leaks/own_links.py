@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, factorize, incidence, ones_like, rows_of
+from kgml._util.arrays import Bools, Ints, distinct, factorize, incidence, ones_like, rows_of
 from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.twins import to_itself
 from kgml.rdf.paths import Path, Step
@@ -26,8 +26,17 @@ class OwnLinks:
 
     @classmethod
     def of_entities(cls, first: Frontier, entities: Ints) -> "OwnLinks":
-        named = first.keeping(~first.paths.by_any_predicate[first.path])
-        return cls(named, np.unique(entities[entities >= 0]), np.zeros(len(first.paths), bool))
+        return cls(first, distinct(entities[entities >= 0]), np.zeros(len(first.paths), bool))
+
+    @property
+    def ends(self) -> Ints:
+        """The path nodes, but for those of paths by any predicate, which repeat them."""
+        return np.flatnonzero(~self.frontier.paths.by_any_predicate[self.frontier.path])
+
+    def holders(self, path: int) -> Bools:
+        """For each entity, whether it has the path."""
+        frontier = self.frontier
+        return np.asarray(frontier.reach @ (frontier.path == path).astype(np.int32) > 0)
 
     def step(self, path: int) -> Step:
         step = self.frontier.paths[path][-1]
@@ -68,6 +77,21 @@ class Finding(NamedTuple):
         last = frontier.incoming[:, ends]
         start, end = self.links.starts[rows_of(last)], frontier.node[ends[last.indices]]
         return (end, start) if self.links.step(self.path).inverse else (start, end)
+
+
+@dataclass(frozen=True, eq=False)
+class NamesakeFinder:
+    """A twin's predicate of the target's name is the target, however it spells its values."""
+
+    links: OwnLinks
+    target: str | None
+
+    def among(self, rows: Bools) -> Iterator[Finding]:
+        links = self.links
+        paths = distinct(links.frontier.path)
+        for path in paths[links.of_twins[paths]].tolist():
+            if links.has_name_of(path, self.target):
+                yield Finding(links, path, int(links.holders(path).sum()), 1.0, is_copy=True)
 
 
 def further_links(levels: Sequence[Level], entities: Ints, typed: Step) -> Iterator[OwnLinks]:

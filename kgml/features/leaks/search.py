@@ -13,8 +13,8 @@ from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.copies import MAX_MENTIONED, CopyFinder
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.hidden import Hidden
-from kgml.features.leaks.number_copies import NumberCopyFinder, numbers_of
-from kgml.features.leaks.own_links import Finding, OwnLinks, further_links
+from kgml.features.leaks.number_copies import NumberCopyFinder, are_numbers
+from kgml.features.leaks.own_links import Finding, NamesakeFinder, OwnLinks, further_links
 from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_absolute_iri, is_literal, text_of
@@ -153,10 +153,10 @@ class LeakSearch:
 
     def _finders_on(self, links: OwnLinks) -> Iterator[_Finder]:
         source, target = self._source, self._declared.target
+        yield NamesakeFinder(links, target)
         for (rows, labels), aliases in zip(self._labelled, self._aliases, strict=True):
-            if (numbers := numbers_of(labels)) is not None:
-                known = np.isfinite(numbers)
-                yield NumberCopyFinder(source.graph, links, rows[known], numbers[known], target)
+            if are_numbers(labels):
+                yield NumberCopyFinder(source.graph, links, rows, labels, target)
             elif len(set(labels)) > 1:
                 yield CopyFinder(source, links, rows, labels, aliases, target)
 
@@ -166,8 +166,8 @@ class LeakSearch:
 
     def _aliases_of(self, labels: Sequence[str]) -> dict[str, str]:
         """The labels by the other IRIs that are said to be the same things."""
-        source, iris = self._source, sorted(filter(is_absolute_iri, set(labels)))
-        if not 0 < len(iris) <= MAX_MENTIONED:
+        source, known = self._source, set(labels)
+        if len(known) > MAX_MENTIONED or not (iris := sorted(filter(is_absolute_iri, known))):
             return {}
         links = [link for link in SAME_THING if not self._declared(link)]
         steps = np.array(

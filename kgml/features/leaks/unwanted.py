@@ -27,7 +27,7 @@ def unwanted_nodes(
 ) -> Unwanted:
     """`hierarchies` are those that the walk climbs: first of classes, and then of concepts."""
     source, values, notes = guard.source, NONE, []
-    for name, pattern in _not_predicates(guard):
+    for name, pattern in _not_predicates(guard, levels):
         found = _values(guard, pattern, levels, hierarchies) if name == "exclude" else NONE
         values = np.append(values, found)
         if not len(found) and not _names_predicate(pattern, source):
@@ -76,13 +76,17 @@ def _statements(guard: Guard, levels: Sequence[Level], values: Ints) -> Ints:
     return statements_among(source, nodes[~graph.is_literal[nodes]], guard, values)
 
 
-def _not_predicates(guard: Guard) -> Iterator[tuple[str, str]]:
-    """Each option and pattern, but for those that plainly name a predicate."""
-    source, settings = guard.source, guard.settings
+def _not_predicates(guard: Guard, levels: Sequence[Level]) -> Iterator[tuple[str, str]]:
+    """Each option and pattern that names no predicate which the walk met.
+
+    One that does means only those, or *name* would hide Vietnamese too.
+    """
+    steps = (step for frontier, _ in levels for step in frontier.paths.steps)
+    met, settings = {step.predicate for step in steps if isinstance(step, Step)}, guard.settings
     for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
         for pattern in patterns:
-            if pattern != guard.target and (
-                "*" in pattern or not _names_predicate(pattern, source)
+            if pattern != guard.target and not any(
+                map(Patterns([pattern], guard.source.names), met)
             ):
                 yield name, pattern
 
