@@ -18,6 +18,7 @@ from kgml._util.spreadsheet import cell
 from kgml.cli import main
 from kgml.messages import KgmlError
 from kgml.rdf.names import Names, column_iri
+from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import literal
 from kgml.rdf.vocabulary import XSD
 from kgml.sources.tables import limits
@@ -226,6 +227,8 @@ def test_a_first_column_of_iris_can_be_data(save):
     assert kgml.predict(model, table).labels == ["yes", "no"] * 10
     with pytest.raises(KgmlError, match="has no column id, but genre, ok"):
         kgml.open_source(table, entity_column="id")
+    with pytest.raises(KgmlError, match="has been read"):
+        kgml.open_source(source, entity_column="genre")
     with pytest.raises(KgmlError, match="Add a first line"):
         kgml.open_source(save("dbr:A,1\ndbr:B,2\n"))
 
@@ -250,7 +253,7 @@ def test_a_label_file_names_its_columns_freely(save):
         assert found == ([E + "a", E + "b"], ["yes", "no"])
 
 
-@pytest.mark.parametrize("delimiter", "\t,")
+@pytest.mark.parametrize("delimiter", "\t, ")
 @pytest.mark.parametrize("name", ["0{}", "/m/0{}", "concept:city:c{}"])
 def test_triples_with_no_header(save, name, delimiter):
     a, b, c = map(name.format, range(3))
@@ -259,6 +262,19 @@ def test_triples_with_no_header(save, name, delimiter):
     source = kgml.open_source(save(text, "train.txt"))
     assert set(source.graph) == {tuple(map(column_iri, triple)) for triple in triples}
     assert not source.rows
+
+
+def test_triples_of_numbers_need_their_relation_in_the_middle_or_a_header(save):
+    triples = [(str(i), str(i % 2), str(i + 7)) for i in range(9)]
+    expected = {tuple(map(column_iri, triple)) for triple in triples}
+    usual, last = (
+        "".join(map(form.format, *zip(*triples, strict=True)))
+        for form in ("{0}\t{1}\t{2}\n", "{0}\t{2}\t{1}\n")
+    )
+    assert set(kgml.open_source(save(usual, "a.txt")).graph) == expected
+    assert set(kgml.open_source(save("head\ttail\trelation\n" + last, "a.txt")).graph) == expected
+    with pytest.raises(KgmlError, match="in the order that they have"):
+        kgml.open_source(save(last, "a.txt"))
 
 
 def test_cells_of_triples_may_be_literals_or_hold_quotes(save):
@@ -323,7 +339,12 @@ def test_a_long_table_is_refused_before_it_is_read(save, monkeypatch):
 def test_a_million_digits_and_an_x_are_text(save):
     long = "1" * 1_000_000 + "x"  # at a cost that grew as the square, this would never end
     assert terms(save(f"a,b\n1,{long}\n2,-{long}\n"))["b"] == [literal(long), literal("-" + long)]
+    assert bare_name(column_iri(long)) == long
     assert cell("-" + long) == "'-" + long
+
+
+def test_a_sum_by_chance_makes_no_row_of_totals(save):
+    assert len(kgml.open_source(save("film,oscars,hit\nUp,1,1\nHeat,1,0\nTotal,2,0\n")).rows) == 3
 
 
 def test_a_cover_sheet_is_passed_over(workbook):

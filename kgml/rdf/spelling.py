@@ -28,7 +28,7 @@ _LONGEST_SHOWN = 40  # characters
 _EXACT_DIGITS = 16
 _REAL, _YEAR = re.compile(REAL), re.compile("[0-9]{4}")
 _SCHEME = re.compile(r"^https?://(www\.)?")
-_BEFORE_NAME, _BETWEEN_WORDS = re.compile(".*[:/#](?=.)"), re.compile("[ _>-]")
+_BEFORE_NAME, _BETWEEN_WORDS = re.compile("^.*[:/#](?=.)"), re.compile("[ _>-]")
 _TRUTH = {"true": "1.0", "yes": "1.0", "false": "0.0", "no": "0.0"}
 
 

@@ -96,7 +96,12 @@ def open_source(
     prefixes, types = prefixes or {}, column_types or {}
     if any(isinstance(place, Source) for place in places):
         if len(places) == 1 and graph is None and not refresh:
-            return _typed(_adjusted(places[0], language, prefixes), types)
+            if places[0].tables and (decimal or date_order or entity_column is not None):
+                raise KgmlError(
+                    f"{places[0].name} has been read. To read a table in another way, give its"
+                    " file or DataFrame."
+                )
+            return _typed(_adjusted(places[0], language, prefixes, entity_column), types)
         # An open source is opened again with the others, in the way that it was before.
         first = next(place for place in places if isinstance(place, Source))
         language = first.profile.language if language is None else language
@@ -105,7 +110,7 @@ def open_source(
     if len(places) == 1 and _is_wordnet(places[0]):
         from kgml.sources.wordnet import WordNetSource
 
-        return _adjusted(WordNetSource(refresh), language, prefixes)
+        return _adjusted(WordNetSource(refresh), language, prefixes, entity_column)
     if graph and ":" in graph:
         graph = Names().with_prefixes(prefixes).expand(graph)
     said = Conventions(decimal, date_order)
@@ -263,11 +268,18 @@ def _open(
     return source
 
 
-def _adjusted(source: Source, language: str | None, prefixes: Mapping[str, str]) -> Source:
-    if language is None and not prefixes:
+def _adjusted(
+    source: Source,
+    language: str | None,
+    prefixes: Mapping[str, str],
+    entity_column: str | None = None,
+) -> Source:
+    if language is None and not prefixes and entity_column is None:
         return source
     source = copy(source)
     source.names = source.names.with_prefixes(prefixes)
+    if entity_column is not None:
+        source.names = replace(source.names, entity_column=entity_column)
     if language is not None:
         source.profile = replace(source.profile, language=language.strip().lower() or None)
     return source

@@ -72,7 +72,7 @@ def held_out_table(
     trained = set(graph.terms_of(graph.pairs(target)[0]))
     if both := [row for row in table.rows if row in trained]:
         raise KgmlError(
-            f"{len(both):,} rows of {title} are training rows too: {some_of(both)}."
+            f"{len(both):,} rows of {title} are training rows too: {some_of(dict.fromkeys(both))}."
             " Give a test table with other entities, or use ",
             option("folds"),
             ".",

@@ -11,7 +11,7 @@ from kgml.messages import Note, Topic, option
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, is_blank, is_literal, local_name, text_of
-from kgml.rdf.vocabulary import OWL, RDFS, SAME_THING
+from kgml.rdf.vocabulary import COLUMN, OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.titles import codes_titled
@@ -112,6 +112,8 @@ class Guard:
         if not self.target or source.has_predicate(self.target):
             return []
         hint = source.names.suggestion(self.target, source.known_predicates())
+        if self.target.startswith(COLUMN) and not (hint or source.tables):
+            return []  # it names a column of the label file
         name = source.names.shorten(self.target)
         return [
             Note(

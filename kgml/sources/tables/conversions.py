@@ -17,6 +17,7 @@ from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.rdf.terms import STRING, TAGGED
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import unambiguous
+from kgml.sources.tables.triples import names_triples
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +55,7 @@ def parquet_frame(path: FilePath, limited: bool = False) -> "pd.DataFrame":
 
     with reading(path) as file, _readable(path, "Parquet", ArrowException, OSError):
         parquet = ParquetFile(file)
-        if limited and parquet.schema_arrow.names != ["subject", "predicate", "object"]:
+        if limited and not names_triples(parquet.schema_arrow.names):
             require_few_rows(str(path), parquet.metadata.num_rows)
         frame: pd.DataFrame = parquet.read().to_pandas(integer_object_nulls=True)
     return frame

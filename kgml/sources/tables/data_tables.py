@@ -138,7 +138,7 @@ def load_table(
             if triples is not content and suffix_of(place) != ".txt":
                 fact = f"{title} has three columns and no header, so it is read as triples."
                 warn(Note(fact, option("entity_column", ""), " takes line 1 as its header."))
-            add_triples(title, triples.columns(), names, into)
+            add_triples(title, [each for each in triples.columns() if each.name], names, into)
             return None
     elif content is not None and names_triples(list(map(str, content.columns))):
         cells = content.astype(object).where(content.notna(), "").astype(str)

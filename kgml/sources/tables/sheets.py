@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice, product, zip_longest
+from itertools import accumulate, islice, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.tables import conversions, limits, orange
 from kgml.sources.tables.columns import NO_VALUE, Cells
-from kgml.sources.tables.numbers import MARKS, numbers_in
-from kgml.sources.tables.triples import PARTS, begins_with_a_triple, names_triples
+from kgml.sources.tables.numbers import MARKS, numbers_in, shown_mark
+from kgml.sources.tables.triples import PARTS, are_ids, begins_with_a_triple, names_triples
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,9 @@ class Sheet:
         line, _, cells = self.header
         if names_triples(self.headers):
             return self
-        tabs = self.delimiter == "\t"
+        if len(cells) == 1 and len(words := cells[0].split()) == 3 and self.delimiter != " ":
+            return replace(self, delimiter=" ", header=Line(line, line, words)).of_triples()
+        tabs = self.delimiter in "\t "
         if len(cells) != 3 or not begins_with_a_triple([cells, *self.start()], tabs):
             return None
         # Published triples have names such as "Weird_Al"_Yankovic.
@@ -114,6 +116,11 @@ class Sheet:
         if 2 * sum(bool(re.fullmatch(r"-?\d*[.,]\d+", name)) for name in headers) > len(headers):
             raise KgmlError(
                 f"{self.name} begins with numbers. Add a first line that names the columns."
+            )
+        if are_ids(headers):
+            raise KgmlError(
+                f"{self.name} begins with numbers. Add a first line that names the columns: for"
+                " triples, `subject`, `predicate` and `object`, in the order that they have."
             )
         require_distinct(self.name, headers)
         return headers
@@ -310,13 +317,15 @@ def _ends_in_totals(frame: "pd.DataFrame") -> bool:
         return len(last) > 1
     if any(any(map(str.isalpha, cell)) and (above[i] == cell).any() for i, cell in enumerate(last)):
         return False  # it has a genre, like the others
-    for (_, cells), mark in product(frame.items(), MARKS):
-        numbers = cells.astype(object).map(numbers_in(cells.unique(), mark)).astype(float)
-        total, parts = numbers.iloc[-1], numbers.iloc[:-1].dropna()
+    summed = ordinary = False
+    for _, cells in frame.items():
+        written = cells.unique().tolist()
+        numbers = cells.astype(object).map(numbers_in(written, shown_mark(written) or "."))
+        total, parts = numbers.astype(float).iloc[-1], numbers.astype(float).iloc[:-1].dropna()
         # A mean or a count could be chance, so it needs a gap beside it.
         found = [parts.sum(), *([] if all(last) else [parts.mean(), len(above)])]
-        if total not in set(parts) and any(
-            math.isclose(each, total, rel_tol=1e-4) for each in found
-        ):
-            return True
-    return False
+        if total in set(parts):
+            ordinary = True
+        else:
+            summed |= any(math.isclose(each, total, rel_tol=1e-4) for each in found)
+    return summed and not (ordinary and all(last))

@@ -22,7 +22,15 @@ _QUOTED = re.compile(r'(?s)"(.*)"(?:@([A-Za-z0-9-]+)|\^\^(\S+))?')
 
 
 def names_triples(headers: Sequence[str]) -> bool:
-    return tuple(header.casefold() for header in headers) in _HEADERS
+    return _order_of(headers) is not None
+
+
+def are_ids(row: Sequence[str]) -> bool:
+    """Three whole numbers that are no header, as 0, 1, 2 or some years in even steps are."""
+    if len(row) != 3 or not all(cell.isdecimal() and len(cell) < 20 for cell in row):
+        return False
+    one, two, three = map(int, row)
+    return not 0 < two - one == three - two
 
 
 def begins_with_a_triple(rows: Sequence[Sequence[str]], tabs: bool) -> bool:
@@ -36,8 +44,8 @@ def begins_with_a_triple(rows: Sequence[Sequence[str]], tabs: bool) -> bool:
     for cell, column in ((first[0], subjects), (first[2], objects)):
         if _are_numbers(column) and not numbers_in([cell], "."):
             return False
-    if _are_numbers(predicates):
-        return False
+    if _are_numbers(predicates):  # some benchmarks number everything, and put the relation last
+        return tabs and are_ids(first) and len(predicates) < min(len(subjects), len(objects))
     ends, again = subjects | objects, first[1] in predicates
     signs = again, again and tabs, first[0] in ends, first[2] in ends, bool(subjects & objects)
     return sum(signs) > 1
@@ -45,7 +53,8 @@ def begins_with_a_triple(rows: Sequence[Sequence[str]], tabs: bool) -> bool:
 
 def add_triples(title: str, columns: Sequence[Cells], names: Names, graph: Graph) -> None:
     """A plain name is an IRI, as a header is. Where subjects have IRIs, a plain object is text."""
-    for cells in columns[:3]:
+    columns = [columns[i] for i in _order_of([str(cells.name) for cells in columns]) or ()]
+    for cells in columns:
         if (empty := cells == "").any():
             place = f"{title}, {cells.index.name} {empty.idxmax()}"
             raise KgmlError(f"{place}: a triple needs three cells. Fill in the row, or remove it.")
@@ -70,11 +79,18 @@ def add_triples(title: str, columns: Sequence[Cells], names: Names, graph: Graph
     terms: list[Term] = []
     coded = []
     readers: tuple[Callable[[str], Term], ...] = node, node, value
-    for cells, read in zip(columns, readers, strict=False):
+    for cells, read in zip(columns, readers, strict=True):
         codes, distinct = cells.factorize()
         coded.append(codes + len(terms))
         terms += map(read, map(str, distinct.tolist()))
     graph.add_coded(terms, np.column_stack(coded))
+
+
+def _order_of(headers: Sequence[str]) -> list[int] | None:
+    """Where the subject, the predicate and the object stand."""
+    given = [header.casefold() for header in headers]
+    known = next((each for each in _HEADERS if sorted(each) == sorted(given)), None)
+    return None if known is None else list(map(given.index, known[:3]))
 
 
 def _are_numbers(cells: set[str]) -> bool:
