@@ -118,11 +118,7 @@ def learn(
     truth, tree = labelled.truth(predictor.conditions), as_tree(predictor)
     answers = predictor.probabilities(truth).argmax(axis=1)
     right, cramped = answers == labels, _too_few_conditions(learner, answers, len(target.labels))
-    cramped += (
-        one_leaf_notes(learner, labelled, len(set(labels.tolist())))
-        if tree and not tree.conditions
-        else []
-    )
+    cramped += _one_leaf_notes(learner, predictor, labelled, len(np.unique(labels)))
     warn(*cramped)
     run = Run(
         learner=learner.name,
@@ -139,8 +135,12 @@ def learn(
     return model
 
 
-def one_leaf_notes(learner: Learner, table: Table, different: int) -> list[Note]:
+def _one_leaf_notes(
+    learner: Learner, predictor: Predictor, table: Table, different: int
+) -> list[Note]:
     """Why a tree tests nothing. `different` is the number of labels or values."""
+    if predictor.conditions or not as_tree(predictor):
+        return []
     options, fact = learner.get_params(), "The tree has one leaf, since"
     limits = {"max_depth": 0, "max_leaves": 1, "max_conditions": 0}
     tight = [name for name, limit in limits.items() if options.get(name) == limit]
@@ -176,13 +176,14 @@ def _learn_number(
     with stage(f"Learning ({learner.name})"):
         predictor = learner.fit_numbers(table, values, task.target.scale)
     answers = predictor.answers(table.truth(predictor.conditions), table.numbers(predictor.medians))
+    warn(*(bare := _one_leaf_notes(learner, predictor, table, len(np.unique(values)))))
     run = Run(
         learner=learner.name,
         source=source.name,
         entities=len(values),
         settings=plain_settings(asdict(settings) | learner.get_params()),
         scores={"training_mae": float(np.abs(answers[:, 0] - values).mean())},
-        notes=(*task.notes, *features.notes),
+        notes=(*task.notes, *features.notes, *bare),
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     return finished_model(source, task, predictor, run)
@@ -210,6 +211,12 @@ def _learn_values(
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     parts = learn_values(source, task, learner, settings, run, jobs)
+    if not any(part.predictor.conditions for part in parts):
+        fact = (
+            "The model tests nothing, since no path tells true values from false ones better than"
+            " chance would."
+        )
+        warn(Note(fact, "Try more entities, or a source with more links."))
     shown = [*filter(None, [task.of_class])]
     for part in parts:
         named = iris_of(*part.predictor.conditions, *conditions_of(part.rules or ()))

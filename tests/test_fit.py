@@ -229,3 +229,31 @@ def test_a_tree_of_one_leaf_says_why(said, why):
     lines = (f':e{i} :kind "{i % 2}" ; {said.format(i, i % 5)} .' for i in range(SIZE))
     source = source_of("".join(lines))
     assert why in kgml.learn(source, kgml.make_task(source, target="ex:kind")).run.notes[-1]
+
+
+def people(s=SCHEMA, born="{}", name="e"):
+    """Each is born 30 years after a parent."""
+    return "".join(
+        f":{name}{i} a :Person ; <{s}parent> :p{name}{i} ; :born {1930 + 7 * i % 60} ."
+        f" :p{name}{i} <{s}birthYear> {born.format(1900 + 7 * i % 60)} ."
+        for i in range(60)
+    )
+
+
+def test_a_model_of_a_number_checks_data_too(tmp_path):
+    source = source_of(people())
+    task = kgml.make_task(source, target="ex:born")
+    kgml.learn(source, task).save(model := tmp_path / "m.ttl")
+    right = [1930 + 7 * i % 60 for i in range(SIZE)]
+    for born in '"{}"', '"{}"^^xsd:gYear':
+        new = source_of(people("https://schema.org/", born))
+        assert kgml.predict(model, new, ENTITIES).values.tolist() == right
+    with pytest.raises(KgmlError, match="as numbers, and 60 of its 60"):
+        kgml.predict(model, source_of(people(born='"c. {}"')), ENTITIES)
+
+    noise = source_of("".join(f":e{i} :born {i} ." for i in range(60)))
+    assert "one leaf" in kgml.learn(noise, kgml.make_task(noise, target="ex:born")).run.notes[-1]
+
+    both = source_of(people() + people("https://schema.org/", name="t"))
+    test = {f"{EX}t{i}": right[i] for i in range(SIZE)}
+    assert kgml.evaluate(both, task, test=test)["tree"].mae == 0

@@ -15,13 +15,15 @@ from kgml.evaluation.folds import Fold
 from kgml.evaluation.numbers.held_out import held_out_numbers
 from kgml.evaluation.numbers.results import MEDIAN, NumberEvaluation, NumberResult
 from kgml.features.extract import Extraction
-from kgml.features.settings import FeatureSettings
+from kgml.features.leaks.guard import Patterns
+from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.features.table import Table
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, option, some_of, warn
 from kgml.models.numbers import NumberTree, Regressor
 from kgml.rdf.amounts import rounded
 from kgml.sources.base import Needs, Source
+from kgml.sources.fit.held_out import fitted_test_set
 from kgml.tasks.numbers import NumberTask
 from kgml.tasks.target import Number
 from kgml.truth import truth_of
@@ -99,6 +101,10 @@ def evaluate_numbers(
         source, tested = held_out_numbers(source, task, test)
         source.require(Needs(tested.entities))
         training = task.without(set(tested.entities))
+        excluded = Patterns(settings_or_default(settings).exclude, source.names)
+        source = fitted_test_set(
+            source, training.entities, tested.entities, task.predicate, excluded
+        )
         notes += [*tested.notes, *_overlap(task, training, tested)]
     elif not (isinstance(folds, Integral) and 2 <= folds <= len(task.entities)):
         raise KgmlError(
