@@ -115,3 +115,11 @@ def test_options_that_contradict_one_another_are_refused(graph, tmp_path, capsys
         assert told in capsys.readouterr().err
     with pytest.raises(KgmlError, match="number of columns"):
         kgml.GraphFeatures(graph, max_columns=0).fit(ENTITIES)
+
+
+def test_a_number_is_written_last_and_is_no_feature(graph, tmp_path):
+    table = written(graph, tmp_path / "a.csv", "--target", "ex:weight")
+    assert table["label"].nunique() > 100 and not any("weight" in name for name in table)
+    task = kgml.make_task(graph, target="ex:weight")
+    kgml.write_features(graph, task, tmp_path / "a.arff", plain_names=True)
+    assert np.array_equal(arff.loadarff(tmp_path / "a.arff")[0]["label"], table["label"])

@@ -59,3 +59,10 @@ def test_keeping_the_target_shows_the_labels_in_the_graph():
     source, entities = linked(knows)
     model = classifier(source, keep=[EX + "colour"]).fit(entities[:80], LABELS[:80])
     assert model.score(entities[80:], LABELS[80:]) == 1
+
+
+def test_pairs_with_random_numbers_score_as_chance():
+    numbers = np.repeat(np.random.default_rng(0).normal(size=SIZE // 2).round(3), 2)
+    source, task = planted(lambda i: ("", f":height {numbers[i]} ; {knows(i)}"), SIZE)
+    regressor, folds = kgml.GraphRegressor(source, target="ex:height"), GroupKFold(2)
+    assert cross_val_score(regressor, task.entities, numbers, groups=PAIRS, cv=folds).max() < 0.1

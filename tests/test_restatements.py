@@ -267,9 +267,9 @@ NOISE = np.random.default_rng(1).normal(size=SIZE)
 )
 def test_a_number_said_again_is_hidden(said, other, is_kept):
     source = source_of(zoo("{e} :height {h} . " + said, h=HEIGHTS, x=other))
-    features = kgml.GraphFeatures(source, target="ex:height", numeric=True)
-    names = features.fit([f"{EX}e{i}" for i in range(SIZE)], HEIGHTS).get_feature_names_out()
-    assert any(name.endswith("ex:other") and "number of" not in name for name in names) == is_kept
+    task = kgml.make_task(source, target="ex:height")
+    error = np.abs(kgml.predict(kgml.learn(source, task), source, task).values - task.amounts)
+    assert (error.mean() < 0.1) == is_kept
 
 
 def test_the_year_of_a_date_is_a_copy_of_it():

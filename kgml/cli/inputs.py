@@ -11,7 +11,15 @@ from kgml.sources import open_source
 from kgml.sources.base import Source
 from kgml.sources.queries import query_text
 from kgml.sources.tables.counting import entities_in_table
-from kgml.tasks.making import AnyTask, Choices, make_task, require_labels, task_of_labels
+from kgml.tasks.making import (
+    AnyTask,
+    Choices,
+    make_task,
+    require_labels,
+    task_of_labels,
+    task_of_rows,
+)
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.task import Task
 
 
@@ -58,6 +66,12 @@ def source_and_labels(args: Namespace) -> tuple[Source, Task]:
     """For a command that needs one label an entity."""
     choices, source = _choices_of(args), source_of(args)
     return source, task_of_labels(source, choices, args.kind)
+
+
+def source_and_rows(args: Namespace) -> tuple[Source, Task | NumberTask]:
+    """For a command that needs one label or one number an entity."""
+    choices, source = _choices_of(args), source_of(args)
+    return source, task_of_rows(source, choices, args.kind)
 
 
 def known_size(args: Namespace) -> int:

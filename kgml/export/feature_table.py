@@ -22,10 +22,12 @@ from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.files import FilePath, writing
 from kgml.messages import KgmlError, Note, option, warn
 from kgml.sources import SourceLike, open_source
+from kgml.sources.lookup import predicate_iri
 from kgml.sources.presence import check_present
 from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, entity_iris
 from kgml.tasks.mistakes import takes_task
+from kgml.tasks.numbers import NumberTask
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask
 
@@ -36,13 +38,14 @@ _ARFF_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r"
 
 class _Rows(NamedTuple):
     entities: Sequence[str]
-    labels: Sequence[str] | None
+    labels: Sequence[str] | None = None  # as they are written
+    are_numbers: bool = False
 
 
 @takes_task
 def write_features(
     source: SourceLike,
-    task: Task | Entities,
+    task: Task | NumberTask | Entities,
     path: FilePath,
     settings: FeatureSettings | None = None,
     numeric: bool = False,
@@ -55,8 +58,8 @@ def write_features(
 
     Args:
         source: What `open_source` takes or returns.
-        task: The entities and their labels. For a table without labels, the entities alone: IRIs,
-            a file that lists them, or what `select_entities` returns.
+        task: The entities and their labels or numbers. For a table with neither, the entities:
+            IRIs, a file that lists them, or what `select_entities` returns.
         path: A file that ends in .csv, .tsv or .arff.
         settings: Which features to offer.
         numeric: Whether counts, numbers and dates stay as they are, and are not cut into bins.
@@ -82,23 +85,21 @@ def write_features(
     suffix, layout = Path(path).suffix.lower(), Layout(numeric, max_columns, plain_names)
     if suffix != ".arff" and suffix not in _DELIMITERS:
         raise KgmlError(f"Can't write features as {suffix}. End the name in .csv, .tsv or .arff.")
-    source, labels = open_source(source), None
+    source = open_source(source)
+    labels: Sequence[str] | None = None
+    if target and isinstance(task, Task | NumberTask):
+        raise KgmlError("A task has its own target. Give ", option("target"), " to `make_task`.")
     if isinstance(task, Task | ValuesTask):
-        if target:
-            raise KgmlError(
-                "A task has its own target. Give ", option("target"), " to `make_task`."
-            )
         task, settings = hiding_one_class(source, task_on(source, task), settings)
-        rows, labels, target = (
-            _Rows(task.entities, task.labels),
-            task.original_labels,
-            task.predicate,
-        )
+        rows = _Rows(task.entities, task.labels)
+        labels, target = task.original_labels, task.predicate
+    elif isinstance(task, NumberTask):
+        labels, target = task.original_labels, task.predicate
+        texts = labels if suffix == ".arff" else list(map(task.target.text, task.values))
+        rows = _Rows(task.entities, texts, are_numbers=True)
     else:
-        rows, target = (
-            _Rows(entity_iris(task, source.names), None),
-            target and source.names.expand(target),
-        )
+        rows = _Rows(entity_iris(task, source.names))
+        target = target and predicate_iri(source, target)
         warn(*check_present(source, rows.entities))
     settings = hiding_all_labels(settings_or_default(settings), target, source.names)
     with writing(path) as file, one_run():
@@ -130,7 +131,9 @@ def _sheet_rows(rows: _Rows, values: FeatureValues, delimiter: str) -> Iterator[
 def _arff_head(rows: _Rows, features: FeatureSet) -> str:
     kinds = ["numeric"] * len(features.quantities) + ["{0,1}"] * len(features.conditions)
     attributes = list(zip(features.headers, kinds, strict=True))
-    if rows.labels:
+    if rows.are_numbers:
+        attributes.append(("label", "numeric"))
+    elif rows.labels:
         attributes.append(("label", "{" + ",".join(map(_quoted, sorted(set(rows.labels)))) + "}"))
     declared = "".join(f"@attribute {_quoted(name)} {kind}\n" for name, kind in attributes)
     return f"@relation kgml\n\n{declared}\n@data\n"
@@ -141,7 +144,7 @@ def _arff_rows(rows: _Rows, values: FeatureValues) -> Iterator[str]:
     sparse = len(rows.entities) * values.truth.shape[1] > _DENSE_ARFF
     cells = _sparse_rows(values) if sparse else _dense_rows(values, ",", "?")
     last = f"{values.numbers.shape[1] + values.truth.shape[1]} " * sparse
-    labels = map(_quoted, rows.labels) if rows.labels else repeat(None)
+    labels = map(str if rows.are_numbers else _quoted, rows.labels) if rows.labels else repeat(None)
     for entity, row, label in zip(rows.entities, cells, labels, strict=False):
         line = row.removesuffix(",") if label is None else row + last + label
         yield f"% {entity.translate(_ARFF_ESCAPES)}\n{line}{'}' * sparse}\n"

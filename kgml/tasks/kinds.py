@@ -30,10 +30,16 @@ _MAX_WHOLE_CODES = 20  # and so are so few whole numbers that entities share
 _SURVEYED = 20_000  # entities, which is as many as an endpoint gives: so all sources agree
 
 
-def kind_of(source: Source, entities: list[str], target: str, others_serve: bool) -> str:
+def kind_of(
+    source: Source,
+    entities: list[str],
+    target: str,
+    others_serve: bool,
+    numbers_serve: bool = False,
+) -> str:
     """What the entities have by the target: "classes", a "number" or "values".
 
-    Unless `others_serve`, they are classes wherever nearly every entity would get a label.
+    Unless another kind serves, they are classes wherever nearly every entity would get a label.
     A target that fits no kind is refused.
     """
     entities, name = sampled(entities, _SURVEYED), source.names.shorten(target)
@@ -47,7 +53,7 @@ def kind_of(source: Source, entities: list[str], target: str, others_serve: bool
     shared = 2 * sum(count for count in counts.values() if count > 1) >= having
     is_text = (column := source.column_types.get(target)) and column.kind == TEXT
     if not is_text and _are_numbers(source, values, len(counts), shared):
-        if others_serve:
+        if others_serve or numbers_serve:
             return "number"
         if len(counts) > (MAX_CLASSES if shared else _MAX_CODES):
             raise KgmlError(

@@ -165,6 +165,12 @@ def task_of_labels(source: SourceLike, choices: Choices, kind: str | None = None
     return task_on(source := open_source(source), _task(source, choices, kind, values_serve=False))
 
 
+def task_of_rows(source: Source, choices: Choices, kind: str | None) -> Task | NumberTask:
+    """As `task_of_labels`, for a job that takes one number an entity too."""
+    task = _task(source, choices, kind, values_serve=False, numbers_serve=True)
+    return task if isinstance(task, NumberTask) else task_on(source, task)
+
+
 def instances(
     source: SourceLike, *, kind: Literal["classes"] | None = None, **choices: Unpack[Choices]
 ) -> tuple[list[str], list[str]]:
@@ -191,7 +197,13 @@ def instances(
 
 
 @one_run(preparing=True)
-def _task(source: SourceLike, choices: Choices, kind: str | None, values_serve: bool) -> AnyTask:
+def _task(
+    source: SourceLike,
+    choices: Choices,
+    kind: str | None,
+    values_serve: bool,
+    numbers_serve: bool = False,
+) -> AnyTask:
     only = choices.get("only", ())
     only = list(only) if isinstance(only, Iterable) and not isinstance(only, str) else [only]
     choices = choices | {"only": only}
@@ -229,7 +241,8 @@ def _task(source: SourceLike, choices: Choices, kind: str | None, values_serve: 
         entities, notes = entities_having(source, scope, predicate, sample)
         values_serve &= choices.get("unlabelled") is None
         open_choice = kind is None and all(each is None for each in for_classes.values())
-        kind = kind_of(source, entities, predicate, values_serve) if open_choice else kind
+        if open_choice:
+            kind = kind_of(source, entities, predicate, values_serve, numbers_serve)
         if kind == "values":
             return values_task(source, predicate, scope, sample)
         if kind == "number":

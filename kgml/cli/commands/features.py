@@ -2,7 +2,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from kgml._util.text import columns, counted
-from kgml.cli.inputs import settings_of, source_and_labels, source_of
+from kgml.cli.inputs import settings_of, source_and_labels, source_and_rows, source_of
 from kgml.cli.terminal import say, tell
 from kgml.explanation.gains import information_gains
 from kgml.export.feature_table import write_features
@@ -23,7 +23,7 @@ def run(args: Namespace) -> None:
     if args.entities or not (args.target or args.labels or args.instances):
         (source, entities), task = _source_and_entities(args), None
     else:
-        source, task = source_and_labels(args)
+        source, task = source_and_rows(args)
         entities = task.entities
     features = write_features(
         source,
