@@ -5,8 +5,10 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import pyoxigraph as ox
 from rdflib.query import Result
@@ -20,6 +22,8 @@ from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.terms import from_oxigraph, to_rdflib
 from kgml.sparql.query_parts import has_keyword, split_query, undeclared_prefixes
 from kgml.sparql.results import ask_result, construct_result, select_result
+
+T = TypeVar("T")
 
 _STACK = 256 << 20  # bytes, of which only those that are used take memory
 
@@ -60,24 +64,23 @@ class Engine:
                 "A query on local triples can't use SERVICE. Give the endpoint as the source."
             )
         try:
-            return _on_deep_stack(
-                lambda: _to_result(self._store.query(text, prefixes=dict(prefixes)))
-            )
+            build = _on_deep_stack(lambda: _read(self._store.query(text, prefixes=dict(prefixes))))
         except SyntaxError as error:
             raise KgmlError(*_explained(str(error), text, prefixes)) from error
         except (OSError, RuntimeError, ValueError) as error:
             raise KgmlError(f"The query can't be run: {error}") from error
+        return build()
 
 
-def _on_deep_stack(work: Callable[[], Result]) -> Result:
+def _on_deep_stack(work: Callable[[], T]) -> T:
     """The usual stack holds only a few thousand operators, and its overflow ends the process."""
-    answer: Future[Result] = Future()
+    answer: Future[T] = Future()
 
     def run() -> None:
         try:
             answer.set_result(work())
         except BaseException as error:
-            answer.set_exception(error)
+            answer.set_exception(error.with_traceback(None))  # its frames hold the engine's objects
 
     usual = threading.stack_size(_STACK)
     try:
@@ -105,10 +108,12 @@ def _explained(message: str, text: str, prefixes: Mapping[str, str]) -> tuple[Pa
     return (f"The query has a mistake at or before line {place[1]}, column {place[2]}{hint}.",)
 
 
-def _to_result(answer: ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples) -> Result:
+def _read(answer: ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples) -> Callable[[], Result]:
+    """Only plain values come out, since the engine's objects must end on their own thread."""
     if isinstance(answer, ox.QueryBoolean):
-        return ask_result(bool(answer))
+        return partial(ask_result, bool(answer))
     if isinstance(answer, ox.QueryTriples):
-        return construct_result([to_rdflib(from_oxigraph(t)) for t in triple] for triple in answer)
-    rows = ([None if term is None else from_oxigraph(term) for term in row] for row in answer)
-    return select_result([variable.value for variable in answer.variables], rows)
+        triples = [list(map(from_oxigraph, triple)) for triple in answer]
+        return partial(construct_result, (list(map(to_rdflib, triple)) for triple in triples))
+    rows = [[None if term is None else from_oxigraph(term) for term in row] for row in answer]
+    return partial(select_result, [variable.value for variable in answer.variables], rows)
