@@ -106,8 +106,17 @@ def test_an_unknown_value_is_never_suggested():
     source = source_of(wikibase() + more)
     task = kgml.make_task(source, target="genre", kind="values")
     assert sum(task.triples) == 40 and "2 triples with a literal, an unknown" in task.notes[0]
-    found = kgml.complete(source, model=kgml.learn(source, task), best=9).suggestions
+    model = kgml.learn(source, task)
+    found = kgml.complete(source, model=model, best=9).suggestions
     assert found and not any("genid" in each.object for each in found)
+    assert kgml.verify(model, source, formats=["sparql"], min_precision=0.01).agrees
+    unknown = f"{WIKIDATA}/.well-known/genid/{40:032x}"
+    assert not kgml.complete(
+        source, model=model, entities=[*task.entities[:3], unknown]
+    ).suggestions
+    judged = kgml.audit(source, model=model).findings
+    assert len(judged) == 40
+    assert len(kgml.make_task(source, target="^genre").entities) == 2
     query = "SELECT ?entity ?label { ?entity wdt:P136 ?label }"
     assert len(kgml.make_task(source, query=query).target.labels) == 2
 
@@ -186,3 +195,13 @@ def test_a_server_is_recognised_and_asked_only_for_labels_that_are_shown(serve, 
         assert len(titles_of(source, [*kinds, f"{OTHER}/prop/direct/P740"])) == 41
         assert len(watched.calls) - before <= 5
         assert f"{OTHER}/entity/Q341" not in source.graph.terms
+
+
+def test_the_wikidata_name_reads_as_the_dump_does(tmp_path, monkeypatch):
+    dump = tmp_path / "dump.ttl"
+    dump.write_text(wikibase())
+    with oxigraph([dump]) as url:
+        monkeypatch.setenv("KGML_WIKIDATA_URL", url)
+        there = learned(kgml.open_source("wikidata"))[1]
+    here = learned(kgml.open_source(dump))[1]
+    assert (there.predictor, there.to_text()) == (here.predictor, here.to_text())

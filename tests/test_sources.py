@@ -45,7 +45,7 @@ def test_named_endpoints_open_without_a_request():
     assert kgml.open_source("DBpedia").profile.language == "en"
     assert kgml.open_source("dbpedia", language="").profile.language is None
     source = kgml.open_source("http://ann:pw@127.0.0.1:9/sparql?key=k")
-    assert (source.name, source.profile.sample) == ("http://127.0.0.1:9/sparql", 20_000)
+    assert (source.name, source.address.profile.sample) == ("http://127.0.0.1:9/sparql", 20_000)
 
 
 @pytest.mark.parametrize(

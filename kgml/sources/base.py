@@ -185,6 +185,13 @@ class Source(ABC):
             unnamed |= np.array(unknown, bool)[position]
         return unnamed
 
+    def _without_unknown(self, chosen: Selection) -> Selection:
+        """An unknown value is no entity. It goes after the sample, which a server draws alike."""
+        if not (start := self.profile.unknown):
+            return chosen
+        kept = [iri for iri in chosen.entities if not iri.startswith(start)]
+        return chosen._replace(entities=kept, total=chosen.total - len(chosen.entities) + len(kept))
+
     def present(self, entities: Sequence[str]) -> Bools:
         """Whether each entity is the subject or object of any triple."""
         owners = self.graph.degrees(self.locate(entities)).owner

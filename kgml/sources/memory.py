@@ -37,7 +37,7 @@ class MemorySource(Source):
             # Beside another graph, WordNet is background, though all its nodes have types.
             background = tuple(WORDNET_NODES.values())
             entities = [iri for iri in entities if not iri.startswith(background)] or entities
-        return Selection(sampled(entities, sample), len(entities), blank)
+        return self._without_unknown(Selection(sampled(entities, sample), len(entities), blank))
 
     def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
         return fetched_members(self, classes, hierarchy)

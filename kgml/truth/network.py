@@ -195,8 +195,11 @@ class Nodes:
         self._number[self._ids] = np.arange(len(self._ids))
 
     def find(self, iris: Sequence[str]) -> Ints:
-        """-1 for those that the source lacks, or that were not read."""
-        return self.numbers(self._source.graph.find(iris))
+        """-1 for those that the source lacks, that were not read, or that are unknown values."""
+        found = self.numbers(self._source.graph.find(iris))
+        if start := self._source.profile.unknown:
+            found[[iri.startswith(start) for iri in iris]] = -1
+        return found
 
     def numbers(self, ids: Ints) -> Ints:
         """For ids in the source's graph."""

@@ -145,7 +145,8 @@ class EndpointSource(Source):
             nodes = nodes[distinct(owner[np.isin(own_types, classes)])]
         if having:
             nodes = nodes[self.has(nodes, having)]
-        return select_members(self._links, types, having, sample, set(graph.terms_of(nodes)))
+        known = set(graph.terms_of(nodes))
+        return self._without_unknown(select_members(self._links, types, having, sample, known))
 
     def _class_sizes(self, classes: Ints, most: int) -> dict[EdgeRequest, int]:
         links, back = self._links, self.step_id(Step(self.profile.type_predicate, inverse=True))
