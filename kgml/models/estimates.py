@@ -46,7 +46,7 @@ def describe_interval(interval: Interval, target: Number) -> str:
 
 
 def describe_value(amount: float, target: Number, names: Names) -> str:
-    return _value(amount, target) + (f" {names.shorten(target.unit)}" if target.unit else "")
+    return _value(amount, target) + (f" {names.show(target.unit)}" if target.unit else "")
 
 
 def _value(amount: float, target: Number) -> str:

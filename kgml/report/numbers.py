@@ -15,6 +15,7 @@ from kgml.models.numbers import on_axis
 from kgml.report.charts import Axis, Chart, Dot, Series
 from kgml.report.page import rendered
 from kgml.sources.base import Source
+from kgml.sources.titles import titled
 from kgml.tasks.numbers import NumberTask
 
 _MAX_DOTS = 1500
@@ -32,10 +33,7 @@ def number_page(
     for model in models.values():
         prefixes |= prefixes_used(model, model.predictor.conditions)
     results = [each for each in evaluation.results if each.learner != MEDIAN] or evaluation.results
-    floor, names = (
-        floor_for(task.amounts, task.target.scale),
-        source.names.covering(task.target.iris),
-    )
+    floor, names = floor_for(task.amounts, task.target.scale), titled(source, task.target.iris)
     return rendered(
         names.show(task.predicate) if task.predicate else "numbers",
         source.name,
