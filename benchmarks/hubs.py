@@ -29,14 +29,14 @@ def learning(target, **choices):
 
 
 def pulling(source):
-    task = kgml.make_task(source, of_class="dbo:Band", target="dbo:genre")
+    task = kgml.make_task(source, of_class="dbo:Band", target="dbo:genre", sample=500)
     with tempfile.TemporaryDirectory() as folder:
         kgml.pull(source, task, Path(folder, "snapshot.nt"))
 
 
 JOBS = {
     "classes": learning("dbo:genre"),
-    "values": learning("dbo:influencedBy", kind="values"),
+    "values": learning("dbo:influencedBy", kind="values", sample=500),
     "pull": pulling,
     "sample": lambda source: kgml.select_entities(source, of_class="dbo:Person", sample=100),
 }
@@ -83,7 +83,7 @@ def main():
             with serve_virtuoso(folder, options.limit, BUFFERS) as url:
                 for name in options.jobs:
                     costs.setdefault(name, []).append(cost(JOBS[name], url, folder))
-    print(f"{BANDS:,} entities; without hubs / with them\n")
+    print(f"Without hubs / with them. Classes have {BANDS:,} entities, values and pull 500.\n")
     print_table(
         ["Job", "Requests", "Server's CPU, s", "Slowest query, s", "Timed out", "Times as long"],
         (

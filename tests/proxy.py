@@ -4,10 +4,13 @@ import json
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from http.client import IncompleteRead
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.error import HTTPError
 from urllib.parse import parse_qs
 from urllib.request import Request, urlopen
+
+from pyoxigraph import QueryResultsFormat
 
 JSON = "application/sparql-results+json"
 
@@ -26,20 +29,28 @@ class Call:
     path: str
     headers: dict
     form: bytes
-    goal: str
+    goal: object  # a URL, or what `in_memory` gives
     rows: int = 0  # in the real answer
+    failed: bool = False  # whether that was an error, or said that it was cut
 
     @property
     def query(self):
         return parse_qs(self.form.decode())["query"][0]
 
     def forward(self):
+        if callable(self.goal):
+            return Reply(200, self.goal(self.query), {"Content-Type": JSON})
         try:
             response = urlopen(Request(self.goal, self.form, {"Accept": JSON}))
         except HTTPError as error:
             response = error
         with response:
-            reply = Reply(response.status, response.read(), {"Content-Type": JSON})
+            try:
+                reply = Reply(response.status, response.read(), {"Content-Type": JSON})
+            except IncompleteRead as error:  # Oxigraph hangs up when its time has run out
+                reply = Reply(200, error.partial, {"Content-Length": len(error.partial) + 1})
+        self.failed = reply.status != 200 or "Content-Length" in reply.headers
+        self.failed |= "X-SQL-State" in response.headers
         self.rows = reply.body.count(b'"type"')
         return reply
 
@@ -79,6 +90,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def in_memory(store):
+    """A pyoxigraph store as a proxy's goal, which starts at once and can be changed."""
+    return lambda query: store.query(query).serialize(format=QueryResultsFormat.JSON)
 
 
 @contextmanager

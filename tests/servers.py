@@ -9,12 +9,18 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.needs import need
 
 GRAPH = "http://dbpedia.org"  # where Virtuoso's triples go, as on DBpedia
+
+_JENA_NEEDS = """jena-arq jena-base jena-core jena-iri commons-cli commons-codec commons-compress
+    commons-csv commons-io commons-lang3 dexx*collection gson guava httpclient httpcore jackson-core
+    jackson-databind jackson-annotations jakarta.json* jsonld-java protobuf slf4j-api slf4j-nop
+    *thrift titanium-json-ld"""
 
 # DBpedia's limits.
 _VIRTUOSO_INI = """
@@ -38,7 +44,7 @@ MaxQueryCostEstimationTime=1500
 
 
 @contextmanager
-def oxigraph(files):
+def oxigraph(files, seconds=120):
     """Serve RDF files, plain or compressed, as the default graph. Yields the endpoint's URL."""
     program = shutil.which(
         "oxigraph", path=f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"
@@ -53,7 +59,8 @@ def oxigraph(files):
         assert "Error" not in loaded, loaded
 
         def command(port):
-            return [program, "serve-read-only", *store, "--bind", f"127.0.0.1:{port}"]
+            limits = ["--bind", f"127.0.0.1:{port}", "--timeout-s", str(seconds)]
+            return [program, "serve-read-only", *store, *limits]
 
         with _serving(command, 1, "Listening for requests", folder) as (port,):
             yield f"http://127.0.0.1:{port}/query"
@@ -104,6 +111,33 @@ def _virtuoso_in(folder, seconds, buffers):
     return _serving(command, 2, "Server online", folder)
 
 
+@contextmanager
+def jena(files, seconds=120):
+    """Serve RDF files from Jena's engine, in memory. Yields the endpoint's URL."""
+    jars = Path("/usr/share/java")
+    need(
+        shutil.which("java") and (jars / "jena-arq.jar").exists(),
+        "Jena is not installed (Debian: libapache-jena-java)",
+    )
+    libraries = (jar for name in _JENA_NEEDS.split() for jar in sorted(jars.glob(f"{name}.jar")))
+    with tempfile.TemporaryDirectory() as folder:
+        with zipfile.ZipFile(jars / "jena-core.jar") as core:  # Debian's has these in another place
+            for name in (name for name in core.namelist() if "/ext/xerces/" in name):
+                if name.endswith(".properties"):
+                    moved = Path(folder, name.replace("org/apache/jena/ext/", ""))
+                    moved.parent.mkdir(parents=True, exist_ok=True)
+                    moved.write_bytes(core.read(name))
+        java = ["java", "-cp", os.pathsep.join([folder, *map(str, libraries)])]
+        java.append(str(Path(__file__).with_name("SparqlServer.java")))
+        names = _unpack(files, folder)
+
+        def command(port):
+            return [*java, str(port), str(int(1000 * seconds)), *names]
+
+        with _serving(command, 1, "Listening for requests", folder) as (port,):
+            yield f"http://127.0.0.1:{port}/sparql"
+
+
 def free_ports(count):
     with ExitStack() as stack:
         sockets = [
@@ -129,7 +163,7 @@ def _serving(command, ports, ready, folder):
         finally:
             server.kill()
             server.wait()
-            Path(folder, "virtuoso.lck").unlink(missing_ok=True)
+            Path(folder, "v.lck").unlink(missing_ok=True)
     raise RuntimeError(f"The server did not start:\n{log.read_text(errors='replace')}")
 
 

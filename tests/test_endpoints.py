@@ -210,6 +210,14 @@ def test_select_is_complete_and_keeps_its_order(server, hub_links):
     assert [str(row[0]) for row in ordered] == expected[::-1]
 
 
+def test_a_stretch_past_the_servers_limit_on_sorted_rows(server, hub_links):
+    remote, start = kgml.open_source(server[0], graph=server[1]), hub_links - 10
+    query = f"SELECT ?s {{ ?s <{EX}country> <{HUB}> FILTER(CONTAINS(STR(?s), '/né')) }}"
+    found = remote.query(f"{query} ORDER BY STR(?s) LIMIT 5 OFFSET {start}")
+    expected = sorted(f"{EX}né{i}" for i in range(hub_links))[start : start + 5]
+    assert [str(row[0]) for row in found] == expected
+
+
 def test_construct_is_complete(remote, hub_links):
     result = remote.query(
         f"PREFIX : <{EX}> CONSTRUCT {{ ?s :in [ :name 'x}}' ] }}"

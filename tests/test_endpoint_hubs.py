@@ -1,0 +1,138 @@
+"""Hubs and large classes, with the limits scaled down: bounded work, and a file's model."""
+
+import re
+from dataclasses import replace
+
+import pyoxigraph as ox
+import pytest
+
+import kgml
+from kgml import FeatureSettings
+from kgml.conditions import Anything, AtLeast
+from kgml.features import budget, walk
+from kgml.rdf.paths import AnyStep, Step
+from kgml.rdf.vocabulary import SUBCLASS_OF, TYPE
+from kgml.sources import base
+from kgml.sources.endpoint import client, counting, links, members
+from kgml.sources.endpoint import source as endpoint_source
+from kgml.truth import truth_of
+from tests.awkward import EX, TASK, columns, triple, write
+from tests.proxy import Reply, in_memory, proxy
+
+HUB, LISTED, CROWD = 40, 100, 400
+SETTINGS = FeatureSettings(exclude=("*wikiLink",))
+
+
+def lines():
+    """Crowded by a step that paths take, by one that is excluded, and forwards. One act is too."""
+    for i in range(30):
+        described = {
+            TYPE: "Act",
+            "genre": ("Jazz", "Rock")[i % 2],
+            "country": f"land{i % 3}",
+            "town": f"town{i % 6}",
+            "label": f"label{i % 4}",
+            "style": f"style{i % 4}",
+        }
+        yield from (triple(f"act{i}", predicate, value) for predicate, value in described.items())
+        yield triple(f"album{i // 2}", "by", f"act{i}")
+        yield triple(f"club{i % 12 if i % 6 < 2 else i % 6}", "in", f"town{i % 6}")
+        yield triple(f"label{i % 4}", "sells", f"album{i % 4}")
+    yield from (triple("king", "rules", "land0"), triple("Elf", SUBCLASS_OF, "Person"))
+    for i in range(CROWD):
+        yield triple(f"p{i}", "country", "land0")
+        yield triple(f"p{i}", "wikiLink", "town0")
+        yield triple(f"p{i}", "wikiLink", "act0")
+        yield triple("label0", "employs", f"p{i}")
+        yield triple(f"p{i}", TYPE, "Person" if i > 9 else "Elf")
+        yield from [triple(f"p{i}", "title", "sir")] * (i % 20 == 0)
+
+
+@pytest.fixture(autouse=True)
+def scaled_down(monkeypatch, tmp_path):
+    monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(client, "PAUSES", (0.0, 0.0))
+    for module in (budget, walk, counting, links, endpoint_source):
+        monkeypatch.setattr(module, "HUB_LINKS", HUB)
+    for module in (base, counting):
+        monkeypatch.setattr(module, "MAX_LISTED", LISTED)
+    monkeypatch.setattr(counting, "MAX_SCANNED", 3 * LISTED)
+    for name, value in {"MAX_HASHED": 200, "POOL": 100, "_MIN_SLICE": 10}.items():
+        monkeypatch.setattr(members, name, value)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("hubs") / "hubs.nt", lines())
+
+
+@pytest.fixture
+def server(path):
+    store = ox.Store()
+    store.load(path=path, format=ox.RdfFormat.N_TRIPLES)
+    with proxy(in_memory(store)) as server:
+        yield server
+
+
+def turtle(source, choices):
+    model = kgml.learn(source, kgml.make_task(source, **choices), settings=SETTINGS)
+    parts = getattr(model, "parts", [model])
+    plain = [replace(part, run=replace(part.run, source="", ended="")) for part in parts]
+    return (type(model)(tuple(plain)) if hasattr(model, "parts") else plain[0]).to_turtle()
+
+
+def test_crowded_nodes_give_the_same_features_everywhere(server, path, tmp_path):
+    expected = columns(kgml.open_source(path), SETTINGS)
+    remote = kgml.open_source(server.url)
+    assert columns(remote, SETTINGS) == expected
+    kgml.pull(remote, kgml.make_task(remote, **TASK), SETTINGS, tmp_path / "snapshot.nt")
+    assert columns(kgml.open_source(tmp_path / "snapshot.nt"), SETTINGS) == expected
+    paths = {condition.path for condition, _ in expected}
+    assert (Step(EX + "town"), Step(EX + "in", inverse=True)) in paths  # past a crowded town
+    assert EX + "p7" not in remote.graph.terms
+
+    queries = [call.query for call in server.calls]
+    assert not any(EX + "wikiLink" in query for query in queries)
+    limits = [re.findall(r"LIMIT (\d+)", query) for query in queries if "?size" in query]
+    assert all(own and max(map(int, own)) <= 3 * LISTED for own in limits)
+    assert not any("DISTINCT ?s ?p\n" in query for query in queries)
+
+
+def test_and_the_same_model_of_values(server, path, tmp_path):
+    choices = {"of_class": EX + "Act", "target": EX + "style", "kind": "values"}
+    expected = turtle(kgml.open_source(path), choices)
+    remote = kgml.open_source(server.url)
+    assert turtle(remote, choices) == expected
+    kgml.pull(remote, kgml.make_task(remote, **choices), SETTINGS, tmp_path / "snapshot.nt")
+    assert turtle(kgml.open_source(tmp_path / "snapshot.nt"), choices) == expected
+    assert not any(EX + "wikiLink" in call.query for call in server.calls)
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_prediction_misses_no_link_of_a_crowded_node(server, path, tmp_path, beside):
+    more = [write(tmp_path / "more.nt", [triple("x", "y", "z")])] * beside
+    remote, entities = kgml.open_source(server.url, *more), [f"{EX}act{i}" for i in range(6)]
+    any_but = AnyStep((EX + "country", EX + "wikiLink", EX + "y"), inverse=True)
+    conditions = [AtLeast(1, (Step(EX + "country"), any_but), Anything())]
+    found = truth_of(conditions, remote, entities).toarray().ravel()
+    assert found.tolist() == [1, 0, 0, 1, 0, 0]
+
+
+def test_a_large_class_is_sampled_from_a_pool(server, caplog):
+    def sample():
+        return kgml.select_entities(server.url, of_class=EX + "Person", sample=20)
+
+    first = sample()
+    assert len(first) == 20 and "among the first 100 that the server lists" in caplog.text
+
+    def slow(call):
+        return Reply(503, b"Query timed out") if "LIMIT 100 " in call.query else None
+
+    server.fault = slow
+    assert sample() == first and any(map(slow, server.calls))
+
+
+def test_but_exactly_where_few_have_the_predicate(server, path):
+    asked = EX + "Person", EX + "title", 5
+    found, expected = (kgml.open_source(place).select(*asked) for place in (server.url, path))
+    assert found.entities == expected.entities and not found.pool
