@@ -33,6 +33,7 @@ def lines():
             "town": f"town{i % 6}",
             "label": f"label{i % 4}",
             "style": f"style{i % 4}",
+            "likes": f"act{i ^ 1}",
         }
         yield from (triple(f"act{i}", predicate, value) for predicate, value in described.items())
         yield triple(f"album{i // 2}", "by", f"act{i}")
@@ -44,6 +45,7 @@ def lines():
         yield triple(f"p{i}", "wikiLink", "town0")
         yield triple(f"p{i}", "wikiLink", "act0")
         yield triple("label0", "employs", f"p{i}")
+        yield triple(f"p{i}", "likes", "act1")
         yield triple(f"p{i}", TYPE, "Person" if i > 9 else "Elf")
         yield from [triple(f"p{i}", "title", "sir")] * (i % 20 == 0)
 
@@ -98,11 +100,13 @@ def test_crowded_nodes_give_the_same_features_everywhere(server, path, tmp_path)
     assert not any("DISTINCT ?s ?p\n" in query for query in queries)
 
 
-def test_and_the_same_model_of_values(server, path, tmp_path):
-    choices = {"of_class": EX + "Act", "target": EX + "style", "kind": "values"}
+@pytest.mark.parametrize("target", ["style", "likes"])  # by the second, an entity is a hub
+def test_and_the_same_model_of_values(server, path, tmp_path, target):
+    choices = {"of_class": EX + "Act", "target": EX + target, "kind": "values"}
     expected = turtle(kgml.open_source(path), choices)
     remote = kgml.open_source(server.url)
     assert turtle(remote, choices) == expected
+    assert EX + "p7" not in remote.graph.terms
     kgml.pull(remote, kgml.make_task(remote, **choices), SETTINGS, tmp_path / "snapshot.nt")
     assert turtle(kgml.open_source(tmp_path / "snapshot.nt"), choices) == expected
     assert not any(EX + "wikiLink" in call.query for call in server.calls)

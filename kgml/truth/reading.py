@@ -140,6 +140,17 @@ class Reading:
         new = ~self.is_read(nodes, steps)
         self.read(*self.count(nodes[new], steps[new])[:2])
 
+    def returns(self, wanted: Sequence[tuple[Ints, Step]], hub: int) -> None:
+        """Read the links to the nodes by their steps. Of a `hub`'s, only those from its values."""
+        nodes, steps = self.adjacencies((own, step.reversed) for own, step in wanted)
+        new = ~self.is_read(nodes, steps)
+        nodes, steps, size = self.count(nodes[new], steps[new])
+        self.read(nodes[size <= hub], steps[size <= hub])
+        if (wide := size > hub).any():
+            ids = self.source.step_id
+            hubs = ((nodes[wide & (steps == ids(step.reversed))], step) for _, step in wanted)
+            self.take([(self.ends(own, step), step) for own, step in hubs])
+
     def ways(
         self,
         entities: Ints,

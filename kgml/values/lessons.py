@@ -119,7 +119,7 @@ class Lessons:
         reading.targets([*((ids, step) for step, ids in others.items()), *held])
         reading.meet(sorted(set().union(*asked.values(), *chain(*held_out.values()))))
         # Whether the target is symmetric bears on its precision.
-        reading.take((np.append(own, ids), step.reversed) for step, ids in others.items())
+        reading.returns([(np.append(own, ids), s) for s, ids in others.items()], self._budget.hub)
         self._survey(reading, held_out, np.concatenate([own, *others.values()]))
         nodes, network, entities = self._read(reading, held_out)
         for done, step in enumerate(track(steps, "Following paths", len(steps))):

@@ -1,6 +1,7 @@
 """An endpoint, and any local triples beside it, as one graph."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -116,13 +117,19 @@ class EndpointSource(Source):
     def select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
         if not of_class and not having:
             return Selection([], 0)
-        if having == ANY_LINK and not of_class and self.is_vast:
-            raise KgmlError(
-                f"{self.address.title} has too many triples to sample all its entities."
-                " Say which the target is for, with ",
-                option("of_class"),
-                ".",
-            )
+        if having != ANY_LINK or of_class:
+            return self._select(of_class, having, sample)
+        with suppress(TooHeavyError):
+            if not self.is_vast:
+                return self._select(None, having, sample)
+        raise KgmlError(
+            f"{self.address.title} has too many triples to sample all its entities."
+            " Say which the target is for, with ",
+            option("of_class"),
+            ".",
+        )
+
+    def _select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
         graph, typed = self.graph, Step(self.profile.type_predicate)
         types, classes = None, None
         if of_class:
