@@ -137,11 +137,15 @@ def _gaps(hidden: Sample, real: Sample, at_random: float, likely: int) -> float:
 
 
 def _share_of_gaps(counts: _Counts, gaps: float) -> Floats:
-    """The share of the real candidates that so many gaps account for."""
-    entities = np.minimum(gaps * counts.known * counts.scale, counts.reaching)
+    """The share of the real candidates that so many gaps account for.
+
+    The real entities may be a sample, so a band in which it has none is judged as if it had one.
+    """
+    found, reaching = np.maximum([counts.found, counts.reaching], 1)
+    entities = np.minimum(gaps * counts.known * counts.scale, reaching)
     expected = entities * counts.tried / np.maximum(counts.known, 1)
-    surplus = np.maximum(counts.found - expected, 1e-9)
-    return 1 - np.maximum(surplus / np.maximum(counts.found, 1) - _NOISE / surplus, 0)
+    surplus = np.maximum(found - expected, 1e-9)
+    return np.asarray(1 - np.maximum(surplus - _NOISE * expected / surplus, 0) / found)
 
 
 def _share_as_right(counts: _Counts, of_all: _Counts) -> Floats:

@@ -32,20 +32,20 @@ class Types(NamedTuple):
 
     def narrowest(self, likely: str) -> str:
         """The ?value of each ?entity that a pattern gives, less those that another implies."""
-        # The added space keeps Virtuoso from joining both ends of a path, which loses matches.
-        back = 'CONCAT(STR(?back), " ") = CONCAT(STR(?value), " ")'
-        cycle = [
-            f"?value {self._upwards} ?next . ?next {self._upwards}* ?same .",
-            f"?same {self._upwards}* ?back .\n{_is_class('?same')}",
-            f"FILTER(STR(?same) < STR(?value) && {back})",
-        ]
-        later = _apart("?value", "\n".join(cycle))
+        cycle = f"{self._above('?value', '?same')}\n{self._above('?same', '?value')}"
+        earlier = f"{_is_class('?same')}\nFILTER(STR(?same) < STR(?value))"
+        later = _apart("?value", f"{cycle}\n{earlier}")
         given = f"{likely}\n{_is_class('?value')}\nMINUS {later}"
         lower = braced(select("?entity (?value AS ?lower)", given, UNLIMITED))
         only_itself = "GROUP BY ?entity ?value HAVING(SUM(IF(?lower = ?value, 0, 1)) = 0)"
         return braced(
             select("?entity ?value", f"{lower}\n?lower {self._upwards}* ?value .", only_itself)
         )
+
+    def _above(self, lower: str, upper: str) -> str:
+        """Virtuoso loses matches of a path that follows another, unless the first stands apart."""
+        starts = _apart(lower, f"{lower} {self._upwards} ?next .")
+        return _apart(f"{lower} {upper}", f"{starts}\n{lower} {self._upwards}* {upper} .")
 
     @property
     def _upwards(self) -> str:
