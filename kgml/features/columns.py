@@ -115,6 +115,8 @@ class ColumnMaker:
 
         links = links_block(frontier, is_resource, profile.language, min_support)
         links = uncounted(links, to_classes)
+        if self._source.is_flat_table:  # to have a cell says nothing where every row has one
+            links = links.keeping(links.support < len(self._walk.nodes))
         # The size of everything two links away is no rule that a person could use.
         yield links.keeping(~by_any[links.path] | (frontier.paths.depth == 1))
         numbers = literals.numbers()

@@ -135,6 +135,8 @@ class Sheet:
         width, end = len(self.header.cells), self.header.last_line
         body = self.text[sum(map(len, islice(_lines(self.text[:_START]), end))) :]
         content = (self.delimiter.join("x" * width) + "\n" + body).encode()
+        has_quotes = '"' in body
+        del body
 
         def read(used: range | None) -> pd.DataFrame:
             # With low_memory, pandas 2 drops the extra cells of a row that begins a chunk.
@@ -144,7 +146,7 @@ class Sheet:
                 quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             )  # fmt: skip
 
-        if '"' not in body:  # pandas would let an unclosed quote swallow the rows after it
+        if not has_quotes:  # pandas would let an unclosed quote swallow the rows after it
             with suppress(pd.errors.ParserError):
                 frame = read(None)
                 return frame.set_axis(pd.RangeIndex(end, end + len(frame), name="line"))
