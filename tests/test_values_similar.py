@@ -1,4 +1,4 @@
-"""The vote of similar entities: what it means, and that every source and engine gives it alike."""
+"""Comparing entities by their traits: what it means, and that all sources and engines agree."""
 
 import random
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ import kgml
 from kgml.conditions.candidates import WHOLE_WALK, Measure
 from kgml.export.model_file import open_any_model
 from kgml.export.values_sparql.measures import Measures
-from kgml.export.values_sparql.similarity import votes
+from kgml.export.values_sparql.similarity import Traits
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
 from kgml.rdf.ntriples import to_ntriples
@@ -39,55 +39,82 @@ def schools(size=20):
     return triples
 
 
-def by_definition(source, step, holders):
-    traits = defaultdict(set)
+def by_definition(source, step, holders, rare):
+    """The vote and the best share, by entity and value."""
+    links, starts = defaultdict(set), defaultdict(set)
     for s, p, o in source.graph:
+        starts[Step(p)].add(s)
+        starts[Step(p, True)].add(o)
         if o[0] != '"':
-            traits[s].add((Step(p), o))
-            traits[o].add((Step(p, True), s))
-    values = {node: [end for by, end in own if by == step] for node, own in traits.items()}
-    having, expected = Counter(trait for own in traits.values() for trait in own), Counter()
+            links[s].add((Step(p), o))
+            links[o].add((Step(p, True), s))
+    some = {by for by, own in starts.items() if sum(each.startswith(EX) for each in own) <= rare}
+    some -= {step, step.reversed}
+    traits = {
+        node: own | {(by, None) for by, _ in own if by in some and node.startswith(EX)}
+        for node, own in links.items()
+    }
+    values = {node: [end for by, end in own if by == step] for node, own in links.items()}
+    having = Counter(trait for own in traits.values() for trait in own)
+    both = Counter(
+        (t, value) for node, own in traits.items() for t in own for value in values[node]
+    )
+    votes, shares = Counter(), Counter()
     for entity in filter(lambda node: node.startswith(EX), traits):
         weights = {}
         for other in (node for node in traits if node != entity):
             shared = sum(
                 having[t] <= most for t in traits[entity] & traits[other] for most in holders
             )
-            weights[other] = (16 * shared**2 // (len(traits[other]) + 1)) ** 2
+            weights[other] = (16 * shared**2 // (len(links[other]) + 1)) ** 2
         for other, weight in weights.items():
             for value in values[other]:
-                expected[entity, value] += weight and weight * WHOLE_WALK // sum(weights.values())
-    return +expected
+                votes[entity, value] += weight and weight * WHOLE_WALK // sum(weights.values())
+        for (t, value), n in both.items():
+            if (
+                t in traits[entity]
+                and having[t] <= holders[0]
+                and n >= max(2, (having[t] + 1) / 20)
+            ):
+                shares[entity, value] = max(
+                    shares[entity, value], n * WHOLE_WALK // (having[t] + 1)
+                )
+    return +votes, shares
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_vote_is_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
-    holders = (3, 2) if seed % 2 else similarity.HOLDERS
+def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
+    holders = (9, 3, 2) if seed % 2 else similarity.HOLDERS
     for module in ("truth", "export.values_sparql"):
         monkeypatch.setattr(f"kgml.{module}.similarity.HOLDERS", holders)
+    for module in ("truth.network", "export.values_sparql.similarity"):
+        monkeypatch.setattr(f"kgml.{module}.MAX_HOLDERS", holders[0])
     source, step, none = tangle(seed), STEPS[seed // 2], np.zeros(0, int)
-    expected, nodes = by_definition(source, step, holders), Nodes(source)
+    nodes, spell = Nodes(source), Serializer({"xsd": XSD}, {})
     network = nodes.network(lambda predicate: True)
     (found,) = candidates_of(network, step, np.arange(network.named), [], none, None, tuple(STEPS))
-    rows, numbers = found.measured(Measure.SIMILAR, tuple(STEPS))
-    pairs = zip(nodes.iris_of(found.entity[rows]), nodes.iris_of(found.value[rows]), strict=True)
     known = {(o, s) if step.inverse else (s, o) for s, p, o in source.graph if p == step.predicate}
-    new = {
-        (e, v): n
-        for (e, v), n in expected.items()
-        if v.startswith(EX) and v != e and (e, v) not in known
-    }
-    assert dict(zip(pairs, numbers.tolist(), strict=True)) == new
-    assert len(new) > 10
-
-    spell = Serializer({"xsd": XSD}, {})
     link = Measures(Ranker(step, Tree(()), none), "", "", spell).link
-    where = votes(step, tuple(STEPS), link, "", "")
-    query = (
-        f"SELECT ?entity ?value (SUM(?weight) AS ?n) WHERE {{ {where} }} GROUP BY ?entity ?value"
-    )
-    summed = {(str(e), str(v)): int(n) for e, v, n in source.query(spell.declarations() + query)}
-    assert {pair: summed.get(pair) for pair in new} == new
+    traits = Traits(step, tuple(STEPS), link, spell, None)
+    for measure, expected, where in zip(
+        (Measure.SIMILAR, Measure.TRAIT),
+        by_definition(source, step, holders, holders[0]),
+        (traits.votes("", ""), traits.best_shares("", "")),
+        strict=True,
+    ):
+        rows, numbers = found.measured(measure, tuple(STEPS))
+        ends = nodes.iris_of(found.entity[rows]), nodes.iris_of(found.value[rows])
+        new = {
+            (e, v): n
+            for (e, v), n in expected.items()
+            if v.startswith(EX) and v != e and (e, v) not in known
+        }
+        assert dict(zip(zip(*ends, strict=True), numbers.tolist(), strict=True)) == new
+        assert len(new) > 3
+        query = f"SELECT ?entity ?value (SUM(?weight) AS ?n) {{ {where} }} GROUP BY ?entity ?value"
+        rows = source.query(spell.declarations() + query)
+        summed = {(str(e), str(v)): int(n) for e, v, n in rows}
+        assert {pair: summed.get(pair) for pair in new} == new
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +127,7 @@ def gapped():
 def test_similar_entities_find_what_no_one_path_does(gapped):
     source, hidden, model = gapped
     assert model.parts[0].predictor.conditions[0].measure == Measure.SIMILAR
-    assert "Entities are similar if they share links by ex:genre, ex:p0" in " ".join(
+    assert "A trait is a link, or having some link, by ex:genre, ex:p0" in " ".join(
         str(model).split()
     )
     found = kgml.complete(source, model=model, min_precision=0.3)
@@ -169,3 +196,32 @@ def test_a_model_file_an_endpoint_and_a_snapshot_keep_the_vote(gapped, tmp_path)
         assert outcome(url, {}) == expected
         kgml.pull(url, task_on(url), None, tmp_path / "snapshot.nt")
     assert outcome(str(tmp_path / "snapshot.nt"), {}) == expected
+
+
+def test_having_some_link_tells_a_value_on_every_source(tmp_path):
+    # No two entities share a node, so no path leads to a value.
+    triples = [(f"e{i}", f"p{i % 6}", f"n{i}") for i in range(72)]
+    source = graph_of(triples + [(f"e{i}", "genre", f"g{i % 6}") for i in range(66)])
+    model = learned(source)
+    found = kgml.complete(source, model=model, best=1, entities=["ex:e66", "ex:e71"])
+    assert {each[:3:2] for each in found} == {(EX + "e66", EX + "g0"), (EX + "e71", EX + "g5")}
+    (why,) = (each for each in kgml.explain(found) if each.entity == EX + "e66")
+    shown = {(EX + "e66", EX + "p0", EX + "n66"), (EX + "e0", EX + "genre", EX + "g0")}
+    assert shown < set(why.reasons[0].triples) <= set(source.graph)
+    (file := tmp_path / "graph.nt").write_bytes(to_ntriples(source.graph))
+    with oxigraph([file]) as url:
+        there = kgml.complete(url, model=model, best=1, entities=["ex:e66", "ex:e71"])
+    assert there.suggestions == found.suggestions
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_entity_is_blind_to_its_own_values_in_the_best_share(seed):
+    network, step = Nodes(tangle(seed)).network(lambda predicate: True), STEPS[0]
+    entity, value = network.pairs(step)
+    others = [each for each in STEPS if each.predicate != step.predicate]
+    each = np.unique(entity)
+    blind = similarity.best_shares(replace(network, afresh=True), step, [step, *others], each)
+    for row, own in enumerate(each):
+        rest = network.without(step, entity[entity == own], value[entity == own])
+        expected = similarity.best_shares(rest, step, [step, *others], each[[row]])
+        assert (blind[[row]] != expected)[:, : network.named].nnz == 0

@@ -25,6 +25,9 @@ class Measure(Enum):
     # The share of similar entities that have the candidate, out of WHOLE_WALK. Its "path" is no
     # path, but the steps by which entities are compared: see `truth/similarity.py`.
     SIMILAR = "similar"
+    # Of those that share one trait with the entity, the share that have the candidate, for the
+    # trait where that is greatest. Its "path" is as for SIMILAR.
+    TRAIT = "trait"
     VALUE_LINKS = "valueLinks"  # how many links the candidate has by the path's one step
     ENTITY_LINKS = "entityLinks"  # how many the entity has
 
@@ -40,7 +43,12 @@ class Measure(Enum):
 
     @property
     def is_share(self) -> bool:
-        return self.is_chance or self == Measure.SIMILAR
+        return self.is_chance or self.compares
+
+    @property
+    def compares(self) -> bool:
+        """Whether its path lists the steps by which entities are compared."""
+        return self in (Measure.SIMILAR, Measure.TRAIT)
 
     @property
     def is_chance(self) -> bool:

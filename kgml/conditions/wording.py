@@ -194,6 +194,8 @@ def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
             return _phrase(f"{share} walks from it along ", back, " end at the entity")
         case Measure.SIMILAR:
             return _phrase(f"{share} similar entities have it")
+        case Measure.TRAIT:
+            return _phrase(f"{share} those with one of the entity's traits have it")
         case Measure.VALUE_LINKS if condition.path[0].inverse:
             forwards = _path((condition.path[0].reversed,), names)
             return _phrase("it is the ", forwards, f" of {'something' if least == 1 else many}")

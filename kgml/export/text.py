@@ -60,10 +60,10 @@ def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
     """What "it" is in the conditions, and whom they are for."""
     common = f", or one of {counted(len(target.common), 'common value')}" * bool(target.common)
     compared = Ranker(target.step, model.predictor, NONE).compared
-    others = ", or that a similar entity has" * bool(compared)
+    others = ", or that an entity with a shared trait has" * bool(compared)
     text = f'"It" is a candidate: a node that a tested path leads to{others}{common}.'
     if steps := [describe_path((step,), model.names) for step in compared]:
-        text += f" Entities are similar if they share links by {some_of(steps, _TRAITS)}"
+        text += f" A trait is a link, or having some link, by {some_of(steps, _TRAITS)}"
         text += "." * (not text.endswith("..."))
 
     def listed(traits: tuple[AtLeast, ...]) -> str:

@@ -450,7 +450,7 @@ def _address(condition: Atom) -> tuple[list[Kind], Path, str, float]:
     """The kinds of block that may hold a condition, its column's path and argument, and its cut."""
     if isinstance(condition, OfCandidate):
         rung = RUNGS[condition.measure].index(condition.least) + 1.0
-        own = () if condition.measure == Measure.SIMILAR else condition.path
+        own = () if condition.measure.compares else condition.path
         return [Kind.CANDIDATE], own, condition.measure.value, rung
     read = next(reads_of(condition))
     if (median := median_reached_by(condition)) and median.others:

@@ -39,7 +39,7 @@ class Ranker(NamedTuple):
     @property
     def compared(self) -> Steps:
         """The steps by which entities are similar, if any condition asks that."""
-        return next((each.path for each in self.conditions if each.measure == Measure.SIMILAR), ())
+        return next((each.path for each in self.conditions if each.measure.compares), ())
 
     def candidates(
         self, network: Network, entities: Ints, also: "Matrix | None" = None

@@ -11,21 +11,21 @@ from kgml.conditions import Atom
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
-from kgml.truth.similarity import most_work, similar
+from kgml.truth.similarity import best_shares, most_work, similar
 
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
 PathMeasure = tuple[Measure, Steps]
-_VOTE: PathMeasure = Measure.SIMILAR, ()  # kept among the walks, as one along no path
+Route = Steps | Measure  # what brings candidates: a path, or a measure that compares entities
 _MAX_PAIRS_AT_ONCE = 3_000_000
 
 
 class Candidates:
     """A row for each entity and candidate, in the order of `entities` and then of the values.
 
-    A candidate is a `common` value, an IRI that one of the paths leads to, or a value of an entity
-    that is similar by the `compared` steps. It is not the entity itself, nor a value that the
-    entity has by `step`: so its own triple is never there to be read. `also`, of nodes by nodes,
+    A candidate is a `common` value, an IRI that one of the paths leads to, or one that a measure
+    finds by the `compared` steps. It is not the entity itself, nor a value that the entity has
+    by `step`: so its own triple is never there to be read. `also`, of nodes by nodes,
     gives entities more candidates of their own. On a network that is `afresh`, each entity seems to
     itself to have no value, though the others still see its values.
     """
@@ -42,7 +42,7 @@ class Candidates:
     ) -> None:
         self._network, self._entities, size = network, entities, network.size
         self._walked: dict[tuple[Measure, Steps], Matrix] = {}
-        self._along: dict[Steps, tuple[Ints, Ints]] = {}  # rows, and their entries in a walk
+        self._along: dict[Route, tuple[Ints, Ints]] = {}  # rows, and their entries in a walk
         self._longest = max(map(len, paths), default=0)
         each = np.arange(len(entities)) * size
         self._hidden = step if network.afresh else None
@@ -54,16 +54,18 @@ class Candidates:
         routes = [(Measure.CHANCE, path) for path in paths]
         if compared:
             votes = similar(network, step, compared, entities) @ network.links(step)
-            self._walked[_VOTE] = votes
-            routes.append(_VOTE)
+            # These are kept among the walks, as along no path.
+            self._walked[Measure.SIMILAR, ()] = votes
+            self._walked[Measure.TRAIT, ()] = best_shares(network, step, compared, entities)
+            routes += list(self._walked)
         parts += [_keys(self._walk(*route)) for route in routes]
         keys, position = factorize(np.concatenate(parts))
         known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
         kept = network.may_be_value(step)[keys % size]
         kept[known_at] = kept[own_at] = False
         row = np.where(kept, np.cumsum(kept) - 1, -1)
-        self._reached: dict[Steps, Ints] = {
-            path: row[at] for (_, path), at in zip(routes, reached, strict=True)
+        self._reached: dict[Route, Ints] = {
+            path or measure: row[at] for (measure, path), at in zip(routes, reached, strict=True)
         }
         self.owner, self.value = np.divmod(keys[kept], size)  # `owner` indexes the entities
         self.entity = entities[self.owner]
@@ -89,11 +91,11 @@ class Candidates:
                 numbers = self.links_at(measure, steps[0], only)
                 yield np.flatnonzero(numbers), numbers[numbers > 0]
                 continue
-            if path not in along:
-                ends = self._reached[path] if only is None else position[self._reached[path]]
-                along[path] = ends[kept := np.flatnonzero(ends >= 0)], kept
+            if (route := path or measure) not in along:
+                ends = self._reached[route] if only is None else position[self._reached[route]]
+                along[route] = ends[kept := np.flatnonzero(ends >= 0)], kept
             # All walks along a path multiply the same patterns, and so hold entries in one order.
-            rows, entries = along[path]
+            rows, entries = along[route]
             yield rows, self._walk(measure, path).data[entries]
 
     def links_at(self, measure: Measure, step: Step, only: Ints | None = None) -> Ints:
@@ -120,11 +122,11 @@ class Candidates:
 
     def closeness(self) -> Floats:
         """The sum over the paths of the geometric mean of the chances there and back, and the
-        share of similar entities."""
+        shares that compare entities."""
         total = np.zeros(len(self))
         for path in self._reached:
-            if not path:
-                rows, shares = self.measured(*_VOTE)
+            if isinstance(path, Measure):
+                rows, shares = self.measured(path, ())
                 total[rows] += shares / WHOLE_WALK
                 continue
             rows, there = self.measured(Measure.CHANCE, path)

@@ -28,6 +28,7 @@ from kgml.rdf.vocabulary import SAME_THING
 from kgml.sources.base import Source
 
 T = TypeVar("T")
+MAX_HOLDERS = 1000  # of a trait by which entities are compared
 _MAX_MADE = 4
 
 
@@ -44,6 +45,7 @@ class Network:
     named: int  # how many of the nodes are IRIs
     triples: dict[str, tuple[Ints, Ints]]  # subjects and objects, by predicate
     thing: Ints  # by node, a number that it shares with its owl:sameAs twins
+    rare: frozenset[Step]  # steps that at most MAX_HOLDERS IRIs have, if only to a literal
     # By step, the nodes that have links which were counted and not read, and how many.
     unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
     afresh: bool = False  # whether an entity that is asked about is blind to its own values
@@ -174,6 +176,7 @@ class Part(NamedTuple):
     subjects: Ints
     predicates: Ints
     objects: Ints
+    rare: frozenset[Step]
 
 
 class Nodes:
@@ -226,7 +229,20 @@ class Nodes:
         )
         thing = connected_components(incidence(twins[0], twins[1], (size, size)), directed=False)[1]
         kept = {predicate: triples[predicate] for predicate in sorted(triples) if wanted(predicate)}
-        return Network(size, len(self.iris), kept, thing.astype(np.int64))
+        return Network(size, len(self.iris), kept, thing.astype(np.int64), self._rare)
+
+    @cached_property
+    def _rare(self) -> frozenset[Step]:
+        if self._part:
+            return self._part.rare
+        graph, rare = self._source.graph, set[Step]()
+        subjects, predicates, objects = graph.coded().T
+        named, count = ~graph.is_literal & ~graph.is_blank, len(graph.predicates)
+        for inverse, nodes in enumerate((subjects, objects)):
+            had = distinct((nodes.astype(np.int64) * count + predicates)[named[nodes]]) % count
+            few = np.flatnonzero(np.bincount(had, minlength=count) <= MAX_HOLDERS)
+            rare |= {Step(graph.predicates[each], bool(inverse)) for each in few.tolist()}
+        return frozenset(rare)
 
     @cached_property
     def _triples(self) -> dict[str, tuple[Ints, Ints]]:
@@ -234,7 +250,7 @@ class Nodes:
         if self._part is None:
             subjects, predicates, objects = graph.coded().T
         else:
-            _, subjects, predicates, objects = self._part
+            _, subjects, predicates, objects, _ = self._part
         subjects, objects = self._number[subjects], self._number[objects]
         kept, size = objects >= 0, len(self._ids)
         links = distinct((predicates[kept] * size + subjects[kept]) * size + objects[kept])

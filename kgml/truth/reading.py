@@ -13,10 +13,10 @@ from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
 from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import SAME_THING
-from kgml.sources.base import EVERY_STEP, Predicates, Source
+from kgml.sources.base import EVERY_STEP, Predicates, Source, having_of
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.candidates import Steps
-from kgml.truth.network import Network, Nodes, Part
+from kgml.truth.network import MAX_HOLDERS, Network, Nodes, Part
 from kgml.truth.similarity import HOLDERS
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
 
@@ -40,6 +40,7 @@ class Reading:
         self._read, self._met = NONE, NONE  # adjacencies as sorted keys; nodes that are present
         self._counted: list[tuple[Ints, Ints, Ints]] = []  # nodes, steps and sizes
         self.held_out = 0  # the most links that a node will lose by one step
+        self._holders: dict[Step, Ints | None] = {}  # None if the step is not rare
         self._members: dict[int, int] = {}  # by class, with its subclasses'
 
     def meet(self, iris: Sequence[str], present: bool = False, by: Step | None = None) -> Ints:
@@ -184,13 +185,25 @@ class Reading:
             return NONE
         self.take((entities, step) for step in steps)
         self.read(*(links := self.shared(entities, steps)[:2]))
-        others = distinct(self.reached(*links)[0])
+        others = self.sharing(entities, target, steps, links)
         self.take([(others, target)])
         # Listing all the steps of each takes fewer requests than naming those that are compared.
         crowded = self.source.crowded(others).any(axis=1)
         self.count(others[~crowded], np.full(np.count_nonzero(~crowded), EVERY_STEP))
         self.count(*self.adjacencies((others[crowded], step) for step in steps))
         return self.ends(others, target)
+
+    def sharing(self, entities: Ints, target: Step, steps: Steps, links: tuple[Ints, Ints]) -> Ints:
+        """Those that the `shared` links lead to, and those with a rare step that an entity has."""
+        others = [self.reached(*links)[0]]
+        for step in steps:
+            if step.predicate != target.predicate and len(self.ends(entities, step)):
+                if step not in self._holders:
+                    iris = self.source.select(None, having_of(step), MAX_HOLDERS + 1).entities
+                    rare = len(iris) <= MAX_HOLDERS
+                    self._holders[step] = self.meet(iris, present=True) if rare else None
+                others.append(NONE if (own := self._holders[step]) is None else own)
+        return distinct(np.concatenate(others))
 
     def shared(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
         """As `count`, for the ways back from the entities' links that few enough others share."""
@@ -213,7 +226,8 @@ class Reading:
         starts, steps, ends = starts[owner[kept]], steps[owner[kept]], ends[kept]
         back = steps % 2 == 1
         triples = np.where(back, ends, starts), steps // 2, np.where(back, starts, ends)
-        nodes = Nodes(self.source, Part(np.append(self._met, counts.owner), *triples))
+        rare = frozenset(step for step, own in self._holders.items() if own is not None)
+        nodes = Nodes(self.source, Part(np.append(self._met, counts.owner), *triples, rare))
         network = following(self._hierarchy, self._typed.predicate, nodes.network(wanted), nodes)
         return nodes, self._with_counts(network, nodes, counts, wanted)
 

@@ -25,7 +25,7 @@ from kgml.sources.base import Source
 from kgml.sources.titles import titled
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
-from kgml.truth.similarity import similar
+from kgml.truth.similarity import rarest_trait, similar, telling_trait
 from kgml.values.reasons import grounds
 
 Way = tuple[Steps, list[int]]  # a path, and the nodes along it
@@ -151,6 +151,8 @@ def _ways(
     """Those that are shown."""
     if condition.measure == Measure.SIMILAR:
         return _by_similar(network, condition.path, target, entity, value)
+    if condition.measure == Measure.TRAIT:
+        return _by_trait(network, condition.path, target, entity, value)
     if condition.measure.joins:
         ways = _between(network, condition.path, entity, value)
     else:
@@ -161,20 +163,37 @@ def _ways(
 
 
 def _by_similar(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
-    """To each of the most similar entities that have the value, by the rarest link it shares."""
+    """To each of the most similar entities that have the value, by the rarest trait it shares."""
     others = similar(network, target, steps, np.array([entity]))
     ordered = others.indices[np.lexsort((others.indices, -others.data))]
     having = ordered[network.has(target, ordered, np.full(len(ordered), value))]
-    usable = [step for step in steps if not (network.afresh and step == target)]
     ways: list[Way] = []
     for other in having[:MAX_WAYS].tolist():
-        _, _, step, node = min(
-            (network.degrees(step.reversed)[node], position, step, node)
-            for position, step in enumerate(usable)
-            for node in np.intersect1d(_ends(network, entity, step), _ends(network, other, step))
-        )
-        ways.append(((step, step.reversed, target), [entity, int(node), other, value]))
+        step, node = rarest_trait(network, target, steps, entity, other)
+        ways += _through(network, step, node, target, (entity, other, value))
     return ways
+
+
+def _by_trait(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
+    step, node, having = telling_trait(network, target, steps, entity, value)
+    return [
+        way
+        for other in having[:MAX_WAYS].tolist()
+        for way in _through(network, step, node, target, (entity, other, value))
+    ]
+
+
+def _through(
+    network: Network, step: Step, node: int, target: Step, nodes: tuple[int, int, int]
+) -> list[Way]:
+    """From an entity to another's value, by their links to the node, or to any if that is -1."""
+    entity, other, value = nodes
+    ways: list[Way] = [
+        ((step,), [start, int(end)])
+        for start in (entity, other)
+        for end in (_ends(network, start, step)[:1] if node < 0 else [node])
+    ]
+    return [*ways, ((target,), [other, value])]
 
 
 def _ends(network: Network, node: int, step: Step) -> Ints:

@@ -30,7 +30,7 @@ _OVERGROWTH = 4  # times as many are grown, and then pruned
 _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
-_COMPARED_STEPS = 100
+_COMPARED_STEPS = 500
 _ENTITIES = 6000  # that are asked about, to learn and then to count
 
 

@@ -129,7 +129,8 @@ class Routes:
             back = tuple(step.reversed for step in steps)
             back = self._read_fitting(back, *reading.shared(entities, steps), 1)
             steps = tuple(step.reversed for step in back)
-            others = distinct(reading.reached(*reading.shared(entities, steps)[:2])[0])
+            links = reading.shared(entities, steps)[:2]
+            others = reading.sharing(entities, self._step, steps, links)
             if len(others) > most:
                 return ()
             values = reading.count(*reading.adjacencies([(others, self._step)]))

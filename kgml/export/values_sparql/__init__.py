@@ -73,7 +73,7 @@ class _Query:
 
         def can_hold(condition: Atom) -> bool:
             assert isinstance(condition, OfCandidate)
-            starts_here = condition.measure not in (Measure.VALUE_LINKS, Measure.SIMILAR)
+            starts_here = condition.measure.joins or condition.measure == Measure.ENTITY_LINKS
             return has_values or not (starts_here and condition.path[0] == step)
 
         if tree := as_tree(predictor):

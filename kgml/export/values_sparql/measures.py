@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from kgml.conditions import Condition, members_of
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
-from kgml.export.values_sparql.similarity import votes
+from kgml.export.values_sparql.similarity import Traits
 from kgml.export.values_sparql.types import Types
 from kgml.messages import KgmlError, option
 from kgml.models.ranking import Ranker
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.serializer import Serializer, is_writable
 from kgml.sparql.matches import braced, one_of, select, union
-from kgml.truth.candidates import PathMeasure, Steps
+from kgml.truth.candidates import PathMeasure, Route, Steps
 
 NOTHING = "?entity ?by ?value . FILTER(1 = 0)"
 
@@ -20,6 +20,7 @@ _ADDENDS = {
     Measure.CHANCE: "?weight",
     Measure.CHANCE_BACK: "?weightBack",
     Measure.SIMILAR: "?weight",
+    Measure.TRAIT: "?weight",
 }
 
 
@@ -60,18 +61,20 @@ class Measures:
 
     def candidates(self, common: Sequence[str], scope: str) -> str:
         """A row for each entity and candidate, with its measures along the paths."""
-        paths = self._paths
-        ways = [f"{self._ways(path)}\nBIND({i} AS ?path)" for i, path in enumerate(paths)]
+        routes: dict[Route, str] = {path: self._ways(path) for path in self._paths}
         if self._compared:
-            voting = votes(self._step, self._compared, self.link, self._only, self._case)
-            ways.append(f"{voting}\nBIND(0 AS ?weightBack) BIND({len(paths)} AS ?path)")
+            traits = Traits(self._step, self._compared, self.link, self._name, self.types)
+            comparing = {Measure.SIMILAR: traits.votes, Measure.TRAIT: traits.best_shares}
+            for measure, rows in comparing.items():
+                routes[measure] = f"{rows(self._only, self._case)}\nBIND(0 AS ?weightBack)"
+        ways = [f"{rows}\nBIND({i} AS ?path)" for i, rows in enumerate(routes.values())]
         if common:
             present = "FILTER EXISTS { { ?value ?by ?other } UNION { ?other ?by ?value } }"
             values = select("?value", f"{one_of('?value', common, self._spell)}\n{present}")
             unreached = "BIND(0 AS ?weight) BIND(0 AS ?weightBack) BIND(-1 AS ?path)"
             ways.append(f"{scope}\n{braced(values)}\n{unreached}")
         sums = (
-            f"\n  (SUM(IF(?path = {paths.index(path) if measure.joins else len(paths)},"
+            f"\n  (SUM(IF(?path = {list(routes).index(path if measure.joins else measure)},"
             f" {_ADDENDS[measure]}, 0)) AS {name})"
             for (measure, path), name in self._names.items()
             if not measure.counts_links
@@ -120,11 +123,14 @@ class Measures:
         return self.triple(start, step, end)
 
     def triple(self, start: str, step: Step, end: str) -> str:
-        if not is_writable(step.predicate):
+        subject, value = (end, start) if step.inverse else (start, end)
+        return f"{subject} {self._name(step.predicate)} {value} ."
+
+    def _name(self, predicate: str) -> str:
+        if not is_writable(predicate):
             raise KgmlError(
-                f"The model follows {step.predicate}, which is no valid IRI. Learn it again with ",
+                f"The model follows {predicate}, which is no valid IRI. Learn it again with ",
                 option("exclude"),
                 " for that predicate.",
             )
-        subject, value = (end, start) if step.inverse else (start, end)
-        return f"{subject} {self._spell(step.predicate)} {value} ."
+        return self._spell(predicate)

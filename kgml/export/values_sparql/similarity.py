@@ -1,37 +1,109 @@
-"""The entities that are similar to ?entity, as `truth/similarity.py` weighs them."""
+"""The measures that compare ?entity with others, as `truth/similarity.py` has them."""
 
 from collections.abc import Callable
 
 from kgml.conditions.candidates import WHOLE_WALK
+from kgml.export.values_sparql.types import Types
 from kgml.rdf.paths import Step
 from kgml.sparql.matches import braced, select, union
 from kgml.truth.candidates import Steps
-from kgml.truth.similarity import HOLDERS, MAX_SHARED, ROOT_SCALE
+from kgml.truth.network import MAX_HOLDERS
+from kgml.truth.similarity import HOLDERS, MAX_SHARED, MIN_HAVING, ONE_IN, ROOT_SCALE
 
 Link = Callable[[str, Step, str], str]  # the pattern of a link from one variable to another
-_OTHER = "!isLiteral(?other) && !sameTerm(?entity, ?other)"
+# ?way is 0 for a link from the holder and 1 for one to it, and 2 more for having some such link.
+_TRAIT = "?by ?way ?node"
 
 
-def votes(target: Step, steps: Steps, link: Link, only: str, case: str) -> str:
-    """A row for each similar entity and ?value of it, with that entity's part as ?weight."""
-    weights = _weights(steps, link, only, case)
-    totals = select("?entity (SUM(?own) AS ?total)", weights, "GROUP BY ?entity")
-    parts = _by_pair(
-        f"FLOOR(?own * {WHOLE_WALK} / ?total)", "?weight", f"{weights}\n{braced(totals)}"
-    )
-    return f"{parts}\n{link('?other', target, '?value')}"
+class Traits:
+    """Predicates are listed in filters, so that the query stays short for hundreds of steps."""
 
+    def __init__(
+        self,
+        target: Step,
+        steps: Steps,
+        link: Link,
+        name: Callable[[str], str],
+        types: Types | None,
+    ) -> None:
+        self._target, self._steps, self._link = target, steps, link
+        self._name, self._types = name, types
 
-def _weights(steps: Steps, link: Link, only: str, case: str) -> str:
-    """?entity, ?other and its ?own weight."""
-    worth = " + ".join(f"IF(?holders <= {most}, 1, 0)" for most in HOLDERS)
-    shared = _by_pair(worth, "?shared", union([_sharing(s, link, only, case) for s in steps]))
-    every = union([f"{link('?other', step, '?end')} FILTER(!isLiteral(?end))" for step in steps])
-    links = select("?other (COUNT(?end) AS ?links)", every, "GROUP BY ?other")
-    kept = f"IF(?shared > {MAX_SHARED}, {MAX_SHARED}, ?shared)"
-    root = f"FLOOR({kept} * {kept} * {ROOT_SCALE} / (?links + 1))"
-    roots = _by_pair(root, "?root", "\n".join([shared, braced(links)]))
-    return _by_pair("?root * ?root", "?own", roots)
+    def votes(self, only: str, case: str) -> str:
+        """A row for each similar entity and ?value of it, with that entity's part as ?weight."""
+        weights = self._weights(only, case)
+        totals = select("?entity (SUM(?own) AS ?total)", weights, "GROUP BY ?entity")
+        parts = _by_pair(
+            f"FLOOR(?own * {WHOLE_WALK} / ?total)", "?weight", f"{weights}\n{braced(totals)}"
+        )
+        return f"{parts}\n{self._link('?other', self._target, '?value')}"
+
+    def best_shares(self, only: str, case: str) -> str:
+        """A row for each ?entity and ?value that a trait speaks for, with the best ?weight."""
+        values = f"{self._of('?other')}\n{self._link('?other', self._target, '?value')}"
+        grouping = f"GROUP BY {_TRAIT} ?value HAVING(COUNT(?other) >= {MIN_HAVING})"
+        having = select(f"{_TRAIT} ?value (COUNT(?other) AS ?having)", values, grouping)
+        speaks = f"FILTER(?having * {ONE_IN} >= ?holders + 1)"
+        share = f"MAX(xsd:integer(FLOOR(?having * {WHOLE_WALK} / (?holders + 1))))"
+        where = "\n".join([self._own(only, case), braced(having), speaks])
+        return braced(
+            select(f"?entity ?value ({share} AS ?weight)", where, "GROUP BY ?entity ?value")
+        )
+
+    def _weights(self, only: str, case: str) -> str:
+        """?entity, ?other and its ?own weight."""
+        worth = " + ".join(f"IF(?holders <= {most}, 1, 0)" for most in HOLDERS)
+        sharing = [self._own(only, case), self._of("?other"), "FILTER(!sameTerm(?entity, ?other))"]
+        shared = _by_pair(worth, "?shared", "\n".join(sharing))
+        every = union(self._links("?other", "?end", self._steps, 0))
+        links = select("?other (COUNT(?end) AS ?links)", every, "GROUP BY ?other")
+        kept = f"IF(?shared > {MAX_SHARED}, {MAX_SHARED}, ?shared)"
+        root = f"FLOOR({kept} * {kept} * {ROOT_SCALE} / (?links + 1))"
+        roots = _by_pair(root, "?root", "\n".join([shared, braced(links)]))
+        return _by_pair("?root * ?root", "?own", roots)
+
+    def _own(self, only: str, case: str) -> str:
+        """The traits of ?entity that few enough have, with the number of their ?holders."""
+        few = f"GROUP BY {_TRAIT} HAVING(COUNT(?holder) <= {HOLDERS[0]})"
+        counts = select(f"{_TRAIT} (COUNT(?holder) AS ?holders)", self._of("?holder"), few)
+        lines = filter(None, [only, self._of("?entity"), case, braced(counts)])
+        return braced(select(f"?entity {_TRAIT} ?holders", "\n".join(lines)))
+
+    def _of(self, holder: str) -> str:
+        """A row for each trait of each holder."""
+        ways = self._links(holder, "?node", self._steps, 0)
+        others = tuple(step for step in self._steps if step.predicate != self._target.predicate)
+        for inverse in (False, True):
+            if steps := tuple(step for step in others if step.inverse == inverse):
+                (some,) = self._links(holder, "?end", steps, 2)
+                # Backwards, the holders are all the IRIs with the step, and `_own` counts those.
+                rare = "" if inverse else self._rare(steps)
+                ways.append(f"{rare}{some} FILTER(isIRI({holder})) BIND(?by AS ?node)")
+        return braced(select(f"DISTINCT {holder} {_TRAIT}", union(ways)))
+
+    def _rare(self, steps: Steps) -> str:
+        where = f"?start ?by ?any FILTER(isIRI(?start) && {self._among(steps)})"
+        few = f"GROUP BY ?by HAVING(COUNT(DISTINCT ?start) <= {MAX_HOLDERS})"
+        return braced(select("?by", where, few)) + "\n"
+
+    def _links(self, start: str, end: str, steps: Steps, way: int) -> list[str]:
+        """Patterns that together match each link by the steps."""
+        patterns, typed = [], self._types.predicate if self._types else None
+        for inverse, (subject, value) in enumerate([(start, end), (end, start)]):
+            own, bound = [s for s in steps if s.inverse == inverse], f"{way + inverse} AS ?way"
+            if stated := tuple(step for step in own if step.predicate != typed):
+                kept = f"FILTER({self._among(stated)} && !isLiteral({value}))"
+                patterns.append(f"{subject} ?by {value} {kept} BIND({bound})")
+            patterns += (
+                f"{self._link(start, step, end)} BIND({self._name(step.predicate)} AS ?by)"
+                f" BIND({bound})"
+                for step in own
+                if step.predicate == typed
+            )
+        return patterns
+
+    def _among(self, steps: Steps) -> str:
+        return f"?by IN ({', '.join(self._name(step.predicate) for step in steps)})"
 
 
 def _by_pair(number: str, name: str, where: str) -> str:
@@ -39,13 +111,3 @@ def _by_pair(number: str, name: str, where: str) -> str:
     total = f"SUM(xsd:integer({number}))"
     grouping = f"GROUP BY ?entity ?other HAVING({total} > 0)"
     return braced(select(f"?entity ?other ({total} AS {name})", where, grouping))
-
-
-def _sharing(step: Step, link: Link, only: str, case: str) -> str:
-    """A row for each link by the step that ?other shares, with the number of its ?holders."""
-    few = f"GROUP BY ?node HAVING(COUNT(?holder) <= {HOLDERS[0]})"
-    holding = f"{link('?holder', step, '?node')} FILTER(!isLiteral(?node) && !isLiteral(?holder))"
-    counts = select("?node (COUNT(?holder) AS ?holders)", holding, few)
-    lines = filter(None, [only, link("?entity", step, "?node"), case, braced(counts)])
-    own = select("?entity ?node ?holders", "\n".join(lines))
-    return f"{braced(own)}\n{link('?other', step, '?node')} FILTER({_OTHER})"

@@ -39,12 +39,12 @@ def candidate_table(
     columns += [(Measure.VALUE_LINKS, (each,)) for each in steps]
     columns += [(Measure.ENTITY_LINKS, (step,))]
     columns.sort(key=lambda column: (len(column[1]), list(Measure).index(column[0])))
-    columns += [(Measure.SIMILAR, compared)] * bool(compared)
+    columns += [(each, compared) for each in Measure if each.compares and compared]
     thresholds = {
         (measure, path): [OfCandidate(measure, path, least).threshold for least in RUNGS[measure]]
         for measure, path in columns
     }
-    telling = [column for column in columns if column[0] in (Measure.CHANCE, Measure.SIMILAR)]
+    telling = [column for column in columns if column[0] == Measure.CHANCE or column[0].compares]
     random = np.random.default_rng(0)
     parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
     weights: list[Floats] = [np.zeros(0)]
@@ -82,7 +82,7 @@ def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
         range(len(columns)), lambda i: (columns[i][0], len(columns[i][1]))
     ):
         own = list(group)
-        compared = columns[own[0]][1] if measure == Measure.SIMILAR else ()
+        compared = columns[own[0]][1] if measure.compares else ()
         paths = _as_paths([() if compared else columns[i][1] for i in own])
         each = np.arange(len(own))
         cells = counts_as_cells(csr_array(rungs[own].T).astype(np.int64))
