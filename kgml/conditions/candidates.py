@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from math import ceil
 
 from kgml.rdf.paths import Step
 
@@ -73,8 +72,10 @@ class OfCandidate:
 
     @property
     def threshold(self) -> int:
-        """`least`, in the measure's whole numbers."""
-        whole: int = WHOLE_WALK ** (
-            len(self.path) if self.measure.is_chance else self.measure.is_share
-        )
-        return ceil(self.least * whole)
+        return whole_number(self.measure, len(self.path), self.least)
+
+
+def whole_number(measure: Measure, length: int, least: Fraction) -> int:
+    """A count or a share, in the measure's whole numbers along a path of this length."""
+    whole: int = WHOLE_WALK ** (length if measure.is_chance else measure.is_share)
+    return -(-least.numerator * whole // least.denominator)

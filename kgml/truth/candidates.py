@@ -18,6 +18,7 @@ Steps = tuple[Step, ...]
 PathMeasure = tuple[Measure, Steps]
 Route = Steps | Measure  # what brings candidates: a path, or a measure that compares entities
 _MAX_PAIRS_AT_ONCE = 3_000_000
+_FEW_RUNGS = 16
 
 
 class Candidates:
@@ -211,7 +212,9 @@ def batches_of(
 
 def rungs_reached(numbers: Ints, thresholds: Sequence[int]) -> Ints:
     """For a few thresholds, comparing with each is several times faster than searching."""
-    reached = np.zeros(len(numbers), np.min_scalar_type(len(thresholds)))
+    if len(thresholds) > _FEW_RUNGS:
+        return np.searchsorted(thresholds, numbers, "right")
+    reached = np.zeros(len(numbers), np.uint8)
     for threshold in thresholds:
         reached += numbers >= threshold
     return reached

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array
 
 from kgml._util.arrays import Bools, Floats, Ints, distinct, ranks_within
 from kgml.conditions import Is
-from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.candidates import Measure, whole_number
 from kgml.features.blocks import counts_as_cells
 from kgml.features.frontier import Paths
 from kgml.features.rungs import RUNGS
@@ -40,10 +41,7 @@ def candidate_table(
     columns += [(Measure.ENTITY_LINKS, (step,))]
     columns.sort(key=lambda column: (len(column[1]), list(Measure).index(column[0])))
     columns += [(each, compared) for each in Measure if each.compares and compared]
-    thresholds = {
-        (measure, path): [OfCandidate(measure, path, least).threshold for least in RUNGS[measure]]
-        for measure, path in columns
-    }
+    thresholds = [_thresholds(measure, len(path)) for measure, path in columns]
     telling = [column for column in columns if column[0] == Measure.CHANCE or column[0].compares]
     random = np.random.default_rng(0)
     parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
@@ -58,7 +56,7 @@ def candidate_table(
             rows = np.flatnonzero(random.random(len(found)) * one_in < 1)
             part = np.zeros((len(columns), len(rows)), np.int8)
             for i, (row, numbers) in enumerate(found.measured_all(columns, rows)):
-                part[i, row] = rungs_reached(numbers, thresholds[columns[i]])
+                part[i, row] = rungs_reached(numbers, thresholds[i])
             parts.append(part)
             labels.append(true[rows])
             weights.append(one_in[rows])
@@ -66,12 +64,18 @@ def candidate_table(
     return table, np.concatenate(labels).astype(np.int64)
 
 
+@cache
+def _thresholds(measure: Measure, length: int) -> list[int]:
+    return [whole_number(measure, length, least) for least in RUNGS[measure]]
+
+
 def _one_in(found: Candidates, true: Bools, telling: list[PathMeasure], shares: Floats) -> Floats:
     """A whole number for each row. All the true ones are taken, and the false ones that look most
     like them. Further down an entity's list, fewer and fewer are."""
     promise = np.sqrt(shares[found.value])
-    for column, (rows, chances) in zip(telling, found.measured_all(telling, None), strict=True):
-        promise[rows] += np.sqrt(chances / OfCandidate(*column, Fraction(1)).threshold)
+    measured = found.measured_all(telling, None)
+    for (measure, path), (rows, chances) in zip(telling, measured, strict=True):
+        promise[rows] += np.sqrt(chances / whole_number(measure, len(path), Fraction(1)))
     close = _CLOSE * np.maximum(np.bincount(found.owner, true), 1) ** _PER_HIDDEN
     return np.where(true, 1, 1 + np.floor(ranks_within(found.owner, -promise) / close[found.owner]))
 
