@@ -11,16 +11,17 @@ import kgml
 from kgml.conditions.candidates import WHOLE_WALK, Measure
 from kgml.export.model_file import open_any_model
 from kgml.export.values_sparql.measures import Measures
-from kgml.export.values_sparql.similarity import Traits
+from kgml.export.values_sparql.similarity import Comparison
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
 from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import Serializer
 from kgml.rdf.vocabulary import OWL, XSD
-from kgml.truth import similarity
+from kgml.truth.best_traits import BestTraits
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
+from kgml.truth.traits import HOLDERS
 from tests.servers import oxigraph
 from tests.test_values import EX, STEPS, graph_of, held_out, learned, tangle
 from tests.test_values_on_sources import outcome, task_on
@@ -84,9 +85,9 @@ def by_definition(source, step, holders, rare):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
-    holders = (9, 3, 2) if seed % 2 else similarity.HOLDERS
-    for module in ("truth", "export.values_sparql"):
-        monkeypatch.setattr(f"kgml.{module}.similarity.HOLDERS", holders)
+    holders = (9, 3, 2) if seed % 2 else HOLDERS
+    for module in ("truth.traits", "export.values_sparql.similarity"):
+        monkeypatch.setattr(f"kgml.{module}.HOLDERS", holders)
     for module in ("truth.network", "export.values_sparql.similarity"):
         monkeypatch.setattr(f"kgml.{module}.MAX_HOLDERS", holders[0])
     source, step, none = tangle(seed), STEPS[seed // 2], np.zeros(0, int)
@@ -95,7 +96,7 @@ def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
     (found,) = candidates_of(network, step, np.arange(network.named), [], none, None, tuple(STEPS))
     known = {(o, s) if step.inverse else (s, o) for s, p, o in source.graph if p == step.predicate}
     link = Measures(Ranker(step, Tree(()), none), "", "", spell).link
-    traits = Traits(step, tuple(STEPS), link, spell, None)
+    traits = Comparison(step, tuple(STEPS), link, spell, None)
     for measure, expected, where in zip(
         (Measure.SIMILAR, Measure.TRAIT),
         by_definition(source, step, holders, holders[0]),
@@ -205,6 +206,7 @@ def test_having_some_link_tells_a_value_on_every_source(tmp_path):
     model = learned(source)
     found = kgml.complete(source, model=model, best=1, entities=["ex:e66", "ex:e71"])
     assert {each[:3:2] for each in found} == {(EX + "e66", EX + "g0"), (EX + "e71", EX + "g5")}
+    assert "of those with some ex:p0 have it" in min(found).reason
     (why,) = (each for each in kgml.explain(found) if each.entity == EX + "e66")
     shown = {(EX + "e66", EX + "p0", EX + "n66"), (EX + "e0", EX + "genre", EX + "g0")}
     assert shown < set(why.reasons[0].triples) <= set(source.graph)
@@ -220,8 +222,8 @@ def test_an_entity_is_blind_to_its_own_values_in_the_best_share(seed):
     entity, value = network.pairs(step)
     others = [each for each in STEPS if each.predicate != step.predicate]
     each = np.unique(entity)
-    blind = similarity.best_shares(replace(network, afresh=True), step, [step, *others], each)
+    blind = BestTraits(replace(network, afresh=True), step, [step, *others], each).shares
     for row, own in enumerate(each):
         rest = network.without(step, entity[entity == own], value[entity == own])
-        expected = similarity.best_shares(rest, step, [step, *others], each[[row]])
+        expected = BestTraits(rest, step, [step, *others], each[[row]]).shares
         assert (blind[[row]] != expected)[:, : network.named].nnz == 0

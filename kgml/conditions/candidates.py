@@ -21,12 +21,11 @@ class Measure(Enum):
     # step weighs WHOLE_WALK / n, rounded up: the chance of a random walk, in whole numbers.
     CHANCE = "chance"
     CHANCE_BACK = "chanceBack"  # the same, for a walk from the candidate back to the entity
-    # The share of similar entities that have the candidate, out of WHOLE_WALK. Its "path" is no
-    # path, but the steps by which entities are compared: see `truth/similarity.py`.
-    SIMILAR = "similar"
-    # Of those that share one trait with the entity, the share that have the candidate, for the
-    # trait where that is greatest. Its "path" is as for SIMILAR.
+    # Of those that share one trait with the entity, the share that have the candidate, out of
+    # WHOLE_WALK, for the trait where that is greatest. Its "path" is no path, but the steps by
+    # which entities are compared: see `truth/traits.py`.
     TRAIT = "trait"
+    SIMILAR = "similar"  # the same share, of all that share traits, weighted by how many
     VALUE_LINKS = "valueLinks"  # how many links the candidate has by the path's one step
     ENTITY_LINKS = "entityLinks"  # how many the entity has
 

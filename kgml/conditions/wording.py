@@ -28,7 +28,7 @@ from kgml.conditions.medians import Median
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import AnyStep, Path, Step
-from kgml.rdf.terms import Term, is_literal
+from kgml.rdf.terms import Term, is_blank, is_literal
 from kgml.rdf.vocabulary import PREFIXES, TYPE
 from kgml.rdf.wikibase import INSTANCE_OF, base_of
 
@@ -68,6 +68,16 @@ def describe_count(condition: AtLeast, names: Names) -> str:
 def describe_share(vote: Vote, names: Names) -> str:
     """The number that a vote compares, whatever its own share."""
     return spelled(_vote(vote, names, "this share"))
+
+
+def describe_trait(condition: OfCandidate, step: Step, node: Term | None, names: Names) -> str:
+    """A condition on the best trait, once that is known: a link to a node, or else some link."""
+    by = describe_path((step,), names)
+    if node is None:
+        trait = f"some {by}"
+    else:
+        trait = f"the entity's {by}" if is_blank(node) else f"{by} {names.show(node)}"
+    return f"{_percent_of(condition.least)} those with {trait} have it"
 
 
 def describe_median(median: Median, names: Names) -> str:
@@ -183,7 +193,7 @@ def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
     """Such as `dbo:bandMember/dbo:genre leads to it in at least 2 ways`."""
     path, least = _path(condition.path, names), condition.least
     many = "some" if least == 1 else f"at least {int(least):,}"
-    share = "all" if least == 1 else f"at least {float(100 * least):g}% of"
+    share = _percent_of(least)
     match condition.measure:
         case Measure.WAYS:
             return _phrase(path, " leads to it", f" in {many} ways" * (least > 1))
@@ -205,6 +215,10 @@ def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
             return _phrase(f"the entity already has {many} ", path)
         case _:
             assert_never(condition.measure)
+
+
+def _percent_of(share: Fraction) -> str:
+    return "all" if share == 1 else f"at least {float(100 * share):g}% of"
 
 
 def _share(share: Fraction) -> str:

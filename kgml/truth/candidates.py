@@ -10,8 +10,10 @@ from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, factorize, rows
 from kgml.conditions import Atom
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
+from kgml.truth.best_traits import BestTraits
 from kgml.truth.network import Network
-from kgml.truth.similarity import best_shares, most_work, similar
+from kgml.truth.similarity import similar
+from kgml.truth.traits import Trait, most_work
 
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
@@ -57,7 +59,8 @@ class Candidates:
             votes = similar(network, step, compared, entities) @ network.links(step)
             # These are kept among the walks, as along no path.
             self._walked[Measure.SIMILAR, ()] = votes
-            self._walked[Measure.TRAIT, ()] = best_shares(network, step, compared, entities)
+            self._best = BestTraits(network, step, compared, entities)
+            self._walked[Measure.TRAIT, ()] = self._best.shares
             routes += list(self._walked)
         parts += [_keys(self._walk(*route)) for route in routes]
         keys, position = factorize(np.concatenate(parts))
@@ -120,6 +123,12 @@ class Candidates:
             reached[rows] = rungs_reached(numbers, [each.threshold for each in own])
             tests |= {each: (reached, rung) for rung, each in enumerate(own)}
         return lambda condition: np.greater(*tests[condition])
+
+    def traits(self, rows: Ints) -> Sequence[Trait | None]:
+        """Those that give these rows their `Measure.TRAIT`."""
+        if Measure.TRAIT not in self._reached:
+            return [None] * len(rows)
+        return self._best.traits(self.owner[rows], self.value[rows])
 
     def closeness(self) -> Floats:
         """The sum over the paths of the geometric mean of the chances there and back, and the

@@ -17,8 +17,8 @@ from kgml.sources.base import EVERY_STEP, Predicates, Source, having_of
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.candidates import Steps
 from kgml.truth.network import MAX_HOLDERS, Network, Nodes, Part
-from kgml.truth.similarity import HOLDERS
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
+from kgml.truth.traits import HOLDERS
 
 Wanted = Iterable[tuple[Ints, Step]]  # nodes, and a step to take from each
 

@@ -23,9 +23,11 @@ from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
 from kgml.sources.titles import titled
+from kgml.truth.best_traits import BestTraits
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
-from kgml.truth.similarity import rarest_trait, similar, telling_trait
+from kgml.truth.similarity import rarest_trait, similar
+from kgml.truth.traits import SOME, Trait, holders_of
 from kgml.values.reasons import grounds
 
 Way = tuple[Steps, list[int]]  # a path, and the nodes along it
@@ -169,29 +171,32 @@ def _by_similar(network: Network, steps: Steps, target: Step, entity: int, value
     having = ordered[network.has(target, ordered, np.full(len(ordered), value))]
     ways: list[Way] = []
     for other in having[:MAX_WAYS].tolist():
-        step, node = rarest_trait(network, target, steps, entity, other)
-        ways += _through(network, step, node, target, (entity, other, value))
+        trait = rarest_trait(network, target, steps, entity, other)
+        ways += _through(network, trait, target, entity, other, value)
     return ways
 
 
 def _by_trait(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
-    step, node, having = telling_trait(network, target, steps, entity, value)
+    """To a few of those that have both the entity's best trait and the value."""
+    best = BestTraits(network, target, steps, np.array([entity]))
+    if not (trait := best.traits(np.zeros(1, int), np.array([value]))[0]):
+        return []
+    others = holders_of(network, trait)
+    others = others[~network.gives_away(target, np.full(len(others), entity), others)]
+    having = others[network.has(target, others, np.full(len(others), value))][:MAX_WAYS].tolist()
     return [
-        way
-        for other in having[:MAX_WAYS].tolist()
-        for way in _through(network, step, node, target, (entity, other, value))
+        way for other in having for way in _through(network, trait, target, entity, other, value)
     ]
 
 
 def _through(
-    network: Network, step: Step, node: int, target: Step, nodes: tuple[int, int, int]
+    network: Network, trait: Trait, target: Step, entity: int, other: int, value: int
 ) -> list[Way]:
-    """From an entity to another's value, by their links to the node, or to any if that is -1."""
-    entity, other, value = nodes
+    """The links by which an entity and another have a trait, and the other's to the value."""
+    step, node = trait
     ways: list[Way] = [
-        ((step,), [start, int(end)])
+        ((step,), [start, int(_ends(network, start, step)[0]) if node == SOME else node])
         for start in (entity, other)
-        for end in (_ends(network, start, step)[:1] if node < 0 else [node])
     ]
     return [*ways, ((target,), [other, value])]
 

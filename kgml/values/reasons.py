@@ -9,8 +9,8 @@ import numpy as np
 
 from kgml._util.arrays import Ints
 from kgml.conditions import Atom, members_of
-from kgml.conditions.candidates import OfCandidate
-from kgml.conditions.wording import describe
+from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.wording import describe, describe_trait
 from kgml.export.identity import node_name
 from kgml.models.evidence import by_gain
 from kgml.models.explanations import NO_REASON
@@ -19,7 +19,10 @@ from kgml.models.predictors import Opaque
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.names import Names
 from kgml.truth.candidates import Candidates, PathMeasure
+from kgml.truth.network import Nodes
+from kgml.truth.traits import SOME, Trait
 
 _MOST = 4  # conditions in a reason
 
@@ -27,15 +30,25 @@ _MOST = 4  # conditions in a reason
 class Grounds(NamedTuple):
     conditions: tuple[OfCandidate, ...]  # the weightiest first
     rule: str  # the name of a tree's leaf
+    trait: Trait | None = None  # the one that a condition on the best trait is about
+
+    def words(self, names: Names, nodes: Nodes) -> str:
+        def said(condition: OfCandidate) -> str:
+            if condition.measure != Measure.TRAIT or not self.trait:
+                return describe(condition, names)
+            step, node = self.trait
+            term = None if node == SOME else nodes.terms_of(np.array([node]))[0]
+            return describe_trait(condition, step, term, names)
+
+        return " and ".join(map(said, self.conditions))
 
 
-def reasons(part: Learned, ranker: Ranker, found: Candidates, rows: Ints) -> list[tuple[str, str]]:
+def reasons(
+    part: Learned, ranker: Ranker, found: Candidates, rows: Ints, nodes: Nodes
+) -> list[tuple[str, str]]:
     """For each of the rows, its reason in words and, of a tree, the name of its leaf."""
-    words = cache(partial(describe, names=part.names))
-    return [
-        (" and ".join(map(words, conditions)) or NO_REASON, rule)
-        for conditions, rule in grounds(ranker, found, rows)
-    ]
+    words = cache(partial(Grounds.words, names=part.names, nodes=nodes))
+    return [(words(each) or NO_REASON, each.rule) for each in grounds(ranker, found, rows)]
 
 
 def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
@@ -69,9 +82,10 @@ def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
             weighed = [[] for _ in true]
         case _:
             assert_never(predictor)
+    strongest = (tuple(conditions[i] for i in _strongest(conditions, each)) for each in weighed)
     return [
-        Grounds(tuple(conditions[i] for i in _strongest(conditions, each)), name)
-        for each, name in zip(weighed, names, strict=True)
+        Grounds(own, name, trait if any(each.measure == Measure.TRAIT for each in own) else None)
+        for own, name, trait in zip(strongest, names, found.traits(rows), strict=True)
     ]
 
 

@@ -53,7 +53,7 @@ def suggested(
                 subjects,
                 objects,
                 probabilities[rows].tolist(),
-                reasons(part, ranker, found, rows),
+                reasons(part, ranker, found, rows, applied.nodes),
                 strict=True,
             )
             for subject, value, probability, (reason, rule) in said:

@@ -11,7 +11,7 @@ from kgml.auditing.findings import percent
 from kgml.auditing.values.likeness import Likeness
 from kgml.auditing.values.odds import Verdicts
 from kgml.conditions.candidates import Measure
-from kgml.conditions.wording import describe, describe_path
+from kgml.conditions.wording import describe_path
 from kgml.features.candidates.traits import Traits
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
@@ -32,7 +32,7 @@ class Wording:
 
     def __init__(self, names: Names, nodes: Nodes, traits: Traits) -> None:
         self._traits = traits
-        self._condition = cache(partial(describe, names=names))
+        self._words = cache(partial(Grounds.words, names=names, nodes=nodes))
         self._step = cache(lambda step: describe_path((step,), names))
         self._node = cache(lambda node: names.show(nodes.iris[node]))
 
@@ -65,7 +65,7 @@ class Wording:
     def _grounds(self, grounds: Grounds) -> str:
         """Less what is true of all the entity's candidates alike."""
         own = (each for each in grounds.conditions if each.measure != Measure.ENTITY_LINKS)
-        return " and ".join(map(self._condition, own))
+        return self._words(grounds._replace(conditions=tuple(own)))
 
     def _unlike(self, likeness: Likeness, row: int, end: str) -> list[str]:
         if not is_unlike(likeness, row):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kgml.conditions import Condition, members_of
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
-from kgml.export.values_sparql.similarity import Traits
+from kgml.export.values_sparql.similarity import Comparison
 from kgml.export.values_sparql.types import Types
 from kgml.messages import KgmlError, option
 from kgml.models.ranking import Ranker
@@ -63,7 +63,7 @@ class Measures:
         """A row for each entity and candidate, with its measures along the paths."""
         routes: dict[Route, str] = {path: self._ways(path) for path in self._paths}
         if self._compared:
-            traits = Traits(self._step, self._compared, self.link, self._name, self.types)
+            traits = Comparison(self._step, self._compared, self.link, self._name, self.types)
             comparing = {Measure.SIMILAR: traits.votes, Measure.TRAIT: traits.best_shares}
             for measure, rows in comparing.items():
                 routes[measure] = f"{rows(self._only, self._case)}\nBIND(0 AS ?weightBack)"

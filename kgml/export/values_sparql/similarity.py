@@ -6,16 +6,18 @@ from kgml.conditions.candidates import WHOLE_WALK
 from kgml.export.values_sparql.types import Types
 from kgml.rdf.paths import Step
 from kgml.sparql.matches import braced, select, union
+from kgml.truth.best_traits import MIN_HAVING, ONE_IN
 from kgml.truth.candidates import Steps
 from kgml.truth.network import MAX_HOLDERS
-from kgml.truth.similarity import HOLDERS, MAX_SHARED, MIN_HAVING, ONE_IN, ROOT_SCALE
+from kgml.truth.similarity import MAX_SHARED, ROOT_SCALE
+from kgml.truth.traits import HOLDERS
 
 Link = Callable[[str, Step, str], str]  # the pattern of a link from one variable to another
 # ?way is 0 for a link from the holder and 1 for one to it, and 2 more for having some such link.
 _TRAIT = "?by ?way ?node"
 
 
-class Traits:
+class Comparison:
     """Predicates are listed in filters, so that the query stays short for hundreds of steps."""
 
     def __init__(
