@@ -12,7 +12,7 @@ from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.models.applied import Applied
 from kgml.truth.network import Nodes
 from kgml.values.explaining import MAX_WAYS, reasons_for, with_triples
-from tests.test_values import BOOKS, PATHS, B, graph_of, learned, tangle, ways_from
+from tests.test_values import BOOKS, NAMES, PATHS, B, graph_of, learned, tangle, ways_from
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def test_the_triples_alone_lead_to_the_value_in_a_few_ways():
         ends = [end for end, *_ in ways_from(source, entity, path)]
         for node, value in enumerate(others, 1):
             condition = OfCandidate(Measure.WAYS, path, Fraction(1))
-            ((*_, triples),) = with_triples([condition], network, nodes, path[0], 0, node)
+            triples = with_triples([condition], network, nodes, NAMES, path[0], 0, node)[0].triples
             shown = [end for end, *_ in ways_from(graph_of(triples), entity, path)]
             assert whole.issuperset(triples) and len(triples) <= MAX_WAYS * len(path)
             assert shown.count(value) >= min(ends.count(value), MAX_WAYS)
@@ -61,9 +61,9 @@ def test_a_best_value_and_none(model):
 def test_a_known_triple_has_reasons_once_it_is_hidden(model):
     applied, (part,) = Applied(model, BOOKS), model.parts
     ranker, pair = applied.ranker(part), applied.nodes.find([B + "bell1", B + "fantasy"])[:, None]
-    assert reasons_for(ranker, applied.network, applied.nodes, *pair) == [()]
+    assert reasons_for(ranker, applied.network, applied.nodes, NAMES, *pair) == [()]
     rest = applied.network.without(ranker.step, *pair)
-    ((reason, *_),) = reasons_for(ranker, rest, applied.nodes, *pair)
+    ((reason, *_),) = reasons_for(ranker, rest, applied.nodes, NAMES, *pair)
     assert reason.triples and (B + "bell1", B + "genre", B + "fantasy") not in reason.triples
 
 

@@ -114,10 +114,10 @@ def test_rules_are_saved_and_listed(books, tmp_path, capsys):
     assert listed[0]["conclusion"] == "?x books:genre ?y"
 
 
-def test_a_path_shows_a_label_once():
+def test_a_path_shows_an_identifier_once():
     names = Names({"ex": EX}, {EX + "P19": "place of birth"})
     path = Step(EX + "P19"), Step(EX + "P19", inverse=True)
-    assert describe_path(path, names) == "place of birth (ex:P19)/^ex:P19"
+    assert describe_path(path, names) == "place of birth (ex:P19) / ^place of birth"
 
 
 def test_every_tree_is_drawn(family):

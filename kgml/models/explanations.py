@@ -20,7 +20,7 @@ class Reason(NamedTuple):
     holds: bool
     weight: float | None  # log odds against the runner-up; for a forest, probability gained
     triples: tuple[Triple, ...]  # that make the condition true
-    words: str = ""  # for a number, what is said in place of the condition
+    words: str = ""  # what is said in place of the condition, for a number or a trait
 
 
 @dataclass(frozen=True, repr=False)

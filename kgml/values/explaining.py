@@ -28,7 +28,7 @@ from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
 from kgml.truth.similarity import rarest_trait, similar
 from kgml.truth.traits import SOME, Trait, holders_of
-from kgml.values.reasons import grounds
+from kgml.values.reasons import Grounds, grounds
 
 Way = tuple[Steps, list[int]]  # a path, and the nodes along it
 MAX_WAYS = 3  # that are shown for a condition
@@ -68,7 +68,7 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
             asked = _grounds(applied.ranker(part), applied.network, *_nodes(applied, own))
             for answer, conditions, *pair in zip(own, asked, *_nodes(shown, own), strict=True):
                 found[answer] = with_triples(
-                    conditions[:most], shown.network, shown.nodes, steps[index], *pair
+                    conditions[:most], shown.network, shown.nodes, part.names, steps[index], *pair
                 )
     named = (iri for each in answers for iri in (each.entity, each.value))
     names = names_for(named, found.values(), applied.model.parts[0].names, shown.source)
@@ -86,7 +86,7 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
 
 
 def reasons_for(
-    ranker: Ranker, network: Network, nodes: Nodes, entity: Ints, value: Ints
+    ranker: Ranker, network: Network, nodes: Nodes, names: Names, entity: Ints, value: Ints
 ) -> list[tuple[Reason, ...]]:
     """For each entity and value, the conditions of its reason, each with its triples.
 
@@ -94,7 +94,8 @@ def reasons_for(
     """
     pairs = zip(_grounds(ranker, network, entity, value), entity, value, strict=True)
     return [
-        with_triples(conditions, network, nodes, ranker.step, *pair) for conditions, *pair in pairs
+        with_triples(conditions, network, nodes, names, ranker.step, *pair)
+        for conditions, *pair in pairs
     ]
 
 
@@ -102,21 +103,32 @@ def with_triples(
     conditions: Sequence[OfCandidate],
     network: Network,
     nodes: Nodes,
+    names: Names,
     target: Step,
     entity: int,
     value: int,
 ) -> tuple[Reason, ...]:
     """Conditions that are true of the entity and the value, each with the triples of a few ways."""
 
-    def triples(condition: OfCandidate) -> Iterator[Triple]:
-        there = min(entity, value) >= 0
-        for path, way in _ways(network, condition, target, entity, value) if there else ():
+    def triples(ways: list[Way]) -> Iterator[Triple]:
+        for path, way in ways:
             for link in zip(way, path, way[1:], strict=False):
                 for start, predicate, end in network.behind(*link):
                     first, last = nodes.terms_of(np.array([start, end]))
                     yield first, predicate, last
 
-    return tuple(Reason(c, True, None, tuple(dict.fromkeys(triples(c)))) for c in conditions)
+    def reason(condition: OfCandidate) -> Reason:
+        ways, words = list[Way](), ""
+        if min(entity, value) >= 0 and condition.measure != Measure.TRAIT:
+            ways = _ways(network, condition, target, entity, value)
+        elif min(entity, value) >= 0:
+            best = BestTraits(network, target, condition.path, np.array([entity]))
+            if trait := best.traits(np.zeros(1, int), np.array([value]))[0]:
+                ways = _by_trait(network, trait, target, entity, value)
+                words = Grounds((condition,), "", trait).words(names, nodes)
+        return Reason(condition, True, None, tuple(dict.fromkeys(triples(ways))), words)
+
+    return tuple(map(reason, conditions))
 
 
 def names_for(
@@ -153,8 +165,6 @@ def _ways(
     """Those that are shown."""
     if condition.measure == Measure.SIMILAR:
         return _by_similar(network, condition.path, target, entity, value)
-    if condition.measure == Measure.TRAIT:
-        return _by_trait(network, condition.path, target, entity, value)
     if condition.measure.joins:
         ways = _between(network, condition.path, entity, value)
     else:
@@ -176,11 +186,8 @@ def _by_similar(network: Network, steps: Steps, target: Step, entity: int, value
     return ways
 
 
-def _by_trait(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
-    """To a few of those that have both the entity's best trait and the value."""
-    best = BestTraits(network, target, steps, np.array([entity]))
-    if not (trait := best.traits(np.zeros(1, int), np.array([value]))[0]):
-        return []
+def _by_trait(network: Network, trait: Trait, target: Step, entity: int, value: int) -> list[Way]:
+    """To a few of those that have both the trait and the value."""
     others = holders_of(network, trait)
     others = others[~network.gives_away(target, np.full(len(others), entity), others)]
     having = others[network.has(target, others, np.full(len(others), value))][:MAX_WAYS].tolist()

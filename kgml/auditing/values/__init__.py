@@ -168,7 +168,8 @@ class _Auditor:
             number, best = rounds.of(entity, value), self._nodes.find([expected[t] for t in own])
             for each in distinct(number).tolist():
                 rows = np.flatnonzero(number == each)
-                said = reasons_for(ranker, rounds.rest(each), self._nodes, entity[rows], best[rows])
+                pairs = entity[rows], best[rows]
+                said = reasons_for(ranker, rounds.rest(each), self._nodes, self.names, *pairs)
                 reasons.update(zip((own[row] for row in rows), said, strict=True))
         named = (iri for each in findings for iri in (each.subject, each.object, each.expected))
         names = names_for(named, reasons.values(), self.names, self._applied.source)

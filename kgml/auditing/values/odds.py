@@ -17,10 +17,11 @@ from kgml.models.ranking import Ranker
 
 _EXAMPLES = 1000  # known triples
 _MIN_DRAWS = 1000  # of each kind of error, however few the known triples are
-_SHRINKAGE = 5.0  # towards the model's own share, which is all there is to go by in a tiny graph
+_SHRINKAGE = 5.0  # towards the believed witnesses, which are all there is to go by in a tiny graph
 _UNSEEN = 0.1  # the probability of the values that are no candidates
 _TINY = 1e-9
 _RISING = 8
+_BELIEVED = [0, 6]  # the model's share, and the oddest trait of an entity with no other value
 
 
 class Verdicts(NamedTuple):
@@ -106,7 +107,8 @@ def _fitted(witnesses: Floats, true: Bools, shares: Floats) -> Floats:
     """The weights of a logistic regression, in which the errors weigh as much as the true."""
     from scipy.optimize import minimize
 
-    start: Floats = np.eye(witnesses.shape[1])[0]
+    start: Floats = np.zeros(witnesses.shape[1])
+    start[_BELIEVED] = 1
     if true.all() or not true.any():
         return start
     sizes = np.where(true, 1, shares * true.sum() / shares.sum())
