@@ -8,6 +8,7 @@ from kgml.rdf.literals import DATE
 
 _MIN_SKEW = 0.4  # how much further the top twentieth lies from the median than the bottom one
 _FITTED = 0.5  # rows that each end of an interval gives up, since the rows also chose the leaf
+_BEYOND = 0.4  # of the way from the median to an end, for each row that is lacking there
 _STEPS = 50  # in an interval's width, past which a further digit says nothing
 
 
@@ -24,7 +25,11 @@ def interval_of(amounts: Floats, fitted: float = _FITTED) -> Interval:
     ordered = np.sort(amounts)
     rank = (len(ordered) + 1) * (1 - COVERAGE) / 2 - 1 - fitted
     ranks = [(len(ordered) - 1) / 2, rank, len(ordered) - 1 - rank]
-    return Interval(*np.interp(ranks, np.arange(len(ordered)), ordered).tolist())
+    value, low, high = np.interp(ranks, np.arange(len(ordered)), ordered).tolist()
+    # A few amounts span too little, so the ends then lie beyond them.
+    beyond = _BEYOND * max(-rank, 0)
+    least = low / 2 if low >= 0 else -np.inf
+    return Interval(value, max(low - beyond * (value - low), least), high + beyond * (high - value))
 
 
 def readable(interval: Interval) -> Interval:

@@ -31,6 +31,7 @@ class RankCriterion:
     rows: int
     means: Floats  # rising
     surprises: Floats  # in bits a row, of a side with that mean
+    doubt: float = 0.0  # bits that are taken off
     joins: bool = True
     mixes: bool = False  # "a or b" for two numbers seldom means anything
 
@@ -60,7 +61,7 @@ class RankCriterion:
         outside = np.maximum(self.rows - inside, 1)
         bits = inside * np.interp(sums[1] / inside, self.means, self.surprises)
         bits += outside * np.interp(-sums[1] / outside, self.means, self.surprises)
-        bits -= np.log2(1 + inside * outside / self.rows / _IMAGINED) / 2
+        bits -= np.log2(1 + inside * outside / self.rows / _IMAGINED) / 2 + self.doubt
         return np.asarray(bits.round(6))  # so that equal evidence ties
 
     def agree(self, branch: Sums, sums: Sums) -> Bools:

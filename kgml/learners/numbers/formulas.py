@@ -13,9 +13,9 @@ MAX_ROWS = 4000  # of a node, on which formulas are compared
 _MAX_FORMULAS = 12  # in one order
 _MIN_SAVING = 0.05  # of a constant's error on the same rows
 _OFFSET_HANDICAP = 0.75
-# Standard errors by which a leaf's median moves to that of all rows; the second in a long tail.
-_CAUTION = 1.0, 1.5
+_CAUTION = 1.0  # standard errors by which a leaf's median moves towards that of all the rows
 _SURCHARGE = 2.0  # bits
+_PROVEN_BITS = 0.5  # in place of all that, for one that the first rows, the root's, bore out
 _MIN_BITS = 3.0  # by which a formula must beat those that would serve its rows otherwise
 
 
@@ -51,6 +51,7 @@ class Formulas:
         self._min_leaf, self._penalty = min_leaf, penalty
         # Logs alone would let a model be out by millions for the greatest few, at little cost.
         logs, middle = on_axis(values, floor), np.median(values)
+        self._proven, self._is_first = np.zeros(2 * len(medians.medians), bool), True
         self._usual = float(middle)
         spread = np.abs(logs - np.median(logs)).mean()
         self._weight = spread / np.abs(values - middle).mean() if floor else 0.0
@@ -78,7 +79,7 @@ class Formulas:
     def estimate(self, rows: Ints, fit: Fit) -> tuple[Estimate, float]:
         """For the rows as one leaf, and its error. Nearly all of them have a formula's number."""
         values = self._values[rows]
-        usual = cautious(values, self._usual, _CAUTION[bool(self._floor)])
+        usual = cautious(values, self._usual, _CAUTION)
         constant = readable(interval_of(values)._replace(value=usual))
         best = (
             Estimate(constant),
@@ -118,7 +119,8 @@ class Formulas:
                 np.bincount(cell, each, shape[0] * shape[1]).reshape(shape)[:, ::-1].cumsum(axis=1)
                 for each in (now[row] - error, lead, lead**2, None)
             )
-            sure = (_bits(leads, squares) >= self._penalty * _MIN_BITS) & (size >= self._min_leaf)
+            needed = self._penalty * _MIN_BITS * bool(order)  # the first has beaten the constant
+            sure = (_bits(leads, squares) >= needed) & (size >= self._min_leaf)
             saving = np.where(sure, saving, 0)
             saving[order] = 0
             # Ties go to the simpler path, and the later place.
@@ -162,13 +164,16 @@ class Formulas:
             np.bincount(column, each, len(changes)) * 1.0 for each in (plain, error, lead, lead**2)
         )
         rivals = max(int(np.count_nonzero(size >= self._min_leaf)) * (2 if self._floor else 1), 1)
-        telling = _bits(leads, squares) >= self._penalty * (np.log2(rivals) + _SURCHARGE)
+        needed = np.where(self._proven[: len(changes)], _PROVEN_BITS, np.log2(rivals) + _SURCHARGE)
+        telling = _bits(leads, squares) >= self._penalty * needed
         telling &= after < (1 - _MIN_SAVING) * before
         if self._floor:  # an offset could take a small number below 0, so it must do far better
             by_offset = after[:count] < _OFFSET_HANDICAP * after[count:]
             telling &= np.append(by_offset, ~by_offset)
             saved = np.abs(np.tile(value - middle, 2)) - np.abs(np.tile(value, 2) - answers)
             telling &= np.bincount(column, saved, len(changes)) > 0  # in the target's own unit too
+        if self._is_first:
+            self._proven[: len(changes)], self._is_first = telling, False
         choices = [
             Choice(index % count, index >= count, float(changes[index]))
             for index in np.flatnonzero(telling).tolist()

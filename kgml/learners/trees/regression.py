@@ -4,6 +4,8 @@ A node either asks whether a path reaches a number that tells the value well, or
 that best parts the values, or what the formulas leave of them.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from kgml._util.arrays import Floats, Ints
@@ -21,8 +23,10 @@ from kgml.models.numbers import Estimate, NumberTree
 from kgml.models.trees import Node, Tree
 
 MAX_LEAVES = 24  # by default
-MIN_LEAF = 7  # by default; fewer rows give no interval
+MIN_LEAF = 6  # by default; fewer rows give no interval
 MIN_SAVING = 0.002  # of a constant's error, that a split must save to stay
+_FIRST_DOUBT = 2.0  # bits more for the first condition, which decides whether there is a tree
+_SWITCH_SAVING = 0.25  # of a node's error
 _MAX_TRIES = 5
 _DIRECTIONS = {Kind.MEDIAN_ABOVE: 1, Kind.MEDIAN_BELOW: -1}
 
@@ -76,11 +80,14 @@ class Regression:
                 saving = self._estimate(rows)[1] - fit.error
                 splits.append(Split([[cut]], lacks.astype(np.int64), saving))
                 break
-        left = [self._formulas.errors(rows, fit.answers).round(9)] if fit.order else []
-        for values in (self._values[rows], *left):
+        views = [(self._values[rows], -np.inf)]
+        if fit.order:  # the last view finds where the formulas fail, and another may serve
+            left = self._formulas.errors(rows, fit.answers).round(9)
+            views += [(left, -np.inf), (np.abs(left), _SWITCH_SAVING * fit.error)]
+        for values, least in views:
             if split := self._by_condition(node, rows, values, asked):
                 after = sum(self._fit(rows[split.branch == side]).error for side in (0, 1))
-                splits.append(split._replace(gain=fit.error - after))
+                splits += [split._replace(gain=fit.error - after)] * (fit.error - after > least)
         return max(splits, key=lambda split: split.gain, default=None)
 
     def _by_condition(
@@ -88,6 +95,7 @@ class Regression:
     ) -> Split | None:
         scores = rank_statistics(values)
         node, criterion = node.of_statistics(scores), RankCriterion.of(scores)
+        criterion = criterion if asked else replace(criterion, doubt=_FIRST_DOUBT)
         for _ in range(_MAX_TRIES):
             if not (split := self._splitter.judging_by(criterion)(node, asked)):
                 break

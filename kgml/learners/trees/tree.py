@@ -36,7 +36,7 @@ class DecisionTree(Learner):
             or choose the depth on them. "none" keeps the whole tree.
         max_depth, max_leaves: Limits on its size. The most useful splits are made first. For a
             number, there are at most 24 leaves by default.
-        min_leaf: The fewest entities in a branch: by default 2, 1 for "gain" and 7 for a number.
+        min_leaf: The fewest entities in a branch: by default 2, 1 for "gain" and 6 for a number.
         confidence: C4.5's confidence factor; a smaller one prunes more.
         development: The share of the entities that "reduced_error" and "depth" hold back.
         class_weight: "balanced", or a weight for each label.
