@@ -186,7 +186,9 @@ def _learn_number(
         notes=(*task.notes, *features.notes, *bare),
         ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
-    return finished_model(source, task, predictor, run)
+    model = finished_model(source, task, predictor, run)
+    warn(*look_alike_notes(source, requirements(model)))
+    return model
 
 
 def _too_few_conditions(learner: Learner, answers: Ints, labels: int) -> list[Note]:

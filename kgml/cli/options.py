@@ -79,7 +79,9 @@ def add_learner(parser: ArgumentParser, several: bool = False) -> None:
     add("--learner", metavar="NAME", action="append", help=names)
     add("--max-depth", metavar="N", type=int, help="the most questions on the way to a leaf")
     add("--max-leaves", metavar="N", type=positive, help="the most leaves")
-    add("--max-conditions", metavar="N", type=positive, help="the most, for bayes and logistic")
+    add(
+        "--max-conditions", metavar="N", type=positive, help="the most, for bayes, logistic, linear"
+    )
     add("--min-leaf", metavar="N", type=positive, help="the fewest entities in a leaf")
     add("--pruning", metavar="HOW", help="error, reduced_error, depth or none")
     add("--class-weight", metavar="WEIGHTS", help="balanced, or LABEL=WEIGHT,LABEL=WEIGHT")

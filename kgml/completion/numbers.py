@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Ints
+from kgml._util.arrays import Bools, Ints, factorize
 from kgml._util.text import counted
 from kgml.export.identity import checksum, namespace, node_name
 from kgml.export.model import Model
@@ -36,6 +36,7 @@ from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 _SURVEYED = 500  # entities, from which a share is told
 _MAX_TRAITS = 20
 _COMMON = 0.05  # of the entities that have the target, for a trait to count
+_BAR, _MIN_EXPECTED = 1 / 25, 10  # of the holders that chance would give it, and how many those are
 _SIGN = 1 / 4  # of the best trait's share of holders that have the target
 
 
@@ -148,7 +149,18 @@ def _like_holders(source: Source, predicate: str) -> list[str]:
             option("entities"),
             ".",
         )
-    return sorted(set().union(*compress(groups, np.array(rates) >= _SIGN * max(rates))))
+    alike = sorted(set().union(*compress(groups, np.array(rates) >= _SIGN * max(rates))))
+    return list(compress(alike, ~_barred(source, source.locate(alike), predicate)))
+
+
+def _barred(source: Source, nodes: Ints, predicate: str) -> Bools:
+    """Those with a link or a class whose many holders all but never have the predicate."""
+    has, (owner, step, _) = source.has(nodes, predicate), source.count(nodes)
+    member, kind = source.follow(nodes, Step(source.profile.type_predicate))
+    owner, trait = np.append(owner, member), factorize(np.append(2 * step, 2 * kind + 1))[1]
+    expected = np.bincount(trait) * has.mean()
+    bars = (expected >= _MIN_EXPECTED) & (np.bincount(trait, has[owner]) < _BAR * expected)
+    return np.bincount(owner, bars[trait], len(nodes)) > 0
 
 
 def _traits(source: Source, holders: Ints, predicate: str) -> list[tuple[str | None, str | None]]:

@@ -9,6 +9,7 @@ from kgml._util.arrays import Bools, Floats, Ints, mean_ranks
 from kgml.features.statistics import Statistics, Sums
 
 _IMAGINED = 4.0  # rows like the node's own, that a branch is imagined to hold
+_DOUBT = 2.0  # bits, since a node is tried on its values and on two views of its errors
 _TILTS = np.sinh(np.linspace(-4.5, 4.5, 91))
 _MAX_SCORES = 256  # that stand for all of a node's
 
@@ -31,7 +32,6 @@ class RankCriterion:
     rows: int
     means: Floats  # rising
     surprises: Floats  # in bits a row, of a side with that mean
-    doubt: float = 0.0  # bits that are taken off
     joins: bool = True
     mixes: bool = False  # "a or b" for two numbers seldom means anything
 
@@ -61,7 +61,7 @@ class RankCriterion:
         outside = np.maximum(self.rows - inside, 1)
         bits = inside * np.interp(sums[1] / inside, self.means, self.surprises)
         bits += outside * np.interp(-sums[1] / outside, self.means, self.surprises)
-        bits -= np.log2(1 + inside * outside / self.rows / _IMAGINED) / 2 + self.doubt
+        bits -= np.log2(1 + inside * outside / self.rows / _IMAGINED) / 2 + _DOUBT
         return np.asarray(bits.round(6))  # so that equal evidence ties
 
     def agree(self, branch: Sums, sums: Sums) -> Bools:

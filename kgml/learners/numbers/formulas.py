@@ -7,7 +7,7 @@ import numpy as np
 from kgml._util.arrays import Bools, Floats, Ints, group_medians, rows_of
 from kgml.features.table import Medians
 from kgml.learners.numbers.axis import cautious, interval_of, readable
-from kgml.models.numbers import Estimate, Formula, on_axis
+from kgml.models.numbers import Estimate, Formula, Interval, on_axis
 
 MAX_ROWS = 4000  # of a node, on which formulas are compared
 _MAX_FORMULAS = 12  # in one order
@@ -80,7 +80,8 @@ class Formulas:
         """For the rows as one leaf, and its error. Nearly all of them have a formula's number."""
         values = self._values[rows]
         usual = cautious(values, self._usual, _CAUTION)
-        constant = readable(interval_of(values)._replace(value=usual))
+        ends = np.clip(interval_of(values)[1:], self._values.min(), self._values.max())
+        constant = readable(Interval(usual, *ends.tolist()))
         best = (
             Estimate(constant),
             float(np.abs(self.errors(rows, 0 * values + constant.value)).sum()),

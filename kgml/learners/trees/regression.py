@@ -4,8 +4,6 @@ A node either asks whether a path reaches a number that tells the value well, or
 that best parts the values, or what the formulas leave of them.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from kgml._util.arrays import Floats, Ints
@@ -25,7 +23,6 @@ from kgml.models.trees import Node, Tree
 MAX_LEAVES = 24  # by default
 MIN_LEAF = 6  # by default; fewer rows give no interval
 MIN_SAVING = 0.002  # of a constant's error, that a split must save to stay
-_FIRST_DOUBT = 2.0  # bits more for the first condition, which decides whether there is a tree
 _SWITCH_SAVING = 0.25  # of a node's error
 _MAX_TRIES = 5
 _DIRECTIONS = {Kind.MEDIAN_ABOVE: 1, Kind.MEDIAN_BELOW: -1}
@@ -95,7 +92,6 @@ class Regression:
     ) -> Split | None:
         scores = rank_statistics(values)
         node, criterion = node.of_statistics(scores), RankCriterion.of(scores)
-        criterion = criterion if asked else replace(criterion, doubt=_FIRST_DOUBT)
         for _ in range(_MAX_TRIES):
             if not (split := self._splitter.judging_by(criterion)(node, asked)):
                 break
