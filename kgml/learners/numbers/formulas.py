@@ -16,6 +16,7 @@ _OFFSET_HANDICAP = 0.75
 _CAUTION = 1.0  # standard errors by which a leaf's median moves towards that of all the rows
 _SURCHARGE = 2.0  # bits
 _PROVEN_BITS = 0.5  # in place of all that, for one that the first rows, the root's, bore out
+_LEAF_SAVING = 0.004  # of the whole error, for a further formula, which costs a leaf
 _MIN_BITS = 3.0  # by which a formula must beat those that would serve its rows otherwise
 
 
@@ -51,7 +52,8 @@ class Formulas:
         self._min_leaf, self._penalty = min_leaf, penalty
         # Logs alone would let a model be out by millions for the greatest few, at little cost.
         logs, middle = on_axis(values, floor), np.median(values)
-        self._proven, self._is_first = np.zeros(2 * len(medians.medians), bool), True
+        self._proven = np.zeros(2 * len(medians.medians), bool)
+        self._whole: float | None = None  # the error that formulas leave of all the rows
         self._usual = float(middle)
         spread = np.abs(logs - np.median(logs)).mean()
         self._weight = spread / np.abs(values - middle).mean() if floor else 0.0
@@ -66,7 +68,9 @@ class Formulas:
         return self._medians.column(choice.column)[rows]
 
     def fit(self, rows: Ints) -> Fit:
-        order = self._order(rows[:: len(rows) // MAX_ROWS + 1])
+        """The first call is for all the rows, and sets what later ones must save and show."""
+        step = len(rows) // MAX_ROWS + 1
+        order = self._order(rows[::step], None if self._whole is None else self._whole / step)
         answers = np.full(len(rows), np.nan)
         for choice in order:
             left = np.isnan(answers)
@@ -74,7 +78,9 @@ class Formulas:
             answers[left] = numbers * choice.change if choice.times else numbers + choice.change
         if (left := np.isnan(answers)).any():
             answers[left] = np.median(self._values[rows[left]])
-        return Fit(order, answers, float(np.abs(self.errors(rows, answers)).sum()))
+        fit = Fit(order, answers, float(np.abs(self.errors(rows, answers)).sum()))
+        self._whole = fit.error if self._whole is None else self._whole
+        return fit
 
     def estimate(self, rows: Ints, fit: Fit) -> tuple[Estimate, float]:
         """For the rows as one leaf, and its error. Nearly all of them have a formula's number."""
@@ -103,7 +109,7 @@ class Formulas:
                 best = Estimate(constant, formula), error
         return best
 
-    def _order(self, rows: Ints) -> list[Choice]:
+    def _order(self, rows: Ints, whole: float | None) -> list[Choice]:
         """Greedily: each formula goes in where it saves the most, if the rows bear that out."""
         choices, (formula, row, error) = self._telling(rows)
         if not choices:
@@ -126,7 +132,7 @@ class Formulas:
             saving[order] = 0
             # Ties go to the simpler path, and the later place.
             best, back = divmod(int(np.argmax(saving >= saving.max() * (1 - 1e-9))), shape[1])
-            if saving[best, back] <= 0:
+            if saving[best, back] <= _LEAF_SAVING * bool(order) * (whole or now.sum()):
                 break
             at = len(order) - back
             taken = (formula == best) & (place[row] >= at)
@@ -173,8 +179,8 @@ class Formulas:
             telling &= np.append(by_offset, ~by_offset)
             saved = np.abs(np.tile(value - middle, 2)) - np.abs(np.tile(value, 2) - answers)
             telling &= np.bincount(column, saved, len(changes)) > 0  # in the target's own unit too
-        if self._is_first:
-            self._proven[: len(changes)], self._is_first = telling, False
+        if self._whole is None:
+            self._proven[: len(changes)] = telling
         choices = [
             Choice(index % count, index >= count, float(changes[index]))
             for index in np.flatnonzero(telling).tolist()
