@@ -7,7 +7,7 @@ from kgml.models.numbers import COVERAGE, Interval
 from kgml.rdf.literals import DATE
 
 _MIN_SKEW = 0.4  # how much further the top twentieth lies from the median than the bottom one
-_FITTED = 0.5  # rows that each end of an interval gives up, since the rows also chose the leaf
+_FITTED = 0.8  # rows that each end of an interval gives up, since the rows also chose the leaf
 _BEYOND = 0.4  # of the way from the median to an end, for each row that is lacking there
 _STEPS = 50  # in an interval's width, past which a further digit says nothing
 
