@@ -37,17 +37,17 @@ FILES = {
     "db111k": "dbpedia-db111k/relations.nt.gz",
 }
 DEVELOPED_ON = {
-    "musicians": "genre associatedBand",
+    "musicians": "genre",
     "films": "director",
-    "db15k": "spouse country timeZone isPartOf",
+    "db15k": "spouse country timeZone",
     "litwd1k": "P17 P27",
     "codex-s": "P27 P1412 P463",
     "wn18rr": "hypernym derivation",
     "family": "hasChild",
+    "db111k": "country",
 }
 UNTOUCHED = {
     "books": "author literaryGenre publisher subsequentWork",
-    "db111k": "country birthPlace party language",
     "codex-m": "P17 P26 P495",
 }
 HIDINGS = ("entities", "triples", "values", "nothing")
