@@ -125,20 +125,12 @@ def reptree(frame, seed):
 
 def dbpedia(learner):
     source = kgml.open_source(*data("dbpedia-db15k", "relations", "literals"))
-    row("predicate", "entities", "MAE", "median", "R²", "in interval", "leaves")
+    row("predicate", "entities", "learner", "MAE", "median error", "R²", "in interval", "leaves")
     for target in DBPEDIA:
         task = kgml.make_task(source, target=target)
-        found = kgml.evaluate(source, task, learner, folds=5)
-        own = found[learner]
-        row(
-            target,
-            len(task),
-            own.mae,
-            found["median"].mae,
-            own.r2,
-            f"{own.coverage:.0%}",
-            own.leaves,
-        )
+        for own in kgml.evaluate(source, task, learner, folds=5).results:
+            errors = own.mae, own.median_error, own.r2
+            row(target, len(task), own.learner, *errors, f"{own.coverage:.0%}", own.leaves)
 
 
 def main(part, learner="tree"):

@@ -102,6 +102,15 @@ def test_a_leaf_adds_an_offset_to_a_date_and_gives_a_date():
     assert row == [EX + "e0", *["1828-01-15"] * 3]
 
 
+def test_a_condition_switches_between_two_formulas():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({name: random.normal(50, 10, 300) for name in "ab"})
+    table["c"] = random.choice([*"uvw"], 300)
+    table["y"] = np.where(table.c == "u", table.a, table.b + 5) + random.normal(size=300)
+    tree = learned(table, target="y").predictor
+    assert (tree.leaves, len(tree.medians)) == (2, 2)
+
+
 def test_no_formula_mixes_units():
     source = graph(lambda i: f":y '{i + 500}'^^:metre ; :x '{i}'^^:foot")
     assert not learned(source).predictor.medians
@@ -226,10 +235,12 @@ def test_complete_fills_the_gaps_with_typed_literals(tmp_path):
     assert set(found.to_graph()) <= set(saved)
     assert {value.datatype for _, _, value in found.to_graph()} == {rdflib.XSD.gYear}
     assert "lives:p53 lives:died" in repr(kgml.explain(found)[0])
+    assert "Predicted against true" in kgml.completion_report(found)
 
 
 def test_complete_leaves_out_those_to_whom_it_does_not_apply():
-    source = source_of("\n".join([*towns(), ":new :region :r1 ; :x 0 ."]))
+    rivers = [f":river{i} :region :r1 ; :flowsInto :sea ." for i in range(20)]
+    source = source_of("\n".join([*towns(), *rivers, ":new :region :r1 ; :x 0 ."]))
     assert [each.subject for each in kgml.complete(source, "ex:y")] == [EX + "new"]
 
 

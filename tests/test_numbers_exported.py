@@ -85,7 +85,7 @@ def test_rdflib_gives_kgmls_numbers():
 
 def test_pyshacl_gives_kgmls_numbers():
     need(not shacl.missing(), shacl.missing())
-    assert_verified(*case(XSD + "date"), "shacl", ENTITIES[:6])
+    assert_verified(*case(XSD + "date"), "shacl")
 
 
 def test_hermit_places_each_entity_in_its_leaf():

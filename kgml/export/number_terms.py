@@ -1,6 +1,7 @@
 """What a reader sees of a forest or a linear model for a number."""
 
 from collections import Counter
+from functools import cache, partial
 from typing import NamedTuple
 
 from kgml._util.text import figure, visible
@@ -47,7 +48,8 @@ def _slope(slope: Slope, names: Names) -> str:
 
 
 def _forest(forest: NumberForest, names: Names) -> tuple[str, list[Term]]:
-    taken, asked = Counter[Atom](), Counter[Atom]()
+    taken, asked, same = Counter[Atom](), Counter[Atom](), dict[str, Atom]()
+    say = cache(partial(describe, names=names))
     words, whole = dict[Atom, str](), sum(tree.nodes[0].counts[0] for tree in forest.trees)
     for tree in forest.trees:
         for leaf, premises in tree.rules():
@@ -56,11 +58,9 @@ def _forest(forest: NumberForest, names: Names) -> tuple[str, list[Term]]:
                 taken[formula.median.reached] += size
                 words[formula.median.reached] = describe_median(formula.median, names)
             tested = (atom for each in premises for atom in members_of(each.condition))
-            asked.update(dict.fromkeys(tested, size))
+            asked.update({same.setdefault(say(atom), atom): size for atom in tested})
     said = [(size, f"start from {words[each]}", each) for each, size in taken.most_common(_MOST)]
-    said += [
-        (n, f"ask whether {describe(each, names)}", each) for each, n in asked.most_common(_MOST)
-    ]
+    said += [(n, f"ask whether {say(each)}", each) for each, n in asked.most_common(_MOST)]
     heading = "It gives the median of its trees' answers. Of those for the training entities:"
     return heading, [Term(f"{n / whole:.0%}", visible(text), each) for n, text, each in said]
 

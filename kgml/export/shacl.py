@@ -28,7 +28,7 @@ from kgml.conditions.reads import iris_of, reads_of
 from kgml.conditions.wording import describe
 from kgml.export.estimates import estimate_expression
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
-from kgml.export.identity import checksum, namespace, node_name
+from kgml.export.identity import checksum, namespace
 from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.export.turtle import Document, blank, collection, each, lines
 from kgml.messages import KgmlError
@@ -61,7 +61,9 @@ def to_shacl(model: Learned, entities: Sequence[str] | None = None) -> str:
         shapes.shape(
             name,
             describe_rule(rules[leaf], model.names),
-            shapes.target(shapes.reaching(name)),
+            f"sh:targetNode :{name}"
+            if isinstance(tree, NumberTree) and tree.estimates[leaf].formula
+            else shapes.target(shapes.reaching(name)),
             f"kgml:support {sum(tree.nodes[leaf].counts)}",
             *(
                 shapes.estimate(tree, leaf)
@@ -141,12 +143,13 @@ class _Shapes(Document):
             value = self.spell(target.answer(estimate.constant.value).term)
             return [words, f"sh:rule {_rule('kgml:prediction', value)}"]
         spell = Serializer({"kgml": KGML, "xsd": XSD})
-        here = self.reaching(node_name(tree, leaf)).replace("?entity", "$this")
-        rows = f"{here}\nBIND({leaf} AS ?leaf)\nBIND(1 AS ?path)"
-        found = with_median(rows, {1: estimate.formula.median}, spell, entity="$this")
+        # The leaf itself is the focus, so that the query runs once, and not once an entity.
+        here = "?entity kgml:reaches $this ."
+        rows = braced(select("?entity $this (0 AS ?leaf) (1 AS ?path)", here))
+        found = with_median(rows, {1: estimate.formula.median}, spell, here, "$this")
         found += f"\nBIND({estimate_expression(estimate)} AS ?answer)\n"
         found += as_literal("?answer", target.datatype, spell)
-        query = f"CONSTRUCT {{ $this kgml:prediction ?label }}\nWHERE {braced(found)}"
+        query = f"CONSTRUCT {{ ?entity kgml:prediction ?label }}\nWHERE {braced(found)}"
         query = spell.declarations() + query
         return [words, "sh:rule " + blank("a sh:SPARQLRule", f"sh:construct {quoted(query)}")]
 

@@ -24,6 +24,7 @@ from kgml._util.arrays import (
 from kgml.conditions import ANY_NUMBER, Is
 from kgml.conditions.medians import Median
 from kgml.features.blocks import Numbers, counts_as_cells
+from kgml.features.budget import fitting
 from kgml.features.frontier import Frontier, Paths
 from kgml.features.table import Block, Kind, Medians
 from kgml.features.thresholds import date_between, number_between
@@ -34,6 +35,7 @@ from kgml.truth.medians import Held, Runs
 from kgml.truth.tracing import without_selves
 
 MAX_MEAN_HOLDERS = 200  # that a path reaches from an entity; a store compares each with each
+MAX_PAIRS = 10_000_000  # of an entity and a holder, over all paths, unless one path may have more
 FOR_NEIGHBOURS = 0.4  # of the budget, kept for the target's values two links away
 _THRESHOLDS = 24
 _MIN_BITS = 5.0
@@ -111,7 +113,9 @@ class Neighbours:
         last = frontier.reach[:, holders]
         near = np.ones(last.shape[0]) if frontier is first else first.support
         pairs = np.bincount(frontier.path[holders], near @ last, len(frontier.paths))
-        few = (pairs <= MAX_MEAN_HOLDERS * first.reach.shape[0])[frontier.path[holders]]
+        most, order = MAX_MEAN_HOLDERS * first.reach.shape[0], np.argsort(pairs, stable=True)
+        few = fitting(order[pairs[order] <= most], pairs, max(most, MAX_PAIRS))
+        few = few[frontier.path[holders]]
         last = last[:, few]
         last = incidence(rows_of(last), holders[few][last.indices], frontier.reach.shape)
         return last if frontier is first else ones_like(first.reach @ last)

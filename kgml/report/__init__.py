@@ -19,7 +19,7 @@ from kgml.learners.base import Learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
 from kgml.learners.trees.curve import Curve
 from kgml.learners.trees.tree import DecisionTree
-from kgml.messages import KgmlError, command
+from kgml.messages import KgmlError
 from kgml.models.alignment import open_for
 from kgml.models.values import values_of
 from kgml.report.numbers import number_page
@@ -28,8 +28,10 @@ from kgml.report.values import values_page
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.runs import one_run
+from kgml.tasks.making import make_task
 from kgml.tasks.mistakes import takes_task
 from kgml.tasks.numbers import NumberTask
+from kgml.tasks.target import Number
 from kgml.tasks.task import Task, task_on
 from kgml.tasks.values import ValuesTask
 from kgml.training import learn
@@ -82,7 +84,8 @@ def model_report(
         return values_page({part.run.learner: found}, ranks, for_shell)
     model = open_model(model)
     if isinstance(task, NumberTask):
-        if model.target != task.target:
+        own = model.target
+        if not isinstance(own, Number) or own.scale != task.target.scale:
             raise KgmlError("The model has another target. Give the task that it was learned from.")
         source, learner = open_for(model, source), learner or recorded_learner(model)
         settings = settings or recorded_settings(model, source.names)
@@ -105,6 +108,8 @@ def model_report(
 def completion_report(completion: Completion | NumberCompletion, *, for_shell: bool = False) -> str:
     """The page for some suggestions: precision against coverage, the likeliest, and the model.
 
+    For a number it is the page of its model.
+
     Args:
         completion: What `complete` returned.
         for_shell: Whether notes name options as the command line spells them.
@@ -119,11 +124,12 @@ def completion_report(completion: Completion | NumberCompletion, *, for_shell: b
         True
     """
     if isinstance(completion, NumberCompletion):
-        raise KgmlError(
-            "Numbers have no precision to chart. The report of ",
-            command("learn"),
-            " has their errors.",
+        model, source = completion.model, completion.predictions.source
+        predicate, of_class = (
+            iri and f"<{iri}>" for iri in (model.target.predicate, model.of_class)
         )
+        task = make_task(source, target=predicate, of_class=of_class, kind="number")
+        return model_report(model, source, task, for_shell=for_shell)
     if not isinstance(completion, Completion):
         raise KgmlError("Give what `kgml.complete` returns.")
     return values_page({completion.model.parts[0].run.learner: completion}, None, for_shell)

@@ -1,6 +1,5 @@
 """The definitions of `kgml.rdf.amounts` and `kgml.conditions.medians`, as SPARQL."""
 
-import re
 from collections.abc import Mapping
 
 from kgml.conditions.medians import Median
@@ -14,27 +13,22 @@ HAS_MEDIAN = "?median < 1e299"
 
 
 def with_median(
-    rows: str,
-    medians: Mapping[int, Median],
-    spell: Serializer,
-    only: str = "",
-    entity: str = "?entity",
+    rows: str, medians: Mapping[int, Median], spell: Serializer, only: str = "", also: str = ""
 ) -> str:
-    """A subquery that adds ?median to some rows, each of one entity, a ?leaf and the ?path to read.
+    """A subquery that adds ?median to some rows, each of an ?entity, a ?leaf and the ?path to read.
 
     SPARQL has no median, so each amount is counted against the entity's others along the same path.
-    `only` is a pattern that narrows ?entity.
+    `only` is a pattern that narrows ?entity, and `also` a variable of it that every subquery keeps.
     """
+    entity = f"?entity {also}".rstrip()
+    # Not BIND, which rdflib lets overwrite the ?path of the row that it joins.
+    holdings = union(
+        [f"VALUES ?path {{ {i} }}\n{_holdings(each, spell, only)}" for i, each in medians.items()]
+    )
 
     def amounts(name: str, holders: bool) -> str:
-        blocks = (
-            # The variable, and not the same letters inside an IRI.
-            re.sub(r"(?<![^\s(])\?entity\b", entity, _holdings(median, spell, only))
-            + f"\nBIND({number} AS ?path)"
-            for number, median in medians.items()
-        )
         wanted = f"DISTINCT {entity} ?path {'?holder ' * holders}(?held AS {name})"
-        return "OPTIONAL " + braced(select(wanted, union(list(blocks))))
+        return "OPTIONAL " + braced(select(wanted, holdings))
 
     keys = f"{entity} ?leaf"
     ranked = select(

@@ -15,7 +15,7 @@ from kgml.messages import KgmlError, Note
 from kgml.tasks.target import Number
 
 MEDIAN = "median"
-_SCORES = ("mae", "rmse", "r2", "coverage", "training_mae", "leaves", "conditions")
+_SCORES = ("mae", "rmse", "r2", "median_error", "coverage", "training_mae", "leaves", "conditions")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,11 @@ class NumberResult:
     def r2(self) -> float | None:
         """None if the tested values are all the same."""
         return 1 - self.rmse**2 / float(self.true.var()) if np.ptp(self.true) else None
+
+    @property
+    def median_error(self) -> float:
+        """Unlike the others, a few wild true values can't move it."""
+        return float(np.median(np.abs(self.predicted - self.true)))
 
     @property
     def coverage(self) -> float:
@@ -102,12 +107,13 @@ class NumberEvaluation(Tabular):
         def size(mean: float | None) -> str:
             return "" if mean is None else f"{mean:.1f}".removesuffix(".0")
 
-        header = ["learner", "MAE", "RMSE", "R²", "in 80% interval", "training MAE"]
+        header = ["learner", "MAE", "RMSE", "R²", "median error", "in interval", "training MAE"]
         return [[*header, "leaves", "conditions"]] + [
             [
                 each.learner,
                 *(figure(error, 4) for error in (each.mae, each.rmse)),
                 "" if each.r2 is None else f"{each.r2:z.3f}",
+                figure(each.median_error, 4),
                 f"{each.coverage:.1%}",
                 figure(each.training_mae, 4),
                 *map(size, (each.leaves, each.conditions)),
@@ -124,7 +130,7 @@ class NumberEvaluation(Tabular):
         return [*filter(None, [footnote(self.folds)]), *grids]
 
     def to_text(self) -> str:
-        table = "\n".join(columns(self.rows(), "<>>>>>>>"))
+        table = "\n".join(columns(self.rows(), "<>>>>>>>>"))
         return "\n\n".join([self.summary, table, *self.remarks()])
 
     def __repr__(self) -> str:

@@ -53,7 +53,7 @@ class LinearRegression(NumberLearner):
         sizes = np.bincount(medians.entries.indices, minlength=len(medians.medians))
         medians = medians.keeping((sizes >= min(_MIN_ROWS, len(table))).tolist())
         own = [table.columns.cut_of(median.reached) for median in medians.medians]
-        cuts = [cut for cut in table.binned() if not _is_threshold(table, cut)] + own
+        cuts = own + [cut for cut in table.binned() if not _is_threshold(table, cut)]
         with threadpool_limits(1):  # or sums would depend on the number of threads
             floors = sorted({0.0, floor_for(values, scale)})
             fits = [self._fit(table, cuts, medians, values, floor) for floor in floors]
@@ -71,7 +71,7 @@ class LinearRegression(NumberLearner):
         low, high = np.quantile(true, [0.05, 0.95])
         reach = _FENCE * (high - low) or np.inf
         drawn_in = np.clip(true, low - reach, high + reach)
-        chosen, basis = _forwards(terms, drawn_in, self.max_conditions)
+        chosen, basis = _forwards(terms, drawn_in, len(slopes), self.max_conditions)
         weights, intercept, matrix = np.zeros(0), drawn_in.mean(), terms[:, chosen].toarray()
         if len(chosen):
             spread = matrix.std(axis=0)
@@ -122,8 +122,14 @@ def _centred(medians: Medians, logs: bool) -> tuple[list[Slope], Matrix]:
     return slopes, columns.tocsr()
 
 
-def _forwards(terms: "csc_array[np.float64]", values: Floats, most: int) -> tuple[Ints, Floats]:
-    """Terms, each the one that adds most to those before, and an orthonormal basis of them."""
+def _forwards(
+    terms: "csc_array[np.float64]", values: Floats, slopes: int, most: int
+) -> tuple[Ints, Floats]:
+    """Terms, each the one that adds most to those before, and an orthonormal basis of them.
+
+    The first terms are the slopes, and the next say whether a row has each one's number. That goes
+    with its slope, since a missing number stands at the mean.
+    """
     rows, chosen = len(values), list[int]()
     basis = np.full((rows, 1), rows**-0.5)
     whole: Floats = np.asarray(terms.multiply(terms).sum(axis=0)).ravel()
@@ -133,6 +139,8 @@ def _forwards(terms: "csc_array[np.float64]", values: Floats, most: int) -> tupl
     while len(chosen) < min(most, rows - 2) and (error := left @ left) > 1e-20 * total:
         is_new = unspanned > 1e-9 * whole
         gains = np.where(is_new, (terms.T @ left) ** 2 / np.where(is_new, unspanned, 1), 0) / error
+        if chosen and chosen[-1] < slopes and is_new[chosen[-1] + slopes]:
+            gains[chosen[-1] + slopes] = 2
         if not is_new.any() or gains.max() <= -np.expm1(-needed / (rows - len(chosen) - 1)):
             break
         chosen.append(int(np.argmax(gains >= gains.max() * (1 - 1e-9))))

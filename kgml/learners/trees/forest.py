@@ -22,6 +22,7 @@ _PENALTY = 0.5  # the mean over the trees cancels what fits by chance
 _TREES_A_JOB = 5  # so that sending the table costs little beside the work
 # For numbers:
 _SHARE_FOR_NUMBERS = 0.5  # of the columns, since one path often tells most
+_SHARE_OF_MEDIANS = 0.75
 _MAX_LEAVES = 48
 _MAX_CHECKED = 5000  # rows, on which the intervals are set
 _MAX_STRETCH = 10
@@ -102,9 +103,13 @@ class RandomForest(Learner):
         columns, grown = table.columns, []
         least = 0.25 if table.medians is None else _SHARE_FOR_NUMBERS
         share = self.features or max(least, 3 / np.sqrt(len(columns) or 1))
+        # A tree that could not ask for a path's number would lose its formula, so most trees may.
+        asked = [columns.cut_of(each.reached).column for each in table.offered_medians().medians]
         for number in numbers:
             rows, random = self._sample(number, len(table))
             offered = random.permutation(len(columns)) < share * len(columns)
+            if self.features is None:
+                offered[asked] = random.random(len(asked)) < max(share, _SHARE_OF_MEDIANS)
             sample = table.take(rows)
             sample.cells.data *= offered[columns.cell_column][sample.cells.indices]
             sample.cells.eliminate_zeros()
