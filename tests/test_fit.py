@@ -48,6 +48,8 @@ PLAIN = {
     "strings": {"income": '"{}"'},
     "tagged and padded": {"income": '" {} "@en'},
     "ill-typed": {"income": '"{}.5"^^xsd:integer'},
+    "misspelt datatype": {"income": '"{}"^^<https://www.w3.org/2001/XMLSchema#integer>'},
+    "schema.org's datatype": {"income": '"{}"^^<http://schema.org/Number>'},
     "case": {"own": '"Own"', "rent": '"RENT"'},
     "spaces": {"own": '"own\xa0"', "rent": '" rent"'},
     "language": {"own": '"own"@en', "rent": '"rent"@en'},
@@ -60,6 +62,8 @@ UNCLEAR = {
     "as numbers.*:euro": {"income": '"{}"^^:euro'},
     "as numbers, and 40": {"income": "[ :value {} ]"},
     'was "own", "rent".* "O", "R"': {"own": '"O"', "rent": '"R"'},
+    'was "own", "rent".* "rented"': {"rent": '"rented"'},
+    "most numbers of schema:netIncome were from 12 to 1,037": {"income": "{}0000"},
 }
 
 
@@ -154,6 +158,65 @@ def test_classes_are_joined_to_an_ontology_that_spells_them_otherwise():
     model = kgml.learn(source, kgml.make_task(source, target="ex:kind"))
     new = source_of(ontology + data.replace("http:", "https:"))
     assert kgml.predict(model, new, ENTITIES[:20]).labels == ["0", "1"] * 10
+
+
+def towns(said=":t{t} :country :{c} .", lives=":town :t{t}"):
+    """Those in Swedish towns are of kind 1."""
+    lines = (f':e{{i}} :kind "{{k}}" ; :age 5 ; {lives} . {said}' for _ in range(SIZE))
+    return "".join(
+        line.format(i=i, k=i % 2, t=i, c="SE" if i % 2 else "NO") for i, line in enumerate(lines)
+    )
+
+
+UNDER = {"said": ":t{t} skos:broader :{c} ."}
+CLASSES = {"said": "", "lives": "a :Person , :{c}"}
+
+
+def tree_of(turtle):
+    source = source_of(turtle)
+    return kgml.learn(source, kgml.make_task(source, target="ex:kind"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({}, {"said": "<https://example.org/t{t}> :country :{c} ."}),
+        ({}, {"said": ":t{t} :country <http://example.org/{c}/> ."}),
+        ({}, {"said": ":t{t} :country :Q{k} . :Q{k} owl:sameAs :{c} ."}),
+        (CLASSES, {"said": ":{c} owl:equivalentClass :K{k} .", "lives": "a :K{k}"}),
+    ],
+)
+def test_paths_and_values_are_joined_where_the_meaning_is_plain(old, new):
+    found = kgml.predict(tree_of(towns(**old)), source_of(towns(**new)), ENTITIES)
+    assert found.labels == ["0", "1"] * (SIZE // 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ({}, {"said": ""}, "no triple has ex:country"),
+        ({}, {"said": ":{c} :country :t{t} ."}, "nothing that ex:town leads to has ex:country"),
+        ({}, {"said": ":t{t} :country :Q{k} ."}, "is ex:Q0, ex:Q1, where training had ex:NO"),
+        (UNDER, {"said": ":a skos:broader :b ."}, "ex:town leads to has skos:broader"),
+        (CLASSES, {"said": "", "lives": "a :Person , :K{k}"}, "rdf:type is ex:K0, ex:K1"),
+    ],
+)
+def test_a_graph_in_which_no_condition_can_be_true_is_refused(old, new, cause):
+    with pytest.raises(KgmlError, match=f"same answer.*{cause}"):
+        kgml.predict(tree_of(towns(**old)), source_of(towns(**new)), ENTITIES)
+
+
+@pytest.mark.parametrize("shape", [{}, UNDER, CLASSES])
+@pytest.mark.parametrize("kind", [0, 1])
+def test_a_graph_of_one_label_is_answered(shape, kind):
+    alike = towns(**shape).replace(*((":SE", ":NO"), (":NO", ":SE"))[kind])
+    found = kgml.predict(tree_of(towns(**shape)), source_of(alike), ENTITIES)
+    assert set(found.labels) == {str(kind)}
+
+
+def test_large_numbers_that_have_commas_are_not_taken_as_missing():
+    with pytest.raises(KgmlError, match=r'12 of its 40 .* "1,004"'):
+        kgml.predict(trained(), source_of(re.sub(r" 1(0[01]\d|02[0-3])", r' "1,\1"', loans())))
 
 
 def test_an_endpoint_that_is_spelled_otherwise_is_refused(tmp_path, caplog):

@@ -12,7 +12,11 @@ from tests.graphs import planted, source_of
 
 @pytest.mark.parametrize(
     "spelled",
-    ['"{}"', '"{}.5"', '"{}-06-30"', '"{}-06-30 12:00"', '"{}-01-01T00:00:00+02:00"^^xsd:gYear'],
+    [
+        *['"{}"', '"{}.5"', '"{}-06-30"', '"{}-06-30 12:00"', '"{}-9-2"^^xsd:date'],
+        '"{}-01-01T00:00:00+02:00"^^xsd:gYear',
+        '"{}-06"^^<http://purl.org/dc/terms/W3CDTF>',
+    ],
 )
 def test_strings_that_are_numbers_or_dates_get_thresholds(spelled, caplog):
     def describe(i):

@@ -47,6 +47,11 @@ RESTATED = {
     "twin's class": "{e} owl:sameAs {e}t . {e}t a o:{d}Eater , o:Animal .",
     "twin's namesake": "{e} owl:sameAs {e}t . {e}t o:diet o:{c}{place} .",
     "alias": ":{d} owl:sameAs o:{c} . {e} o:eats o:{c} .",
+    "twin's statement": "{e} owl:sameAs {e}t . {e}t p:P9 [ ps:P9 o:{c} ] .",
+    "near twin": "{e} skos:closeMatch {e}t . {e}t o:eats :{d} .",
+    "code": '{e} :dietId "{c}" .',
+    "name": ':{d} rdfs:label "{c}"@de . {e} :futter "{c}"@de .',
+    "flag": "{e} :eats{d} true .",
     "part": "{e} :record [ rdf:value :{d} ] .",
     "class": ":{c} rdfs:subClassOf :{d} . :{d} rdfs:subClassOf :Eats{c} . {e} a :{c} .",
     "spread": "{e} :tag :{place}_{d}_eaters , :{place}_animals .",
@@ -93,7 +98,16 @@ def test_a_restated_target_is_hidden(name, depth):
     task = task_of(source, name)
     model = kgml.learn(source, task, "id3", FeatureSettings(depth, exclude=["ex:livesIn"]))
     assert right(model) < 0.6
-    assert depth == 1 or "Leak guard" in leak_notes(model)
+    assert depth < 2 + (name == "twin's statement") or "Leak guard" in leak_notes(model)
+
+
+def test_one_hot_columns_of_the_label_go_and_a_telling_trait_stays():
+    flags = {f"is{d}": [str(d == own).lower() for own in DIETS] for d in CODES}
+    said = " ; ".join(f":{name} {{{name}}}" for name in flags)
+    source = source_of(zoo(f"{{e}} {said} ; :beak :{{c}} .", **flags))
+    found = " ".join(offered(source, task_of(source)))
+    assert "ex:is" not in found
+    assert "ex:beak" in found
 
 
 @pytest.mark.parametrize("name", ["axiom", "statement", "twin", "twin's code", "part", "spread"])

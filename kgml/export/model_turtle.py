@@ -48,7 +48,8 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import AnyStep, Path, Step
 from kgml.rdf.serializer import quoted
-from kgml.rdf.vocabulary import OWL
+from kgml.rdf.terms import literal
+from kgml.rdf.vocabulary import OWL, XSD
 from kgml.tasks.precision import Precision, Stratum
 from kgml.tasks.target import Number
 
@@ -420,7 +421,8 @@ class _Writer(Document):
         if not (seen := self._model.seen):
             return
         parts = []
-        for name, pairs in ("apart", seen.apart), ("met", seen.codes):
+        spans = {(about, literal(repr(end), XSD + "double")) for about, end in seen.spans}
+        for name, pairs in ("apart", seen.apart), ("met", seen.codes), ("span", spans):
             for subject, own in groupby(sorted(pairs), itemgetter(0)):
                 values = each("kgml:value", (self.term(term) for _, term in own))
                 parts.append(f"kgml:{name} {blank(f'kgml:about {self.term(subject)}', values)}")

@@ -16,7 +16,14 @@ from kgml.rdf.terms import local_name
 from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Needs, Source
-from kgml.sources.fit import cannot_respell, findings_on, lacking_notes, respelled, seen_in
+from kgml.sources.fit import (
+    cannot_respell,
+    dead_end_notes,
+    findings_on,
+    lacking_notes,
+    respelled,
+    seen_in,
+)
 from kgml.sources.fit.requirements import Requirements, requirements_of
 from kgml.sources.matching import align
 from kgml.sources.presence import check_present
@@ -96,7 +103,7 @@ def notes_on(source: Source, needed: Requirements) -> list[Note]:
                 f" {some_of(map(local_name, lacking), 10)}. Add them, even if empty, or correct"
                 " the header."
             )
-    return [*lacking_notes(source, findings), *findings.notes]
+    return [*lacking_notes(source, findings), *dead_end_notes(source, findings), *findings.notes]
 
 
 def in_words_of(source: Source, model: T, needed: Requirements) -> T:

@@ -35,7 +35,7 @@ def values_requirements(model: LearnedValues) -> Requirements:
     )
     # Literals count for nothing here, and which links are lacking is told by the network.
     uses = tuple((predicate, Use()) for predicate, _ in needed.uses)
-    return needed._replace(uses=uses, is_for_values=True)
+    return needed._replace(uses=uses, is_for_values=True, reads=frozenset())
 
 
 def traits_of(part: Learned) -> list[AtLeast]:

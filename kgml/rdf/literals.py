@@ -42,10 +42,12 @@ _ZONE = "(Z|[+-][0-9]{2}:[0-9]{2})?"
 _AFTER_YEAR = f"-({_MONTH}|{_MONTH_DAY}({_TIME})?)"
 # Each takes the spellings of the others: DBpedia's years are timestamps that are typed as gYear.
 _DATE_TYPES = ("gYear", "gYearMonth", "date", "dateTime", "dateTimeStamp")
-_SCHEMA_DATES = [f"{h}://schema.org/{n}" for h in ("http", "https") for n in ("Date", "DateTime")]
+_OTHER_DATES = ["http://purl.org/dc/terms/W3CDTF"]
+_OTHER_DATES += [f"{h}://schema.org/{n}" for h in ("http", "https") for n in ("Date", "DateTime")]
+# Where the datatype is a date's, a month or day may lack its zero, as in DBpedia's 1961-9-2.
+_TYPED_DATE = f"{_YEAR}({_AFTER_YEAR.replace('(0[', '(0?[')})?{_ZONE}"
 DATE_PATTERNS = {
-    **{XSD + name: f"{_YEAR}({_AFTER_YEAR})?{_ZONE}" for name in _DATE_TYPES},
-    **dict.fromkeys(_SCHEMA_DATES, f"{_YEAR}({_AFTER_YEAR})?{_ZONE}"),
+    **dict.fromkeys([*(XSD + name for name in _DATE_TYPES), *_OTHER_DATES], _TYPED_DATE),
     STRING: f"-?[0-9]{{4}}{_AFTER_YEAR}{_ZONE}",
 }
 
@@ -55,7 +57,7 @@ _CODE_TYPES = {
 
 _NUMBERS = {datatype: re.compile(pattern) for datatype, pattern in NUMBER_PATTERNS.items()}
 _DATES = {datatype: re.compile(pattern) for datatype, pattern in DATE_PATTERNS.items()}
-_DATE_PARTS = re.compile("(-?[0-9]+)(?:-([0-9]{2})(?!:)(?:-([0-9]{2})(?!:))?)?")
+_DATE_PARTS = re.compile("(-?[0-9]+)(?:-([0-9]+)(?![0-9:])(?:-([0-9]+)(?![0-9:]))?)?")
 _REAL = re.compile(REAL)
 _PADDED = re.compile("0[0-9]+")
 _NO_VALUE = re.compile(r"(?i)\W*(n/?a|nan|none|null|nil|unknown|missing)?")

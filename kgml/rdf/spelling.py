@@ -27,6 +27,11 @@ from kgml.rdf.vocabulary import RDF, XSD
 _LONGEST_SHOWN = 40  # characters
 _EXACT_DIGITS = 16
 _REAL, _YEAR = re.compile(REAL), re.compile("[0-9]{4}")
+_YEAR_FIRST = re.compile("([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
+# The datatypes of XSD and RDF, also where they are misspelt, and those of schema.org.
+_NO_UNIT = re.compile(
+    r"xsd?:|https?://(www\.)?(w3\.org/(2001/XMLSchema|1999/)|schema\.org/(Number|Integer|Float|Text)$)"
+)
 _SCHEME = re.compile(r"^https?://(www\.)?")
 _BEFORE_NAME, _BETWEEN_WORDS = re.compile("^.*[:/#](?=.)"), re.compile("[ _>-]")
 _TRUTH = {"true": "1.0", "yes": "1.0", "false": "0.0", "no": "0.0"}
@@ -61,7 +66,7 @@ def unread_notes(unread: Collection[tuple[str, Term]], names: Names) -> list[Not
 
 
 def twins(iri: str) -> list[str]:
-    """Other spellings of an IRI: by http or https, www, # or /, and percent-encoding."""
+    """Other spellings of an IRI: by http or https, www, # or /, a last /, and percent-encoding."""
     scheme, _, rest = iri.partition("://")
     if scheme not in ("http", "https"):
         return []
@@ -70,6 +75,7 @@ def twins(iri: str) -> list[str]:
         stem, name = namespace_of(own)[:-1], own.removeprefix(namespace_of(own))
         names = {name, unquote(name), quote(unquote(name), safe=":,()'!&*+;=@")}
         rests.update(stem + mark + each for mark in ("/", "#", "/#") for each in names if stem)
+    rests.add(rest[:-1] if rest.endswith("/") else rest + "/")
     return sorted({f"{s}://{each}" for s in ("http", "https") for each in rests} - {iri})
 
 
@@ -119,11 +125,20 @@ def means(given: Term, known: Term) -> bool:
     return not {ours.datatype, theirs.datatype} <= {STRING, TAGGED}
 
 
+def begins_alike(one: Term, other: Term) -> bool:
+    """Whether one word cuts the other short, as "O" does "own", and "own" does "owned"."""
+    short, long = sorted(map(gist, (one, other)), key=len)
+    are_words = is_literal(one) and is_literal(other) and short.isalpha() and long.isalpha()
+    return are_words and short != long and long.startswith(short)
+
+
 def on_scale(term: Term, scale: str) -> Term | None:
     """A literal that is not on the scale, respelled to be so, if it plainly means a value there."""
     text, datatype, _ = split_literal(term)
-    if not datatype.startswith((XSD, RDF)):
+    if not _NO_UNIT.match(datatype):
         return None
     text = text.strip().replace("\N{MINUS SIGN}", "-")
+    if scale == DATE and (day := _YEAR_FIRST.fullmatch(text)):
+        text = "{}-{:0>2}-{:0>2}".format(*day.groups())
     plain = literal(text, XSD + "gYear" if scale == DATE and _YEAR.fullmatch(text) else None)
     return plain if (measure(plain) or [""])[0] == scale else None

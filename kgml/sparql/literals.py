@@ -62,7 +62,8 @@ def value_on(node: str, scale: str) -> str:
         return f"xsd:double(STR({node}))"
     day = f'CONCAT(REPLACE(STR({node}), "([T ].*|Z|[+-][0-9]{{2}}:[0-9]{{2}})$", ""), "-01-01")'
     year = f'REPLACE(STR({node}), "^(-?[0-9]+).*$", "$1")'
-    rest = f'REPLACE({day},\n    "^-?[0-9]+-([0-9]{{2}})-([0-9]{{2}}).*$", "$1$2")'
+    padded = f'REPLACE({day},\n    "^-?[0-9]+-([0-9]+)-([0-9]+).*$", "$1-0$2")'
+    rest = f'REPLACE({padded}, "-0?([0-9]{{2}})$", "$1")'
     return f"xsd:integer({year}) * 10000\n  + xsd:integer({rest})"
 
 

@@ -52,7 +52,7 @@ from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Boosted, Branch, Forest, Node, Premise, Tree
 from kgml.models.weighted_sum import WeightedSum, in_units
 from kgml.rdf.labels import Label
-from kgml.rdf.literals import DATE, NUMBER
+from kgml.rdf.literals import DATE, NUMBER, measure
 from kgml.rdf.names import Names
 from kgml.rdf.paths import AnyStep, Hierarchy, Path, Step
 from kgml.rdf.terms import BOOLEAN, Term, is_literal, text_of
@@ -118,7 +118,10 @@ class ModelReader(Statements):
                 for value in self.all(each, "value")
             )
 
-        return Seen(pairs("apart"), pairs("met"))
+        ends = [(about, is_literal(end) and measure(end)) for about, end in pairs("span")]
+        spans = [(about, found[1]) for about, found in ends if found]
+        require(len(spans) == len(ends), "a span does not end in numbers")
+        return Seen(pairs("apart"), pairs("met"), frozenset(spans))
 
     def _values(self, model: RdfNode, scope: RdfNode | None, run: Run) -> ValuesModel:
         names, parts = self._names(self.one(model, "names")), []

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -106,8 +105,37 @@ class CopyFinder:
         yield from self._judged(self._named, own, _COVERING_LABELS)
         if len(self._mentioned.end) > len(self._named.end):
             yield from self._judged(self._mentioned, own, _COVERING)
-        if self._links.of_twins.any():
+        if len(self._coded_ends):
             yield from self._judged(self._read(*self._codes(own)), own, _COVERING_LABELS)
+        yield from self._flags(own)
+
+    def _flags(self, own: Matrix) -> Iterator[Finding]:
+        """Predicates that are named for a label and say who has it, as one-hot columns do."""
+        frontier, labelled = self._frontier, np.diff(own.indptr) > 0
+        for path, label in zip(*self._flag_paths, strict=True):
+            having = only_rows(frontier.reach[:, np.flatnonzero(frontier.path == path)], labelled)
+            members = own[:, [label]].toarray().ravel()
+            both = members @ having
+            share = both / np.maximum(having.sum(axis=0) + members.sum() - both, 1)
+            best = int(share.argmax())
+            if share[best] >= _COPY.agreeing and _FEWEST <= both[best] <= labelled.sum() - _FEWEST:
+                yield Finding(self._links, int(path), int(both[best]), share[best], is_copy=True)
+
+    @cached_property
+    def _flag_paths(self) -> Pairs:
+        """Pairs of a path whose values are yes or no, and a label that its predicate names."""
+        frontier = self._frontier
+        values = np.bincount(frontier.path[self._links.ends], minlength=len(frontier.paths))
+        paths = np.flatnonzero(np.isin(values, [1, 2]))
+        if len(self._known) > MAX_MENTIONED:
+            return NONE, NONE
+        path, label = mentioned_by(self._predicates(paths), self._known)
+        ends = (frontier.node[frontier.path == each] for each in paths[path])
+        flags = [all(map(is_generic, self._source.graph.terms_of(each))) for each in ends]
+        return paths[path].compress(flags), label.compress(flags)
+
+    def _predicates(self, paths: Ints) -> list[str]:
+        return [self._links.step(path).predicate for path in paths.tolist()]
 
     def _judged(self, reading: _Reading, own: Matrix, covering: float) -> Iterator[Finding]:
         frontier, known = self._frontier, len(self._known)
@@ -212,10 +240,10 @@ class CopyFinder:
         )
 
     def _codes(self, own: Matrix) -> Pairs:
-        """A twin's values that go one for one with labels, as another vocabulary's names do."""
+        """Values that go one for one with labels, as another vocabulary's names do."""
         frontier = self._frontier
-        having = only_rows(frontier.reach[:, self._twin_ends], np.diff(own.indptr) > 0)
-        path = frontier.path[self._twin_ends]
+        having = only_rows(frontier.reach[:, self._coded_ends], np.diff(own.indptr) > 0)
+        path = frontier.path[self._coded_ends]
         to_path = incidence(np.arange(len(path)), path, (len(path), len(frontier.paths)))
         sizes = (ones_like(having @ to_path).T @ own).toarray()
         both = (having.T @ own).tocoo()
@@ -226,15 +254,22 @@ class CopyFinder:
         covered = np.bincount(path[end[paired]], both.data[paired], len(frontier.paths))
         several = np.bincount(path[end[paired]], minlength=len(frontier.paths)) > 1
         paired &= (several & (covered >= _MIN_OVERLAP * sizes.sum(axis=1)))[path[end]]
-        return self._twin_ends[end[paired]], label[paired].astype(np.int64)
+        return self._coded_ends[end[paired]], label[paired].astype(np.int64)
 
     @cached_property
-    def _twin_ends(self) -> Ints:
+    def _coded_ends(self) -> Ints:
+        """Those of a twin, or of a predicate such as genreId or genreLabel for the target genre.
+
+        Any other predicate that goes one for one with the labels may be the true answer.
+        """
         frontier = self._frontier
-        ends = np.flatnonzero(self._links.of_twins[frontier.path] & (frontier.support > 2))
+        paths = distinct(frontier.path[self._links.ends])
+        named = paths[mentioned_by(self._predicates(paths), [self._target or ""])[0]]
+        common, is_named = frontier.support > 2, np.isin(frontier.path, named)
+        ends = np.flatnonzero(self._links.past_twins[frontier.path] & common & ~is_named)
         terms = self._source.graph.terms_of(frontier.node[ends])
-        answers = (is_generic(term) and not text_of(term).isdigit() for term in terms)
-        return np.array(list(compress(ends, (not each for each in answers))), np.int64)
+        answers = np.array([is_generic(t) and not text_of(t).isdigit() for t in terms], bool)
+        return np.append(ends[~answers], np.flatnonzero(is_named & common))
 
     def _matching(
         self,

@@ -23,10 +23,12 @@ class OwnLinks:
     frontier: Frontier
     starts: Ints  # the nodes of the rows of `frontier.incoming`
     of_twins: Bools  # by path
+    past_twins: Bools  # those, and the paths through a twin's parts
 
     @classmethod
     def of_entities(cls, first: Frontier, entities: Ints) -> "OwnLinks":
-        return cls(first, distinct(entities[entities >= 0]), np.zeros(len(first.paths), bool))
+        none = np.zeros(len(first.paths), bool)
+        return cls(first, distinct(entities[entities >= 0]), none, none)
 
     @property
     def ends(self) -> Ints:
@@ -96,16 +98,18 @@ class NamesakeFinder:
 
 def further_links(levels: Sequence[Level], entities: Ints, typed: Step) -> Iterator[OwnLinks]:
     """Those past the first step."""
-    is_own = np.ones(1, bool)
+    is_own, past_twins = np.ones(1, bool), np.zeros(1, bool)
     for level, after in pairwise([*levels, None]):
         assert level is not None
         before, twins = level.frontier, to_itself(level.frontier.paths)
         is_own = is_own[before.paths.parent] & (twins | _to_parts(before, entities))
+        past_twins = past_twins[before.paths.parent] | twins
         for frontier in [_to_classes(level, is_own, typed), *([after.frontier] if after else [])]:
             paths = frontier.paths
             kept = (is_own[paths.parent] & ~paths.by_any_predicate)[frontier.path]
             if kept.any():
-                yield OwnLinks(frontier.keeping(kept), before.node, twins[paths.parent])
+                flags = twins[paths.parent], past_twins[paths.parent]
+                yield OwnLinks(frontier.keeping(kept), before.node, *flags)
 
 
 def _to_parts(frontier: Frontier, entities: Ints) -> Bools:

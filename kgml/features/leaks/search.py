@@ -13,16 +13,18 @@ from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.copies import MAX_MENTIONED, CopyFinder
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.hidden import Hidden
+from kgml.features.leaks.naming import is_generic
 from kgml.features.leaks.number_copies import NumberCopyFinder, are_numbers
 from kgml.features.leaks.own_links import Finding, NamesakeFinder, OwnLinks, further_links
 from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_absolute_iri, is_literal, text_of
-from kgml.rdf.vocabulary import SAME_THING
+from kgml.rdf.vocabulary import RDFS, SAME_THING, SKOS
 from kgml.sources.titles import codes_titled
 from kgml.truth.node_tests import readable
 
 _MAX_STRONG = 5  # notes
+_NAMES = (RDFS + "label", SKOS + "prefLabel", SKOS + "notation")
 
 
 class _Finder(Protocol):
@@ -165,22 +167,22 @@ class LeakSearch:
         return [self._aliases_of(labels) for _, labels in self._labelled]
 
     def _aliases_of(self, labels: Sequence[str]) -> dict[str, str]:
-        """The labels by the other IRIs that are said to be the same things."""
+        """The labels by their names and codes, and by the IRIs that are said to be the same."""
         source, known = self._source, set(labels)
         if len(known) > MAX_MENTIONED or not (iris := sorted(filter(is_absolute_iri, known))):
             return {}
         links = [link for link in SAME_THING if not self._declared(link)]
-        steps = np.array(
-            [source.step_id(Step(link, back)) for link in links for back in (False, True)], np.int64
-        )
+        both_ways = [Step(link, back) for link in links for back in (False, True)]
+        steps = np.array([source.step_id(s) for s in (*both_ways, *map(Step, _NAMES))], np.int64)
         nodes, ways = np.repeat(source.locate(iris), len(steps)), np.tile(steps, len(iris))
         source.fetch(nodes, ways)
         owner, other = source.graph.follow(nodes, ways)
         pairs = sorted(zip(source.graph.terms_of(other), owner.tolist(), strict=True))
         return {
-            term: iris[i // len(steps)]
+            text_of(term): iris[i // len(steps)]
             for term, i in pairs
-            if is_absolute_iri(term) and term not in iris
+            if (is_absolute_iri(term) or (is_literal(term) and not is_generic(term)))
+            and text_of(term) not in known
         }
 
 

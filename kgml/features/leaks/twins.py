@@ -6,7 +6,16 @@ from scipy.sparse import csr_array
 from kgml._util.arrays import NONE, Bools, Ints, incidence, rows_of
 from kgml.features.frontier import Frontier, Paths
 from kgml.rdf.paths import Step
-from kgml.rdf.vocabulary import SAME_THING
+from kgml.rdf.vocabulary import EQUIVALENT_CLASS, SAME_THING, SKOS
+
+# Weaker than sameness, but a label at their far end is still the entity's own.
+_TO_TWINS = {
+    *SAME_THING,
+    EQUIVALENT_CLASS,
+    SKOS + "closeMatch",
+    "http://www.w3.org/ns/prov#alternateOf",
+    "http://www.w3.org/ns/prov#specializationOf",
+}
 
 
 class Twins:
@@ -44,5 +53,5 @@ def to_itself(paths: Paths) -> Bools:
     """For each path, whether every step says that two nodes are the same thing."""
     if paths.before is None:
         return np.ones(1, bool)
-    same = paths.ending(lambda step: isinstance(step, Step) and step.predicate in SAME_THING)
+    same = paths.ending(lambda step: isinstance(step, Step) and step.predicate in _TO_TWINS)
     return np.asarray(same & to_itself(paths.before)[paths.parent])

@@ -68,6 +68,20 @@ def cannot_respell(source: Source, respelling: Respelling) -> KgmlError:
     )
 
 
+def dead_end_notes(source: Source, findings: Findings) -> list[Note]:
+    """Says why some conditions can't be true, and refuses a source in which none can."""
+    causes = findings.dead_ends
+    if findings.is_dead:
+        lacking = [f"no triple has {source.names.shorten(each)}" for each in findings.lacking]
+        raise KgmlError(
+            f"Every entity would get the same answer, since in {source.name}"
+            f" {'; '.join([*lacking, *causes][:3])}. Add the source that has what is missing, or"
+            " spell the data as in training."
+        )
+    fact = f"Some conditions can't be true, since in {source.name} {'; '.join(causes[:3])}."
+    return [Note(fact)] if causes else []
+
+
 def lacking_notes(source: Source, findings: Findings) -> list[Note]:
     """Names the tested predicates that a source lacks, and refuses one that is unrelated."""
     names, lacking = source.names, findings.lacking

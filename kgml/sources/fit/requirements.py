@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from kgml.conditions import Atom
-from kgml.conditions.reads import reads_of
+from kgml.conditions.reads import Read, reads_of
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, is_literal
 from kgml.rdf.vocabulary import KGML
+
+MANY = 10  # triples or subjects, from which what none of them has is no accident
 
 # In `Seen.apart`, these stand beside a predicate in place of a value.
 NAME = KGML + "Spelling"  # another predicate is spelled much like it
@@ -22,6 +25,7 @@ class Seen(NamedTuple):
     # Predicates and values that had a look-alike there, which must then stay apart from them.
     apart: frozenset[tuple[str, Term]] = frozenset()
     codes: frozenset[tuple[str, Term]] = frozenset()  # all the values of predicates that had few
+    spans: frozenset[tuple[str, float]] = frozenset()  # two numbers each, between which most lay
 
 
 class Use(NamedTuple):
@@ -32,6 +36,7 @@ class Use(NamedTuple):
     languages: frozenset[str] = frozenset()  # in which any value counts
     hierarchy: frozenset[Step] = frozenset()  # that is climbed from them
     links: bool = False  # whether a path goes on from them, or they are counted
+    onward: frozenset[Step] = frozenset()  # by which tested paths go on
 
 
 class Requirements(NamedTuple):
@@ -42,6 +47,7 @@ class Requirements(NamedTuple):
     targets: frozenset[str] = frozenset()  # which must not stand in for another predicate
     seen: Seen | None = None
     is_for_values: bool = False  # then a declared inverse is evidence, and not the same link
+    reads: frozenset[Read] = frozenset()  # of the tested conditions
 
 
 def requirements_of(
@@ -65,6 +71,10 @@ def requirements_of(
             named.add(read.term)
         if isinstance(last := read.path[-1], Step) and not last.inverse:
             asked[last.predicate].append(read)
+    onward = defaultdict(set)
+    for step, following in {pair for read in reads for pair in pairwise(read.path)}:
+        if isinstance(step, Step) and isinstance(following, Step) and not step.inverse:
+            onward[step.predicate].add(following)
     uses = {
         predicate: Use(
             frozenset(read.term for read in asked[predicate] if read.term),
@@ -72,6 +82,7 @@ def requirements_of(
             frozenset(read.language for read in asked[predicate] if read.language),
             frozenset(step for read in asked[predicate] for step in read.hierarchy),
             predicate in links,
+            frozenset(onward[predicate]),
         )
         for predicate in sorted(passed)
     }
@@ -83,4 +94,5 @@ def requirements_of(
         frozenset(named),
         targets,
         seen,
+        reads=frozenset(reads),
     )

@@ -15,6 +15,7 @@ from kgml.rdf.literals import DATE, NUMBER, is_placeholder, measure
 from kgml.rdf.paths import Step
 from kgml.rdf.spelling import (
     bare_name,
+    begins_alike,
     gist,
     in_full,
     listed,
@@ -33,14 +34,16 @@ from kgml.rdf.terms import (
     text_of,
 )
 from kgml.rdf.text import in_language
-from kgml.rdf.vocabulary import COLUMN, OWL, UP_AND_DOWN
+from kgml.rdf.vocabulary import COLUMN, EQUIVALENT_CLASS, OWL, SAME_THING, UP_AND_DOWN
 from kgml.sources.base import Source
-from kgml.sources.fit.requirements import INVERSE, KIND, NAME, Requirements, Seen, Use
+from kgml.sources.fit.dead_ends import DeadEnds
+from kgml.sources.fit.requirements import INVERSE, KIND, MANY, NAME, Requirements, Seen, Use
 from kgml.sources.fit.respelling import Respelling
+from kgml.sources.fit.spans import Span, span_of
 
 MAX_CODES = 20  # values of a predicate, up to which a model records them all
 _FEW_PREDICATES = 50
-MANY = 10  # triples or subjects, from which what none of them has is no accident
+_FEWEST_MISSPELT = 3  # values, from which a tenth that hold digits but no number are no stray ones
 _MAX_ASKED = 20  # predicates that a server is asked about, one request each
 
 
@@ -52,6 +55,8 @@ class Findings:
     lacking: list[str] = field(default_factory=list)  # tested predicates
     known: frozenset[str] = frozenset()  # the predicates that are required
     is_unrelated: bool = False  # it lacks them all, and not just by being small
+    dead_ends: list[str] = field(default_factory=list)  # why some conditions can't be true
+    is_dead: bool = False  # none can, and not just because the graph is small
 
 
 class Survey:
@@ -67,6 +72,11 @@ class Survey:
         self._codes = defaultdict(set)
         for predicate, term in needed.seen.codes if needed.seen else ():
             self._codes[predicate].add(term)
+        self._spans = defaultdict(list)
+        for predicate, number in sorted(needed.seen.spans) if needed.seen else ():
+            self._spans[predicate].append(number)
+        self._dead_ends = DeadEnds(source, lambda s: self._pairs(s.predicate)[not s.inverse])
+        self._replaced: dict[tuple[str, Term], str] = {}  # absent values, and what is there instead
 
     def findings(self) -> Findings:
         self._match_predicates()
@@ -76,6 +86,9 @@ class Survey:
             if use != Use():
                 self._match_values(predicate, use)
         self._name_lacking()
+        # A respelled graph is surveyed again. What is here of an endpoint depends on the batch.
+        if self._source.is_whole and not (self._is_training or self._respelling):
+            self._name_dead_ends()
         if self._doubts:
             fact = f"{self._source.name} has {some_of(self._doubts)}. The model keeps them apart."
             note = Note(fact, "If they mean the same, spell them alike.")
@@ -84,15 +97,18 @@ class Survey:
 
     def seen(self) -> Seen:
         self.findings()
-        codes = set[tuple[str, Term]]()
+        codes, spans = set[tuple[str, Term]](), set[tuple[str, float]]()
         for predicate, use in self._uses.items():
-            is_label = predicate in {*self._needed.targets, self._source.profile.type_predicate}
-            if use.terms and not (use.hierarchy or use.scales or is_label):
+            if predicate in self._needed.targets:
+                continue
+            if NUMBER in use.scales:
+                spans.update((predicate, end) for end in span_of(self._values(predicate)) or ())
+            if use.terms and not (use.hierarchy or use.scales):
                 values = self._values(predicate)
                 few = len(values) <= min(MAX_CODES, values.total() / 2)
                 if few and not any(map(is_blank, values)):
                     codes.update((predicate, term) for term in values)
-        return Seen(frozenset(self._met), frozenset(codes))
+        return Seen(frozenset(self._met), frozenset(codes), frozenset(spans))
 
     def _accepts(self, key: tuple[str, Term], has_own: bool, doubt: str = "") -> bool:
         """Whether to respell a look-alike. `has_own` tells if the graph has the original too."""
@@ -161,11 +177,14 @@ class Survey:
                 self._respelling.nodes[given] = known
         for predicate, use in self._uses.items():
             if use.hierarchy:
-                self._join_hierarchy(predicate, use.hierarchy)
+                self._join(predicate, use.hierarchy)
+            may_break = use.onward and self._source.is_whole and not self._is_training
+            if may_break and self._dead_ends.ends_after(Step(predicate), use.onward):
+                self._join(predicate, use.onward)
 
-    def _join_hierarchy(self, predicate: str, hierarchy: Iterable[Step]) -> None:
-        """The data may name its classes in one way, and the ontology in another."""
-        below = (self._pairs(step.predicate)[step.inverse] for step in hierarchy)
+    def _join(self, predicate: str, onward: Iterable[Step]) -> None:
+        """The data may name its values in one way, and what describes them in another."""
+        below = (self._pairs(step.predicate)[step.inverse] for step in onward)
         placed = set(self._graph.terms_of(distinct(np.concatenate([NONE, *below]))))
         values = self._values(predicate)
         loose = values.keys() - placed - self._needed.nodes - self._respelling.nodes.keys()
@@ -196,6 +215,9 @@ class Survey:
             has_own = meant[0] in values or self._may_have_more(values[given])
             if self._accepts((predicate, meant[0]), has_own, self._beside(given, meant[0])):
                 changes[given] = meant[0]
+        for given, same in self._declared_same(use, values.keys() - known - changes.keys()):
+            if self._accepts((predicate, same), same in values, self._beside(given, same)):
+                changes[given] = same
         rest = Counter({t: size for t, size in values.items() if t not in changes})
         changes |= self._match_kinds(predicate, use, rest, known, values.total())
         if changes:
@@ -207,7 +229,34 @@ class Survey:
                 f" {self._source.name} has {given} in its place. {_CORRECT}"
             )
         if self._codes[predicate]:
-            self._match_codes(predicate, Counter({changes.get(t, t): n for t, n in values.items()}))
+            respelled = Counter({changes.get(t, t): n for t, n in values.items()})
+            self._match_codes(predicate, use, respelled)
+        if ends := self._spans[predicate]:
+            self._match_span(predicate, Span(ends[0], ends[-1]), span_of(values))
+
+    def _declared_same(self, use: Use, others: Collection[Term]) -> list[tuple[Term, Term]]:
+        """Pairs of another value and the tested IRI that the graph says it is."""
+        tested = sorted(term for term in use.terms if not is_literal(term))
+        links = (link for link in (*SAME_THING, EQUIVALENT_CLASS) if link in self._graph.predicates)
+        steps = {Step(link, back) for link in links for back in (False, True)} - use.hierarchy
+        pairs = set[tuple[Term, Term]]()
+        for step in steps if tested and self._source.is_whole else ():
+            owner, same = self._graph.follow(self._graph.find(tested), self._graph.step_id(step))
+            pairs.update(zip(self._graph.terms_of(same), (tested[i] for i in owner), strict=True))
+        return sorted(pair for pair in pairs if pair[0] in others)
+
+    def _match_span(self, predicate: str, trained: Span, here: Span | None) -> None:
+        if not here or here.meets(trained):
+            return
+        fact = (
+            f"In training, most numbers of {self._names.shorten(predicate)} were from {trained}."
+            f" In {self._source.name} most are from {here}."
+        )
+        if here.is_far_from(trained):
+            advice = "Give them in the unit of training, with no mark between thousands."
+            self._found.refusals.append(f"{fact} {advice} Or learn the model from this data.")
+        else:
+            self._found.notes.append(Note(fact, "Check that the unit is the same."))
 
     def _match_kinds(
         self, predicate: str, use: Use, values: Counter[Term], known: Collection[Term], total: int
@@ -248,7 +297,11 @@ class Survey:
             f" and {sum(map(values.__getitem__, unread)):,} of its {counted(total, 'value')} in"
             f" {self._source.name} can't be read so: {listed(unread, self._names)}."
         )
-        if is_new and 2 * wrong > total and (use.scales or not (readable or changes)):
+        # Such as "52,000" beside 950. To take them as missing would mistake all that are large.
+        misspelt = sum(values[t] for t in unread if is_literal(t) and _DIGIT.search(text_of(t)))
+        is_habit = bool(use.scales) and misspelt >= max(_FEWEST_MISSPELT, total / 10)
+        is_most = 2 * wrong > total and (use.scales or not (readable or changes))
+        if is_new and (is_most or is_habit):
             advice = "Write numbers as -1234.5, and dates as 2024-01-31." * bool(
                 kinds & {NUMBER, DATE}
             )
@@ -257,7 +310,7 @@ class Survey:
             self._found.notes.append(Note(f"{fact} They count as missing."))
         return changes
 
-    def _match_codes(self, predicate: str, values: Counter[Term]) -> None:
+    def _match_codes(self, predicate: str, use: Use, values: Counter[Term]) -> None:
         codes, names = self._codes[predicate], self._names
         if not (new := values.keys() - codes):
             return
@@ -266,10 +319,40 @@ class Survey:
             f" {self._source.name} has {counted(len(new), 'other value')}: {listed(new, names)}."
         )
         recoded = len(new) == len(values) > 1 and all(map(is_literal, codes))
-        if recoded and values.total() >= MANY:
+        absent = codes - values.keys()
+        renamed = any(begins_alike(one, other) for one in absent & use.terms for other in new)
+        is_typed = predicate == self._source.profile.type_predicate  # any graph has other classes
+        if (recoded and values.total() >= MANY) or (renamed and not is_typed):
             self._found.refusals.append(f"{fact} {_CORRECT}")
-        else:
+            return
+        if not is_typed:
             self._found.notes.append(Note(f"{fact} The model names none of them."))
+        strange = sum(map(values.__getitem__, new))
+        if len(absent) > 1 and len(new) > 1 and strange >= max(MANY, values.total() / 3):
+            cause = (
+                f"{names.shorten(predicate)} is {listed(new, names)}, where training had"
+                f" {listed(absent, names)}"
+            )
+            self._replaced |= {(predicate, term): cause for term in absent}
+
+    def _name_dead_ends(self) -> None:
+        found, reads, lacking = self._found, self._needed.reads, set(self._found.lacking)
+        causes, alive = set[str](), []
+        for read in reads:
+            passed = [step.predicate if isinstance(step, Step) else "" for step in read.path]
+            if not lacking.isdisjoint(passed):
+                continue
+            replaced = self._replaced.get((passed[-1], read.term or ""))
+            if cause := self._dead_ends.cause(read) or replaced:
+                causes.add(cause)
+            else:
+                alive.append(read)
+        found.dead_ends = sorted(causes)
+        found.is_dead = bool(reads) and not alive and not self._is_small
+        if alive and not self._is_small and all(map(self._dead_ends.lacks_value, alive)):
+            named = listed({read.term for read in alive if read.term}, self._names)
+            fact = f"No tested path in {self._source.name} leads to a tested value: {named}."
+            found.notes.append(Note(f"{fact} So every entity gets the same answer."))
 
     def _name_lacking(self) -> None:
         found, tested, respelling = self._found, self._needed.tested, self._respelling
@@ -285,8 +368,7 @@ class Survey:
                     f" {' and '.join(moved[:3])} in its place. {_CORRECT}"
                 )
         if tested and len(found.lacking) == len(tested):
-            is_small = len(distinct(self._triples[:, 0])) < MANY or not self._source.is_whole
-            found.is_unrelated = not (is_small and here & set(map(vocabulary_of, tested)))
+            found.is_unrelated = not (self._is_small and here & set(map(vocabulary_of, tested)))
 
     def _have_moved(self, foreign: list[tuple[Term, Term]], values: Counter[Term]) -> bool:
         """Whether a namespace has changed. Two namespaces may also share a name by chance."""
@@ -339,6 +421,11 @@ class Survey:
         return self._triples[start:end, 0], self._triples[start:end, 2]
 
     @cached_property
+    def _is_small(self) -> bool:
+        """Or else only partly here."""
+        return not self._source.is_whole or len(distinct(self._graph.coded()[:, 0])) < MANY
+
+    @cached_property
     def _triples(self) -> Ints:
         triples = self._graph.coded()
         return np.asarray(triples[np.argsort(triples[:, 1])], np.int64)
@@ -356,7 +443,7 @@ class Survey:
         return others
 
 
-_SCHEME = re.compile("^http(s)?:")
+_SCHEME, _DIGIT = re.compile("^http(s)?:"), re.compile("[0-9]")
 _LINK, _TEXT = "link", "text"
 _CORRECT = "If they mean the same, spell the data as in training. Or learn the model from it."
 
