@@ -25,11 +25,12 @@ from kgml.models.alignment import requirements, with_seen
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.rules import StandaloneRule, conditions_of
+from kgml.models.values import values_requirements
 from kgml.rdf.labels import KnownLabels, labels_of
 from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
-from kgml.sources.fit import look_alike_notes
+from kgml.sources.fit import look_alike_notes, seen_in
 from kgml.sources.matching import implied_types
 from kgml.sources.runs import one_run
 from kgml.sources.titles import titles_of
@@ -224,7 +225,10 @@ def _learn_values(
         named = iris_of(*part.predictor.conditions, *conditions_of(part.rules or ()))
         shown += [*part.target.iris, *named]
     names = _names_for(source, shown, task.entities)
-    return ValuesModel(tuple(replace(p, names=names, run=_dated(p.run, source)) for p in parts))
+    seen = seen_in(source, values_requirements(ValuesModel(tuple(parts))))
+    return ValuesModel(
+        tuple(replace(p, names=names, run=_dated(p.run, source), seen=seen) for p in parts)
+    )
 
 
 def finished_model(

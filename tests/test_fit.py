@@ -267,6 +267,30 @@ def test_values_are_given_in_the_graphs_own_spelling(tmp_path):
     assert len(kgml.predict(model, secure).labels) == len(kgml.predict(model, books).labels)
 
 
+def test_a_model_of_values_reads_two_spellings_and_a_declared_inverse(tmp_path):
+    def shelf(link):
+        return source_of(
+            ":wrote owl:inverseOf :author ."
+            + "".join(
+                link(i).format(f":b{i}", f":a{i // 4}") + f":b{i} :genre :g{i // 4} ." * (i % 8 > 0)
+                for i in range(240)
+            )
+        )
+
+    def triples(source):
+        found = kgml.complete(source, model=tmp_path / "m.ttl").suggestions
+        return {(each.subject, each.object) for each in found}
+
+    source = shelf(lambda i: "{} :author {} .")
+    task = kgml.make_task(source, target="ex:genre", kind="values")
+    kgml.learn(source, task).save(tmp_path / "m.ttl")
+    assert (expected := triples(source))
+    for other in "{} <https://example.org/author> {} .", "{1} :wrote {0} .":
+        assert (
+            triples(shelf(lambda i, other=other: other if i % 3 else "{} :author {} .")) == expected
+        )
+
+
 def test_sources_that_share_no_node_are_named(tmp_path, caplog):
     files = {
         "data": ":a :p :b ; a owl:Thing .",

@@ -93,7 +93,7 @@ def audit(
         source, own = open_source(source), None
     elif isinstance(own := open_any_model(model), ValuesModel):
         source = with_prefixes_of(own.parts[0], source)
-        own = in_words_of(source, own, values_requirements(own))
+        source, own = in_words_of(source, own, values_requirements)
     else:
         source = open_for(own, source)
     given = None if triples is None else given_triples(triples, source.names)

@@ -1,6 +1,6 @@
 """Where a model meets a source, which it checks before it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -25,6 +25,8 @@ from kgml.sources.fit import (
     seen_in,
 )
 from kgml.sources.fit.requirements import Requirements, requirements_of
+from kgml.sources.fit.respelling import Respelling
+from kgml.sources.fit.survey import Findings
 from kgml.sources.matching import align
 from kgml.sources.presence import check_present
 from kgml.truth import truth_of
@@ -106,19 +108,32 @@ def notes_on(source: Source, needed: Requirements) -> list[Note]:
     return [*lacking_notes(source, findings), *dead_end_notes(source, findings), *findings.notes]
 
 
-def in_words_of(source: Source, model: T, needed: Requirements) -> T:
-    """A model that gives triples, with the IRIs that the source has in place of its own."""
-    findings = findings_on(source, needed)
-    respelling = findings.respelling
+def in_words_of(source: Source, model: T, needs: Callable[[T], Requirements]) -> tuple[Source, T]:
+    """A model that gives triples, with the IRIs that the source has in place of its own.
+
+    Where the source has both spellings, or a link's declared inverse, it is respelled instead.
+    """
+
+    def findings_of(model: T) -> Findings:
+        needed = needs(model)
+        return findings_on(source, needed if source.is_whole else needed._replace(seen=None))
+
+    def lacked(spellings: dict[str, str]) -> dict[str, str]:
+        here = set(filter(source.graph.has_iri, spellings.values() if source.is_whole else ()))
+        return {given: own for given, own in spellings.items() if own not in here}
+
+    findings = findings_of(model)
     if findings.refusals:
         raise KgmlError(findings.refusals[0])
-    ours = {own: given for given, own in (respelling.predicates | respelling.nodes).items()}
-    if len(ours) < len(respelling.predicates | respelling.nodes):
-        raise cannot_respell(source, respelling)
+    taken = Respelling(lacked(findings.respelling.predicates), lacked(findings.respelling.nodes))
+    ours = {own: given for given, own in (taken.predicates | taken.nodes).items()}
+    if len(ours) < len(taken.predicates | taken.nodes):
+        raise cannot_respell(source, taken)
     if ours:
-        warn(respelling.note(source))
+        warn(taken.note(source))
+        findings = findings_of(model := _renamed(model, ours))
     warn(*findings.notes)
-    return _renamed(model, ours) if ours else model
+    return respelled(source, findings), model
 
 
 def _renamed(value: Any, iris: Mapping[str, str]) -> Any:

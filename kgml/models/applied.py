@@ -32,8 +32,8 @@ class Applied(OnNetwork):
     """
 
     def __init__(self, model: LearnedValues, source: SourceLike) -> None:
-        self.source = source = with_prefixes_of(model.parts[0], source)
-        self.model = model = in_words_of(source, model, values_requirements(model))
+        source = with_prefixes_of(model.parts[0], source)
+        self.source, self.model = source, model = in_words_of(source, model, values_requirements)
         target = values_of(model.parts[0])
         tested = steps_of(*(each for part in model.parts for each in part.predictor.conditions))
         read = {step.predicate for step in tested if isinstance(step, Step)}

@@ -32,10 +32,11 @@ def values_requirements(model: LearnedValues) -> Requirements:
         [each for part in parts for each in (*traits_of(part), *stratum_links(part))],
         [values_of(part).predicate for part in parts],
         [each for part in parts for each in values_of(part).common],
+        parts[0].seen,
     )
     # Literals count for nothing here, and which links are lacking is told by the network.
     uses = tuple((predicate, Use()) for predicate, _ in needed.uses)
-    return needed._replace(uses=uses, is_for_values=True, reads=frozenset())
+    return needed._replace(uses=uses, reads=frozenset())
 
 
 def traits_of(part: Learned) -> list[AtLeast]:

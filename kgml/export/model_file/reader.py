@@ -107,10 +107,13 @@ class ModelReader(Statements):
             },
             types,
             self._rules(model, values) if self.all(model, "rules") else None,
-            self._seen(self.one(model, "seen")) if self.all(model, "seen") else None,
+            self._seen(model),
         )
 
-    def _seen(self, seen: RdfNode) -> Seen:
+    def _seen(self, model: RdfNode) -> Seen | None:
+        if (seen := self.maybe(model, "seen")) is None:
+            return None
+
         def pairs(name: str) -> frozenset[tuple[str, Term]]:
             return frozenset(
                 (self.term(each, "about"), term_in(value))
@@ -124,7 +127,7 @@ class ModelReader(Statements):
         return Seen(pairs("apart"), pairs("met"), frozenset(spans))
 
     def _values(self, model: RdfNode, scope: RdfNode | None, run: Run) -> ValuesModel:
-        names, parts = self._names(self.one(model, "names")), []
+        names, seen, parts = self._names(self.one(model, "names")), self._seen(model), []
         members = None if scope is None else self._at_least(scope, "its scope")
         for part in self.listed(model, "parts"):
             step = Step(self.term(part, "predicate"), self.flag(part, "inverse"))
@@ -144,7 +147,7 @@ class ModelReader(Statements):
             by_place = self._precision(part, "whenFirst"), self._precision(part, "whenLater")
             target = replace(target, by_place=by_place, strata=self._strata(part))
             own = replace(run, entities=self.whole(part, "support"))
-            parts.append(Learned(target, predictor, names, members, own, rules=rules))
+            parts.append(Learned(target, predictor, names, members, own, rules=rules, seen=seen))
         require(parts, "it has no parts")
         return ValuesModel(tuple(parts))
 

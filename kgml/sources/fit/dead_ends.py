@@ -22,8 +22,9 @@ class DeadEnds:
         """Why the graph's links never get as far as the read looks."""
         name = self._name
         for step, following in pairwise(read.path):
-            named = isinstance(step, Step) and isinstance(following, Step)
-            if named and self.ends_after(step, [following]):
+            if not isinstance(step, Step) or not isinstance(following, Step):
+                continue
+            if self.ends_after(step, [following]):
                 return f"nothing that {name(step)} leads to has {name(following)}"
         last = read.path[-1]
         # Where the concept is there, nothing may be under it, and rightly so.

@@ -46,7 +46,6 @@ class Requirements(NamedTuple):
     nodes: frozenset[str]  # the IRIs that are named
     targets: frozenset[str] = frozenset()  # which must not stand in for another predicate
     seen: Seen | None = None
-    is_for_values: bool = False  # then a declared inverse is evidence, and not the same link
     reads: frozenset[Read] = frozenset()  # of the tested conditions
 
 
@@ -71,10 +70,10 @@ def requirements_of(
             named.add(read.term)
         if isinstance(last := read.path[-1], Step) and not last.inverse:
             asked[last.predicate].append(read)
-    onward = defaultdict(set)
+    after = defaultdict(set)
     for step, following in {pair for read in reads for pair in pairwise(read.path)}:
         if isinstance(step, Step) and isinstance(following, Step) and not step.inverse:
-            onward[step.predicate].add(following)
+            after[step.predicate].add(following)
     uses = {
         predicate: Use(
             frozenset(read.term for read in asked[predicate] if read.term),
@@ -82,7 +81,7 @@ def requirements_of(
             frozenset(read.language for read in asked[predicate] if read.language),
             frozenset(step for read in asked[predicate] for step in read.hierarchy),
             predicate in links,
-            frozenset(onward[predicate]),
+            frozenset(after[predicate]),
         )
         for predicate in sorted(passed)
     }

@@ -144,7 +144,7 @@ class Survey:
         return given.startswith(COLUMN) or vocabulary_of(given) == vocabulary_of(known)
 
     def _match_inverses(self) -> None:
-        if not self._source.is_whole or self._needed.is_for_values:
+        if not self._source.is_whole:
             return
         stated = [(Step(down, True), up) for up, down in UP_AND_DOWN.items()]
         for name, inverse in ("inverseOf", True), ("equivalentProperty", False):
@@ -216,7 +216,8 @@ class Survey:
             if self._accepts((predicate, meant[0]), has_own, self._beside(given, meant[0])):
                 changes[given] = meant[0]
         for given, same in self._declared_same(use, values.keys() - known - changes.keys()):
-            if self._accepts((predicate, same), same in values, self._beside(given, same)):
+            has_own = same in values or bool(use.hierarchy)  # a concept need be no one's value
+            if self._accepts((predicate, same), has_own, self._beside(given, same)):
                 changes[given] = same
         rest = Counter({t: size for t, size in values.items() if t not in changes})
         changes |= self._match_kinds(predicate, use, rest, known, values.total())
