@@ -28,6 +28,8 @@ def read(tmp_path):
         f"entity\tlabel\n{DBR}Paris,_Texas\t{DBR}Town\n{DBR}Köln\tbig city\n",
         '\ufeffEntity, LABEL \r\n"dbr:Paris,_Texas",dbr:Town\r\n\r\ndbr:Köln, big city\r\n,\r\n',
         f"My labels\n\nlabel;note;entity\n<{DBR}Town>;;<{DBR}Paris,_Texas>\nbig\xa0city;x;dbr:Köln",
+        "entity,label\ndbr:Köln,big city\nentity,label\ndbr:Ulm,NA\n"
+        '"dbr:Paris,_Texas",dbr:Town\n\nSource: me\n',
         "entity|label\ndbr:Paris,_Texas|dbr:Town\ndbr:Köln|big city\ndbr:Köln|big city\ndbr:Ulm|\n",
     ],
 )

@@ -93,10 +93,13 @@ def tarred():
         ("a.conf", '// x\nlp.positiveExamples = { "a" }', "DL-Learner.*`entity` and `label`"),
         ("a.json", '{"problems": {"A": {"positive_examples": []}}}', "Ontolearn"),
         ("a.json", '{"head": {"vars": ["a"]}}', "SPARQL result.*CSV or TSV"),
+        ("a.json", '[{"size": 1, "url": "http://e/"}]', "table in JSON"),
+        ("a.jsonl", '{"size": 1}\n{"size": 2}\n', "table in JSON"),
+        ("a.csv", zipped(**{"xl/workbook.xml": ""}), r"End its name in \.xlsx"),
         ("a.tar.gz", tarred(), "tar archive"),
         ("a.gz", tarred(), "tar archive"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_other_formats_are_refused_by_name(save, name, content, told):
     with pytest.raises(KgmlError, match=told):
@@ -171,6 +174,8 @@ def test_sparql_results_read_alike_in_tsv_and_csv(save):
     )
     assert whole(save(tsv, "a.tsv")) == whole(save(csv))
     assert terms(save(tsv, "a.tsv"))["size"] == [number("1.2"), number("7")]
+    bare = tsv.replace('"a \\"spa\\""@en', 'a "spa"').replace("\t\n", "\n")
+    assert bare.count('"') < tsv.count('"') and whole(save(bare, "a.tsv")) == whole(save(csv))
     assert read_entities(save(tsv, "a.tsv"), Names()) == [E + "a", E + "b"]
     labels = save(f'?entity\t?label\n<{E}a>\t"spa"@en\n', "labels.tsv")
     assert read_labels(labels, Names()) == {E + "a": "spa"}
@@ -286,7 +291,12 @@ def test_cells_of_triples_may_be_literals_or_hold_quotes(save):
 
 
 @pytest.mark.parametrize(
-    "text", ["age\tsmoker\tok\n30\tsmoker\tno\n40\tnon\tyes\n", "a,b,c\nx,y,x\na,b,c\ny,x,y\n"]
+    "text",
+    [
+        "0,1,2\n5,x,7\n6,y,8\n",
+        "age\tsmoker\tok\n30\tsmoker\tno\n40\tnon\tyes\n",
+        "a,b,c\nx,y,x\na,b,c\ny,x,y\n",
+    ],
 )
 def test_three_columns_with_a_header_are_data(save, text):
     assert kgml.open_source(save(text)).rows
@@ -336,8 +346,8 @@ def test_a_long_table_is_refused_before_it_is_read(save, monkeypatch):
     assert len(kgml.open_source(save(triples, "a.txt")).graph) == 400
 
 
-def test_a_million_digits_and_an_x_are_text(save):
-    long = "1" * 1_000_000 + "x"  # at a cost that grew as the square, this would never end
+def test_very_many_digits_and_an_x_are_text(save):
+    long = "1" * 300_000 + "x"  # at a cost that grew as the square, this would take an hour
     assert terms(save(f"a,b\n1,{long}\n2,-{long}\n"))["b"] == [literal(long), literal("-" + long)]
     assert bare_name(column_iri(long)) == long
     assert cell("-" + long) == "'-" + long
@@ -373,3 +383,46 @@ def test_predict_reads_only_the_columns_that_it_tests(save, times):
     assert said.source.graph.predicates == [column_iri("x")]
     if times > 1:  # the rows are named alike whichever columns are read
         assert tuple(said.entities) == kgml.open_source(new, decimal=",").rows
+
+
+def test_blank_and_unbound_cells_leave_a_first_column_of_iris_the_entities(save, caplog):
+    rows = [*(f"{E}{i // 2}" for i in range(8)), "_:b0", "_:b0", "", "NA"]
+    one, other = (
+        kgml.open_source(save("item,k\n" + "".join(f"{row},x\n" for row in each))).rows
+        for each in (rows, rows[2:])
+    )
+    assert len(one) == 7 and set(one) & set(other) == {E + "1", E + "2", E + "3"}
+    assert "line 10: the column item has no IRI" in caplog.text
+
+
+def test_names_whose_rows_repeat_are_named(save, caplog):
+    kgml.open_source(save(repeated("itemLabel", "Town {}")))
+    assert "entity_column='itemLabel'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Q1 P31 Q5|Q2 P27 Q30",
+        "/m/0a /film/genre /m/0b|/m/0c /people/spouse /m/0d",
+        "Ann bornIn Oslo|Bo_Ek studiedAt Yale",
+        "0026 _hypernym 0027|0133 _also_see 0312",
+    ],
+)
+def test_triples_whose_cells_never_come_again(save, text):
+    graph = kgml.open_source(save(text.replace(" ", "\t").replace("|", "\n"), "test.txt")).graph
+    assert set(graph) == {tuple(map(column_iri, row.split())) for row in text.split("|")}
+
+
+@pytest.mark.parametrize("form", ["{0}\t{2}\t{1}\n", "{1}\t{0}\t{2}\n", "{0}\t{1}\t{2} .\n"])
+def test_the_relation_is_found_in_any_column(save, form):
+    triples = [("ann", "knows", "bob"), ("bob", "knows", "cat"), ("cat", "likes", "ann")]
+    graph = kgml.open_source(save("".join(form.format(*t) for t in triples), "a.txt")).graph
+    assert set(graph) == {tuple(map(column_iri, triple)) for triple in triples}
+
+
+def test_a_cell_that_is_merged_down_is_in_each_row(tmp_path):
+    pytest.importorskip("python_calamine")
+    index = pd.MultiIndex.from_tuples([("a", "x"), ("a", "y")], names=["k", "m"])
+    pd.DataFrame({"n": [1, 2]}, index).to_excel(tmp_path / "a.xlsx")
+    assert terms(tmp_path / "a.xlsx")["k"] == ['"a"', '"a"']

@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -94,6 +95,21 @@ AS_SAVED = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,1197.5,,\n",
     "row numbers": "".join(f"{i or ''},{row}\n" for i, row in enumerate(CLEAN.splitlines())),
+    "comments": "# made by a, b, c, d\n# twice\n" + CLEAN,
+    "groups of columns": "Place,Sale,,Result\n" + CLEAN,
+    "footnotes": CLEAN + "Total,1197.5,,\n\nAll prices are net,,,\n* or so\n",
+    "count of rows": CLEAN + "(3 rows)\n\x1a",
+    "joined files": CLEAN.replace("Paris", "\ufeffcity,price,sold,kind\nParis"),
+    "Markdown": "".join(
+        f"| {row.replace(',', ' | ')} |\n"
+        for row in CLEAN.replace("kind", "kind\n---,---:,---,---").splitlines()
+    ),
+    "currency": CLEAN.replace("1200.5", '"$1,200.50"').replace("-3", "($3.00)"),
+    "euros": CLEAN.replace(",", ";").replace("1200.5", "1.200,50 €").replace("-3", "-3 €"),
+    "per cent": CLEAN.replace("1200.5", "120050%").replace("-3", "-300 %"),
+    "read and saved by pandas": "".join(
+        f"{i or 'Unnamed: 0'},{row}\n" for i, row in enumerate(CLEAN.splitlines())
+    ),
     "separate accents": CLEAN.replace("ö", "o\u0308", 1),
     "day first": CLEAN.replace("2020-01-25", "25/01/2020")
     .replace("2021-11-05", "05/11/2021")
@@ -131,6 +147,7 @@ def test_the_target_is_found_in_any_letter_case(save):
         ('a,b\n1,"2\n3,4\n5,"6"\n', "line 2: a cell opens with a quotation mark"),
         ("a,b\n1,2,,\n3,4\n5,6\n7,8,,9\n", "line 5: there are 4 cells"),
         ("a,b\n1,2\nx\0y,4\n", "line 3: there is a NUL"),
+        ("sunny,hot,1.5,no\nsunny,hot,2,no\nwet,cold,3,yes\n", "a row of values"),
         ("5.1,3.5,x\n4.9,3.0,y\n", "begins with numbers"),
         ('a,b\n"1,200",x\n900,y\n', "line 2, column a: 1,200 could be"),
         ("a;b\n900;y\n1.200;x\n", "line 3, column a: 1.200 could be"),
@@ -195,6 +212,7 @@ def test_a_stray_zero_is_told_from_codes(save, cells, first):
         ("Total,1999,,drama", True),
         ("Total,1999,95,", True),
         ("Total,1999,220,drama", True),
+        ("Total,1999,220,sci-fi", True),
         ("Total,,220,", False),
         ("Sum:,,110,", False),
         ("TOTAL,all,220,both", False),
@@ -215,6 +233,9 @@ def test_totals_are_told_from_a_film_called_total(save, caplog, last, kept):
         "01-MAY-1624|02-JUN-2024",
         "May 1, 1624|June 2, 2024",
         "5/1/1624 0:00|6/2/2024 0:00|6/13/2024 9:30",
+        "5/1/1624 12:00 AM|6/2/2024|6/13/2024 9:30 pm",
+        "1624-05-01 00:00:00 UTC|2024-06-02|-0500-01-01T00:00:00Z",
+        "1 May 1624|2 Jun 24",
         "1624-05-01|2024-06-02T00:00+02:00",
     ],
 )
@@ -245,7 +266,8 @@ def test_codes_and_few_numbers_among_words_are_text(save):
     [
         ([*"1234567", "about 8"], "line 9, column a: 'about 8' is not a number"),
         (["01/02/2024", "03/04/2024"], "01/02/2024 could begin with the day or with the month"),
-        (["$5", "$6"], "read as text, because of '$5'"),
+        (["$5", "€6"], "read as text, because of '$5'"),
+        (["5 kg", "6 kg"], "read as text, because of '5 kg'"),
         (["sunny", "Sunny"], "'sunny' and 'Sunny' count as different"),
     ],
 )
@@ -394,6 +416,12 @@ def learned_from(save, low, high, delimiter=","):
         ("13/01/2024", "25/06/2024", ",", "x\n01/12/2024", "yes"),
         ("01/13/2024", "06/25/2024", ",", "x\n01/12/2024", "no"),
         ("01/13/2024", "06/25/2024", ",", "x\n2024-12-01", "yes"),
+        ("$10", '"$1,900"', ",", 'x\n"$1,800"', "yes"),
+        ("$10", '"$1,900"', ",", "x\n12", "no"),
+        ("10%", "90%", ",", "x\n0.85", "yes"),
+        ("10%", "90%", ",", "x\n15%", "no"),
+        ("EU", "NA", ",", "x\nNA", "yes"),
+        ("NA", "EU", ",", "x\nNA", "no"),
         ("none", "2", ",", "x\n2.0", "yes"),
         ("01067", "10115", ",", "x\n10115", "yes"),
         ("01067", "10115", ",", "x\n1067", "no"),
@@ -514,3 +542,59 @@ def test_verify_runs_the_rules_on_a_second_table_as_it_is(tmp_path, capsys):
     assert main(["learn", str(tmp_path / "train.csv"), "--target", "y", "-o", model]) == 0
     assert main(["verify", model, str(tmp_path / "new.csv"), "--format", "sparql"]) == 1
     assert "not spelled as in training" in " ".join(capsys.readouterr().err.split())
+
+
+@pytest.mark.parametrize(("trained", "new"), [("10 90", "85%"), ("10% 90%", "85"), ("$1 $9", "€8")])
+def test_a_number_in_another_unit_is_refused(save, trained, new):
+    with pytest.raises(KgmlError, match="held numbers in training"):
+        kgml.predict(learned_from(save, *trained.split()), save(f"x\n{new}\n", "new.csv"))
+
+
+def test_two_digits_are_a_year_unless_it_may_stand_first(save, caplog):
+    read = texts(save("a\n12/31/30\n1/2/29 1:05 PM\n"))
+    assert read["a"] == [
+        "1930-12-31",
+        "2029-01-02T13:05:00",
+    ]
+    assert "read as 1930 to 2029" in caplog.text
+    table = save("a\n24/01/31\n")
+    assert texts(table)["a"] == ["24/01/31"] and "or the year" in caplog.text
+    ((*_, day),) = kgml.open_source(table, date_order="dmy").graph
+    assert text_of(day) == "1931-01-24"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("write.csv", '"","n","k"\n"1",1.5,"a b"\n"2",NA,NA\n"3",2,"c"\n'),
+        ("write.table.txt", '"n" "k"\n"1" 1.5 "a b"\n"2" NA NA\n"3" 2 "c"\n'),
+        ("named.tsv", '"n"\t"k"\n"p"\t1.5\t"a b"\n"q"\tNA\tNA\n"r"\t2\t"c"\n'),
+        ("details.csv", "Exported by,Ann\nOn,Monday\n\nn,k\n1.5,a b\nNaN,#N/A\n2,c\n"),
+        ("dump.tsv", "n\tk\n1.5\ta b\n\\N\tNULL\n2\tc\n"),
+    ],
+)
+def test_tables_as_r_and_databases_write_them(save, name, content):
+    assert texts(save(content, name)) == {"n": ["1.5", None, "2"], "k": ["a b", None, "c"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "read"),
+    [
+        ("a.csv", "x\n185,5\n3,5\n", {"x": ["185.5", "3.5"]}),
+        ("a.txt", "full name\nAnn Lee\nBo Ek\n", {"full name": ["Ann Lee", "Bo Ek"]}),
+        ("a.csv", "#,k\n1,a\n2,b\n", {"#": ["1", "2"], "k": ["a", "b"]}),
+        ("a.csv", "#k,n\n#a,1\nb,2\nc,3\n", {"#k": ["#a", "b", "c"], "n": ["1", "2", "3"]}),
+        ("a.csv", "n,k\n1,a\n\nx,b\n2,c\n", {"n": ["1", "x", "2"], "k": ["a", "b", "c"]}),
+        ("a.csv", "k,n\na,1\n\nb c,\n", {"k": ["a", "b c"], "n": ["1", None]}),
+        ("a.tsv", 'k\tn\n"Up" 2\t1\n"Go\t2\n', {"k": ['"Up" 2', '"Go'], "n": ["1", "2"]}),
+    ],
+)
+def test_rows_that_only_look_like_titles_or_footnotes_are_kept(save, name, content, read):
+    assert texts(save(content, name)) == read
+
+
+def test_a_model_of_format_1_still_reads_the_na_that_it_tests(save):
+    model = (Path(__file__).parent / "fixtures" / "table-model-1.ttl").read_text()
+    assert '"2"' in model
+    path = save(re.sub(".*kgml:checksum.*", "", model.replace('"2"', '"NA"')), "model.ttl")
+    assert kgml.predict(path, save(TEST.replace(";2", ";NA"))).labels == ["yes", "no", "no"]

@@ -28,9 +28,9 @@ from kgml.sources.queries import query_text
 from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
 from kgml.sources.snapshots import SnapshotSource, load_snapshot, read_header
 from kgml.sources.synset_links import PUBLISHED_PREFIXES, is_identifier, join_synsets
-from kgml.sources.tables.cells import DATE_ORDERS
 from kgml.sources.tables.columns import Conventions
 from kgml.sources.tables.data_tables import ColumnTypes, DataTable, is_table, load_table
+from kgml.sources.tables.dates import DATE_ORDERS
 from kgml.sources.tables.numbers import MARKS
 from kgml.sources.wikibase import WIKIDATA_PREFIXES, profile_of
 

@@ -23,7 +23,7 @@ from kgml.rdf.vocabulary import COLUMN
 from kgml.sources import with_tables
 from kgml.sources.base import Source
 from kgml.sources.tables.cells import code_values
-from kgml.sources.tables.columns import TEXT, VERBATIM, Column, ColumnType
+from kgml.sources.tables.columns import GAPS, TEXT, VERBATIM, Column, ColumnType
 from kgml.sources.tables.data_tables import DataTable, read_table, title_of
 from kgml.sources.tables.lists import entity_sheet, label_header, one_label_each, read_labels
 from kgml.sources.tables.sheets import sheet_text
@@ -108,6 +108,8 @@ def implied_types(conditions: Iterable[Atom]) -> dict[str, ColumnType]:
         if isinstance(step := read.path[-1], Step) and step.predicate.startswith(COLUMN):
             if read.scale in (NUMBER, DATE):
                 types[step.predicate] = ColumnType(read.scale)
+            elif read.term and text_of(read.term) in GAPS:
+                types[step.predicate] = ColumnType(TEXT, VERBATIM)
             elif read.term:
                 types.setdefault(step.predicate, ColumnType(TEXT))
     return types

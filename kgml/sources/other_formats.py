@@ -62,6 +62,19 @@ _FORMATS = (
     _Format(
         "a tar archive", (".tar", ".tgz", ".tbz2", ".txz"), r"(?s).{257}ustar[\0 ][0 ]", _UNPACK
     ),
+    _Format(
+        "a table in JSON",
+        (),
+        r'(?s)\s*(\[\s*|(?=[^\n]*\}\s*\n\{))\{\s*"(?!.*"(@|[\w.-]+:[^"]*"\s*:))',
+        _TO_CSV,
+    ),
+    _Format(
+        "a workbook or an archive under another extension",
+        (),
+        r"PK\x03\x04",
+        ("End its name in .xlsx, .ods or .zip.",),
+    ),
+    _Format("Parquet under another extension", (), r"PAR1\x15", ("End its name in .parquet.",)),
     _Format("a 7z or RAR archive", (".7z", ".rar"), None, _UNPACK),
     _Format("an SQLite database", (".sqlite",), r"SQLite format 3\0", _TO_CSV),
     _Format("an Arrow file", (".arrow", ".feather"), None, ("Save it as Parquet or CSV.",)),

@@ -61,7 +61,7 @@ from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sources.fit.requirements import Seen
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import ENTITY, TEXT, ColumnType
-from kgml.sources.tables.numbers import MARKS
+from kgml.sources.tables.numbers import NUMBER_FORMAT
 from kgml.tasks.precision import Precision, Stratum
 from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
 
@@ -208,8 +208,10 @@ class ModelReader(Statements):
     def _column_type(self, column: RdfNode) -> tuple[str, ColumnType]:
         kind = self.text(column, "holds")
         form = self.text(column, "format") if self.all(column, "format") else None
-        known = kind in (DATE, TEXT, ENTITY) or (kind == NUMBER and form in (None, *MARKS))
-        require(known, "a column is of an unknown type")
+        known = kind in (DATE, TEXT, ENTITY) or (
+            kind == NUMBER and NUMBER_FORMAT.fullmatch(form or "")
+        )
+        require(bool(known), "a column is of an unknown type")
         return self.term(column, "predicate"), ColumnType(kind, form)
 
     def _predictor(self, predictor: RdfNode) -> Predictor:

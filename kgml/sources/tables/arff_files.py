@@ -11,8 +11,9 @@ from kgml._util.text import tidy_header
 from kgml.files import FilePath
 from kgml.messages import KgmlError
 from kgml.rdf.names import Names
-from kgml.sources.tables.cells import date_term, declared_column, text_term
+from kgml.sources.tables.cells import declared_column, text_term
 from kgml.sources.tables.columns import Column
+from kgml.sources.tables.dates import date_term
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import number_term
 from kgml.sources.tables.sheets import require_distinct, sheet_text

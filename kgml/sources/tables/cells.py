@@ -2,10 +2,7 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
-from datetime import datetime, time
 from functools import partial
 
 import numpy as np
@@ -16,33 +13,33 @@ from kgml.messages import KgmlError, Note, Part, option
 from kgml.rdf.literals import DATE, NUMBER, is_plain, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, is_literal, literal, text_of
-from kgml.rdf.vocabulary import XSD
 from kgml.sources.tables.columns import (
     EMPTY,
+    GAPS,
     NO_VALUE,
     TEXT,
     VERBATIM,
     Cells,
     Column,
     ColumnType,
+    Reading,
     place_of,
 )
-from kgml.sources.tables.numbers import MARKS, Marks, are_codes, number_term, numbers_in
+from kgml.sources.tables.dates import DATE_ORDERS, FIRST_YEAR, SHORT_YEAR, dates_in, read_dates
+from kgml.sources.tables.numbers import (
+    MARKS,
+    Marks,
+    amounts_in,
+    are_codes,
+    number_term,
+    numbers_in,
+    unit_of,
+    without_unit,
+)
 
-Reading = dict[str, Term | None]  # by distinct cell
-
-_ISO_DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
-# The orders that people use: nobody writes 2024/31/01 or 01.31.2024.
-_DATE_ORDER = re.compile(r"%Y\W%m\W%d|%d\W+%[mbB]\W+%Y|(%m[-/]|%[bB]\W+)%d\W+%Y")
+_TWO_CAPITALS = re.compile("(?!NO|OK)[A-Z]{2}")
 _LIKE_A_MEASURE = re.compile(r"[-+($€£¥ ]*[0-9][-0-9.,/ ]*([)%$€£¥]| [^\W\d]{1,3})?")
-DATE_ORDERS = {"dmy": re.compile(r"%d\W+%m"), "mdy": re.compile(r"%m\W%d")}
 _FEW = 5  # a column with no more numbers than this, beside words, is a set of categories
-
-
-def date_term(moment: datetime) -> Term:
-    if moment.time() == time():
-        return literal(moment.date().isoformat(), XSD + "date")
-    return literal(moment.isoformat(), XSD + "dateTime")
 
 
 def text_term(text: str, names: Names) -> Term:
@@ -54,7 +51,7 @@ def date_or_number(text: str) -> Term | None:
     """For a cell that stands alone: a number with a point, or a date as ISO writes it."""
     if numbers := numbers_in([text], "."):
         return number_term(numbers[text])
-    return _dates_in([text], None).get(text)
+    return dates_in([text], None).get(text)
 
 
 def read_column(
@@ -67,26 +64,32 @@ def read_column(
     read: Reading = {}
     found, doubtful, two_days = ColumnType(TEXT), None, None
     if kind == NUMBER or not (known or are_codes(values)):
-        mark, doubtful = marks.settle(values, known and (form or "."), trained=form is not None)
-        numbers = numbers_in(values, mark or ".")
-        read = dict(zip(numbers, map(number_term, numbers.values()), strict=True))
-        found = ColumnType(NUMBER, mark)
+        read, found, doubtful = _numbers(values, marks, known)
     if kind == DATE or not (known or _mostly(read, values)):
-        (read, form, two_days), doubtful = _dates(values, form, marks.said.date_order), None
+        (read, form, two_days), doubtful = read_dates(values, form, marks.said.date_order), None
         found = ColumnType(DATE, form)
     odd = _with_value(value for value in values if value not in read)
     doubt: Note | KgmlError | None
     if kind == TEXT or not (known or (_mostly(read, values) and (len(read) > _FEW or not odd))):
         doubt = None if known else _text_note(place, values, odd if _mostly(read, values) else [])
-        found, doubtful, read, odd = text_type(values), None, {}, values
+        found, doubtful, read = written_type(values), None, {}
+        odd = values if (known or found).format else [v for v in values if v not in GAPS]
+        if not (known or doubt) and "NA" in values and "NA" not in odd:
+            doubt = Note(f"{title}: NA is read as no value, as R writes it.")
     else:
         doubt = _odd_note(place(odd[0]), odd) if odd else None
+        if found.kind == DATE and not doubt and (short := next(filter(SHORT_YEAR.match, read), "")):
+            doubt = Note(
+                f"{place(short)}: years of two digits are read as {FIRST_YEAR} to"
+                f" {FIRST_YEAR + 99}. Write any others in full."
+            )
     if doubtful:
         fact = f"{place(doubtful)}: {doubtful} could be a fraction or thousands."
         advice = " Name the mark that stands before decimals: "
         doubt = KgmlError(fact, advice, *_either("decimal", MARKS))
     if two_days:
-        fact = f"{place(two_days)}: {two_days} could begin with the day or with the month"
+        other = "the month or the year" if SHORT_YEAR.match(two_days) else "the month"
+        fact = f"{place(two_days)}: {two_days} could begin with the day or with {other}"
         order = "Name the order: ", *_either("date_order", DATE_ORDERS)
         as_text = Note(f"{fact}, so the column is read as text.", *order)
         doubt = KgmlError(f"{fact}. ", *order) if known else as_text
@@ -123,8 +126,33 @@ def lookalike_note(place: str, values: Iterable[str]) -> Note | None:
 
 
 def text_type(texts: Iterable[str]) -> ColumnType:
-    values = code_values(list(texts)).values()
-    return ColumnType(TEXT, VERBATIM if len(set(values)) < len(values) else None)
+    """For values that are all meant."""
+    values = code_values(texts := list(texts)).values()
+    is_verbatim = len(set(values)) < len(values) or not GAPS.isdisjoint(texts)
+    return ColumnType(TEXT, VERBATIM if is_verbatim else None)
+
+
+def written_type(cells: Collection[str]) -> ColumnType:
+    """For cells of text. NA is no value, unless codes such as DE or EU stand beside it."""
+    values = [cell for cell in cells if cell not in GAPS]
+    is_code = "NA" in cells and any(map(_TWO_CAPITALS.fullmatch, values))
+    return text_type(cells if is_code else values)
+
+
+def _numbers(
+    values: Sequence[str], marks: Marks, known: ColumnType | None
+) -> tuple[Reading, ColumnType, str | None]:
+    """The numbers, their type, and a cell such as 1.200 that is left in doubt."""
+    form = (known and known.format) or ""
+    unit = form.strip(".,") if known else unit_of(values)
+    bare, trained = without_unit(values, unit), form.removesuffix(unit)
+    mark, doubtful = marks.settle(bare.values(), known and (trained or "."), bool(trained))
+    if doubtful and unit not in ("", "%") and str(mark) not in doubtful:
+        doubtful = None  # $1,200 is no fraction, since prices have two decimals
+    numbers = amounts_in(values, mark or ".", unit)
+    read = dict(zip(numbers, map(number_term, numbers.values()), strict=True))
+    cell = doubtful and next(value for value in values if bare[value] == doubtful)
+    return read, ColumnType(NUMBER, (mark or "") + unit or None), cell
 
 
 def _mostly(read: Reading, values: Sequence[str]) -> bool:
@@ -138,47 +166,6 @@ def _with_value(values: Iterable[str]) -> list[str]:
 def _either(name: str, values: Iterable[str]) -> tuple[Part, ...]:
     one, other = (option(name, value) for value in values)
     return one, " or ", other, "."
-
-
-def _dates(
-    values: Sequence[str], expected: str | None, order: str | None
-) -> tuple[Reading, str | None, str | None]:
-    """The dates and the format that reads the most, or else a cell that could be two days."""
-    from pandas.tseries.api import guess_datetime_format
-
-    first = [value for value in values[:5] if len(value) < 40 and re.search("[0-9]{4}", value)]
-    with warnings.catch_warnings(action="ignore"):  # pandas warns where `dayfirst` can't hold
-        guesses = {
-            guess_datetime_format(value.title(), dayfirst=dayfirst) or ""
-            for value in first
-            if not _ISO_DAY.match(value)
-            for dayfirst in (False, True)
-        }
-    guesses |= {form.replace("%B", "%b") for form in guesses}  # May is both
-    forms = [expected, None, *sorted(filter(_DATE_ORDER.match, guesses))]
-    if order:
-        (other,) = (pattern for name, pattern in DATE_ORDERS.items() if name != order)
-        forms = [form for form in forms if not (form and other.match(form))]
-    ways = {form: _dates_in(values, form) for form in dict.fromkeys(forms)}
-    most = max(map(len, ways.values()))
-    best = [form for form, way in ways.items() if len(way) == most]
-    trained = [form for form in ways if form and expected and form[:2] == expected[:2]]
-    best = [form for form in best if form in trained] or best
-    read = ways[best[0]]
-    # Other rows don't overrule the order of the training table. They only put it in doubt.
-    rivals = (ways[form].items() for form in (*best, *trained))
-    two_days = (cell for way in rivals for cell, day in way if read.get(cell, day) != day)
-    return ({}, None, cell) if (cell := next(two_days, None)) else (read, best[0], None)
-
-
-def _dates_in(values: Iterable[str], form: str | None) -> Reading:
-    # Python's parsers take any year and any mix of time zones, and pandas' don't.
-    read: Reading = {}
-    for value in values if form else filter(_ISO_DAY.match, values):
-        with suppress(ValueError, re.error):
-            moment = datetime.strptime(value, form) if form else datetime.fromisoformat(value)
-            read[value] = date_term(moment)
-    return read
 
 
 def _odd_note(place: str, odd: Sequence[str]) -> Note:
@@ -199,5 +186,5 @@ def _text_note(
             f"{place(cause)}: the column is read as text, because of {cause!r}."
             " For thresholds, write bare numbers such as -1234.5, or dates such as 2024-01-31."
         )
-    few = 0 < len(values) <= 50
-    return lookalike_note(place(values[0]), map(tidy, cells)) if few else None
+    few, meant = 0 < len(values) <= 50, (tidy(cell) for cell in cells if cell not in GAPS)
+    return lookalike_note(place(values[0]), meant) if few else None

@@ -13,19 +13,25 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Cells: TypeAlias = "pd.Series[str]"  # as written: named by the header, and indexed by line
+Reading = dict[str, Term | None]  # by distinct cell
 EMPTY = ("", "?")
-# Among numbers and dates these mean "no value". Among words, NA may be Namibia.
-NO_VALUE = re.compile(r"(?i)n/?a|nan|null|none|[-–—.]|[+-]?inf(inity)?|#[A-Z/0]+[!?]?")
+# How R, pandas, Excel and databases write "no value", in any column.
+GAPS = frozenset({"NA", "NaN", "nan", "NaT", "<NA>", "#N/A", "NULL", "\\N"})
+# Among numbers and dates these mean it too.
+NO_VALUE = re.compile(
+    r"(?i)n/?a|n\.a\.|<NA>|na[nt]|null|none|\\N|[-–—.:~]+|[+-]?inf(inity)?|#[A-Z/0]+[!?]?|0000-00-00"
+)
 TEXT = "text"  # the kind of column beside the scales NUMBER and DATE; it takes in IRIs
 ENTITY = "entity"  # the kind of column that the user chose to name the rows
-VERBATIM = "verbatim"  # text in which spellings of one number differ, as versions 1.1 and 1.10 do
+VERBATIM = "verbatim"  # text in which versions 1.1 and 1.10 differ, or NA is Namibia
 
 
 class ColumnType(NamedTuple):
     """How a column is read. A model keeps that of each column of its training table."""
 
     kind: str  # NUMBER, DATE, TEXT or ENTITY
-    format: str | None = None  # the decimal mark, the strptime format or VERBATIM, if cells show it
+    # If cells show it: the decimal mark and a unit's sign, the strptime format, or VERBATIM.
+    format: str | None = None
 
 
 class Conventions(NamedTuple):

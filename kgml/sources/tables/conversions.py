@@ -5,14 +5,16 @@ Restated as TSV, they serve as data, as labels or as a list, with titles and tot
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import pyoxigraph as ox
 
-from kgml.files import FilePath, reading
+from kgml.files import FilePath, reading, suffix_of
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.rdf.terms import STRING, TAGGED
 from kgml.sources.tables.limits import require_few_rows
@@ -24,7 +26,11 @@ if TYPE_CHECKING:
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = ".parquet"
-SPARQL_HEADER = re.compile(r"\?\w+(\t\?\w+)* *(\r|\n)")
+SPARQL_HEADER = re.compile(r"\?\w+(\t\?\w+)*[ \t]*(\r|\n)")
+_TERM = re.compile(
+    r'<[^\s<>]*>|_:\w+|[+-]?\d*\.?\d+|"(?:[^"\\]|\\.)*+"(@[\w-]+|\^\^<\S*>)?', re.ASCII
+)
+_LOOSE = re.compile(r'^("?)(.*)\1(@[a-z]{2}(-[A-Za-z]+)?|\^\^[^\s^]+)$')
 
 
 def workbook_text(path: FilePath) -> str:
@@ -32,10 +38,11 @@ def workbook_text(path: FilePath) -> str:
     with _extra(path, "xlsx"):
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    merges = suffix_of(path) != ".ods"  # the library finds none there
     with reading(path) as file, _readable(path, "a workbook", CalamineError):
         book = CalamineWorkbook.from_filelike(file)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in shown)
         sheets = [sheet for sheet in loaded if sheet.height]
     if not sheets:
         return ""
@@ -44,7 +51,7 @@ def workbook_text(path: FilePath) -> str:
     if sheets:
         fact = f"{path}: read the sheet {chosen.name}, and not {some_of(s.name for s in sheets)}."
         warn(Note(fact, "To read another, save it by itself.", topic=Topic.LEFT_OUT))
-    return _as_tsv(chosen.to_python(skip_empty_area=False))
+    return _as_tsv(_filled_down(chosen) if merges else chosen.to_python(skip_empty_area=False))
 
 
 def parquet_frame(path: FilePath, limited: bool = False) -> "pd.DataFrame":
@@ -76,12 +83,33 @@ def results_text(path: FilePath, text: str) -> str:
         is_text = term.datatype.value in (STRING, TAGGED)
         return term.value if is_text else unambiguous(term.value)
 
+    first, *rows = (line.rstrip().split("\t") for line in re.split("\r\n?|\n", text))
+    terms = ([*map(_as_term, row), *[""] * (len(first) - len(row))] for row in rows if any(row))
     with _readable(path, "SPARQL's results in TSV", SyntaxError):
-        lines = (line.rstrip(" ") + "\n" for line in re.split("[\r\n]", text) if line.strip())
+        lines = ("\t".join(row) + "\n" for row in chain([first], terms))
         solutions = ox.parse_query_results("".join(lines), ox.QueryResultsFormat.TSV)
         assert isinstance(solutions, ox.QuerySolutions)
         header = [variable.value for variable in solutions.variables]
         return _as_tsv([header, *(list(map(cell, row)) for row in solutions)])
+
+
+def _as_term(cell: str) -> str:
+    """Some servers leave the quotes off plain text, and so does a spreadsheet that saves it."""
+    if not (cell := cell.strip()) or _TERM.fullmatch(cell):
+        return cell
+    text = _LOOSE.sub(r"\2", cell, count=1)
+    is_damaged = text.startswith(('"', "<h", "<<"))  # the library will say how
+    return cell if is_damaged else json.dumps(text, ensure_ascii=False)
+
+
+def _filled_down(sheet: Any) -> list[list[object]]:
+    """The rows, with a cell that is merged down its column in each of its rows."""
+    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _as_tsv(rows: Iterable[Iterable[object]]) -> str:

@@ -10,7 +10,8 @@ from kgml.messages import KgmlError
 from kgml.rdf.names import Names
 from kgml.sources.tables.limits import MAX_ROWS
 from kgml.sources.tables.lists import entity_sheet
-from kgml.sources.tables.sheets import TOTAL, sheet_in
+from kgml.sources.tables.margins import TOTAL
+from kgml.sources.tables.sheets import sheet_in
 
 _START = 1 << 16  # characters, from which the layout is told
 

@@ -23,15 +23,18 @@ from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import Term, is_literal, local_name, text_of
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.tables.arff_files import read_arff
-from kgml.sources.tables.cells import date_term, declared_column, read_column, text_term, text_type
+from kgml.sources.tables.cells import declared_column, read_column, text_term, written_type
 from kgml.sources.tables.columns import ENTITY, TEXT, Cells, Column, ColumnType, Conventions
 from kgml.sources.tables.conversions import PARQUET, WORKBOOKS, parquet_frame
+from kgml.sources.tables.dates import date_term
 from kgml.sources.tables.entity_column import (
     FIRST_ROWS,
+    TABLE,
     are_iris,
     entity_header,
     entity_iri,
     repeats_note,
+    with_own_names,
 )
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks, number_term
@@ -47,6 +50,9 @@ _SUFFIXES = (".csv", ".tsv", ".tab", ".arff", PARQUET, *WORKBOOKS)
 _RDF = re.compile(r"(?i)(\s|#.*\n)*+(?!\S+\t\S+\t.*[^.;,\s] *\n)([<{\[@]|_:|(prefix|base)\s.*<|\Z)")
 
 _SMALL = 10_000  # rows
+_INDEX = re.compile(
+    r"Unnamed: 0(\.\d+)?|\.\.\.1"
+)  # as pandas and R head row numbers that they read
 
 ColumnTypes = Mapping[str, ColumnType]  # by predicate
 
@@ -100,7 +106,7 @@ class DataTable:
 
     def tell_doubts(self, told: "DataTable | None" = None) -> None:
         known = {column.doubt for column in told.columns.values()} if told else ()
-        for doubt in (column.doubt for column in self.columns.values()):
+        for doubt in dict.fromkeys(column.doubt for column in self.columns.values()):
             if isinstance(doubt, KgmlError):
                 raise doubt
             if doubt and doubt not in known:
@@ -189,8 +195,12 @@ def _data_table(
         given = (
             read_arff(place, names) if content is None else _frame_columns(title, content, names)
         )
+    _drop_row_numbers(title, given, [*types, *wanted])
     key, chosen = _entity_column(title, given, names, types)
-    rows = [] if key is None else _entities(title, _cells(given.pop(key), key), names)
+    rows = []
+    if key is not None:
+        cells, is_chosen = _cells(given.pop(key), key), chosen or key.casefold() == "entity"
+        rows = _entities(title, cells if is_chosen else with_own_names(title, cells), names)
     kinds = _declared_kinds(title, content.declared if isinstance(content, Sheet) else (), given)
     if not given:
         raise KgmlError(
@@ -204,7 +214,8 @@ def _data_table(
         if isinstance(each := given[header], Column):
             return each
         kind = kinds.get(header)
-        own = text_type(each.unique()) if kind == TEXT else ColumnType(kind, ".") if kind else None
+        own = ColumnType(kind, ".") if kind else None
+        own = written_type(each.unique().tolist()) if kind == TEXT else own
         return read_column(title, each, names, marks, own)
 
     # The rows are named before the types apply, and so alike for every model.
@@ -217,6 +228,16 @@ def _data_table(
     table = table.typed(types, names)
     table.tell_doubts()
     return table
+
+
+def _drop_row_numbers(title: str, given: dict[str, Any], needed: Collection[str]) -> None:
+    """In a sorted table they would give the label away."""
+    for header in list(filter(_INDEX.fullmatch, given)):
+        is_needed = header in needed or column_iri(header) in needed
+        if not is_needed and all(map(str.isdigit, _cells(given[header], header, FIRST_ROWS))):
+            del given[header]
+            fact = f"{title}: the column {header} holds row numbers, and is skipped."
+            warn(Note(fact, topic=Topic.LEFT_OUT))
 
 
 def _declared_kinds(
@@ -245,8 +266,8 @@ def _sheet_cells(sheet: Sheet, names: Names) -> dict[str, Cells]:
     """By header. A first column with no name has the entities, or else row numbers."""
     cells = {str(each.name): each for each in sheet.columns()}
     require_few_rows(sheet.name, len(next(iter(cells.values()))))
-    is_nameless = "" in cells and not are_iris(cells[""].iloc[:FIRST_ROWS].tolist(), names)
-    if is_nameless and (cells.pop("") != "").any():
+    is_spare = "" in cells and not are_iris(cells[""].iloc[:FIRST_ROWS].tolist(), names)
+    if is_spare and (cells.pop("") != "").any():
         sheet.skip_unnamed(0)
     return cells
 
@@ -273,7 +294,8 @@ def _entity_column(
 
 
 def _entities(title: str, cells: Cells, names: Names) -> list[str]:
-    place, first = f"{title}, {cells.index.name}", cells.drop_duplicates()
+    place = f"{title}, {cells.index.name}"
+    first = cells.drop_duplicates()
     iris = {cell: entity_iri(cell, names, f"{place} {line}") for line, cell in first.items()}
     if (count := len(set(iris.values()))) < len(cells):
         fact = f"{title}: {len(cells):,} rows name {count:,} entities in the column {cells.name}."
@@ -306,7 +328,7 @@ def _row_iris(given: Mapping[str, "Cells | Column"], typed: Callable[[str], Colu
         else:
             cells = each.tolist()
         digest.update("\0".join([header.casefold(), *cells]).encode(errors="replace"))
-    start, width = f"urn:kgml:table:{digest.hexdigest()[:12]}#row", len(str(size))
+    start, width = f"{TABLE}{digest.hexdigest()[:12]}#row", len(str(size))
     return [start + str(number).zfill(width) for number in range(1, size + 1)]
 
 

@@ -9,10 +9,12 @@ from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.labels import Label, label_of_term
 from kgml.rdf.names import Names, column_iri, has_registered_scheme
 from kgml.rdf.terms import local_name
-from kgml.sources.tables.cells import lookalike_note, text_term
-from kgml.sources.tables.columns import EMPTY
+from kgml.sources.tables.cells import lookalike_note, text_term, written_type
+from kgml.sources.tables.columns import EMPTY, GAPS
 from kgml.sources.tables.entity_column import FIRST_ROWS, are_iris, entity_header, entity_iri
-from kgml.sources.tables.sheets import TOTAL, Sheet, find_sheet, rows_in, sheet_in, sheet_text
+from kgml.sources.tables.layout import rows_in
+from kgml.sources.tables.margins import MOST_FOOTNOTES, TOTAL, footnotes_in
+from kgml.sources.tables.sheets import Sheet, find_sheet, sheet_in, sheet_text
 from kgml.sources.tables.triples import PARTS
 
 
@@ -35,7 +37,9 @@ def read_labels(path: FilePath, names: Names, target: str | None = None) -> dict
             ".",
         )
     entities, (cells,) = _entities_in(sheet, names, key, header)
-    labels = _labels_in([cell for cell in dict.fromkeys(cells) if cell not in EMPTY], names)
+    written = dict.fromkeys(cells)
+    gaps = {*EMPTY, *(() if written_type(written).format else GAPS)}
+    labels = _labels_in([cell for cell in written if cell not in gaps], names)
     found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
     warn(*filter(None, [lookalike_note(str(path), labels.values())]))
     return found
@@ -149,7 +153,10 @@ def _entities_in(
 ) -> tuple[list[str], list[list[str]]]:
     """The entities, and the cells of other columns. This spares graphs the import of pandas."""
     headers = [header.casefold() for header in sheet.checked_headers()]
-    rows = [row for row in sheet.rows() if row.cells]
+    rows = [row for row in sheet.rows() if row.cells and row.cells != sheet.header.cells]
+    if rows and (count := footnotes_in([(r.line, r.cells) for r in rows[-MOST_FOOTNOTES - 1 :]])):
+        sheet.skip(f"the footnotes from line {rows[-count].line} on are skipped")
+        del rows[-count:]
     first, *rest = rows[-1].cells if rows else [""]
     # Where plain words name the entities, one may be called Total.
     is_entity = names.iris is not None and names.iris.has_iri(column_iri(first))

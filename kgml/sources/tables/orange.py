@@ -32,7 +32,8 @@ def in_rows(
     """
     first, second = [*under, (), ()][:2]
     typed = any(kind in _KINDS for kind in first if kind)
-    typed &= all(kind in _KINDS or " " in kind for kind in first)  # or it lists the values
+    others = sum(kind not in _KINDS and " " not in kind for kind in first)  # these list no values
+    typed &= not others or (is_tab and bool({*second} & {*_ROLES.values()}))
     kinds, flags = (first, second) if typed else ((), first)
     words = [[w for w in re.split(r"(?<!\\) +", cell) if w and "=" not in w] for cell in flags]
     used = {word for each in words for word in each}

@@ -1,44 +1,42 @@
-"""CSV and TSV files as spreadsheets and people save them: kgml finds the header, and pandas reads
-what is under it. Python's `csv` is asked where lines matter, since pandas doesn't count them."""
+"""CSV and TSV files as spreadsheets and people save them. pandas reads what is under the header."""
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice, zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import accumulate, islice, pairwise, zip_longest
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgml._util.spreadsheet import FORMULA
 from kgml._util.text import tidy_header
 from kgml.files import FilePath, read_text, skimming, start_of, suffix_of
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.tables import conversions, limits, orange
-from kgml.sources.tables.columns import NO_VALUE, Cells
-from kgml.sources.tables.numbers import MARKS, numbers_in, shown_mark
-from kgml.sources.tables.triples import PARTS, are_ids, begins_with_a_triple, names_triples
+from kgml.sources.tables.columns import EMPTY, Cells
+from kgml.sources.tables.layout import (
+    DELIMITERS,
+    SAMPLE,
+    START,
+    Line,
+    layout_of,
+    lines_in,
+    rows_in,
+    sample,
+    tidy_cell,
+)
+from kgml.sources.tables.margins import without_margins
+from kgml.sources.tables.triples import are_ids, names_triples, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TOTAL = re.compile(r"(?i)(totals?|sum|grand total):?")
 
-_DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also stand in numbers and IRIs
-_UNIT = re.compile(r"[^\d?.+-][^,]{0,11}")
-_SAMPLE = 100  # rows from which the layout is told
-_START = 500_000  # characters in which they are sought
-
-
-class Line(NamedTuple):
-    line: int
-    last_line: int  # a cell in quotes may hold line ends
-    cells: list[str]
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
 
 
 @dataclass(frozen=True)
@@ -49,16 +47,25 @@ class Sheet:
     header: Line
     declared: Sequence[orange.Declared] = ()
     quoted: bool = True  # whether quotation marks enclose cells
+    is_headless: bool = False  # triples, whose header kgml made
 
     @property
     def headers(self) -> list[str]:
-        return list(map(tidy_header, self.header.cells))
+        cells = self.header.cells
+        if all(re.fullmatch(r"\?\w+", cell) for cell in cells):  # SPARQL's variables
+            return [cell[1:] for cell in cells]
+        return list(map(tidy_header, cells))
 
     def rows(self) -> Iterator[Line]:
         """Those under the header, empty ones too. One with too many cells is refused."""
         width = len(self.header.cells)
         for row in rows_in(self.name, self.text, self.delimiter, quoted=self.quoted):
             if row.line > self.header.last_line:
+                if len(row.cells) > width and self.is_headless:
+                    raise KgmlError(
+                        f"{self.name}, line {row.line}: there are {len(row.cells)} cells, but a"
+                        " triple has three. Correct the row, or remove it."
+                    )
                 if len(row.cells) > width:
                     raise KgmlError(
                         f"{self.name}, line {row.line}: there are {len(row.cells)} cells, but the"
@@ -69,7 +76,7 @@ class Sheet:
 
     def start(self, size: int | None = None) -> list[list[str]]:
         """The first rows under the header that hold anything."""
-        rows = _sample(self.text, self.delimiter, size and size + _SAMPLE)
+        rows = sample(self.text, self.delimiter, size and size + SAMPLE, self.quoted)
         return [row.cells for row in rows if row.line > self.header.last_line][:size]
 
     def of_triples(self) -> "Sheet | None":
@@ -79,31 +86,30 @@ class Sheet:
             return self
         if len(cells) == 1 and len(words := cells[0].split()) == 3 and self.delimiter != " ":
             return replace(self, delimiter=" ", header=Line(line, line, words)).of_triples()
-        tabs = self.delimiter in "\t "
-        if len(cells) != 3 or not begins_with_a_triple([cells, *self.start()], tabs):
+        if len(cells) != 3:
             return None
         # Published triples have names such as "Weird_Al"_Yankovic.
-        return replace(self, header=Line(line - 1, line - 1, list(PARTS)), quoted=not tabs)
+        tabs = self.delimiter in "\t "
+        bare = replace(self, header=Line(line - 1, line - 1, cells), quoted=not tabs)
+        if not (parts := parts_of(bare.start(), tabs)):
+            return None
+        return replace(bare, header=bare.header._replace(cells=parts), is_headless=True)
 
     def columns(self) -> list[Cells]:
         """The named columns, without empty rows or totals. A first one may have no name."""
         headers, frame = self.checked_headers(), self._frame().iloc[1:].apply(_tidy_column)
         if (empty := (frame == "").all(axis=1)).any():
             frame = frame[~empty]
-        if len(frame) and TOTAL.fullmatch(frame[0].iloc[-1]):
-            if _ends_in_totals(frame):
-                self.skip(f"line {frame.index[-1]} holds totals, and is skipped")
-                frame = frame.iloc[:-1]
-            else:
-                warn(Note(f"{self.name}: line {frame.index[-1]} holds no sums, so it is a row."))
-        if len(frame) > 2 and _begins_with_units(frame.iloc[:_SAMPLE]):
-            self.skip(f"line {frame.index[0]} holds units, and is skipped")
-            frame = frame.iloc[1:]
+        frame = without_margins(frame, self.header.cells, self.tell)
         if frame.empty:
             raise KgmlError(f"{self.name} has a header ({some_of(headers)}) but no rows under it.")
+        is_workbook = suffix_of(self.name) in conversions.WORKBOOKS
         for number, header in enumerate(headers):
             if number and not header and (frame[number] != "").any():
                 self.skip_unnamed(number)
+            elif header and is_workbook and (frame[number] == "").all():
+                advice = "If it has formulas, open and save the workbook, which works them out"
+                self.tell(f"the column {header} is empty. {advice}", False)
         return [frame[i].rename(header) for i, header in enumerate(headers) if header or not i]
 
     def skip_unnamed(self, number: int) -> None:
@@ -113,7 +119,7 @@ class Sheet:
         headers = self.headers
         if self.header.line > 1:
             self.skip(f"the header is on line {self.header.line}; what is above it is skipped")
-        if 2 * sum(bool(re.fullmatch(r"-?\d*[.,]\d+", name)) for name in headers) > len(headers):
+        if 2 * sum(bool(_FRACTION.fullmatch(name)) for name in headers) > len(headers):
             raise KgmlError(
                 f"{self.name} begins with numbers. Add a first line that names the columns."
             )
@@ -122,18 +128,27 @@ class Sheet:
                 f"{self.name} begins with numbers. Add a first line that names the columns: for"
                 " triples, `subject`, `predicate` and `object`, in the order that they have."
             )
+        if len(headers) > 2 and _is_like_its_rows(headers, self.start(SAMPLE)):
+            raise KgmlError(
+                f"{self.name} begins with {some_of(headers)}, as a row of values would."
+                " Add a first line that names the columns."
+            )
         require_distinct(self.name, headers)
         return headers
 
     def skip(self, fact: str) -> None:
-        warn(Note(f"{self.name}: {fact}.", topic=Topic.LEFT_OUT))
+        self.tell(fact, True)
+
+    def tell(self, fact: str, is_left_out: bool) -> None:
+        text = f"{self.name}: {fact}."
+        warn(Note(text, topic=Topic.LEFT_OUT) if is_left_out else Note(text))
 
     def _frame(self) -> "pd.DataFrame":
         """The cells by line, under a row that stands for the header and sets the width."""
         import pandas as pd
 
         width, end = len(self.header.cells), self.header.last_line
-        body = self.text[sum(map(len, islice(_lines(self.text[:_START]), end))) :]
+        body = self.text[sum(map(len, islice(lines_in(self.text[:START]), end))) :]
         content = (self.delimiter.join("x" * width) + "\n" + body).encode()
         has_quotes = '"' in body
         del body
@@ -160,15 +175,14 @@ def read_sheet(path: FilePath) -> Sheet:
 
 
 def sheet_in(path: FilePath, text: str) -> Sheet:
-    samples = {delimiter: _sample(text, delimiter) for delimiter in _DELIMITERS}
-    delimiter = max(samples, key=lambda each: _regularity(samples[each]))
-    return _with_declarations(Sheet(str(path), text, delimiter, _header_in(samples[delimiter])))
+    delimiter, header, quoted = layout_of(path, text)
+    return _with_declarations(Sheet(str(path), text, delimiter, header, quoted=quoted))
 
 
 def find_sheet(path: FilePath, text: str, *headers: str) -> Sheet | None:
     """The table under the first row that has these headers, if there is one."""
-    for delimiter in _DELIMITERS:
-        for row in _sample(text, delimiter):
+    for delimiter in DELIMITERS:
+        for row in sample(text, delimiter):
             if {cell.casefold() for cell in row.cells}.issuperset(map(str.casefold, headers)):
                 return _with_declarations(Sheet(str(path), text, delimiter, row))
     return None
@@ -176,18 +190,18 @@ def find_sheet(path: FilePath, text: str, *headers: str) -> Sheet | None:
 
 def refuse_long_file(path: FilePath) -> None:
     """Count the rows of a file of text without holding them, and stop at the limit."""
-    most = limits.MAX_ROWS + _SAMPLE  # a few are titles
+    most = limits.MAX_ROWS + SAMPLE  # a few are titles
     with skimming(path) as file:
-        line_ends = accumulate(part.count("\n") for part in iter(lambda: file.read(_START), ""))
+        line_ends = accumulate(part.count("\n") for part in iter(lambda: file.read(START), ""))
         if not any(count > most for count in line_ends):
             return
-        if (sheet := sheet_in(path, start_of(path, _START))).of_triples():
+        if (sheet := sheet_in(path, start_of(path, START))).of_triples():
             return
         file.seek(0)
         rows = filter(any, csv.reader(file, delimiter=sheet.delimiter))
         data = (row for row in rows if not row[0].startswith(("%", "@")))  # as in ARFF
         with suppress(csv.Error):  # the reader will give the line
-            limits.require_few_rows(str(path), sum(1 for _ in islice(data, most + 1)) - _SAMPLE)
+            limits.require_few_rows(str(path), sum(1 for _ in islice(data, most + 1)) - SAMPLE)
 
 
 def sheet_text(path: FilePath) -> str:
@@ -197,13 +211,13 @@ def sheet_text(path: FilePath) -> str:
         text = conversions.frame_text(conversions.parquet_frame(path))
     else:
         refuse_other_format(path)
-        text = read_text(path)
+        text = read_text(path).rstrip("\x1a")  # the end of a file, in DOS
     if conversions.SPARQL_HEADER.match(text):
         text = conversions.results_text(path, text)
     if "```" in text:  # pasted with Markdown's fences
         text = re.sub(r"\A\s*```\w*|(?<=[\r\n])```\s*\Z", "", text)
     if "\0" in text:  # pandas would cut the cell short there
-        line = len(list(_lines(text[: text.index("\0") + 1])))
+        line = len(list(lines_in(text[: text.index("\0") + 1])))
         raise KgmlError(
             f"{path}, line {line}: there is a NUL character. Remove it, or save the"
             ' file as "CSV UTF-8".'
@@ -213,39 +227,28 @@ def sheet_text(path: FilePath) -> str:
     return text
 
 
-def rows_in(
-    path: FilePath, text: str, delimiter: str, strict: bool = True, quoted: bool = True
-) -> Iterator[Line]:
-    """The rows, without spaces around cells or empty cells at the end."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(
-        _lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )  # fmt: skip
-    tidy, line = _tidy_cell if "'" in text else str.strip, 1
-    try:
-        for raw in reader:
-            cells = list(map(tidy, raw))
-            while cells and not cells[-1]:
-                cells.pop()
-            yield Line(line, reader.line_num, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise KgmlError(
-            f"{path}, line {line}: a cell opens with a quotation mark and doesn't end with one."
-            ' Put the whole cell in quotes, and write each " inside it twice.'
-        ) from error
-
-
 def require_distinct(table: str, headers: Sequence[str]) -> None:
     if twice := [name for name, times in Counter(headers).items() if name and times > 1]:
         raise KgmlError(f"{table} has two columns named {twice[0]}. Rename or remove one.")
 
 
+def _is_like_its_rows(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether most of them are among their column's several values, unlike `milk` in a basket."""
+    numbers = [int(name) for name in headers if name.isdecimal() and len(name) < 10]
+    if len(numbers) > 2 and all(one < other for one, other in pairwise(numbers)):
+        return False  # columns that are numbered
+    columns = zip_longest(*(row for row in rows if row[1:] != headers[1:]), fillvalue="")
+    again = sum(
+        bool(name) and (name in own or bool(_FRACTION.fullmatch(name))) and len(own - {*EMPTY}) > 1
+        for name, own in zip(headers, map(set, columns), strict=False)
+    )
+    return 3 * again > 2 * len(headers)
+
+
 def _with_declarations(sheet: Sheet) -> Sheet:
     """The sheet, with Orange's rows of types and roles as part of its header."""
     header, is_tab = sheet.header, suffix_of(sheet.name) == ".tab"
-    under = [row for row in _sample(sheet.text, sheet.delimiter) if row.line > header.line][:2]
+    under = [row for row in sample(sheet.text, sheet.delimiter) if row.line > header.line][:2]
     declared, count = orange.in_rows(sheet.headers, [row.cells for row in under], is_tab)
     if count:
         header = header._replace(last_line=under[count - 1].last_line)
@@ -255,79 +258,12 @@ def _with_declarations(sheet: Sheet) -> Sheet:
     return replace(sheet, header=header, declared=declared)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-
-
-def _tidy_cell(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:].strip() if cell[:1] == "'" and FORMULA.match(cell) else cell
-
-
 def _tidy_column(cells: Cells) -> Cells:
     """As categories, so that each distinct cell is held once."""
     import pandas as pd
 
     codes, written = pd.factorize(cells.to_numpy())
-    merged, tidy = pd.factorize(np.array(list(map(_tidy_cell, written)), object))
+    merged, tidy = pd.factorize(np.array(list(map(tidy_cell, written)), object))
     return pd.Series(
         pd.Categorical.from_codes(merged[codes], pd.Index(tidy, dtype=object)), cells.index
     )
-
-
-def _sample(text: str, delimiter: str, size: int | None = _SAMPLE) -> list[Line]:
-    rows = (row for row in rows_in("", text[:_START], delimiter, strict=False) if row.cells)
-    return list(islice(rows, size)) or [Line(1, 1, [""])]
-
-
-def _regularity(rows: list[Line]) -> tuple[int, int]:
-    """How well a delimiter parts the rows: how many have several cells, all under the header."""
-    header = _header_in(rows)
-    widths = [len(row.cells) for row in rows if row.line >= header.line]
-    return sum(1 < width <= len(header.cells) for width in widths), len(header.cells)
-
-
-def _header_in(rows: list[Line]) -> Line:
-    """The first row that is too full to be a title, and that no empty row parts from the table."""
-    widths = Counter(len(row.cells) for row in rows)
-    width = max(widths, key=lambda each: (widths[each], each))
-    for row, after in zip_longest(rows, rows[1:]):
-        filled = 1 + sum(map(bool, row.cells[1:]))  # the column of row numbers may have no name
-        if filled >= width or (2 * filled > width and after and after.line == row.last_line + 1):
-            return row
-    return rows[0]
-
-
-def _begins_with_units(frame: "pd.DataFrame") -> bool:
-    """Whether the first row has gaps, and else only such as kg or $, each above numbers."""
-    first = frame.iloc[0].tolist()
-
-    def is_unit(cell: str, below: set[str]) -> bool:
-        numbers = any(len(numbers_in(below, mark)) == len(below) > 0 for mark in MARKS)
-        return numbers and (
-            cell == "-" or (not NO_VALUE.fullmatch(cell) and _UNIT.fullmatch(cell) is not None)
-        )
-
-    filled = ((cell, {*frame[i].iloc[1:]} - {""}) for i, cell in enumerate(first) if cell)
-    return not all(first) and all(is_unit(*each) for each in filled)
-
-
-def _ends_in_totals(frame: "pd.DataFrame") -> bool:
-    """Whether a last row called Total sums up the rows above, as a film of that name does not."""
-    above, last = frame.iloc[:-1], frame.iloc[-1]
-    if not any(last.iloc[1:]):
-        return len(last) > 1
-    if any(any(map(str.isalpha, cell)) and (above[i] == cell).any() for i, cell in enumerate(last)):
-        return False  # it has a genre, like the others
-    summed = ordinary = False
-    for _, cells in frame.items():
-        written = cells.unique().tolist()
-        numbers = cells.astype(object).map(numbers_in(written, shown_mark(written) or "."))
-        total, parts = numbers.astype(float).iloc[-1], numbers.astype(float).iloc[:-1].dropna()
-        # A mean or a count could be chance, so it needs a gap beside it.
-        found = [parts.sum(), *([] if all(last) else [parts.mean(), len(above)])]
-        if total in set(parts):
-            ordinary = True
-        else:
-            summed |= any(math.isclose(each, total, rel_tol=1e-4) for each in found)
-    return summed and not (ordinary and all(last))

@@ -17,7 +17,12 @@ from kgml.sources.tables.numbers import numbers_in
 
 PARTS = ("subject", "predicate", "object")
 LIKE_AN_IRI = re.compile(r"<?[A-Za-z][\w+.-]*:\S+|<?:\S+")
-_HEADERS = (PARTS, ("head", "relation", "tail"), ("s", "p", "o"), (*PARTS, "probability", "reason"))
+_HEADERS = (
+    *(("subject", middle, "object") for middle in ("predicate", "property", "relation")),
+    ("head", "relation", "tail"),
+    ("s", "p", "o"),
+    (*PARTS, "probability", "reason"),
+)
 _QUOTED = re.compile(r'(?s)"(.*)"(?:@([A-Za-z0-9-]+)|\^\^(\S+))?')
 
 
@@ -33,22 +38,54 @@ def are_ids(row: Sequence[str]) -> bool:
     return not 0 < two - one == three - two
 
 
-def begins_with_a_triple(rows: Sequence[Sequence[str]], tabs: bool) -> bool:
-    """Whether the first of some rows is like the rest, as no header is: its cells come again."""
-    first, others = rows[0], [row for row in rows if len(row) == 3 and row != rows[0]]
-    if len(first) != 3 or not all(first) or 2 * len(others) < len(rows) - 1:
-        return False
+def parts_of(rows: Sequence[Sequence[str]], tabs: bool) -> list[str] | None:
+    """The header that some first rows lack, if they are triples. Their order may be any."""
+    whole = [row for row in rows if len(row) == 3]
+    if len(rows[0]) != 3 or not all(rows[0]) or 2 * len(whole) <= len(rows):
+        return None
+    left, middle, right = ({row[i] for row in whole} for i in range(3))
+    order = (0, 1, 2)
+    for other, relations, ends in (((0, 2, 1), right, left), ((1, 0, 2), left, right)):
+        are_ends = 10 * len(middle & ends) > len(middle) > len(relations)
+        if are_ends and relations.isdisjoint(middle | ends) and not _are_numbers(relations):
+            order = other
+    first, *rest = ([row[i] for i in order] for row in whole)
+    if not _is_like_the_rest(first, [row for row in rest if row != first], tabs):
+        return None
+    return [PARTS[order.index(i)] for i in range(3)]
+
+
+def _is_like_the_rest(first: Sequence[str], others: Sequence[Sequence[str]], tabs: bool) -> bool:
+    """As no header is: its cells come again, or are made like those below."""
     if all(LIKE_AN_IRI.fullmatch(cell) for row in (first, *others[:9]) for cell in row[:2]):
         return True
-    subjects, predicates, objects = ({row[i] for row in others} for i in range(3))
+    columns = subjects, predicates, objects = [{row[i] for row in others} for i in range(3)]
     for cell, column in ((first[0], subjects), (first[2], objects)):
         if _are_numbers(column) and not numbers_in([cell], "."):
             return False
     if _are_numbers(predicates):  # some benchmarks number everything, and put the relation last
         return tabs and are_ids(first) and len(predicates) < min(len(subjects), len(objects))
+    if _are_numbers(subjects) and not all(map(str.isdigit, subjects)):
+        return False  # measurements
     ends, again = subjects | objects, first[1] in predicates
     signs = again, again and tabs, first[0] in ends, first[2] in ends, bool(subjects & objects)
-    return sum(signs) > 1
+    stems = ((_stem(cell), column) for cell, column in zip(first, columns, strict=True))
+    alike = sum(stem is not None and stem in map(_stem, column) for stem, column in stems)
+    is_cased = tabs and _is_cased(first) and 2 * sum(map(_is_cased, others)) > len(others)
+    return is_cased or sum(signs) + alike > 1
+
+
+def _is_cased(row: Sequence[str]) -> bool:
+    """As Ann bornIn Oslo is, whereas a header's names are all in one style."""
+    return (
+        row[0][:1].isupper() and row[1][:1].islower() and " " not in row[1] and row[2][:1].isupper()
+    )
+
+
+def _stem(cell: str) -> str | None:
+    """What identifiers of one kind begin with: Q of Q42, /m/ of /m/027rn, 0 of 00260881."""
+    found = re.match(r"_|/[^/]*/|\w+:(?=\S)|[^\d\s]+(?=\d)|0(?=\d)", cell)
+    return found[0] if found else None
 
 
 def add_triples(title: str, columns: Sequence[Cells], names: Names, graph: Graph) -> None:
@@ -58,6 +95,8 @@ def add_triples(title: str, columns: Sequence[Cells], names: Names, graph: Graph
         if (empty := cells == "").any():
             place = f"{title}, {cells.index.name} {empty.idxmax()}"
             raise KgmlError(f"{place}: a triple needs three cells. Fill in the row, or remove it.")
+    if all(cell.endswith(" .") for cell in columns[2]):  # as in N-Triples
+        columns[2] = columns[2].astype(object).str[:-2].str.rstrip()
 
     def node(cell: str) -> Term:
         text = quoted[1] if (quoted := _QUOTED.fullmatch(cell)) else cell
