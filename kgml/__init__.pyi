@@ -28,6 +28,8 @@ from .learners.scikit import Logistic, Perceptron, SupportVectorMachine
 from .learners.trees.boosting import BoostedTrees
 from .learners.trees.forest import RandomForest
 from .learners.trees.tree import DecisionTree
+from .linking import link
+from .linking.links import Links
 from .messages import KgmlError, Note
 from .models.explanations import Explanation
 from .overview import describe
@@ -66,6 +68,7 @@ __all__ = [
     "Label",
     "Learner",
     "LinearRegression",
+    "Links",
     "Logistic",
     "Model",
     "NaiveBayes",
@@ -101,6 +104,7 @@ __all__ = [
     "instances",
     "learn",
     "least_certain",
+    "link",
     "load_model",
     "make_task",
     "model_report",

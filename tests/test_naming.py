@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgml
-from kgml.sources.naming import Kind, NameIndex, name_key
+from kgml.sources.naming import Kind, NameIndex, name_key, name_keys
 
 GRAPH = """
 @prefix dbr: <http://dbpedia.org/resource/> . @prefix dbo: <http://dbpedia.org/ontology/> .
@@ -18,6 +18,7 @@ dbr:Pacino dbo:wikiPageRedirects dbr:Al_Pacino .
 @given(st.text(), st.text())
 def test_the_key_of_two_words_is_their_keys_joined(one, other):
     assert name_key(f"{one} {other}") == name_key(one) + name_key(other)
+    assert name_keys([one, other]) == [name_key(one), name_key(other)]
 
 
 def test_every_kind_of_name_is_indexed(tmp_path):

@@ -9,14 +9,15 @@ from kgml.files import OPENERS, is_same_file, user_path
 from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "triples", "unlabelled")
-_OUTPUTS = ("output", "report", "assignments")
-_PRINTING = ("query", "predict", "complete", "audit", "export")  # for which `-o -` prints
+_OUTPUTS = ("output", "report", "assignments", "doubts")
+_PRINTING = ("query", "predict", "complete", "audit", "link", "export")  # for which `-o -` prints
 
 
 def check_outputs(args: Namespace) -> None:
     given = vars(args)
     inputs = [
         *given.get("sources", ()),
+        *filter(None, [given.get("table")]),
         *(given.get("known") or ()),
         *filter(None, map(given.get, _INPUTS)),
     ]

@@ -171,6 +171,16 @@ def _audit(parser: ArgumentParser) -> None:
     options.add_learner(parser)
 
 
+def _link(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="a CSV, TSV, xlsx or Parquet file with a column of names")
+    options.add_sources(parser)
+    add("--column", metavar="NAME", required=True, help="the header of the names")
+    add("--class", metavar="C", dest="of_class", help="link only to members of this class")
+    add("--doubts", metavar="FILE", help="write the rows that are left empty, with candidates")
+    options.add_output(parser, "write the table here, with an entity column")
+
+
 def _rules(parser: ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
@@ -255,6 +265,11 @@ COMMANDS: dict[str, tuple[Callable[[ArgumentParser], None], str, str]] = {
         "bands.ttl --target dbo:genre",
     ),
     "audit": (_audit, "list a graph's least believable triples", "bands.ttl --target dbo:genre"),
+    "link": (
+        _link,
+        "join a table to a graph by name",
+        "films.csv dbpedia --column title -o out.csv",
+    ),
     "rules": (_rules, "list short rules that stand alone", "genre.ttl --min-precision 0.9"),
     "export": (_export, "write a model as rules or as a picture", "genre.ttl --to owl"),
     "verify": (_verify, "check that exported rules answer as the model", "genre.ttl bands.ttl"),

@@ -87,21 +87,26 @@ def labelled(source: Source, label: str, language: str | None) -> tuple[list[str
                 text = string_of(term, language) or string_of(term, ENGLISH)
                 found.append((graph.terms[owners[row]], text))
     if source.server:
-        rows = source.server.answer(_search(label, language))
+        cases = sorted({label, label.lower(), label.capitalize(), label.title()})
+        rows = source.server.answer(label_search(cases, usual_tags(language), TITLE_PREDICATES))
         found += [(iri or "", string_of(term or "", None)) for iri, term in rows]
     exact = {iri for iri, text in found if text == label}
     return sorted(exact), sorted({iri for iri, text in found if (text or "").casefold() == folded})
 
 
-def _search(label: str, language: str | None) -> str:
-    texts = sorted({label, label.lower(), label.capitalize(), label.title()})
-    tags = sorted({language or ENGLISH, ENGLISH, EVERY_LANGUAGE, ""})
+def usual_tags(language: str | None) -> list[str]:
+    return sorted({language or ENGLISH, ENGLISH, EVERY_LANGUAGE, ""})
+
+
+def label_search(texts: Sequence[str], tags: Sequence[str], predicates: Iterable[str]) -> str:
+    """A SELECT of what has one of the texts, whole and with one of the tags, and of that term."""
     terms = [literal(text, language=tag) for text in texts for tag in tags]
     spelled = [escaped(term) for term in terms if is_writable(term)]
-    spelled += [f"{escaped(literal(text))}^^<{STRING}>" for text in texts]  # to some, another term
+    if "" in tags:  # to some servers, this is another term
+        spelled += [f"{escaped(literal(text))}^^<{STRING}>" for text in texts]
     searches = (
         f"{{ VALUES ?label {{ {' '.join(spelled)} }} ?term <{predicate}> ?label }}"
-        for predicate in TITLE_PREDICATES
+        for predicate in predicates
     )
     return filled("labelled", searches=" UNION ".join(searches))
 

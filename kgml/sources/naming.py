@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, KeysView, Sequence
 from enum import IntEnum
+from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 from unicodedata import category, normalize
@@ -10,21 +11,22 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, expand_ranges
+from kgml._util.arrays import NONE, Bools, Ints, expand_ranges, factorize
 from kgml.rdf.paths import Step
-from kgml.rdf.text import string_of
-from kgml.rdf.vocabulary import PREFIXES, SKOS, WORDNET_NODES
-from kgml.sources.base import Source
+from kgml.rdf.terms import Term, namespace_of
+from kgml.rdf.text import in_language
+from kgml.rdf.vocabulary import PREFIXES, WORDNET_NODES
+from kgml.sources.base import HUB_LINKS, Source
+from kgml.sources.name_search import DISAMBIGUATES, fetch_named, name_predicates
 from kgml.sources.titles import TITLE_PREDICATES
 
-ALIAS_PREDICATES = (SKOS + "altLabel", PREFIXES["foaf"] + "name")
 _REDIRECT = PREFIXES["dbo"] + "wikiPageRedirects"
 _MAX_REDIRECTS = 3  # in a chain
 
-_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum() and code != 10)
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"}
-_QUALIFIED = re.compile(r"(.*\S)\s+\(([^()]+)\)\s*", re.DOTALL)
-_WIKI_PAGE = re.compile(r"(?:dbpedia\.org/resource|wikipedia\.org/wiki)/(.+)")
+_WIKI_PAGE = re.compile(r"pedia\.org/(?:resource|wiki)/(.+)")
+_CODES = tuple(WORDNET_NODES.values())  # word:brow-n is not brown
 
 
 def name_key(name: str) -> str:
@@ -35,12 +37,28 @@ def name_key(name: str) -> str:
     >>> name_key("Amélie"), name_key("Spider-Man 2"), name_key("R&B")
     ('amelie', 'spiderman2', 'randb')
     """
-    name = name.replace("&", "and")
-    if name.isascii():
-        return name.encode().lower().translate(None, _ASCII_MARKS).decode()
-    return "".join(map(_letter, normalize("NFKD", normalize("NFKD", name).casefold())))
+    key = _without_ascii_marks(name.replace("\n", ""))
+    return key if key.isascii() else _without_other_marks(key)
 
 
+def name_keys(names: Sequence[str]) -> list[str]:
+    """As `name_key`, and several times faster on many."""
+    keys = _without_ascii_marks("\n".join(names)).split("\n")
+    if len(keys) != len(names):  # one has a line end
+        return list(map(name_key, names))
+    return [key if key.isascii() else _without_other_marks(key) for key in keys]
+
+
+def _without_ascii_marks(text: str) -> str:
+    content = text.replace("&", "and").encode(errors="ignore")
+    return content.lower().translate(None, _ASCII_MARKS).decode()
+
+
+def _without_other_marks(text: str) -> str:
+    return "".join(map(_letter, normalize("NFKD", normalize("NFKD", text).casefold())))
+
+
+@cache
 def _letter(character: str) -> str:
     if "\u02b0" <= character <= "\u036f":  # accents; the marks of other scripts are their vowels
         return ""
@@ -53,8 +71,8 @@ def split_qualifier(name: str) -> tuple[str, str]:
     >>> split_qualifier("The Mummy (1999 film)")
     ('The Mummy', '1999 film')
     """
-    parts = _QUALIFIED.fullmatch(name) if ")" in name else None
-    return (parts[1], parts[2]) if parts else (name, "")
+    bare, _, qualifier = name.rpartition(" (")
+    return (bare, qualifier[:-1]) if bare and name[-1] == ")" else (name, "")
 
 
 class Kind(IntEnum):
@@ -72,24 +90,36 @@ class Match(NamedTuple):
     name: str  # as the source spells it, with any qualifier
     kind: Kind
     whole: bool  # or else it has the key only without its qualifier
-    popularity: int  # the entity's links
+    popularity: int  # the entity's links, up to HUB_LINKS
+
+
+class Found(NamedTuple):
+    """Many matches, as columns."""
+
+    owner: Ints  # the position of the key
+    node: Ints
+    name: list[str]
+    kind: Ints
+    whole: Bools
 
 
 class NameIndex:
     """A source's entities by the keys of their names, with and without qualifiers.
 
-    Given `names`, it answers only for their keys, and costs less. An endpoint needs them.
+    Given `names`, it answers only for their keys, and costs less. An endpoint needs them,
+    and is asked for their usual spellings, and for the `guesses` at them with a qualifier.
     """
 
-    def __init__(self, source: Source, names: Iterable[str] | None = None) -> None:
-        self._graph = source.graph
-        nodes, self._names, self._kinds = _names_here(source)
-        self._nodes, redirected = _redirected(source, nodes)
-        self._kinds[redirected] = Kind.REDIRECT
-        qualified = [row for row, name in enumerate(self._names) if name.endswith(")")]
-        keys = list(map(name_key, self._names))
-        keys += [name_key(split_qualifier(self._names[row])[0]) for row in qualified]
-        known = dict.fromkeys(keys if names is None else map(name_key, names))
+    def __init__(
+        self, source: Source, names: Iterable[str] | None = None, guesses: Iterable[str] = ()
+    ) -> None:
+        self._source, names = source, None if names is None else list(names)
+        asked = fetch_named(source, names or (), guesses) if source.server else NONE
+        nodes, self._names, self._kinds = names_of(source, _entities_here(source, asked))
+        qualified = [row for row, name in enumerate(self._names) if name[-1:] == ")"]
+        bare = [self._names[row].rpartition(" (")[0] for row in qualified]
+        keys = name_keys(self._names + bare)
+        known = dict.fromkeys(keys if names is None else name_keys(names))
         known.pop("", None)
         self._numbers = dict(zip(known, range(len(known)), strict=True))
         number = np.fromiter(map(self._numbers.get, keys, repeat(-1)), np.int64, len(keys))
@@ -98,6 +128,9 @@ class NameIndex:
         self._first = number[order].searchsorted(np.arange(len(known) + 1))
         self._rows = np.append(np.arange(len(nodes)), np.array(qualified, np.int64))[order]
         self._whole = order < len(nodes)
+        self._nodes, redirected = _redirected(source, nodes[self._rows])
+        self._kinds = self._kinds[self._rows]
+        self._kinds[redirected] = Kind.REDIRECT
         if names is not None:
             found = (np.diff(self._first) > 0).tolist()
             self._numbers = {key: n for key, n in self._numbers.items() if found[n]}
@@ -106,21 +139,25 @@ class NameIndex:
         """Those that some entity has."""
         return self._numbers.keys()
 
-    def matches(self, keys: Sequence[str]) -> list[list[Match]]:
-        """For each key, the names that have it, sorted. An entity may have several."""
+    def find(self, keys: Sequence[str]) -> Found:
+        """The names that have the keys, as columns. An entity may have several."""
         number = np.fromiter(map(self._numbers.get, keys, repeat(-1)), np.int64, len(keys))
         sizes = np.append(np.diff(self._first), 0)
         owner, place = expand_ranges(self._first[number], sizes[number])
-        rows = self._rows[place]
-        nodes = self._nodes[rows]
+        names = list(map(self._names.__getitem__, self._rows[place].tolist()))
+        return Found(owner, self._nodes[place], names, self._kinds[place], self._whole[place])
+
+    def matches(self, keys: Sequence[str]) -> list[list[Match]]:
+        """As `find`, with a sorted list for each key."""
+        owner, nodes, names, kinds, whole = self.find(keys)
         each = map(
             Match,
-            self._graph.terms_of(nodes),
+            self._source.graph.terms_of(nodes),
             nodes.tolist(),
-            map(self._names.__getitem__, rows.tolist()),
-            map(list(Kind).__getitem__, self._kinds[rows].tolist()),
-            self._whole[place].tolist(),
-            self._graph.links_at(nodes).tolist(),
+            names,
+            map(list(Kind).__getitem__, kinds.tolist()),
+            whole.tolist(),
+            popularity(self._source, nodes).tolist(),
         )
         found: list[list[Match]] = [[] for _ in keys]
         for position, match in zip(owner.tolist(), each, strict=True):
@@ -128,38 +165,68 @@ class NameIndex:
         return list(map(sorted, found))
 
 
-def _names_here(source: Source) -> tuple[Ints, list[str], Ints]:
-    """Each name in the graph: its node, its text and its kind."""
+def popularity(source: Source, nodes: Ints) -> Ints:
+    """How many links each has, up to HUB_LINKS."""
+    if not source.server:
+        return np.minimum(source.graph.links_at(nodes), HUB_LINKS)
+    asked, position = factorize(nodes)
+    owner, _, size = source.count_listed(asked)
+    links = np.bincount(owner, size, len(asked)) + HUB_LINKS * source.crowded(asked).any(axis=1)
+    return np.minimum(links.astype(np.int64), HUB_LINKS)[position]
+
+
+def names_of(source: Source, nodes: Ints) -> tuple[Ints, list[str], Ints]:
+    """Each name of these IRIs that `source.graph` holds: its node, its text and its kind."""
     graph, language = source.graph, source.profile.language
-    is_iri = ~(graph.is_literal | graph.is_blank)
-    owners, names, kinds = [NONE], list[str](), list[Kind]()
-    for predicate in (*TITLE_PREDICATES, *ALIAS_PREDICATES):
-        nodes, values = graph.pairs(predicate)
-        usable = is_iri[nodes] & graph.is_literal[values]
-        owners.append(nodes[usable])
-        names += [string_of(term, language) or "" for term in graph.terms_of(values[usable])]
-        kinds += [Kind.LABEL if predicate in TITLE_PREDICATES else Kind.ALIAS] * len(owners[-1])
-    labelled = np.bincount(np.concatenate(owners), minlength=len(is_iri)) > 0
-    nodes = np.flatnonzero(is_iri)
-    nodes = nodes[graph.links_at(nodes) > 0]
-    local = map(_local_name, graph.terms_of(nodes))
+    owners, names, kinds = [], list[str](), []
+    labelled = np.zeros(len(nodes), bool)
+    for predicate in name_predicates(source):
+        owner, values = graph.follow(nodes, graph.step_id(Step(predicate)))
+        usable = graph.is_literal[values]
+        owners.append(nodes[owner[usable]])
+        labelled[owner[usable]] = True
+        names += _texts(graph.terms_of(values[usable]), language)
+        kinds.append(Kind.LABEL if predicate in TITLE_PREDICATES else Kind.ALIAS)
     # It is chance that the 300th thing in a catalogue has the name of the film 300.
     names += [
         "" if has_label and name.isdigit() else name
-        for name, has_label in zip(local, labelled[nodes].tolist(), strict=True)
+        for name, has_label in zip(_local(graph.terms_of(nodes)), labelled.tolist(), strict=True)
     ]
-    kinds += [Kind.LOCAL_NAME] * len(nodes)
-    return np.concatenate([*owners, nodes]), names, np.array(kinds, np.int8)
+    owners.append(nodes)
+    each = np.repeat(np.array([*kinds, Kind.LOCAL_NAME], np.int8), list(map(len, owners)))
+    return np.concatenate(owners), names, each
 
 
-def _local_name(iri: str, codes: tuple[str, ...] = tuple(WORDNET_NODES.values())) -> str:
-    if iri.startswith(codes):
-        return ""
-    if "pedia.org/" in iri and (page := _WIKI_PAGE.search(iri)):  # AC/DC is not DC
-        name = page[1]
-    else:
-        name = iri[(max(iri.rfind("#"), iri.rfind("/")) + 1) or iri.rfind(":") + 1 :]
-    return unquote(name).replace("_", " ")
+def _entities_here(source: Source, asked: Ints) -> Ints:
+    """The IRIs that have links, but for pages that only list the meanings of a name."""
+    graph = source.graph
+    is_entity = graph.links_at(np.arange(len(graph.terms))) > 0
+    is_entity[asked] = True
+    is_entity[graph.pairs(DISAMBIGUATES)[0]] = False
+    return np.flatnonzero(is_entity & ~graph.is_literal & ~graph.is_blank)
+
+
+def _texts(literals: list[Term], language: str | None) -> list[str]:
+    """Empty for those in other languages."""
+    if not language:
+        return [term[1 : term.rindex('"')] for term in literals]
+    is_read = cache(lambda tail: tail[:1] != "@" or in_language(tail[1:], language))
+    parts = (term.rpartition('"') for term in literals)
+    return [text[1:] if is_read(tail) else "" for text, _, tail in parts]
+
+
+def _local(iris: list[str]) -> list[str]:
+    names = [
+        iri.rpartition("/")[2] if iri.count("/") in (3, 4) and "#" not in iri else _odd_name(iri)
+        for iri in iris
+    ]
+    return [(unquote(name) if "%" in name else name).replace("_", " ") for name in names]
+
+
+def _odd_name(iri: str) -> str:
+    if page := _WIKI_PAGE.search(iri):  # AC/DC is not DC
+        return page[1]
+    return "" if iri.startswith(_CODES) else iri.removeprefix(namespace_of(iri))
 
 
 def _redirected(source: Source, nodes: Ints) -> tuple[Ints, Ints]:

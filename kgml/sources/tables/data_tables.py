@@ -33,6 +33,7 @@ from kgml.sources.tables.entity_column import (
     are_iris,
     entity_header,
     entity_iri,
+    is_linked,
     repeats_note,
     with_own_names,
 )
@@ -200,7 +201,8 @@ def _data_table(
     rows = []
     if key is not None:
         cells, is_chosen = _cells(given.pop(key), key), chosen or key.casefold() == "entity"
-        rows = _entities(title, cells if is_chosen else with_own_names(title, cells), names)
+        is_whole = is_chosen and not is_linked(key, cells)
+        rows = _entities(title, cells if is_whole else with_own_names(title, cells), names)
     kinds = _declared_kinds(title, content.declared if isinstance(content, Sheet) else (), given)
     if not given:
         raise KgmlError(

@@ -1,7 +1,7 @@
 """The column that names a table's entities."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from hashlib import sha1
 from itertools import islice
 from urllib.parse import quote
@@ -53,6 +53,11 @@ def are_iris(cells: Sequence[str], names: Names) -> bool:
 
 def _is_nameless(cell: str) -> bool:
     return cell in EMPTY or bool(NO_VALUE.fullmatch(cell) or _BLANK.fullmatch(cell))
+
+
+def is_linked(header: str, cells: Iterable[str]) -> bool:
+    """Whether it is such as `link` writes, which has IRIs, and gaps where there was doubt."""
+    return header.casefold() == "entity" and any(":" in cell for cell in cells)
 
 
 def with_own_names(title: str, cells: Cells) -> Cells:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
@@ -11,7 +11,13 @@ from kgml.rdf.names import Names, column_iri, has_registered_scheme
 from kgml.rdf.terms import local_name
 from kgml.sources.tables.cells import lookalike_note, text_term, written_type
 from kgml.sources.tables.columns import EMPTY, GAPS
-from kgml.sources.tables.entity_column import FIRST_ROWS, are_iris, entity_header, entity_iri
+from kgml.sources.tables.entity_column import (
+    FIRST_ROWS,
+    are_iris,
+    entity_header,
+    entity_iri,
+    is_linked,
+)
 from kgml.sources.tables.layout import rows_in
 from kgml.sources.tables.margins import MOST_FOOTNOTES, TOTAL, footnotes_in
 from kgml.sources.tables.sheets import Sheet, find_sheet, sheet_in, sheet_text
@@ -164,7 +170,11 @@ def _entities_in(
         sheet.skip(f"line {rows.pop().line} holds totals, and is skipped")
     if not rows:
         raise KgmlError(f"{sheet.name} has a header ({some_of(headers)}) but no rows under it.")
-    positions = map(headers.index, (key.casefold(), *others))
+    positions = list(map(headers.index, (key.casefold(), *others)))
+    own = ["".join(row.cells[positions[0] :][:1]) for row in rows]
+    if is_linked(key, own) and (gaps := own.count("")):
+        sheet.skip(f"no entity in {gaps:,} of {len(rows):,} rows, which are left out")
+        rows = list(compress(rows, own))
     named, *cells = ([r.cells[i] if i < len(r.cells) else "" for r in rows] for i in positions)
     places = (f"{sheet.name}, line {row.line}" for row in rows)
     return [entity_iri(c, names, place) for c, place in zip(named, places, strict=True)], cells

@@ -1,0 +1,83 @@
+"""Weighing all that speaks for a row's candidates, and choosing one only where it is clear."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from kgml._util.arrays import Bools, Floats, Ints, expand_ranges
+from kgml.linking.candidates import Candidates
+from kgml.linking.cells import Pairs, evidence_of_cells
+from kgml.linking.likeness import Comparison
+from kgml.messages import KgmlError, option
+from kgml.sources.base import Source
+
+MAX_PAIRS = 5_000_000  # of a row and a candidate
+CLEAR = 8  # the odds of the chosen one against all its rivals
+UNLIKELY = 0.08  # with lower odds by its cells and kind, a candidate is ruled out
+
+_PROMISING = 2  # the odds of the first examples
+_EXAMPLES = 200
+_ROUNDS = 3
+
+
+class Choice(NamedTuple):
+    chosen: Ints  # for each row, its candidate or -1
+    pairs: Pairs
+    odds: Floats  # for each pair, as are the following
+    is_possible: Bools
+    objections: Mapping[int, str]  # the header of a cell
+
+
+def choose(
+    source: Source,
+    found: Candidates,
+    names: Ints,
+    rows: Sequence[tuple[str, ...]],
+    headers: Sequence[str],
+    any_kind: bool,
+) -> Choice:
+    """Each of the distinct `rows` is a name and the cells under `headers`.
+
+    `names` has their names' positions. With `any_kind`, being unlike the others rules nothing out.
+    """
+    first, end = (found.name.searchsorted(names, side) for side in ("left", "right"))
+    if (size := int((end - first).sum())) > MAX_PAIRS:
+        raise KgmlError(
+            f"The rows have {size:,} candidates in all, and the limit is {MAX_PAIRS:,}. Give ",
+            option("of_class"),
+            ", or link the table in parts.",
+        )
+    pairs = Pairs(*expand_ranges(first, end - first))
+    shuffled = np.fromiter(_hashes(rows), np.int64, len(rows))
+    columns = {header: [row[i] for row in rows] for i, header in enumerate(headers, 1)}
+    by_cells, objections = evidence_of_cells(source, found, pairs, columns, shuffled)
+    comparison, own = Comparison(source, found), found.odds[pairs.candidate] * by_cells
+    odds, is_possible = own, by_cells >= UNLIKELY
+    chosen = _leaders(pairs, odds * is_possible, len(rows), _PROMISING)
+    for _ in range(_ROUNDS):
+        linked = np.flatnonzero(chosen >= 0)
+        linked = linked[np.argsort(shuffled[linked], stable=True)]
+        examples = chosen[linked[np.sort(np.unique(names[linked], return_index=True)[1])]]
+        kind, facts = (x[pairs.candidate] for x in comparison.likeness(examples[:_EXAMPLES]))
+        odds, is_possible = own * kind * facts, by_cells * (1 if any_kind else kind) >= UNLIKELY
+        before, chosen = chosen, _leaders(pairs, odds * is_possible, len(rows), CLEAR)
+        if np.array_equal(before, chosen):
+            break
+    objections = {pair: why for pair, why in objections.items() if by_cells[pair] < 1}
+    return Choice(chosen, pairs, odds, is_possible, objections)
+
+
+def _hashes(rows: Sequence[tuple[str, ...]]) -> Iterator[int]:
+    """Samples go by these, and so not by the order of the rows."""
+    return (crc32("\0".join(row).encode(errors="replace")) for row in rows)
+
+
+def _leaders(pairs: Pairs, odds: Floats, rows: int, lead: float) -> Ints:
+    """For each row, the candidate whose odds are `lead` times all the others', or -1."""
+    rivals = np.bincount(pairs.row, odds, rows)[pairs.row] - odds
+    leads = (odds > 0) & (odds * (1 + 1e-9) >= lead * rivals)  # whatever order they were summed in
+    chosen = np.full(rows, -1)
+    chosen[pairs.row[leads]] = pairs.candidate[leads]
+    return chosen
