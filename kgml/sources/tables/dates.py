@@ -61,13 +61,19 @@ def dates_in(values: Iterable[str], form: str | None) -> Reading:
     read: Reading = {}
     for value in values if form else filter(_ISO_DAY.match, values):
         with suppress(ValueError, re.error):
-            day, clock = _parts(value)
-            day = datetime.strptime(day, form).date().isoformat() if form else day
-            if day.startswith(("-", "0000")) and measure(ancient := literal(day, XSD + "date")):
-                read[value] = ancient
-            else:
-                read[value] = date_term(datetime.fromisoformat(day + clock))
+            read[value] = _date(value, form)
     return read
+
+
+def _date(value: str, form: str | None) -> Term:
+    if not form:
+        with suppress(ValueError):
+            return date_term(datetime.fromisoformat(value))
+    day, clock = _parts(value)
+    day = datetime.strptime(day, form).date().isoformat() if form else day
+    if day.startswith(("-", "0000")) and measure(ancient := literal(day, XSD + "date")):
+        return ancient
+    return date_term(datetime.fromisoformat(day + clock))
 
 
 def _formats_of(values: Iterable[str]) -> list[str]:

@@ -49,7 +49,10 @@ def numbers_in(values: Iterable[str], mark: str) -> dict[str, float]:
 
 def unit_of(values: Iterable[str]) -> str:
     """The sign of a currency, or %, if most of the values have it and none has another."""
-    filled = [value for value in islice(values, _ENOUGH) if not NO_VALUE.fullmatch(value)]
+    first = list(islice(values, _ENOUGH))
+    if not re.search(f"[{_SIGNS}]", "".join(first)):
+        return ""
+    filled = [value for value in first if not NO_VALUE.fullmatch(value)]
     signs = [sign for value in filled if (sign := _amount(value)[1])]
     return signs[0] if 2 * len(signs) > len(filled) and len(set(signs)) == 1 else ""
 

@@ -97,9 +97,7 @@ class Sheet:
 
     def columns(self) -> list[Cells]:
         """The named columns, without empty rows or totals. A first one may have no name."""
-        headers, frame = self.checked_headers(), self._frame().iloc[1:].apply(_tidy_column)
-        if (empty := (frame == "").all(axis=1)).any():
-            frame = frame[~empty]
+        headers, frame = self.checked_headers(), _tidied(self._frame())
         frame = without_margins(frame, self.header.cells, self.tell)
         if frame.empty:
             raise KgmlError(f"{self.name} has a header ({some_of(headers)}) but no rows under it.")
@@ -258,12 +256,15 @@ def _with_declarations(sheet: Sheet) -> Sheet:
     return replace(sheet, header=header, declared=declared)
 
 
-def _tidy_column(cells: Cells) -> Cells:
-    """As categories, so that each distinct cell is held once."""
+def _tidied(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """The rows that hold anything, less the first. As categories, a distinct cell is held once."""
     import pandas as pd
 
-    codes, written = pd.factorize(cells.to_numpy())
-    merged, tidy = pd.factorize(np.array(list(map(tidy_cell, written)), object))
-    return pd.Series(
-        pd.Categorical.from_codes(merged[codes], pd.Index(tidy, dtype=object)), cells.index
-    )
+    columns, filled = [], np.zeros(len(frame) - 1, bool)
+    for _, cells in frame.items():
+        codes, written = pd.factorize(cells.to_numpy()[1:])
+        merged, tidy = pd.factorize(np.array(list(map(tidy_cell, written)), object))
+        filled |= (tidy != "")[merged][codes]
+        columns.append(pd.Categorical.from_codes(merged[codes], pd.Index(tidy, dtype=object)))
+    tidied = pd.DataFrame(dict(enumerate(columns)), frame.index[1:], copy=False)
+    return tidied if filled.all() else tidied[filled]
