@@ -19,7 +19,7 @@ import kgml
 source = kgml.open_source(kgml.example("zoo"))
 task = kgml.make_task(source, target="zoo:kind", kind="classes")
 either = kgml.make_task(source, target="zoo:kind")
-assert_type(either, kgml.Task | kgml.ValuesTask)
+assert_type(either, kgml.Task | kgml.NumberTask | kgml.ValuesTask)
 assert_type(kgml.learn(source, either), kgml.Model | kgml.ValuesModel)
 assert_type(kgml.predict(kgml.learn(source, either), source, either).labels, list[kgml.Label])
 assert_type(kgml.make_task(source, target="zoo:kind", top=2), kgml.Task)
@@ -37,7 +37,7 @@ assert_type(kgml.evaluate(source, task, ["tree", "bayes"], folds=2)["tree"].accu
 entities, labels = kgml.instances(source, target="zoo:kind")
 fitted = kgml.GraphClassifier(source, target="zoo:kind").fit(entities, labels)
 assert_type(fitted, kgml.GraphClassifier)
-assert_type(kgml.load_model("kinds.ttl", source), kgml.GraphClassifier)
+assert_type(kgml.load_model("kinds.ttl", source), kgml.GraphClassifier | kgml.GraphRegressor)
 kgml.predict(fitted, source, entities).to_frame().head()
 """
 

@@ -114,6 +114,13 @@ def complete_numbers(
     else:
         listed = sorted(set(entities_for(model, source, entities, of_class, None)))
     lacking = at_most(list(compress(listed, ~source.has(source.locate(listed), predicate))), sample)
+    if source.pulled and not lacking:
+        raise KgmlError(
+            f"A snapshot has only the entities that have {source.names.shorten(predicate)}, so it"
+            " has no gap to fill. Give the original source, and the model with ",
+            option("model"),
+            ".",
+        )
     found = predict(model, source, lacking)
     assert isinstance(found, NumberPredictions)
     rules = [""] * len(lacking)

@@ -167,7 +167,7 @@ def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> l
 def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
     """A node's label, its probability, and the training entities that reached it."""
     if isinstance(tree, NumberTree) and isinstance(target := model.target, Number):
-        said = visible(describe_estimate(tree, node, target, model.names))
+        said = visible(describe_estimate(tree, node, target, model.names, in_place=True))
         size = counted(tree.nodes[node].counts[0], "entity", "entities")
         colour = 2 * bool(tree.estimates[node].formula)
         return Verdict(colour, said, "", f"{describe_spread(tree, node, target)}; {size}", "")

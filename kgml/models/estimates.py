@@ -5,23 +5,36 @@ from math import floor, log10
 from kgml._util.text import counted, figure
 from kgml.conditions.wording import describe_median
 from kgml.models.numbers import Formula, Interval, NumberTree
+from kgml.models.trees import Branch
 from kgml.rdf.amounts import DAYS
 from kgml.rdf.literals import DATE
 from kgml.rdf.names import Names
 from kgml.tasks.target import Number
 
 
-def describe_estimate(tree: NumberTree, node: int, target: Number, names: Names) -> str:
-    """Such as `its dbo:deathDate - 72 years`, with the constant if the number may be missing."""
+def describe_estimate(
+    tree: NumberTree, node: int, target: Number, names: Names, in_place: bool = False
+) -> str:
+    """Such as `its dbo:deathDate - 72 years`, with the constant if the number may be missing.
+
+    `in_place` is for a leaf that is shown after its branch, whose path it need not repeat.
+    """
     constant, formula = tree.estimates[node]
     value = describe_value(constant.value, target, names)
     if not formula:
         return value
+    asked = Branch(formula.median.reached, node)
+    if in_place and formula.median.path[1:] and any(asked in n.branches for n in tree.nodes):
+        return _changed("the median of those", formula, target)
     return describe_formula(formula, target, names) + f", or else {value}" * tree.may_lack(node)
 
 
 def describe_formula(formula: Formula, target: Number, names: Names) -> str:
-    number, change = describe_median(formula.median, names), formula.change.value
+    return _changed(describe_median(formula.median, names), formula, target)
+
+
+def _changed(number: str, formula: Formula, target: Number) -> str:
+    change = formula.change.value
     if formula.times:
         return number if change == 1 else f"{number} * {figure(change)}"
     return (
@@ -37,8 +50,10 @@ def describe_spread(tree: NumberTree, node: int, target: Number) -> str:
     value, low, high = formula.change
     if formula.times:
         return f"80%: *{_short(low / value)} to *{_short(high / value)}" if value else "80%: near 0"
-    years = " years" * (target.scale == DATE)
-    return f"80%: -{_short(value - low)} to +{_short(high - value)}{years}"
+    down, up, unit = value - low, high - value, " years" * (target.scale == DATE)
+    if unit and max(down, up) < 1:
+        down, up, unit = round(down * DAYS), round(up * DAYS), " days"
+    return f"80%: -{_short(down)} to +{_short(up)}{unit}"
 
 
 def describe_interval(interval: Interval, target: Number) -> str:

@@ -38,10 +38,10 @@ def readable(interval: Interval) -> Interval:
     reach = min(value - low, high - value)
     if reach <= 1e-12 * abs(value):
         return Interval(*(float(f"{each:.12g}") for each in interval))
-    digits = -int(np.floor(np.log10(2 * reach / _STEPS)))
+    digits, upper = (-int(np.floor(np.log10(2 * each / _STEPS))) for each in (reach, high - value))
     # In a long tail, the low end may be far smaller than that.
     own = 1 - int(np.floor(np.log10(low))) if 0 < low < value / 2 else digits
-    return Interval(round(value, digits) + 0.0, round(low, max(digits, own)), round(high, digits))
+    return Interval(round(value, digits) + 0.0, round(low, max(digits, own)), round(high, upper))
 
 
 def cautious(amounts: Floats, usual: float, deviations: float) -> float:

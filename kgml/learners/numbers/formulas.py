@@ -14,6 +14,7 @@ _MAX_FORMULAS = 12  # in one order
 _MIN_SAVING = 0.05  # of a constant's error on the same rows
 _OFFSET_HANDICAP = 0.75
 _CAUTION = 1.0  # standard errors by which a leaf's median moves towards that of all the rows
+_PLAIN = 2.0  # standard errors within which an offset is taken for 0, and a factor for 1
 _SURCHARGE = 2.0  # bits
 _PROVEN_BITS = 0.5  # in place of all that, for one that the first rows, the root's, bore out
 _LEAF_SAVING = 0.004  # of the whole error, for a further formula, which costs a leaf
@@ -78,7 +79,7 @@ class Formulas:
             answers[left] = numbers * choice.change if choice.times else numbers + choice.change
         if (left := np.isnan(answers)).any():
             answers[left] = np.median(self._values[rows[left]])
-        fit = Fit(order, answers, float(np.abs(self.errors(rows, answers)).sum()))
+        fit = Fit(order, answers, self._error(rows, answers))
         self._whole = fit.error if self._whole is None else self._whole
         return fit
 
@@ -88,10 +89,8 @@ class Formulas:
         usual = cautious(values, self._usual, _CAUTION)
         ends = np.clip(interval_of(values)[1:], self._values.min(), self._values.max())
         constant = readable(Interval(usual, *ends.tolist()))
-        best = (
-            Estimate(constant),
-            float(np.abs(self.errors(rows, 0 * values + constant.value)).sum()),
-        )
+        best, answers = Estimate(constant), np.full(len(rows), constant.value)
+        least = self._error(rows, answers)
         for choice in fit.order:
             numbers = self.numbers(rows, choice)
             has = numbers > 0 if choice.times else ~np.isnan(numbers)
@@ -103,11 +102,17 @@ class Formulas:
             if choice.times:  # too great a factor costs most where the number is greatest
                 weighed = np.quantile(changes, 0.5, weights=numbers[has], method="inverted_cdf")
                 change = change._replace(value=float(np.clip(weighed, change.low, change.value)))
+            if cautious(changes, none := float(choice.times), _PLAIN) == none:
+                change = change._replace(value=float(np.clip(none, change.low, change.high)))
             formula = Formula(median, readable(change), choice.times)
-            answers = np.nan_to_num(formula.of(numbers)[:, 0], nan=constant.value)
-            if (error := float(np.abs(self.errors(rows, answers)).sum())) < best[1]:
-                best = Estimate(constant, formula), error
-        return best
+            own = formula.of(numbers)[:, 0]
+            if (error := self._error(rows, np.nan_to_num(own, nan=constant.value))) < least:
+                best, answers, least = Estimate(constant, formula), own, error
+        # The few that lack the number cost the same in any leaf, so that they buy no split.
+        return best, self._error(rows, np.nan_to_num(answers, nan=self._usual))
+
+    def _error(self, rows: Ints, answers: Floats) -> float:
+        return float(np.abs(self.errors(rows, answers)).sum())
 
     def _order(self, rows: Ints, whole: float | None) -> list[Choice]:
         """Greedily: each formula goes in where it saves the most, if the rows bear that out."""

@@ -13,6 +13,7 @@ from kgml.learners.numbers.axis import floor_for, interval_of
 from kgml.models.numbers import Linear, Slope, on_axis
 
 _ROWS_A_TERM = 20  # with so many, every term is taken
+_MIN_OWN = 0.01  # of a term's variance that the others leave, for it to be taken unproven
 _MIN_ROWS = 10  # that have a number, for it to get a slope
 _FENCE = 1.0  # times the span of the middle 90%, beyond which a value is drawn in for fitting
 
@@ -135,13 +136,17 @@ def _forwards(
     whole: Floats = np.asarray(terms.multiply(terms).sum(axis=0)).ravel()
     unspanned, left = whole - (terms.T @ basis[:, 0]) ** 2, values - values.mean()
     varied, total = int(np.count_nonzero(unspanned > 1e-9 * whole)), left @ left
-    needed = 0 if varied <= min(rows / _ROWS_A_TERM, most) else 2 * np.log(max(varied, 1)) + 4
+    is_narrow, alone = varied <= min(rows / _ROWS_A_TERM, most), unspanned.copy()
+    needed = 2 * np.log(max(varied, 1)) + 4
     while len(chosen) < min(most, rows - 2) and (error := left @ left) > 1e-20 * total:
         is_new = unspanned > 1e-9 * whole
         gains = np.where(is_new, (terms.T @ left) ** 2 / np.where(is_new, unspanned, 1), 0) / error
         if chosen and chosen[-1] < slopes and is_new[chosen[-1] + slopes]:
             gains[chosen[-1] + slopes] = 2
-        if not is_new.any() or gains.max() <= -np.expm1(-needed / (rows - len(chosen) - 1)):
+        # Near copies get great weights that cancel, until an entity lacks one of the numbers.
+        is_free = is_narrow & (unspanned > _MIN_OWN * alone)
+        gains *= is_free | (gains > -np.expm1(-needed / (rows - len(chosen) - 1)))
+        if not gains.any():
             break
         chosen.append(int(np.argmax(gains >= gains.max() * (1 - 1e-9))))
         new = terms[:, chosen[-1:]].toarray()[:, 0]
