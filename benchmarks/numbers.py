@@ -39,7 +39,7 @@ MRAP = {
     "topic_server.population_number": 2.05e7,
 }
 DBPEDIA = ("dbo:populationTotal", "dbo:birthDate", "dbo:runtime")
-_SHUFFLES = 10  # of each attribute
+_SHUFFLES = 4  # of each attribute
 _SEEDS = 5
 
 

@@ -30,6 +30,8 @@ from tests.graphs import EX, model_of, unchecked
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 KINDS = ["tree", "forest", "bayes", "logistic"]
+NUMBERS = FIXTURES.parent / "numbers"
+NUMBER_KINDS = ["tree", "date-tree", "forest", "linear"]
 models = st.one_of(made.tree_models, made.forest_models, made.boosted_models, made.sum_models)
 
 
@@ -94,6 +96,13 @@ def test_models_of_format_1_still_give_their_probabilities(kind, harbour):
     expected = json.loads((FIXTURES / "expected.json").read_text())[kind]
     found = kgml.predict(read_model(FIXTURES / f"{kind}.ttl"), harbour, list(expected))
     np.testing.assert_allclose(found.probabilities, list(expected.values()), rtol=1e-12)
+
+
+@pytest.mark.parametrize("kind", NUMBER_KINDS)
+def test_saved_models_of_numbers_still_give_their_answers(kind):
+    expected = json.loads((NUMBERS / "expected.json").read_text())[kind]
+    found = kgml.predict(NUMBERS / f"{kind}.ttl", NUMBERS / "towns.ttl", list(expected))
+    np.testing.assert_allclose(found.unrounded, list(expected.values()), rtol=1e-12)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -201,7 +210,8 @@ def test_files_fit_the_shapes_and_the_vocabulary():
     vocabulary = rdflib.Graph().parse(bundled("ontologies") / "kgml.ttl")
     defined = {KGML, *map(str, vocabulary.subjects())}
     drawn = [votes_and_facts(), *made.examples_of(models, 12)]
-    for text in [*map(saved, KINDS), *map(to_turtle, drawn)]:
+    numbers = [(NUMBERS / f"{kind}.ttl").read_text("utf-8") for kind in NUMBER_KINDS]
+    for text in [*map(saved, KINDS), *numbers, *map(to_turtle, drawn)]:
         graph = rdflib.Graph().parse(data=text)
         conforms, _, report = pyshacl.validate(graph, shacl_graph=shapes)
         assert conforms, report
@@ -210,6 +220,8 @@ def test_files_fit_the_shapes_and_the_vocabulary():
         } <= defined
     broken = rdflib.Graph().parse(data=saved("tree").replace("kgml:path :path0", "kgml:path 1"))
     assert not pyshacl.validate(broken, shacl_graph=shapes)[0]
+    no_factor = rdflib.Graph().parse(data=numbers[0].replace("kgml:factor", "rdfs:seeAlso"))
+    assert not pyshacl.validate(no_factor, shacl_graph=shapes)[0]
 
 
 @pytest.mark.parametrize("kind", ["tree", "bayes"])

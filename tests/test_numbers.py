@@ -102,6 +102,23 @@ def test_a_leaf_adds_an_offset_to_a_date_and_gives_a_date():
     assert row == [EX + "e0", *["1828-01-15"] * 3]
 
 
+def test_a_spread_of_less_than_a_year_is_in_days():
+    start = pd.date_range("1950-01-01", periods=60, freq="200D")
+    table = pd.DataFrame({"a": start, "b": start + pd.to_timedelta(400 + np.arange(60) % 21, "D")})
+    assert "(80%: -8 to +8 days;" in learned(table, target="b").to_text()
+
+
+def test_an_entity_that_lacks_the_number_buys_no_split():
+    source = graph(lambda i: f":y {i} ; :x {i + 100 + i % 2}", 80, ":odd :y 1 ; :z 0 .")
+    assert learned(source).predictor.leaves == 1
+
+
+def test_a_leaf_does_not_repeat_its_branchs_path_but_a_rule_does():
+    model = learned(LIVES, target="lives:born")
+    assert "→ the median of those (" in model.to_text()
+    assert "then the median lives:born of its lives:spouse" in str(kgml.rules(model))
+
+
 def test_a_condition_switches_between_two_formulas():
     random = np.random.default_rng(0)
     table = pd.DataFrame({name: random.normal(50, 10, 300) for name in "ab"})
@@ -131,7 +148,7 @@ def test_a_skewed_number_gets_a_factor_and_outliers_move_nothing():
 def test_neighbours_values_count_and_the_entitys_own_never_does():
     lines = towns()
     model = learned(source_of("\n".join(lines)))
-    assert "the median ex:y of the others that share its ex:region" in model.to_text()
+    assert "→ the median ex:y of the others that share its ex:region, or" in model.to_text()
     wild = ":e0 :y 1e6 ; :region :r0 ; :likes :e0 ."
     answers = [
         kgml.predict(model, source_of("\n".join([own, *lines[1:]])), ["ex:e0"]).values
@@ -190,6 +207,16 @@ def test_linear_is_scikit_learns():
     table["y"] = table.a - 2 * table.b + random.normal(size=200)
     theirs = LinearRegression().fit(table[[*"abc"]], table.y).predict(table[[*"abc"]])
     assert np.allclose(kgml.predict(learned(table, "linear", "y"), table).values, theirs)
+
+
+def test_linear_gives_near_copies_no_weights_that_cancel():
+    random = np.random.default_rng(2)
+    table = pd.DataFrame({"a": random.normal(size=200)})
+    table["b"], table["y"] = (
+        table.a + random.normal(0, 1e-3, 200),
+        table.a + random.normal(size=200),
+    )
+    assert len(learned(table, "linear", "y").predictor.slopes) == 1
 
 
 def test_learners_of_labels_are_refused_and_the_reverse():
@@ -280,6 +307,8 @@ def test_the_command_line(tmp_path, capsys):
     assert "for the date lives:born" in text.splitlines()[0]
     said("pull", LIVES, *task, "-o", snapshot)
     assert said("learn", snapshot, *task) == text
+    with pytest.raises(kgml.KgmlError, match="A snapshot has only the entities that have"):
+        kgml.complete(snapshot, model=model)
     table = said("predict", model, LIVES, "--class", "lives:Man", "--explain", "--least-certain")
     assert table.startswith("entity\tvalue\tlow\thigh\n")
     assert "kgml:low" in said("predict", model, LIVES, "--class", "lives:Man", "--to", "turtle")
