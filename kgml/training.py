@@ -31,6 +31,7 @@ from kgml.rdf.names import Names
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.fit import look_alike_notes, seen_in
+from kgml.sources.fit.requirements import Seen
 from kgml.sources.matching import implied_types
 from kgml.sources.runs import one_run
 from kgml.sources.titles import titles_of
@@ -226,6 +227,7 @@ def _learn_values(
         shown += [*part.target.iris, *named]
     names = _names_for(source, shown, task.entities)
     seen = seen_in(source, values_requirements(ValuesModel(tuple(parts))))
+    seen = None if seen == Seen() else seen  # so that every kind of source gives the same file
     return ValuesModel(
         tuple(replace(p, names=names, run=_dated(p.run, source), seen=seen) for p in parts)
     )

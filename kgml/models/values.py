@@ -7,7 +7,7 @@ from operator import attrgetter
 from kgml.conditions import AtLeast, Resource
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.rules import StandaloneRule, as_chain
-from kgml.sources.fit.requirements import Requirements, Use, requirements_of
+from kgml.sources.fit.requirements import Requirements, Seen, Use, requirements_of
 from kgml.tasks.target import Values
 
 
@@ -32,7 +32,7 @@ def values_requirements(model: LearnedValues) -> Requirements:
         [each for part in parts for each in (*traits_of(part), *stratum_links(part))],
         [values_of(part).predicate for part in parts],
         [each for part in parts for each in values_of(part).common],
-        parts[0].seen,
+        parts[0].seen or Seen(),  # it records only look-alikes, and so most often nothing
     )
     # Literals count for nothing here, and which links are lacking is told by the network.
     uses = tuple((predicate, Use()) for predicate, _ in needed.uses)
