@@ -148,7 +148,7 @@ def test_a_fitted_model_shows_and_exports_itself(source, fitted):
         (BANDS[0], GENRES, "a list or one column"),
         (np.ones((40, 2)), GENRES, "a list or one column"),
         (BANDS, [*GENRES[1:], np.nan], "no value at position 39"),
-        (BANDS, np.linspace(0, 1, 40), "regressor"),
+        (BANDS, np.linspace(0, 1, 40), "GraphRegressor"),
         (BANDS, ["x"] * 40, "nothing to learn"),
         ([iri.replace("http", "https") for iri in BANDS], GENRES, "http against https"),
     ],

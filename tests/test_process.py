@@ -124,7 +124,7 @@ def test_ctrl_c_does_not_wait_for_a_stalled_server(folder):
 
 # Stands in for a command: says when it is under way, and then never ends by itself.
 ENDLESS = """
-import hashlib, sys, threading, time
+import hashlib, signal, sys, threading, time
 from kgml.cli import main
 from kgml.cli.commands import query
 from kgml.files import writing
@@ -137,6 +137,7 @@ def run(args):
         {}
 
 query.run = run
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests themselves may run under nohup
 sys.exit(main())
 """
 

@@ -177,7 +177,7 @@ def test_an_exclusive_or():
 class SquaredError:
     """A criterion for a number, whose statistics are 1 and y, with a variance of 1."""
 
-    joins = True
+    joins = mixes = True
 
     def __init__(self, total=None):
         self.total = total
