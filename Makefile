@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# Modules are compiled once, when first used, and not by each of the tests' many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint lowest
 
