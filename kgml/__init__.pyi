@@ -18,7 +18,10 @@ from .explanation.numbers import NumberRules
 from .explanation.rules import Rules, rules
 from .export.feature_table import write_features
 from .export.model import Model
+from .export.text_model import TextModel
 from .export.values import ValuesModel
+from .extraction import extract
+from .extraction.findings import Extraction
 from .features.settings import FeatureSettings
 from .files import example
 from .learners.base import Learner
@@ -60,6 +63,7 @@ __all__ = [
     "Description",
     "Evaluation",
     "Explanation",
+    "Extraction",
     "FeatureSettings",
     "GraphClassifier",
     "GraphFeatures",
@@ -86,6 +90,7 @@ __all__ = [
     "Source",
     "SupportVectorMachine",
     "Task",
+    "TextModel",
     "ValuesEvaluation",
     "ValuesModel",
     "ValuesTask",
@@ -100,6 +105,7 @@ __all__ = [
     "evaluation_report",
     "example",
     "explain",
+    "extract",
     "information_gains",
     "instances",
     "learn",

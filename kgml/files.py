@@ -42,7 +42,8 @@ def example(name: str) -> Path:
 
     Args:
         name: "zoo", which has 26 animals; "books", which has gaps to fill; "lives", which has
-            dates and heights; or "wordnet", the demo's piece of Princeton's WordNet.
+            dates and heights; "painters", and "painters-text", a table of notes on them; or
+            "wordnet", the demo's piece of Princeton's WordNet.
 
     Raises:
         KgmlError: If there is no such example.
@@ -52,7 +53,8 @@ def example(name: str) -> Path:
         >>> kgml.example("zoo").name
         'zoo.ttl'
     """
-    files = {name: f"{name}.ttl" for name in ("books", "lives", "zoo")}
+    files = {name: f"{name}.ttl" for name in ("books", "lives", "painters", "zoo")}
+    files["painters-text"] = "painters.csv"
     files["wordnet"] = "wordnet-demo.ttl.gz"
     if name not in files:
         raise KgmlError(f"There is no example {name}. The examples: {', '.join(sorted(files))}.")

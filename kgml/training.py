@@ -225,7 +225,7 @@ def _learn_values(
     for part in parts:
         named = iris_of(*part.predictor.conditions, *conditions_of(part.rules or ()))
         shown += [*part.target.iris, *named]
-    names = _names_for(source, shown, task.entities)
+    names = names_for(source, shown, task.entities)
     seen = seen_in(source, values_requirements(ValuesModel(tuple(parts))))
     seen = None if seen == Seen() else seen  # so that every kind of source gives the same file
     return ValuesModel(
@@ -244,7 +244,7 @@ def finished_model(
     scope = class_scope(source, task.of_class) if task.of_class else None
     named = iris_of(*predictor.conditions, *conditions_of(rules or ()))
     shown = [*task.target.iris, *filter(None, [task.of_class]), *named]
-    names = _names_for(source, shown, task.entities)
+    names = names_for(source, shown, task.entities)
     tested = predictor.conditions if as_tree(predictor) else ()
     ranges = ranges_of(tested, source, task.entities, language_of(tested, source))
     types = implied_types(predictor.conditions) | source.column_types
@@ -257,7 +257,7 @@ def _dated(run: Run, source: Source) -> Run:
     return replace(run, oldest_answer=source.server.oldest_answer) if source.server else run
 
 
-def _names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> Names:
+def names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> Names:
     iris = list(dict.fromkeys(shown))
     covering = source.names.covering(iris)
     used = {covering.shorten(iri).partition(":")[0] for iri in iris}

@@ -9,8 +9,9 @@ from kgml.files import OPENERS, is_same_file, user_path
 from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "triples", "unlabelled")
-_OUTPUTS = ("output", "report", "assignments", "doubts")
-_PRINTING = ("query", "predict", "complete", "audit", "link", "export")  # for which `-o -` prints
+_OUTPUTS = ("output", "report", "assignments", "doubts", "save_model")
+# Those for which `-o -` prints.
+_PRINTING = ("query", "predict", "complete", "audit", "link", "extract", "export")
 
 
 def check_outputs(args: Namespace) -> None:
@@ -19,6 +20,7 @@ def check_outputs(args: Namespace) -> None:
         *given.get("sources", ()),
         *filter(None, [given.get("table")]),
         *(given.get("known") or ()),
+        *(given.get("text") or ()),
         *filter(None, map(given.get, _INPUTS)),
     ]
     taken: set[Path] = set()

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from kgml import __version__
 from kgml.cli import options
-from kgml.messages import did_you_mean
+from kgml.messages import LEARNER_FLAGS, did_you_mean
 
 
 class _Once(Action):
@@ -181,6 +181,32 @@ def _link(parser: ArgumentParser) -> None:
     options.add_output(parser, "write the table here, with an entity column")
 
 
+def _extract(parser: ArgumentParser) -> None:
+    options.add_sources(parser)
+    texts = "text files, folders of them, or tables with a column `text`"
+    parser.add_argument(
+        "--text", metavar="PATH", nargs="+", action="extend", required=True, help=texts
+    )
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--target", metavar="P", action="append", help="a predicate to learn; repeatable; '*' all")
+    add("--model", metavar="FILE", help="a model that --save-model wrote")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--min-precision", metavar="X", type=float, help="the least probability (default: 0.8)")
+    add("--best", metavar="K", type=options.positive, help="K a subject, however unlikely")
+    doubtful = "list the N candidates most worth labelling (default: 50)"
+    add("--least-certain", metavar="N", type=options.positive, nargs="?", const=50, help=doubtful)
+    add = parser.add_argument
+    add("--labels", metavar="FILE", help="that list, with right or wrong in its column `label`")
+    add("--save-model", metavar="FILE", help="save the model here, as Turtle")
+    options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    add = parser.add_argument_group("the learner").add_argument
+    add("--learner", metavar="NAME", help="logistic (default), bayes or tree")
+    add("--max-conditions", metavar="N", type=options.positive, help="the most (default: 30)")
+    add("--max-leaves", metavar="N", type=options.positive, help="the most leaves, for tree")
+    add("--set", metavar="NAME=VALUE", type=options.pair, action="append", help="any other option")
+    parser.set_defaults(unlabelled=None, **dict.fromkeys(LEARNER_FLAGS))
+
+
 def _rules(parser: ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
@@ -269,6 +295,11 @@ COMMANDS: dict[str, tuple[Callable[[ArgumentParser], None], str, str]] = {
         _link,
         "join a table to a graph by name",
         "films.csv dbpedia --column title -o out.csv",
+    ),
+    "extract": (
+        _extract,
+        "find the triples that a text states and a graph lacks",
+        "bands.ttl --text articles/ --target dbo:hometown",
     ),
     "rules": (_rules, "list short rules that stand alone", "genre.ttl --min-precision 0.9"),
     "export": (_export, "write a model as rules or as a picture", "genre.ttl --to owl"),

@@ -14,15 +14,14 @@ from kgml.files import write_text
 from kgml.messages import LOGGER, KgmlError, Note
 
 if TYPE_CHECKING:
-    from kgml.export.model import Model
-    from kgml.export.values import ValuesModel
+    from kgml.models.learned import Learned, LearnedValues
 
 
 def coloured(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def show_model(model: "Model | ValuesModel") -> None:
+def show_model(model: "Learned | LearnedValues") -> None:
     from kgml.export.text import to_text
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100

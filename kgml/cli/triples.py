@@ -1,4 +1,4 @@
-"""What `complete` and `audit` share: one learner in, and weighed triples out."""
+"""What `complete`, `audit` and `extract` share: one learner in, and weighed triples out."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -34,8 +34,13 @@ def deliver_triples(
     if args.explain:
         delimiter = delimiter_of(args.output) if args.output else None
         deliver(explained_table(HEADER, map(as_row, found), explain(), delimiter), args.output)
-    elif args.output in (None, "-"):
+    else:
+        deliver_table_or_triples(found, args.output)
+
+
+def deliver_table_or_triples(found: WeighedTriples, output: str | None) -> None:
+    if output is None or output == "-":
         deliver(found.to_text())
     else:
-        found.save(args.output)
-        tell(f"Wrote {args.output}.")
+        found.save(output)
+        tell(f"Wrote {output}.")

@@ -24,11 +24,12 @@ from kgml.conditions import (
     members_of,
 )
 from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.cues import WORDING, Cue, cue_of
 from kgml.conditions.medians import Median
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import AnyStep, Path, Step
-from kgml.rdf.terms import Term, is_blank, is_literal
+from kgml.rdf.terms import Term, is_blank, is_literal, text_of
 from kgml.rdf.vocabulary import PREFIXES, TYPE
 from kgml.rdf.wikibase import INSTANCE_OF, base_of
 
@@ -156,13 +157,23 @@ def spelled(phrase: Phrase) -> str:
 def _sentence(atom: Atom, names: Names) -> _Sentence:
     match atom:
         case AtLeast():
-            return _at_least(atom, names)
+            cue = cue_of(atom)
+            return _Sentence(_cue(*cue, names)) if cue else _at_least(atom, names)
         case Vote():
             return _Sentence(_vote(atom, names))
         case OfCandidate():
             return _Sentence(_of_candidate(atom, names))
         case _:
             assert_never(atom)
+
+
+def _cue(cue: Cue, value: Term, names: Names) -> Phrase:
+    """Such as `'in' just before the object`."""
+    before, after = WORDING[cue].split("{}")
+    if not is_literal(value):
+        return _phrase(before, _term(value, names), after)
+    quote = "" if cue == Cue.LAYOUT else '"' if "'" in value else "'"
+    return _phrase(f"{before}{quote}{text_of(value)}{quote}{after}")
 
 
 def _vote(vote: Vote, names: Names, how_many: str = "") -> Phrase:

@@ -13,7 +13,8 @@ from kgml.estimators.base import labels_for
 from kgml.estimators.predicting import Predicting
 from kgml.estimators.regressor import GraphRegressor
 from kgml.export.model import Model
-from kgml.export.model_file import ModelLike, open_any_model
+from kgml.export.model_file import ModelLike, open_to_read
+from kgml.export.text_model import TextModel
 from kgml.export.values import ValuesModel
 from kgml.learners import make_learner
 from kgml.learners.recorded import recorded_learner, recorded_settings
@@ -114,10 +115,10 @@ def load_model(path: ModelLike, source: "SourceLike") -> GraphClassifier | Graph
 @overload
 def load_model(
     path: ModelLike, source: None = None
-) -> GraphClassifier | GraphRegressor | ValuesModel: ...
+) -> GraphClassifier | GraphRegressor | ValuesModel | TextModel: ...
 def load_model(
     path: ModelLike, source: "SourceLike | None" = None
-) -> GraphClassifier | GraphRegressor | ValuesModel:
+) -> GraphClassifier | GraphRegressor | ValuesModel | TextModel:
     """A saved model as a fitted estimator, with the options that it was learned with.
 
     A model of values comes back as `learn` returned it.
@@ -138,7 +139,11 @@ def load_model(
         >>> kgml.load_model("kinds.ttl", zoo).predict(["zoo:heron"]).tolist()
         ['bird']
     """
-    model = open_any_model(path)
+    model = open_to_read(path)
+    if isinstance(model, TextModel):
+        if source is not None:
+            raise KgmlError("A model of text holds no source. Give it to `kgml.extract`.")
+        return model
     if isinstance(model, ValuesModel):
         if source is not None:
             raise KgmlError("A model of values holds no source. Give it to `kgml.predict`.")

@@ -11,9 +11,10 @@ from kgml.conditions import members_of
 from kgml.conditions.wording import describe
 from kgml.explanation.numbers import NumberRules
 from kgml.export.model import Model
-from kgml.export.model_file import ModelLike, open_any_model
+from kgml.export.model_file import ModelLike, open_to_read
 from kgml.export.rules import conclusion, rules_graph, rules_text
 from kgml.export.text import BOLD
+from kgml.export.text_model import TextModel
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError, Note, command, option, some_of, warn
 from kgml.models.learned import Learned
@@ -40,7 +41,7 @@ class Rules(Tabular):
     has the `step` by which it links an entity to a value, and counts such pairs.
     """
 
-    model: Model | ValuesModel
+    model: Model | ValuesModel | TextModel
     rules: tuple[StandaloneRule, ...]
 
     def __iter__(self) -> Iterator[StandaloneRule]:
@@ -54,8 +55,10 @@ class Rules(Tabular):
 
     @property
     def summary(self) -> str:
-        if isinstance(model := self.model, ValuesModel):
+        if not isinstance(model := self.model, Model):
             figures = ", with precision on new entities (and counts on hidden values)"
+            if isinstance(model, TextModel):
+                figures = ", with precision on new triples (and counts of known ones)"
             return counted(len(self), "rule") + figures * bool(self.rules)
         target = model.target.predicate and f" for {model.names.show(model.target.predicate)}"
         settings = model.run.settings
@@ -69,7 +72,7 @@ class Rules(Tabular):
     @property
     def _first(self) -> Learned:
         """The parts of a model of values share their names."""
-        return self.model.parts[0] if isinstance(self.model, ValuesModel) else self.model
+        return self.model if isinstance(self.model, Model) else self.model.parts[0]
 
     def to_text(self, colour: bool = False, line_width: int = 100) -> str:
         """All rules in words. `colour` is for terminals."""
@@ -96,7 +99,7 @@ class Rules(Tabular):
     def _columns(self) -> dict[str, Sequence[Any]]:
         names = self._first.names
         said: dict[str, Sequence[Any]] = {"label": [rule.label for rule in self]}
-        if isinstance(self.model, ValuesModel):
+        if not isinstance(self.model, Model):
             said = {
                 "predicate": [rule.step and rule.step.predicate for rule in self],
                 "conclusion": [conclusion(rule, names) for rule in self],
@@ -136,10 +139,11 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules | NumberRules:
     """
     if not (isinstance(min_precision, Real) and 0 <= float(min_precision) <= 1):
         raise KgmlError(option("min_precision"), f" must be from 0 to 1, not {min_precision!r}.")
-    model = open_any_model(model)
-    if isinstance(model, Model) and not as_tree(model.predictor):
+    model = open_to_read(model)
+    first = model if isinstance(model, Model) else model.parts[0]
+    if not isinstance(model, ValuesModel) and not as_tree(first.predictor):
         raise KgmlError(
-            f"Rules come from a single tree, and this model is {model.run.learner}, whose"
+            f"Rules come from a single tree, and this model is {first.run.learner}, whose"
             " conditions count only together. Learn a tree, or read this model as text."
         )
     if isinstance(model, Model) and isinstance(model.predictor, NumberTree):
@@ -155,14 +159,16 @@ def rules(model: ModelLike, min_precision: float = 0.0) -> Rules | NumberRules:
             warn(Note(f"No short rule finds values with a precision of {MIN_RULE_PRECISION:g}."))
     elif not found:
         warn(Note("No short rule tells a label from the others in this model."))
-    elif missing := _labels_without(model, model.require_tree("give rules"), found):
+    elif isinstance(model, Model) and (
+        missing := _labels_without(model, model.require_tree("give rules"), found)
+    ):
         warn(Note(f"The tree also predicts {some_of(missing)}, for which no short rule holds."))
     return Rules(model, kept)
 
 
-def rules_of(model: Model | ValuesModel) -> tuple[StandaloneRule, ...]:
+def rules_of(model: Model | ValuesModel | TextModel) -> tuple[StandaloneRule, ...]:
     """All of them. Of the models of labels, only a single tree has any."""
-    if isinstance(model, ValuesModel):
+    if not isinstance(model, Model):
         return value_rules(model)
     tree = as_tree(model.predictor)
     return _leaf_rules(model, tree) if tree and model.rules is None else model.rules or ()

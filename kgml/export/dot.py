@@ -5,7 +5,7 @@ from kgml.conditions import Condition
 from kgml.conditions.wording import clauses
 from kgml.export.outline import colour_of, outcome, title, wrapped
 from kgml.models.learned import Learned
-from kgml.tasks.target import Values
+from kgml.tasks.target import Stated, Values
 
 _ROOM = 60
 
@@ -34,7 +34,7 @@ def _statements(model: Learned, prefix: str) -> list[str]:
     def rows(condition: Condition, opening: str = "") -> list[str]:
         return wrapped(clauses(condition, model.names, opening), _ROOM)
 
-    lines, rows_are = [], "candidates" if isinstance(model.target, Values) else "entities"
+    lines, rows_are = [], "candidates" if isinstance(model.target, Values | Stated) else "entities"
     for index, node in enumerate(tree.nodes):
         label, name, *_ = verdict = outcome(model, tree, index)
         if not node.branches:

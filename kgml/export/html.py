@@ -22,7 +22,7 @@ from kgml.models.predictors import as_tree
 from kgml.models.rules import StandaloneRule
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
-from kgml.tasks.target import Number
+from kgml.tasks.target import Number, Stated
 
 _MAX_PARTS = 6  # of a model of values, in a notebook
 _EVIDENCE = 8  # conditions for each label
@@ -85,6 +85,7 @@ def model_view(model: Learned) -> ModelView:
         return Bar(entry.shown, abs(entry.weight) / (greatest or 1), entry.weight < 0, words, also)
 
     bars = [(label, list(map(bar, own))) for label, own in zip(labels, by_label, strict=True)]
+    bars = [each for each in bars if each[1] or not isinstance(model.target, Stated)]
     return ModelView(caption=f"{title(model)}. {heading}", evidence=bars)
 
 

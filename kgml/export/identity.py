@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import astuple
 from hashlib import sha256
 from typing import assert_never
 
@@ -33,7 +34,7 @@ from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Path, Step
 from kgml.rdf.terms import is_absolute_iri, local_name
-from kgml.tasks.target import Number
+from kgml.tasks.target import Number, Stated
 
 FORMAT_VERSION = 2  # of the model file
 
@@ -92,8 +93,11 @@ def _digest(numbers: Floats) -> str:
 
 
 def values_checksum(model: LearnedValues) -> str:
-    parts = []
+    parts: list[object] = []
     for part in model.parts:
+        if isinstance(part.target, Stated):
+            parts.append([checksum(part), *astuple(part.target)])
+            continue
         target = values_of(part)
         domain = [list(map(_condition, conditions)) for conditions in target.domain]
         steps = [(each.levels, each.shares) for each in target.precisions + target.by_place]

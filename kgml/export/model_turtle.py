@@ -51,7 +51,7 @@ from kgml.rdf.serializer import quoted
 from kgml.rdf.terms import literal
 from kgml.rdf.vocabulary import OWL, XSD
 from kgml.tasks.precision import Precision, Stratum
-from kgml.tasks.target import Number
+from kgml.tasks.target import Number, Stated, Values
 
 
 def to_turtle(model: Learned) -> str:
@@ -69,7 +69,8 @@ class _Writer(Document):
         predictor, self._model, own = model.predictor, model, model.target
         self._labels = [f":{name}" for name in label_names(model)]
         atoms = [atom for part in parts or [model] for atom in part.predictor.conditions]
-        atoms += (atom for part in parts for atom in chain(*values_of(part).domain))
+        domains = (part.target.domain for part in parts if isinstance(part.target, Values))
+        atoms += (atom for domain in domains for atom in chain(*domain))
         tested = dict.fromkeys([*atoms, *([model.scope] if model.scope else [])])
         part_names = [f":part{i}" for i in range(len(parts))]
         rules = (rule for part in parts or [model] for rule in part.rules or ())
@@ -116,6 +117,37 @@ class _Writer(Document):
         self._names()  # last and never empty, so that a file that is cut anywhere lacks something
 
     def _part(self, part: Learned, name: str, prefix: str) -> None:
+        if isinstance(part.target, Stated):
+            self._text_part(part, part.target, name, prefix)
+        else:
+            self._values_part(part, name, prefix)
+        self._predictor(part.predictor, prefix)
+        if part.rules is not None:
+            self._rules(part.rules, name, prefix)
+
+    def _text_part(self, part: Learned, target: Stated, name: str, prefix: str) -> None:
+        forms = (
+            blank(
+                f"kgml:holds {quoted(holds)} ; kgml:datatype {self.term(datatype)}",
+                f"kgml:language {quoted(language)}" if language else "",
+                "kgml:asWritten true" * as_written,
+                "kgml:inUtc true" * in_utc,
+            )
+            for holds, datatype, language, as_written, in_utc in target.forms
+        )
+        self.say(
+            name,
+            f"a kgml:TextPart ; kgml:predicate {self.term(target.predicate)}",
+            f"kgml:support {part.run.entities}",
+            f"kgml:subjects {collection(map(self.term, target.subjects))}",
+            f"kgml:objects {collection(map(self.term, target.objects))}",
+            f"kgml:forms {collection(forms)}",
+            f"kgml:whenEmpty {_precision(target.precisions[0])}",
+            f"kgml:whenFilled {_precision(target.precisions[1])}",
+            f"kgml:predictor {prefix}predictor",
+        )
+
+    def _values_part(self, part: Learned, name: str, prefix: str) -> None:
         target = values_of(part)
         signs, bars = (collection(map(self._conditions.__getitem__, own)) for own in target.domain)
         self.say(
@@ -133,9 +165,6 @@ class _Writer(Document):
             f"kgml:strata {collection(map(self._stratum, target.strata))}",
             f"kgml:predictor {prefix}predictor",
         )
-        self._predictor(part.predictor, prefix)
-        if part.rules is not None:
-            self._rules(part.rules, name, prefix)
 
     def _stratum(self, stratum: Stratum) -> str:
         said = [f"kgml:discount {_precision(stratum.discount)}"]

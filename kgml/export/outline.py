@@ -23,7 +23,7 @@ from kgml.models.weighted_sum import MAX_READABLE, WeightedSum, from_middle
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import COLUMN
-from kgml.tasks.target import Number, Values
+from kgml.tasks.target import Number, Stated, Values
 
 DEEPEST = 10  # levels; what lies below goes on as a part of its own
 _MAX_POINTS = 2000  # on a scorecard
@@ -98,6 +98,9 @@ def title(model: Learned) -> str:
             kind += f" over {counted(len(predictor.conditions), 'condition')}"
         case _:
             assert_never(predictor)
+    if isinstance(model.target, Stated):
+        kind += f" for text that states {model.names.show(model.target.predicate)}"
+        return visible(f"{kind}, learned from {counted(run.entities, 'triple')}")
     if isinstance(model.target, Values):
         kind += f" for the values of {describe_path((model.target.step,), model.names)}"
     elif isinstance(target := model.target, Number):
@@ -172,7 +175,8 @@ def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
         colour = 2 * bool(tree.estimates[node].formula)
         return Verdict(colour, said, "", f"{describe_spread(tree, node, target)}; {size}", "")
     label, counts = tree.label_at(node), tree.nodes[node].counts
-    if isinstance(model.target, Values):  # nearly every candidate is false, so that is no news
+    # Nearly every candidate is false, so that is no news.
+    if isinstance(model.target, Values | Stated):
         chance = tree.node_probabilities[node, 1]
         shown = f"{chance:.{0 if chance >= 0.1 else 1 if chance >= 0.001 else 3}%}"
         return Verdict(1, model.labels[1], shown, f"{counts[1]:,} of {sum(counts):,}", "")
@@ -189,6 +193,8 @@ def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
 def evidence(model: Learned, most: int) -> Card:
     """A small weighted sum whole. Of any other model, at `most` so many reasons for each label."""
     match predictor := model.predictor:
+        case WeightedSum() if isinstance(model.target, Stated) and _is_small(predictor):
+            return _points_for_true(predictor)
         case WeightedSum() if _is_small(predictor):
             return _scorecard(predictor)
         case WeightedSum():
@@ -239,6 +245,17 @@ def _scorecard(predictor: WeightedSum) -> Card:
     if hidden := len(rows) - len(shown):
         heading += f" Not shown: {counted(hidden, 'condition')} worth 0.00."
     return Card(heading, by_label)
+
+
+def _points_for_true(predictor: WeightedSum) -> Card:
+    """One list, from the most for to the most against."""
+    rows = np.vstack([predictor.intercepts, predictor.weights])
+    start, *points = (np.diff(rows)[:, 0] / predictor.temperature).tolist()
+    ordered = sorted(zip(predictor.conditions, points, strict=True), key=lambda pair: -pair[1])
+    entries = [Entry(each, own, f"{own:+.2f}") for each, own in [(None, start), *ordered]]
+    return Card(
+        "Add up the points, which are log odds that the graph has the triple.", [[], entries]
+    )
 
 
 def _bins(conditions: Sequence[Condition]) -> Iterator[tuple[int, int]]:

@@ -13,9 +13,9 @@ from kgml.export.outline import label_name, prefixes_used
 from kgml.export.text import BOLD, DIM
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.rules import StandaloneRule, conditions_of, rule_clauses
-from kgml.models.values import values_of
 from kgml.rdf.names import Names
 from kgml.rdf.vocabulary import KGML
+from kgml.tasks.target import Stated
 
 if TYPE_CHECKING:
     import rdflib
@@ -25,6 +25,7 @@ _VARIABLES = (
     "?x is an entity that the predicate applies to, and no other variable is ?x. A walk starts"
     " there, and takes one of the fitting links at random at each step."
 )
+_MENTIONS = "?x is the subject and ?y the object, where a text mentions both."
 
 
 def rules_text(
@@ -48,7 +49,8 @@ def rules_text(
             lines.append(f"  {next(margins)}".ljust(indent) + rows[0])
             lines += [" " * indent + row for row in rows[1:]]
     if any(rule.step for rule in rules):
-        lines += ["", *fill(_VARIABLES.split(" "), line_width)]
+        variables = _MENTIONS if isinstance(model.target, Stated) else _VARIABLES
+        lines += ["", *fill(variables.split(" "), line_width)]
     if rules and (prefixes := prefixes_used(model, conditions_of(rules))):
         table = columns([(f"{prefix}:", iri) for prefix, iri in prefixes.items()], "<<")
         lines += ["", *(painted(line, DIM, colour) for line in table)]
@@ -74,7 +76,7 @@ def rules_graph(model: Learned | LearnedValues, rules: Sequence[StandaloneRule])
         text = to_turtle(replace(model, rules=tuple(rules)))
     else:
         parts = (
-            replace(part, rules=tuple(rule for rule in rules if rule.step == values_of(part).step))
+            replace(part, rules=tuple(rule for rule in rules if rule in (part.rules or ())))
             for part in model.parts
         )
         text = values_to_turtle(LearnedValues(tuple(parts)))

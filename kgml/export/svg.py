@@ -19,7 +19,7 @@ from kgml.export.outline import (
 from kgml.models.learned import Learned
 from kgml.models.numbers import NumberTree
 from kgml.models.trees import Tree
-from kgml.tasks.target import Values
+from kgml.tasks.target import Stated, Values
 
 _LETTER = 7.3  # pixels for a column of 12-pixel monospace, the one face whose width is known
 _ROW, _GAP, _INDENT, _MARGIN, _BAR = 16, 8, 22, 14, 80
@@ -114,7 +114,7 @@ def _bar(model: Learned, counts: tuple[int, ...], x: float, y: int) -> list[str]
     """The labels' shares of a node's training entities, largest first. For values, the true."""
     shapes, total = [], sum(counts)
     shown = sorted((-count, label) for label, count in enumerate(counts) if count)
-    if isinstance(model.target, Values):
+    if isinstance(model.target, Values | Stated):
         shapes.append(f'<rect x="{x:.1f}" y="{y}" width="{_BAR}" height="12" fill="#e4e7eb"/>')
         shown = [(count, label) for count, label in shown if label]
     for count, label in shown:

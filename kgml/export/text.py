@@ -1,7 +1,7 @@
 """A model in plain words."""
 
 from kgml._util.arrays import NONE
-from kgml._util.text import columns, counted, fill, painted, visible, width
+from kgml._util.text import columns, counted, fill, painted, percent, visible, width
 from kgml.conditions import AtLeast, Condition, Is
 from kgml.conditions.wording import describe, describe_path
 from kgml.export.number_terms import number_terms
@@ -22,7 +22,8 @@ from kgml.models.learned import Estimator, Learned, learned
 from kgml.models.predictors import as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
-from kgml.tasks.target import Number, Values
+from kgml.sources.text.graph import UNTYPED
+from kgml.tasks.target import Number, Stated, Values
 
 BOLD, DIM = "1", "2"
 _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
@@ -50,6 +51,8 @@ def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 
         shown += (e.condition for entries in card.by_label for e in entries if e.condition)
     if isinstance(model.target, Values):
         lines += ["", *_candidates(model, model.target, line_width)]
+    if isinstance(model.target, Stated):
+        lines += ["", *_mentions(model, model.target, line_width)]
     if prefixes := prefixes_used(model, shown):
         rows = [(f"{prefix}:", namespace) for prefix, namespace in prefixes.items()]
         lines += ["", *(painted(line, DIM, colour) for line in columns(rows, "<<"))]
@@ -85,11 +88,27 @@ def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
     return fill(visible(text).split(" "), line_width)
 
 
+def _mentions(model: Learned, target: Stated, line_width: int) -> list[str]:
+    """Which pairs it is for, and how far to trust it."""
+    subjects, objects = (
+        " or ".join("untyped" if each == UNTYPED else f"a {model.names.show(each)}" for each in own)
+        for own in (target.subjects, target.objects)
+    )
+    objects = objects or f"a {target.forms[0].holds}"
+    surest = max((share for each in target.precisions for share in each.shares), default=0)
+    text = (
+        f"The subject is {subjects}, and the object is {objects}. NAME, DATE and NUMBER stand for"
+        f" any mention. The surest new triples get {percent(surest)}."
+    )
+    return fill(visible(text).split(" "), line_width)
+
+
 def _card(model: Learned, card: Card, colour: bool, room: int) -> list[str]:
     names = [label_name(label, model.names) for label in model.labels]
     lines = fill(card.heading.split(" "), room + len(_MARGIN))
     for label, entries in enumerate(card.by_label):
-        lines += ["", _label(names[label], label, colour)]
+        if entries or not isinstance(model.target, Stated):
+            lines += ["", _label(names[label], label, colour)]
         for entry in entries:
             head, *rest = wrapped(entry_clauses(entry, model.names), room, whole_words=True)
             if also := [f"{shown} {names[other]}," for other, shown in entry.also]:

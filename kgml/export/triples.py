@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import pyoxigraph as ox
 
@@ -50,7 +50,13 @@ class Origin(NamedTuple):
 
 
 class WeighedTriples(Tabular):
-    """What `complete` and `audit` return."""
+    """What `complete`, `audit` and `extract` return."""
+
+    quoted: ClassVar[tuple[str, ...]] = ()  # more attributes of each triple, which are text
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return HEADER + self.quoted
 
     @abstractmethod
     def __iter__(self) -> Iterator[Weighed]: ...
@@ -60,7 +66,9 @@ class WeighedTriples(Tabular):
 
     def to_text(self, delimiter: str = "\t") -> str:
         """The table, with full IRIs."""
-        return table_text([HEADER, *map(as_row, self)], delimiter)
+        more = self.header[len(HEADER) :]
+        rows = ((*as_row(each), *(getattr(each, name) for name in more)) for each in self)
+        return table_text([self.header, *rows], delimiter)
 
     def to_graph(self) -> "rdflib.Graph":
         """The triples alone."""
@@ -115,12 +123,13 @@ class WeighedTriples(Tabular):
             }
             said |= {PREFIXES["prov"] + "wasDerivedFrom": iri(own + "model")} if own else {}
             said |= {KGML + "rule": iri(own + each.rule)} if each.rule else {}
+            said |= {KGML + name: ox.Literal(getattr(each, name)) for name in self.quoted}
             statement = ox.BlankNode(f"statement{number}")
             provenance += (ox.Quad(statement, iri(name), term) for name, term in said.items())
         return [*triples, *provenance]
 
     def _columns(self) -> dict[str, Sequence[Any]]:
-        return {name: [getattr(each, name) for each in self] for name in HEADER}
+        return {name: [getattr(each, name) for each in self] for name in self.header}
 
 
 def as_row(each: Weighed) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from kgml.conditions import Words
+from kgml.rdf.text import FUNCTION_WORDS
 
 _SHORTEST = 3
 _LONGEST_NAME = 6  # words
@@ -16,22 +17,6 @@ _ENDINGS = (
     ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""),
 )  # fmt: skip
 _SUFFIXES = tuple(ending for ending, _ in _ENDINGS)
-# Not "may" or "us", which in any letter case are also a month and a country.
-_FUNCTION_WORDS = frozenset([
-    "about", "above", "across", "after", "again", "against", "all", "along", "also", "although",
-    "am", "among", "an", "and", "another", "any", "are", "around", "as", "at", "be", "because",
-    "been", "before", "being", "below", "between", "both", "but", "by", "can", "cannot", "could",
-    "did", "do", "does", "during", "each", "either", "every", "for", "from", "had", "has", "have",
-    "he", "her", "hers", "herself", "him", "himself", "his", "how", "however", "if", "in", "into",
-    "is", "it", "its", "itself", "me", "might", "must", "my", "neither", "no", "nor", "not", "of",
-    "off", "on", "onto", "or", "other", "our", "ours", "out", "over", "shall", "she", "should",
-    "since", "so", "some", "such", "than", "that", "the", "their", "theirs", "them", "themselves",
-    "then", "there", "therefore", "these", "they", "this", "those", "though", "through", "thus",
-    "to", "too", "toward", "towards", "under", "unless", "until", "up", "upon", "very", "via",
-    "was", "we", "were", "what", "when", "where", "whereas", "whether", "which", "while", "who",
-    "whom", "whose", "why", "will", "with", "within", "without", "would", "yet", "you", "your",
-    "yours",
-])  # fmt: skip
 
 
 def is_prose(text: str) -> bool:
@@ -49,7 +34,7 @@ class Lexicon:
         self._english = not language or language.startswith("en")
         self._seen = frozenset(words)
         self.groups: dict[str, list[str]] = {}
-        telling = self._seen - _FUNCTION_WORDS if self._english else self._seen
+        telling = self._seen - FUNCTION_WORDS if self._english else self._seen
         for word in sorted(w for w in telling if len(w) > 1 and not w.isdecimal()):
             self.groups.setdefault(f'"{self._base(word)}"', []).append(word)
 
@@ -65,11 +50,7 @@ class Lexicon:
     def _base(self, word: str) -> str:
         if self._english and word.endswith(_SUFFIXES):
             for base in _uninflected(word):
-                if (
-                    base in self._seen
-                    and base not in _FUNCTION_WORDS
-                    and _stem(base) == _stem(word)
-                ):
+                if base in self._seen and base not in FUNCTION_WORDS and _stem(base) == _stem(word):
                     return self._base(base)
         return word
 

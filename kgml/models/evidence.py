@@ -62,6 +62,17 @@ def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighe
     ]
 
 
+def speaking_for(predictor: Predictor, truth: Matrix) -> list[list[Atom]]:
+    """For each row, the true conditions that speak for the second of two labels, the most first."""
+    if isinstance(predictor, WeightedSum):
+        weights = csr_array(truth * np.diff(predictor.weights)[:, 0])
+        tests = [Premise(condition, True) for condition in predictor.conditions]
+        found = _greatest(weights, tests, len(tests))
+    else:
+        found = deciding(predictor, truth, len(predictor.conditions))
+    return [[members_of(test)[0] for test, holds, _ in own if holds] for own in found]
+
+
 def evidence_for_labels(predictor: Predictor, most: int) -> list[list[Evidence]]:
     """For each label, the conditions that speak most for it. `kgml.weightiest` has the units."""
     conditions: Sequence[Condition]

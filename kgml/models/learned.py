@@ -14,7 +14,7 @@ from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.sources.fit.requirements import Seen
 from kgml.sources.tables.columns import ColumnType
-from kgml.tasks.target import Target
+from kgml.tasks.target import Stated, Target
 from kgml.truth.ranges import Ranges
 
 Scalar = str | int | float | bool
@@ -92,6 +92,14 @@ def not_for_values() -> KgmlError:
     )
 
 
+def not_for_text() -> KgmlError:
+    return KgmlError(
+        "This can't be done with a model of text. It can be printed and saved, and serves ",
+        command("extract"),
+        ".",
+    )
+
+
 class Estimator(Protocol):
     """An estimator, such as `kgml.GraphClassifier`."""
 
@@ -103,7 +111,7 @@ def learned(model: Learned | Estimator) -> Learned:
     """The model itself, or the one in a fitted estimator."""
     found = getattr(model, "model_", model)
     if isinstance(found, LearnedValues):
-        raise not_for_values()
+        raise not_for_text() if isinstance(found.parts[0].target, Stated) else not_for_values()
     if not isinstance(found, Learned):
         raise KgmlError(
             f"This {type(model).__name__} is no model. Give what `kgml.learn` or `kgml.load_model`"

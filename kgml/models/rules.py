@@ -64,7 +64,9 @@ def as_chain(rule: StandaloneRule) -> tuple[str, tuple[Step, ...]] | None:
 
 def rule_clauses(rule: StandaloneRule, names: Names) -> list[str]:
     """Its premises in words, to be joined by "and". Those for values have variables."""
-    if rule.step is None:
+    if rule.step is None or not any(
+        isinstance(each, OfCandidate) for each in conditions_of([rule])
+    ):
         return describe_premises(rule.premises, names)
     unused = (f"?{letter}{turn or ''}" for turn in count() for letter in "abcd")
     return [

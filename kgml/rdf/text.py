@@ -9,6 +9,22 @@ from kgml.rdf.terms import STRING, TAGGED, Term, split_literal
 WORD_CHARACTERS = "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\ud7a3"
 EVERY_LANGUAGE = "mul"  # the tag of a name that all languages share, as on Wikidata
 _ASCII_WORD = re.compile("[0-9a-z]+")
+# Not "may" or "us", which in any letter case are also a month and a country.
+FUNCTION_WORDS = frozenset([
+    "about", "above", "across", "after", "again", "against", "all", "along", "also", "although",
+    "am", "among", "an", "and", "another", "any", "are", "around", "as", "at", "be", "because",
+    "been", "before", "being", "below", "between", "both", "but", "by", "can", "cannot", "could",
+    "did", "do", "does", "during", "each", "either", "every", "for", "from", "had", "has", "have",
+    "he", "her", "hers", "herself", "him", "himself", "his", "how", "however", "if", "in", "into",
+    "is", "it", "its", "itself", "me", "might", "must", "my", "neither", "no", "nor", "not", "of",
+    "off", "on", "onto", "or", "other", "our", "ours", "out", "over", "shall", "she", "should",
+    "since", "so", "some", "such", "than", "that", "the", "their", "theirs", "them", "themselves",
+    "then", "there", "therefore", "these", "they", "this", "those", "though", "through", "thus",
+    "to", "too", "toward", "towards", "under", "unless", "until", "up", "upon", "very", "via",
+    "was", "we", "were", "what", "when", "where", "whereas", "whether", "which", "while", "who",
+    "whom", "whose", "why", "will", "with", "within", "without", "would", "yet", "you", "your",
+    "yours",
+])  # fmt: skip
 
 
 def words_in(text: str) -> list[str]:

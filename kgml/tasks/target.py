@@ -14,6 +14,7 @@ from kgml.rdf.amounts import Amount, amount_term, amount_text, scale_of, written
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import DATE, NUMBER
 from kgml.rdf.paths import Hierarchy, Step
+from kgml.sources.text.quantities import Form
 from kgml.tasks.precision import Precision, Stratum
 
 
@@ -131,4 +132,25 @@ class Values:
         return [self.predicate, *iris_of(*self.domain.signs, *self.domain.bars), *links]
 
 
-Target: TypeAlias = Classes | Number | Values
+@dataclass(frozen=True)
+class Stated:
+    """Whether a text states a predicate. A row is a pair of mentions."""
+
+    predicate: str
+    subjects: tuple[str, ...]  # a subject has one of these classes; rdfs:Resource stands for none
+    objects: tuple[str, ...] = ()  # likewise, if the values are entities
+    forms: tuple[Form, ...] = ()  # or else how its dates or numbers are written
+    # For a new triple whose subject has no value, and for one whose subject has another.
+    precisions: tuple[Precision, Precision] = (Precision(), Precision())
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return TRUTH_LABELS
+
+    @property
+    def iris(self) -> list[str]:
+        """Those that a reader of the model sees."""
+        return [self.predicate, *self.subjects, *self.objects]
+
+
+Target: TypeAlias = Classes | Number | Values | Stated

@@ -78,7 +78,7 @@ def values_task(
     source: Source, target: str, of_class: str | None, sample: int | None
 ) -> ValuesTask:
     names = source.names
-    named = None if target == EVERY_PREDICATE else _named_step(source, target)
+    named = None if target == EVERY_PREDICATE else named_step(source, target)
     of_class = of_class and class_iri(source, of_class)
     link = having_of(named) if named else None if of_class else ANY_LINK
     selection = source.select(of_class, link, sample or source.profile.sample)
@@ -117,7 +117,7 @@ def _network_of(source: Source, entities: list[str], step: Step | None) -> tuple
     """With the entities' links by the step, or else by every step that links things."""
 
     def wanted(predicate: str) -> bool:
-        return predicate == step.predicate if step else _links_things(source, predicate)
+        return predicate == step.predicate if step else links_things(source, predicate)
 
     hierarchy = hierarchy_of(source, step) if step else ()
     if source.is_whole:
@@ -148,7 +148,7 @@ def _other_triples(source: Source, entities: list[str], step: Step) -> int:
     return int(np.count_nonzero(other & readable(graph, ends, language)))
 
 
-def _named_step(source: Source, target: str) -> Step:
+def named_step(source: Source, target: str) -> Step:
     names = source.names
     step = Step(predicate_iri(source, target.removeprefix("^")), target.startswith("^"))
     name = names.shorten(step.predicate)
@@ -160,7 +160,7 @@ def _named_step(source: Source, target: str) -> Step:
     return step
 
 
-def _links_things(source: Source, predicate: str) -> bool:
+def links_things(source: Source, predicate: str) -> bool:
     """As against saying what they are, or describing a vocabulary."""
     own = predicate == source.profile.type_predicate or predicate in SAME_THING
     ignored = any(fnmatchcase(predicate, pattern) for pattern in source.profile.ignored)

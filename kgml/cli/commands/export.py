@@ -4,7 +4,7 @@ from kgml.cli.inputs import declared_prefixes, source_of
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver, show_model
 from kgml.export.model import Model
-from kgml.export.model_file import open_any_model
+from kgml.export.model_file import open_any_model, open_to_read
 from kgml.export.owl.class_names import class_names
 from kgml.export.scope import entities_for
 from kgml.export.shacl import to_shacl
@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
         raise KgmlError("--syntax goes only with --to owl.")
     if (args.of_class or args.sample) and not (args.sources or args.entities):
         raise KgmlError("--class or --sample needs a SOURCE in which to find the entities.")
-    model = open_any_model(args.model)
+    model = open_to_read(args.model)
     as_rules = args.to not in ("text", "dot", "svg")
     if args.min_precision is not None and not (isinstance(model, ValuesModel) and as_rules):
         raise KgmlError("--min-precision goes only with the rules of a model of values.")
@@ -40,10 +40,10 @@ def run(args: Namespace) -> None:
     elif not as_rules:
         forms = {"text": model.to_text, "dot": model.to_dot, "svg": model.to_svg}
         deliver(forms[args.to](), args.output)
-    elif isinstance(model, ValuesModel):
-        deliver(_value_rules(model, args), args.output)
+    elif isinstance(of_graph := open_any_model(model), ValuesModel):
+        deliver(_value_rules(of_graph, args), args.output)
     else:
-        deliver(_rules(model, args), args.output)
+        deliver(_rules(of_graph, args), args.output)
 
 
 def _value_rules(model: ValuesModel, args: Namespace) -> str:

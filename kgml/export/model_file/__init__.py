@@ -11,21 +11,30 @@ from kgml.export.identity import FORMAT_VERSION, checksum, values_checksum
 from kgml.export.model import Model
 from kgml.export.model_file.reader import ModelReader
 from kgml.export.model_file.statements import BrokenError, text_in
+from kgml.export.text_model import TextModel
 from kgml.export.values import ValuesModel
 from kgml.files import FilePath, user_path
 from kgml.messages import KgmlError
-from kgml.models.learned import Estimator, learned, not_for_values
+from kgml.models.learned import Estimator, learned, not_for_text, not_for_values
 from kgml.sources.rdf_files.nesting import Shallow
 
 # What every function takes as a model.
-ModelLike: TypeAlias = Model | ValuesModel | Estimator | FilePath
+ModelLike: TypeAlias = Model | ValuesModel | TextModel | Estimator | FilePath
+
+
+def open_to_read(model: ModelLike) -> Model | ValuesModel | TextModel:
+    """For the jobs that show a model, or that apply it to text."""
+    if isinstance(model, str | PathLike):
+        return _read_quickly(model)
+    found = model if isinstance(model, ValuesModel | TextModel) else learned(model)
+    assert isinstance(found, Model | ValuesModel | TextModel)
+    return found
 
 
 def open_any_model(model: ModelLike) -> Model | ValuesModel:
-    if isinstance(model, str | PathLike):
-        return _read_quickly(model)
-    found = model if isinstance(model, ValuesModel) else learned(model)
-    assert isinstance(found, Model | ValuesModel)
+    """For the jobs that apply it to a graph."""
+    if isinstance(found := open_to_read(model), TextModel):
+        raise not_for_text()
     return found
 
 
@@ -40,7 +49,7 @@ def read_model(path: FilePath) -> Model:
     return open_model(path)
 
 
-def _read_quickly(path: FilePath) -> Model | ValuesModel:
+def _read_quickly(path: FilePath) -> Model | ValuesModel | TextModel:
     """The model in a file of any format so far. A damaged file is refused with a KgmlError."""
     collecting = gc.isenabled()
     gc.disable()  # searching a forest's million new objects for cycles would double the time
@@ -51,7 +60,7 @@ def _read_quickly(path: FilePath) -> Model | ValuesModel:
             gc.enable()
 
 
-def _read(path: FilePath) -> Model | ValuesModel:
+def _read(path: FilePath) -> Model | ValuesModel | TextModel:
     advice = "Give the file of a saved model, or learn the model again."
     try:
         with user_path(path).open("rb") as file:
@@ -72,7 +81,7 @@ def _read(path: FilePath) -> Model | ValuesModel:
                 f" {FORMAT_VERSION}. Upgrade kgml."
             )
         model, saved = reader.model(found[0]), reader.maybe(found[0], "checksum")
-        digest = values_checksum(model) if isinstance(model, ValuesModel) else checksum(model)
+        digest = checksum(model) if isinstance(model, Model) else values_checksum(model)
         if saved is not None and text_in(saved) != digest:
             raise KgmlError(
                 f"The model in {path} has changed since it was saved. If you edited it on purpose,"

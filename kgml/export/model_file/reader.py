@@ -27,8 +27,10 @@ from kgml.conditions import (
     Under,
     Vote,
     Words,
+    members_of,
 )
 from kgml.conditions.candidates import Measure, OfCandidate
+from kgml.conditions.cues import cue_of
 from kgml.conditions.reads import languages_of
 from kgml.export.model import Model
 from kgml.export.model_file.numbers import NumberReader
@@ -43,6 +45,7 @@ from kgml.export.model_file.statements import (
     text_in,
     whole_in,
 )
+from kgml.export.text_model import TextModel
 from kgml.export.values import ValuesModel
 from kgml.messages import Note, Topic
 from kgml.models.learned import Learned, Run, Scalar, Setting
@@ -62,14 +65,15 @@ from kgml.sources.fit.requirements import Seen
 from kgml.sources.matching import implied_types
 from kgml.sources.tables.columns import ENTITY, TEXT, ColumnType
 from kgml.sources.tables.numbers import NUMBER_FORMAT
+from kgml.sources.text.quantities import HELD, Form
 from kgml.tasks.precision import Precision, Stratum
-from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Values
+from kgml.tasks.target import TRUTH_LABELS, Classes, Domain, Stated, Values
 
 T = TypeVar("T")
 
 
 class ModelReader(Statements):
-    def model(self, model: RdfNode) -> Model | ValuesModel:
+    def model(self, model: RdfNode) -> Model | ValuesModel | TextModel:
         self._condition = cache(self._read_condition)
         self._path = cache(self._read_path)
         self._addends = defaultdict(list)  # by their sum, which a model of one sum does not name
@@ -86,6 +90,8 @@ class ModelReader(Statements):
         target = self.maybe(self.one(run, "mls:achieves"), "target")
         if self.all(model, "parts"):
             require(values == TRUTH_LABELS, "its labels are not false and true")
+            if self.of_kind("TextPart"):
+                return self._text(model, self._run(run))
             return self._values(model, scope, self._run(run))
         predictor = self._predictor(self.one(model, "predictor"))
         of_values = any(isinstance(each, OfCandidate) for each in predictor.conditions)
@@ -151,6 +157,31 @@ class ModelReader(Statements):
         require(parts, "it has no parts")
         return ValuesModel(tuple(parts))
 
+    def _text(self, model: RdfNode, run: Run) -> TextModel:
+        names, parts = self._names(self.one(model, "names")), []
+        for part in self.listed(model, "parts"):
+            subjects, objects = (
+                tuple(map(term_in, self.listed(part, name))) for name in ("subjects", "objects")
+            )
+            forms = tuple(map(self._form, self.listed(part, "forms")))
+            require(bool(objects) != bool(forms), "a part has no kind of object, or both")
+            precisions = self._precision(part, "whenEmpty"), self._precision(part, "whenFilled")
+            target = Stated(self.term(part, "predicate"), subjects, objects, forms, precisions)
+            predictor = self._predictor(self.one(part, "predictor"))
+            require(all(map(cue_of, predictor.conditions)), "a model of text tests no cue")
+            step = Step(target.predicate)
+            rules = self._rules(part, TRUTH_LABELS, step) if self.all(part, "rules") else None
+            own = replace(run, entities=self.whole(part, "support"))
+            parts.append(Learned(target, predictor, names, run=own, rules=rules))
+        require(parts, "it has no parts")
+        return TextModel(tuple(parts))
+
+    def _form(self, form: RdfNode) -> Form:
+        require((holds := self.text(form, "holds")) in HELD, "a form holds no date or number")
+        language = self.text(form, "language") if self.all(form, "language") else None
+        flags = self.flag(form, "asWritten"), self.flag(form, "inUtc")
+        return Form(holds, self.term(form, "datatype"), language, *flags)
+
     def _hierarchy(self, holder: RdfNode) -> Hierarchy:
         upwards = self.maybe(holder, "hierarchy")
         path = () if upwards is None else self._path(upwards)
@@ -188,7 +219,9 @@ class ModelReader(Statements):
                 condition = self._branch(premise)
                 if condition is None:
                     raise BrokenError("a premise of its kgml:rules has no condition")
-                fits = isinstance(condition, OfCandidate) == (step is not None)
+                fits = (
+                    isinstance(condition, OfCandidate) or all(map(cue_of, members_of(condition)))
+                ) == (step is not None)
                 require(fits, "a premise of its kgml:rules does not fit its target")
                 premises.append(Premise(condition, not self.flag(premise, "negated")))
             label, precision = self.term(rule, "predicts"), self.number(rule, "precision")

@@ -1,0 +1,240 @@
+"""Learning from text which cues state a predicate. The graph's own triples label the pairs."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from hashlib import sha256
+from itertools import islice
+
+import numpy as np
+
+from kgml._util.arrays import NONE, Bools, Floats, Ints, distinct, factorize, incidence
+from kgml._util.progress import track
+from kgml.extraction.corpus import Candidates, Corpus, Facts
+from kgml.extraction.marks import Marked
+from kgml.extraction.precision import HeldOut, precisions_of
+from kgml.features.cues import cue_table
+from kgml.learners import make_learner
+from kgml.learners.base import Learner
+from kgml.learners.bayes.naive_bayes import NaiveBayes
+from kgml.learners.rules import standalone_rules
+from kgml.learners.scikit import Logistic
+from kgml.learners.trees.tree import DecisionTree
+from kgml.messages import KgmlError
+from kgml.models.learned import Learned, Run
+from kgml.models.predictors import Predictor, as_tree
+from kgml.models.rules import StandaloneRule
+from kgml.models.trees import Node, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.paths import Step
+from kgml.rdf.terms import is_literal
+from kgml.sources.text.graph import PairGraph
+from kgml.sources.text.quantities import forms_of
+from kgml.tasks.target import TRUTH_LABELS, Stated
+
+MIN_EXAMPLES = 5  # triples of a predicate, that the graph has and the text mentions
+MAX_PAIRS = 300_000  # that are learned from
+MAX_CUES = 30  # in a predicate's model, unless the user says
+_MIN_SHARE = 0.05  # of the examples; a rarer class is taken for a slip
+_COMMON = 0.03  # of the pairs; a rarer cue can't speak against a triple
+_FOLDS = 3
+_PASSAGE = 20  # sentences, which stay in one fold
+_MARK_WEIGHT = 3  # a pair that is marked wrong is surely so, and an unknown one only probably
+SCOUT = Logistic(cost=0.3, scaled=False)
+
+
+def text_learner(learner: str | Learner | None) -> Learner:
+    """With the options that suit a few true pairs among many, where the user gave none."""
+    match made := make_learner(learner or "logistic"):
+        case Logistic():
+            return replace(made, cost=made.cost or 0.5, scaled=False)
+        case NaiveBayes():
+            return replace(made, max_conditions=made.max_conditions or MAX_CUES)
+        case DecisionTree():
+            # Pruning by errors would take every split whose sides are both mostly false.
+            return replace(made, pruning="none") if made.pruning == "error" else made
+        case _:
+            raise KgmlError(
+                f"The learner {made.name} can't read text. Use logistic, bayes or tree."
+            )
+
+
+def learn_parts(
+    corpus: Corpus, marked: Mapping[str, Marked], learner: Learner, run: Run
+) -> tuple[list[Learned], dict[str, int]]:
+    """A model for each predicate of `marked`, and the counts of those with too few examples."""
+    facts = {predicate: corpus.facts(predicate) for predicate in marked}
+    taught = _taught(corpus, [*facts.values(), *(own for two in marked.values() for own in two)])
+    targets, scarce = list[Stated](), dict[str, int]()
+    for predicate, own in facts.items():
+        true = taught.among(own)[0] | taught.among(marked[predicate].right)[0]
+        target = _target(corpus, taught, predicate, true)
+        if (examples := int((true & taught.suit(target)).sum())) < MIN_EXAMPLES:
+            scarce[predicate] = examples
+        else:
+            targets.append(target)
+    taught = taught.suiting(targets)
+    graph = PairGraph.of(taught.pairs, corpus.classes)
+    passages = [(pair.document, pair.last.number // _PASSAGE) for pair in taught.pairs]
+    passage = np.cumsum([False, *map(tuple.__ne__, passages, passages[1:])])
+    parts = []
+    for target in track(targets, f"Learning ({learner.name})", len(targets)):
+        labels = facts[target.predicate], marked[target.predicate]
+        parts.append(_Lesson(taught, graph, passage, target, *labels).learned(learner, run))
+    return parts, scarce
+
+
+def _taught(corpus: Corpus, facts: Iterable[Facts]) -> Candidates:
+    """All pairs or, of too many, first those of documents that name a subject with a value.
+
+    The order depends on the texts alone, and not on their names.
+    """
+    subjects = set[object]().union(*facts)
+
+    def place(document: int) -> tuple[bool, bytes]:
+        values = (unit.value for each in corpus.sentences[document] for unit in each.units)
+        text = " ".join(each.text for each in corpus.sentences[document])
+        return subjects.isdisjoint(values), sha256(text.encode(errors="replace")).digest()
+
+    order = sorted(range(len(corpus.documents)), key=place)
+    return Candidates(list(islice(corpus.pairs(order), MAX_PAIRS)), corpus.classes)
+
+
+def _target(corpus: Corpus, taught: Candidates, predicate: str, true: Bools) -> Stated:
+    """With the kinds of subject and object that its examples have."""
+
+    def classes(ends: Ints) -> tuple[str, ...]:
+        entities = [each for i in ends.tolist() if isinstance(each := taught.values[i], str)]
+        counts = Counter(each for entity in entities for each in corpus.classes[entity])
+        usual = {each for each, count in counts.items() if count >= _MIN_SHARE * len(entities)}
+        # The commonest that each has, so that the list stays short.
+        own = (corpus.classes[entity] & usual for entity in entities)
+        return tuple(sorted({max(sorted(each), key=counts.__getitem__) for each in own if each}))
+
+    terms = [term for _, term in corpus.terms(predicate)]
+    literals = list(filter(is_literal, terms))
+    if 2 * len(literals) > len(terms):
+        return Stated(predicate, classes(taught.subject[true]), forms=forms_of(literals))
+    return Stated(predicate, classes(taught.subject[true]), classes(taught.object[true]))
+
+
+class _Lesson:
+    """One predicate's pairs and their labels."""
+
+    def __init__(
+        self,
+        taught: Candidates,
+        graph: PairGraph,
+        passage: Ints,
+        target: Stated,
+        facts: Facts,
+        marked: Marked,
+    ) -> None:
+        self._taught, self._target = taught, target
+        self._rows = np.flatnonzero(taught.suit(target)[taught.of_pair])
+        self._graph, candidate = graph.take(self._rows), taught.of_pair[self._rows]
+        self._known, self._filled = (each[candidate] for each in taught.among(facts))
+        self._right, self._wrong = (taught.among(each)[0][candidate] for each in marked)
+        self._true = (self._known | self._right) & ~self._wrong
+        # Pairs that are not independent: those of a passage or, in a short text, of a subject.
+        group = passage[self._rows]
+        if len(distinct(group[self._true])) < 3 * _FOLDS:
+            group = taught.subject[candidate]
+        self._group = factorize(group)[1]
+
+    def learned(self, learner: Learner, run: Run) -> Learned:
+        most = learner.get_params().get("max_conditions") or MAX_CUES
+        if isinstance(learner, Logistic):  # which would choose among the chosen again
+            learner = replace(learner, max_conditions=None)
+        everyone, scores = np.arange(len(self._rows)), np.zeros(len(self._rows))
+        # Groups are dealt out by their examples, so that each fold gets some.
+        order = np.argsort(np.bincount(self._group, self._true), stable=True)
+        fold = np.argsort(order)[self._group] % _FOLDS
+        for number in range(_FOLDS):
+            held = np.flatnonzero(fold == number)
+            stand_in = _fit(learner, *self._chosen(np.flatnonzero(fold != number), most))
+            scores[held] = probabilities(stand_in, self._graph.take(held))
+        best = self._taught.best_pairs(self._rows, scores)
+        flags = self._known, self._filled, self._right, self._wrong
+        precisions = precisions_of(HeldOut(scores[best], *(each[best] for each in flags)))
+        graph, true = self._chosen(everyone, most)
+        predictor, target = _fit(learner, graph, true), replace(self._target, precisions=precisions)
+        rules = _rules(tree, graph, true, target) if (tree := as_tree(predictor)) else None
+        run = replace(run, entities=int(self._true[best].sum()))
+        return Learned(target, predictor, run=run, rules=rules)
+
+    def _chosen(self, rows: Ints, most: int) -> tuple[PairGraph, Bools]:
+        """A first model over all the cues picks the pairs and the cues that the learner sees."""
+        true, graph = self._true[rows], self._graph.take(rows)
+        if true.all() or not true.any():
+            return graph.keeping(NONE), true
+        graph = graph.keeping(_general(graph, true, self._group[rows]))
+        scout = _fit(SCOUT, graph, true)
+        kept = self._clear(rows, probabilities(scout, graph))
+        graph, true = graph.take(kept), true[kept]
+        for size in (3 * most, most):
+            if len(graph.links) > size:
+                graph = graph.keeping(_weightiest(_fit(SCOUT, graph, true), graph, size))
+        return graph, true
+
+    def _clear(self, rows: Ints, scores: Floats) -> Ints:
+        """The positions of the pairs whose labels can be trusted.
+
+        A text states a fact once, and names both its ends again for other reasons. And the
+        likeliest pairs of subjects with no value are as likely to be missing as false.
+        """
+        true, wrong = self._true[rows], self._wrong[rows]
+        kept = ~true
+        best = self._taught.best_pairs(self._rows[rows], scores)
+        kept[examples := best[true[best]]] = True
+        doubtful = np.flatnonzero(~(true | wrong | self._filled[rows]))
+        doubtful = doubtful[scores[doubtful] > scores[examples].min()]
+        kept[doubtful[np.argsort(-scores[doubtful], stable=True)[: len(examples)]]] = False
+        return np.repeat(np.arange(len(rows)), kept * np.where(wrong, _MARK_WEIGHT, 1))
+
+
+def probabilities(predictor: Predictor, graph: PairGraph) -> Floats:
+    return predictor.probabilities(graph.truth(predictor.conditions))[:, 1]
+
+
+def _fit(learner: Learner, graph: PairGraph, true: Bools) -> Predictor:
+    if not graph.links:
+        return Tree((Node((int((~true).sum()), int(true.sum()))),))
+    return learner.fit(cue_table(graph), true.astype(np.int64), TRUTH_LABELS)
+
+
+def _rules(tree: Tree, graph: PairGraph, true: Bools, target: Stated) -> tuple[StandaloneRule, ...]:
+    """Those that find triples, with the probability that a new one gets by them."""
+    if not tree.conditions:
+        return ()
+    rules = standalone_rules(tree, cue_table(graph), true.astype(np.int64), TRUTH_LABELS)
+    finding = [rule for rule in rules if rule.label == TRUTH_LABELS[1]]
+    precisions = target.precisions[0](np.array([rule.precision for rule in finding])).tolist()
+    step = Step(target.predicate)
+    return tuple(
+        r._replace(precision=p, step=step) for r, p in zip(finding, precisions, strict=True)
+    )
+
+
+def _general(graph: PairGraph, true: Bools, group: Ints) -> Ints:
+    """The links that several groups have. Of those that the same pairs have, the first."""
+
+    def groups(rows: Ints) -> Ints:
+        members = incidence(group[rows], rows, (group.max() + 1, len(group)))
+        return np.bincount((members @ graph.matrix).indices, minlength=len(graph.links))
+
+    pairs = graph.matrix.sum(axis=0)
+    common = (pairs > _COMMON * len(group)) & (groups(np.arange(len(group))) > 2)
+    links = np.flatnonzero(((groups(np.flatnonzero(true)) > 1) | common) & (pairs < len(group)))
+    prints = graph.matrix.T @ np.random.default_rng(0).integers(2**40, size=len(group))
+    return np.sort(links[np.unique(prints[links], return_index=True)[1]])
+
+
+def _weightiest(scout: Predictor, graph: PairGraph, most: int) -> Ints:
+    """The links without which it would fit the pairs worst, by Wald's statistic."""
+    assert isinstance(scout, WeightedSum) and SCOUT.cost
+    truth = graph.truth(scout.conditions)
+    variances = scout.probabilities(truth).prod(axis=1)
+    own = truth.T @ variances
+    loss = np.diff(scout.weights)[:, 0] ** 2 * (own * (1 - own / variances.sum()) + 1 / SCOUT.cost)
+    return np.sort(graph.positions(scout.conditions)[np.argsort(-loss, stable=True)[:most]])
