@@ -8,10 +8,11 @@ import numpy as np
 
 from kgml._util.arrays import Ints
 from kgml._util.progress import stage
-from kgml.linking.candidates import Candidates, find_candidates
+from kgml.linking.candidates import find_candidates
 from kgml.linking.cells import QUALIFIER, YEAR
-from kgml.linking.choice import Choice, choose
-from kgml.linking.links import AMBIGUOUS, OUTSIDE, UNKNOWN, UNLIKE, Candidate, Doubt, Doubts, Links
+from kgml.linking.choice import choose
+from kgml.linking.doubts import Doubt, Doubts, verdicts_of
+from kgml.linking.links import Links
 from kgml.linking.table import TableLike, UserTable, read_user_table
 from kgml.messages import KgmlError, command
 from kgml.sources import SourceLike, open_source
@@ -22,11 +23,9 @@ from kgml.sources.runs import one_run
 from kgml.sources.tables.columns import EMPTY, GAPS
 
 MAX_ASKED = 20_000  # different names, of an endpoint
-MAX_LISTED = 10  # candidates of a row in doubt
 _NO_NAME = {*EMPTY, *GAPS}
 
 T = TypeVar("T")
-Verdict = tuple[str, tuple[Candidate, ...]]  # why a row is empty, and its candidates
 
 
 def link(
@@ -81,7 +80,7 @@ def link_table(table: UserTable, source: Source, of_class: str | None) -> Links:
     iris: list[str | None] = [*source.graph.terms_of(found.node), None]
     chosen = choice.chosen[row].tolist()
     entities = tuple(own or iris[each] for own, each in zip(given, chosen, strict=True))
-    verdicts = _verdicts(source, choice, found, outside, name)
+    verdicts = verdicts_of(source, choice, found, outside, name)
     doubts = (
         Doubt(i + 1, named[i], *verdicts[own])
         for i, own in enumerate(row.tolist())
@@ -127,37 +126,3 @@ def _years(rows: Sequence[tuple[str, ...]]) -> dict[str, set[str]]:
     for name, *cells in rows:
         years[name].update(YEAR.findall(" ".join([cells[-1], *cells]))[:1])
     return years
-
-
-def _verdicts(
-    source: Source, choice: Choice, found: Candidates, outside: Candidates, names: Ints
-) -> dict[int, Verdict]:
-    """For each distinct row that has no entity."""
-    empty, terms = np.flatnonzero(choice.chosen < 0), source.graph.terms
-
-    def listed(among: Candidates, chosen: list[int], odds: list[float]) -> tuple[Candidate, ...]:
-        each = (Candidate(terms[among.node[i]], among.text[i]) for i in chosen)
-        ranked = sorted(zip(odds, each, strict=True), key=lambda pair: (-pair[0], pair[1]))
-        return tuple(candidate for _, candidate in ranked[:MAX_LISTED])
-
-    verdicts: dict[int, Verdict] = {}
-    own = _ranges(choice.pairs.row, empty)
-    for row, pairs, others in zip(
-        empty.tolist(), own, _ranges(outside.name, names[empty]), strict=True
-    ):
-        if pairs:
-            odds = choice.odds[pairs].tolist()
-            column = choice.objections.get(pairs[odds.index(max(odds))])
-            reason = f"at odds with {column}" if column else UNLIKE
-            reason = AMBIGUOUS if choice.is_possible[pairs].any() else reason
-            verdicts[row] = reason, listed(found, choice.pairs.candidate[pairs].tolist(), odds)
-        elif others:
-            verdicts[row] = OUTSIDE, listed(outside, list(others), outside.odds[others].tolist())
-        else:
-            verdicts[row] = UNKNOWN, ()
-    return verdicts
-
-
-def _ranges(ordered: Ints, values: Ints) -> list[range]:
-    first, end = (ordered.searchsorted(values, side).tolist() for side in ("left", "right"))
-    return list(map(range, first, end))

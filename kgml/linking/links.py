@@ -1,17 +1,14 @@
 """A linked table, and the rows that were left in doubt."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from kgml._util.spreadsheet import table_text
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
 from kgml.files import FilePath, write_text
-from kgml.linking.table import UserTable
-from kgml.messages import KgmlError
+from kgml.linking.doubts import Doubts
+from kgml.linking.table import UserTable, text_suffix
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
 from kgml.rdf.terms import to_rdflib
@@ -20,51 +17,6 @@ from kgml.sources.tables.data_tables import read_table
 if TYPE_CHECKING:
     import pandas as pd
     import rdflib
-
-UNKNOWN, AMBIGUOUS = "unknown", "ambiguous"
-OUTSIDE, UNLIKE = "not in the class", "unlike the other rows"
-
-
-class Candidate(NamedTuple):
-    entity: str
-    name: str  # as the graph spells it
-
-
-class Doubt(NamedTuple):
-    row: int  # from 1, under the header
-    name: str
-    reason: str
-    candidates: tuple[Candidate, ...]  # the likeliest first
-
-
-@dataclass(frozen=True, repr=False)
-class Doubts(Tabular):
-    """The rows that `link` left empty. As a table, it has a line for each candidate."""
-
-    rows: tuple[Doubt, ...]
-
-    def __iter__(self) -> Iterator[Doubt]:
-        return iter(self.rows)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @property
-    def summary(self) -> str:
-        reasons = Counter(doubt.reason for doubt in self).most_common()
-        listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
-        return f"Left {len(self):,} empty: {listed}." if reasons else "Left none empty."
-
-    def save(self, path: FilePath) -> None:
-        """Write them as CSV, or else as TSV, by the file's name."""
-        columns = self._columns()
-        rows = [columns, *(map(str, row) for row in zip(*columns.values(), strict=True))]
-        write_text(path, table_text(rows, "," if text_suffix(path) == ".csv" else "\t"))
-
-    def _columns(self) -> Mapping[str, Sequence[Any]]:
-        lines = [(*doubt[:3], *each) for doubt in self for each in doubt.candidates or [("", "")]]
-        header = "row", "name", "reason", "candidate", "label"
-        return {name: [line[i] for line in lines] for i, name in enumerate(header)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,9 +66,3 @@ class Links(Tabular):
 
     def _columns(self) -> Mapping[str, Sequence[Any]]:
         return {**self.table.columns, self.table.entity_header: self.entities}
-
-
-def text_suffix(path: FilePath) -> str:
-    if (suffix := Path(path).suffix.lower()) not in (".csv", ".tsv", ".tab", ".txt", ""):
-        raise KgmlError(f"{path} would hold a table of text. End its name in .csv or .tsv.")
-    return suffix

@@ -102,6 +102,12 @@ def read_user_table(table: TableLike, column: str) -> UserTable:
     return UserTable(sheet, columns, lines, _header(columns, wanted), frame, mark)
 
 
+def text_suffix(path: FilePath) -> str:
+    if (suffix := user_path(path).suffix.lower()) not in (".csv", ".tsv", ".tab", ".txt", ""):
+        raise KgmlError(f"{path} would hold a table of text. End its name in .csv or .tsv.")
+    return suffix
+
+
 def _sheet(path: FilePath, column: str) -> Sheet:
     if suffix_of(path) not in (*_CONVERTED, "") and not is_table(path):
         raise KgmlError(f"{path} is no table. Give the table first, and then the graph.")

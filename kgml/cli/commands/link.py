@@ -4,14 +4,16 @@ from itertools import islice
 from kgml.cli.inputs import source_of
 from kgml.cli.terminal import deliver, tell
 from kgml.linking import link_table
-from kgml.linking.links import Links, text_suffix
-from kgml.linking.table import read_user_table
-from kgml.messages import some_of
+from kgml.linking.links import Links
+from kgml.linking.table import read_user_table, text_suffix
+from kgml.messages import KgmlError, some_of
 
 _SHOWN = 20  # rows in doubt
 
 
 def run(args: Namespace) -> None:
+    if args.doubts == "-":
+        raise KgmlError("--doubts writes a file. Give it a name.")
     for name in filter(None, [args.output, args.doubts]):
         text_suffix(name)
     table = read_user_table(args.table, args.column)  # before a long wait for the source
