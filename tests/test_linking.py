@@ -148,6 +148,17 @@ def test_a_value_that_the_other_rows_share_settles_doubt_but_rules_nothing_out(h
     assert linked("g.ttl", list("BCDEFG"))[-1] == "t7"
 
 
+def test_a_name_up_to_its_comma_needs_a_cell_to_bear_it_out(here):
+    towns = ["Paris", "Paris,_Texas", "Portland,_Maine", "Portland,_Oregon", "Salem,_Oregon"]
+    lines = [f"<{DBR}{town}> <{EX}size> 1 ." for town in towns]
+    lines += [f"<{EX}n{i}> <{EX}bornIn> <{DBR}Paris> ." for i in range(500)]
+    (here / "g.ttl").write_text("\n".join(lines))
+    names = ["Paris", "Portland", "Salem", "Paris"]
+    assert linked("g.ttl", names) == ["Paris", *["only part of a name"] * 2, "Paris"]
+    found = linked("g.ttl", names, state=["Texas", "Maine", "Ohio", None])
+    assert found == ["Paris,_Texas", "Portland,_Maine", "at odds with state", "Paris"]
+
+
 @pytest.mark.parametrize("serve", [oxigraph, virtuoso])
 def test_a_server_is_asked_in_batches_and_answers_as_the_file(serve, file, films):
     names = ["Dune", "Emma", "heat", "Heat", "Brazil", "Spidey", "face off", "The Mummy", ODD]

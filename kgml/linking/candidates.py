@@ -15,7 +15,7 @@ from kgml.rdf.terms import local_name
 from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.sources.naming import Kind, NameIndex, name_keys, popularity, split_qualifier
+from kgml.sources.naming import Kind, NameIndex, name_key, name_keys, split_qualifier
 
 # The odds against a plain label, of an entity that a name fits only:
 _BY_ALIAS = 0.15
@@ -33,11 +33,18 @@ class Candidates(NamedTuple):
     name: Ints  # its position among the names
     node: Ints
     text: list[str]  # the entity's own name that fits, with its qualifier if it has one
-    odds: Floats  # by the name, and a little by the entity's popularity
+    odds: Floats  # by the name alone
+    partial: Bools  # whether it fits only up to a comma, as "Portland, Oregon" does "Portland"
+
+    def qualifier(self, position: int) -> str:
+        text = self.text[position]
+        return text.partition(", ")[2] if self.partial[position] else split_qualifier(text)[1]
 
     def only(self, kept: Bools) -> "Candidates":
         texts = list(compress(self.text, kept.tolist()))
-        return Candidates(self.name[kept], self.node[kept], texts, self.odds[kept])
+        return Candidates(
+            self.name[kept], self.node[kept], texts, self.odds[kept], self.partial[kept]
+        )
 
 
 def find_candidates(
@@ -45,7 +52,7 @@ def find_candidates(
 ) -> tuple[Candidates, Candidates]:
     """Those in the class, and the others. `years` are those that stand beside each name."""
     forms = [form for name in names for form in _forms(name)]
-    found = _matched(source, NameIndex(source, forms), names)
+    found = _matched(source, NameIndex(source, forms, commas=True), names)
     if source.server:
         nouns = _nouns(source, found, of_class)
         guesses = [
@@ -55,7 +62,7 @@ def find_candidates(
             if form[-1:] != ")"
             for qualifier in _qualifiers(nouns, years.get(name, ()))
         ]
-        found = _matched(source, NameIndex(source, forms, guesses), names)
+        found = _matched(source, NameIndex(source, forms, guesses, commas=True), names)
     inside = np.ones(len(found.node), bool)
     if of_class:
         inside = members(source, found.node, source.locate([of_class])).toarray()[:, 0] > 0
@@ -93,25 +100,36 @@ def _matched(source: Source, index: NameIndex, names: Sequence[str]) -> Candidat
     tried = [(i, form) for i, name in enumerate(names) for form in _forms(name)]
     owners, forms = np.array([i for i, _ in tried], np.int64), [form for _, form in tried]
     form, node, texts, kind, whole = index.find(name_keys(forms))
-    odds = np.fromiter(map(_closeness, (forms[i] for i in form.tolist()), texts), float)
+    partial = np.zeros(len(form), bool)
+    for i in np.flatnonzero(~whole).tolist():
+        partial[i] = ", " in texts[i] and _is_cut(texts[i], forms[form[i]])
+    fitting = (t.partition(", ")[0] if cut else t for t, cut in zip(texts, partial, strict=True))
+    odds = np.fromiter(map(_closeness, (forms[i] for i in form.tolist()), fitting), float)
     first = np.full(len(names), len(forms))
     np.minimum.at(first, owners[form[odds > 0]], form[odds > 0])
     name = owners[form]
     odds[form != first[name]] = 0
+    fits = odds > 0
     odds[kind == Kind.ALIAS] *= _BY_ALIAS
-    odds[~whole] *= _odds_of_dropping(name[whole & (odds > 0)], name[odds > 0], forms, first)
+    odds[~whole & ~partial] *= _odds_of_dropping(
+        name[whole & fits], name[~partial & fits], forms, first
+    )
 
     # Of an entity's names, the closest gives the odds, and one with a qualifier the text.
-    order = sorted(np.flatnonzero(odds).tolist(), key=texts.__getitem__)
-    kept = np.array(order, np.int64)
+    kept = np.array(sorted(np.flatnonzero(fits).tolist(), key=texts.__getitem__), np.int64)
     kept = kept[np.lexsort((-odds[kept], whole[kept], node[kept], name[kept]))]
     starts = np.flatnonzero(run_starts(name[kept]) | run_starts(node[kept]))
-    odds, kept = np.maximum.reduceat(odds[kept], starts), kept[starts]
-    found = Candidates(name[kept], node[kept], [texts[i] for i in kept.tolist()], odds)
+    odds = np.maximum.reduceat(odds[kept], starts)
+    partial, kept = np.logical_and.reduceat(partial[kept], starts), kept[starts]
+    found = Candidates(name[kept], node[kept], [texts[i] for i in kept.tolist()], odds, partial)
     found = _with_iris(source, found, names)
     iris = source.graph.terms_of(found.node)
     found.odds[[iri.startswith(PREFIXES["dbc"]) for iri in iris]] *= _AS_CATEGORY
-    return found._replace(odds=found.odds * np.sqrt(popularity(source, found.node).clip(1)))
+    return found
+
+
+def _is_cut(name: str, asked: str) -> bool:
+    return name_key(split_qualifier(name)[0]) != name_key(asked)
 
 
 def _closeness(asked: str, name: str) -> float:
@@ -139,7 +157,8 @@ def _with_iris(source: Source, found: Candidates, names: Sequence[str]) -> Candi
     name, texts = np.append(found.name, own), found.text + [names[i] for i in own]
     node = np.append(found.node, source.locate([iris[i] for i in own]))
     odds, order = np.append(found.odds, np.ones(len(own))), np.argsort(name, stable=True)
-    return Candidates(name[order], node[order], [texts[i] for i in order.tolist()], odds[order])
+    partial, texts = np.append(found.partial, [False] * len(own)), [texts[i] for i in order]
+    return Candidates(name[order], node[order], texts, odds[order], partial[order])
 
 
 def _nouns(source: Source, found: Candidates, of_class: str | None) -> list[str]:

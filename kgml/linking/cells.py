@@ -149,8 +149,8 @@ def _facts(
         said = zip((False, True), _qualifier_keys(qualifier), strict=True)
         return {(_OWN_QUALIFIER, are_years): keys for are_years, keys in said if keys}
 
-    each = zip(found.node[chosen].tolist(), (found.text[i] for i in chosen), strict=True)
-    return [by_node[node] | qualified(split_qualifier(text)[1]) for node, text in each]
+    each = zip(found.node[chosen].tolist(), map(found.qualifier, chosen), strict=True)
+    return [by_node[node] | qualified(qualifier) for node, qualifier in each]
 
 
 def _values(source: Source, nodes: Ints) -> dict[int, Keys]:

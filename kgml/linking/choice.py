@@ -12,6 +12,7 @@ from kgml.linking.cells import Pairs, evidence_of_cells
 from kgml.linking.likeness import Comparison
 from kgml.messages import KgmlError, option
 from kgml.sources.base import Source
+from kgml.sources.naming import popularity
 
 MAX_PAIRS = 5_000_000  # of a row and a candidate
 CLEAR = 8  # the odds of the chosen one against all its rivals
@@ -54,14 +55,18 @@ def choose(
     columns = {header: [row[i] for row in rows] for i, header in enumerate(headers, 1)}
     by_cells, objections = evidence_of_cells(source, found, pairs, columns, shuffled)
     comparison, own = Comparison(source, found), found.odds[pairs.candidate] * by_cells
-    odds, is_possible = own, by_cells >= UNLIKELY
+    # Popularity must not outweigh what a row says, and part of a name needs a cell to bear it out.
+    is_told = np.bincount(pairs.row[by_cells > 1], minlength=len(rows))[pairs.row] > 0
+    own *= np.where(is_told, 1, np.sqrt(popularity(source, found.node).clip(1))[pairs.candidate])
+    support = np.where(found.partial[pairs.candidate] & (by_cells <= 1), 0, by_cells)
+    odds, is_possible = own, support >= UNLIKELY
     chosen = _leaders(pairs, odds * is_possible, len(rows), _PROMISING)
     for _ in range(_ROUNDS):
         linked = np.flatnonzero(chosen >= 0)
         linked = linked[np.argsort(shuffled[linked], stable=True)]
         examples = chosen[linked[np.sort(np.unique(names[linked], return_index=True)[1])]]
         kind, facts = (x[pairs.candidate] for x in comparison.likeness(examples[:_EXAMPLES]))
-        odds, is_possible = own * kind * facts, by_cells * (1 if any_kind else kind) >= UNLIKELY
+        odds, is_possible = own * kind * facts, support * (1 if any_kind else kind) >= UNLIKELY
         before, chosen = chosen, _leaders(pairs, odds * is_possible, len(rows), CLEAR)
         if np.array_equal(before, chosen):
             break

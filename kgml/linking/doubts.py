@@ -17,7 +17,7 @@ from kgml.linking.table import text_suffix
 from kgml.sources.base import Source
 
 MAX_LISTED = 10  # candidates of a row
-UNKNOWN, AMBIGUOUS = "unknown", "ambiguous"
+UNKNOWN, AMBIGUOUS, PARTIAL = "unknown", "ambiguous", "only part of a name"
 OUTSIDE, UNLIKE = "not in the class", "unlike the other rows"
 
 
@@ -84,8 +84,9 @@ def verdicts_of(
     ):
         if pairs:
             odds = choice.odds[pairs].tolist()
-            column = choice.objections.get(pairs[odds.index(max(odds))])
-            reason = f"at odds with {column}" if column else UNLIKE
+            column = choice.objections.get(best := pairs[odds.index(max(odds))])
+            other = PARTIAL if found.partial[choice.pairs.candidate[best]] else UNLIKE
+            reason = f"at odds with {column}" if column else other
             reason = AMBIGUOUS if choice.is_possible[pairs].any() else reason
             verdicts[row] = reason, listed(found, choice.pairs.candidate[pairs].tolist(), odds)
         elif others:

@@ -108,16 +108,25 @@ class NameIndex:
 
     Given `names`, it answers only for their keys, and costs less. An endpoint needs them,
     and is asked for their usual spellings, and for the `guesses` at them with a qualifier.
+    With `commas`, what follows one is a qualifier too, as in "Portland, Oregon".
     """
 
     def __init__(
-        self, source: Source, names: Iterable[str] | None = None, guesses: Iterable[str] = ()
+        self,
+        source: Source,
+        names: Iterable[str] | None = None,
+        guesses: Iterable[str] = (),
+        commas: bool = False,
     ) -> None:
         self._source, names = source, None if names is None else list(names)
         asked = fetch_named(source, names or (), guesses) if source.server else NONE
         nodes, self._names, self._kinds = names_of(source, _entities_here(source, asked))
         qualified = [row for row, name in enumerate(self._names) if name[-1:] == ")"]
         bare = [self._names[row].rpartition(" (")[0] for row in qualified]
+        if commas:
+            parted = [row for row, name in enumerate(self._names) if ", " in name]
+            bare += [self._names[row].partition(", ")[0] for row in parted]
+            qualified += parted
         keys = name_keys(self._names + bare)
         known = dict.fromkeys(keys if names is None else name_keys(names))
         known.pop("", None)
