@@ -139,13 +139,13 @@ def test_the_other_rows_settle_doubt_and_rule_out(here, typed):
 
 
 def test_a_value_that_the_other_rows_share_settles_doubt_but_rules_nothing_out(here):
-    towns = [*((name, "texas") for name in "ABCDEF"), ("A", "france"), ("G", "france")]
+    towns = [*((name, "texas") for name in "ABCDEF"), *[("A", "france")] * 3, ("G", "france")]
     lines = (
         f'<{EX}t{i}> <{EX}name> "{n}" ; <{EX}in> <{EX}{p}> .' for i, (n, p) in enumerate(towns)
     )
     (here / "g.ttl").write_text("\n".join(lines))
     assert linked("g.ttl", list("ABCDEF")) == [f"t{i}" for i in range(6)]
-    assert linked("g.ttl", list("BCDEFG"))[-1] == "t7"
+    assert linked("g.ttl", list("BCDEFG"))[-1] == "t9"
 
 
 def test_a_name_up_to_its_comma_needs_a_cell_to_bear_it_out(here):

@@ -134,7 +134,10 @@ class Comparison:
         has, known = np.zeros((2, len(self._nodes), len(usual)), bool)
         for i, each in enumerate(usual.tolist()):
             has[owner[trait == each], i] = known[owner[step == each >> 32], i] = True
-        return _odds(has[self._node], known[self._node], examples, own, 2 * IMAGINED)
+        odds = _odds(has[self._node], known[self._node], examples, own, 2 * IMAGINED)
+        # The chance of another value than the usual is shared by the namesakes that have one.
+        others = np.bincount(self._name, odds < 1)[self._name]
+        return np.where(odds < 1, odds / others.clip(1), 1)
 
 
 def _commonest(traits: Ints, times: Ints, size: int, spelled: Sequence[Any]) -> Ints:
