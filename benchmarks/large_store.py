@@ -80,15 +80,19 @@ def write(path, *parts):
 
 
 def built(folder):
-    """The folders of the two databases. Those that are there already are kept."""
-    plain, crowded = Path(folder, "plain"), Path(folder, "hubs")
-    for store, parts in ((plain, (bands(), works())), (crowded, (hubs(),))):
+    """The folders of the databases: with no hubs, with them, and with hubs a tenth as large.
+
+    Those that are there already are kept.
+    """
+    parts = {"plain": (bands(), works()), "hubs": (hubs(),), "small-hubs": (hubs(HUB_LINKS // 10),)}
+    stores = [Path(folder, name) for name in parts]
+    for store in stores:
         if not (store / "built").exists():
             shutil.rmtree(store, ignore_errors=True)
             store.mkdir(parents=True)
-            if store is crowded:
-                shutil.copy(plain / "v.db", store)
-            file = write(store / f"{store.name}.nt", *parts)
+            if store != stores[0]:
+                shutil.copy(stores[0] / "v.db", store)
+            file = write(store / f"{store.name}.nt", *parts[store.name])
             load_virtuoso(store, [file.name], buffers=BUFFERS)
             file.rename(store / "built").write_text("")
-    return plain, crowded
+    return stores

@@ -49,7 +49,7 @@ class Call:
                 reply = Reply(response.status, response.read(), {"Content-Type": JSON})
             except IncompleteRead as error:  # Oxigraph hangs up when its time has run out
                 reply = Reply(200, error.partial, {"Content-Length": len(error.partial) + 1})
-        self.failed = reply.status != 200 or "Content-Length" in reply.headers
+        self.failed = reply.status != 200 or not reply.body.rstrip().endswith(b"}")
         self.failed |= "X-SQL-State" in response.headers
         self.rows = reply.body.count(b'"type"')
         return reply

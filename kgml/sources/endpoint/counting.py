@@ -12,7 +12,7 @@ from kgml.sources.endpoint.patterns import EdgeRequest
 from kgml.sources.endpoint.questions import Asker, Batch, Finder, Question
 from kgml.sources.queries import filled
 
-MAX_SCANNED = 100_000  # links that one batch goes through
+MAX_SCANNED = 40_000  # links that one batch goes through; more than MAX_LISTED
 _COLUMNS = ("rows", "s", "p", "size", "resources")
 
 
