@@ -230,14 +230,6 @@ def test_one_class_against_the_rest_keeps_the_other_types():
     assert not kgml.learn(source, task, settings=settings).predictor.conditions
 
 
-def test_values_say_that_they_exclude_no_class(caplog):
-    source = source_of(zoo("{e} a :Animal ."))
-    kgml.learn(
-        source, task_of(source, kind="values"), settings=FeatureSettings(exclude=["ex:Animal"])
-    )
-    assert "takes no class or value" in caplog.text
-
-
 def test_the_note_on_a_telling_class_names_that_class(caplog):
     source, fathers = family()
     kgml.learn(source, kgml.make_task(source, labels=fathers))

@@ -1,6 +1,7 @@
 """Values give the same model and suggestions on every source, and read no more than they need."""
 
 import random
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
@@ -24,6 +25,7 @@ from kgml.sources.endpoint import client
 from kgml.sources.endpoint import source as endpoint_source
 from kgml.truth.network import Network, Nodes
 from kgml.truth.reading import Reading
+from kgml.values.learning import prepared
 from kgml.values.lessons import Lessons
 from tests.needs import need
 from tests.proxy import Reply, proxy
@@ -114,6 +116,20 @@ def test_an_endpoint_and_its_snapshot_give_what_the_file_does(name, file, url):
     if "sample" not in choices:
         kgml.pull(url, task_on(url, **choices), how[0] if how else None, "snapshot.nt")
         assert outcome("snapshot.nt", choices, *how) == expected
+
+
+def test_every_source_refuses_to_exclude_a_class_or_a_value(file, url, caplog):
+    choices = {"of_class": BOOK}
+    kgml.pull(file, task_on(file, **choices), SHALLOW, "snapshot.nt")
+    for source in map(kgml.open_source, (file, url, "snapshot.nt")):
+        task = task_on(source, **choices)
+        for pattern in (EX + "Novel", "w1*"):
+            with pytest.raises(KgmlError, match="is a class or a value"):
+                kgml.learn(source, task, settings=FeatureSettings(1, exclude=[pattern]))
+        caplog.clear()
+        settings = FeatureSettings(1, exclude=[TYPE, "auth*", EX + "absent", "missing"])
+        prepared(source, task, settings)
+        assert re.findall(r"(\w+) matches no predicate", caplog.text) == ["absent", "missing"]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -15,8 +15,8 @@ from kgml._util.progress import stage, track
 from kgml.conditions import AtLeast
 from kgml.features.budget import LinkBudget, refusal_note
 from kgml.features.candidates.paths import examples_in
-from kgml.features.leaks.guard import readable_predicates
-from kgml.features.leaks.unwanted import unread_exclusions
+from kgml.features.leaks.guard import Patterns, readable_predicates
+from kgml.features.leaks.unwanted import require_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.learners.trees.tree import DecisionTree
@@ -62,6 +62,10 @@ class Lessons:
         self.reading: Reading | None = Reading(source, self.hierarchy, self._readable)
         self.offers: dict[Step, Offer] = {}
         self.notes: list[Note] = []
+        # Of an endpoint or a snapshot, only reading shows what a name or a `*` matches.
+        sure = [p for p in settings.exclude if source.is_whole or Patterns([p], source.names).exact]
+        self._unchecked = [pattern for pattern in settings.exclude if pattern not in sure]
+        warn(*require_predicates(source, sure))
         if source.is_whole:
             self.nodes = Nodes(source)
             network = self.nodes.network(self._readable)
@@ -69,7 +73,6 @@ class Lessons:
             every = self.nodes.ids(np.arange(self.network.size))
             if _is_ample(self._budget, self.network) and not source.crowded(every).any():
                 self.reading = None
-            warn(*unread_exclusions(source, settings))
         if self.reading:
             entities = source.locate(task.entities)
             self.reading.targets((entities, step) for step in task.steps)
@@ -138,7 +141,7 @@ class Lessons:
         if not self._budget.surveyed_all:
             fact = "The paths were found from part of the links, so some may have been missed."
             self.notes.append(Note(fact, "Raise ", option("budget"), ".", topic=Topic.LEFT_OUT))
-        warn(*self.notes)
+        warn(*require_predicates(source, self._unchecked), *self.notes)
         self.renumber()
 
     def follows(

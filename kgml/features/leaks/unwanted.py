@@ -1,6 +1,6 @@
 """The nodes that no feature may rest on: statements of hidden triples, and excluded values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,7 @@ from kgml._util.text import counted
 from kgml.features.frontier import Level
 from kgml.features.leaks.guard import Guard, Patterns
 from kgml.features.leaks.restatements import STATEMENT_LINKS, statements_among
-from kgml.features.settings import FeatureSettings
-from kgml.messages import Note, Topic, option
+from kgml.messages import KgmlError, Note, Topic, option
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
@@ -40,18 +39,30 @@ def unwanted_nodes(
     return Unwanted(distinct(np.append(statements, values)), notes)
 
 
-def unread_exclusions(source: Source, settings: FeatureSettings) -> list[Note]:
-    """For a target of values, whose paths can leave out only whole predicates."""
-    return [
-        Note(
-            f"{pattern} matches no predicate that the entities lead to, so nothing is left out.",
-            "For values, ",
-            option("exclude"),
-            " takes no class or value.",
-        )
-        for pattern in settings.exclude
-        if not _names_predicate(pattern, source)
-    ]
+def require_predicates(source: Source, patterns: Iterable[str]) -> list[Note]:
+    """For a target of values, whose paths can leave out only whole predicates.
+
+    It refuses a class or a value, and notes a pattern that matches nothing. Unless it is a whole
+    IRI, a pattern is matched with what has been read.
+    """
+    graph, notes = source.graph, []
+    for pattern in patterns:
+        matches = Patterns([pattern], source.names)
+        exact = sorted(matches.exact)
+        if source.has_predicate(exact[0]) if exact else _names_predicate(pattern, source):
+            continue
+        nodes = graph.find(exact or list(filter(matches.has_value, graph.terms)))
+        if graph.links_at(nodes).any() or (source.server and source.present(exact).any()):
+            raise KgmlError(
+                f"{pattern} is a class or a value, and for a target of values ",
+                option("exclude"),
+                " takes only predicates. Exclude the predicate that leads to it, or learn with ",
+                option("kind", "classes"),
+                ".",
+            )
+        fact = f"{pattern} matches no predicate that the entities lead to."
+        notes.append(Note(fact, "Check ", option("exclude"), "."))
+    return notes
 
 
 def _names_predicate(pattern: str, source: Source) -> bool:
