@@ -1,6 +1,7 @@
 """Answers that are wrong or old, data that changes, and what a failure advises."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pyoxigraph as ox
@@ -12,7 +13,7 @@ from kgml.export.model_file import open_any_model
 from kgml.rdf.vocabulary import TYPE
 from kgml.sources.endpoint import client, witnesses
 from kgml.sources.presence import check_present
-from tests.awkward import EX, learned, triple, write
+from tests.awkward import EX, learned, triple, typed, write
 from tests.proxy import Reply, in_memory, proxy
 
 TASK = {"of_class": EX + "Act", "target": EX + "genre"}
@@ -23,6 +24,10 @@ QUERY = f"SELECT * {{ ?s <{EX}genre> ?o }}"
 def acts(genres=("Jazz", "Rock"), towns=("Oslo", "Bern")):
     described = {TYPE: ("Act", "Act"), "genre": genres, "from": towns}
     return [triple(f"a{i}", p, own[i % 2]) for i in range(20) for p, own in described.items()]
+
+
+def numbered(lines):
+    return [re.sub(f"<{EX}(Jazz|Rock)>", lambda m: typed(ord(m[1][0]), "int"), t) for t in lines]
 
 
 @pytest.fixture
@@ -146,12 +151,14 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("name", CHANGES)
-@pytest.mark.parametrize("kind", ["classes", "values"])
+@pytest.mark.parametrize("kind", ["classes", "number", "values"])
 def test_a_change_during_a_pull_leaves_no_snapshot(served, tmp_path, name, kind):
+    spelled = numbered if kind == "number" else list
+    served.fill(spelled(acts()))
     source = kgml.open_source(served.url)
     task = kgml.make_task(source, kind=kind, **TASK)
     served.server.fault = lambda call: (
-        served.fill(CHANGES[name]) if is_feature_fetch(call) else None
+        served.fill(spelled(CHANGES[name])) if is_feature_fetch(call) else None
     )
     with pytest.raises(KgmlError, match="changed while it was read"):
         kgml.pull(source, task, SHALLOW, tmp_path / "snapshot.nt")

@@ -10,17 +10,20 @@ import kgml
 from kgml import FeatureSettings
 from kgml.conditions import Anything, AtLeast
 from kgml.features import budget, walk
+from kgml.features.leaks import search
 from kgml.rdf.paths import AnyStep, Step
-from kgml.rdf.vocabulary import SUBCLASS_OF, TYPE
+from kgml.rdf.vocabulary import OWL, RDF, SUBCLASS_OF, TYPE
 from kgml.sources import base
 from kgml.sources.endpoint import client, counting, links, members
 from kgml.sources.endpoint import source as endpoint_source
-from kgml.truth import truth_of
-from tests.awkward import EX, TASK, columns, triple, write
+from kgml.truth import network, reading, truth_of
+from tests.awkward import EX, TASK, columns, triple, typed, write
 from tests.proxy import Reply, in_memory, proxy
+from tests.test_values_on_sources import plain
 
 HUB, LISTED, CROWD = 40, 100, 400
 SETTINGS = FeatureSettings(exclude=("*wikiLink",))
+BY_IGNORED = f"<{EX}wikiLink> ?"  # as a query's predicate
 
 
 def lines():
@@ -36,10 +39,12 @@ def lines():
             "likes": f"act{i ^ 1}",
         }
         yield from (triple(f"act{i}", predicate, value) for predicate, value in described.items())
+        yield triple(f"act{i}", "since", typed(1950 + 10 * (i % 4) + i % 3, "gYear"))
         yield triple(f"album{i // 2}", "by", f"act{i}")
         yield triple(f"club{i % 12 if i % 6 < 2 else i % 6}", "in", f"town{i % 6}")
         yield triple(f"label{i % 4}", "sells", f"album{i % 4}")
     yield from (triple("king", "rules", "land0"), triple("Elf", SUBCLASS_OF, "Person"))
+    yield triple("king", "wikiLink", "town1")
     for i in range(CROWD):
         yield triple(f"p{i}", "country", "land0")
         yield triple(f"p{i}", "wikiLink", "town0")
@@ -54,10 +59,12 @@ def lines():
 def scaled_down(monkeypatch, tmp_path):
     monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(client, "PAUSES", (0.0, 0.0))
-    for module in (budget, walk, counting, links, endpoint_source):
+    for module in (budget, walk, search, counting, links, endpoint_source):
         monkeypatch.setattr(module, "HUB_LINKS", HUB)
     for module in (base, counting):
         monkeypatch.setattr(module, "MAX_LISTED", LISTED)
+    for module in (network, reading):
+        monkeypatch.setattr(module, "MAX_RARE_TRIPLES", LISTED)
     monkeypatch.setattr(counting, "MAX_SCANNED", 3 * LISTED)
     for name, value in {"MAX_HASHED": 200, "POOL": 100, "_MIN_SLICE": 10}.items():
         monkeypatch.setattr(members, name, value)
@@ -78,9 +85,11 @@ def server(path):
 
 def turtle(source, choices):
     model = kgml.learn(source, kgml.make_task(source, **choices), settings=SETTINGS)
-    parts = getattr(model, "parts", [model])
-    plain = [replace(part, run=replace(part.run, source="", ended="")) for part in parts]
-    return (type(model)(tuple(plain)) if hasattr(model, "parts") else plain[0]).to_turtle()
+    if hasattr(model, "parts"):
+        return plain(model)
+    # Only a file is surveyed for what a model has seen, and a snapshot's hubs are noted by `pull`.
+    run = replace(model.run, source="", ended="", notes=())
+    return replace(model, seen=None, run=run).to_turtle()
 
 
 def test_crowded_nodes_give_the_same_features_everywhere(server, path, tmp_path):
@@ -94,22 +103,63 @@ def test_crowded_nodes_give_the_same_features_everywhere(server, path, tmp_path)
     assert EX + "p7" not in remote.graph.terms
 
     queries = [call.query for call in server.calls]
-    assert not any(EX + "wikiLink" in query for query in queries)
+    assert not any(BY_IGNORED in query for query in queries)
     limits = [re.findall(r"LIMIT (\d+)", query) for query in queries if "?size" in query]
     assert all(own and max(map(int, own)) <= 3 * LISTED for own in limits)
     assert not any("DISTINCT ?s ?p\n" in query for query in queries)
 
 
-@pytest.mark.parametrize("target", ["style", "likes"])  # by the second, an entity is a hub
-def test_and_the_same_model_of_values(server, path, tmp_path, target):
-    choices = {"of_class": EX + "Act", "target": EX + target, "kind": "values"}
+def test_the_leak_guard_reads_no_hub(tmp_path):
+    """A label has a hub's worth of statements and of other names."""
+    said = {RDF + "predicate": "genre", RDF + "object": "Jazz", OWL + "sameAs": "Jazz"}
+    stated = [triple(f"p{i}", *link) for i in range(2 * LISTED) for link in said.items()]
+    for i in range(20):
+        genre = ("Jazz", "Rock")[i % 2]
+        own = {TYPE: "Act", "genre": genre, "town": f"town{i % 3}", OWL + "sameAs": f"twin{i}"}
+        about = {"subject": f"act{i}", "predicate": "genre", "object": genre}
+        stated += [triple(f"act{i}", *link) for link in own.items()]
+        stated += [triple(f"s{i}", RDF + part, value) for part, value in about.items()]
+        stated.append(triple(f"twin{i}", "plays", genre))
+    store = ox.Store()
+    store.load("".join(stated), ox.RdfFormat.N_TRIPLES)
+    with proxy(in_memory(store)) as server:
+        found = columns(remote := kgml.open_source(server.url))
+    assert found == columns(kgml.open_source(write(tmp_path / "a.nt", stated)))
+    assert "town0" in str(found) and "Jazz" not in str(found)
+    assert EX + "p7" not in remote.graph.terms
+
+
+@pytest.mark.parametrize(  # by `likes`, an entity is a hub
+    ("target", "kind"), [("style", "values"), ("likes", "values"), ("since", "number")]
+)
+def test_and_the_same_model_of_values_or_numbers(server, path, tmp_path, target, kind):
+    choices = {"of_class": EX + "Act", "target": EX + target, "kind": kind}
     expected = turtle(kgml.open_source(path), choices)
     remote = kgml.open_source(server.url)
     assert turtle(remote, choices) == expected
     assert EX + "p7" not in remote.graph.terms
     kgml.pull(remote, kgml.make_task(remote, **choices), SETTINGS, tmp_path / "snapshot.nt")
     assert turtle(kgml.open_source(tmp_path / "snapshot.nt"), choices) == expected
-    assert not any(EX + "wikiLink" in call.query for call in server.calls)
+    assert not any(BY_IGNORED in call.query for call in server.calls)
+    assert not any("DISTINCT ?s ?p\n" in call.query for call in server.calls)
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_step_is_rare_alike_everywhere_and_no_hub_is_gone_through(server, path, tmp_path, beside):
+    more = [write(tmp_path / "more.nt", [triple("queen", "rules", "land1")])] * beside
+    remote, file = (kgml.open_source(place, *more) for place in (server.url, path))
+    expected = {
+        Step(EX + "rules"): ["king", "queen"][: 1 + beside],
+        Step(EX + "genre", inverse=True): ["Jazz", "Rock"],
+        Step(EX + "genre"): None,
+        Step(EX + "employs"): None,  # one holder, of many triples
+        Step(EX + "country", inverse=True): None,
+    }
+    for step, names in expected.items():
+        iris = names and [EX + name for name in names]
+        assert remote.few_holders(step, 5, LISTED) == file.few_holders(step, 5, LISTED) == iris
+    at_hubs = [c.query for c in server.calls if re.search("/(employs|country)>", c.query)]
+    assert len(at_hubs) == 2 and all(f"LIMIT {LISTED + 1}" in query for query in at_hubs)
 
 
 @pytest.mark.parametrize("beside", [False, True])

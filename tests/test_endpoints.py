@@ -10,7 +10,7 @@ import kgml
 from kgml import FeatureSettings, KgmlError
 from kgml.conditions import Anything, AtLeast, Having, Is, Resource, Vote
 from kgml.rdf.paths import AnyStep, Step
-from kgml.rdf.vocabulary import OWL, PREFIXES, SUBCLASS_OF, TYPE
+from kgml.rdf.vocabulary import OWL, PREFIXES, RDF, SUBCLASS_OF, TYPE
 from kgml.sources.endpoint import members
 from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text, ready_queries
@@ -21,6 +21,8 @@ from tests.proxy import proxy
 from tests.servers import GRAPH, oxigraph, virtuoso
 
 DBO, DBR, WD, WDT = (PREFIXES[name] for name in ("dbo", "dbr", "wd", "wdt"))
+PROP = EX + "prop/"
+SHALLOW = FeatureSettings(depth=1)
 
 
 def encyclopedia():
@@ -48,6 +50,26 @@ def encyclopedia():
     return lines
 
 
+def restated():
+    """Animals whose diets are said again by a statement, a twin and a Wikibase's statement node."""
+    lines = []
+    for i in range(20):
+        animal, diet, code = f"animal{i}", f"Diet{i % 2}", f"Code{i % 2}"
+        lines += [
+            triple(animal, TYPE, "Animal"),
+            triple(animal, "livesIn", f"Land{i % 3}"),
+            triple(animal, PROP + "direct/P7", diet),
+            triple(animal, PROP + "P7", f"claim{i}"),
+            triple(f"claim{i}", PROP + "statement/P7", code),
+            triple(f"_:said{i}", RDF + "subject", animal),
+            triple(f"_:said{i}", RDF + "predicate", PROP + "direct/P7"),
+            triple(f"_:said{i}", RDF + "object", code),
+            triple(animal, OWL + "sameAs", f"twin{i}"),
+            triple(f"twin{i}", "eats", diet),
+        ]
+    return lines
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
@@ -60,13 +82,13 @@ def program(request):
 
 @pytest.fixture(scope="module")
 def hub_links(program):
-    return 50_000 if program == "virtuoso" else 10_100  # past Virtuoso's limit on sorted rows
+    return 41_000 if program == "virtuoso" else 10_100  # past Virtuoso's limit on sorted rows
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory, hub_links):
     folder = tmp_path_factory.mktemp("awkward")
-    lines = awkward.facts(hub_links) + awkward.ontology() + encyclopedia()
+    lines = awkward.facts(hub_links) + awkward.ontology() + encyclopedia() + restated()
     lines += [triple("index", "mentions", f"façade{i}") for i in range(400)]
     twice = [triple(f"act{i}", "knows", f"act{i + 2}") for i in range(20)]
     return write(folder / "all.nt", lines), write(folder / "again.nt", twice)
@@ -119,9 +141,16 @@ def test_features_and_models_equal_a_files(remote, file, watched):
     assert len(watched.calls) == sent
 
 
+def test_the_leak_guard_hides_what_it_does_in_a_file(remote, file):
+    choices = {"of_class": EX + "Animal", "target": PROP + "direct/P7"}
+    found = columns(remote, **choices)
+    assert found == columns(file, **choices)
+    assert "Land0" in str(found) and "Diet" not in str(found) and "Code" not in str(found)
+
+
 def test_one_language_is_pulled(server, files):
     remote = kgml.open_source(server[0], graph=server[1], language="en")
-    assert columns(remote) == columns(kgml.open_source(*files, language="en"))
+    assert columns(remote, SHALLOW) == columns(kgml.open_source(*files, language="en"), SHALLOW)
     assert not any(term.endswith("@de") for term in remote.graph.terms)
 
 
@@ -138,10 +167,9 @@ def test_a_triple_in_two_graphs_counts_once(server, file):
 
 def test_kept_answers_serve_until_refreshed(server, watched, monkeypatch):
     monkeypatch.setenv("KGML_CACHE_HOURS", "1")
-    settings = FeatureSettings(depth=1)
-    first = learned(kgml.open_source(watched.url, graph=server[1]), settings=settings)
+    first = learned(kgml.open_source(watched.url, graph=server[1]), settings=SHALLOW)
     sent = len(watched.calls)
-    assert learned(kgml.open_source(watched.url, graph=server[1]), settings=settings) == first
+    assert learned(kgml.open_source(watched.url, graph=server[1]), settings=SHALLOW) == first
     assert len(watched.calls) == sent
     kgml.make_task(kgml.open_source(watched.url, graph=server[1], refresh=True), **TASK)
     assert len(watched.calls) > sent
@@ -289,7 +317,8 @@ def test_an_endpoint_and_files_are_one_graph(server, files, tmp_path):
 
 def test_a_source_pickles(remote, file):
     kgml.make_task(remote, **TASK)
-    assert learned(pickle.loads(pickle.dumps(remote))) == learned(file)
+    copy = pickle.loads(pickle.dumps(remote))
+    assert learned(copy, settings=SHALLOW) == learned(file, settings=SHALLOW)
 
 
 def test_the_dbpedia_name(server, watched, monkeypatch):

@@ -40,7 +40,7 @@ def schools(size=20):
     return triples
 
 
-def by_definition(source, step, holders, rare):
+def by_definition(source, step, holders, rare, most_triples):
     """The vote and the best share, by entity and value."""
     links, starts = defaultdict(set), defaultdict(set)
     for s, p, o in source.graph:
@@ -50,7 +50,8 @@ def by_definition(source, step, holders, rare):
             links[s].add((Step(p), o))
             links[o].add((Step(p, True), s))
     some = {by for by, own in starts.items() if sum(each.startswith(EX) for each in own) <= rare}
-    some -= {step, step.reversed}
+    triples = Counter(p for _, p, _ in source.graph)
+    some = {by for by in some - {step, step.reversed} if triples[by.predicate] <= most_triples}
     traits = {
         node: own | {(by, None) for by, _ in own if by in some and node.startswith(EX)}
         for node, own in links.items()
@@ -88,9 +89,13 @@ def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
     holders = (9, 3, 2) if seed % 2 else HOLDERS
     for module in ("truth.traits", "export.values_sparql.similarity"):
         monkeypatch.setattr(f"kgml.{module}.HOLDERS", holders)
+    source, step, none = tangle(seed), STEPS[seed // 2], np.zeros(0, int)
+    others = {each.predicate for each in STEPS} - {step.predicate}
+    # With the last seed but one, the largest of the other predicates has too many triples.
+    most_triples = max(len(source.graph.pairs(p)[0]) for p in others) - (seed == 2)
     for module in ("truth.network", "export.values_sparql.similarity"):
         monkeypatch.setattr(f"kgml.{module}.MAX_HOLDERS", holders[0])
-    source, step, none = tangle(seed), STEPS[seed // 2], np.zeros(0, int)
+        monkeypatch.setattr(f"kgml.{module}.MAX_RARE_TRIPLES", most_triples)
     nodes, spell = Nodes(source), Serializer({"xsd": XSD}, {})
     network = nodes.network(lambda predicate: True)
     (found,) = candidates_of(network, step, np.arange(network.named), [], none, None, tuple(STEPS))
@@ -99,7 +104,7 @@ def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
     traits = Comparison(step, tuple(STEPS), link, spell, None)
     for measure, expected, where in zip(
         (Measure.SIMILAR, Measure.TRAIT),
-        by_definition(source, step, holders, holders[0]),
+        by_definition(source, step, holders, holders[0], most_triples),
         (traits.votes("", ""), traits.best_shares("", "")),
         strict=True,
     ):

@@ -162,7 +162,7 @@ def _like_holders(source: Source, predicate: str) -> list[str]:
 
 def _barred(source: Source, nodes: Ints, predicate: str) -> Bools:
     """Those with a link or a class whose many holders all but never have the predicate."""
-    has, (owner, step, _) = source.has(nodes, predicate), source.count(nodes)
+    has, (owner, step, _) = source.has(nodes, predicate), source.count_listed(nodes)
     member, kind = source.follow(nodes, Step(source.profile.type_predicate))
     owner, trait = np.append(owner, member), factorize(np.append(2 * step, 2 * kind + 1))[1]
     expected = np.bincount(trait) * has.mean()
@@ -178,7 +178,7 @@ def _traits(source: Source, holders: Ints, predicate: str) -> list[tuple[str | N
     own = [(i, kind) for i, kind in named if not kind.startswith((*SCHEMA_NAMESPACES, "_:", '"'))]
     traits: list[tuple[str | None, str | None]] = [(kind, None) for _, kind in own]
     if 2 * len({i for i, _ in own}) <= len(holders):
-        steps = map(graph.step, source.count(holders).step.tolist())
+        steps = map(graph.step, source.count_listed(holders).step.tolist())
         traits = [(None, having_of(s)) for s in steps if s.predicate not in (predicate, typed)]
     commonest = Counter(sorted(traits, key=str)).most_common(_MAX_TRAITS)
     return [trait for trait, count in commonest if count >= _COMMON * len(holders)]

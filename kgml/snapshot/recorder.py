@@ -21,6 +21,7 @@ from kgml.sources.base import (
     Selection,
     Source,
     any_predicate,
+    having_of,
 )
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.snapshots import Header
@@ -42,6 +43,7 @@ class Recorder(Source):
         self._present: set[str] = set()
         self._predicates: set[str] = set()
         self._selections: list[tuple[str | None, str | None, int, Selection]] = []
+        self._holders: dict[str, list[str] | None] = {}
         self._queries: dict[str, tuple[list[str], list[list[Term | None]]]] = {}
 
     def query(self, text: str) -> "Result":
@@ -62,6 +64,10 @@ class Recorder(Source):
             typed = self.follow(self.locate(selection.entities), Step(self.profile.type_predicate))
             ancestors(self, typed[1], self.profile.class_hierarchy)
         return selection
+
+    def few_holders(self, step: Step, most: int, most_triples: int) -> list[str] | None:
+        self._holders[having_of(step)] = iris = self._source.few_holders(step, most, most_triples)
+        return iris
 
     def has_predicate(self, predicate: str) -> bool:
         if found := self._source.has_predicate(predicate):
@@ -171,4 +177,5 @@ class Recorder(Source):
             queries=self._queries,
             crowded=sorted(self._crowded),
             triples=len(triples),
+            holders=dict(sorted(self._holders.items())),
         )

@@ -158,6 +158,18 @@ class Source(ABC):
         Of more than `sample`, those are kept that `sampled` keeps.
         """
 
+    def few_holders(self, step: Step, most: int, most_triples: int) -> list[str] | None:
+        """The IRIs that have the step, sorted. None if they, or its predicate's triples, are more.
+
+        The second bound is on a server's work, since a few hubs may hold millions of triples.
+        """
+        graph = self.graph
+        if len(graph.pairs(step.predicate)[0]) > most_triples:
+            return None
+        nodes = holders_in(graph, having_of(step))
+        nodes = nodes[~graph.is_blank[nodes]]
+        return sorted(graph.terms_of(nodes)) if len(nodes) <= most else None
+
     @abstractmethod
     def has_predicate(self, predicate: str) -> bool:
         """Whether any triple has it."""

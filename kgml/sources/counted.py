@@ -17,6 +17,7 @@ from kgml.sources.base import (
     Predicates,
     Selection,
     any_predicate,
+    having_of,
     merged,
     step_of,
 )
@@ -44,6 +45,11 @@ class CountedSnapshot(SnapshotSource):
         if (of_class, having, sample) not in self._selections:
             raise pull_again("The snapshot was pulled for another target, class or sample.")
         return self._selections[of_class, having, sample]
+
+    def few_holders(self, step: Step, most: int, most_triples: int) -> list[str] | None:
+        if having_of(step) not in self._headers[0].holders:
+            raise pull_again("The snapshot was pulled for another target, class or sample.")
+        return self._headers[0].holders[having_of(step)]
 
     def present(self, entities: Sequence[str]) -> Bools:
         found = super().present(entities) | np.isin(self.locate(entities), self._unread.owner)

@@ -4,7 +4,7 @@ import json
 import pathlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
@@ -93,6 +93,7 @@ class Header:
     counts: Counts | None = None  # if it was pulled for values
     crowded: Sequence[tuple[str, int]] = ()  # nodes of the origin, each with 1 if that is backwards
     triples: int | None = None  # how many follow; format 1 does not say
+    holders: dict[str, list[str] | None] = field(default_factory=dict)  # as `few_holders` gave
 
     def holds(self, path: Path) -> bool:
         # A first step that was neither offered nor left out is one that no entity has.

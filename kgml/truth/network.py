@@ -29,6 +29,7 @@ from kgml.sources.base import Source
 
 T = TypeVar("T")
 MAX_HOLDERS = 1000  # of a trait by which entities are compared
+MAX_RARE_TRIPLES = 100_000  # of a predicate, for having some link by it to be a trait
 _MAX_MADE = 4
 
 
@@ -45,7 +46,7 @@ class Network:
     named: int  # how many of the nodes are IRIs
     triples: dict[str, tuple[Ints, Ints]]  # subjects and objects, by predicate
     thing: Ints  # by node, a number that it shares with its owl:sameAs twins
-    rare: frozenset[Step]  # steps that at most MAX_HOLDERS IRIs have, if only to a literal
+    rare: frozenset[Step]  # steps of few triples, that at most MAX_HOLDERS IRIs have at all
     # By step, the nodes that have links which were counted and not read, and how many.
     unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
     afresh: bool = False  # whether an entity that is asked about is blind to its own values
@@ -238,9 +239,10 @@ class Nodes:
         graph, rare = self._source.graph, set[Step]()
         subjects, predicates, objects = graph.coded().T
         named, count = ~graph.is_literal & ~graph.is_blank, len(graph.predicates)
+        small = np.bincount(predicates, minlength=count) <= MAX_RARE_TRIPLES
         for inverse, nodes in enumerate((subjects, objects)):
             had = distinct((nodes.astype(np.int64) * count + predicates)[named[nodes]]) % count
-            few = np.flatnonzero(np.bincount(had, minlength=count) <= MAX_HOLDERS)
+            few = np.flatnonzero(small & (np.bincount(had, minlength=count) <= MAX_HOLDERS))
             rare |= {Step(graph.predicates[each], bool(inverse)) for each in few.tolist()}
         return frozenset(rare)
 

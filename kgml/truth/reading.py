@@ -13,10 +13,10 @@ from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
 from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import SAME_THING
-from kgml.sources.base import EVERY_STEP, Predicates, Source, having_of
+from kgml.sources.base import EVERY_STEP, Predicates, Source
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.candidates import Steps
-from kgml.truth.network import MAX_HOLDERS, Network, Nodes, Part
+from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES, Network, Nodes, Part
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
 from kgml.truth.traits import HOLDERS
 
@@ -199,9 +199,8 @@ class Reading:
         for step in steps:
             if step.predicate != target.predicate and len(self.ends(entities, step)):
                 if step not in self._holders:
-                    iris = self.source.select(None, having_of(step), MAX_HOLDERS + 1).entities
-                    rare = len(iris) <= MAX_HOLDERS
-                    self._holders[step] = self.meet(iris, present=True) if rare else None
+                    iris = self.source.few_holders(step, MAX_HOLDERS, MAX_RARE_TRIPLES)
+                    self._holders[step] = None if iris is None else self.meet(iris, present=True)
                 others.append(NONE if (own := self._holders[step]) is None else own)
         return distinct(np.concatenate(others))
 

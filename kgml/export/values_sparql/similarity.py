@@ -8,7 +8,7 @@ from kgml.rdf.paths import Step
 from kgml.sparql.matches import braced, select, union
 from kgml.truth.best_traits import MIN_HAVING, ONE_IN
 from kgml.truth.candidates import Steps
-from kgml.truth.network import MAX_HOLDERS
+from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES
 from kgml.truth.similarity import MAX_SHARED, ROOT_SCALE
 from kgml.truth.traits import HOLDERS
 
@@ -79,9 +79,14 @@ class Comparison:
             if steps := tuple(step for step in others if step.inverse == inverse):
                 (some,) = self._links(holder, "?end", steps, 2)
                 # Backwards, the holders are all the IRIs with the step, and `_own` counts those.
-                rare = "" if inverse else self._rare(steps)
+                rare = self._small(steps) + ("" if inverse else self._rare(steps))
                 ways.append(f"{rare}{some} FILTER(isIRI({holder})) BIND(?by AS ?node)")
         return braced(select(f"DISTINCT {holder} {_TRAIT}", union(ways)))
+
+    def _small(self, steps: Steps) -> str:
+        where = f"?start ?by ?any FILTER({self._among(steps)})"
+        few = f"GROUP BY ?by HAVING(COUNT(*) <= {MAX_RARE_TRIPLES})"
+        return braced(select("?by", where, few)) + "\n"
 
     def _rare(self, steps: Steps) -> str:
         where = f"?start ?by ?any FILTER(isIRI(?start) && {self._among(steps)})"

@@ -20,6 +20,7 @@ from kgml.messages import Note, Topic, option, some_of
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_absolute_iri, is_literal, text_of
 from kgml.rdf.vocabulary import RDFS, SAME_THING, SKOS
+from kgml.sources.base import HUB_LINKS
 from kgml.sources.titles import codes_titled
 from kgml.truth.node_tests import readable
 
@@ -173,13 +174,14 @@ class LeakSearch:
             return {}
         links = [link for link in SAME_THING if not self._declared(link)]
         both_ways = [Step(link, back) for link in links for back in (False, True)]
-        steps = np.array([source.step_id(s) for s in (*both_ways, *map(Step, _NAMES))], np.int64)
-        nodes, ways = np.repeat(source.locate(iris), len(steps)), np.tile(steps, len(iris))
-        source.fetch(nodes, ways)
-        owner, other = source.graph.follow(nodes, ways)
-        pairs = sorted(zip(source.graph.terms_of(other), owner.tolist(), strict=True))
+        steps = [source.step_id(step) for step in (*both_ways, *map(Step, _NAMES))]
+        degrees = source.count(nodes := source.locate(iris), steps)
+        label, ways, _ = degrees.only(degrees.size <= HUB_LINKS)
+        source.fetch(nodes[label], ways)
+        owner, other = source.graph.follow(nodes[label], ways)
+        pairs = sorted(zip(source.graph.terms_of(other), label[owner].tolist(), strict=True))
         return {
-            text_of(term): iris[i // len(steps)]
+            text_of(term): iris[i]
             for term, i in pairs
             if (is_absolute_iri(term) or (is_literal(term) and not is_generic(term)))
             and text_of(term) not in known

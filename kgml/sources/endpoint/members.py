@@ -21,7 +21,7 @@ T = TypeVar("T")
 CLASSES_AT_ONCE = 2000
 MAX_HASHED = 250_000  # triples of a class or a predicate, for all of them to take part
 POOL = 100_000  # that take part of more
-_MIN_SLICE = 2000
+_MIN_SLICE = 200
 _HASHES = 16**8
 
 
@@ -33,13 +33,17 @@ class _Pool(NamedTuple):
     size: int  # 0 for no bound
     is_whole: bool = True
     start: int = 0
-    is_class: bool = False  # whose members were counted once, though several graphs list them
+    counted: int = 0  # a whole class's members, once each though several graphs may list them
 
     def members(self, bound: str = "") -> str:
         where = self.pattern
         if self.size:
             offset = f"OFFSET {self.start}" if self.start else ""
-            stretch = {"size": self.size, "offset": offset, "distinct": "DISTINCT" * self.is_class}
+            stretch = {
+                "size": self.size,
+                "offset": offset,
+                "distinct": "DISTINCT" * bool(self.counted),
+            }
             where = filled("slice", pattern=where, test=self.test, **stretch)
         return filled("members", pattern=where, bound=bound)
 
@@ -48,10 +52,11 @@ class _Pool(NamedTuple):
         try:
             yield ask(self)
         except TooHeavyError:
-            if (size := -(-self.size // 4)) < _MIN_SLICE:
+            length = min(self.counted or self.size, self.size)
+            if (size := -(-length // 4)) < _MIN_SLICE:
                 raise
-            for start in range(0, self.size, size):
-                part = self._replace(size=min(size, self.size - start), start=self.start + start)
+            for start in range(0, length, size):
+                part = self._replace(size=min(size, length - start), start=self.start + start)
                 yield from part.in_slices(ask)
 
 
@@ -120,7 +125,10 @@ def _pools(
         return [_Pool(has, "", most) if holders() <= most else _Pool(has, "", first, False)]
     test = has and f"FILTER EXISTS {{ {has} }}"
     small = {request: size for request, size in types.items() if 0 < size <= most}
-    pools = [_Pool(links.pattern(own), test, most, is_class=True) for own in _groups(small, most)]
+    pools = [
+        _Pool(links.pattern(group), test, most, counted=sum(map(small.__getitem__, group)))
+        for group in _groups(small, most)
+    ]
     for request in (request for request, size in types.items() if size > most):
         (kind, *route), typed = request.route.iris, request.predicate
         can_test = has and not route and is_writable(kind) and is_writable(typed)
@@ -150,19 +158,19 @@ def _counts(answers: Answers, pools: list[_Pool]) -> list[int]:
     def ask(pool: _Pool) -> int:
         return answers.count(pool.members(), divisible=pool.size > 0)
 
-    return [count for pool in pools for count in pool.in_slices(ask)]
+    return [sum(pool.in_slices(ask)) for pool in pools]
 
 
 def _members(answers: Answers, pools: list[_Pool], test: str) -> Iterator[str]:
     def ask(pool: _Pool) -> list[Row]:
         # A server need not list a stretch in the same order twice.
         watched = pool.is_whole and pool.size >= MAX_HASHED
-        return answers.rows(pool.members(test), _is_member, watched=watched)
+        return answers.rows(pool.members(test), is_member, watched=watched)
 
     return (row[0] or "" for pool in pools for rows in pool.in_slices(ask) for row in rows)
 
 
-def _is_member(row: Row) -> bool:
+def is_member(row: Row) -> bool:
     return is_iri(row[0])
 
 

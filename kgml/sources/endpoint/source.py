@@ -35,6 +35,7 @@ from kgml.sources.base import (
     are_crowded,
     as_degrees,
     by_steps,
+    having_of,
     holders_in,
     merged,
     step_of,
@@ -44,7 +45,7 @@ from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.answers import Answers, is_count, number
 from kgml.sources.endpoint.client import Row, TooHeavyError
 from kgml.sources.endpoint.links import Adjacency, Links
-from kgml.sources.endpoint.members import CLASSES_AT_ONCE, most_hashed, select_members
+from kgml.sources.endpoint.members import CLASSES_AT_ONCE, is_member, most_hashed, select_members
 from kgml.sources.endpoint.patterns import EdgeRequest
 from kgml.sources.hierarchy import descendants, fetched_members, subclasses
 from kgml.sources.queries import filled
@@ -69,7 +70,8 @@ class EndpointSource(Source):
         self.address = address
         self._answers = Answers(address, refresh)
         self._links = Links(self._answers, self.graph)
-        self._local = frozenset(local.predicates)
+        sizes = np.bincount(local.coded()[:, 1], minlength=len(local.predicates)).tolist()
+        self._local = dict(zip(local.predicates, sizes, strict=True))  # how many triples each has
         self._on_server: dict[str, bool] = {}  # by predicate
         self._schemes: dict[str, bool] = {}
 
@@ -154,6 +156,20 @@ class EndpointSource(Source):
             nodes = nodes[self.has(nodes, having)]
         known = set(graph.terms_of(nodes))
         return self._without_unknown(select_members(self._links, types, having, sample, known))
+
+    def few_holders(self, step: Step, most: int, most_triples: int) -> list[str] | None:
+        local = self._local.get(step.predicate, 0)
+        here = super().few_holders(step, most, most_triples) if local else []
+        there = self.count_triples(step.predicate, most_triples + 1)
+        if here is None or local + there > most_triples:
+            return None
+        pattern = patterns.having(having_of(step), self._links.makes_invalid_iris)
+        select = filled("members", pattern=pattern, bound="")
+        if there > most and self._answers.count(f"{select} LIMIT {most + 1}") > most:
+            return None
+        rows = self._answers.rows(select, is_member, watched=True)
+        iris = sorted({*here, *(row[0] or "" for row in rows)})
+        return iris if len(iris) <= most else None
 
     def _class_sizes(self, classes: Ints, most: int) -> dict[EdgeRequest, int]:
         links, back = self._links, self.step_id(Step(self.profile.type_predicate, inverse=True))
