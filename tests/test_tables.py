@@ -598,3 +598,8 @@ def test_a_model_of_format_1_still_reads_the_na_that_it_tests(save):
     assert '"2"' in model
     path = save(re.sub(".*kgml:checksum.*", "", model.replace('"2"', '"NA"')), "model.ttl")
     assert kgml.predict(path, save(TEST.replace(";2", ";NA"))).labels == ["yes", "no", "no"]
+
+
+def test_spaces_part_many_even_rows_of_words(save):
+    read = texts(save("a b c\n" + '"x y" p q\nz r s\n' * 5, "a.txt"))
+    assert read == {"a": ["x y", "z"] * 5, "b": ["p", "r"] * 5, "c": ["q", "s"] * 5}

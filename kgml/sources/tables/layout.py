@@ -39,11 +39,11 @@ def layout_of(path: FilePath, text: str) -> Layout:
     delimiter = max(samples, key=lambda each: _regularity(samples[each]))
     if delimiter == "," and _is_one_column_of_fractions(samples[";"]):
         delimiter = ";"
-    rows, quoted = samples[delimiter], delimiter != "\t" or not _has_bare_quotes(text)
-    if not quoted:
-        rows = sample(text, delimiter, quoted=False)
-    elif suffix_of(path) == ".txt" and _are_parted_by_spaces(spaced := sample(text, " "), rows):
+    rows, quoted = samples[delimiter], True
+    if suffix_of(path) == ".txt" and _are_parted_by_spaces(spaced := sample(text, " "), rows):
         delimiter, rows = " ", spaced
+    elif delimiter == "\t" and _has_bare_quotes(text):
+        rows, quoted = sample(text, delimiter, quoted=False), False
     if _have_row_names(rows, text):
         return Layout(delimiter, rows[0]._replace(cells=["", *rows[0].cells]), quoted)
     return Layout(delimiter, _header_in(rows), quoted)
@@ -166,11 +166,13 @@ def _is_one_column_of_fractions(rows: Sequence[Line]) -> bool:
 
 
 def _are_parted_by_spaces(rows: Sequence[Line], otherwise: Sequence[Line]) -> bool:
-    """Whether spaces give even rows, with a column of numbers or IRIs that no phrases would."""
+    """Whether spaces give even rows that are no phrases: many long ones, or numbers or IRIs."""
     width = _usual_width(rows)
-    if width <= _usual_width(otherwise) or not width >= len(rows[0].cells) >= max(2, width - 1):
+    if _usual_width(otherwise) > 1 or not width >= len(rows[0].cells) >= max(2, width - 1):
         return False
-    return all(len(row.cells) == width for row in rows[1:]) and any(
+    if any(len(row.cells) != width for row in rows[1:]):
+        return False
+    return (width > 2 and len(rows) > 10) or any(
         are_amounts(cells) or all(map(LIKE_AN_IRI.fullmatch, cells))
         for cells in zip(*(row.cells for row in rows[1:]), strict=True)
     )
