@@ -159,6 +159,14 @@ def test_a_name_up_to_its_comma_needs_a_cell_to_bear_it_out(here):
     assert found == ["Paris,_Texas", "Portland,_Maine", "at odds with state", "Paris"]
 
 
+def test_a_synset_is_found_by_its_words_and_not_by_its_code(here):
+    (here / "g.ttl").write_text(
+        "@prefix s: <urn:kgml:synset#> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
+        ' s:brow-n-01 skos:altLabel "forehead"@en . <urn:kgml:word#brow-n> skos:note s:brow-n-01 .'
+    )
+    assert linked("g.ttl", ["Forehead", "brown"]) == ["urn:kgml:synset#brow-n-01", "unknown"]
+
+
 @pytest.mark.parametrize("serve", [oxigraph, virtuoso])
 def test_a_server_is_asked_in_batches_and_answers_as_the_file(serve, file, films):
     names = ["Dune", "Emma", "heat", "Heat", "Brazil", "Spidey", "face off", "The Mummy", ODD]

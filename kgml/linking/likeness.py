@@ -73,7 +73,8 @@ class Comparison:
         times = np.bincount(step[is_example], minlength=step.max(initial=0) + 1)
         size = np.bincount(owner, minlength=len(self._nodes))
         strange = np.bincount(owner[times[step] <= is_example], minlength=len(self._nodes))
-        return ((size >= _WELL_DESCRIBED) & (strange == 0))[self._node]
+        is_familiar: Bools = (size >= _WELL_DESCRIBED) & (strange == 0)
+        return is_familiar[self._node]
 
     def _by_class(self, examples: Ints, own: Ints) -> tuple[Floats, Bools]:
         """Low where it lacks a usual class and has a rare one; and whether it lacks none."""
