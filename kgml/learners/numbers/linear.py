@@ -31,10 +31,10 @@ class LinearRegression(NumberLearner):
 
     Example:
         >>> import kgml, pandas
-        >>> table = pandas.DataFrame({"x": range(40), "y": range(3, 123, 3)})
+        >>> table = pandas.DataFrame({"a": range(60), "b": [0, 1, 5] * 20}).eval("y = a + 9 * b")
         >>> model = kgml.learn(table, kgml.make_task(table, target="y"), kgml.LinearRegression())
         >>> kgml.predict(model, table).values[:2].tolist()
-        [3.0, 6.0]
+        [0.0, 10.0]
     """
 
     max_conditions: int = 40
