@@ -201,7 +201,7 @@ def _extract(parser: ArgumentParser) -> None:
     options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
     add = parser.add_argument_group("the learner").add_argument
     add("--learner", metavar="NAME", help="logistic (default), bayes or tree")
-    add("--max-conditions", metavar="N", type=options.positive, help="the most (default: 30)")
+    add("--max-conditions", metavar="N", type=options.positive, help="the most (default: 50)")
     add("--max-leaves", metavar="N", type=options.positive, help="the most leaves, for tree")
     add("--set", metavar="NAME=VALUE", type=options.pair, action="append", help="any other option")
     parser.set_defaults(unlabelled=None, **dict.fromkeys(LEARNER_FLAGS))

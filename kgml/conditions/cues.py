@@ -27,6 +27,9 @@ class Cue(StrEnum):
     LEADS_TO_SUBJECT = _CUES + "leadsToSubject"
     NEAR_OBJECT = _CUES + "nearObject"
     NEAR_SUBJECT = _CUES + "nearSubject"
+    AROUND = _CUES + "around"
+    INTRODUCES_OBJECT = _CUES + "introducesObject"
+    INTRODUCES_SUBJECT = _CUES + "introducesSubject"
     IN_OBJECT = _CUES + "inObject"
     IN_SUBJECT = _CUES + "inSubject"
     OBJECT_CLASS = _CUES + "objectClass"
@@ -48,6 +51,9 @@ WORDING: dict[str, str] = {
     Cue.LEADS_TO_SUBJECT: "{} is the last full word before the subject",
     Cue.NEAR_OBJECT: "{} near the object",
     Cue.NEAR_SUBJECT: "{} near the subject",
+    Cue.AROUND: "a word with the stem {} around them",
+    Cue.INTRODUCES_OBJECT: "{} where the object is first named",
+    Cue.INTRODUCES_SUBJECT: "{} where the subject is first named",
     Cue.IN_OBJECT: "{} in the object's name",
     Cue.IN_SUBJECT: "{} in the subject's name",
     Cue.OBJECT_CLASS: "the object is a {}",

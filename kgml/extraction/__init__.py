@@ -84,10 +84,11 @@ def extract(
             "The text names none of the graph's entities. They are found by their labels, aliases"
             " and local names, so give the file that holds the labels too."
         )
+    forms = {predicate: corpus.forms(predicate) for predicate in predicates}
     if saved:
         _require_classes(corpus, saved)
-        predicates = [stated_of(part).predicate for part in saved.parts]
-    marked = marked_in(corpus, marks, predicates)
+        forms = {each.predicate: each.forms for each in map(stated_of, saved.parts)}
+    marked = marked_in(corpus, marks, forms)
     own = saved or _learned(corpus, marked, learner)
     triples, surest = found_in(corpus, own, marked, choice)
     if not triples:

@@ -16,7 +16,7 @@ from kgml.sources.text.documents import Document
 from kgml.sources.text.graph import Classes, classes_of
 from kgml.sources.text.mentions import Reader, Value
 from kgml.sources.text.pairs import Pair, pairs_in
-from kgml.sources.text.quantities import Quantity, quantity_of, written
+from kgml.sources.text.quantities import Form, Quantity, forms_of, quantity_of, written
 from kgml.tasks.target import Stated
 
 Facts = Mapping[str, Sequence[Value]]  # one predicate's values, by subject
@@ -33,16 +33,22 @@ class Corpus:
     def pairs(self, documents: Iterable[int]) -> Iterator[Pair]:
         return (pair for each in documents for pair in pairs_in(each, self.sentences[each]))
 
-    def terms(self, predicate: str) -> list[tuple[str, Term]]:
+    def _terms(self, predicate: str) -> list[tuple[str, Term]]:
         """The graph's triples whose subject is mentioned, as their subjects and objects."""
         source = self.source
         owner, ends = source.follow(source.locate(self.entities), Step(predicate))
         found = zip(owner.tolist(), source.graph.terms_of(ends), strict=True)
         return sorted((self.entities[i], term) for i, term in found if not is_blank(term))
 
+    def forms(self, predicate: str) -> tuple[Form, ...]:
+        """How its dates or numbers are written. It has none if most of its values are entities."""
+        terms = [term for _, term in self._terms(predicate)]
+        literals = list(filter(is_literal, terms))
+        return forms_of(literals) if 2 * len(literals) > len(terms) else ()
+
     def facts(self, predicate: str) -> Facts:
         found = defaultdict[str, list[Value]](list)
-        for subject, term in self.terms(predicate):
+        for subject, term in self._terms(predicate):
             found[subject].append(quantity_of(term) or term if is_literal(term) else term)
         return dict(found)
 
@@ -97,6 +103,14 @@ class Candidates:
                     same = sum(map(value.agrees_with, quantities))
                 known[row], filled[row] = same > 0, len(own) > same
         return known, filled
+
+    def listed_in(self, facts: Facts) -> Bools:
+        """Whether each is one of the facts exactly, so that a year is not a day in it."""
+        listed = np.zeros(len(self), bool)
+        for subject in facts.keys() & self._by_subject.keys():
+            own = set(facts[subject])
+            listed[[row for row, value in self._by_subject[subject] if value in own]] = True
+        return listed
 
     @cached_property
     def _by_subject(self) -> dict[Value, list[tuple[int, Value]]]:

@@ -150,7 +150,7 @@ class _Scored:
         self._candidates, self._index, self._part = candidates, index, model.parts[index]
         target, predictor = stated_of(self._part), self._part.predictor
         known, filled = candidates.among(facts)
-        right, wrong = (candidates.among(each)[0] for each in marked)
+        right, wrong = map(candidates.listed_in, marked)
         rows = np.flatnonzero((candidates.suit(target) & ~known & ~wrong)[candidates.of_pair])
         truth = graph.take(rows).truth(predictor.conditions)
         scores = predictor.probabilities(truth)[:, 1]

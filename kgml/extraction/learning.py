@@ -27,16 +27,15 @@ from kgml.models.rules import StandaloneRule
 from kgml.models.trees import Node, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import is_literal
 from kgml.sources.text.graph import PairGraph
-from kgml.sources.text.quantities import forms_of
 from kgml.tasks.target import TRUTH_LABELS, Stated
 
 MIN_EXAMPLES = 5  # triples of a predicate, that the graph has and the text mentions
 MAX_PAIRS = 300_000  # that are learned from
-MAX_CUES = 30  # in a predicate's model, unless the user says
+MAX_CUES = 50  # in a predicate's model, unless the user says
 _MIN_SHARE = 0.05  # of the examples; a rarer class is taken for a slip
 _COMMON = 0.03  # of the pairs; a rarer cue can't speak against a triple
+_MIN_CUES, _MIN_WEIGHT = 10, 0.3  # past so many, a cue needs such a statistic
 _FOLDS = 3
 _PASSAGE = 20  # sentences, which stay in one fold
 _MARK_WEIGHT = 3  # a pair that is marked wrong is surely so, and an unknown one only probably
@@ -67,7 +66,7 @@ def learn_parts(
     taught = _taught(corpus, [*facts.values(), *(own for two in marked.values() for own in two)])
     targets, scarce = list[Stated](), dict[str, int]()
     for predicate, own in facts.items():
-        true = taught.among(own)[0] | taught.among(marked[predicate].right)[0]
+        true = taught.among(own)[0] | taught.listed_in(marked[predicate].right)
         target = _target(corpus, taught, predicate, true)
         if (examples := int((true & taught.suit(target)).sum())) < MIN_EXAMPLES:
             scarce[predicate] = examples
@@ -111,10 +110,8 @@ def _target(corpus: Corpus, taught: Candidates, predicate: str, true: Bools) -> 
         own = (corpus.classes[entity] & usual for entity in entities)
         return tuple(sorted({max(sorted(each), key=counts.__getitem__) for each in own if each}))
 
-    terms = [term for _, term in corpus.terms(predicate)]
-    literals = list(filter(is_literal, terms))
-    if 2 * len(literals) > len(terms):
-        return Stated(predicate, classes(taught.subject[true]), forms=forms_of(literals))
+    if forms := corpus.forms(predicate):
+        return Stated(predicate, classes(taught.subject[true]), forms=forms)
     return Stated(predicate, classes(taught.subject[true]), classes(taught.object[true]))
 
 
@@ -134,7 +131,7 @@ class _Lesson:
         self._rows = np.flatnonzero(taught.suit(target)[taught.of_pair])
         self._graph, candidate = graph.take(self._rows), taught.of_pair[self._rows]
         self._known, self._filled = (each[candidate] for each in taught.among(facts))
-        self._right, self._wrong = (taught.among(each)[0][candidate] for each in marked)
+        self._right, self._wrong = (taught.listed_in(each)[candidate] for each in marked)
         self._true = (self._known | self._right) & ~self._wrong
         # Pairs that are not independent: those of a passage or, in a short text, of a subject.
         group = passage[self._rows]
@@ -172,9 +169,9 @@ class _Lesson:
         scout = _fit(SCOUT, graph, true)
         kept = self._clear(rows, probabilities(scout, graph))
         graph, true = graph.take(kept), true[kept]
-        for size in (3 * most, most):
-            if len(graph.links) > size:
-                graph = graph.keeping(_weightiest(_fit(SCOUT, graph, true), graph, size))
+        for size, least in ((3 * most, 0), (most, _MIN_WEIGHT)):
+            if graph.links:
+                graph = graph.keeping(_weightiest(_fit(SCOUT, graph, true), graph, size, least))
         return graph, true
 
     def _clear(self, rows: Ints, scores: Floats) -> Ints:
@@ -230,11 +227,12 @@ def _general(graph: PairGraph, true: Bools, group: Ints) -> Ints:
     return np.sort(links[np.unique(prints[links], return_index=True)[1]])
 
 
-def _weightiest(scout: Predictor, graph: PairGraph, most: int) -> Ints:
+def _weightiest(scout: Predictor, graph: PairGraph, most: int, least: float) -> Ints:
     """The links without which it would fit the pairs worst, by Wald's statistic."""
     assert isinstance(scout, WeightedSum) and SCOUT.cost
     truth = graph.truth(scout.conditions)
     variances = scout.probabilities(truth).prod(axis=1)
     own = truth.T @ variances
     loss = np.diff(scout.weights)[:, 0] ** 2 * (own * (1 - own / variances.sum()) + 1 / SCOUT.cost)
-    return np.sort(graph.positions(scout.conditions)[np.argsort(-loss, stable=True)[:most]])
+    kept = np.argsort(-loss, stable=True)[: min(most, max((loss >= least).sum(), _MIN_CUES))]
+    return np.sort(graph.positions(scout.conditions)[kept])

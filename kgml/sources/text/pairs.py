@@ -13,17 +13,18 @@ from kgml.sources.text.quantities import Quantity
 
 MAX_APART = 12  # mentions, within a sentence
 TOPICS = 5  # a document's first names, which any later sentence may be about
-_NEAR, _FAR, _SHORT = 5, 30, 4  # units
+_CLOSE, _SHORT, _NEAR, _WIDE, _FAR = 3, 4, 5, 15, 30  # units
 _PRONOUNS = frozenset(["he", "she", "it", "they", "his", "her", "its", "their"])
 _ORDINALS = ("first", "second", "third")
 _NOUNS = {NAME: "name", DATE: "date", NUMBER: "number"}
 _AROUND = {
     "subject": (
         Cue.BEFORE_SUBJECT, Cue.AFTER_SUBJECT, Cue.LEADS_TO_SUBJECT, Cue.NEAR_SUBJECT,
-        Cue.IN_SUBJECT,
+        Cue.IN_SUBJECT, Cue.INTRODUCES_SUBJECT,
     ),
     "object": (
         Cue.BEFORE_OBJECT, Cue.AFTER_OBJECT, Cue.LEADS_TO_OBJECT, Cue.NEAR_OBJECT, Cue.IN_OBJECT,
+        Cue.INTRODUCES_OBJECT,
     ),
 }  # fmt: skip
 _term = lru_cache(2**16)(literal)
@@ -38,6 +39,13 @@ class Mention:
     at: int  # among the sentence's units
     unit: Unit
     roles: Sequence[str]  # such as "is the document's first name"
+    introduction: Sequence[str]  # the words at the name's first mention in the document
+
+    @cached_property
+    def stems(self) -> list[Link]:
+        """Of the words that lead up to it, and of a few after."""
+        words = _full(self.sentence.units[max(self.at - _WIDE, 0) : self.at + _SHORT])
+        return [(Cue.AROUND, _stem(word)) for word in words]
 
     @cached_property
     def as_subject(self) -> list[Link]:
@@ -48,7 +56,7 @@ class Mention:
         return list(self._links("object"))
 
     def _links(self, end: str) -> Iterator[Link]:
-        before, after, leads, near, inside = _AROUND[end]
+        before, after, leads, near, inside, introduces = _AROUND[end]
         units, at = self.sentence.units, self.at
         left = [unit.word for unit in units[max(at - _FAR, 0) : at]]
         right = [unit.word for unit in units[at + 1 : at + 1 + _NEAR]]
@@ -58,6 +66,7 @@ class Mention:
             leads: list(filter(_is_full, left))[-1:],
             near: list(filter(_is_full, left[-_NEAR:] + right)),
             inside: words_in(self.unit.text),
+            introduces: self.introduction,
             Cue.LAYOUT: [f"the {end} {role}" for role in self.roles],
         }
         return ((cue, _term(text)) for cue, texts in said.items() for text in texts)
@@ -80,12 +89,17 @@ class Pair(NamedTuple):
         return cast(Value, subject.unit.value), cast(Value, value.unit.value)
 
 
+class _Named(NamedTuple):
+    rank: int  # among the document's names
+    introduction: list[str]
+
+
 def pairs_in(document: int, sentences: Sequence[Sentence]) -> Iterator[Pair]:
     """Each mention with those near it, and with the earlier names that its sentence may be about:
     the document's first, and the last to have opened a sentence."""
-    topics, lead, ranks = list[Mention](), list[Mention](), dict[object, int]()
+    topics, lead, named = list[Mention](), list[Mention](), dict[object, _Named]()
     for number, sentence in enumerate(sentences):
-        mentions = _mentions(sentence, number, ranks)
+        mentions = _mentions(sentence, number, named)
         known = [each for each in mentions if each.unit.value]
         here = {each.unit.value for each in known}
         earlier = {each.unit.value: each for each in (*lead, *topics)}
@@ -101,22 +115,27 @@ def pairs_in(document: int, sentences: Sequence[Sentence]) -> Iterator[Pair]:
             lead = names[:1]
 
 
-def _mentions(sentence: Sentence, number: int, ranks: dict[object, int]) -> list[Mention]:
-    """`ranks` has the order in which the document's names first came, and gains the new ones."""
+def _mentions(sentence: Sentence, number: int, named: dict[object, _Named]) -> list[Mention]:
+    """`named` has the document's names so far, and gains the new ones."""
     found, seen = [], set[str]()
     for at, unit in enumerate(sentence.units):
         if not (noun := _NOUNS.get(unit.word)):
             continue
-        roles = [f"is the first {noun} in its sentence"] * (noun not in seen)
+        roles, introduction = [f"is the first {noun} in its sentence"] * (noun not in seen), []
         roles += ["is in the document's first sentence"] * (not number)
         seen.add(noun)
         if not isinstance(unit.value, Quantity):
-            roles += ["was named before"] * ((key := unit.value or unit.text) in ranks)
-            if (rank := ranks.setdefault(key, len(ranks))) < len(_ORDINALS):
-                roles.append(f"is the document's {_ORDINALS[rank]} name")
+            if (key := unit.value or unit.text) in named:
+                roles.append("was named before")
+            else:
+                # A document that opens with a name goes on to say what that is.
+                end = at + (_WIDE if not number and at < _SHORT else _CLOSE)
+                named[key] = _Named(len(named), _full(sentence.units[max(at - _CLOSE, 0) : end]))
+            rank, introduction = named[key]
+            roles += [f"is the document's {each} name" for each in _ORDINALS[rank : rank + 1]]
         elif len(unit.value.date) == 3:
             roles.append("is a date with a day")
-        found.append(Mention(sentence, number, at, unit, roles))
+        found.append(Mention(sentence, number, at, unit, roles, introduction))
     return found
 
 
@@ -128,8 +147,10 @@ def cues_of(pair: Pair) -> list[Link]:
     # For a name in an earlier sentence, the start of this one stands in.
     between = [unit.word for unit in last.sentence.units[together * (first.at + 1) : last.at]]
     layout = [f"no {noun} between them" for word, noun in _NOUNS.items() if word not in between]
-    links = subject.as_subject + value.as_object
+    links = subject.as_subject + value.as_object + last.stems
     if together:
+        before = _full(first.sentence.units[max(first.at - _SHORT, 0) : first.at])
+        links += [(Cue.AROUND, _stem(word)) for word in before]
         layout.append(f"the {earlier} comes before the {later} in one sentence")
         layout += [f"at most {most} words between them" for most in (3, 8) if len(between) <= most]
         if not between:
@@ -144,6 +165,17 @@ def cues_of(pair: Pair) -> list[Link]:
     cue = Cue.BETWEEN if forwards else Cue.BETWEEN_REVERSED
     links += [(cue, _term(word)) for word in between[-_FAR:] if word not in _NOUNS]
     return links + [(Cue.LAYOUT, _term(each)) for each in layout]
+
+
+@lru_cache(2**16)
+def _stem(word: str) -> Term:
+    from nltk.stem import PorterStemmer
+
+    return literal(PorterStemmer().stem(word))
+
+
+def _full(units: Sequence[Unit]) -> list[str]:
+    return [unit.word for unit in units if _is_full(unit.word)]
 
 
 def _is_full(word: str) -> bool:
