@@ -3,8 +3,10 @@
 import csv
 import io
 import random
+import re
 import shutil
 from decimal import Decimal
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,6 +14,8 @@ import rdflib
 
 import kgml
 from kgml.cli import main
+from kgml.extraction.corpus import Corpus, meaning
+from kgml.extraction.marks import Mark, marked_in
 from kgml.extraction.precision import HeldOut, precisions_of
 from kgml.rdf.terms import literal
 from kgml.rdf.vocabulary import KGML, XSD
@@ -22,6 +26,7 @@ from kgml.sources.text.pairs import pairs_in
 from kgml.sources.text.quantities import forms_of, quantities_in, quantity_of, written
 from kgml.sources.text.sentences import sentences_in
 from tests.graphs import EX, source_of
+from tests.servers import oxigraph
 
 ART = "http://example.org/art#"
 GRAPH, NOTES = kgml.example("painters"), kgml.example("painters-text")
@@ -107,6 +112,24 @@ def test_the_order_and_the_names_of_documents_change_nothing(found, painters):
     assert [each[:6] for each in again] == [each[:6] for each in found]
 
 
+def test_an_endpoint_gives_what_its_file_gives(found):
+    with oxigraph([GRAPH]) as url:
+        there = kgml.extract(kgml.open_source(url, prefixes={"art": ART}), NOTES, TARGETS)
+    assert [each[:7] for each in there] == [each[:7] for each in found]
+
+
+def test_one_long_file_gives_numbers_for_entities_with_no_class():
+    fans = {
+        f"Anna{a}{b}": 3001 + 917 * i for i, (a, b) in enumerate(product("abcde", "fghijklmno"))
+    }
+    turtle = "".join(f":{name} :likes :Rome ." for name in fans)
+    turtle += "".join(f":{name} :fans {count} ." for name, count in [*fans.items()][:35])
+    text = " ".join(f"{name} left. {name} has {n:,} fans and 3 cats." for name, n in fans.items())
+    found = kgml.extract(source_of(turtle), {"all": text}, "ex:fans")
+    expected = {(EX + name, literal(str(n), XSD + "integer")) for name, n in [*fans.items()][35:]}
+    assert {(each.subject, each.object.term) for each in found} == expected
+
+
 def test_text_that_is_unrelated_to_the_graph_claims_little():
     draw, towns = random.Random(0), [f"Town{letter}" for letter in "abcdefgh"]
     names = [f"Anna{a}{b}" for a in "abcdefghij" for b in "klmnopqrst"]
@@ -159,15 +182,13 @@ def test_labels_come_back_from_a_spreadsheet(found, painters, tmp_path):
 
 
 def test_labels_teach_what_the_graph_has_too_little_of(painters, tmp_path):
+    people = re.findall(r"(art:\w+) a art:Painter", GRAPH.read_text("utf-8"))
+    notes = rows_of(NOTES.read_text("utf-8"), ",")
     died = [
-        (subject.value, value.value)
-        for document in read_documents(NOTES).documents
-        for sentences in [Reader(painters, [document]).sentences(document)]
-        for subject, value in ([each.unit for each in p.ends] for p in pairs_in(0, sentences))
-        if f"died in {value.text} " in document.text and subject.text in document.text[:70]
-        if painters.graph.degrees(painters.locate([subject.value])).size.max() == 1
+        (person.replace("art:", ART), ART + place[1].replace(" ", ""))
+        for person, note in zip(people, notes, strict=True)
+        if (place := re.search(" died in (.*) on", note["text"]))
     ]
-    died = sorted(set(died))
     first = rdflib.Graph().add(tuple(map(rdflib.URIRef, (died[0][0], ART + "died", died[0][1]))))
     source = kgml.open_source(rdflib.Graph().parse(GRAPH) + first)
     with pytest.raises(kgml.KgmlError, match=r"It takes 5 .* mentions 1 of"):
@@ -176,6 +197,28 @@ def test_labels_teach_what_the_graph_has_too_little_of(painters, tmp_path):
     (path := tmp_path / "l.csv").write_text("\n".join(["subject,predicate,object,label", *lines]))
     found = kgml.extract(source, NOTES, ART + "died", best=1, labels=path)
     assert {(each.subject, each.object) for each in found.triples[: len(died) - 1]} == {*died[1:]}
+
+
+@pytest.mark.parametrize(
+    ("known", "cell", "meant"),
+    [
+        ("1900-01-02", "7003", ["4 March 1919"]),
+        ("1900-01-02", "3/4/19", ["4 March 1919"]),
+        ("1900-01-02", "1919-03-04 00:00:00", ["4 March 1919"]),
+        ("1900-01-02", "1919", ["1919"]),
+        ("1900-01-02", "May-19", ["May 1919"]),
+        ("1900", "1919", ["1919", "4 March 1919", "May 1919"]),
+        ("7.5", "1.200,5", ["1,200.5"]),
+        ("7.5", "8", []),
+    ],
+)
+def test_a_label_finds_the_value_that_a_spreadsheet_respelled(known, cell, meant):
+    source = source_of(f':Ann :p "{known}" .')
+    corpus = Corpus(source, [Document("", "Ann: 4 March 1919; 1919; May 1919 and 1,200.5.")])
+    mark, forms = Mark("", EX + "Ann", EX + "p", cell, True), corpus.forms(EX + "p")
+    right = marked_in(corpus, [mark], {EX + "p": forms})[EX + "p"].right
+    expected = {meaning(each) for text in meant for *_, each in quantities_in(text)}
+    assert set(right.get(EX + "Ann", ())) == expected
 
 
 @pytest.mark.parametrize(

@@ -150,6 +150,10 @@ def _learned(corpus: Corpus, marked: Mapping[str, Marked], learner: Learner) -> 
         )
     if scarce:
         warn(Note(f"Left out {counted(len(scarce), 'predicate')}. {fact}", topic=Topic.LEFT_OUT))
+    if bare := [stated_of(part).predicate for part in parts if not part.predictor.conditions]:
+        fact = f"The model of {some_of(map(source.names.shorten, bare))} tests no word, and so"
+        fact += " takes all pairs of the right classes alike."
+        warn(Note(fact, "Add text that states other things of such entities."))
     shown = (each for p in parts for each in (*p.target.iris, *iris_of(*p.predictor.conditions)))
     names = names_for(source, [iri for iri in shown if iri not in WORDING], ())
     return TextModel(tuple(replace(part, names=names) for part in parts))

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Floats, Ints, distinct, factorize, incidence
+from kgml._util.arrays import NONE, Bools, Floats, Ints, distinct, incidence, run_starts
 from kgml._util.progress import track
 from kgml.extraction.corpus import Candidates, Corpus, Facts
 from kgml.extraction.marks import Marked
@@ -74,12 +74,11 @@ def learn_parts(
             targets.append(target)
     taught = taught.suiting(targets)
     graph = PairGraph.of(taught.pairs, corpus.classes)
-    passages = [(pair.document, pair.last.number // _PASSAGE) for pair in taught.pairs]
-    passage = np.cumsum([False, *map(tuple.__ne__, passages, passages[1:])])
+    places = np.array([(pair.document, pair.last.number) for pair in taught.pairs], np.int64)
     parts = []
     for target in track(targets, f"Learning ({learner.name})", len(targets)):
         labels = facts[target.predicate], marked[target.predicate]
-        parts.append(_Lesson(taught, graph, passage, target, *labels).learned(learner, run))
+        parts.append(_Lesson(taught, graph, places, target, *labels).learned(learner, run))
     return parts, scarce
 
 
@@ -122,7 +121,7 @@ class _Lesson:
         self,
         taught: Candidates,
         graph: PairGraph,
-        passage: Ints,
+        places: Ints,
         target: Stated,
         facts: Facts,
         marked: Marked,
@@ -133,11 +132,12 @@ class _Lesson:
         self._known, self._filled = (each[candidate] for each in taught.among(facts))
         self._right, self._wrong = (taught.listed_in(each)[candidate] for each in marked)
         self._true = (self._known | self._right) & ~self._wrong
-        # Pairs that are not independent: those of a passage or, in a short text, of a subject.
-        group = passage[self._rows]
-        if len(distinct(group[self._true])) < 3 * _FOLDS:
-            group = taught.subject[candidate]
-        self._group = factorize(group)[1]
+        # Pairs that are not independent: those of a passage or, in a short text, of a sentence.
+        document, sentence = places[self._rows].T
+        for size in (_PASSAGE, 1):
+            self._group = np.cumsum(run_starts(document) | run_starts(sentence // size)) - 1
+            if len(distinct(self._group[self._true])) >= 3 * _FOLDS:
+                break
 
     def learned(self, learner: Learner, run: Run) -> Learned:
         most = learner.get_params().get("max_conditions") or MAX_CUES
@@ -185,7 +185,7 @@ class _Lesson:
         best = self._taught.best_pairs(self._rows[rows], scores)
         kept[examples := best[true[best]]] = True
         doubtful = np.flatnonzero(~(true | wrong | self._filled[rows]))
-        doubtful = doubtful[scores[doubtful] > scores[examples].min()]
+        doubtful = doubtful[scores[doubtful] > scores[examples].min() / 2]
         kept[doubtful[np.argsort(-scores[doubtful], stable=True)[: len(examples)]]] = False
         return np.repeat(np.arange(len(rows)), kept * np.where(wrong, _MARK_WEIGHT, 1))
 

@@ -114,9 +114,8 @@ def _may_be(quantity: Quantity, cell: str) -> bool:
     if len(quantity.date) < 2:
         if not re.fullmatch(r"[-+0-9., '\u00a0\u202f]+([eE][+-]?[0-9]+)?", cell):
             return False
-        return _digits(f"{quantity.date[0] if quantity.date else quantity.number:f}") == _digits(
-            re.split("[eE]", cell)[0]
-        )
+        number = quantity.date[0] if quantity.date else quantity.number
+        return _digits(f"{number:f}") == _digits(re.split("[eE]", cell)[0])
     months = {name[:3].lower(): str(number) for number, name in enumerate(MONTHS, 1)}
     tokens = [months.get(each[:3], each) for each in re.findall("[0-9]+|[a-z]+", cell.lower())]
     shown, (year, *rest) = [int(each) for each in tokens if each.isdigit()], quantity.date

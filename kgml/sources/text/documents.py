@@ -57,7 +57,7 @@ def _given(texts: Mapping[str, str]) -> Iterator[Document]:
 
 def _files(texts: FilePath | Iterable[FilePath]) -> list[FilePath]:
     found: dict[str, FilePath] = {}
-    for path in [texts] if isinstance(texts, str | PathLike) else texts:
+    for path in texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]:
         if not isinstance(path, str | PathLike) or re.search(r"\n|[.?!] .* .*[.?!]$", str(path)):
             raise KgmlError(
                 option("text"), " takes files and folders, or in Python a dict of texts by name."

@@ -10,6 +10,7 @@ MAX_SENTENCE = 2000  # characters; a longer one is cut at a space
 TOKEN = re.compile(r"[^\W_]+|['\u2019]s\b|[^\s\u200b-\u200f\ufeff]")
 # A blank line, a Markdown heading's own line, or the start of an item in a list.
 _BREAK = re.compile(r"\n\s*\n|^(#+ .*)|\n(?=[ \t]*[-*\u2022] )", re.MULTILINE)
+_CONTROL = re.compile("[\0-\x08\x0e-\x1f\ud800-\udfff]")  # which XML can't hold
 _PIECE = re.compile(rf".{{1,{MAX_SENTENCE}}}(?: |$)|.{{{MAX_SENTENCE}}}")
 _ABBREVIATIONS = (
     "mr mrs ms dr prof st mt ft jr sr gen col lt capt sgt rev hon gov sen no vol co corp inc ltd"
@@ -19,7 +20,8 @@ _ABBREVIATIONS = (
 
 def sentences_in(text: str) -> Iterator[str]:
     """Each on one line."""
-    for block in filter(None, _BREAK.split("\n".join(normalize("NFC", text).splitlines()))):
+    lines = "\n".join(normalize("NFC", text).splitlines())
+    for block in filter(None, _BREAK.split(_CONTROL.sub(" ", lines))):
         for sentence in _punkt().tokenize(" ".join(block.split())):
             yield from map(str.strip, _PIECE.findall(sentence))
 
