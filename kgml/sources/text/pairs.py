@@ -121,7 +121,8 @@ def _mentions(sentence: Sentence, number: int, named: dict[object, _Named]) -> l
     for at, unit in enumerate(sentence.units):
         if not (noun := _NOUNS.get(unit.word)):
             continue
-        roles, introduction = [f"is the first {noun} in its sentence"] * (noun not in seen), []
+        introduction: list[str] = []
+        roles = [f"is the first {noun} in its sentence"] * (noun not in seen)
         roles += ["is in the document's first sentence"] * (not number)
         seen.add(noun)
         if not isinstance(unit.value, Quantity):
