@@ -46,10 +46,7 @@ DEVELOPED_ON = {
     "family": "hasChild",
     "db111k": "country",
 }
-UNTOUCHED = {
-    "books": "author literaryGenre publisher subsequentWork",
-    "codex-m": "P17 P26 P495",
-}
+UNTOUCHED = {"books": "author literaryGenre publisher subsequentWork"}
 HIDINGS = ("entities", "triples", "values", "nothing")
 
 
@@ -129,7 +126,7 @@ def main():
     print("|---|---|--:|--:|--:|")
     chosen = (UNTOUCHED if options.untouched else DEVELOPED_ON).items()
     for graph, names in [each.split(":") for each in options.predicates] or chosen:
-        measure(graph, names.split(), options.hide or HIDINGS[:3], options.learner, options.seed)
+        measure(graph, names.split(), options.hide or HIDINGS[:2], options.learner, options.seed)
 
 
 if __name__ == "__main__":
