@@ -4,27 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kgml.export.dot import to_dot
-from kgml.export.html import model_html
 from kgml.export.model import Exports
-from kgml.export.model_turtle import values_to_turtle
-from kgml.export.outline import title
 from kgml.export.owl.xml import require_syntax, to_xml
-from kgml.export.svg import to_svg
-from kgml.export.text import to_text
+from kgml.export.parts import ShownParts
 from kgml.export.values_owl import Chains
 from kgml.export.values_shacl import values_to_shacl
 from kgml.export.values_sparql import values_to_sparql
 from kgml.messages import KgmlError
 from kgml.models.applied import Applied
-from kgml.models.learned import Learned, LearnedValues
+from kgml.models.learned import Learned
 from kgml.sources import SourceLike
 from kgml.tasks.entities import Entities
 from kgml.tasks.precision import MIN_PRECISION
 
 
 @dataclass(frozen=True, repr=False)
-class ValuesModel(LearnedValues, Exports):
+class ValuesModel(ShownParts, Exports):
     """What `learn` returns for values. It prints, saves and exports itself.
 
     Example:
@@ -37,14 +32,6 @@ class ValuesModel(LearnedValues, Exports):
 
     def _exported(self) -> Learned:
         return self.parts[0]  # for its names, which all parts share
-
-    def to_turtle(self) -> str:
-        """What `save` writes."""
-        return values_to_turtle(self)
-
-    def to_text(self) -> str:
-        """The model of each predicate, in words."""
-        return "\n".join(map(to_text, self.parts))
 
     def to_sparql(
         self, entities: Entities | None = None, min_precision: float = MIN_PRECISION
@@ -94,14 +81,6 @@ class ValuesModel(LearnedValues, Exports):
         """The axioms of `to_owl`, in Manchester syntax."""
         return self._chains(entities, names, min_precision).manchester()
 
-    def to_dot(self) -> str:
-        """The picture of each predicate's tree, for Graphviz."""
-        return to_dot(*self.parts)
-
-    def to_svg(self) -> str:
-        """The picture of each predicate's tree."""
-        return to_svg(*self.parts)
-
     def _chains(self, entities: Entities | None, names: object, least: float | None) -> Chains:
         if names:
             raise KgmlError("A model of values has no labels whose classes could be named.")
@@ -113,13 +92,3 @@ class ValuesModel(LearnedValues, Exports):
         chains = Chains(self, least)
         chains.warn_of_the_rest()
         return chains
-
-    def _repr_html_(self) -> str:
-        return model_html(*self.parts)
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    def __repr__(self) -> str:
-        more = f", and {len(self.parts) - 1:,} more" * (len(self.parts) > 1)
-        return f"<kgml model: {title(self.parts[0])}{more}>"
