@@ -53,6 +53,7 @@ def towns(seed=0, size=200, shuffled=False, groups=20):
         (lambda i: f":y {i % 30}", kgml.NumberTask),
         (lambda i: f":y '{1900 + i % 15}'^^xsd:gYear", kgml.NumberTask),
         (lambda i: f":y '{i}.5'", kgml.NumberTask),
+        (lambda i: f":y {i}.5" if i < 9 else ":x 1", kgml.NumberTask),
         (lambda i: f":y {i % 20}", kgml.Task),
         (lambda i: f":y {i % 10}.5", kgml.Task),
         (lambda i: f":y '{i % 30:05}'", kgml.Task),
@@ -269,6 +270,36 @@ def test_complete_leaves_out_those_to_whom_it_does_not_apply():
     rivers = [f":river{i} :region :r1 ; :flowsInto :sea ." for i in range(20)]
     source = source_of("\n".join([*towns(), *rivers, ":new :region :r1 ; :x 0 ."]))
     assert [each.subject for each in kgml.complete(source, "ex:y")] == [EX + "new"]
+
+
+def test_complete_leaves_out_those_that_share_only_a_stray_link(caplog):
+    """No one trait rules the topics out: each has a link that towns have too."""
+    links = ["seeAlso", "type", "field"]
+    placed = [f":e{i} :in :r{i % 9} ; :zone :z ; :{links[i % 3]} :t ." for i in range(100)]
+    placed += [f":e{i} :y {i}.5 ; :long {i % 7} ." for i in range(90)]
+    topics = [f":topic{i} :{links[i % 3]} :t ." for i in range(45)]
+    found = kgml.complete(source_of("\n".join(placed + topics)), "ex:y")
+    # The last ten towns lack :long too, which goes missing together with :y.
+    assert [each.subject for each in found] == [f"{EX}e{i}" for i in range(90, 100)]
+    assert "Left out 45 entities unlike those that have ex:y" in caplog.text
+
+
+@pytest.mark.parametrize("learner", ["tree", "linear"])
+def test_an_answer_is_never_below_what_its_datatype_allows(learner):
+    source = graph(
+        lambda i: f":x {i + 50} ; :y '{i + i % 3}'^^xsd:nonNegativeInteger", 60, ":new :x 2 ."
+    )
+    model = learned(source, learner)
+    found = kgml.predict(model, source, ["ex:new"])
+    assert found.unrounded.max() < 0 == found.values[0] == found.low[0] == found.high[0]
+    assert kgml.verify(model, source, ["ex:new"], ["sparql"]).agrees
+
+
+def test_one_wrong_value_does_not_widen_a_small_leafs_interval():
+    heights = [1.5, 1.55, 1.6, 1.65, 1.7, 1.75, 170, *np.linspace(10, 12, 30)]
+    source = graph(lambda i: f":y {heights[i]:.2f} ; :kind :k{i < 7}", len(heights))
+    found = kgml.predict(learned(source), source, ["ex:e0"])
+    assert 1.3 < found.low[0] <= 1.5 and 1.75 <= found.high[0] < 2.5
 
 
 def test_audit_finds_centimetres_among_metres():

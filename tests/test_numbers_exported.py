@@ -11,7 +11,7 @@ from kgml.conditions import Range, Vote
 from kgml.conditions.medians import Median
 from kgml.export.model_file import read_model
 from kgml.files import bundled
-from kgml.models.numbers import Estimate, Formula, Interval, NumberTree
+from kgml.models.numbers import Estimate, Formula, Interval, Linear, NumberTree, Slope
 from kgml.models.trees import Branch, Node
 from kgml.rdf.literals import DATE
 from kgml.rdf.paths import AnyStep, Step
@@ -64,6 +64,21 @@ def case(datatype):
     return kgml.Model(target, tree), source_of("\n".join(lines))
 
 
+def linear_case(datatype, floor):
+    """With a floor, the sum is a log, and so are two of its numbers."""
+    model, source = case(datatype)
+    tree, size = model.predictor, 1 / 500 if floor else 1
+    first, second, *others = tree.medians
+    slopes = (
+        Slope(first, 0.7, 3.0, floor),
+        Slope(second, -0.4, -2.0, floor / 1000),
+        *(Slope(median, 0.3 * size, 1000.0) for median in others),
+    )
+    weights = np.linspace(-1, 2, len(tree.conditions))[:, None]
+    linear = Linear(tree.conditions, weights, np.array([4.5]), slopes=slopes, floor=floor)
+    return kgml.Model(model.target, linear), source
+
+
 def assert_verified(model, source, form, entities=ENTITIES):
     (check,) = kgml.verify(model, source, entities, [form]).checks
     assert (check.checked, check.differences) == (len(entities), ())
@@ -74,6 +89,18 @@ def test_oxigraph_gives_kgmls_numbers(datatype):
     model, source = case(datatype)
     assert len(set(model.predictor.leaf_of(kgml.predict(model, source, ENTITIES).truth))) > 3
     assert_verified(model, source, "sparql")
+
+
+@pytest.mark.parametrize(
+    ("datatype", "floor"),
+    [("double", 0), ("double", 2.5), ("date", 0), ("nonNegativeInteger", 0), ("int", 2.5)],
+)
+def test_oxigraph_gives_a_linear_models_numbers(datatype, floor):
+    model, source = linear_case(XSD + datatype, floor)
+    found = kgml.predict(model, source, ENTITIES)
+    assert len(set(found.values)) > 5
+    assert_verified(model, source, "sparql")
+    assert_verified(model, source, "sparql", ENTITIES[:3])
 
 
 def test_rdflib_gives_kgmls_numbers():
@@ -94,7 +121,7 @@ def test_hermit_places_each_entity_in_its_leaf():
 
 
 def test_virtuoso_gives_kgmls_numbers_and_its_model(tmp_path):
-    cases = [case(XSD + "double"), case(XSD + "date")]
+    cases = [case(XSD + "double"), case(XSD + "date"), linear_case(XSD + "double", 2.5)]
     files = [tmp_path / f"{i}.nt" for i in range(len(cases))]
     for file, (_, source) in zip(files, cases, strict=True):
         file.write_text(ntriples(source.graph))

@@ -1,15 +1,12 @@
 """Filling in the numbers and dates that a graph lacks."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from kgml._util.arrays import Bools, Ints, factorize
 from kgml._util.text import counted
+from kgml.completion.likeness import SURVEYED, like_holders
 from kgml.export.identity import checksum, namespace, node_name
 from kgml.export.model import Model
 from kgml.export.scope import entities_for
@@ -23,21 +20,13 @@ from kgml.models.reasons import grounds_of, in_brief
 from kgml.prediction import NumberPredictions, predict
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import measure
-from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_literal
 from kgml.sources import SourceLike
-from kgml.sources.base import Source, having_of
+from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.tasks.entities import Entities, at_most
 from kgml.tasks.numbers import stated_values
 from kgml.tasks.values import implies_values
-from kgml.truth.taxonomy import SCHEMA_NAMESPACES
-
-_SURVEYED = 500  # entities, from which a share is told
-_MAX_TRAITS = 20
-_COMMON = 0.05  # of the entities that have the target, for a trait to count
-_BAR, _MIN_EXPECTED = 1 / 25, 10  # of the holders that chance would give it, and how many those are
-_SIGN = 1 / 4  # of the best trait's share of holders that have the target
 
 
 class Filled(NamedTuple):
@@ -70,7 +59,7 @@ class NumberCompletion(WeighedTriples):
     def summary(self) -> str:
         noun = self.predictions.target.noun
         if not self.suggestions:
-            return f"Suggested no {noun}: each of the entities has one."
+            return f"Suggested no {noun}: each entity that it applies to has one."
         return (
             f"Suggested {counted(len(self), noun)}. Four in five should be within their interval."
         )
@@ -91,7 +80,7 @@ def has_numbers(source: Source, target: str, of_class: str | None, sample: int |
         return False
     predicate, scope = predicate_iri(source, target), of_class and class_iri(source, of_class)
     holders = source.select(scope, predicate, sample or source.profile.sample).entities
-    stated = stated_values(source, at_most(holders, _SURVEYED), predicate)
+    stated = stated_values(source, at_most(holders, SURVEYED), predicate)
     return 2 * sum(bool(is_literal(term) and measure(term)) for _, term in stated) > len(stated)
 
 
@@ -110,7 +99,7 @@ def complete_numbers(
         )
     source = open_for(model, source)
     if entities is None and not (of_class or model.of_class or source.rows):
-        listed = _like_holders(source, predicate)
+        listed = like_holders(source, predicate)
     else:
         listed = sorted(set(entities_for(model, source, entities, of_class, None)))
     lacking = at_most(list(compress(listed, ~source.has(source.locate(listed), predicate))), sample)
@@ -135,50 +124,3 @@ def complete_numbers(
     rows = zip(lacking, found.labels, reasons, rules, strict=True)
     filled = (Filled(e, predicate, value, COVERAGE, why, rule) for e, value, why, rule in rows)
     return NumberCompletion(found, tuple(filled))
-
-
-def _like_holders(source: Source, predicate: str) -> list[str]:
-    """The entities of the classes in which the predicate is usual or, with no classes, those with
-    the links that usually go with it."""
-    holders = source.locate(source.select(None, predicate, _SURVEYED).entities)
-    groups = [
-        source.select(of_class, having, source.profile.sample).entities
-        for of_class, having in _traits(source, holders, predicate)
-    ]
-    surveyed = (source.locate(at_most(group, _SURVEYED)) for group in groups)
-    rates = [source.has(nodes, predicate).mean() if len(nodes) else 0 for nodes in surveyed]
-    if not any(rates):
-        raise KgmlError(
-            f"Nothing in {source.name} tells whom {source.names.shorten(predicate)} applies to."
-            " Give ",
-            option("of_class"),
-            " or ",
-            option("entities"),
-            ".",
-        )
-    alike = sorted(set().union(*compress(groups, np.array(rates) >= _SIGN * max(rates))))
-    return list(compress(alike, ~_barred(source, source.locate(alike), predicate)))
-
-
-def _barred(source: Source, nodes: Ints, predicate: str) -> Bools:
-    """Those with a link or a class whose many holders all but never have the predicate."""
-    has, (owner, step, _) = source.has(nodes, predicate), source.count_listed(nodes)
-    member, kind = source.follow(nodes, Step(source.profile.type_predicate))
-    owner, trait = np.append(owner, member), factorize(np.append(2 * step, 2 * kind + 1))[1]
-    expected = np.bincount(trait) * has.mean()
-    bars = (expected >= _MIN_EXPECTED) & (np.bincount(trait, has[owner]) < _BAR * expected)
-    return np.bincount(owner, bars[trait], len(nodes)) > 0
-
-
-def _traits(source: Source, holders: Ints, predicate: str) -> list[tuple[str | None, str | None]]:
-    """The commonest, each a class or else a link to have."""
-    graph, typed = source.graph, source.profile.type_predicate
-    owner, classes = source.follow(holders, Step(typed))
-    named = zip(owner.tolist(), graph.terms_of(classes), strict=True)
-    own = [(i, kind) for i, kind in named if not kind.startswith((*SCHEMA_NAMESPACES, "_:", '"'))]
-    traits: list[tuple[str | None, str | None]] = [(kind, None) for _, kind in own]
-    if 2 * len({i for i, _ in own}) <= len(holders):
-        steps = map(graph.step, source.count_listed(holders).step.tolist())
-        traits = [(None, having_of(s)) for s in steps if s.predicate not in (predicate, typed)]
-    commonest = Counter(sorted(traits, key=str)).most_common(_MAX_TRAITS)
-    return [trait for trait, count in commonest if count >= _COMMON * len(holders)]

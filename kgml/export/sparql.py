@@ -5,24 +5,27 @@ are flat, so no engine has to recurse with the size of the model.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import log
 from typing import assert_never
 
 import numpy as np
 
 from kgml.conditions import Atom, members_of
+from kgml.conditions.medians import Median
 from kgml.conditions.wording import describe
 from kgml.export.estimates import estimate_expression
 from kgml.export.forks import Fork, forks_of, leaves_of, root_of
 from kgml.export.scope import scope_conditions, scope_pattern
 from kgml.messages import KgmlError
 from kgml.models.learned import Learned
-from kgml.models.numbers import Linear, NumberForest, NumberTree
+from kgml.models.numbers import MAX_LOG, Linear, NumberForest, NumberTree
 from kgml.models.predictors import Opaque
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WEIGHT_UNIT, WeightedSum, from_middle
-from kgml.rdf.serializer import Serializer, comment, is_writable
+from kgml.rdf.serializer import Serializer, comment, double, is_writable
 from kgml.rdf.vocabulary import KGML, XSD
-from kgml.sparql.amounts import as_literal, with_median
+from kgml.sparql.amounts import HAS_MEDIAN, as_literal, with_median
+from kgml.sparql.logs import with_exp, with_log
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union, ways_to
 from kgml.tasks.target import Number
 
@@ -37,10 +40,12 @@ def to_sparql(model: Learned, entities: Sequence[str] | None = None) -> str:
     match predictor := model.predictor:
         case NumberTree():
             decision = query.by_number_tree(predictor)
-        case NumberForest() | Linear():
+        case Linear():
+            decision = query.by_linear(predictor)
+        case NumberForest():
             raise KgmlError(
                 f"SPARQL can't give the numbers of the learner {model.run.learner}."
-                " Use tree, or predict with kgml."
+                " Use tree or linear, or predict with kgml."
             )
         case Tree():
             choices = {
@@ -72,19 +77,56 @@ class _Query:
         self._entities = None if entities is None else list(dict.fromkeys(entities))
 
     def by_number_tree(self, tree: NumberTree) -> str:
-        leaves, target = leaves_of(tree), self._model.target
-        assert isinstance(target, Number)
+        leaves = leaves_of(tree)
         rows = self.by_tree(tree, {name: str(leaf) for name, leaf in leaves.items()}, "?leaf")
         said = {leaf: tree.estimates[leaf] for leaf in leaves.values()}
         paths = {i: tree.medians.index(e.formula.median) + 1 for i, e in said.items() if e.formula}
-        if paths:
-            chosen = f"{rows}\nBIND({_by_leaf({i: str(paths.get(i, 0)) for i in said})} AS ?path)"
-            rows = braced(select("DISTINCT ?entity ?leaf ?path", chosen))
-            rows = with_median(rows, dict(enumerate(tree.medians, 1)), self.spell, self._only())
+        rows = self._with_medians(rows, {leaf: paths.get(leaf, 0) for leaf in said}, tree.medians)
         amount = _by_leaf({leaf: estimate_expression(each) for leaf, each in said.items()})
         # An entity has one row. Virtuoso would work the amount out anew wherever it is named.
         rows = select(f"?entity (MAX({amount}) AS ?answer)", rows, "GROUP BY ?entity")
-        return f"{braced(rows)}\n{as_literal('?answer', target.datatype, self.spell)}"
+        return self._as_number(braced(rows), "?answer")
+
+    def by_linear(self, linear: Linear) -> str:
+        """Each true condition is a ?leaf that adds its weight and its slope. 0 is the intercept."""
+        terms = {condition: i for i, condition in enumerate(linear.conditions, 1)}
+        rows = self._matches([(each, f'"{i}"') for each, i in terms.items()], scope=['"0"'])
+        rows += "\nBIND(xsd:integer(?tag) AS ?leaf)"
+        slopes = {terms[slope.median.reached]: slope for slope in linear.slopes}
+        weights = [*linear.intercepts.tolist(), *linear.weights[:, 0].tolist()]
+        paths = dict.fromkeys(range(len(weights)), 0) | {i: k for k, i in enumerate(slopes, 1)}
+        rows = self._with_medians(rows, paths, linear.medians)
+        if floors := {i: double(slope.floor) for i, slope in slopes.items() if slope.floor}:
+            above = (
+                f"IF(?leaf = {i} && {HAS_MEDIAN} && ?median > {floor}, ?median / {floor}, ?none)"
+                for i, floor in floors.items()
+            )
+            rows = with_log(rows, "?entity ?leaf ?median", _call("COALESCE(", [*above, "1e0"]))
+        added = {i: f"({double(weight)})" for i, weight in enumerate(weights)}
+        for i, (_, weight, centre, floor) in slopes.items():
+            number, centre = ("?log", centre - log(floor)) if floor else ("?median", centre)
+            added[i] += f" + ({double(weight)}) * ({number} - ({double(centre)}))"
+        sums = f"?entity (SUM({_by_leaf(added)}) AS ?sum) (MIN(?leaf) AS ?first)"
+        rows = braced(select(sums, rows, "GROUP BY ?entity")) + "\nFILTER(?first = 0)"
+        if linear.floor:
+            most = double(MAX_LOG)
+            exponent = f"IF(ABS(?sum) < {most}, ?sum, {most} * ?sum / ABS(?sum))"
+            rows = with_exp(rows, "?entity", exponent)
+        legend = (comment(f"{i} {describe(c, self._model.names)}") for c, i in terms.items())
+        return "\n".join([*legend, self._as_number(rows, "?exp" if linear.floor else "?sum")])
+
+    def _with_medians(self, rows: str, paths: dict[int, int], medians: Sequence[Median]) -> str:
+        """Adds the ?median that each ?leaf reads. Paths count from 1, and 0 is none."""
+        if not medians:
+            return rows
+        chosen = f"{rows}\nBIND({_by_leaf({i: str(path) for i, path in paths.items()})} AS ?path)"
+        rows = braced(select("DISTINCT ?entity ?leaf ?path", chosen))
+        return with_median(rows, dict(enumerate(medians, 1)), self.spell, self._only())
+
+    def _as_number(self, rows: str, amount: str) -> str:
+        target = self._model.target
+        assert isinstance(target, Number)
+        return f"{rows}\n{as_literal(amount, target.datatype, self.spell)}"
 
     def by_tree(self, tree: Tree, choices: dict[str, str], variable: str) -> str:
         """Binds the variable to the choice of each entity's leaf."""

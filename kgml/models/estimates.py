@@ -53,6 +53,8 @@ def describe_spread(tree: NumberTree, node: int, target: Number) -> str:
     down, up, unit = value - low, high - value, " years" * (target.scale == DATE)
     if unit and max(down, up) < 1:
         down, up, unit = round(down * DAYS), round(up * DAYS), " days"
+    if not (down or up):
+        return "80%: exactly"
     return f"80%: -{_short(down)} to +{_short(up)}{unit}"
 
 

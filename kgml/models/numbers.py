@@ -15,7 +15,7 @@ from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 
 COVERAGE = 0.8  # of an interval
-_MAX_LOG = 230.0  # so that a value stays finite
+MAX_LOG = 230.0  # so that a value stays finite
 
 
 class Interval(NamedTuple):
@@ -156,7 +156,7 @@ class Linear(WeightedSum):
     def answers(self, truth: Matrix, numbers: Floats) -> Floats:
         sums = self.scores(truth)[:, 0] + self.added(numbers).sum(axis=1)
         found = np.add.outer(sums, [0.0, *self.errors])
-        return np.asarray(np.exp(np.minimum(found, _MAX_LOG)) if self.floor else found)
+        return np.asarray(np.exp(np.minimum(found, MAX_LOG)) if self.floor else found)
 
 
 Regressor = NumberTree | NumberForest | Linear

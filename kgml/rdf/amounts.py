@@ -20,6 +20,12 @@ YEAR, MONTH, DAY = XSD + "gYear", XSD + "gYearMonth", XSD + "date"
 INTEGER, DOUBLE = XSD + "integer", XSD + "double"
 TIMES_OF_DAY = {XSD + "dateTime": "T00:00:00", XSD + "dateTimeStamp": "T00:00:00Z"}
 _FRACTIONS = (XSD + "decimal", XSD + "float", DOUBLE)
+_UNSIGNED = (
+    "nonNegativeInteger",
+    *(f"unsigned{each}" for each in ("Long", "Int", "Short", "Byte")),
+)
+# A formula may run below what the datatype of a count allows.
+LEAST = {XSD + "positiveInteger": 1, **{XSD + name: 0 for name in _UNSIGNED}}
 
 
 def scale_of(datatype: str) -> str:
@@ -54,6 +60,7 @@ def rounded(amounts: Floats, datatype: str) -> Floats:
     """The nearest amounts that the datatype can hold."""
     if not (steps := steps_in_one(datatype)):
         return amounts
+    amounts = np.maximum(amounts, LEAST.get(datatype, -np.inf))
     whole, rest = np.divmod(np.floor(amounts * steps + 0.5), steps)
     if datatype == MONTH:
         return as_amounts(whole * 10000 + rest * 100 + 101, DATE)

@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 
 from kgml.conditions.medians import Median
-from kgml.rdf.amounts import DAYS, DOUBLE, INTEGER, TIMES_OF_DAY, YEAR, steps_in_one, written_as
+from kgml.rdf.amounts import (
+    DAYS,
+    DOUBLE,
+    INTEGER,
+    LEAST,
+    TIMES_OF_DAY,
+    YEAR,
+    steps_in_one,
+    written_as,
+)
 from kgml.rdf.literals import DATE, DATE_PATTERNS, NUMBER_PATTERNS
 from kgml.rdf.serializer import Serializer, quoted
 from kgml.sparql.matches import braced, matches_of, select, union
@@ -63,6 +72,8 @@ def _holdings(median: Median, spell: Serializer, only: str) -> str:
 def as_literal(amount: str, datatype: str, spell: Serializer) -> str:
     """Lines that bind ?label to the nearest value of the datatype."""
     steps = steps_in_one(datatype)
+    if (least := LEAST.get(datatype)) is not None:
+        amount = f"IF({amount} < {least}, {least}e0, {amount})"
     if datatype not in DATE_PATTERNS:
         if written_as(datatype) == INTEGER:
             return f"BIND(xsd:integer(FLOOR({amount} + 0.5e0)) AS ?label)"

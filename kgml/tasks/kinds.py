@@ -25,8 +25,9 @@ from kgml.tasks.values import TEXT_AS_VALUES
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
 MAX_CLASSES = 50
-_MAX_CODES = 10  # so few numbers are labels, even if most entities have their own
-_MAX_WHOLE_CODES = 20  # and so are so few whole numbers that entities share
+_MAX_OWN_CODES = 5  # so few numbers are labels, even if most entities have their own
+_MAX_CODES = 10  # and so are so few that entities share
+_MAX_WHOLE_CODES = 20  # and so are so few whole ones
 _SURVEYED = 20_000  # entities, which is as many as an endpoint gives: so all sources agree
 
 
@@ -107,7 +108,7 @@ def _nearly_all_in_one_class(source: Source, entities: list[str], target: str, t
 
 def _are_numbers(source: Source, values: Ints, different: int, shared: bool) -> bool:
     """Whether most are numbers or dates, and more than a few codes."""
-    if different <= _MAX_CODES:
+    if different <= (_MAX_CODES if shared else _MAX_OWN_CODES):
         return False
     nodes, position = factorize(values)
     terms = source.graph.terms_of(nodes)

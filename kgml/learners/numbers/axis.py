@@ -9,6 +9,7 @@ from kgml.rdf.literals import DATE
 _MIN_SKEW = 0.4  # how much further the top twentieth lies from the median than the bottom one
 _FITTED = 0.8  # rows that each end of an interval gives up, since the rows also chose the leaf
 _BEYOND = 0.4  # of the way from the median to an end, for each row that is lacking there
+_WILD = 20  # times the span of the others, beyond which a lone amount is taken for wrong
 _STEPS = 50  # in an interval's width, past which a further digit says nothing
 
 
@@ -22,7 +23,7 @@ def floor_for(amounts: Floats, scale: str) -> float:
 
 def interval_of(amounts: Floats, fitted: float = _FITTED) -> Interval:
     """Their median, and the ends between which a new one falls four times in five."""
-    ordered = np.sort(amounts)
+    ordered = _tamed(np.sort(amounts))
     rank = (len(ordered) + 1) * (1 - COVERAGE) / 2 - 1 - fitted
     ranks = [(len(ordered) - 1) / 2, rank, len(ordered) - 1 - rank]
     value, low, high = np.interp(ranks, np.arange(len(ordered)), ordered).tolist()
@@ -30,6 +31,17 @@ def interval_of(amounts: Floats, fitted: float = _FITTED) -> Interval:
     beyond = _BEYOND * max(-rank, 0)
     least = low / 2 if low >= 0 else -np.inf
     return Interval(value, max(low - beyond * (value - low), least), high + beyond * (high - value))
+
+
+def _tamed(ordered: Floats) -> Floats:
+    """With a wild first or last amount drawn in, since among a few it would set an end alone."""
+    if len(ordered) < 5 or not (span := ordered[-2] - ordered[1]):
+        return ordered
+    for end, beside, sign in ((0, 1, -1), (-1, -2, 1)):
+        if abs(ordered[end] - ordered[beside]) > _WILD * span:
+            drawn_in = ordered[beside] + sign * span
+            ordered[end] = drawn_in if drawn_in * ordered[beside] > 0 else ordered[beside]
+    return ordered
 
 
 def readable(interval: Interval) -> Interval:
