@@ -11,7 +11,6 @@ import kgml
 from kgml.conditions.candidates import WHOLE_WALK, Measure
 from kgml.export.model_file import open_any_model
 from kgml.export.values_sparql.measures import Measures
-from kgml.export.values_sparql.similarity import Comparison
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
 from kgml.rdf.ntriples import to_ntriples
@@ -100,8 +99,7 @@ def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
     network = nodes.network(lambda predicate: True)
     (found,) = candidates_of(network, step, np.arange(network.named), [], none, None, tuple(STEPS))
     known = {(o, s) if step.inverse else (s, o) for s, p, o in source.graph if p == step.predicate}
-    link = Measures(Ranker(step, Tree(()), none), "", "", spell).link
-    traits = Comparison(step, tuple(STEPS), link, spell, None)
+    traits = Measures(Ranker(step, Tree(()), none), "", "", spell).comparison(tuple(STEPS))
     for measure, expected, where in zip(
         (Measure.SIMILAR, Measure.TRAIT),
         by_definition(source, step, holders, holders[0], most_triples),

@@ -18,10 +18,8 @@ from kgml.models.learned import Learned, LearnedValues
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.ranking import Ranker
 from kgml.models.values import values_of
-from kgml.rdf.paths import Step
-from kgml.rdf.serializer import Serializer, comment, quoted
+from kgml.rdf.serializer import Serializer, comment
 from kgml.rdf.vocabulary import XSD
-from kgml.rdf.wikibase import base_of, unknown_values
 from kgml.sparql.matches import blocks_for, braced, one_of, select, union
 from kgml.tasks.precision import require_precision
 
@@ -95,7 +93,8 @@ class _Query:
             *measures.counts(),
             *counts,
             "FILTER(isIRI(?entity) && isIRI(?value) && !sameTerm(?entity, ?value))",
-            *_no_unknown_value(step),
+            *self._whole.known("?entity"),
+            *self._whole.known("?value"),
             f"FILTER({test})",
             *self._unknown(has_values),
         ]
@@ -117,7 +116,9 @@ class _Query:
         counts, test = list[str](), tests[-1] or "false"
         for i, (step, has, _) in reversed(list(enumerate(self._target.strata[: len(tests) - 1]))):
             if step and (own := tests[i] or "false") != test:
-                counts.insert(0, f"OPTIONAL {self._whole.links('?entity', step, f'?stratum{i}')}")
+                # As `complete` does, it takes no type for a link that is only implied.
+                stated = self._whole.links("?entity", step, f"?stratum{i}", implied=False)
+                counts.insert(0, f"OPTIONAL {stated}")
                 test = f"IF({'!' * (not has)}BOUND(?stratum{i}), {own},\n    {test})"
         return counts, test
 
@@ -136,10 +137,3 @@ class _Query:
         # A value is enough, and so is a sign with no bar.
         enough = "GROUP BY ?entity HAVING(MAX(?tag) + MIN(?tag) > 1)"
         return braced(select("?entity", union(blocks), enough))
-
-
-def _no_unknown_value(step: Step) -> list[str]:
-    if not (base := base_of(step.predicate)):
-        return []
-    start = quoted(unknown_values(base))
-    return [f"FILTER(!STRSTARTS(STR({node}), {start}))" for node in ("?entity", "?value")]

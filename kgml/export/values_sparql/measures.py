@@ -1,6 +1,7 @@
 """The candidates of ?entity as ?value, and their measures, as SPARQL patterns."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from kgml.conditions import Condition, members_of
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
@@ -9,7 +10,8 @@ from kgml.export.values_sparql.types import Types
 from kgml.messages import KgmlError, option
 from kgml.models.ranking import Ranker
 from kgml.rdf.paths import Hierarchy, Step
-from kgml.rdf.serializer import Serializer, is_writable
+from kgml.rdf.serializer import Serializer, is_writable, quoted
+from kgml.rdf.wikibase import base_of, unknown_values
 from kgml.sparql.matches import braced, one_of, select, union
 from kgml.truth.candidates import PathMeasure, Route, Steps
 
@@ -63,7 +65,7 @@ class Measures:
         """A row for each entity and candidate, with its measures along the paths."""
         routes: dict[Route, str] = {path: self._ways(path) for path in self._paths}
         if self._compared:
-            traits = Comparison(self._step, self._compared, self.link, self._name, self.types)
+            traits = self.comparison(self._compared)
             comparing = {Measure.SIMILAR: traits.votes, Measure.TRAIT: traits.best_shares}
             for measure, rows in comparing.items():
                 routes[measure] = f"{rows(self._only, self._case)}\nBIND(0 AS ?weightBack)"
@@ -86,6 +88,16 @@ class Measures:
                 "GROUP BY ?entity ?value",
             )
         )
+
+    def comparison(self, steps: Steps) -> Comparison:
+        return Comparison(self._step, steps, self.link, self._name, self.known, self.types)
+
+    def known(self, node: str) -> list[str]:
+        """Filters that keep out the unknown values of a Wikibase whose predicates are followed."""
+        steps = self._step, *self._compared, *chain(*self._paths)
+        bases = sorted({base for step in steps if (base := base_of(step.predicate))})
+        starts = (quoted(unknown_values(base)) for base in bases)
+        return [f"FILTER(!STRSTARTS(STR({node}), {start}))" for start in starts]
 
     def _ways(self, path: Steps) -> str:
         """A row for each way and, if the path's chances are tested, the way's weights."""
@@ -111,9 +123,10 @@ class Measures:
             opening = braced(select(" ".join(kept), opening))
         return "\n".join([opening, *lines, *bindings])
 
-    def links(self, node: str, step: Step, name: str) -> str:
+    def links(self, node: str, step: Step, name: str, implied: bool = True) -> str:
         """How many links each node has by the step."""
-        where = f"{self.link(node, step, '?end')} FILTER(!isLiteral(?end))"
+        link = self.link if implied else self.triple
+        where = f"{link(node, step, '?end')} FILTER(!isLiteral(?end))"
         return f"{{ SELECT {node} (COUNT(?end) AS {name}) WHERE {{ {where} }} GROUP BY {node} }}"
 
     def link(self, start: str, step: Step, end: str) -> str:

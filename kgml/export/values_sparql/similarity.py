@@ -1,11 +1,11 @@
-"""The measures that compare ?entity with others, as `truth/similarity.py` has them."""
+"""The measures that compare ?entity with others, as `truth/` has them."""
 
 from collections.abc import Callable
 
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.export.values_sparql.types import Types
 from kgml.rdf.paths import Step
-from kgml.sparql.matches import braced, select, union
+from kgml.sparql.matches import UNLIMITED, braced, select, union
 from kgml.truth.best_traits import MIN_HAVING, ONE_IN
 from kgml.truth.candidates import Steps
 from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES
@@ -26,10 +26,11 @@ class Comparison:
         steps: Steps,
         link: Link,
         name: Callable[[str], str],
+        known: Callable[[str], list[str]],
         types: Types | None,
     ) -> None:
         self._target, self._steps, self._link = target, steps, link
-        self._name, self._types = name, types
+        self._name, self._known, self._types = name, known, types
 
     def votes(self, only: str, case: str) -> str:
         """A row for each similar entity and ?value of it, with that entity's part as ?weight."""
@@ -38,7 +39,8 @@ class Comparison:
         parts = _by_pair(
             f"FLOOR(?own * {WHOLE_WALK} / ?total)", "?weight", f"{weights}\n{braced(totals)}"
         )
-        return f"{parts}\n{self._link('?other', self._target, '?value')}"
+        once = braced(select("?entity ?other ?weight", parts, UNLIMITED))  # and not for each value
+        return f"{once}\n{self._link('?other', self._target, '?value')}"
 
     def best_shares(self, only: str, case: str) -> str:
         """A row for each ?entity and ?value that a trait speaks for, with the best ?weight."""
@@ -68,19 +70,23 @@ class Comparison:
         """The traits of ?entity that few enough have, with the number of their ?holders."""
         few = f"GROUP BY {_TRAIT} HAVING(COUNT(?holder) <= {HOLDERS[0]})"
         counts = select(f"{_TRAIT} (COUNT(?holder) AS ?holders)", self._of("?holder"), few)
-        lines = filter(None, [only, self._of("?entity"), case, braced(counts)])
+        lines = filter(None, [only, self._of("?entity", only_rare=True), case, braced(counts)])
         return braced(select(f"?entity {_TRAIT} ?holders", "\n".join(lines)))
 
-    def _of(self, holder: str) -> str:
-        """A row for each trait of each holder."""
+    def _of(self, holder: str, only_rare: bool = False) -> str:
+        """A row for each trait of each holder.
+
+        One side of a join is enough to ask which steps are rare. Virtuoso would ask for every row.
+        """
         ways = self._links(holder, "?node", self._steps, 0)
         others = tuple(step for step in self._steps if step.predicate != self._target.predicate)
         for inverse in (False, True):
             if steps := tuple(step for step in others if step.inverse == inverse):
                 (some,) = self._links(holder, "?end", steps, 2)
-                # Backwards, the holders are all the IRIs with the step, and `_own` counts those.
-                rare = self._small(steps) + ("" if inverse else self._rare(steps))
-                ways.append(f"{rare}{some} FILTER(isIRI({holder})) BIND(?by AS ?node)")
+                named = [f"FILTER(isIRI({holder}))", *(known := self._known(holder))]
+                # If the holders are all the IRIs with the step, `_own` counts them already.
+                rare = self._small(steps) + self._rare(steps) * bool(known or not inverse)
+                ways.append(f"{rare * only_rare}{some} {' '.join(named)} BIND(?by AS ?node)")
         return braced(select(f"DISTINCT {holder} {_TRAIT}", union(ways)))
 
     def _small(self, steps: Steps) -> str:
@@ -89,7 +95,9 @@ class Comparison:
         return braced(select("?by", where, few)) + "\n"
 
     def _rare(self, steps: Steps) -> str:
-        where = f"?start ?by ?any FILTER(isIRI(?start) && {self._among(steps)})"
+        """For steps that all go one way."""
+        link = "?any ?by ?start" if steps[0].inverse else "?start ?by ?any"
+        where = f"{link} FILTER(isIRI(?start) && {self._among(steps)})"
         few = f"GROUP BY ?by HAVING(COUNT(DISTINCT ?start) <= {MAX_HOLDERS})"
         return braced(select("?by", where, few)) + "\n"
 
