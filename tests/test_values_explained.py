@@ -61,9 +61,9 @@ def test_a_best_value_and_none(model):
 def test_a_known_triple_has_reasons_once_it_is_hidden(model):
     applied, (part,) = Applied(model, BOOKS), model.parts
     ranker, pair = applied.ranker(part), applied.nodes.find([B + "bell1", B + "fantasy"])[:, None]
-    assert reasons_for(ranker, applied.network, applied.nodes, NAMES, *pair) == [()]
-    rest = applied.network.without(ranker.step, *pair)
-    ((reason, *_),) = reasons_for(ranker, rest, applied.nodes, NAMES, *pair)
+    assert reasons_for(ranker, applied, NAMES, *pair) == [()]
+    applied.network = applied.network.without(ranker.step, *pair)
+    ((reason, *_),) = reasons_for(ranker, applied, NAMES, *pair)
     assert reason.triples and (B + "bell1", B + "genre", B + "fantasy") not in reason.triples
 
 

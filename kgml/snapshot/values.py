@@ -13,6 +13,7 @@ from kgml.models.applied import Applied
 from kgml.models.learned import LearnedValues
 from kgml.models.values import traits_of, values_of
 from kgml.rdf.graph import Degrees, Graph, adjacency_keys, split_keys
+from kgml.rdf.names import is_code
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.snapshot.recorder import Recorder
 from kgml.sources.base import (
@@ -48,7 +49,8 @@ def read_for_values(source: Source, task: ValuesTask, settings: FeatureSettings)
     listed = applied.chosen(listed, task.of_class, task.sample)
     entities = source.locate(listed)
     for part in parts:
-        applied.have_values(part, applied.nodes.find(listed))
+        empty = entities[~applied.have_values(part, applied.nodes.find(listed))]
+        reading.count(empty, np.full(len(empty), EVERY_STEP))  # any step may tell their strata
     shown = {task.of_class or "", *iris_of(*(each for part in parts for each in traits_of(part)))}
     for step, (paths, counted, compared) in lessons.offers.items():
         common = common_values(lessons.network, step, lessons.entities)
@@ -57,6 +59,8 @@ def read_for_values(source: Source, task: ValuesTask, settings: FeatureSettings)
         offered = np.append(offered, reading.similar(entities, step, compared))
         reading.ways(entities, step, paths, counted, offered, hub=HUB_LINKS)
         shown |= {each.predicate for path in (*paths, counted, compared) for each in path}
+        linked = source.graph.terms_of(reading.shared(entities, compared)[0])
+        shown |= set(filter(is_code, linked))  # which a reason may name, as a trait
         shown |= {step.predicate, *lessons.nodes.iris_of(common)}
     shown |= {step.predicate for step in lessons.hierarchy}
     titles_of(source, sorted(shown - {""}))

@@ -191,6 +191,8 @@ class Reading:
         crowded = self.source.crowded(others).any(axis=1)
         self.count(others[~crowded], np.full(np.count_nonzero(~crowded), EVERY_STEP))
         self.count(*self.adjacencies((others[crowded], step) for step in steps))
+        if self._hierarchy and self._typed in steps:
+            self.measure(*self.adjacencies([(others, self._typed)]))
         return self.ends(others, target)
 
     def sharing(self, entities: Ints, target: Step, steps: Steps, links: tuple[Ints, Ints]) -> Ints:

@@ -28,7 +28,7 @@ from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
 from kgml.truth.similarity import rarest_trait, similar
 from kgml.truth.traits import SOME, Trait, holders_of
-from kgml.values.reasons import Grounds, grounds
+from kgml.values.reasons import Grounds, grounds, with_traits_titled
 
 Way = tuple[Steps, list[int]]  # a path, and the nodes along it
 MAX_WAYS = 3  # that are shown for a condition
@@ -66,9 +66,10 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
         for index, part in enumerate(applied.model.parts):
             own = [each for each in answers if each.part == index and each.value]
             asked = _grounds(applied.ranker(part), applied.network, *_nodes(applied, own))
-            for answer, conditions, *pair in zip(own, asked, *_nodes(shown, own), strict=True):
+            names = with_traits_titled(part.names, asked, applied)
+            for answer, said, *pair in zip(own, asked, *_nodes(shown, own), strict=True):
                 found[answer] = with_triples(
-                    conditions[:most], shown.network, shown.nodes, part.names, steps[index], *pair
+                    said.conditions[:most], shown.network, shown.nodes, names, steps[index], *pair
                 )
     named = (iri for each in answers for iri in (each.entity, each.value))
     names = names_for(named, found.values(), applied.model.parts[0].names, shown.source)
@@ -86,16 +87,17 @@ def explanations(given: Explainable, source: "SourceLike | None", most: int) -> 
 
 
 def reasons_for(
-    ranker: Ranker, network: Network, nodes: Nodes, names: Names, entity: Ints, value: Ints
+    ranker: Ranker, on: OnNetwork, names: Names, entity: Ints, value: Ints
 ) -> list[tuple[Reason, ...]]:
     """For each entity and value, the conditions of its reason, each with its triples.
 
     A triple that the network holds has none: hide it first, with `Network.without`.
     """
-    pairs = zip(_grounds(ranker, network, entity, value), entity, value, strict=True)
+    asked = _grounds(ranker, on.network, entity, value)
+    names = with_traits_titled(names, asked, on)
     return [
-        with_triples(conditions, network, nodes, names, ranker.step, *pair)
-        for conditions, *pair in pairs
+        with_triples(said.conditions, on.network, on.nodes, names, ranker.step, *pair)
+        for said, *pair in zip(asked, entity, value, strict=True)
     ]
 
 
@@ -143,10 +145,8 @@ def _nodes(on: OnNetwork, answers: Sequence[Answer]) -> tuple[Ints, Ints]:
     return on.nodes.find([a.entity for a in answers]), on.nodes.find([a.value for a in answers])
 
 
-def _grounds(
-    ranker: Ranker, network: Network, entity: Ints, value: Ints
-) -> list[tuple[OfCandidate, ...]]:
-    size, found = network.size, list[tuple[OfCandidate, ...]]([()] * len(entity))
+def _grounds(ranker: Ranker, network: Network, entity: Ints, value: Ints) -> list[Grounds]:
+    size, found = network.size, [Grounds((), "")] * len(entity)
     for batch in ranker.candidates(
         network, distinct(entity), incidence(entity, value, (size, size))
     ):
@@ -155,7 +155,7 @@ def _grounds(
         asked, row = np.unique(rows[here], return_inverse=True)
         own = grounds(ranker, batch, asked)
         for pair, position in zip(here.tolist(), row.tolist(), strict=True):
-            found[pair] = own[position].conditions
+            found[pair] = own[position]
     return found
 
 

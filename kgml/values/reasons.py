@@ -1,6 +1,8 @@
 """Why a value is suggested: the conditions that are true of it, and that the model asked about."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple, assert_never
@@ -12,6 +14,7 @@ from kgml.conditions import Atom, members_of
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.conditions.wording import describe, describe_trait
 from kgml.export.identity import node_name
+from kgml.models.applicability import OnNetwork
 from kgml.models.evidence import by_gain
 from kgml.models.explanations import NO_REASON
 from kgml.models.learned import Learned
@@ -19,7 +22,8 @@ from kgml.models.predictors import Opaque
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
-from kgml.rdf.names import Names
+from kgml.rdf.names import Names, is_code
+from kgml.sources.titles import titles_of
 from kgml.truth.candidates import Candidates, PathMeasure
 from kgml.truth.network import Nodes
 from kgml.truth.traits import SOME, Trait
@@ -44,11 +48,20 @@ class Grounds(NamedTuple):
 
 
 def reasons(
-    part: Learned, ranker: Ranker, found: Candidates, rows: Ints, nodes: Nodes
+    part: Learned, ranker: Ranker, found: Candidates, rows: Ints, on: OnNetwork
 ) -> list[tuple[str, str]]:
     """For each of the rows, its reason in words and, of a tree, the name of its leaf."""
-    words = cache(partial(Grounds.words, names=part.names, nodes=nodes))
-    return [(words(each) or NO_REASON, each.rule) for each in grounds(ranker, found, rows)]
+    own = grounds(ranker, found, rows)
+    names = with_traits_titled(part.names, own, on)
+    words = cache(partial(Grounds.words, names=names, nodes=on.nodes))
+    return [(words(each) or NO_REASON, each.rule) for each in own]
+
+
+def with_traits_titled(names: Names, said: Iterable[Grounds], on: OnNetwork) -> Names:
+    """With a title for each code, such as wd:Q5, that a trait links to. No model holds those."""
+    linked = {each.trait.node for each in said if each.trait} - {SOME}
+    codes = filter(is_code, on.nodes.terms_of(np.array(list(linked), np.int64)))
+    return replace(names, titles={**titles_of(on.source, codes), **names.titles})
 
 
 def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:

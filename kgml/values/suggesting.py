@@ -53,7 +53,7 @@ def suggested(
                 subjects,
                 objects,
                 probabilities[rows].tolist(),
-                reasons(part, ranker, found, rows, applied.nodes),
+                reasons(part, ranker, found, rows, applied),
                 strict=True,
             )
             for subject, value, probability, (reason, rule) in said:

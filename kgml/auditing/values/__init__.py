@@ -25,6 +25,7 @@ from kgml.features.candidates.traits import Traits
 from kgml.features.leaks.guard import readable_predicates
 from kgml.features.settings import FeatureSettings
 from kgml.messages import KgmlError, warn
+from kgml.models.applicability import OnNetwork
 from kgml.models.applied import Applied
 from kgml.models.explanations import Explanation, Reason
 from kgml.models.values import values_of
@@ -36,6 +37,7 @@ from kgml.sources.lookup import class_iri
 from kgml.sources.titles import titled
 from kgml.tasks.entities import entities_having
 from kgml.values.explaining import names_for, reasons_for
+from kgml.values.reasons import with_traits_titled
 
 _ODD_ERRORS = 0.05  # the share of errors that is taken to be loops, and to name an unknown IRI
 
@@ -168,8 +170,8 @@ class _Auditor:
             number, best = rounds.of(entity, value), self._nodes.find([expected[t] for t in own])
             for each in distinct(number).tolist():
                 rows = np.flatnonzero(number == each)
-                pairs = entity[rows], best[rows]
-                said = reasons_for(ranker, rounds.rest(each), self._nodes, self.names, *pairs)
+                rest = OnNetwork(self._applied.source, self._nodes, rounds.rest(each))
+                said = reasons_for(ranker, rest, self.names, entity[rows], best[rows])
                 reasons.update(zip((own[row] for row in rows), said, strict=True))
         named = (iri for each in findings for iri in (each.subject, each.object, each.expected))
         names = names_for(named, reasons.values(), self.names, self._applied.source)
@@ -245,7 +247,9 @@ class _Auditor:
         nodes = distinct(np.concatenate([classes, *(each.support.expected for each in verdicts)]))
         shown = [traits.steps[trait].predicate for trait in odd[classes < 0].tolist()]
         shown += self._nodes.iris_of(nodes[nodes >= 0])
-        return Wording(titled(self._applied.source, shown, self.names), self._nodes, traits)
+        names = titled(self._applied.source, shown, self.names)
+        said = (g for v in verdicts for g in (*v.support.grounds, *v.support.expected_grounds))
+        return Wording(with_traits_titled(names, said, self._applied), self._nodes, traits)
 
     def _links(self, step: Step, triples: Sequence[Triple]) -> Ints:
         """Their entities and their values, with -1 for an IRI that the graph lacks."""
