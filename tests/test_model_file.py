@@ -31,6 +31,7 @@ from tests.graphs import EX, model_of, unchecked
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 KINDS = ["tree", "forest", "bayes", "logistic"]
 NUMBERS = FIXTURES.parent / "numbers"
+VALUES = FIXTURES.parent / "values"
 NUMBER_KINDS = ["tree", "date-tree", "forest", "linear"]
 models = st.one_of(made.tree_models, made.forest_models, made.boosted_models, made.sum_models)
 
@@ -103,6 +104,15 @@ def test_saved_models_of_numbers_still_give_their_answers(kind):
     expected = json.loads((NUMBERS / "expected.json").read_text())[kind]
     found = kgml.predict(NUMBERS / f"{kind}.ttl", NUMBERS / "towns.ttl", list(expected))
     np.testing.assert_allclose(found.unrounded, list(expected.values()), rtol=1e-12)
+
+
+@pytest.mark.parametrize("source", ["shelf.ttl", "snapshot-2.nt"])
+@pytest.mark.parametrize("kind", ["tree", "bayes"])
+def test_saved_models_of_values_still_give_their_answers(kind, source):
+    expected = json.loads((VALUES / "expected.json").read_text())[kind]
+    model = VALUES / f"{kind}.ttl"
+    found = kgml.complete(VALUES / source, model=model, entities=list(expected), best=1)
+    assert {each.subject: [each.object, round(each.probability, 6)] for each in found} == expected
 
 
 @pytest.mark.parametrize("kind", KINDS)
