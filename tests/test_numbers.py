@@ -295,6 +295,14 @@ def test_an_answer_is_never_below_what_its_datatype_allows(learner):
     assert kgml.verify(model, source, ["ex:new"], ["sparql"]).agrees
 
 
+def test_linear_gives_no_outlier_a_condition_of_its_own():
+    random = np.random.default_rng(0)
+    values = np.arange(120) + random.normal(size=120) + 60 * (np.arange(120) % 40 == 7)
+    source = graph(lambda i: f":x {i} ; :y {values[i]:.2f} ; :tag :t{i // 2}, :u{i % 40}")
+    linear = learned(source, "linear").predictor
+    assert linear.conditions == (linear.slopes[0].median.reached,)
+
+
 def test_one_wrong_value_does_not_widen_a_small_leafs_interval():
     heights = [1.5, 1.55, 1.6, 1.65, 1.7, 1.75, 170, *np.linspace(10, 12, 30)]
     source = graph(lambda i: f":y {heights[i]:.2f} ; :kind :k{i < 7}", len(heights))

@@ -70,7 +70,7 @@ class Learned:
             return tree
         raise KgmlError(
             f"Only a single tree can {purpose}, and this model is {self.run.learner}."
-            " Learn a tree. Bayes and logistic can also be read as text, and run as SPARQL."
+            " Learn a tree. Bayes, logistic and linear can also be read as text, and run as SPARQL."
         )
 
 

@@ -15,6 +15,7 @@ from kgml.models.numbers import Linear, Slope, on_axis
 _ROWS_A_TERM = 20  # with so many, every term is taken
 _MIN_OWN = 0.01  # of a term's variance that the others leave, for it to be taken unproven
 _MIN_ROWS = 10  # that have a number, for it to get a slope
+_MIN_CARRIERS = 5  # rows on which the gain of a condition rests, in effect
 _FENCE = 1.0  # times the span of the middle 90%, beyond which a value is drawn in for fitting
 
 
@@ -141,10 +142,16 @@ def _forwards(
     while len(chosen) < min(most, rows - 2) and (error := left @ left) > 1e-20 * total:
         is_new = unspanned > 1e-9 * whole
         gains = np.where(is_new, (terms.T @ left) ** 2 / np.where(is_new, unspanned, 1), 0) / error
-        if chosen and chosen[-1] < slopes and is_new[chosen[-1] + slopes]:
-            gains[chosen[-1] + slopes] = 2
+        # Least squares would give each outlier a condition of its own, and then trust its errors.
+        squares = terms.T @ left**2
+        squares = np.where(2 * whole <= rows, squares, error - squares)  # of the smaller side
+        is_carried = (terms.T @ left) ** 2 >= _MIN_CARRIERS * squares
+        is_carried[:slopes] = True
         # Near copies get great weights that cancel, until an entity lacks one of the numbers.
         is_free = is_narrow & (unspanned > _MIN_OWN * alone)
+        gains *= is_free | is_carried
+        if chosen and chosen[-1] < slopes and is_new[chosen[-1] + slopes]:
+            gains[chosen[-1] + slopes] = 2
         gains *= is_free | (gains > -np.expm1(-needed / (rows - len(chosen) - 1)))
         if not gains.any():
             break
