@@ -301,6 +301,7 @@ def test_linear_gives_no_outlier_a_condition_of_its_own():
     source = graph(lambda i: f":x {i} ; :y {values[i]:.2f} ; :tag :t{i // 2}, :u{i % 40}")
     linear = learned(source, "linear").predictor
     assert linear.conditions == (linear.slopes[0].median.reached,)
+    assert abs(linear.slopes[0].weight - 1) < 0.01
 
 
 def test_one_wrong_value_does_not_widen_a_small_leafs_interval():

@@ -10,12 +10,14 @@ from kgml.conditions import ANY_NUMBER
 from kgml.features.table import Cut, Medians, Table
 from kgml.learners.base import NumberLearner
 from kgml.learners.numbers.axis import floor_for, interval_of
-from kgml.models.numbers import Linear, Slope, on_axis
+from kgml.models.numbers import COVERAGE, Linear, Slope, on_axis
 
 _ROWS_A_TERM = 20  # with so many, every term is taken
 _MIN_OWN = 0.01  # of a term's variance that the others leave, for it to be taken unproven
 _MIN_ROWS = 10  # that have a number, for it to get a slope
 _MIN_CARRIERS = 5  # rows on which the gain of a condition rests, in effect
+_REACH = 2  # times the error that four rows in five stay within, past which one is an outlier
+_ROUNDS = 10
 _FENCE = 1.0  # times the span of the middle 90%, beyond which a value is drawn in for fitting
 
 
@@ -73,7 +75,7 @@ class LinearRegression(NumberLearner):
         low, high = np.quantile(true, [0.05, 0.95])
         reach = _FENCE * (high - low) or np.inf
         drawn_in = np.clip(true, low - reach, high + reach)
-        chosen, basis = _forwards(terms, drawn_in, len(slopes), self.max_conditions)
+        chosen, basis, drawn_in = _forwards(terms, drawn_in, len(slopes), self.max_conditions)
         weights, intercept, matrix = np.zeros(0), drawn_in.mean(), terms[:, chosen].toarray()
         if len(chosen):
             spread = matrix.std(axis=0)
@@ -126,13 +128,14 @@ def _centred(medians: Medians, logs: bool) -> tuple[list[Slope], Matrix]:
 
 def _forwards(
     terms: "csc_array[np.float64]", values: Floats, slopes: int, most: int
-) -> tuple[Ints, Floats]:
-    """Terms, each the one that adds most to those before, and an orthonormal basis of them.
+) -> tuple[Ints, Floats, Floats]:
+    """Terms, each the one that adds most to those before; an orthonormal basis of them; and
+    the values to fit, of which outliers are drawn in if there are many terms to choose from.
 
     The first terms are the slopes, and the next say whether a row has each one's number. That goes
     with its slope, since a missing number stands at the mean.
     """
-    rows, chosen = len(values), list[int]()
+    rows, chosen, tamed = len(values), list[int](), values
     basis = np.full((rows, 1), rows**-0.5)
     whole: Floats = np.asarray(terms.multiply(terms).sum(axis=0)).ravel()
     unspanned, left = whole - (terms.T @ basis[:, 0]) ** 2, values - values.mean()
@@ -161,4 +164,17 @@ def _forwards(
         new /= np.linalg.norm(new)
         basis, left = np.column_stack([basis, new]), left - new * (new @ left)
         unspanned -= (terms.T @ new) ** 2
-    return np.array(chosen, np.int64), basis
+        if not is_narrow:
+            tamed = _near_fit(values, basis)
+            left = tamed - basis @ (basis.T @ tamed)
+    return np.array(chosen, np.int64), basis, tamed
+
+
+def _near_fit(values: Floats, basis: Floats) -> Floats:
+    """With outliers drawn in towards the fit, as Huber does, so that they hide no term."""
+    tamed = values
+    for _ in range(_ROUNDS):
+        fit = basis @ (basis.T @ tamed)
+        reach = _REACH * np.quantile(np.abs(values - fit), COVERAGE) or np.inf
+        tamed = np.clip(values, fit - reach, fit + reach)
+    return tamed

@@ -40,6 +40,7 @@ class Regression:
         floor = floor_for(values, scale)
         self._formulas = Formulas(self._medians, values, floor, min_leaf, penalty)
         self._fits: dict[bytes, Fit] = {}
+        self._estimates: dict[bytes, tuple[Estimate, float]] = {}
         scores = rank_statistics(values)
         root = Histogram.of(table, scores, min_leaf).without_copies()
         self._splitter = AnyOfSplitter(root, RankCriterion.of(scores), min_leaf, penalty)
@@ -118,7 +119,9 @@ class Regression:
         return self._fits[key]
 
     def _estimate(self, rows: Ints) -> tuple[Estimate, float]:
-        return self._formulas.estimate(rows, self._fit(rows))
+        if (key := rows.tobytes()) not in self._estimates:
+            self._estimates[key] = self._formulas.estimate(rows, self._fit(rows))
+        return self._estimates[key]
 
     def _rows_of(self, tree: Tree) -> list[Ints]:
         leaves = tree.leaf_of(self._table.truth(tree.conditions))
