@@ -34,7 +34,7 @@ from kgml.sources.fit import look_alike_notes, seen_in
 from kgml.sources.fit.requirements import Seen
 from kgml.sources.matching import implied_types
 from kgml.sources.runs import one_run
-from kgml.sources.titles import titles_of
+from kgml.sources.titles import titled, titles_of
 from kgml.tasks.entities import Entities, class_scope, entity_iris
 from kgml.tasks.mistakes import takes_task
 from kgml.tasks.numbers import NumberTask
@@ -105,7 +105,7 @@ def learn(
         return _learn_number(open_source(source), task, learner, settings, held_out)
     task = task_on(source := open_source(source), task)
     target = task.target
-    learner = with_known_labels(learner, target, source.names)
+    learner = with_known_labels(learner, target, source)
     labels = target.encode(task.labels)
     learner.require_room(len(labels))
     extra = task.unlabelled if learner.uses_unlabelled else ()
@@ -268,11 +268,12 @@ def names_for(source: Source, shown: Sequence[str], entities: Sequence[str]) -> 
     return Names(prefixes, titles_of(source, iris))
 
 
-def with_known_labels(learner: Learner, target: Classes, names: Names) -> Learner:
+def with_known_labels(learner: Learner, target: Classes, source: Source) -> Learner:
     """The learner, with the labels in its class weights spelled as the target spells them."""
     weights = learner.get_params().get("class_weight")
     if not isinstance(weights, Mapping):
         return learner
+    names = titled(source, target.iris, source.names)
     known, labels = KnownLabels(target.labels, names), labels_of(weights, names)
     spelled = [str(known.find(label) or label) for label in labels]
     if len(set(spelled)) < len(spelled):

@@ -4,6 +4,7 @@ import csv
 import re
 from pathlib import Path
 
+import pyoxigraph as ox
 import pytest
 
 import kgml
@@ -15,7 +16,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.wikibase import WIKIDATA
 from kgml.sources.titles import titles_of
 from tests.graphs import EX, HEADER, source_of
-from tests.proxy import proxy
+from tests.proxy import in_memory, proxy
 from tests.servers import GRAPH, oxigraph, virtuoso
 from tests.shown import MARKUP
 
@@ -92,6 +93,7 @@ def test_everything_that_people_read_has_labels(caplog):
     values = kgml.learn(source, kgml.make_task(source, target="genre", kind="values"))
     shown = [
         model, values, kgml.rules(model), kgml.rules(values), predictions.summary,
+        task.summary,
         *kgml.explain(predictions), *kgml.information_gains(source, task),
         *features.get_feature_names_out(), kgml.evaluate(source, task, folds=2),
         *(finding.reason for finding in kgml.audit(source, target="genre").findings),
@@ -99,6 +101,82 @@ def test_everything_that_people_read_has_labels(caplog):
     ]  # fmt: skip
     assert [text for text in map(str, shown) if BARE.search(text)] == []
     assert set(predictions.labels) == {f"{WIKIDATA}/entity/Q{n}" for n in (11, 12)}
+
+
+def with_traits():
+    """Each band's genre is that of its record label."""
+    lines = ['wd:P264 rdfs:label "record label"@en . wd:Q6 rdfs:label "act"@en .']
+    for i in range(12):
+        lines.append(f'wd:Q{400 + i} rdfs:label "R{i}"@en . wd:Q{500 + i} rdfs:label "G{i}"@en .')
+    for i in range(120):
+        lines.append(f"wd:Q{1000 + i} wdt:P31 wd:Q6; wdt:P264 wd:Q{400 + i % 12} .")
+        lines += [f"wd:Q{1000 + i} wdt:P136 wd:Q{500 + i % 12} ."] * (i < 110)
+    return wikibase() + "\n".join(lines)
+
+
+def test_a_reason_shows_its_trait_by_label():
+    source = source_of(with_traits())
+    task = kgml.make_task(source, of_class="wd:Q6", target="genre", kind="values")
+    model = kgml.learn(source, task)
+    kgml.pull(source, task, "pulled.nt")
+    for place in (source, "pulled.nt"):
+        found = kgml.complete(place, model=model)
+        for said in (found.suggestions[0].reason, str(kgml.explain(found)[0]).split("\n")[1]):
+            assert "those with record label (wdt:P264) R" in said and not BARE.search(said)
+    said = [each.reason for each in kgml.audit(source, model=model).findings]
+    assert any("those with" in each for each in said) and not any(map(BARE.search, said))
+
+
+@pytest.mark.parametrize(
+    "name, label, code",
+    [
+        ("exclude", "Formed in", "wdt:P740"),
+        ("exclude", "a: b", "wd:Q3"),
+        ("keep", "style", "wdt:P9"),
+        ("hierarchies", "near", "wdt:P47"),
+    ],
+)
+def test_settings_take_labels(name, label, code, caplog):
+    more = 'wd:P9 rdfs:label "style"@en . wd:P47 rdfs:label "near"@en . wd:Q3 rdfs:label "a: b" .'
+    for i in range(40):
+        more += f"wd:Q{100 + i} wdt:P9 wd:Q{11 + i % 2} . wd:Q{200 + i} wdt:P47 wd:Q{7 + i % 2} ."
+    source, store = source_of(wikibase() + more), ox.Store()
+    store.load(wikibase() + more, ox.RdfFormat.TURTLE)
+
+    def columns(place, *given):
+        task = kgml.make_task(place, of_class="band", target="genre")
+        settings = kgml.FeatureSettings(**{name: given})
+        return task, settings, sorted(map(str, kgml.information_gains(place, task, settings)))
+
+    task, settings, expected = columns(source, label)
+    assert columns(source, code)[2] == expected != columns(source)[2]
+    with proxy(in_memory(store)) as server:
+        kgml.pull(server.url, task, settings, "pulled.nt")
+    assert columns(kgml.open_source("pulled.nt"), label)[2] == expected
+    assert "matches no" not in caplog.text
+
+
+def test_a_model_s_labels_are_named_by_label():
+    source = source_of(wikibase())
+    task = kgml.make_task(source, target="genre")
+    model = kgml.learn(source, task, kgml.DecisionTree(class_weight={"Shanty": 2}))
+    assert EX + "Sailor" in model.to_owl(names={"shanty": EX + "Sailor"})
+
+
+def test_errors_have_labels():
+    source = source_of(wikibase())
+    model = learned(source)[1]
+    unrelated = source_of(wikibase().split("wd:Q100 ")[0] + "wd:Q7 wdt:P31 wd:Q1; wdt:P279 wd:Q2 .")
+    for said, call in {
+        "yodel (wd:Q12)": lambda: kgml.make_task(source, target="genre", kind="number"),
+        "port (wd:Q2) has genre": lambda: kgml.make_task(source, of_class="port", target="genre"),
+        "Did you mean shanty?": lambda: kgml.make_task(source, target="genre", positive="shanti"),
+        "of (wdt:P31). `": lambda: kgml.make_task(source, of_class="wd:Q11", target="genre"),
+        "formed in (wdt:P740)": lambda: kgml.predict(model, unrelated),
+    }.items():
+        with pytest.raises(KgmlError, match=re.escape(said)) as raised:
+            call()
+        assert not BARE.search(str(raised.value))
 
 
 def test_an_unknown_value_is_never_suggested():

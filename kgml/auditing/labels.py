@@ -54,7 +54,7 @@ def audit_by_folds(
     jobs: int,
 ) -> Audit:
     """Each entity is judged by a model that was learned without a tenth that holds it."""
-    learner = with_known_labels(learner, task.target, source.names)
+    learner = with_known_labels(learner, task.target, source)
     names, labels = task.target.labels, task.target.encode(task.labels)
     extraction = Extraction.of(source, task, settings, ())
     validation = CrossValidation(extraction, task.entities, labels, names, (), 0, jobs)

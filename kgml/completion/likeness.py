@@ -14,6 +14,7 @@ from kgml._util.text import counted
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.paths import Step
 from kgml.sources.base import Source, having_of
+from kgml.sources.titles import in_message
 from kgml.tasks.entities import at_most
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
@@ -39,7 +40,7 @@ def like_holders(source: Source, predicate: str) -> list[str]:
     rates = [source.has(nodes, predicate).mean() if len(nodes) else 0 for nodes in surveyed]
     if not any(rates):
         raise KgmlError(
-            f"Nothing in {source.name} tells whom {source.names.shorten(predicate)} applies to."
+            f"Nothing in {source.name} tells whom {in_message(source, predicate)} applies to."
             " Give ",
             option("of_class"),
             " or ",
@@ -54,7 +55,7 @@ def like_holders(source: Source, predicate: str) -> list[str]:
         warn(
             Note(
                 f"Left out {counted(len(left), 'entity', 'entities')} unlike those that have"
-                f" {source.names.shorten(predicate)}: {some_of(map(source.names.show, left))}.",
+                f" {in_message(source, predicate)}: {some_of(map(source.names.show, left))}.",
                 "Give ",
                 option("of_class"),
                 " or ",

@@ -24,6 +24,7 @@ from kgml.rdf.terms import is_literal
 from kgml.sources import SourceLike
 from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri, predicate_iri
+from kgml.sources.titles import in_message
 from kgml.tasks.entities import Entities, at_most
 from kgml.tasks.numbers import stated_values
 from kgml.tasks.values import implies_values
@@ -105,7 +106,7 @@ def complete_numbers(
     lacking = at_most(list(compress(listed, ~source.has(source.locate(listed), predicate))), sample)
     if source.pulled and not lacking:
         raise KgmlError(
-            f"A snapshot has only the entities that have {source.names.shorten(predicate)}, so it"
+            f"A snapshot has only the entities that have {in_message(source, predicate)}, so it"
             " has no gap to fill. Give the original source, and the model with ",
             option("model"),
             ".",

@@ -55,7 +55,7 @@ class OnGraph(BaseEstimator):  # type: ignore[misc]
         """They hide neighbours' labels, since the graph holds those of held-out entities too."""
         chosen = {option.name: getattr(self, option.name) for option in fields(FeatureSettings)}
         target = self._expand(self.target, source)
-        return hiding_all_labels(FeatureSettings(**chosen), target, source.names)
+        return hiding_all_labels(FeatureSettings(**chosen), target, source)
 
     def _expand(self, name: str | None, source: Source) -> str | None:
         return predicate_iri(source, str(name)) if name else None

@@ -160,12 +160,12 @@ def evaluate(
         what = "holds every training entity" if tested.entities else "is empty"
         raise KgmlError(f"The test set {what}. Test on other entities, or by cross-validation.")
     if given:
-        excluded = Patterns(settings_or_default(settings).exclude, source.names)
+        excluded = Patterns(settings_or_default(settings).exclude, source)
         source = fitted_test_set(source, training.entities, held_out, task.predicate, excluded)
     label_names, labels = training.target.labels, training.target.encode(training.labels)
     compared = [
         each._replace(
-            learners=[with_known_labels(x, training.target, source.names) for x in each.learners]
+            learners=[with_known_labels(x, training.target, source) for x in each.learners]
         )
         for each in compared
     ]
@@ -243,7 +243,7 @@ def development_curve(
         1.0
     """
     task = task_on(source := open_source(source), task).without(())
-    tree = with_known_labels(make_learner(learner), task.target, source.names)
+    tree = with_known_labels(make_learner(learner), task.target, source)
     if not isinstance(tree, DecisionTree):
         raise KgmlError(f"Only a tree has an overfitting curve, not {tree.name}.")
     label_names, labels = task.target.labels, task.target.encode(task.labels)

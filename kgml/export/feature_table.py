@@ -101,7 +101,7 @@ def write_features(
         rows = _Rows(entity_iris(task, source.names))
         target = target and predicate_iri(source, target)
         warn(*check_present(source, rows.entities))
-    settings = hiding_all_labels(settings_or_default(settings), target, source.names)
+    settings = hiding_all_labels(settings_or_default(settings), target, source)
     with writing(path) as file, one_run():
         features, values = choose_features(source, rows.entities, labels, target, settings, layout)
         if suffix == ".arff":

@@ -23,6 +23,7 @@ from kgml.sources.base import Source
 from kgml.sources.name_search import name_predicates
 from kgml.sources.runs import one_run
 from kgml.sources.text.documents import Texts, read_documents
+from kgml.sources.titles import in_message
 from kgml.tasks.precision import MIN_PRECISION, require_precision
 from kgml.tasks.values import EVERY_PREDICATE, links_things, named_step
 from kgml.training import names_for, plain_settings
@@ -140,7 +141,7 @@ def _learned(corpus: Corpus, marked: Mapping[str, Marked], learner: Learner) -> 
     run = Run(learner.name, source.name, settings=plain_settings(learner.get_params()), ended=now)
     parts, scarce = learn_parts(corpus, marked, learner, run)
     fewest = sorted(scarce, key=lambda predicate: -scarce[predicate])
-    counts = some_of(f"{scarce[each]} of {source.names.shorten(each)}" for each in fewest) or "none"
+    counts = some_of(f"{scarce[each]} of {in_message(source, each)}" for each in fewest) or "none"
     fact = f"It takes {MIN_EXAMPLES} of the graph's triples to learn a predicate, and the text"
     fact += f" mentions {counts}."
     if not parts:
@@ -151,7 +152,8 @@ def _learned(corpus: Corpus, marked: Mapping[str, Marked], learner: Learner) -> 
     if scarce:
         warn(Note(f"Left out {counted(len(scarce), 'predicate')}. {fact}", topic=Topic.LEFT_OUT))
     if bare := [stated_of(part).predicate for part in parts if not part.predictor.conditions]:
-        fact = f"The model of {some_of(map(source.names.shorten, bare))} tests no word, and so"
+        listed = some_of(in_message(source, each) for each in bare)
+        fact = f"The model of {listed} tests no word, and so"
         fact += " takes all pairs of the right classes alike."
         warn(Note(fact, "Add text that states other things of such entities."))
     shown = (each for p in parts for each in (*p.target.iris, *iris_of(*p.predictor.conditions)))
@@ -163,7 +165,7 @@ def _require_classes(corpus: Corpus, model: TextModel) -> None:
     """A graph that types its entities otherwise would silently give nothing."""
     wanted = {each for part in model.parts for each in stated_of(part).subjects}
     if all(map(wanted.isdisjoint, corpus.classes.values())):
-        classes = some_of(map(model.parts[0].names.shorten, sorted(wanted)))
+        classes = some_of(map(model.parts[0].names.show, sorted(wanted)))
         raise KgmlError(
             f"The model is for subjects of the class {classes}, and the graph gives that to no"
             " entity that the text names. Give the files with the types, or learn the model again."

@@ -27,6 +27,7 @@ from kgml.rdf.terms import Term
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.base import Needs
 from kgml.sources.hierarchy import concept_hierarchies
+from kgml.sources.lookup import predicate_iri
 from kgml.sources.titles import codes_titled
 
 _MIN_MEAN_TAGS = 4
@@ -231,7 +232,7 @@ class ColumnMaker:
         source = self._source
         steps = []
         for name in self._settings.hierarchies:
-            step = Step(source.names.expand(name.removeprefix("^")), name.startswith("^"))
+            step = Step(predicate_iri(source, name.removeprefix("^")), name.startswith("^"))
             if not source.has_predicate(step.predicate):
                 raise KgmlError(f"No triple has {name}, which was given as a hierarchy.")
             steps.append(step)

@@ -19,6 +19,7 @@ from kgml.rdf.terms import is_literal
 from kgml.rdf.vocabulary import XSD
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
+from kgml.sources.titles import in_message
 from kgml.truth.tracing import without_selves
 
 _PLAIN_INTEGER = re.compile(rf'"(0|-?[1-9][0-9]{{0,8}})"\^\^{XSD}integer')  # as labels often are
@@ -101,7 +102,7 @@ def concepts_above(
             break
         stride = int(stride * excess) + 1
     if stride > 1:
-        name = source.names.shorten(hierarchy[0].predicate)
+        name = in_message(source, hierarchy[0].predicate)
         warn(
             Note(
                 f"The {name} hierarchy is very deep, so one concept in {stride} is offered.",

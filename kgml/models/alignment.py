@@ -9,7 +9,7 @@ from kgml.conditions import Atom
 from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.models.learned import Learned
-from kgml.rdf.names import Names
+from kgml.rdf.names import Names, is_code
 from kgml.rdf.paths import Step
 from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import local_name
@@ -24,7 +24,7 @@ from kgml.sources.fit import (
     respelled,
     seen_in,
 )
-from kgml.sources.fit.requirements import Requirements, requirements_of
+from kgml.sources.fit.requirements import Requirements, requirements_of, shown_names
 from kgml.sources.fit.respelling import Respelling
 from kgml.sources.fit.survey import Findings
 from kgml.sources.matching import align
@@ -37,13 +37,14 @@ M = TypeVar("M", bound=Learned)
 
 def requirements(model: Learned) -> Requirements:
     predicate = model.target.predicate
+    titles = tuple(pair for pair in model.names.titles.items() if is_code(pair[0]))
     return requirements_of(
         model.predictor.conditions,
         [model.scope] if model.scope else [],
         [predicate] if predicate else [],
         model.target.iris,
         model.seen,
-    )
+    )._replace(titles=titles)
 
 
 def with_seen(model: M, source: Source) -> M:
@@ -105,7 +106,8 @@ def notes_on(source: Source, needed: Requirements) -> list[Note]:
                 f" {some_of(map(local_name, lacking), 10)}. Add them, even if empty, or correct"
                 " the header."
             )
-    return [*lacking_notes(source, findings), *dead_end_notes(source, findings), *findings.notes]
+    lacks = lacking_notes(source, findings, names := shown_names(source, needed))
+    return [*lacks, *dead_end_notes(source, findings, names), *findings.notes]
 
 
 def in_words_of(source: Source, model: T, needs: Callable[[T], Requirements]) -> tuple[Source, T]:

@@ -1,6 +1,7 @@
 """A model of values on a source, which reads what the model tests."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -14,9 +15,11 @@ from kgml.models.applicability import OnNetwork, likely_entities, read_traits, s
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.ranking import Ranker
 from kgml.models.values import stratum_links, traits_of, values_of, values_requirements
+from kgml.rdf.names import is_code
 from kgml.rdf.paths import Step
 from kgml.sources import SourceLike
 from kgml.sources.presence import check_present
+from kgml.sources.titles import in_message
 from kgml.tasks.entities import Entities, at_most, select_entities
 from kgml.truth import require_hierarchy
 from kgml.truth.network import Network, Nodes
@@ -47,7 +50,8 @@ class Applied(OnNetwork):
             self.nodes = Nodes(source)
             self.network = self.network_of(self._needed.__contains__)
             there = set(self.network.triples)
-        if lacking := sorted(map(source.names.shorten, read - there)):
+        own = {i: t for part in model.parts for i, t in part.names.titles.items() if is_code(i)}
+        if lacking := sorted(map(replace(source.names, titles=own).show, read - there)):
             fact = f"The model follows {some_of(lacking)}, by which {source.name} links nothing."
             if len(lacking) == len(read):
                 raise KgmlError(f"{fact} Give a graph like the one that it was learned from.")
@@ -97,7 +101,7 @@ class Applied(OnNetwork):
         ):
             raise KgmlError(
                 f"The snapshot has only counts for some links by"
-                f" {self.source.names.shorten(lacking[0])},"
+                f" {in_message(self.source, lacking[0])},"
                 " which another engine can't read. Use the original source."
             )
 

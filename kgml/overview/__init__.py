@@ -166,7 +166,7 @@ def _usages(source: Source, entities: Sequence[str], budget: int | None) -> list
     }
     order = sorted(usages, key=lambda i: (ids[i] % 2, -having[i], usages[i].step.predicate))
 
-    ignored, wanted = Patterns(source.profile.ignored, source.names), []
+    ignored, wanted = Patterns(source.profile.ignored, source), []
     left = links.sum() if budget is None else budget
     for i in order:
         if (

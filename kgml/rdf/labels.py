@@ -57,7 +57,7 @@ def label_of(given: object, names: Names) -> Label:
 
 
 class KnownLabels:
-    """Finds the label that a user means, who may write 1.0 for 1, or TRUE for true."""
+    """Finds the label that a user means, who may write 1.0 for 1, TRUE for true, or a title."""
 
     def __init__(self, labels: Iterable[Label], names: Names) -> None:
         self._exact = {label: label for label in labels}
@@ -65,12 +65,15 @@ class KnownLabels:
         for label in self._exact:
             # Text such as dbr:Jazz is read as an IRI when a user types it.
             self._by_value[names.iri_in(label) or _value(label)].append(label)
+        self._by_title: dict[str, list[Label]] = defaultdict(list)
+        for label in self._exact.keys() & names.titles.keys():
+            self._by_title[names.titles[label].casefold()].append(self._exact[label])
 
     def find(self, label: Label) -> Label | None:
         """The label that is spelled so, or else the only one with the same value."""
         if label in self._exact:
             return self._exact[label]
-        alike = self._by_value.get(_value(label), [])
+        alike = self._by_value.get(_value(label)) or self._by_title.get(label.casefold(), [])
         return alike[0] if len(alike) == 1 else None
 
 

@@ -48,6 +48,11 @@ def is_code(iri: str) -> bool:
     return any(map(str.isdigit, name)) or not re.search(r"[^\W\d_]{2}", name)
 
 
+def is_serial(iri: str) -> bool:
+    """Whether its local name is only capitals and then a number."""
+    return re.fullmatch(r"[A-Z]+_?[0-9]+", local_name(iri)) is not None
+
+
 def column_iri(header: str) -> str:
     """The predicate of a data table's column."""
     return COLUMN + quote(header, safe="")
@@ -135,6 +140,8 @@ class Names:
             name for other, name in names.items() if local_name(other).casefold() == ending
         ]:
             return f" Did you mean {' or '.join(same[:3])}?"
+        if is_serial(iri) and not iri.startswith(COLUMN):  # Q5 has nothing to do with Q55
+            return ""
         return did_you_mean(self.shorten(iri), names.values())
 
     def with_prefixes(self, prefixes: Mapping[str, str]) -> "Names":

@@ -116,6 +116,7 @@ def _nameable(features: Features, task: Task | NumberTask) -> list[str]:
     """The IRIs that a model might show by their rdfs:label."""
     found = {*task.target.iris, task.of_class or ""}
     found.add(features.source.profile.type_predicate)
+    found.update(step.predicate for hierarchy in features.hierarchies for step in hierarchy)
     for block in features.blocks:
         found.update(block.argument, iris_of(*(each.fact for each in block.qualifiers)))
         for index in distinct(block.path).tolist():

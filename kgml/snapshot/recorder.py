@@ -94,6 +94,10 @@ class Recorder(Source):
         return self._source.pulled
 
     @property
+    def origin(self) -> Source:
+        return self._source
+
+    @property
     def is_whole(self) -> bool:
         return False  # so that all reading is done by calls
 

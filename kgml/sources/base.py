@@ -319,6 +319,11 @@ class Source(ABC):
         return None
 
     @property
+    def origin(self) -> "Source":
+        """The source itself, or the one that it passes its calls on to."""
+        return self
+
+    @property
     def is_whole(self) -> bool:
         """Whether `graph` holds every triple."""
         return not self.server and not self.pulled

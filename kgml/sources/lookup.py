@@ -1,6 +1,9 @@
 """Finding a class, a predicate or a value by its label, for those who don't know its code."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -35,6 +38,31 @@ def iri_among(source: Source, label: str, iris: Iterable[str]) -> str | None:
     return _only(source, label, "values", lambda _, found: [*among.intersection(found)])
 
 
+class Bearers(NamedTuple):
+    """What has a label: the predicates or, if there are none, anything else."""
+
+    predicates: Sequence[str] = ()
+    others: Sequence[str] = ()
+
+
+_BEARERS: WeakKeyDictionary[Source, dict[str, Bearers]] = WeakKeyDictionary()
+
+
+def bearers(source: Source, label: str) -> Bearers:
+    """For options that take several terms by one name. A word may as well be a local name, and
+    keeps that meaning, so as a label it finds only codes."""
+    known = _BEARERS.setdefault(source, {})
+    if label not in known:
+        cases = [
+            [iri for iri in found if " " in label or is_code(iri)]
+            for found in labelled(source, label, source.profile.language)
+        ]
+        predicates = predicates_of(source, cases[0]) or predicates_of(source, cases[1])
+        known[label] = Bearers(predicates, () if predicates else cases[0] or cases[1])
+        titles_of(source, chain(*known[label]))  # so that a snapshot has them too
+    return known[label]
+
+
 Role = Callable[[Source, Sequence[str]], list[str]]  # from what has a label, to what may be meant
 
 
@@ -52,7 +80,7 @@ def _meant(
         return iri
     if found := _only(source, label, kinds, role):
         return found
-    titles = {} if source.server else titles_of(source, filter(is_code, known()))
+    titles = {} if source.origin.server else titles_of(source, filter(is_code, known()))
     if hint := did_you_mean(f'"{label}"', (f'"{title}"' for title in titles.values())):
         raise KgmlError(f'None of the {kinds} has the label "{label}".{hint}')
     return iri  # the caller says that nothing has it
@@ -86,9 +114,9 @@ def labelled(source: Source, label: str, language: str | None) -> tuple[list[str
             if folded in term.casefold():
                 text = string_of(term, language) or string_of(term, ENGLISH)
                 found.append((graph.terms[owners[row]], text))
-    if source.server:
+    if server := source.origin.server:
         cases = sorted({label, label.lower(), label.capitalize(), label.title()})
-        rows = source.server.answer(label_search(cases, usual_tags(language), TITLE_PREDICATES))
+        rows = server.answer(label_search(cases, usual_tags(language), TITLE_PREDICATES))
         found += [(iri or "", string_of(term or "", None)) for iri, term in rows]
     exact = {iri for iri, text in found if text == label}
     return sorted(exact), sorted({iri for iri, text in found if (text or "").casefold() == folded})

@@ -1,12 +1,11 @@
 """Titles: the labels, such as rdfs:label, by which terms are shown."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from kgml.rdf.names import Names, is_code
+from kgml.rdf.names import Names, is_code, is_serial
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal, local_name, split_literal
 from kgml.rdf.text import EVERY_LANGUAGE, in_language
@@ -30,7 +29,18 @@ def titled(source: Source, iris: Iterable[str], own: Names | None = None) -> Nam
 
 def codes_titled(source: Source, iris: Iterable[str]) -> Names:
     """Names for a message, which coin no prefix, and give a label only to a code."""
-    return titled(source, filter(is_code, iris), source.names)
+    return with_codes(source.names, source, iris)
+
+
+def with_codes(names: Names, source: Source, iris: Iterable[str]) -> Names:
+    """The names, and the source's titles for those of the IRIs that are codes."""
+    lacking = (iri for iri in iris if is_code(iri) and iri not in names.titles)
+    return replace(names, titles={**titles_of(source, lacking), **names.titles})
+
+
+def in_message(source: Source, iri: str) -> str:
+    """Its short name, after its label if it is a code."""
+    return codes_titled(source, [iri]).show(iri)
 
 
 def titles_of(source: Source, iris: Iterable[str]) -> dict[str, str]:
@@ -91,6 +101,6 @@ def _says_more(text: str, iri: str) -> bool:
         return "".join(filter(str.isalnum, text)).casefold()
 
     name = local_name(iri)
-    if re.fullmatch(r"[A-Z]+_?[0-9]+", name):  # it is chance that the film 300 is in Q130011
+    if is_serial(iri):  # it is chance that the film 300 is in Q130011
         return letters(text) != letters(name)
     return letters(text) not in letters(name)

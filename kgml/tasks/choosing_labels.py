@@ -14,6 +14,7 @@ from kgml.rdf.paths import Step
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.lookup import iri_among
+from kgml.sources.titles import codes_titled
 from kgml.truth.node_tests import readable
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
@@ -128,8 +129,13 @@ def label_meant(source: Source, labels: Collection[Label], given: object) -> obj
     label = label_of(given, source.names)
     if label.is_iri or KnownLabels(labels, source.names).find(label) is not None:
         return given
-    iri = iri_among(source, label, (str(each) for each in labels if each.is_iri))
-    return Label(iri, is_iri=True) if iri else given
+    iris = [str(each) for each in labels if each.is_iri]
+    if iri := iri_among(source, label, iris):
+        return Label(iri, is_iri=True)
+    titles = codes_titled(source, iris if len(iris) <= MAX_LABELS else ()).titles
+    if hint := did_you_mean(label, titles.values()):
+        raise KgmlError(f"No entity has the label {given}.{hint}")
+    return given
 
 
 def _known(given: object, labels: Collection[Label], names: Names) -> Label:

@@ -15,6 +15,7 @@ from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Selection, Source, sampled
 from kgml.sources.lookup import class_iri
 from kgml.sources.tables.lists import read_entities
+from kgml.sources.titles import in_message
 
 
 class HasEntities(Protocol):
@@ -110,8 +111,8 @@ def entities_having(
             ".",
         )
     if blank and not entities:
-        who = f"members of {source.names.shorten(of_class)}" if of_class else "nodes"
-        who += f" that have {source.names.shorten(having)}" if having else ""
+        who = f"members of {in_message(source, of_class)}" if of_class else "nodes"
+        who += f" that have {in_message(source, having)}" if having else ""
         raise KgmlError(f"All {blank:,} {who} are blank nodes. {NEEDS_AN_IRI}")
     if not entities:
         cause = _why_none(source, of_class, having)
@@ -145,14 +146,14 @@ def _why_none(source: Source, of_class: str | None, having: str | None) -> str:
     names = source.names
     if having and not source.has_predicate(having):
         hint = names.suggestion(having, source.known_predicates())
-        return f"No triple has the target {names.shorten(having)}.{hint}"
+        return f"No triple has the target {in_message(source, having)}.{hint}"
     if of_class and not (having and any(source.select(of_class, None, 1)[1:])):
         hint = names.suggestion(of_class, source.known_classes())
         typed = source.profile.type_predicate
-        by = f" by {names.shorten(typed)}" * (typed != TYPE)
-        return f"The class {names.shorten(of_class)} has no members{by}.{hint}"
-    who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
-    return f"No {who} has {names.shorten(having or '')}."
+        by = f" by {in_message(source, typed)}" * (typed != TYPE)
+        return f"The class {in_message(source, of_class)} has no members{by}.{hint}"
+    who = f"member of {in_message(source, of_class)}" if of_class else "IRI"
+    return f"No {who} has {in_message(source, having or '')}."
 
 
 def require_one_choice(entities: Entities | None, of_class: str | None) -> None:

@@ -12,6 +12,7 @@ from kgml.rdf.literals import NUMBER, is_plain, measure, spell_measures
 from kgml.rdf.terms import is_literal
 from kgml.sources.base import Source, sampled
 from kgml.sources.tables.columns import TEXT
+from kgml.sources.titles import in_message
 from kgml.tasks.choosing_labels import (
     CHOOSE_LABELS,
     MAX_LABELS,
@@ -43,7 +44,7 @@ def kind_of(
     Unless another kind serves, they are classes wherever nearly every entity would get a label.
     A target that fits no kind is refused.
     """
-    entities, name = sampled(entities, _SURVEYED), source.names.shorten(target)
+    entities, name = sampled(entities, _SURVEYED), in_message(source, target)
     owner, values = values_by(source, entities, target)
     found = label_sets(source, entities, owner, values)
     if is_type := target == source.profile.type_predicate:

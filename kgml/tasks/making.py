@@ -21,7 +21,7 @@ from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
 from kgml.sources.runs import one_run
 from kgml.sources.tables.lists import one_label_each, read_labels
-from kgml.sources.titles import codes_titled
+from kgml.sources.titles import codes_titled, in_message, with_codes
 from kgml.tasks.choosing_labels import (
     LabelSets,
     label_meant,
@@ -267,7 +267,8 @@ def _number_task(source: Source, choices: Choices) -> NumberTask:
         )
         kept, notes = _narrowed(source, {entity: set() for entity, _ in stated}, scope, sample)
         stated = [pair for pair in stated if pair[0] in kept]
-    task = number_task(stated, predicate, source.names, scope, notes)
+    names = codes_titled(source, [predicate or "", *(term for _, term in stated[:20])])
+    task = number_task(stated, predicate, names, scope, notes)
     return replace(task, choices={**choices, "kind": "number"})
 
 
@@ -323,7 +324,7 @@ def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[No
     others = sorted({*entity_iris(() if unlabelled is None else unlabelled, names)} - chosen.keys())
     notes += check_present(source, others) if others else []
     warn(*notes)
-    entities = sorted(chosen)
+    entities, iris = sorted(chosen), {label for label in chosen.values() if label.is_iri}
     return Task(
         tuple(entities),
         tuple(map(chosen.__getitem__, entities)),
@@ -334,6 +335,7 @@ def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[No
         origins,
         {**choices, "kind": "classes"},
         frozenset().union(*found.values()),
+        with_codes(Names(names.prefixes), source, iris),
     )
 
 
@@ -396,7 +398,7 @@ def _narrowed(
     listed, notes = sorted(found), []
     if of_class:
         inside = truth_of([class_scope(source, of_class)], source, listed).sum(axis=1) > 0
-        name = codes_titled(source, [of_class]).show(of_class)
+        name = in_message(source, of_class)
         if not inside.any():
             raise KgmlError(
                 f"None of the labelled entities is a {name}. Check ", option("of_class"), "."

@@ -143,7 +143,7 @@ def _target(stated: Stated, measured: Measured, predicate: str | None, names: Na
     """Its datatype is the finest that a tenth of the values have."""
     scales = Counter(sorted(own[0] for _, term in stated if (own := measured[term])))
     if not scales:
-        what = f"value of {names.shorten(predicate)}" if predicate else "label"
+        what = f"value of {names.show(predicate)}" if predicate else "label"
         examples = some_of(dict.fromkeys(names.show(term) for _, term in stated[:20]))
         raise KgmlError(
             f"No {what} is a number or a date: {examples}. Write numbers as -1234.5 and dates as"

@@ -33,6 +33,7 @@ class Task(Tabular):
     # The keywords of `make_task`, by which a snapshot and a test set choose in the same way.
     choices: Mapping[str, Any] = field(default_factory=dict, compare=False)
     found: frozenset[Label] = frozenset()  # all labels, before some were left out or merged
+    names: Names = field(default_factory=Names, compare=False)  # by which the labels are shown
 
     def __post_init__(self) -> None:
         if len(self.entities) != len(self.labels):
@@ -64,7 +65,7 @@ class Task(Tabular):
     def summary(self) -> str:
         entities = counted(len(self.entities), "entity", "entities")
         labels = counted(len(self.target.labels), "label")
-        return f"A task of {entities} and {labels}: {label_sizes(self.labels, Names())}"
+        return f"A task of {entities} and {labels}: {label_sizes(self.labels, self.names)}"
 
     def _columns(self) -> dict[str, Sequence[str]]:
         return {"entity": self.entities, "label": self.labels}

@@ -15,6 +15,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, having_of
 from kgml.sources.lookup import class_iri, predicate_iri
+from kgml.sources.titles import in_message
 from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
 from kgml.tasks.entities import entities_having, selection_notes
 from kgml.truth.network import Network, Nodes
@@ -77,7 +78,6 @@ def refuse_for_values(**options: object) -> None:
 def values_task(
     source: Source, target: str, of_class: str | None, sample: int | None
 ) -> ValuesTask:
-    names = source.names
     named = None if target == EVERY_PREDICATE else named_step(source, target)
     of_class = of_class and class_iri(source, of_class)
     link = having_of(named) if named else None if of_class else ANY_LINK
@@ -92,9 +92,10 @@ def values_task(
     starts = [own[np.isin(own, chosen)] for own, _ in map(network.values, steps)]
     having = nodes.iris_of(distinct(np.concatenate([NONE, *starts])))
     if not having:
-        who = f"member of {names.shorten(of_class)}" if of_class else "IRI"
+        who = f"member of {in_message(source, of_class)}" if of_class else "IRI"
+        name = "^" * named.inverse + in_message(source, named.predicate) if named else target
         raise KgmlError(
-            f"No {who} has another IRI as its value of {target}. To learn text or numbers as"
+            f"No {who} has another IRI as its value of {name}. To learn text or numbers as"
             " labels, give a predicate with ",
             option("kind", "classes"),
             ".",
@@ -151,8 +152,8 @@ def _other_triples(source: Source, entities: list[str], step: Step) -> int:
 def named_step(source: Source, target: str) -> Step:
     names = source.names
     step = Step(predicate_iri(source, target.removeprefix("^")), target.startswith("^"))
-    name = names.shorten(step.predicate)
     if not source.has_predicate(step.predicate):
+        name = in_message(source, step.predicate)
         hint = names.suggestion(step.predicate, source.known_predicates())
         raise KgmlError(
             f"No triple has the target {name}.{hint} ", command("describe"), " lists what there is."

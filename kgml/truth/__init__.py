@@ -27,6 +27,7 @@ from kgml.messages import KgmlError
 from kgml.rdf.paths import Hierarchy
 from kgml.rdf.text import in_language
 from kgml.sources.base import Source
+from kgml.sources.titles import in_message
 from kgml.truth.node_tests import Pairs, passing
 from kgml.truth.tracing import Trace, Tracer
 
@@ -111,7 +112,7 @@ def _require_hierarchies(conditions: Sequence[Atom], source: Source) -> None:
 def require_hierarchy(hierarchy: Hierarchy, source: Source) -> None:
     if hierarchy and not any(source.has_predicate(step.predicate) for step in hierarchy):
         raise KgmlError(
-            f"The model follows {source.names.shorten(hierarchy[0].predicate)}, and"
+            f"The model follows {in_message(source, hierarchy[0].predicate)}, and"
             f" {source.name} has no such triple. Add the ontology as another source."
         )
 

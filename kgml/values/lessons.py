@@ -63,7 +63,7 @@ class Lessons:
         self.offers: dict[Step, Offer] = {}
         self.notes: list[Note] = []
         # Of an endpoint or a snapshot, only reading shows what a name or a `*` matches.
-        sure = [p for p in settings.exclude if source.is_whole or Patterns([p], source.names).exact]
+        sure = [p for p in settings.exclude if source.is_whole or Patterns([p], source).exact]
         self._unchecked = [pattern for pattern in settings.exclude if pattern not in sure]
         warn(*require_predicates(source, sure))
         if source.is_whole:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple, assert_never
@@ -22,8 +21,8 @@ from kgml.models.predictors import Opaque
 from kgml.models.ranking import Ranker
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
-from kgml.rdf.names import Names, is_code
-from kgml.sources.titles import titles_of
+from kgml.rdf.names import Names
+from kgml.sources.titles import with_codes
 from kgml.truth.candidates import Candidates, PathMeasure
 from kgml.truth.network import Nodes
 from kgml.truth.traits import SOME, Trait
@@ -60,8 +59,7 @@ def reasons(
 def with_traits_titled(names: Names, said: Iterable[Grounds], on: OnNetwork) -> Names:
     """With a title for each code, such as wd:Q5, that a trait links to. No model holds those."""
     linked = {each.trait.node for each in said if each.trait} - {SOME}
-    codes = filter(is_code, on.nodes.terms_of(np.array(list(linked), np.int64)))
-    return replace(names, titles={**titles_of(on.source, codes), **names.titles})
+    return with_codes(names, on.source, on.nodes.terms_of(np.array(list(linked), np.int64)))
 
 
 def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:

@@ -101,7 +101,7 @@ def evaluate_numbers(
         source, tested = held_out_numbers(source, task, test)
         source.require(Needs(tested.entities))
         training = task.without(set(tested.entities))
-        excluded = Patterns(settings_or_default(settings).exclude, source.names)
+        excluded = Patterns(settings_or_default(settings).exclude, source)
         source = fitted_test_set(
             source, training.entities, tested.entities, task.predicate, excluded
         )

@@ -1,6 +1,7 @@
 """The names that a user gives to the labels' classes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from kgml.conditions.reads import steps_of
@@ -16,12 +17,13 @@ def class_names(model: Learned, given: Mapping[Any, str] | None, names: Names) -
     """The labels as the model spells them, each with a full IRI."""
     if not isinstance(given, Mapping | None):
         raise KgmlError(option("names"), " maps labels to IRIs, as in {'yes': 'ex:Aunt'}.")
+    names = replace(names, titles=model.names.titles)
     known, found = KnownLabels(model.labels, names), {}
     steps = steps_of(*model.predictor.conditions)
     predicates = {step.predicate for step in steps if isinstance(step, Step)}
     for key, name in (given or {}).items():
         if (label := known.find(label_of(key, names))) is None:
-            labels = [names.shorten(each) if each.is_iri else each for each in model.labels]
+            labels = [each.shown(names) for each in model.labels]
             raise KgmlError(
                 f"The model has no label {key}.{did_you_mean(str(key), labels)}"
                 f" Its labels: {some_of(labels, 10)}."

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from kgml.features.leaks.restatements import RESTATING, other_forms
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
-from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, is_blank, is_literal, local_name, text_of
 from kgml.rdf.vocabulary import COLUMN, OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
-from kgml.sources.titles import codes_titled
+from kgml.sources.lookup import Bearers, bearers
+from kgml.sources.titles import codes_titled, in_message
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -28,14 +28,18 @@ _SAME_PROPERTY = (
 
 
 class Patterns:
-    """Terms as users give them: IRIs, prefixed names, headers or local names, with `*`."""
+    """As users give terms: labels; or IRIs, prefixed names, headers or local names, with *."""
 
-    def __init__(self, patterns: Iterable[str], names: Names) -> None:
-        given = [pattern.strip() for pattern in patterns]
-        whole = [pattern if pattern.startswith("*") else names.expand(pattern) for pattern in given]
-        pairs = zip(given, whole, strict=True)
-        self.exact = {iri for pattern, iri in pairs if ":" in pattern and "*" not in iri}
-        self._whole = _compile(whole)
+    def __init__(self, patterns: Iterable[str], source: Source) -> None:
+        given, whole = [pattern.strip() for pattern in patterns], list[str]()
+        self.exact, self._values = set[str](), set[str]()
+        for pattern in given:
+            iri, found = _read(pattern, source)
+            whole += [iri, *found.predicates]
+            self.exact.update(found.predicates, [iri] * (":" in pattern and "*" not in iri))
+            self._values.update(found.others)
+        self.exact.discard("")
+        self._whole = _compile(filter(None, whole))
         self._local = _compile(pattern for pattern in given if ":" not in pattern)
 
     def __call__(self, predicate: str) -> bool:
@@ -46,7 +50,17 @@ class Patterns:
         """Whether it names this IRI, or the text of this literal."""
         if is_literal(term):
             return self._local.fullmatch(text_of(term)) is not None
-        return not is_blank(term) and self(term)
+        return term in self._values or (not is_blank(term) and self(term))
+
+
+def _read(pattern: str, source: Source) -> tuple[str, Bearers]:
+    """The pattern in full, and what has it as a label."""
+    names = source.names
+    is_words = "*" not in pattern and (":" not in pattern or " " in pattern)
+    found = bearers(source, pattern) if is_words and not names.has_column(pattern) else Bearers()
+    if ":" in pattern and any(found):  # what looks like a prefix is part of a label
+        return "", found
+    return pattern if pattern.startswith("*") else names.expand(pattern), found
 
 
 def _compile(patterns: Iterable[str]) -> re.Pattern[str]:
@@ -63,10 +77,9 @@ class Guard:
     dropped: dict[str, str] = field(default_factory=dict)  # predicate, and why
 
     def __post_init__(self) -> None:
-        names = self.source.names
-        self.excluded = Patterns(self.settings.exclude, names)
-        self.kept = Patterns(self.settings.keep, names)
-        self._ignored = Patterns(self.source.profile.ignored, names)
+        self.excluded = Patterns(self.settings.exclude, self.source)
+        self.kept = Patterns(self.settings.keep, self.source)
+        self._ignored = Patterns(self.source.profile.ignored, self.source)
         if self.target:
             self._drop_declared(self.target)
 
@@ -114,7 +127,7 @@ class Guard:
         hint = source.names.suggestion(self.target, source.known_predicates())
         if self.target.startswith(COLUMN) and not (hint or source.tables):
             return []  # it names a column of the label file
-        name = source.names.shorten(self.target)
+        name = in_message(source, self.target)
         return [
             Note(
                 f"No triple has the target {name}, so naming it hides nothing.{hint}",
@@ -125,7 +138,7 @@ class Guard:
     def _drop_declared(self, predicate: str) -> None:
         source = self.source
         alike = ancestors(source, source.locate([predicate]), _SAME_PROPERTY).nodes
-        name = source.names.shorten(predicate)
+        name = in_message(source, predicate)
         for other in source.graph.terms_of(alike):
             if not is_literal(other) and not is_blank(other):
                 self._drop(other, f"is declared an inverse, equivalent or sub-property of {name}")
@@ -139,13 +152,13 @@ class Guard:
 
 
 def hiding_all_labels(
-    settings: FeatureSettings, target: str | None, names: Names
+    settings: FeatureSettings, target: str | None, source: Source
 ) -> FeatureSettings:
     """With the target excluded, so that no neighbour's value of it is read, unless it is kept.
 
     This is for work that others cross-validate: kgml can't know whose labels they hold out.
     """
-    if not target or Patterns([*settings.keep, *settings.exclude], names)(target):
+    if not target or Patterns([*settings.keep, *settings.exclude], source)(target):
         return settings
     return replace(settings, exclude=(*settings.exclude, target))
 

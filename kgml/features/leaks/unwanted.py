@@ -47,7 +47,7 @@ def require_predicates(source: Source, patterns: Iterable[str]) -> list[Note]:
     """
     graph, notes = source.graph, []
     for pattern in patterns:
-        matches = Patterns([pattern], source.names)
+        matches = Patterns([pattern], source)
         exact = sorted(matches.exact)
         if source.has_predicate(exact[0]) if exact else _names_predicate(pattern, source):
             continue
@@ -66,7 +66,7 @@ def require_predicates(source: Source, patterns: Iterable[str]) -> list[Note]:
 
 
 def _names_predicate(pattern: str, source: Source) -> bool:
-    return any(map(Patterns([pattern], source.names), source.graph.predicates))
+    return any(map(Patterns([pattern], source), source.graph.predicates))
 
 
 def _statements(guard: Guard, levels: Sequence[Level], values: Ints) -> Ints:
@@ -96,9 +96,7 @@ def _not_predicates(guard: Guard, levels: Sequence[Level]) -> Iterator[tuple[str
     met, settings = {step.predicate for step in steps if isinstance(step, Step)}, guard.settings
     for name, patterns in (("exclude", settings.exclude), ("keep", settings.keep)):
         for pattern in patterns:
-            if pattern != guard.target and not any(
-                map(Patterns([pattern], guard.source.names), met)
-            ):
+            if pattern != guard.target and not any(map(Patterns([pattern], guard.source), met)):
                 yield name, pattern
 
 
@@ -107,7 +105,7 @@ def _values(
 ) -> Ints:
     """The nodes that match, and the classes and concepts under those."""
     source, graph = guard.source, guard.source.graph
-    patterns, typed = Patterns([pattern], source.names), Step(source.profile.type_predicate)
+    patterns, typed = Patterns([pattern], source), Step(source.profile.type_predicate)
 
     def matching(nodes: Ints) -> Ints:
         return nodes.compress(np.array(list(map(patterns.has_value, graph.terms_of(nodes))), bool))

@@ -9,13 +9,14 @@ from weakref import WeakKeyDictionary
 
 from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.rdf.graph import Graph
+from kgml.rdf.names import Names
 from kgml.rdf.terms import is_literal
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.base import Source
 from kgml.sources.fit.requirements import Requirements, Seen
 from kgml.sources.fit.respelling import Respelling
 from kgml.sources.fit.survey import Findings, Survey
-from kgml.sources.titles import codes_titled
+from kgml.sources.titles import with_codes
 
 # A file's graph does not change, and a program may predict from it one entity at a time.
 _FOUND: WeakKeyDictionary[Graph, dict[tuple[Requirements, str], Findings]] = WeakKeyDictionary()
@@ -68,11 +69,11 @@ def cannot_respell(source: Source, respelling: Respelling) -> KgmlError:
     )
 
 
-def dead_end_notes(source: Source, findings: Findings) -> list[Note]:
+def dead_end_notes(source: Source, findings: Findings, names: Names) -> list[Note]:
     """Says why some conditions can't be true, and refuses a source in which none can."""
     causes = findings.dead_ends
     if findings.is_dead:
-        lacking = [f"no triple has {source.names.shorten(each)}" for each in findings.lacking]
+        lacking = [f"no triple has {names.show(each)}" for each in findings.lacking]
         raise KgmlError(
             f"Every entity would get the same answer, since in {source.name}"
             f" {'; '.join([*lacking, *causes][:3])}. Add the source that has what is missing, or"
@@ -82,12 +83,12 @@ def dead_end_notes(source: Source, findings: Findings) -> list[Note]:
     return [Note(fact)] if causes else []
 
 
-def lacking_notes(source: Source, findings: Findings) -> list[Note]:
+def lacking_notes(source: Source, findings: Findings, names: Names) -> list[Note]:
     """Names the tested predicates that a source lacks, and refuses one that is unrelated."""
-    names, lacking = source.names, findings.lacking
+    lacking = findings.lacking
     if not lacking:
         return []
-    listed = some_of(map(codes_titled(source, lacking).show, lacking), 10)
+    listed = some_of(map(with_codes(names, source, lacking).show, lacking), 10)
     hint = names.suggestion(lacking[0], set(source.graph.predicates) - findings.known)
     if findings.is_unrelated:
         held = some_of(map(names.shorten, sorted(source.graph.predicates)), 5)

@@ -9,6 +9,7 @@ from kgml.conditions.reads import Read
 from kgml.rdf.paths import Step
 from kgml.sources.base import Source
 from kgml.sources.fit.requirements import MANY
+from kgml.sources.titles import in_message
 
 
 class DeadEnds:
@@ -50,4 +51,4 @@ class DeadEnds:
         return set(distinct(self._source.graph.degrees(distinct(self._ends(step))).step).tolist())
 
     def _name(self, step: Step) -> str:
-        return "^" * step.inverse + self._source.names.shorten(step.predicate)
+        return "^" * step.inverse + in_message(self._source, step.predicate)

@@ -54,7 +54,7 @@ def fitted_test_set(
     found = Survey(test_set, needed._replace(seen=Seen(apart))).findings()
     found.respelling.implied.clear()  # the rest of the graph may state those links
     source = respelled(source, found)
-    warn(*found.notes, *lacking_notes(test_set, found))
+    warn(*found.notes, *lacking_notes(test_set, found, test_set.names))
     return source
 
 

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from kgml.conditions import Atom
 from kgml.conditions.reads import Read, reads_of
+from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, is_literal
 from kgml.rdf.vocabulary import KGML
+from kgml.sources.base import Source
 
 MANY = 10  # triples or subjects, from which what none of them has is no accident
 
@@ -47,6 +50,12 @@ class Requirements(NamedTuple):
     targets: frozenset[str] = frozenset()  # which must not stand in for another predicate
     seen: Seen | None = None
     reads: frozenset[Read] = frozenset()  # of the tested conditions
+    titles: tuple[tuple[str, str], ...] = ()  # a model's labels for codes, for messages
+
+
+def shown_names(source: Source, needed: Requirements) -> Names:
+    """A source that lacks a predicate may lack its label too."""
+    return replace(source.names, titles=dict(needed.titles))
 
 
 def requirements_of(

@@ -37,7 +37,16 @@ from kgml.rdf.text import in_language
 from kgml.rdf.vocabulary import COLUMN, EQUIVALENT_CLASS, OWL, SAME_THING, UP_AND_DOWN
 from kgml.sources.base import Source
 from kgml.sources.fit.dead_ends import DeadEnds
-from kgml.sources.fit.requirements import INVERSE, KIND, MANY, NAME, Requirements, Seen, Use
+from kgml.sources.fit.requirements import (
+    INVERSE,
+    KIND,
+    MANY,
+    NAME,
+    Requirements,
+    Seen,
+    Use,
+    shown_names,
+)
 from kgml.sources.fit.respelling import Respelling
 from kgml.sources.fit.spans import Span, span_of
 
@@ -64,7 +73,7 @@ class Survey:
     respells only where the graph lacks its own spelling. Either way, its training graph stays."""
 
     def __init__(self, source: Source, needed: Requirements, is_training: bool = False) -> None:
-        self._source, self._graph, self._names = source, source.graph, source.names
+        self._source, self._graph, self._names = source, source.graph, shown_names(source, needed)
         self._needed, self._uses = needed, dict(needed.uses)
         self._is_training, self._met = is_training, set[tuple[str, Term]]()
         self._found, self._doubts = Findings(known=frozenset(self._uses)), list[str]()
@@ -226,7 +235,7 @@ class Survey:
         elif foreign and known.isdisjoint(values) and self._have_moved(foreign, values):
             given, meant_iri = foreign[0]
             self._found.refusals.append(
-                f"The model tests {self._names.shorten(predicate)} for {meant_iri}, and"
+                f"The model tests {self._names.show(predicate)} for {meant_iri}, and"
                 f" {self._source.name} has {given} in its place. {_CORRECT}"
             )
         if self._codes[predicate]:
@@ -250,7 +259,7 @@ class Survey:
         if not here or here.meets(trained):
             return
         fact = (
-            f"In training, most numbers of {self._names.shorten(predicate)} were from {trained}."
+            f"In training, most numbers of {self._names.show(predicate)} were from {trained}."
             f" In {self._source.name} most are from {here}."
         )
         if here.is_far_from(trained):
@@ -294,7 +303,7 @@ class Survey:
         wanted = [what.get(k) or f"numbers in {self._names.shorten(k)}" for k in kinds - {_TEXT}]
         wanted += [f"text{f' in {each}' if each else ''}" for each in languages]
         fact = (
-            f"The model reads {self._names.shorten(predicate)} as {' or '.join(sorted(wanted))},"
+            f"The model reads {self._names.show(predicate)} as {' or '.join(sorted(wanted))},"
             f" and {sum(map(values.__getitem__, unread)):,} of its {counted(total, 'value')} in"
             f" {self._source.name} can't be read so: {listed(unread, self._names)}."
         )
@@ -316,7 +325,7 @@ class Survey:
         if not (new := values.keys() - codes):
             return
         fact = (
-            f"In training, {names.shorten(predicate)} was {listed(codes, names)}."
+            f"In training, {names.show(predicate)} was {listed(codes, names)}."
             f" {self._source.name} has {counted(len(new), 'other value')}: {listed(new, names)}."
         )
         recoded = len(new) == len(values) > 1 and all(map(is_literal, codes))
@@ -331,7 +340,7 @@ class Survey:
         strange = sum(map(values.__getitem__, new))
         if len(absent) > 1 and len(new) > 1 and strange >= max(MANY, values.total() / 3):
             cause = (
-                f"{names.shorten(predicate)} is {listed(new, names)}, where training had"
+                f"{names.show(predicate)} is {listed(new, names)}, where training had"
                 f" {listed(absent, names)}"
             )
             self._replaced |= {(predicate, term): cause for term in absent}
