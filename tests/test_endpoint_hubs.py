@@ -12,7 +12,7 @@ from kgml.conditions import Anything, AtLeast
 from kgml.features import budget, walk
 from kgml.features.leaks import search
 from kgml.rdf.paths import AnyStep, Step
-from kgml.rdf.vocabulary import OWL, RDF, SUBCLASS_OF, TYPE
+from kgml.rdf.vocabulary import OWL, RDF, RDFS, SUBCLASS_OF, TYPE
 from kgml.sources import base
 from kgml.sources.endpoint import client, counting, links, members
 from kgml.sources.endpoint import source as endpoint_source
@@ -59,7 +59,7 @@ def lines():
 def scaled_down(monkeypatch, tmp_path):
     monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(client, "PAUSES", (0.0, 0.0))
-    for module in (budget, walk, search, counting, links, endpoint_source):
+    for module in (budget, walk, search, counting, links, endpoint_source, network, reading):
         monkeypatch.setattr(module, "HUB_LINKS", HUB)
     for module in (base, counting):
         monkeypatch.setattr(module, "MAX_LISTED", LISTED)
@@ -87,8 +87,8 @@ def turtle(source, choices):
     model = kgml.learn(source, kgml.make_task(source, **choices), settings=SETTINGS)
     if hasattr(model, "parts"):
         return plain(model)
-    # Only a file is surveyed for what a model has seen, and a snapshot's hubs are noted by `pull`.
-    run = replace(model.run, source="", ended="", notes=())
+    # Only a file is surveyed for what a model has seen.
+    run = replace(model.run, source="", ended="")
     return replace(model, seen=None, run=run).to_turtle()
 
 
@@ -142,6 +142,52 @@ def test_and_the_same_model_of_values_or_numbers(server, path, tmp_path, target,
     assert turtle(kgml.open_source(tmp_path / "snapshot.nt"), choices) == expected
     assert not any(BY_IGNORED in call.query for call in server.calls)
     assert not any("DISTINCT ?s ?p\n" in call.query for call in server.calls)
+
+
+def test_every_predicate_lists_no_crowded_entity(server, path, tmp_path):
+    choices = {"of_class": EX + "Act", "target": "*"}
+    expected, remote = kgml.make_task(path, **choices), kgml.open_source(server.url)
+    task = kgml.make_task(remote, **choices)
+    assert task == expected
+    triples = dict(zip(task.steps, task.triples, strict=True))
+    assert triples[Step(EX + "likes", inverse=True)] == 30 + CROWD
+    assert not any(BY_IGNORED in c.query or "DISTINCT ?s ?p\n" in c.query for c in server.calls)
+
+
+def served(stated):
+    store = ox.Store()
+    store.load("\n".join(stated), ox.RdfFormat.N_TRIPLES)
+    return proxy(in_memory(store))
+
+
+def test_a_hub_of_twins_is_not_read_and_real_twins_stay(tmp_path):
+    stated = [triple(f"p{i}", OWL + "sameAs", "nothing") for i in range(2 * HUB)]
+    for i in range(20):
+        own = {TYPE: "Act", "style": f"style{i % 4}", "town": f"town{i % 4}"}
+        stated += [triple(f"act{i}", *link) for link in own.items()]
+        stated += [triple(f"act{i}", OWL + "sameAs", twin) for twin in ("nothing", f"twin{i}")]
+        stated.append(triple(f"twin{i}", "style", f"style{i % 4}"))
+    choices = {"of_class": EX + "Act", "target": EX + "style", "kind": "values"}
+    file = kgml.open_source(write(tmp_path / "a.nt", stated))
+    nodes = network.Nodes(file)
+    asked = nodes.find([EX + "act0", EX + "twin0", EX + "act1"])
+    act, twin, other = nodes.network(bool).thing[asked]
+    assert act == twin != other
+    with served(stated) as server:
+        remote = kgml.open_source(server.url)
+        assert turtle(remote, choices) == turtle(file, choices)
+        kgml.pull(remote, kgml.make_task(remote, **choices), SETTINGS, tmp_path / "snapshot.nt")
+    assert turtle(kgml.open_source(tmp_path / "snapshot.nt"), choices) == turtle(file, choices)
+    assert EX + "p7" not in remote.graph.terms
+
+
+@pytest.mark.parametrize("link", [RDF + "singletonPropertyOf", RDFS + "subPropertyOf"])
+def test_a_target_with_a_hub_s_worth_of_forms_is_refused_unread(link):
+    stated = [triple(f"p{i}", link, "genre") for i in range(2 * HUB)]
+    stated += [triple(f"act{i}", "genre", f"genre{i % 2}") for i in range(10)]
+    with served(stated) as server, pytest.raises(kgml.KgmlError, match="other forms"):
+        turtle(remote := kgml.open_source(server.url), {"target": EX + "genre"})
+    assert EX + "p7" not in remote.graph.terms
 
 
 @pytest.mark.parametrize("beside", [False, True])

@@ -64,6 +64,11 @@ class Features:
     def refused(self) -> frozenset[Path]:
         return self.budget.refused()
 
+    @property
+    def left_out(self) -> str:
+        """What the notes say of paths at hubs and past the budget."""
+        return " ".join(note.fact for note in _refusals(self.source, self.budget))
+
     def table(self, held_out: Collection[str] = ()) -> Table:
         """The table, in which no one sees the labels of the `held_out` entities."""
         blocks = list(self.blocks)
@@ -219,7 +224,7 @@ class Extraction:
             *unwanted.notes,
             *self._search.notes(verdict),
             *maker.notes,
-            *_refusals(source, walk.budget),
+            *_with_pulled(list(_refusals(source, walk.budget)), source, settings.depth),
             *crowded,
         )
         return Features(
@@ -256,6 +261,14 @@ def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note
         kept[np.argsort(-support, stable=True)[MAX_COLUMNS:]] = False
     parts = np.split(kept, np.cumsum([len(block.path) for block in blocks])[:-1])
     return [b.keeping(part) for b, part in zip(blocks, parts, strict=True) if part.any()], notes
+
+
+def _with_pulled(own: list[Note], source: Source, depth: int) -> list[Note]:
+    """A snapshot has no hub to meet, so it repeats the note of its pull."""
+    facts = source.pulled.left_out(depth) if source.pulled else []
+    advice = "A new pull with a larger ", option("budget"), " may read more."
+    new = (fact for fact in facts if all(fact != note.fact for note in own))
+    return [*(Note(fact, *advice, topic=Topic.LEFT_OUT) for fact in new), *own]
 
 
 def _refusals(source: Source, budget: PathBudget) -> Iterator[Note]:

@@ -96,6 +96,7 @@ def _for_classes(
         recorder.header(triples, settings.depth),
         entities=sorted(entities),
         refused=features.refused,
+        left_out=features.left_out,
         offered=frozenset(p[i] for p in features.budget.offered for i in range(len(p))),
         hierarchies=[step for hierarchy in features.hierarchies for step in hierarchy],
     )

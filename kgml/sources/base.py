@@ -106,6 +106,9 @@ class Pulled(Protocol):
     def refused(self) -> frozenset[Path]:
         """Those that the budget turned down when it was pulled."""
 
+    def left_out(self, depth: int) -> list[str]:
+        """What its pull said of those that it left out, if that was to this depth."""
+
     def holds(self, path: Path) -> bool:
         """Whether it has every triple along the path."""
 

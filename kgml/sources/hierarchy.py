@@ -1,6 +1,6 @@
 """Walking a source's hierarchies, cycles included."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -49,8 +49,13 @@ class Closure(NamedTuple):
                 raise OverflowError
 
 
-def ancestors(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Closure:
-    """Fetch the hierarchy above the nodes, a level at a time."""
+def ancestors(
+    source: Source,
+    nodes: Ints,
+    hierarchy: Sequence[Step],
+    check: Callable[[Source, Ints, Ints], None] | None = None,
+) -> Closure:
+    """Fetch the hierarchy above the nodes, a level at a time, unless `check` refuses one."""
     graph = source.graph
     steps = np.array([source.step_id(step) for step in hierarchy], np.int64)
     frontier = distinct(nodes[nodes >= 0])
@@ -58,6 +63,8 @@ def ancestors(source: Source, nodes: Ints, hierarchy: Sequence[Step]) -> Closure
     lower, upper, used = [NONE], [NONE], [NONE]
     while len(frontier) and (steps >= 0).any():
         starts, ways = np.repeat(frontier, len(steps)), np.tile(steps, len(frontier))
+        if check:
+            check(source, starts, ways)
         source.fetch(starts, ways)
         owner, reached = graph.follow(starts, ways)
         lower.append(starts[owner])

@@ -94,6 +94,7 @@ class Header:
     crowded: Sequence[tuple[str, int]] = ()  # nodes of the origin, each with 1 if that is backwards
     triples: int | None = None  # how many follow; format 1 does not say
     holders: dict[str, list[str] | None] = field(default_factory=dict)  # as `few_holders` gave
+    left_out: str = ""  # the note on the paths at hubs and past the budget
 
     def holds(self, path: Path) -> bool:
         # A first step that was neither offered nor left out is one that no entity has.
@@ -288,6 +289,9 @@ class SnapshotSource(MemorySource):
     @property
     def refused(self) -> frozenset[Path]:
         return frozenset().union(*(header.refused for header in self._headers))
+
+    def left_out(self, depth: int) -> list[str]:
+        return [each.left_out for each in self._headers if each.left_out and each.depth == depth]
 
     def require(self, needs: Needs) -> None:
         if any(header.counts for header in self._headers):

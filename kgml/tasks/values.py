@@ -115,20 +115,32 @@ def values_task(
 
 
 def _network_of(source: Source, entities: list[str], step: Step | None) -> tuple[Nodes, Network]:
-    """With the entities' links by the step, or else by every step that links things."""
+    """With the entities' links by the step, or else by every step that links things.
+
+    A crowded entity's predicates can't be listed, so it is asked about those of the others.
+    """
+    ids = source.locate(entities)
+    crowded = np.zeros(len(ids), bool) if step else source.crowded(ids).any(axis=1)
+    listed: set[str] | None = None
+    if crowded.any():
+        by = source.count_resources(ids, np.full(len(ids), EVERY_STEP), lambda _: False).step
+        listed = {source.graph.predicates[each] for each in distinct(by // 2).tolist()}
 
     def wanted(predicate: str) -> bool:
-        return predicate == step.predicate if step else links_things(source, predicate)
+        if step:
+            return predicate == step.predicate
+        return links_things(source, predicate) and (listed is None or predicate in listed)
 
     hierarchy = hierarchy_of(source, step) if step else ()
     if source.is_whole:
         nodes, typed = Nodes(source), source.profile.type_predicate
         return nodes, following(hierarchy, typed, nodes.network(wanted), nodes)
-    reading, ids = Reading(source, hierarchy), source.locate(entities)
+    reading = Reading(source, hierarchy)
     steps = np.full(len(ids), source.step_id(step) if step else EVERY_STEP)
-    if not step and (crowded := source.crowded(ids).any(axis=1)).any():
-        owner, by, _ = source.count(ids[crowded])  # all their steps are targets, so all are found
-        ids, steps = np.append(ids[~crowded], ids[crowded][owner]), np.append(steps[~crowded], by)
+    if listed:
+        ways = (Step(p, inverse) for p in filter(wanted, listed) for inverse in (False, True))
+        own, by = reading.adjacencies((ids[crowded], way) for way in ways)
+        ids, steps = np.append(ids[~crowded], own), np.append(steps[~crowded], by)
     ids, steps, size = reading.count(ids, steps)
     kept = np.array([wanted(each) for each in source.graph.predicates], bool)[steps // 2]
     if size[kept].sum() > MAX_TRIPLES:

@@ -25,7 +25,7 @@ from kgml.conditions.candidates import WHOLE_WALK
 from kgml.messages import KgmlError
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import SAME_THING
-from kgml.sources.base import Source
+from kgml.sources.base import HUB_LINKS, Source
 
 T = TypeVar("T")
 MAX_HOLDERS = 1000  # of a trait by which entities are compared
@@ -178,6 +178,7 @@ class Part(NamedTuple):
     predicates: Ints
     objects: Ints
     rare: frozenset[Step]
+    not_twins: Ints  # the hubs of links such as owl:sameAs
 
 
 class Nodes:
@@ -225,9 +226,12 @@ class Nodes:
         from scipy.sparse.csgraph import connected_components
 
         size, triples = len(self._ids), self._triples
-        twins = np.hstack(
-            [np.zeros((2, 0), int), *(triples[p] for p in SAME_THING if p in triples)]
-        )
+        same = [triples[p] for p in SAME_THING if p in triples]
+        # So many names for one thing are a fault in the data, and too many to read from a server.
+        hubs = [np.flatnonzero(np.bincount(ends) > HUB_LINKS) for pair in same for ends in pair]
+        hubs.append(self.numbers(self._part.not_twins) if self._part else NONE)
+        twins = np.hstack([np.zeros((2, 0), int), *same])
+        twins = twins[:, ~np.isin(twins, np.concatenate(hubs)).any(axis=0)]
         thing = connected_components(incidence(twins[0], twins[1], (size, size)), directed=False)[1]
         kept = {predicate: triples[predicate] for predicate in sorted(triples) if wanted(predicate)}
         return Network(size, len(self.iris), kept, thing.astype(np.int64), self._rare)
@@ -252,7 +256,7 @@ class Nodes:
         if self._part is None:
             subjects, predicates, objects = graph.coded().T
         else:
-            _, subjects, predicates, objects, _ = self._part
+            subjects, predicates, objects = self._part[1:4]
         subjects, objects = self._number[subjects], self._number[objects]
         kept, size = objects >= 0, len(self._ids)
         links = distinct((predicates[kept] * size + subjects[kept]) * size + objects[kept])

@@ -13,7 +13,7 @@ from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
 from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import SAME_THING
-from kgml.sources.base import EVERY_STEP, Predicates, Source
+from kgml.sources.base import EVERY_STEP, HUB_LINKS, Predicates, Source
 from kgml.sources.hierarchy import ancestors
 from kgml.truth.candidates import Steps
 from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES, Network, Nodes, Part
@@ -40,6 +40,7 @@ class Reading:
         self._read, self._met = NONE, NONE  # adjacencies as sorted keys; nodes that are present
         self._counted: list[tuple[Ints, Ints, Ints]] = []  # nodes, steps and sizes
         self.held_out = 0  # the most links that a node will lose by one step
+        self._not_twins = NONE  # the hubs of links such as owl:sameAs
         self._holders: dict[Step, Ints | None] = {}  # None if the step is not rare
         self._members: dict[int, int] = {}  # by class, with its subclasses'
 
@@ -132,8 +133,20 @@ class Reading:
         alike = [p for p in sorted(SAME_THING) if p not in ignored and source.has_predicate(p)]
         if same := [Step(predicate, inverse) for predicate in alike for inverse in (False, True)]:
             own = [NONE, *(np.append(nodes, self.ends(nodes, step)) for nodes, step in wanted)]
-            self.closure(np.concatenate(own), same)
-            self.take([(self.closure(nodes, same), step) for nodes, step in wanted])
+            self._twins(np.concatenate(own), same)
+            self.take([(self._twins(nodes, same), step) for nodes, step in wanted])
+
+    def _twins(self, nodes: Ints, same: Sequence[Step]) -> Ints:
+        """The nodes and their twins, whose links by these steps are read. A hub has no twins."""
+        found = new = distinct(nodes[nodes >= 0])
+        while len(new):
+            starts, steps, size = self.count(*self.adjacencies((new, step) for step in same))
+            self._not_twins = np.union1d(self._not_twins, starts[size > HUB_LINKS])
+            kept = ~np.isin(starts, self._not_twins)
+            self._fetch(starts[kept], steps[kept])
+            new = np.setdiff1d(self.reached(starts[kept], steps[kept])[0], found)
+            found = np.append(found, new)
+        return np.setdiff1d(found, self._not_twins)
 
     def take(self, wanted: Wanted) -> None:
         """Count and then read, so that a server is asked for batches of a known size."""
@@ -228,7 +241,8 @@ class Reading:
         back = steps % 2 == 1
         triples = np.where(back, ends, starts), steps // 2, np.where(back, starts, ends)
         rare = frozenset(step for step, own in self._holders.items() if own is not None)
-        nodes = Nodes(self.source, Part(np.append(self._met, counts.owner), *triples, rare))
+        part = Part(np.append(self._met, counts.owner), *triples, rare, self._not_twins)
+        nodes = Nodes(self.source, part)
         network = following(self._hierarchy, self._typed.predicate, nodes.network(wanted), nodes)
         return nodes, self._with_counts(network, nodes, counts, wanted)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from kgml.features.leaks.restatements import RESTATING, other_forms
+from kgml.features.leaks.restatements import RESTATING, other_forms, require_few_forms
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
 from kgml.rdf.paths import Step
@@ -136,8 +136,8 @@ class Guard:
         ]
 
     def _drop_declared(self, predicate: str) -> None:
-        source = self.source
-        alike = ancestors(source, source.locate([predicate]), _SAME_PROPERTY).nodes
+        source, nodes = self.source, self.source.locate([predicate])
+        alike = ancestors(source, nodes, _SAME_PROPERTY, require_few_forms).nodes
         name = in_message(source, predicate)
         for other in source.graph.terms_of(alike):
             if not is_literal(other) and not is_blank(other):

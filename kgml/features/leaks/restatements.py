@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from kgml._util.arrays import NONE, Ints, distinct, factorize
+from kgml.messages import KgmlError, option
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import local_name, namespace_of
 from kgml.rdf.vocabulary import OWL, RDF, SAME_THING
 from kgml.rdf.wikibase import DIRECT_CLAIM, WIKIBASE
-from kgml.sources.base import Source
+from kgml.sources.base import HUB_LINKS, Source
+from kgml.sources.titles import in_message
 
 # How a statement names its subject, its predicate and its object.
 _STATEMENTS = (
@@ -20,6 +22,7 @@ _STATEMENTS = (
 STATEMENT_LINKS = frozenset(link for links in _STATEMENTS for link in links)
 RESTATING = frozenset({*STATEMENT_LINKS, RDF + "reifies", *SAME_THING})
 
+_SINGLETONS = Step(RDF + "singletonPropertyOf", inverse=True)
 _WIKIBASE_PARTS = (
     "",
     "direct/",
@@ -44,8 +47,24 @@ def other_forms(source: Source, *predicates: str) -> set[str]:
     nodes = source.locate(predicates)
     properties = source.follow(nodes, Step(DIRECT_CLAIM, inverse=True))[1]
     declared = [source.follow(properties, Step(WIKIBASE + role))[1] for role in _WIKIBASE_ROLES]
-    declared.append(source.follow(nodes, Step(RDF + "singletonPropertyOf", inverse=True))[1])
+    require_few_forms(source, nodes, np.full(len(nodes), source.step_id(_SINGLETONS)))
+    declared.append(source.follow(nodes, _SINGLETONS)[1])
     return forms.union(source.graph.terms_of(np.concatenate(declared))).difference(predicates)
+
+
+def require_few_forms(source: Source, predicates: Ints, steps: Ints) -> None:
+    """All the forms of a hidden predicate must be known, and a hub's are not asked for."""
+    server = source.origin.server
+    if server and len(hubs := np.flatnonzero(server.are_hubs(predicates, steps))):
+        name = in_message(source, source.graph.terms[predicates[hubs[0]]])
+        link = source.names.shorten(source.graph.step(int(steps[hubs[0]])).predicate)
+        raise KgmlError(
+            f"{name} has over {HUB_LINKS:,} other forms by {link}. Each would give the answers"
+            f" away, and they are too many to read from {source.name}. Learn from a file, or from"
+            " a named graph without them, with ",
+            option("graph"),
+            ".",
+        )
 
 
 def is_of_statement(predicate: str) -> bool:
