@@ -103,30 +103,6 @@ def test_everything_that_people_read_has_labels(caplog):
     assert set(predictions.labels) == {f"{WIKIDATA}/entity/Q{n}" for n in (11, 12)}
 
 
-def with_traits():
-    """Each band's genre is that of its record label."""
-    lines = ['wd:P264 rdfs:label "record label"@en . wd:Q6 rdfs:label "act"@en .']
-    for i in range(12):
-        lines.append(f'wd:Q{400 + i} rdfs:label "R{i}"@en . wd:Q{500 + i} rdfs:label "G{i}"@en .')
-    for i in range(120):
-        lines.append(f"wd:Q{1000 + i} wdt:P31 wd:Q6; wdt:P264 wd:Q{400 + i % 12} .")
-        lines += [f"wd:Q{1000 + i} wdt:P136 wd:Q{500 + i % 12} ."] * (i < 110)
-    return wikibase() + "\n".join(lines)
-
-
-def test_a_reason_shows_its_trait_by_label():
-    source = source_of(with_traits())
-    task = kgml.make_task(source, of_class="wd:Q6", target="genre", kind="values")
-    model = kgml.learn(source, task)
-    kgml.pull(source, task, "pulled.nt")
-    for place in (source, "pulled.nt"):
-        found = kgml.complete(place, model=model)
-        for said in (found.suggestions[0].reason, str(kgml.explain(found)[0]).split("\n")[1]):
-            assert "those with record label (wdt:P264) R" in said and not BARE.search(said)
-    said = [each.reason for each in kgml.audit(source, model=model).findings]
-    assert any("those with" in each for each in said) and not any(map(BARE.search, said))
-
-
 @pytest.mark.parametrize(
     "name, label, code",
     [

@@ -229,9 +229,9 @@ class Nodes:
         same = [triples[p] for p in SAME_THING if p in triples]
         # So many names for one thing are a fault in the data, and too many to read from a server.
         hubs = [np.flatnonzero(np.bincount(ends) > HUB_LINKS) for pair in same for ends in pair]
-        hubs.append(self.numbers(self._part.not_twins) if self._part else NONE)
+        unread = self.numbers(self._part.not_twins) if self._part else NONE
         twins = np.hstack([np.zeros((2, 0), int), *same])
-        twins = twins[:, ~np.isin(twins, np.concatenate(hubs)).any(axis=0)]
+        twins = twins[:, ~np.isin(twins, np.concatenate([unread, *hubs])).any(axis=0)]
         thing = connected_components(incidence(twins[0], twins[1], (size, size)), directed=False)[1]
         kept = {predicate: triples[predicate] for predicate in sorted(triples) if wanted(predicate)}
         return Network(size, len(self.iris), kept, thing.astype(np.int64), self._rare)
