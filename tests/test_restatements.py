@@ -3,6 +3,7 @@
 import random
 import re
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -49,6 +50,12 @@ RESTATED = {
     "alias": ":{d} owl:sameAs o:{c} . {e} o:eats o:{c} .",
     "twin's statement": "{e} owl:sameAs {e}t . {e}t p:P9 [ ps:P9 o:{c} ] .",
     "near twin": "{e} skos:closeMatch {e}t . {e}t o:eats :{d} .",
+    "page": "{e} rdfs:seeAlso {e}t . {e}t o:eats o:{c} .",
+    "chain": ":menu owl:propertyChainAxiom (:diet :dish) . {e} :menu :{c}{place} .",
+    "defined class": "{e} a :{c} , :Animal . :{c} owl:equivalentClass [ owl:intersectionOf"
+    " (:Animal [ owl:onProperty :diet ; owl:hasValue :{d} ]) ] .",
+    "entailing class": "{e} a :{c} . :{c} rdfs:subClassOf"
+    " [ owl:onProperty :diet ; owl:hasValue :{d} ] .",
     "code": '{e} :dietId "{c}" .',
     "name": ':{d} rdfs:label "{c}"@de . {e} :futter "{c}"@de .',
     "flag": "{e} :eats{d} true .",
@@ -101,6 +108,38 @@ def test_a_restated_target_is_hidden(name, depth):
     assert depth < 2 + (name == "twin's statement") or "Leak guard" in leak_notes(model)
 
 
+def test_a_class_that_the_target_defines_goes_and_one_that_only_has_it_stays(caplog):
+    some = "[ owl:onProperty :diet ; owl:someValuesFrom :{} ]"
+    ontology = f":Q152 owl:equivalentClass {some.format('Meat')} ."
+    ontology += f":K1 rdfs:subClassOf {some.format('Food')} ."
+    source = source_of(zoo("{e} a :{c} , :K{k} .", k=np.arange(SIZE) % 3) + ontology)
+    found = offered(source, task_of(source))
+    assert "is a ex:K1" in found and "is a ex:Q152" not in found
+    caplog.clear()
+    assert "is a ex:Q152" in offered(source, task_of(source), keep=["ex:Q152"])
+    assert not caplog.text
+
+
+def test_see_also_shows_no_label_and_a_few_such_links_spoil_no_other_path():
+    def conditions(more):
+        source = source_of(zoo("{e} :mate {e}t . {e}t :diet :{d} .") + more)
+        labels = {f"{EX}e{i}": EX + diet for i, diet in enumerate(DIETS)}
+        return " ".join(
+            offered(source, replace(kgml.make_task(source, labels=labels), predicate=EX + "diet"))
+        )
+
+    links = [f":e{i} rdfs:seeAlso :e{i}t ." for i in range(SIZE)]
+    assert "ex:diet" not in conditions("".join(links))
+    few = conditions("".join(links[:30]))
+    assert "ex:mate whose ex:diet" in few and "seeAlso whose" not in few
+
+
+def test_numbers_and_dates_with_a_language_are_named(caplog):
+    source = source_of(zoo('{e} :born "19{n}-01-02"@en .', n=10 + np.arange(SIZE) % 80))
+    offered(source, task_of(source))
+    assert '80 of ex:born ("1910-01-02"@en' in caplog.text
+
+
 def test_one_hot_columns_of_the_label_go_and_a_telling_trait_stays():
     flags = {f"is{d}": [str(d == own).lower() for own in DIETS] for d in CODES}
     said = " ; ".join(f":{name} {{{name}}}" for name in flags)
@@ -118,7 +157,7 @@ def test_it_is_hidden_where_the_labels_come_from_a_file(name):
 
 
 def test_files_endpoints_and_snapshots_offer_the_same_conditions(tmp_path):
-    names = ["axiom", "claim", "twin's code", "twin's class", "part", "spread", "alias"]
+    names = ["axiom", "claim", "twin's code", "twin's class", "part", "spread", "alias", "chain"]
     honest = "[] rdf:subject {e} ; rdf:predicate :visits ; rdf:object :v{v} ."
     path = tmp_path / "zoo.ttl"
     path.write_text(

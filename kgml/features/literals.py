@@ -27,7 +27,7 @@ from kgml.rdf.literals import (
     spell_measures,
 )
 from kgml.rdf.paths import Step
-from kgml.rdf.terms import Term, local_name, text_of
+from kgml.rdf.terms import Term, literal, local_name, text_of
 from kgml.rdf.text import string_of, words_in
 from kgml.rdf.vocabulary import COLUMN, XSD
 
@@ -171,9 +171,13 @@ class FrontierLiterals:
         )
 
     def _count_unread(self, is_number: Bools, has_column: Bools) -> None:
-        """Ill-typed numbers and dates, and text among values that are mostly numbers or dates."""
+        """Numbers and dates that are ill-typed or have a language, and text among many of them."""
         among = has_column & self._mostly(np.array(list(map(bool, self._measures)), bool))
         typed = np.array([term.endswith(_MEASURED_TYPES) for term in self._terms], bool)
+        tagged = ~self._plain & np.array([bool(t and t[0].isdigit()) for t in self._strings], bool)
+        texts = (self._strings[i] or "" for i in np.flatnonzero(tagged).tolist())
+        tagged[tagged] = [measure(literal(text)) is not None for text in texts]
+        among |= self._mostly(tagged)
         unread = ~is_number & (among[self._path] | typed[self._literal])
         steps = self._frontier.paths.steps
         last = self._frontier.paths.step[self._path[unread]].tolist()

@@ -5,7 +5,12 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from kgml.features.leaks.restatements import RESTATING, other_forms, require_few_forms
+from kgml.features.leaks.restatements import (
+    RESTATING,
+    chained_through,
+    other_forms,
+    require_few_forms,
+)
 from kgml.features.settings import FeatureSettings
 from kgml.messages import Note, Topic, option
 from kgml.rdf.paths import Step
@@ -142,6 +147,8 @@ class Guard:
         for other in source.graph.terms_of(alike):
             if not is_literal(other) and not is_blank(other):
                 self._drop(other, f"is declared an inverse, equivalent or sub-property of {name}")
+        for other in chained_through(source, alike) if predicate == self.target else ():
+            self._drop(other, f"is declared a property chain through {name}")
         for other in other_forms(source, predicate):
             if not self._ignored(other):
                 self._drop(other, f"says {name} again through a statement")

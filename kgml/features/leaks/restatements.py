@@ -1,6 +1,6 @@
 """The ways in which published vocabularies say a triple again, for classes and values alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from kgml._util.arrays import NONE, Ints, distinct, factorize
 from kgml.messages import KgmlError, option
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import local_name, namespace_of
-from kgml.rdf.vocabulary import OWL, RDF, SAME_THING
+from kgml.rdf.vocabulary import EQUIVALENT_CLASS, OWL, RDF, SAME_THING, SUBCLASS_OF
 from kgml.rdf.wikibase import DIRECT_CLAIM, WIKIBASE
 from kgml.sources.base import HUB_LINKS, Source
+from kgml.sources.hierarchy import ancestors
 from kgml.sources.titles import in_message
 
 # How a statement names its subject, its predicate and its object.
@@ -32,6 +33,15 @@ _WIKIBASE_PARTS = (
     "statement/value-normalized/",
 )
 _WIKIBASE_ROLES = ("claim", "statementProperty", "statementValue", "directClaimNormalized")
+
+_TO_LIST = (Step(RDF + "first", inverse=True), Step(RDF + "rest", inverse=True))
+# From a class expression to those that it is part of, and to the classes that they define.
+_TO_DEFINED = (
+    *_TO_LIST,
+    Step(OWL + "intersectionOf", inverse=True),
+    Step(EQUIVALENT_CLASS),
+    Step(EQUIVALENT_CLASS, inverse=True),
+)
 
 
 def other_forms(source: Source, *predicates: str) -> set[str]:
@@ -65,6 +75,30 @@ def require_few_forms(source: Source, predicates: Ints, steps: Ints) -> None:
             option("graph"),
             ".",
         )
+
+
+def chained_through(source: Source, predicates: Ints) -> list[str]:
+    """The predicates that are declared to follow from a chain with one of these in it."""
+    lists = ancestors(source, predicates, _TO_LIST).nodes
+    heads = source.follow(lists, Step(OWL + "propertyChainAxiom", inverse=True))[1]
+    return source.graph.terms_of(distinct(heads))
+
+
+def classes_defined_by(source: Source, predicates: Collection[str]) -> Ints:
+    """Those whose members are such by their values of the predicates, or must have one value."""
+    restrictions = source.follow(source.locate(sorted(predicates)), Step(OWL + "onProperty", True))[
+        1
+    ]
+    if not len(restrictions):
+        return NONE
+    one, some = (
+        restrictions[source.follow(restrictions, Step(OWL + name))[0]]
+        for name in ("hasValue", "someValuesFrom")
+    )
+    defined = ancestors(source, np.append(one, some), [*_TO_DEFINED, Step(OWL + "unionOf", True)])
+    # Not under `some`: that every band has some genre tells no band's.
+    entailing = ancestors(source, one, [*_TO_DEFINED, Step(SUBCLASS_OF, inverse=True)])
+    return np.union1d(defined.nodes, entailing.nodes)
 
 
 def is_of_statement(predicate: str) -> bool:

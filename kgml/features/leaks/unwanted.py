@@ -1,4 +1,5 @@
-"""The nodes that no feature may rest on: statements of hidden triples, and excluded values."""
+"""The nodes that no feature may rest on: statements of hidden triples, classes that the target
+defines, and excluded values."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,8 +10,8 @@ from kgml._util.arrays import NONE, Ints, distinct
 from kgml._util.text import counted
 from kgml.features.frontier import Level
 from kgml.features.leaks.guard import Guard, Patterns
-from kgml.features.leaks.restatements import STATEMENT_LINKS, statements_among
-from kgml.messages import KgmlError, Note, Topic, option
+from kgml.features.leaks.restatements import STATEMENT_LINKS, classes_defined_by, statements_among
+from kgml.messages import KgmlError, Note, Topic, option, some_of
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
@@ -27,16 +28,23 @@ def unwanted_nodes(
     """`hierarchies` are those that the walk climbs: first of classes, and then of concepts."""
     source, values, notes = guard.source, NONE, []
     for name, pattern in _not_predicates(guard, levels):
-        found = _values(guard, pattern, levels, hierarchies) if name == "exclude" else NONE
-        values = np.append(values, found)
+        found = _values(guard, pattern, levels, hierarchies)
+        values = np.append(values, found if name == "exclude" else NONE)
         if not len(found) and not _names_predicate(pattern, source):
-            what = "predicate, class or value" if name == "exclude" else "predicate"
-            fact = f"{pattern} matches no {what} that the entities lead to."
+            fact = f"{pattern} matches no predicate, class or value that the entities lead to."
             notes.append(Note(fact, "Check ", option(name), "."))
     if len(statements := _statements(guard, levels, values)):
         fact = f"Leak guard: hid {counted(len(statements), 'statement')} of hidden triples."
         notes.append(Note(fact, topic=Topic.LEAK))
-    return Unwanted(distinct(np.append(statements, values)), notes)
+    defined = _defined_classes(guard, levels)
+    if named := sorted(source.graph.terms_of(defined[~source.graph.is_blank[defined]])):
+        fact = (
+            f"Leak guard: hid {some_of(map(source.names.shorten, named))}, which the ontology"
+            " defines by the target."
+        )
+        advice = option("keep", source.names.shorten(named[0])), " keeps one."
+        notes.append(Note(fact, *advice, topic=Topic.LEAK))
+    return Unwanted(distinct(np.concatenate([statements, values, defined])), notes)
 
 
 def require_predicates(source: Source, patterns: Iterable[str]) -> list[Note]:
@@ -67,6 +75,18 @@ def require_predicates(source: Source, patterns: Iterable[str]) -> list[Note]:
 
 def _names_predicate(pattern: str, source: Source) -> bool:
     return any(map(Patterns([pattern], source), source.graph.predicates))
+
+
+def _defined_classes(guard: Guard, levels: Sequence[Level]) -> Ints:
+    """Those that the walk met, less those that are kept."""
+    if not guard.target:
+        return NONE
+    classes = classes_defined_by(guard.source, [guard.target, *guard.dropped])
+    if not len(classes):
+        return NONE
+    met = np.concatenate([np.append(frontier.node, types[1]) for frontier, types in levels])
+    classes = np.intersect1d(classes, met)
+    return classes.compress([not guard.kept(term) for term in guard.source.graph.terms_of(classes)])
 
 
 def _statements(guard: Guard, levels: Sequence[Level], values: Ints) -> Ints:
