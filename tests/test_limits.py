@@ -57,8 +57,10 @@ def test_brackets_in_text_are_no_nesting(tmp_path):
         f"FILTER({'!' * 50_000}true)",
         f"?s {'a|' * 50_000}a ?o",
         "FILTER(" + "SUBSTR(" * 40 + "'a'" + ", 1)" * 40 + ")",
+        f"?s ({'a/' * 9000}a) ?o",
+        f"VALUES ?s {{ 1 }} ?s a {'?o, ' * 9000}?o",
     ],
-    ids=["parentheses", "braces", "blank nodes", "negations", "alternatives", "functions"],
+    ids=lambda pattern: pattern[:12],
 )
 def test_a_query_past_a_limit_is_refused_before_the_source_is_opened(pattern):
     with pytest.raises(KgmlError, match="limit"):
@@ -69,6 +71,7 @@ def test_queries_at_the_limits_run():
     deep, long = MAX_BRACKETS - 2, MAX_OPERATORS - 2
     assert kgml.query(ZOO, f"ASK {{ FILTER({'STR(' * deep}1{')' * deep}) }}").askAnswer
     assert kgml.query(ZOO, f"ASK {{ FILTER({'!' * long}true) }}").askAnswer
+    assert kgml.query(ZOO, f"ASK {{ FILTER({'1/' * 300}1 IN ({'2, ' * 300}1)) }}").askAnswer
     assert kgml.query(ZOO, f"ASK {{ VALUES ?x {{ {'-1 ' * 20_000} }} }}").askAnswer
 
 

@@ -24,11 +24,13 @@ _WRITES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE"
 _BRACKET = re.compile(r"(\b(?:REGEX|REPLACE|SUBSTR|GROUP_CONCAT)\s*)?\(|[\[{]|<<|[)\]}]|>>", re.I)
 _TABLE = re.compile(r"\bVALUES\b[^{]*+(\{[^}]*+)?", re.IGNORECASE)
 _OPERATOR = re.compile(r"\|\|?|&&|[-+*/!^{;]|\.(?![0-9])|\b(BIND|FILTER|AS)\b", re.IGNORECASE)
+_JOIN = re.compile(r"(\b(?:FILTER|BIND)\s*\w*\s*)?[({]|[)}](\s*\.)?|[/;,]|\.(?![0-9])", re.I)
 
 # The embedded engine recurses on brackets, and on each link of a chain such as a || b || c.
 MAX_BRACKETS = 200
 MAX_OPERATORS = 10_000
 MAX_TEXT_FUNCTIONS = 16  # inside one another: each doubles the time of parsing
+MAX_JOINED = 200  # triple patterns and path steps in one group: planning takes their cube, or more
 
 
 class QueryParts(NamedTuple):
@@ -63,6 +65,27 @@ def require_within_limits(text: str) -> None:
             f"The query has {size:,} operators and patterns, and the limit is {MAX_OPERATORS:,}."
             " Put long lists into VALUES."
         )
+    if (size := _most_joined(_TABLE.sub("{", bare))) > MAX_JOINED:
+        raise KgmlError(
+            f"The query joins {size:,} triple patterns and path steps in one group, and the limit"
+            f" is {MAX_JOINED}. Write a repeated step with + or *."
+        )
+
+
+def _most_joined(bare: str) -> int:
+    most, groups, opened = 0, [0], ["expression"]
+    for token in _JOIN.finditer(bare):
+        if token[0][-1] == "{":
+            groups.append(1)
+            opened.append("group")
+        elif token[0][-1] == "(":
+            opened.append("expression" if token[1] or opened[-1] == "expression" else "path")
+        elif token[0][0] in ")}":
+            if len(opened) > 1 and opened.pop() == "group":
+                most = max(most, groups.pop())
+        elif opened[-1] == "group" or (opened[-1] == "path" and token[0] == "/"):
+            groups[-1] += 1
+    return most
 
 
 def has_keyword(text: str, keyword: str) -> bool:
