@@ -414,6 +414,17 @@ def test_triples_whose_cells_never_come_again(save, text):
     assert set(graph) == {tuple(map(column_iri, row.split())) for row in text.split("|")}
 
 
+@pytest.mark.parametrize("gap", ["\t", " "])
+def test_a_few_triples_of_plain_words_are_told_by_other_triples_or_doubted(save, caplog, gap):
+    few = save("dan likes eve\nfay knows gus\n".replace(" ", gap), "valid.txt")
+    train = save("ann\tknows\tbob\nbob\tknows\tcat\ncat\tlikes\tann\n", "train.txt")
+    assert tuple(map(column_iri, ["dan", "likes", "eve"])) in set(
+        kgml.open_source(train, few).graph
+    )
+    kgml.open_source(few)
+    assert "line 1 is taken as the header. If the rows are triples" in caplog.text
+
+
 @pytest.mark.parametrize("form", ["{0}\t{2}\t{1}\n", "{1}\t{0}\t{2}\n", "{0}\t{1}\t{2} .\n"])
 def test_the_relation_is_found_in_any_column(save, form):
     triples = [("ann", "knows", "bob"), ("bob", "knows", "cat"), ("cat", "likes", "ann")]

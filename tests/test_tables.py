@@ -154,6 +154,11 @@ def test_the_target_is_found_in_any_letter_case(save):
         ("a,b\nx,é\n".encode("cp1252"), "not UTF-8 text, at line 2"),
         ("entity,a\nfoo:x,1\n", "line 2: Unknown prefix"),
         ("entity,a\n,1\n", "line 2: the entity is empty"),
+        ("name\nLee, Ann\nEk, Bo\nWu, Cy\n", "may be one column with commas"),
+        ("n,k\n1,a\n2,b\n\ntown,size\nOslo,7\nBern,1\n", "line 5: another table begins"),
+        ("n,k\n1,a\n2,b\n\nLast year\nn,size\n3,big\n4,wee\n", "line 6: another table begins"),
+        ("n,k\n1,a\n2,b\nk,n\nc,3\nd,4\n", "line 4: another table begins"),
+        ("j,k\nx,a\ny,b\n\nj,hue\nx,red\ny,tan\n", "line 5: another table begins"),
     ],
 )
 def test_a_bad_or_ambiguous_table_is_refused_by_cause(save, content, told):
@@ -581,6 +586,17 @@ def test_tables_as_r_and_databases_write_them(save, name, content):
     ("name", "content", "read"),
     [
         ("a.csv", "x\n185,5\n3,5\n", {"x": ["185.5", "3.5"]}),
+        (
+            "a.csv",
+            "t\nOh, no\nUp\nA, b, c\nI, Tonya\n",
+            {"t": ["Oh, no", "Up", "A, b, c", "I, Tonya"]},
+        ),
+        (
+            "a.csv",
+            "k,n\na,1\n\nb,few\nc,lots\nd,2\n",
+            {"k": [*"abcd"], "n": ["1", "few", "lots", "2"]},
+        ),
+        ("a.csv", "Prices\nk, n\na, 1\nb, 2\n", {"k": ["a", "b"], "n": ["1", "2"]}),
         ("a.txt", "full name\nAnn Lee\nBo Ek\n", {"full name": ["Ann Lee", "Bo Ek"]}),
         ("a.csv", "#,k\n1,a\n2,b\n", {"#": ["1", "2"], "k": ["a", "b"]}),
         ("a.csv", "#k,n\n#a,1\nb,2\nc,3\n", {"#k": ["#a", "b", "c"], "n": ["1", "2", "3"]}),

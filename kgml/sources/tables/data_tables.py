@@ -37,11 +37,12 @@ from kgml.sources.tables.entity_column import (
     repeats_note,
     with_own_names,
 )
+from kgml.sources.tables.layout import SAMPLE
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks, number_term
 from kgml.sources.tables.orange import Declared
 from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, require_distinct
-from kgml.sources.tables.triples import add_triples, names_triples
+from kgml.sources.tables.triples import add_triples, may_be_triples, names_triples
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,12 +142,15 @@ def load_table(
     title, content = title_of(place), _content(place)
     if isinstance(content, Sheet):
         known = names.entity_column in ("", *content.headers)
-        if not known and (triples := content.of_triples()):
+        if not known and (triples := content.of_triples(set(into.predicates))):
             if triples is not content and suffix_of(place) != ".txt":
                 fact = f"{title} has three columns and no header, so it is read as triples."
                 warn(Note(fact, option("entity_column", ""), " takes line 1 as its header."))
             add_triples(title, [each for each in triples.columns() if each.name], names, into)
             return None
+        if not (known or types) and may_be_triples([content.headers, *content.start(SAMPLE)]):
+            fact = f"{title}: line {content.header.line} is taken as the header."
+            warn(Note(fact, "If the rows are triples, head them `subject`, `predicate`, `object`."))
     elif content is not None and names_triples(list(map(str, content.columns))):
         cells = content.astype(object).where(content.notna(), "").astype(str)
         add_triples(title, [each for _, each in cells.rename_axis("row").items()], names, into)

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
 from kgml._util.spreadsheet import FORMULA
 from kgml.files import FilePath, suffix_of
 from kgml.messages import KgmlError
@@ -20,6 +22,7 @@ from kgml.sources.tables.triples import LIKE_AN_IRI
 DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also stand in numbers and IRIs
 SAMPLE = 100  # rows from which the layout is told
 START = 500_000  # characters in which they are sought
+_MOST_DETAILS = 20  # rows
 
 
 class Line(NamedTuple):
@@ -39,6 +42,8 @@ def layout_of(path: FilePath, text: str) -> Layout:
     delimiter = max(samples, key=lambda each: _regularity(samples[each]))
     if delimiter == "," and _is_one_column_of_fractions(samples[";"]):
         delimiter = ";"
+    elif delimiter == "," and _are_uneven(phrases_in(text)):
+        delimiter = "\t"
     rows, quoted = samples[delimiter], True
     if suffix_of(path) == ".txt" and _are_parted_by_spaces(spaced := sample(text, " "), rows):
         delimiter, rows = " ", spaced
@@ -139,6 +144,8 @@ def _details(rows: Sequence[Line]) -> int:
         return 0
     if all(row.cells[0][-1:] == ":" != row.cells[-1][-1:] for row in rows[:count]):
         return count
+    if count > _MOST_DETAILS or (count > 2 and _heads_numbers(rows[:count])):
+        return 0  # they are a table themselves
     # Had they been rows of the table, they would have had its numbers.
     mixed = count > 1 and not _heads_numbers([rows[0], *rows[1:count], *rows[count + 1 :]])
     return count if mixed and _heads_numbers(rows[count:]) else 0
@@ -163,6 +170,31 @@ def _is_one_column_of_fractions(rows: Sequence[Line]) -> bool:
     """Whether the commas are those of 1,5, under a header that has none."""
     header, *cells = (";".join(row.cells) for row in rows)
     return "," not in header and len(numbers_in(cells, ",")) == len(set(cells))
+
+
+def phrases_in(text: str) -> list[str]:
+    """The rows, if they may be one column of text with commas in it, under a name that has none.
+
+    There are none if the second row heads columns of numbers or of few values, as under a title.
+    """
+    rows, parted = sample(text, "\t"), sample(text, ",")[1:]
+    name, *phrases = (row.cells[0] for row in rows)
+    if not phrases or rows[1].line > rows[0].line + 1 or any(len(row.cells) > 1 for row in rows):
+        return []
+    if re.search("^#|,", name) or any(re.search(r",(?! |[0-9]{3}\b)", each) for each in phrases):
+        return []
+    parted = parted[parted.index(_first_full_row(parted, _usual_width(parted))) :] if parted else []
+    columns = zip(*(row.cells for row in parted if len(row.cells) > 1), strict=False)
+    has_few = (
+        head not in cells and 0 < 2 * len({*cells}) <= len(cells) for head, *cells in columns
+    )
+    return [] if any(has_few) or _heads_numbers(parted) else phrases
+
+
+def _are_uneven(phrases: Sequence[str]) -> bool:
+    """In their commas, but for titles and footnotes, which have none."""
+    commas = np.array([phrase.count(",") for phrase in phrases])
+    return len(set(np.trim_zeros(commas))) > 1
 
 
 def _are_parted_by_spaces(rows: Sequence[Line], otherwise: Sequence[Line]) -> bool:

@@ -1,10 +1,12 @@
-"""Rows under a header that are no data: units, the header again, totals and footnotes."""
+"""Rows under a header that are no data: units, headers, totals and footnotes."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from kgml.sources.tables.columns import NO_VALUE
 from kgml.sources.tables.layout import SAMPLE
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 TOTAL = re.compile(r"(?i)(totals?|sum|grand total):?")
 MOST_FOOTNOTES = 20
+_MOST_TRIED = 20  # rows that may be a second header
 
 _UNIT = re.compile(r"[^\d?.+-][^,]{0,11}")
 _RULE = re.compile("(:?-{3,}:?)?")  # under the header, in Markdown and from SQL shells
@@ -58,6 +61,41 @@ def without_margins(
         tell(f"line {frame.index[0]} holds units, and is skipped", True)
         frame = frame.iloc[1:]
     return frame
+
+
+def second_header(frame: "pd.DataFrame", headers: Sequence[str]) -> int | None:
+    """The line of a header that differs from the first, where two tables are in one file."""
+    if not 1 < len(headers) <= SAMPLE or len(frame) < 3:
+        return None
+    is_apart = np.diff(frame.index, prepend=frame.index[0]) > 1
+    is_apart[1:] |= (is_apart & (frame[1] == "").to_numpy())[:-1]  # under a title of its own
+    names = [name for name in headers if name]
+    has_name = np.any([cells.isin(names) for _, cells in frame.items()], axis=0)
+    for at in np.flatnonzero((is_apart | has_name)[1:-1])[:_MOST_TRIED] + 1:
+        near = frame.iloc[max(at - SAMPLE, 0) : at + SAMPLE].to_numpy()
+        above, [row], below = np.split(near, [min(at, SAMPLE), min(at, SAMPLE) + 1])
+        words = list(filter(None, row))
+        is_unique = ((near == row) & (near != "")).sum() == len(words) == len(set(words)) > 1
+        if not is_unique or not all(map(_is_name, words)):
+            continue
+        # One sign is not enough: a word among a column's numbers may be a stray value.
+        signs = sum(_signs_of_header(*each) for each in zip(above.T, row, below.T, strict=True))
+        shared = len(set(words) & set(names))
+        if (signs or is_apart[at]) and signs + shared + bool(shared and is_apart[at]) > 1:
+            return int(frame.index[at])
+    return None
+
+
+def _signs_of_header(above: Collection[str], cell: str, below: Collection[str]) -> int:
+    """1 for a word beside a column of numbers, and 2 if its other side has no number."""
+    for numbers, other in (above, below), (below, above):
+        if cell and are_amounts(numbers):
+            return 1 + (any(other) and not any(are_amounts([each]) for each in other))
+    return 0
+
+
+def _is_name(cell: str) -> bool:
+    return cell[0].isalpha() and not (NO_VALUE.fullmatch(cell) or LIKE_AN_IRI.fullmatch(cell))
 
 
 def _headers_again(frame: "pd.DataFrame", headers: Sequence[str]) -> "pd.Index[int]":

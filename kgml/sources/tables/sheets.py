@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice, pairwise, zip_longest
@@ -25,11 +25,12 @@ from kgml.sources.tables.layout import (
     Line,
     layout_of,
     lines_in,
+    phrases_in,
     rows_in,
     sample,
     tidy_cell,
 )
-from kgml.sources.tables.margins import without_margins
+from kgml.sources.tables.margins import second_header, without_margins
 from kgml.sources.tables.triples import are_ids, names_triples, parts_of
 
 if TYPE_CHECKING:
@@ -79,19 +80,21 @@ class Sheet:
         rows = sample(self.text, self.delimiter, size and size + SAMPLE, self.quoted)
         return [row.cells for row in rows if row.line > self.header.last_line][:size]
 
-    def of_triples(self) -> "Sheet | None":
-        """If it holds triples, the sheet with a header for them."""
+    def of_triples(self, relations: Collection[str] = ()) -> "Sheet | None":
+        """If it holds triples, the sheet with a header for them. Other sources have `relations`."""
         line, _, cells = self.header
         if names_triples(self.headers):
             return self
         if len(cells) == 1 and len(words := cells[0].split()) == 3 and self.delimiter != " ":
-            return replace(self, delimiter=" ", header=Line(line, line, words)).of_triples()
+            return replace(self, delimiter=" ", header=Line(line, line, words)).of_triples(
+                relations
+            )
         if len(cells) != 3:
             return None
         # Published triples have names such as "Weird_Al"_Yankovic.
         tabs = self.delimiter in "\t "
         bare = replace(self, header=Line(line - 1, line - 1, cells), quoted=not tabs)
-        if not (parts := parts_of(bare.start(), tabs)):
+        if not (parts := parts_of(bare.start(), tabs, relations)):
             return None
         return replace(bare, header=bare.header._replace(cells=parts), is_headless=True)
 
@@ -99,6 +102,11 @@ class Sheet:
         """The named columns, without empty rows or totals. A first one may have no name."""
         headers, frame = self.checked_headers(), _tidied(self._frame())
         frame = without_margins(frame, self.header.cells, self.tell)
+        if line := second_header(frame, self.header.cells):
+            raise KgmlError(
+                f"{self.name}, line {line}: another table begins, with another header. Save each"
+                " table as a file of its own."
+            )
         if frame.empty:
             raise KgmlError(f"{self.name} has a header ({some_of(headers)}) but no rows under it.")
         is_workbook = suffix_of(self.name) in conversions.WORKBOOKS
@@ -115,6 +123,11 @@ class Sheet:
 
     def checked_headers(self) -> list[str]:
         headers = self.headers
+        if self.header.line > 1 and self.delimiter == "," and phrases_in(self.text):
+            raise KgmlError(
+                f"{self.name} may be one column with commas in its cells, or a table whose header"
+                f" is on line {self.header.line}. Quote such cells, or remove the title."
+            )
         if self.header.line > 1:
             self.skip(f"the header is on line {self.header.line}; what is above it is skipped")
         if 2 * sum(bool(_FRACTION.fullmatch(name)) for name in headers) > len(headers):

@@ -2,7 +2,7 @@
 the header that `complete` writes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -23,6 +23,8 @@ _HEADERS = (
     ("s", "p", "o"),
     (*PARTS, "probability", "reason"),
 )
+_FEW = 20  # rows
+_THREE_WORDS = re.compile(r"([^\W\d]\S* ){2}[^\W\d]\S*")
 _QUOTED = re.compile(r'(?s)"(.*)"(?:@([A-Za-z0-9-]+)|\^\^(\S+))?')
 
 
@@ -38,11 +40,25 @@ def are_ids(row: Sequence[str]) -> bool:
     return not 0 < two - one == three - two
 
 
-def parts_of(rows: Sequence[Sequence[str]], tabs: bool) -> list[str] | None:
-    """The header that some first rows lack, if they are triples. Their order may be any."""
+def may_be_triples(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a header and its rows are three words each, and too few for any to come again."""
+    words = [row[0].split() if len(row) == 1 else row for row in rows]
+    if not 1 < len(words) <= _FEW or not all(_THREE_WORDS.fullmatch(" ".join(w)) for w in words):
+        return False
+    return all(4 * len({row[i] for row in words}) > 3 * len(words) for i in (0, -1))
+
+
+def parts_of(rows: Sequence[Sequence[str]], tabs: bool, known: Collection[str]) -> list[str] | None:
+    """The header that some first rows lack, if they are triples. Their order may be any.
+
+    `known` are the predicates of the other sources.
+    """
     whole = [row for row in rows if len(row) == 3]
     if len(rows[0]) != 3 or not all(rows[0]) or 2 * len(whole) <= len(rows):
         return None
+    are_known = [[column_iri(cell) in known for cell in row] for row in whole[:_FEW]]
+    if are_known[0][1] and 2 * are_known.count([False, True, False]) > len(are_known):
+        return list(PARTS)
     left, middle, right = ({row[i] for row in whole} for i in range(3))
     order = (0, 1, 2)
     for other, relations, ends in (((0, 2, 1), right, left), ((1, 0, 2), left, right)):
