@@ -250,7 +250,7 @@ def finished_model(
     types = implied_types(predictor.conditions) | source.column_types
     run = _dated(run, source)
     model = Model(task.target, predictor, names, scope, run, ranges, types, rules=rules)
-    return with_seen(model, source)
+    return with_seen(model, source, task.entities)
 
 
 def _dated(run: Run, source: Source) -> Run:

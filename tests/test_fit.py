@@ -63,7 +63,6 @@ UNCLEAR = {
     "as numbers, and 40": {"income": "[ :value {} ]"},
     'was "own", "rent".* "O", "R"': {"own": '"O"', "rent": '"R"'},
     'was "own", "rent".* "rented"': {"rent": '"rented"'},
-    "most numbers of schema:netIncome were from 12 to 1,037": {"income": "{}0000"},
 }
 
 
@@ -212,6 +211,61 @@ def test_a_graph_of_one_label_is_answered(shape, kind):
     alike = towns(**shape).replace(*((":SE", ":NO"), (":NO", ":SE"))[kind])
     found = kgml.predict(tree_of(towns(**shape)), source_of(alike), ENTITIES)
     assert set(found.labels) == {str(kind)}
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain"),
+    [
+        (":award :a{i}", ":pet :p"),
+        (":award :Nobel", ":pet :p"),
+        (":pet :p{i} . :p{i} :award :Best", ":pet :p{i} . :p{i} :pet :p"),
+    ],
+)
+def test_a_graph_that_honestly_has_no_tested_path_is_answered(marked, plain, tmp_path):
+    def graph(kinds):
+        lines = (f':e{{i}} :kind "{k}" ; :pet :p ; {(plain, marked)[k]} .' for k in kinds)
+        return "".join(line.format(i=i) for i, line in enumerate(lines))
+
+    tree_of(graph([0, 1] * 20)).save(model := tmp_path / "m.ttl")
+    assert set(kgml.predict(model, source_of(graph([1] * SIZE)), ENTITIES).labels) == {"1"}
+    assert set(kgml.predict(model, source_of(graph([0] * SIZE)), ENTITIES).labels) == {"0"}
+    with pytest.raises(KgmlError, match="none of the predicates"):
+        kgml.predict(model, source_of("".join(f"<{e}> <urn:x:y> 1 ." for e in ENTITIES)), ENTITIES)
+
+
+def test_new_values_beside_a_known_one_are_answered():
+    def graph(*countries):
+        own = (countries[i % len(countries)] for i in range(SIZE))
+        return "".join(f':e{i} :in :{c} ; :kind "{c == "SE"}" .' for i, c in enumerate(own))
+
+    found = kgml.predict(
+        tree_of(graph("SE", "NO", "DK")), source_of(graph("NO", "FI", "IS")), ENTITIES
+    )
+    assert set(found.labels) == {"False"}
+
+
+def test_large_numbers_are_answered_and_marks_between_thousands_refused(caplog):
+    large = kgml.predict(trained(), source_of(loans(income="{}0000")), ENTITIES)
+    assert large.labels == ["no", "yes"] * (SIZE // 2)
+    assert "most numbers of schema:netIncome were from 12 to 1,037" in caplog.text
+    model = trained(loans(income="{}000").replace(" 10", " 1"))
+    with pytest.raises(KgmlError, match=r"Write 52000 for 52\.000"):
+        kgml.predict(model, source_of(loans(income='"{}.000"').replace('"10', '"1')), ENTITIES)
+
+
+def test_wikidatas_instance_of_gives_classes():
+    def graph(typed, above="rdfs:subClassOf", name="K"):
+        ontology = "".join(f":{name}{i} {above} :{name}Top{i % 2} ." for i in range(SIZE))
+        return ontology + "".join(
+            f':e{i} {typed} :{name}{i} ; :kind "{i % 2}" .' for i in range(SIZE)
+        )
+
+    wikidatas = [f"<http://www.wikidata.org/prop/direct/{p}>" for p in ("P31", "P279")]
+    for old, new in (["a"], wikidatas), (wikidatas, ["a"]):
+        model = tree_of(graph(*old))
+        assert kgml.predict(model, source_of(graph(*new)), ENTITIES).labels == ["0", "1"] * 20
+        with pytest.raises(KgmlError, match=r"ex:Q0, .* in its place"):
+            kgml.predict(model, source_of(graph(*new, name="Q")), ENTITIES)
 
 
 def test_large_numbers_that_have_commas_are_not_taken_as_missing():

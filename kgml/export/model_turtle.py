@@ -449,7 +449,7 @@ class _Writer(Document):
     def _seen(self) -> None:
         if not (seen := self._model.seen):
             return
-        parts = []
+        parts = ["kgml:mayLack true"] if seen.may_lack else []
         spans = {(about, literal(repr(end), XSD + "double")) for about, end in seen.spans}
         for name, pairs in ("apart", seen.apart), ("met", seen.codes), ("span", spans):
             for subject, own in groupby(sorted(pairs), itemgetter(0)):

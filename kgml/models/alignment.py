@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from kgml._util.arrays import Matrix
-from kgml.conditions import Atom
+from kgml.conditions import Anything, AtLeast, Atom
 from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, Note, some_of, warn
 from kgml.models.learned import Learned
@@ -15,7 +15,7 @@ from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import local_name
 from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources import SourceLike, open_source
-from kgml.sources.base import Needs, Source
+from kgml.sources.base import Needs, Source, sampled
 from kgml.sources.fit import (
     cannot_respell,
     dead_end_notes,
@@ -30,6 +30,9 @@ from kgml.sources.fit.survey import Findings
 from kgml.sources.matching import align
 from kgml.sources.presence import check_present
 from kgml.truth import truth_of
+
+_SAMPLE = 200  # training entities, from which to tell what they lack
+_USUAL = 0.05  # of them
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Learned)
@@ -47,9 +50,18 @@ def requirements(model: Learned) -> Requirements:
     )._replace(titles=titles)
 
 
-def with_seen(model: M, source: Source) -> M:
-    """The model, with its record of the source that it was learned from."""
-    return replace(model, seen=seen_in(source, requirements(model)))
+def with_seen(model: M, source: Source, entities: Sequence[str]) -> M:
+    """The model, with its record of the source and the entities that it was learned from."""
+    if not (seen := seen_in(source, needed := requirements(model))):
+        return model
+    paths = [AtLeast(1, path, Anything()) for path in {read.path for read in needed.reads}]
+    sample = sampled(list(entities), _SAMPLE)
+    pathless, unmet = (
+        int((truth_of(each, source, sample).sum(axis=1) == 0).sum()) if each else 0
+        for each in (paths, model.predictor.conditions)
+    )
+    may_lack = pathless >= max(unmet / 2, _USUAL * len(sample))
+    return replace(model, seen=seen._replace(may_lack=may_lack))
 
 
 def tested_columns(model: Learned) -> list[str]:

@@ -2,10 +2,13 @@
 
 import re
 
+from kgml.rdf.vocabulary import PREFIXES, SUBCLASS_OF, TYPE
+
 WIKIBASE = "http://wikiba.se/ontology#"
 DIRECT_CLAIM = WIKIBASE + "directClaim"  # from a property, which has the label, to its predicate
 WIKIDATA = "http://www.wikidata.org"
 INSTANCE_OF = "instance of"
+OF_CLASSES = {PREFIXES["wdt"] + "P31": TYPE, PREFIXES["wdt"] + "P279": SUBCLASS_OF}
 
 _PREDICATE = re.compile(r"(.+)/prop/((?:[a-z-]+/)*)(P[0-9]+)")
 

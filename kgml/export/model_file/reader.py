@@ -130,7 +130,7 @@ class ModelReader(Statements):
         ends = [(about, is_literal(end) and measure(end)) for about, end in pairs("span")]
         spans = [(about, found[1]) for about, found in ends if found]
         require(len(spans) == len(ends), "a span does not end in numbers")
-        return Seen(pairs("apart"), pairs("met"), frozenset(spans))
+        return Seen(pairs("apart"), pairs("met"), frozenset(spans), self.flag(seen, "mayLack"))
 
     def _values(self, model: RdfNode, scope: RdfNode | None, run: Run) -> ValuesModel:
         names, seen, parts = self._names(self.one(model, "names")), self._seen(model), []

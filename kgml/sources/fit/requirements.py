@@ -29,6 +29,7 @@ class Seen(NamedTuple):
     apart: frozenset[tuple[str, Term]] = frozenset()
     codes: frozenset[tuple[str, Term]] = frozenset()  # all the values of predicates that had few
     spans: frozenset[tuple[str, float]] = frozenset()  # two numbers each, between which most lay
+    may_lack: bool = False  # most of those that met no condition had none of the tested paths
 
 
 class Use(NamedTuple):
@@ -56,6 +57,13 @@ class Requirements(NamedTuple):
 def shown_names(source: Source, needed: Requirements) -> Names:
     """A source that lacks a predicate may lack its label too."""
     return replace(source.names, titles=dict(needed.titles))
+
+    @property
+    def may_lack(self) -> bool:
+        """Whether to have none of the tested paths is an answer, as to have no award is."""
+        if self.seen:
+            return self.seen.may_lack
+        return not any(read.term or read.scale for read in self.reads)
 
 
 def requirements_of(

@@ -1,16 +1,17 @@
-"""Where most of a predicate's numbers lie. Numbers far from there are in another unit."""
+"""Where most of a predicate's numbers lie."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from kgml.rdf.literals import NUMBER, measure
-from kgml.rdf.terms import Term, is_literal
+from kgml.rdf.terms import Term, is_literal, text_of
 from kgml.sources.fit.requirements import MANY
 
 _TAIL = 0.05
-_FAR = 10  # times
+_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 class Span(NamedTuple):
@@ -20,12 +21,15 @@ class Span(NamedTuple):
     def meets(self, other: "Span") -> bool:
         return self.low <= other.high and other.low <= self.high
 
-    def is_far_from(self, other: "Span") -> bool:
-        lower, higher = sorted([self, other])
-        return lower.low > 0 and _FAR * lower.high <= higher.low
-
     def __str__(self) -> str:
         return f"{self.low:,.10g} to {self.high:,.10g}"
+
+
+def has_thousands_marks(values: Counter[Term], here: Span, trained: Span) -> bool:
+    """Whether most are spelled as 52.000 is, and would be like training's if that were 52000."""
+    grouped = sum(size for term, size in values.items() if _GROUPED.fullmatch(text_of(term)))
+    as_thousands = Span(here.low * 1000, here.high * 1000)
+    return 2 * grouped > values.total() and as_thousands.meets(trained) and not here.meets(trained)
 
 
 def span_of(values: Counter[Term]) -> Span | None:

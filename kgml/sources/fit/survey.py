@@ -34,7 +34,8 @@ from kgml.rdf.terms import (
     text_of,
 )
 from kgml.rdf.text import in_language
-from kgml.rdf.vocabulary import COLUMN, EQUIVALENT_CLASS, OWL, SAME_THING, UP_AND_DOWN
+from kgml.rdf.vocabulary import COLUMN, EQUIVALENT_CLASS, OWL, SAME_THING, TYPE, UP_AND_DOWN
+from kgml.rdf.wikibase import OF_CLASSES
 from kgml.sources.base import Source
 from kgml.sources.fit.dead_ends import DeadEnds
 from kgml.sources.fit.requirements import (
@@ -48,7 +49,7 @@ from kgml.sources.fit.requirements import (
     shown_names,
 )
 from kgml.sources.fit.respelling import Respelling
-from kgml.sources.fit.spans import Span, span_of
+from kgml.sources.fit.spans import Span, has_thousands_marks, span_of
 
 MAX_CODES = 20  # values of a predicate, up to which a model records them all
 _FEW_PREDICATES = 50
@@ -160,6 +161,10 @@ class Survey:
             pairs = zip(*map(self._graph.terms_of, self._pairs(OWL + name)), strict=True)
             stated += [(Step(one, inverse), other) for one, other in pairs if one != other]
         stated += [(Step(known, step.inverse), step.predicate) for step, known in stated]
+        if self._source.profile.type_predicate in OF_CLASSES:
+            stated += [(Step(wikidatas), rdfs) for wikidatas, rdfs in OF_CLASSES.items()]
+        elif not any(map(self._has, OF_CLASSES)):
+            stated += [(Step(rdfs), wikidatas) for wikidatas, rdfs in OF_CLASSES.items()]
         for step, known in sorted(set(stated), key=str):
             hidden = not self._needed.targets.isdisjoint([step.predicate, known])
             if known not in self._uses or step.predicate in self._uses or hidden:
@@ -172,6 +177,19 @@ class Survey:
                 doubt = f"links by {other}, the {kind} of {ours}, that it lacks by {ours}"
                 if self._accepts((known, INVERSE), self._has(known), doubt):
                     self._respelling.implied.append((step, known))
+                    if TYPE in (step.predicate, known):
+                        self._match_classes(step.predicate, known)
+
+    def _match_classes(self, given: str, known: str) -> None:
+        """A graph that gives classes by another predicate may have other classes too."""
+        classes = self._uses[known].terms | self._codes[known]
+        if self._uses[known].terms and not self._are_linked(sorted(classes)):
+            own, name = self._values(given), self._names.shorten
+            self._found.refusals.append(
+                f"The model tests {name(known)} for {listed(self._uses[known].terms, self._names)},"
+                f" and {self._source.name} has {name(given)} {listed(own, self._names)} in its"
+                " place. Declare which are owl:equivalentClass, or learn the model from this data."
+            )
 
     def _match_nodes(self) -> None:
         nodes = self._needed.nodes
@@ -242,7 +260,7 @@ class Survey:
             respelled = Counter({changes.get(t, t): n for t, n in values.items()})
             self._match_codes(predicate, use, respelled)
         if ends := self._spans[predicate]:
-            self._match_span(predicate, Span(ends[0], ends[-1]), span_of(values))
+            self._match_span(predicate, Span(ends[0], ends[-1]), values)
 
     def _declared_same(self, use: Use, others: Collection[Term]) -> list[tuple[Term, Term]]:
         """Pairs of another value and the tested IRI that the graph says it is."""
@@ -255,16 +273,17 @@ class Survey:
             pairs.update(zip(self._graph.terms_of(same), (tested[i] for i in owner), strict=True))
         return sorted(pair for pair in pairs if pair[0] in others)
 
-    def _match_span(self, predicate: str, trained: Span, here: Span | None) -> None:
-        if not here or here.meets(trained):
+    def _match_span(self, predicate: str, trained: Span, values: Counter[Term]) -> None:
+        """Size alone is no reason to refuse: a batch may honestly be all large."""
+        if not (here := span_of(values)) or here.meets(trained):
             return
         fact = (
             f"In training, most numbers of {self._names.show(predicate)} were from {trained}."
             f" In {self._source.name} most are from {here}."
         )
-        if here.is_far_from(trained):
-            advice = "Give them in the unit of training, with no mark between thousands."
-            self._found.refusals.append(f"{fact} {advice} Or learn the model from this data.")
+        if has_thousands_marks(values, here, trained):
+            advice = "Write 52000 for 52.000, or 52 if the point is decimal."
+            self._found.refusals.append(f"{fact} {advice}")
         else:
             self._found.notes.append(Note(fact, "Check that the unit is the same."))
 
@@ -338,7 +357,11 @@ class Survey:
         if not is_typed:
             self._found.notes.append(Note(f"{fact} The model names none of them."))
         strange = sum(map(values.__getitem__, new))
-        if len(absent) > 1 and len(new) > 1 and strange >= max(MANY, values.total() / 3):
+        # Where each subject has one value, a known one shows that the vocabulary is the same.
+        subjects = self._pairs(predicate)[0]
+        is_mixed = strange < values.total() and len(distinct(subjects)) == len(subjects)
+        is_many = strange >= max(MANY, values.total() / 3)
+        if len(absent) > 1 and len(new) > 1 and is_many and (is_typed or not is_mixed):
             cause = (
                 f"{names.show(predicate)} is {listed(new, names)}, where training had"
                 f" {listed(absent, names)}"
@@ -358,7 +381,7 @@ class Survey:
             else:
                 alive.append(read)
         found.dead_ends = sorted(causes)
-        found.is_dead = bool(reads) and not alive and not self._is_small
+        found.is_dead = bool(reads) and not (alive or self._is_small or self._needed.may_lack)
         if alive and not self._is_small and all(map(self._dead_ends.lacks_value, alive)):
             named = listed({read.term for read in alive if read.term}, self._names)
             fact = f"No tested path in {self._source.name} leads to a tested value: {named}."
@@ -378,7 +401,10 @@ class Survey:
                     f" {' and '.join(moved[:3])} in its place. {_CORRECT}"
                 )
         if tested and len(found.lacking) == len(tested):
-            found.is_unrelated = not (self._is_small and here & set(map(vocabulary_of, tested)))
+            is_akin = here & set(map(vocabulary_of, tested)) or self._are_linked(
+                sorted(self._needed.nodes)
+            )
+            found.is_unrelated = not (is_akin and (self._is_small or self._needed.may_lack))
 
     def _have_moved(self, foreign: list[tuple[Term, Term]], values: Counter[Term]) -> bool:
         """Whether a namespace has changed. Two namespaces may also share a name by chance."""
