@@ -244,6 +244,17 @@ def test_new_values_beside_a_known_one_are_answered():
     assert set(found.labels) == {"False"}
 
 
+@pytest.mark.parametrize("form", ['"m{}"', ":m{}"])
+def test_a_few_new_values_after_many_known_ones_are_answered(form):
+    def graph(months):
+        lines = (f':e{i} :in {form.format(m)} ; :kind "{m == 0}" .' for i, m in enumerate(months))
+        return "".join(lines)
+
+    model = tree_of(graph([*range(10), 0] * 6))
+    assert model.predictor.conditions
+    assert set(kgml.predict(model, source_of(graph([10, 11] * 20)), ENTITIES).labels) == {"False"}
+
+
 def test_large_numbers_are_answered_and_marks_between_thousands_refused(caplog):
     large = kgml.predict(trained(), source_of(loans(income="{}0000")), ENTITIES)
     assert large.labels == ["no", "yes"] * (SIZE // 2)

@@ -158,6 +158,7 @@ def test_it_is_hidden_where_the_labels_come_from_a_file(name):
 
 def test_files_endpoints_and_snapshots_offer_the_same_conditions(tmp_path):
     names = ["axiom", "claim", "twin's code", "twin's class", "part", "spread", "alias", "chain"]
+    names.append("entailing class")
     honest = "[] rdf:subject {e} ; rdf:predicate :visits ; rdf:object :v{v} ."
     path = tmp_path / "zoo.ttl"
     path.write_text(

@@ -24,9 +24,9 @@ from kgml.sources.fit import (
     respelled,
     seen_in,
 )
+from kgml.sources.fit.comparison import Findings
 from kgml.sources.fit.requirements import Requirements, requirements_of, shown_names
 from kgml.sources.fit.respelling import Respelling
-from kgml.sources.fit.survey import Findings
 from kgml.sources.matching import align
 from kgml.sources.presence import check_present
 from kgml.truth import truth_of

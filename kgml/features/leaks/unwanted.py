@@ -15,6 +15,7 @@ from kgml.messages import KgmlError, Note, Topic, option, some_of
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
+from kgml.sources.titles import in_message
 
 
 class Unwanted(NamedTuple):
@@ -39,7 +40,7 @@ def unwanted_nodes(
     defined = _defined_classes(guard, levels)
     if named := sorted(source.graph.terms_of(defined[~source.graph.is_blank[defined]])):
         fact = (
-            f"Leak guard: hid {some_of(map(source.names.shorten, named))}, which the ontology"
+            f"Leak guard: hid {some_of(in_message(source, each) for each in named)}, which the ontology"
             " defines by the target."
         )
         advice = option("keep", source.names.shorten(named[0])), " keeps one."

@@ -13,9 +13,10 @@ from kgml.rdf.names import Names
 from kgml.rdf.terms import is_literal
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.base import Source
+from kgml.sources.fit.comparison import Findings
 from kgml.sources.fit.requirements import Requirements, Seen
 from kgml.sources.fit.respelling import Respelling
-from kgml.sources.fit.survey import Findings, Survey
+from kgml.sources.fit.survey import record_of, survey
 from kgml.sources.titles import with_codes
 
 # A file's graph does not change, and a program may predict from it one entity at a time.
@@ -25,16 +26,16 @@ _FOUND: WeakKeyDictionary[Graph, dict[tuple[Requirements, str], Findings]] = Wea
 def findings_on(source: Source, needed: Requirements) -> Findings:
     """Of an endpoint, they are about the triples that have been fetched."""
     if not source.is_whole:
-        return Survey(source, needed).findings()
+        return survey(source, needed)
     found, key = _FOUND.setdefault(source.graph, {}), (needed, source.name)
     if key not in found:
-        found[key] = Survey(source, needed).findings()
+        found[key] = survey(source, needed)
     return found[key]
 
 
 def seen_in(source: Source, needed: Requirements) -> Seen | None:
     """What to record of a training source, if all of it is here."""
-    return Survey(source, needed, is_training=True).seen() if source.is_whole else None
+    return record_of(source, needed) if source.is_whole else None
 
 
 def look_alike_notes(source: Source, needed: Requirements) -> list[Note]:
@@ -42,7 +43,7 @@ def look_alike_notes(source: Source, needed: Requirements) -> list[Note]:
     apart = needed.seen.apart if needed.seen else ()
     if not any(is_literal(term) and not about.startswith(COLUMN) for about, term in apart):
         return []
-    return Survey(source, needed._replace(seen=None), is_training=True).findings().notes
+    return survey(source, needed._replace(seen=None), is_training=True).notes
 
 
 def respelled(source: Source, findings: Findings) -> Source:

@@ -13,7 +13,7 @@ from kgml.rdf.terms import is_blank, is_literal
 from kgml.sources.base import Source
 from kgml.sources.fit import lacking_notes, respelled
 from kgml.sources.fit.requirements import Requirements, Seen, Use
-from kgml.sources.fit.survey import Survey
+from kgml.sources.fit.survey import record_of, survey
 from kgml.sources.memory import MemorySource
 
 _COMMON = 0.05  # of the training entities, from which a model is likely to test a value
@@ -49,9 +49,9 @@ def fitted_test_set(
     nodes = frozenset(t for use in uses.values() for t in use.terms if not is_literal(t))
     needed = Requirements(tuple(sorted(uses.items())), frozenset(usual), frozenset(), nodes)
 
-    apart = Survey(_part(source, "", known), needed, is_training=True).seen().apart
+    apart = record_of(_part(source, "", known), needed).apart
     test_set = _part(source, "The test set", new)
-    found = Survey(test_set, needed._replace(seen=Seen(apart))).findings()
+    found = survey(test_set, needed._replace(seen=Seen(apart)))
     found.respelling.implied.clear()  # the rest of the graph may state those links
     source = respelled(source, found)
     warn(*found.notes, *lacking_notes(test_set, found, test_set.names))

@@ -3,45 +3,38 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
-from decimal import Decimal
 from functools import cache
-from hashlib import sha1
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from kgml._util.text import tidy_header
 from kgml.files import start_of, suffix_of
-from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
+from kgml.messages import KgmlError, Note, Topic, option, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names, column_iri
 from kgml.rdf.spelling import bare_name
-from kgml.rdf.terms import Term, is_literal, local_name, text_of
+from kgml.rdf.terms import is_literal, local_name
 from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.tables.arff_files import read_arff
-from kgml.sources.tables.cells import declared_column, read_column, text_term, written_type
+from kgml.sources.tables.cells import read_column, written_type
 from kgml.sources.tables.columns import ENTITY, TEXT, Cells, Column, ColumnType, Conventions
 from kgml.sources.tables.conversions import PARQUET, WORKBOOKS, parquet_frame
-from kgml.sources.tables.dates import date_term
 from kgml.sources.tables.entity_column import (
     FIRST_ROWS,
-    TABLE,
     are_iris,
-    entity_header,
-    entity_iri,
     is_linked,
     repeats_note,
     with_own_names,
 )
+from kgml.sources.tables.frames import frame_columns
 from kgml.sources.tables.layout import SAMPLE
 from kgml.sources.tables.limits import require_few_rows
-from kgml.sources.tables.numbers import Marks, number_term
+from kgml.sources.tables.numbers import Marks
 from kgml.sources.tables.orange import Declared
-from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, require_distinct
+from kgml.sources.tables.rows import cells_of, named_rows, naming_column, row_iris
+from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file
 from kgml.sources.tables.triples import add_triples, may_be_triples, names_triples
 
 if TYPE_CHECKING:
@@ -51,10 +44,8 @@ _SUFFIXES = (".csv", ".tsv", ".tab", ".arff", PARQUET, *WORKBOOKS)
 # How RDF begins. A line of three cells that no full stop ends is a table's.
 _RDF = re.compile(r"(?i)(\s|#.*\n)*+(?!\S+\t\S+\t.*[^.;,\s] *\n)([<{\[@]|_:|(prefix|base)\s.*<|\Z)")
 
-_SMALL = 10_000  # rows
-_INDEX = re.compile(
-    r"Unnamed: 0(\.\d+)?|\.\.\.1"
-)  # as pandas and R head row numbers that they read
+# As pandas and R head the row numbers that they read.
+_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
 
 ColumnTypes = Mapping[str, ColumnType]  # by predicate
 
@@ -119,7 +110,7 @@ class DataTable:
         if cells is None:
             if column.type.kind == known.kind:
                 return replace(column, type=known)
-            cells = _cells(column, header)
+            cells = cells_of(column, header)
         return read_column(self.title, cells, names, self.marks, known)
 
 
@@ -197,16 +188,14 @@ def _data_table(
         given = _sheet_cells(content, names)
         marks = Marks(said, content.delimiter, list(given.values()))
     else:
-        given = (
-            read_arff(place, names) if content is None else _frame_columns(title, content, names)
-        )
+        given = read_arff(place, names) if content is None else frame_columns(title, content, names)
     _drop_row_numbers(title, given, [*types, *wanted])
-    key, chosen = _entity_column(title, given, names, types)
+    key, chosen = naming_column(title, given, names, types)
     rows = []
     if key is not None:
-        cells, is_chosen = _cells(given.pop(key), key), chosen or key.casefold() == "entity"
+        cells, is_chosen = cells_of(given.pop(key), key), chosen or key.casefold() == "entity"
         is_whole = is_chosen and not is_linked(key, cells)
-        rows = _entities(title, cells if is_whole else with_own_names(title, cells), names)
+        rows = named_rows(title, cells if is_whole else with_own_names(title, cells), names)
     kinds = _declared_kinds(title, content.declared if isinstance(content, Sheet) else (), given)
     if not given:
         raise KgmlError(
@@ -225,7 +214,7 @@ def _data_table(
         return read_column(title, each, names, marks, own)
 
     # The rows are named before the types apply, and so alike for every model.
-    rows = rows or _row_iris(given, typed)
+    rows = rows or row_iris(given, typed)
     columns = {header: typed(header) for header in _headers_for(wanted, given)}
     if key is None and names.entity_column is None and not types:
         warn(*filter(None, [repeats_note(title, columns)]))
@@ -240,7 +229,7 @@ def _drop_row_numbers(title: str, given: dict[str, Any], needed: Collection[str]
     """In a sorted table they would give the label away."""
     for header in list(filter(_INDEX.fullmatch, given)):
         is_needed = header in needed or column_iri(header) in needed
-        if not is_needed and all(map(str.isdigit, _cells(given[header], header, FIRST_ROWS))):
+        if not is_needed and all(map(str.isdigit, cells_of(given[header], header, FIRST_ROWS))):
             del given[header]
             fact = f"{title}: the column {header} holds row numbers, and is skipped."
             warn(Note(fact, topic=Topic.LEFT_OUT))
@@ -276,99 +265,3 @@ def _sheet_cells(sheet: Sheet, names: Names) -> dict[str, Cells]:
     if is_spare and (cells.pop("") != "").any():
         sheet.skip_unnamed(0)
     return cells
-
-
-def _entity_column(
-    title: str, given: Mapping[str, "Cells | Column"], names: Names, types: ColumnTypes
-) -> tuple[str | None, str | None]:
-    """Its header, and its predicate if it was chosen: by the user, now or for the model."""
-    kinds = {local_name(predicate).casefold(): kind for predicate, (kind, _) in types.items()}
-    trained = next((header for header in given if kinds.get(header.casefold()) == ENTITY), None)
-    if names.entity_column is None and trained:
-        return trained, column_iri(trained)
-    starts = {h: _cells(each, h, FIRST_ROWS).tolist() for h, each in given.items()}
-    key = entity_header(title, starts, names, kinds)
-    if not names.entity_column or (key or "").casefold() == "entity":
-        return key, None
-    if key is None or key.casefold() != names.entity_column.strip().casefold():
-        raise KgmlError(
-            f"{title} has no column {names.entity_column}, but {some_of(given, 10)}. Check ",
-            option("entity_column"),
-            ".",
-        )
-    return key, column_iri(key)
-
-
-def _entities(title: str, cells: Cells, names: Names) -> list[str]:
-    place = f"{title}, {cells.index.name}"
-    first = cells.drop_duplicates()
-    iris = {cell: entity_iri(cell, names, f"{place} {line}") for line, cell in first.items()}
-    if (count := len(set(iris.values()))) < len(cells):
-        fact = f"{title}: {len(cells):,} rows name {count:,} entities in the column {cells.name}."
-        advice = option("entity_column", ""), " keeps them apart."
-        warn(Note(f"{fact} The rows of one entity are read as one.", *advice))
-    return list(map(iris.__getitem__, cells.tolist()))
-
-
-def _cells(column: "Cells | Column", header: str, size: int | None = None) -> Cells:
-    """The first cells, or all."""
-    import pandas as pd
-
-    if not isinstance(column, Column):
-        return column.iloc[:size]
-    texts = [text_of(column.terms[code] or "") for code in column.codes[:size].tolist()]
-    return pd.Series(texts, pd.RangeIndex(1, len(texts) + 1, name="row"), object, header)
-
-
-def _row_iris(given: Mapping[str, "Cells | Column"], typed: Callable[[str], Column]) -> list[str]:
-    """From what the table says, however it was saved. They sort in row order.
-
-    A large file's cells count as they are spelled, so that unwanted columns need not be typed.
-    """
-    digest = sha1(usedforsecurity=False)
-    for header in sorted(given, key=str.casefold):
-        each = given[header]
-        size = len(each.codes if isinstance(each, Column) else each)
-        if isinstance(each, Column) or size <= _SMALL:
-            cells = [term or "" for term in typed(header)]
-        else:
-            cells = each.tolist()
-        digest.update("\0".join([header.casefold(), *cells]).encode(errors="replace"))
-    start, width = f"{TABLE}{digest.hexdigest()[:12]}#row", len(str(size))
-    return [start + str(number).zfill(width) for number in range(1, size + 1)]
-
-
-def _frame_columns(title: str, frame: "pd.DataFrame", names: Names) -> dict[str, Column]:
-    """A column's dtype says what it is. A categorical one is text, even if it holds numbers."""
-    if frame.empty:
-        raise KgmlError(f"{title} is empty. Give a table with rows and columns.")
-    require_few_rows(title, len(frame))
-    index = str(frame.index.name or "")
-    is_named = index and index.casefold() in ("entity", (names.entity_column or "").casefold())
-    if is_named or are_iris(list(map(str, frame.index[:FIRST_ROWS])), names):
-        frame = frame.rename_axis(index).reset_index(allow_duplicates=True)
-    headers = [tidy_header(str(header)) for header in frame.columns]
-    require_distinct(title, headers)
-    columns: dict[str, Column] = {}
-    for header, (_, series) in zip(headers, frame.items(), strict=True):
-        try:
-            codes, values = series.factorize()
-        except TypeError as error:
-            raise KgmlError(
-                f"{title}: the column {header} holds lists or the like. Drop it, or name the"
-                " rows in an `entity` column and give each value a row, as `explode` does."
-            ) from error
-        terms = [_value_term(value, names) for value in values.tolist()]
-        if series.dtype == "category":
-            terms = [term and text_term(text_of(term), names) for term in terms]
-        columns[header] = declared_column([*terms, None], codes % (len(terms) + 1))
-    return columns
-
-
-def _value_term(value: object, names: Names) -> Term | None:
-    if isinstance(value, float | Real | Decimal) and not isinstance(value, bool):
-        return number_term(int(value) if isinstance(value, Integral) else float(value))
-    if isinstance(value, date):
-        return date_term(value if isinstance(value, datetime) else datetime.combine(value, time()))
-    text = str(value).strip()
-    return text_term(text, names) if text else None
