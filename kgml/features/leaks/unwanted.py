@@ -39,10 +39,8 @@ def unwanted_nodes(
         notes.append(Note(fact, topic=Topic.LEAK))
     defined = _defined_classes(guard, levels)
     if named := sorted(source.graph.terms_of(defined[~source.graph.is_blank[defined]])):
-        fact = (
-            f"Leak guard: hid {some_of(in_message(source, each) for each in named)}, which the ontology"
-            " defines by the target."
-        )
+        shown = some_of(in_message(source, each) for each in named)
+        fact = f"Leak guard: hid {shown}, which the ontology defines by the target."
         advice = option("keep", source.names.shorten(named[0])), " keeps one."
         notes.append(Note(fact, *advice, topic=Topic.LEAK))
     return Unwanted(distinct(np.concatenate([statements, values, defined])), notes)

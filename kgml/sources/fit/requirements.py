@@ -53,17 +53,17 @@ class Requirements(NamedTuple):
     reads: frozenset[Read] = frozenset()  # of the tested conditions
     titles: tuple[tuple[str, str], ...] = ()  # a model's labels for codes, for messages
 
-
-def shown_names(source: Source, needed: Requirements) -> Names:
-    """A source that lacks a predicate may lack its label too."""
-    return replace(source.names, titles=dict(needed.titles))
-
     @property
     def may_lack(self) -> bool:
         """Whether to have none of the tested paths is an answer, as to have no award is."""
         if self.seen:
             return self.seen.may_lack
         return not any(read.term or read.scale for read in self.reads)
+
+
+def shown_names(source: Source, needed: Requirements) -> Names:
+    """A source that lacks a predicate may lack its label too."""
+    return replace(source.names, titles=dict(needed.titles))
 
 
 def requirements_of(
