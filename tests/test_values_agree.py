@@ -43,7 +43,7 @@ def odd_graph(seed):
     return source
 
 
-def model_for(source, step):
+def model_for(source, step, only_gaps=False):
     """At a precision of 0.5, the first stratum gets nothing, and the second only by a trait."""
     by_trait = Branch(OfCandidate(Measure.TRAIT, STEPS, Fraction(3, 10)), 1)
     by_vote = Branch(OfCandidate(Measure.SIMILAR, STEPS, Fraction(1, 5)), 2)
@@ -55,7 +55,8 @@ def model_for(source, step):
         Stratum(),
     )
     domain = Domain(tuple(AtLeast(1, (each,), Resource()) for each in STEPS[:6] if each != step))
-    shares = (Precision((700, 900), (0.6, 1.0)),) * 2
+    rising = Precision((700, 900), (0.6, 1.0))
+    shares = rising, Precision() if only_gaps else rising
     target = Values(step, (), domain, shares, hierarchy_of(source, step), shares, strata)
     return ValuesModel((Learned(target, tree, NAMES),))
 

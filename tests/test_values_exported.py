@@ -32,6 +32,7 @@ from tests.needs import need
 from tests.servers import virtuoso
 from tests.test_export_rules import faults
 from tests.test_values import BOOKS, EX, graph_of, held_out, learned, library
+from tests.test_values_agree import STEPS, model_for, odd_graph
 
 PRECISION = URIRef(KGML + "precision")
 
@@ -223,12 +224,16 @@ def test_the_deciding_part_of_a_tree_keeps_the_same_candidates():
 
 
 def test_virtuoso_gives_the_triples_of_complete(tmp_path):
-    source = graph_of(held_out(library(writers=12))[0])
-    (file := tmp_path / "graph.nt").write_text(ntriples(source.graph))
-    with virtuoso([file]) as url:
-        server = kgml.open_source(url)
-        for learner in ("tree", "bayes"):
-            model = learned(source, learner)
-            expected = set(kgml.complete(source, model=model, min_precision=0.3).to_graph())
+    books, odd = graph_of(held_out(library(writers=12))[0]), odd_graph(0)
+    # Bayes tests every measure, and the last model has strata and traits of every kind.
+    cases = [(books, learned(books, learner), 0.3) for learner in ("tree", "bayes")]
+    cases.append((odd, model_for(odd, STEPS[0], only_gaps=True), 0.5))
+    files = {books: tmp_path / "books.nt", odd: tmp_path / "odd.nt"}
+    for source, file in files.items():
+        file.write_text(ntriples(source.graph))
+    with virtuoso(list(files.values()), [EX + file.stem for file in files.values()]) as url:
+        for source, model, least in cases:
+            server = kgml.open_source(url, graph=EX + files[source].stem)
+            expected = set(kgml.complete(source, model=model, min_precision=least).to_graph())
             assert expected
-            assert set(server.query(model.to_sparql(min_precision=0.3)).graph) == expected
+            assert set(server.query(model.to_sparql(min_precision=least)).graph) == expected

@@ -20,7 +20,7 @@ from kgml.models.ranking import Ranker
 from kgml.models.values import values_of
 from kgml.rdf.serializer import Serializer, comment
 from kgml.rdf.vocabulary import XSD
-from kgml.sparql.matches import blocks_for, braced, one_of, select, union
+from kgml.sparql.matches import UNLIMITED, blocks_for, braced, one_of, select, union
 from kgml.tasks.precision import require_precision
 
 
@@ -99,7 +99,9 @@ class _Query:
             *self._unknown(has_values),
         ]
         heading = comment(f"For entities with {'some' if has_values else 'no'} value")
-        return "\n".join([heading, braced("\n".join(lines)), scope])
+        # Kept apart, or Virtuoso would need gigabytes to plan the two cases together.
+        where = "\n".join([braced("\n".join(lines)), scope])
+        return f"{heading}\n{braced(select('?entity ?value', where, UNLIMITED))}"
 
     def _unknown(self, has_values: bool) -> list[str]:
         """Patterns that keep only the triples that the graph lacks."""

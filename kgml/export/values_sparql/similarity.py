@@ -15,6 +15,7 @@ from kgml.truth.traits import HOLDERS
 Link = Callable[[str, Step, str], str]  # the pattern of a link from one variable to another
 # ?way is 0 for a link from the holder and 1 for one to it, and 2 more for having some such link.
 _TRAIT = "?by ?way ?node"
+_SOME = "<urn:kgml:some>"  # as its ?node. If that were ?by, Virtuoso would join on only one of them
 
 
 class Comparison:
@@ -47,12 +48,11 @@ class Comparison:
         values = f"{self._of('?other')}\n{self._link('?other', self._target, '?value')}"
         grouping = f"GROUP BY {_TRAIT} ?value HAVING(COUNT(?other) >= {MIN_HAVING})"
         having = select(f"{_TRAIT} ?value (COUNT(?other) AS ?having)", values, grouping)
-        speaks = f"FILTER(?having * {ONE_IN} >= ?holders + 1)"
         share = f"MAX(xsd:integer(FLOOR(?having * {WHOLE_WALK} / (?holders + 1))))"
-        where = "\n".join([self._own(only, case), braced(having), speaks])
-        return braced(
-            select(f"?entity ?value ({share} AS ?weight)", where, "GROUP BY ?entity ?value")
-        )
+        # With this as a FILTER, Virtuoso gives wrong shares.
+        speaks = f"GROUP BY ?entity ?value HAVING({share} >= {WHOLE_WALK // ONE_IN})"
+        where = f"{self._own(only, case)}\n{braced(having)}"
+        return braced(select(f"?entity ?value ({share} AS ?weight)", where, speaks))
 
     def _weights(self, only: str, case: str) -> str:
         """?entity, ?other and its ?own weight."""
@@ -86,7 +86,7 @@ class Comparison:
                 named = [f"FILTER(isIRI({holder}))", *(known := self._known(holder))]
                 # If the holders are all the IRIs with the step, `_own` counts them already.
                 rare = self._small(steps) + self._rare(steps) * bool(known or not inverse)
-                ways.append(f"{rare * only_rare}{some} {' '.join(named)} BIND(?by AS ?node)")
+                ways.append(f"{rare * only_rare}{some} {' '.join(named)} BIND({_SOME} AS ?node)")
         return braced(select(f"DISTINCT {holder} {_TRAIT}", union(ways)))
 
     def _small(self, steps: Steps) -> str:
