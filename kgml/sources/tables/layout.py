@@ -181,7 +181,9 @@ def phrases_in(text: str) -> list[str]:
     name, *phrases = (row.cells[0] for row in rows)
     if not phrases or rows[1].line > rows[0].line + 1 or any(len(row.cells) > 1 for row in rows):
         return []
-    if re.search("^#|,", name) or any(re.search(r",(?! |[0-9]{3}\b)", each) for each in phrases):
+    if re.search("^#|,", name) or any(
+        re.search(r',(?! [^"]|[0-9]{3}\b)', each) for each in phrases
+    ):
         return []
     parted = parted[parted.index(_first_full_row(parted, _usual_width(parted))) :] if parted else []
     columns = zip(*(row.cells for row in parted if len(row.cells) > 1), strict=False)

@@ -68,20 +68,22 @@ def second_header(frame: "pd.DataFrame", headers: Sequence[str]) -> int | None:
     if not 1 < len(headers) <= SAMPLE or len(frame) < 3:
         return None
     is_apart = np.diff(frame.index, prepend=frame.index[0]) > 1
-    is_apart[1:] |= (is_apart & (frame[1] == "").to_numpy())[:-1]  # under a title of its own
+    is_apart &= 2 * is_apart.sum() < len(frame)  # or else every line is followed by an empty one
+    is_title = is_apart & (frame[1] == "").to_numpy()
+    is_apart[1:] |= is_title[:-1]
     names = [name for name in headers if name]
     has_name = np.any([cells.isin(names) for _, cells in frame.items()], axis=0)
     for at in np.flatnonzero((is_apart | has_name)[1:-1])[:_MOST_TRIED] + 1:
         near = frame.iloc[max(at - SAMPLE, 0) : at + SAMPLE].to_numpy()
         above, [row], below = np.split(near, [min(at, SAMPLE), min(at, SAMPLE) + 1])
-        words = list(filter(None, row))
+        above, words = above[: len(above) - is_title[at - 1]], list(filter(None, row))
         is_unique = ((near == row) & (near != "")).sum() == len(words) == len(set(words)) > 1
         if not is_unique or not all(map(_is_name, words)):
             continue
         # One sign is not enough: a word among a column's numbers may be a stray value.
         signs = sum(_signs_of_header(*each) for each in zip(above.T, row, below.T, strict=True))
-        shared = len(set(words) & set(names))
-        if (signs or is_apart[at]) and signs + shared + bool(shared and is_apart[at]) > 1:
+        signs += bool(is_apart[at] and row[0] == headers[0])
+        if (signs or is_apart[at]) and signs + len(set(words) & set(names)) > 1:
             return int(frame.index[at])
     return None
 

@@ -45,7 +45,10 @@ def may_be_triples(rows: Sequence[Sequence[str]]) -> bool:
     words = [row[0].split() if len(row) == 1 else row for row in rows]
     if not 1 < len(words) <= _FEW or not all(_THREE_WORDS.fullmatch(" ".join(w)) for w in words):
         return False
-    return all(4 * len({row[i] for row in words}) > 3 * len(words) for i in (0, -1))
+    first, *others = ([word[:1].isupper() for word in row] for row in words)
+    return first in others and all(
+        4 * len({row[i] for row in words}) > 3 * len(words) for i in (0, -1)
+    )
 
 
 def parts_of(rows: Sequence[Sequence[str]], tabs: bool, known: Collection[str]) -> list[str] | None:
