@@ -138,6 +138,14 @@ def test_the_other_rows_settle_doubt_and_rule_out(here, typed):
     assert linked("g.ttl", ["Dune", "Emma", "C"]) == ["duneBook", "emma", "c"]
 
 
+def test_two_strays_do_not_vouch_for_each_other(here):
+    bands, towns = [f"Band{letter}" for letter in "abcdefghij"], ["Boston", "Texas"]
+    lines = [f"<{EX}{name}> <{EX}genre> <{EX}rock> ." for name in bands]
+    lines += [f"<{EX}{name}> <{EX}mayor> <{EX}ann> ." for name in towns]
+    (here / "g.ttl").write_text("\n".join(lines))
+    assert linked("g.ttl", bands + towns) == [*bands, *["unlike the other rows"] * 2]
+
+
 def test_a_value_that_the_other_rows_share_settles_doubt_but_rules_nothing_out(here):
     towns = [*((name, "texas") for name in "ABCDEF"), *[("A", "france")] * 3, ("G", "france")]
     lines = (
@@ -157,6 +165,30 @@ def test_a_name_up_to_its_comma_needs_a_cell_to_bear_it_out(here):
     assert linked("g.ttl", names) == ["Paris", *["only part of a name"] * 2, "Paris"]
     found = linked("g.ttl", names, state=["Texas", "Maine", "Ohio", None])
     assert found == ["Paris,_Texas", "Portland,_Maine", "at odds with state", "Paris"]
+
+
+def test_what_follows_a_comma_must_be_true_of_the_entity(here):
+    towns = {"Chicago": "Illinois", "Paris": "France", "Salem,_Oregon": "USA", "Athens": "Greece"}
+    (here / "g.ttl").write_text(
+        "".join(f"<{DBR}{town}> <{EX}in> <{DBR}{land}> ." for town, land in towns.items())
+    )
+    names = ["Chicago, Illinois", "Salem, Oregon, USA", "Paris, Texas", "Athens, Georgia"]
+    found = linked("g.ttl", names, continent=[None, None, None, "Greece"])
+    assert found == ["Chicago", "Salem,_Oregon", *["only part of a name"] * 2]
+
+
+def test_an_article_may_differ_where_a_cell_bears_that_out(films):
+    names = ["Lord of the Rings", "The Fargo", "The Spider-Man", "Amélie"]
+    found = linked(films, names, out=[1978, 1996, None, 2001])
+    assert found == ["rings", "fargo", "only part of a name", "amelie"]
+
+
+def test_a_server_does_not_give_one_row_the_namesake_that_another_row_found(here):
+    lines = (f':h{year} a :Film ; rdfs:label "Heat ({year} film)"@en .' for year in (1972, 1995))
+    (here / "g.ttl").write_text("\n".join([*turtle().splitlines()[:2], *lines]))
+    with oxigraph(["g.ttl"]) as url:
+        found = linked(url, ["Heat", "Heat"], EX + "Film", year=[1995, None])
+    assert found == ["h1995", "only part of a name"]
 
 
 def test_a_synset_is_found_by_its_words_and_not_by_its_code(here):

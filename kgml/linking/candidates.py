@@ -34,11 +34,12 @@ class Candidates(NamedTuple):
     node: Ints
     text: list[str]  # the entity's own name that fits, with its qualifier if it has one
     odds: Floats  # by the name alone
-    partial: Bools  # whether it fits only up to a comma, as "Portland, Oregon" does "Portland"
+    # Whether something must bear it out, as where "Portland, Oregon" is to fit "Portland".
+    partial: Bools
 
     def qualifier(self, position: int) -> str:
         text = self.text[position]
-        return text.partition(", ")[2] if self.partial[position] else split_qualifier(text)[1]
+        return text.partition(", ")[2] * bool(self.partial[position]) or split_qualifier(text)[1]
 
     def only(self, kept: Bools) -> "Candidates":
         texts = list(compress(self.text, kept.tolist()))
@@ -51,7 +52,7 @@ def find_candidates(
     source: Source, names: Sequence[str], of_class: str | None, years: Mapping[str, Collection[str]]
 ) -> tuple[Candidates, Candidates]:
     """Those in the class, and the others. `years` are those that stand beside each name."""
-    forms = [form for name in names for form in _forms(name)]
+    forms = [form for name in names for form in (*_forms(name), *_parts(name))]
     found = _matched(source, NameIndex(source, forms, commas=True), names)
     if source.server:
         nouns = _nouns(source, found, of_class)
@@ -62,7 +63,11 @@ def find_candidates(
             if form[-1:] != ")"
             for qualifier in _qualifiers(nouns, years.get(name, ()))
         ]
+        listed = found.node
         found = _matched(source, NameIndex(source, forms, guesses, commas=True), names)
+        # "Heat (1995 film)" shows that there is another Heat, which no guess may have found.
+        for i in np.flatnonzero(~np.isin(found.node, listed)).tolist():
+            found.partial[i] |= found.qualifier(i)[:4].isdigit()
     inside = np.ones(len(found.node), bool)
     if of_class:
         inside = members(source, found.node, source.locate([of_class])).toarray()[:, 0] > 0
@@ -96,8 +101,18 @@ def _forms(name: str) -> list[str]:
     return [*forms, f"{first} {last}"] if comma else forms
 
 
+def _parts(name: str) -> list[str]:
+    """To try last, since they may name another thing: up to a comma, or with "The" or without."""
+    bare = split_qualifier(name)[0]
+    if ", " in bare:
+        return [bare.partition(", ")[0]]
+    return [bare[4:] if bare[:4].lower() == "the " else f"The {bare}"] if bare else []
+
+
 def _matched(source: Source, index: NameIndex, names: Sequence[str]) -> Candidates:
     tried = [(i, form) for i, name in enumerate(names) for form in _forms(name)]
+    exact = len(tried)
+    tried += [(i, form) for i, name in enumerate(names) for form in _parts(name)]
     owners, forms = np.array([i for i, _ in tried], np.int64), [form for _, form in tried]
     form, node, texts, kind, whole = index.find(name_keys(forms))
     partial = np.zeros(len(form), bool)
@@ -105,6 +120,7 @@ def _matched(source: Source, index: NameIndex, names: Sequence[str]) -> Candidat
         partial[i] = ", " in texts[i] and _is_cut(texts[i], forms[form[i]])
     fitting = (t.partition(", ")[0] if cut else t for t, cut in zip(texts, partial, strict=True))
     odds = np.fromiter(map(_closeness, (forms[i] for i in form.tolist()), fitting), float)
+    partial |= form >= exact
     first = np.full(len(names), len(forms))
     np.minimum.at(first, owners[form[odds > 0]], form[odds > 0])
     name = owners[form]
@@ -112,7 +128,7 @@ def _matched(source: Source, index: NameIndex, names: Sequence[str]) -> Candidat
     fits = odds > 0
     odds[kind == Kind.ALIAS] *= _BY_ALIAS
     odds[~whole & ~partial] *= _odds_of_dropping(
-        name[whole & fits], name[~partial & fits], forms, first
+        name[whole & ~partial & fits], name[~partial & fits], forms, first
     )
 
     # Of an entity's names, the closest gives the odds, and one with a qualifier the text.

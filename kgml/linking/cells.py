@@ -88,6 +88,28 @@ def evidence_of_cells(
     return evidence
 
 
+def borne_out(source: Source, found: Candidates, names: Mapping[int, str]) -> dict[int, bool]:
+    """Of those that fit a name only up to its comma, whether they have to do with what follows.
+
+    "Chicago, Illinois" is the Chicago that is linked to Illinois, and "Paris, Texas" is not Paris.
+    """
+    asked = {
+        i: names[int(found.name[i])].split(", ") for i in np.flatnonzero(found.partial).tolist()
+    }
+    rests = {
+        i: name_key(split_qualifier(parts[1])[0])
+        for i, parts in asked.items()
+        if len(parts) > 1
+        and name_key(parts[0]) == name_key(split_qualifier(found.text[i])[0].partition(", ")[0])
+    }
+    facts = _facts(source, found, list(rests), None) if rests else []
+    return {
+        i: rest == name_key(found.qualifier(i))
+        or any(rest in keys for (step, _), keys in own.items() if step != _OWN_QUALIFIER)
+        for (i, rest), own in zip(rests.items(), facts, strict=True)
+    }
+
+
 def _usual_ways(
     header: str, rows: list[int], cells: list[Keys], facts: list[Facts]
 ) -> tuple[list[Way], float]:
@@ -99,11 +121,11 @@ def _usual_ways(
                 tested[way].add(row)
                 agreed[way].update([row] * agrees)
     ways = [way for way in tested if 2 * len(agreed[way]) >= len(tested[way])]
-    compared, borne_out = ({row for w in ways for row in each[w]} for each in (tested, agreed))
+    compared, agreeing = ({row for w in ways for row in each[w]} for each in (tested, agreed))
     if header == QUALIFIER or header.casefold() == "year":
         ways += [(_OWN_QUALIFIER, True), *[(_OWN_QUALIFIER, False)] * (header == QUALIFIER)]
     # The row that is judged may be among those that disagree, and is no witness for itself.
-    others = max(len(compared - borne_out) - 1, 0)
+    others = max(len(compared - agreeing) - 1, 0)
     return ways, min(1, (2 * others + IMAGINED) / (max(len(compared) - 1, 0) + 2 * IMAGINED))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, expand_ranges
 from kgml.linking.candidates import Candidates
-from kgml.linking.cells import Pairs, evidence_of_cells
+from kgml.linking.cells import Pairs, borne_out, evidence_of_cells
 from kgml.linking.likeness import Comparison
 from kgml.messages import KgmlError, option
 from kgml.sources.base import Source
@@ -18,6 +18,9 @@ MAX_PAIRS = 5_000_000  # of a row and a candidate
 CLEAR = 8  # the odds of the chosen one against all its rivals
 UNLIKELY = 0.08  # with lower odds by its cells and kind, a candidate is ruled out
 
+# In a short table, a few wrong links vouch for each other. A kind that has less than both this
+# share and this number of the examples may be a rival, but is not taken.
+_STRAY_SHARE, _STRAYS = 0.2, 3
 _PROMISING = 2  # the odds of the first examples
 _EXAMPLES = 200
 _ROUNDS = 3
@@ -58,7 +61,13 @@ def choose(
     # Popularity must not outweigh what a row says, and part of a name needs a cell to bear it out.
     is_told = np.bincount(pairs.row[by_cells > 1], minlength=len(rows))[pairs.row] > 0
     own *= np.where(is_told, 1, np.sqrt(popularity(source, found.node).clip(1))[pairs.candidate])
-    support = np.where(found.partial[pairs.candidate] & (by_cells <= 1), 0, by_cells)
+    is_unproven = found.partial[pairs.candidate] & (by_cells <= 1)
+    by_rest = borne_out(
+        source, found, dict(zip(names.tolist(), (row[0] for row in rows), strict=True))
+    )
+    for pair in np.flatnonzero(np.isin(pairs.candidate, list(by_rest))).tolist():
+        is_unproven[pair] = not by_rest[int(pairs.candidate[pair])]
+    support = np.where(is_unproven, 0, by_cells)
     odds, is_possible = own, support >= UNLIKELY
     chosen = _leaders(pairs, odds * is_possible, len(rows), _PROMISING)
     for _ in range(_ROUNDS):
@@ -66,8 +75,13 @@ def choose(
         linked = linked[np.argsort(shuffled[linked], stable=True)]
         examples = chosen[linked[np.sort(np.unique(names[linked], return_index=True)[1])]]
         kind, facts = (x[pairs.candidate] for x in comparison.likeness(examples[:_EXAMPLES]))
-        odds, is_possible = own * kind * facts, support * (1 if any_kind else kind) >= UNLIKELY
+        odds, kind = own * kind * facts, np.ones(len(kind)) if any_kind else kind
+        is_possible = support * kind >= UNLIKELY
+        least = min(_STRAY_SHARE, _STRAYS / max(len(examples), 1))
+        is_likely = is_possible & (support.clip(1) * kind >= least)
+        is_possible &= np.isin(pairs.row, pairs.row[is_likely])
         before, chosen = chosen, _leaders(pairs, odds * is_possible, len(rows), CLEAR)
+        chosen[pairs.row[~is_likely & (chosen[pairs.row] == pairs.candidate)]] = -1
         if np.array_equal(before, chosen):
             break
     objections = {pair: why for pair, why in objections.items() if by_cells[pair] < 1}
