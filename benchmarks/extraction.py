@@ -1,6 +1,7 @@
 """How many of Re-DocRED's facts `extract` finds in plain text. Prints Markdown tables.
 
 python -m benchmarks.extraction [--split dev|test]... [--learner NAME]
+python -m benchmarks.extraction --scale
 
 It learns from the training documents and the half of their facts that graph.nt.gz holds, and runs
 on the documents of the split. The annotated mentions are never read.
@@ -10,10 +11,13 @@ import argparse
 import gzip
 import json
 import logging
+import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 
 import kgml
+from benchmarks.measure import import_everything, print_table
 from benchmarks.tasks import data_folder
 from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources.naming import name_key
@@ -22,6 +26,7 @@ WDT = PREFIXES["wdt"]
 PLAIN = {WDT + f"P{n}" for n in (19, 20, 26, 50, 54, 57, 69, 175, 264, 569, 570, 577)}
 FOR_F1 = 0.15  # the least probability, chosen on dev
 SUREST = 500
+SIZES = 1, 2, 4  # copies of the training text
 
 
 def key(term):
@@ -79,11 +84,32 @@ def report_claims(by_text):
         print(f"| {low} to {min(high, 1)} | {cells} |")
 
 
+def cost(copies):
+    """Of learning two predicates from copies of the training text, and running on them."""
+    import_everything()
+    folder = data_folder() / "redocred"
+    source = kgml.open_source(folder / "graph.nt.gz", folder / "labels.nt.gz")
+    texts = {f"{i} {name}": text for name, text in read("train")[0].items() for i in range(copies)}
+    began = time.process_time()
+    kgml.extract(source, texts, [WDT + "P19", WDT + "P569"])
+    spent, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return f"{sum(map(len, texts.values())):,}", f"{spent:.1f}", f"{peak / 1024:.0f}"
+
+
+def report_cost():
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # so that each has its own peak
+        print_table(["Characters", "CPU s", "Peak MB"], pool.map(cost, SIZES))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["dev", "test"], action="append")
     parser.add_argument("--learner")
+    parser.add_argument("--scale", action="store_true")
     options = parser.parse_args()
+    if options.scale:
+        report_cost()
+        return
     logging.getLogger("kgml").setLevel(logging.ERROR)
     folder, began = data_folder() / "redocred", time.process_time()
     source = kgml.open_source(folder / "graph.nt.gz", folder / "labels.nt.gz")

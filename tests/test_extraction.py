@@ -95,6 +95,41 @@ def test_a_saved_model_runs_on_new_text_whatever_else_is_there(found, painters, 
     assert alone.triples[0] in among.triples
 
 
+@pytest.mark.parametrize(
+    ("text", "is_stated"),
+    [
+        ("{} was not born in Inkstead.", False),
+        ("{} wasn’t born in Gullhaven, Inkstead.", False),
+        ("{} was not, as some say, born in Inkstead.", False),
+        ("{} was never born and raised in Inkstead.", False),
+        ("It is not true that {} was born in Inkstead.", False),
+        ("Was {} born in Inkstead?", False),
+        ("{} may have been born in Inkstead.", False),
+        ("{} painted. His wife was born in Inkstead.", False),
+        ("{}'s father was born in Inkstead.", False),
+        ("{} painted. Anna Iverquist was born in Inkstead.", False),
+        ("{} painted. In 1850, Liv Elmwick was born in Inkstead.", False),
+        ("{} was born in Inkstead Heights.", False),
+        ("{}, who never married, was born in Inkstead.", True),
+        ("{} was not born in Gullhaven, but in Inkstead.", True),
+        ("{} was not only born in Inkstead.", True),
+        ("{} painted. Piet Iverquist's life began in Inkstead.", True),
+        ("{} painted. John Smith met him in Inkstead.", True),
+        ("# {}\nHe was born in _Inkstead_.", True),
+    ],
+)
+def test_only_what_a_sentence_claims_of_a_name_is_a_candidate(found, painters, text, is_stated):
+    given = kgml.extract(painters, {"a": text.format("Piet Iverquist")}, model=found.model, best=9)
+    assert (("PietIverquist", "birthPlace", "Inkstead") in short(given)) == is_stated
+
+
+def test_what_was_said_of_one_person_does_not_pass_to_the_next(found, painters):
+    text = "Ulf Naskholt was born in Inkstead. Ylva Fennwick was born in Gullhaven."
+    given = kgml.extract(painters, {"a": text}, model=found.model, min_precision=0.5)
+    assert ("UlfNaskholt", "birthPlace", "Inkstead") in short(given)
+    assert ("YlvaFennwick", "birthPlace", "Inkstead") not in short(given)
+
+
 def test_a_model_is_refused_where_it_does_not_fit(found, painters, tmp_path):
     found.model.save(model := tmp_path / "model.ttl")
     with pytest.raises(kgml.KgmlError, match="model of text"):
@@ -311,6 +346,12 @@ NAMED = """
         ("They saw The Mummy.", []),
         ("They saw The Mummy (1999 film).", ["mummy2"]),
         ("See 2001: A Space Odyssey.", ["odyssey"]),
+        ("Michael York acted. Then York left.", []),
+        ("In York Minster, with the New York Times.", []),
+        ("Leaving York, I saw East York and York.", ["york", "york"]),
+        ("With Poet Zoe O'Neil near President York.", ["zoe", "york"]),
+        ("WE SAW YORK AGAIN TODAY", ["york"]),
+        ("**York**, [Legs](https://example.org/New_York_(a))[^1]", ["york", "legs"]),
     ],
 )
 def test_a_mention_is_the_longest_name_and_never_a_guess(text, entities):

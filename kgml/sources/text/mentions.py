@@ -10,7 +10,7 @@ from kgml.sources.base import Source
 from kgml.sources.naming import Kind, Match, NameIndex, name_key, split_qualifier
 from kgml.sources.text.documents import Document
 from kgml.sources.text.quantities import Quantity, quantities_in
-from kgml.sources.text.sentences import TOKEN, sentences_in
+from kgml.sources.text.sentences import sentences_in, tokens_in
 
 # What stands for a mention among the words, which are in lower case.
 NAME, DATE, NUMBER = "NAME", "DATE", "NUMBER"
@@ -22,6 +22,14 @@ _ARTICLES = ("the", "a", "an")
 _OF_PLACES = frozenset([
     "New", "Old", "North", "South", "East", "West", "Northern", "Southern", "Eastern", "Western",
     "Central", "Upper", "Lower", "Great", "Greater", "Lake", "Mount", "Port", "Fort",
+])  # fmt: skip
+# Capitalised words that may stand before a name, and are no part of it.
+_BEFORE_NAMES = frozenset([
+    "President", "Minister", "Chancellor", "Senator", "Governor", "Mayor", "Judge", "General",
+    "Colonel", "Captain", "Admiral", "King", "Queen", "Emperor", "Empress", "Prince", "Princess",
+    "Pope", "Bishop", "Sir", "Dame", "Lord", "Lady", "Professor", "Doctor", "Dr", "Mr", "Mrs", "Ms",
+    "Miss", "Today", "Yesterday", "Later", "Soon", "Now", "Once", "Near", "Like", "Unlike", "Only",
+    "Despite", "Meanwhile", "Outside", "Inside",
 ])  # fmt: skip
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")  # quotes and dashes
 
@@ -59,36 +67,51 @@ class Reader:
 
     def _units(self, text: str, surnames: dict[str, Unit]) -> list[Unit]:
         """`surnames` has the last words of earlier names, and gains those of this sentence."""
-        tokens = list(TOKEN.finditer(text))
+        tokens = tokens_in(text)
         words, ends = [token[0] for token in tokens], [token.end() for token in tokens]
         keys = list(map(self._key, words))
         quantities = {start: (end, each) for start, end, each in quantities_in(text)}
         units, at = list[Unit](), 0
         opening = next((i for i, key in enumerate(keys) if key), 0)
+        shouts = text.isupper()
         while at < len(words):
             word, start = words[at], tokens[at].start()
             stop, found = self._longest(words, keys, at)
             end, quantity = quantities.get(start, (0, None))
             follows_unknown = bool(units) and units[-1][:2] == (NAME, None)
+            is_part = False  # of a longer name, which the graph lacks
+            if (found or word in surnames) and _is_name(word) and not shouts:
+                is_part = follows_unknown and stop == at + 1 and not _leads_up(words, at - 1)
+                is_part |= self._is_unknown(words, keys, max(stop, at + 1))
             if quantity and stop <= (after := bisect_left(ends, end) + 1):
                 units.append(Unit(DATE if quantity.date else NUMBER, quantity))
                 stop = after
-            elif word in surnames and stop <= at + 1 and not follows_unknown:
+            elif word in surnames and stop <= at + 1 and not (follows_unknown or is_part):
                 units.append(surnames[word])
-            elif found:
+            elif found and not is_part:
                 name = text[start : ends[stop - 1]]
                 units.append(Unit(NAME, _meant(found, name), name))
                 if _may_be_a_person(own := list(filter(self._key, words[at:stop]))):
                     _remember(surnames, own[-1], units[-1])
-            elif _is_name(word) and (at > opening or any(map(_is_name, words[at + 1 : at + 2]))):
+            elif is_part or (
+                _is_name(word) and (at > opening or any(map(_is_name, words[at + 1 : at + 2])))
+            ):
+                name = " ".join(words[at : max(stop, at + 1)])
                 if follows_unknown:
-                    _remember(surnames, word, units[-1])
+                    units[-1] = Unit(NAME, None, f"{units[-1].text} {name}")
+                    if words[at - 1] not in _OF_PLACES:
+                        _remember(surnames, word, units[-1])
                 else:
-                    units.append(Unit(NAME, None, word))
+                    units.append(Unit(NAME, None, name))
             else:
                 units.append(self._word(word))
             at = max(stop, at + 1)
         return units
+
+    def _is_unknown(self, words: list[str], keys: list[str], at: int) -> bool:
+        """Whether a name goes on here with a word that starts no other: "York Minster"."""
+        word = "".join(words[at : at + 1])
+        return len(word) > 1 and _is_name(word) and not self._longest(words, keys, at)[1]
 
     def _longest(self, words: list[str], keys: list[str], at: int) -> tuple[int, list[Match]]:
         """Where the longest name from a token ends, and what has that name."""
@@ -112,6 +135,12 @@ def _is_name(word: str) -> bool:
     return (
         word[0].isupper() and (word.isupper() or word.lower() not in FUNCTION_WORDS) and word != "A"
     )
+
+
+def _leads_up(words: list[str], at: int) -> bool:
+    """Whether a capitalised word only leads up to a name: "Leaving York", not "Michael York"."""
+    is_opener = not at and len(words[at]) > 6 and words[at].endswith(("ing", "ed", "ly"))
+    return is_opener or words[at] in _BEFORE_NAMES
 
 
 def _may_be_a_person(words: list[str]) -> bool:
@@ -152,7 +181,7 @@ def _meant(matches: list[Match], name: str) -> str | None:
 def _capitalised(documents: Sequence[Document]) -> Iterator[str]:
     """What a server is asked for: runs between capitalised words, with no long plain word."""
     for text in (each for document in documents for each in sentences_in(document.text)):
-        tokens = list(TOKEN.finditer(text))
+        tokens = tokens_in(text)
         for at, first in enumerate(tokens):
             for last in tokens[at : at + _MAX_ASKED] if first[0][0].isupper() else ():
                 if _is_name(word := last[0]):

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from kgml.conditions.cues import Cue
 from kgml.rdf.terms import Term, literal
 from kgml.rdf.text import FUNCTION_WORDS, words_in
+from kgml.sources.text.claims import doubted, subject_of
 from kgml.sources.text.mentions import DATE, NAME, NUMBER, Sentence, Unit, Value
 from kgml.sources.text.quantities import Quantity
 
@@ -27,6 +28,7 @@ _AROUND = {
         Cue.INTRODUCES_OBJECT,
     ),
 }  # fmt: skip
+_OBJECT_SETTING = frozenset(_AROUND["object"][:4])
 _term = lru_cache(2**16)(literal)
 
 Link = tuple[Cue, Term]
@@ -100,13 +102,17 @@ def pairs_in(document: int, sentences: Sequence[Sentence]) -> Iterator[Pair]:
     topics, lead, named = list[Mention](), list[Mention](), dict[object, _Named]()
     for number, sentence in enumerate(sentences):
         mentions = _mentions(sentence, number, named)
-        known = [each for each in mentions if each.unit.value]
-        here = {each.unit.value for each in known}
+        unclaimed, about = doubted(sentence.units), subject_of(sentence.units)
+        known = [each for each in mentions if each.unit.value and each.at not in unclaimed]
+        here = {each.unit.value for each in mentions}
         earlier = {each.unit.value: each for each in (*lead, *topics)}
         absent = [each for value, each in earlier.items() if value and value not in here]
         for index, last in enumerate(known):
             for first in (*absent, *known[max(index - MAX_APART, 0) : index]):
-                for forwards, subject in ((True, first), (False, last)):
+                # A name in this sentence is passed over only as in "Ann's son was born in York".
+                is_passed = first.number < number or not (first.at or about.name)
+                is_passed = is_passed and about.excludes(first.unit, last.at)
+                for forwards, subject in [(True, first), (False, last)][is_passed:]:
                     if subject.unit.word == NAME and first.unit.value != last.unit.value:
                         yield Pair(document, first, last, forwards)
         names = [each for each in mentions if each.unit.word == NAME]
@@ -160,6 +166,8 @@ def cues_of(pair: Pair) -> list[Link]:
             cue = Cue.ALL_BETWEEN if forwards else Cue.ALL_BETWEEN_REVERSED
             links.append((cue, _term(" ".join(between))))
     else:
+        if not forwards:  # "born in York" was said of that sentence's subject, and not of this one
+            links = [link for link in links if link[0] not in _OBJECT_SETTING]
         layout.append(f"the {earlier} is in an earlier sentence")
         layout += [f"a pronoun may stand for the {earlier}"] * (not _PRONOUNS.isdisjoint(between))
         layout += ["they are in neighbouring sentences"] * (last.number == first.number + 1)

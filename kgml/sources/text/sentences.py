@@ -7,7 +7,11 @@ from typing import Any
 from unicodedata import normalize
 
 MAX_SENTENCE = 2000  # characters; a longer one is cut at a space
-TOKEN = re.compile(r"[^\W_]+|['\u2019]s\b|[^\s\u200b-\u200f\ufeff]")
+# Markdown's emphasis, quoting and links' addresses, and the marks of footnotes, are no tokens.
+_TOKEN = re.compile(
+    r"\]\([^\s()]*(?:\([^\s()]*\)[^\s()]*)?\)|\[\^?\d{1,3}\]|[][*_`>]"
+    r"|([^\W_]+|['\u2019]s\b|[^\s\u200b-\u200f\ufeff])"
+)
 # A blank line, a Markdown heading's own line, or the start of an item in a list.
 _BREAK = re.compile(r"\n\s*\n|^(#+ .*)|\n(?=[ \t]*[-*\u2022] )", re.MULTILINE)
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f\ud800-\udfff]")  # which XML can't hold
@@ -24,6 +28,10 @@ def sentences_in(text: str) -> Iterator[str]:
     for block in filter(None, _BREAK.split(_CONTROL.sub(" ", lines))):
         for sentence in _punkt().tokenize(" ".join(block.split())):
             yield from map(str.strip, _PIECE.findall(sentence))
+
+
+def tokens_in(sentence: str) -> list[re.Match[str]]:
+    return [each for each in _TOKEN.finditer(sentence) if each[1]]
 
 
 @cache
