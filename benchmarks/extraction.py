@@ -26,7 +26,7 @@ WDT = PREFIXES["wdt"]
 PLAIN = {WDT + f"P{n}" for n in (19, 20, 26, 50, 54, 57, 69, 175, 264, 569, 570, 577)}
 FOR_F1 = 0.15  # the least probability, chosen on dev
 SUREST = 500
-SIZES = 1, 2, 4  # copies of the training text
+SIZES = 1, 2  # copies of the training text
 
 
 def key(term):
