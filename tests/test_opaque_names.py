@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -244,11 +245,30 @@ def test_a_server_is_recognised_and_asked_only_for_labels_that_are_shown(serve, 
         assert learned(source)[1].to_text() == learned(here)[1].to_text()
 
         source = kgml.open_source(watched.url, graph=graph, refresh=True)
-        assert source.profile.ignored == here.profile.ignored
+        assert replace(source.profile, sample=here.profile.sample) == here.profile
         before, kinds = len(watched.calls), [f"{OTHER}/entity/Q{300 + i}" for i in range(40)]
         assert len(titles_of(source, [*kinds, f"{OTHER}/prop/direct/P740"])) == 41
         assert len(watched.calls) - before <= 5
         assert f"{OTHER}/entity/Q341" not in source.graph.terms
+
+
+@pytest.mark.parametrize(
+    ("dump", "surveyed"),
+    [
+        (wikibase() + "".join(f":s{i} a wikibase:Value . :x a :X ." for i in range(300)), 1000),
+        (wikibase() + "".join(f":p{i} a :Person, owl:Thing ." for i in range(900)), 80),
+        (wikibase().replace("@en", "@fr"), 1000),
+    ],
+    ids=["one type of its own", "another graph", "no English"],
+)
+def test_a_server_gets_the_conventions_that_its_file_gets(dump, surveyed, monkeypatch):
+    monkeypatch.setattr("kgml.sources.wikibase._SURVEYED", surveyed)
+    store = ox.Store()
+    store.load(dump, ox.RdfFormat.TURTLE)
+    with proxy(in_memory(store)) as server:
+        there = kgml.open_source(server.url).profile
+    here = source_of(dump).profile
+    assert there == replace(here, sample=there.sample)
 
 
 def test_the_wikidata_name_reads_as_the_dump_does(tmp_path, monkeypatch):

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
+from kgml._util.arrays import distinct
 from kgml.rdf.paths import Step
+from kgml.rdf.terms import Term, literal, text_of
 from kgml.rdf.text import string_of
 from kgml.rdf.vocabulary import LABEL, OWL, PREFIXES, TYPE
 from kgml.rdf.wikibase import (
@@ -17,7 +17,7 @@ from kgml.rdf.wikibase import (
     property_of,
     unknown_values,
 )
-from kgml.sources.base import Profile, Source
+from kgml.sources.base import MAX_COUNTED, Profile, Source
 from kgml.sources.lookup import labelled, predicates_of
 from kgml.sources.queries import filled
 from kgml.sources.titles import ENGLISH
@@ -61,8 +61,8 @@ def profile_of(source: Source, plain: Profile) -> Profile:
     typed = _predicate(source, base, INSTANCE_OF, "P31")
     classes = _objects(source, TYPE)
     others = (*_BOOKKEEPING_CLASSES, f"{base}/prop/novalue/")
-    own = [each for each in classes if not each.startswith(others)]
-    if own and _size(source, TYPE) * len(own) >= _size(source, typed) * len(classes):
+    own = sum(size for each, size in classes.items() if not each.startswith(others))
+    if own and _size(source, TYPE) * own >= _size(source, typed) * classes.total():
         return profile  # another graph, with some of a Wikibase's facts in it
     # In a Wikibase, owl:sameAs leads from a merged item. To another graph, it is a real link.
     merges = all(each.startswith(f"{base}/entity/") for each in _objects(source, _SAME_AS))
@@ -106,24 +106,32 @@ def _predicate(source: Source, base: str, label: str, number: str) -> str | None
     return None if other else usual
 
 
-def _objects(source: Source, predicate: str) -> list[str]:
-    """One for each triple that is here, and the different ones among a server's first."""
-    found = source.graph.terms_of(source.graph.pairs(predicate)[1])
-    if source.server:
-        select = filled("some-objects", predicate=f"<{predicate}>", most=_SURVEYED)
-        found += [row[0] or "" for row in source.server.answer(select)]
-    return found
+def _objects(source: Source, predicate: str) -> Counter[Term]:
+    """How many triples have each: of those that are here, and of a server's first."""
+    here = Counter(source.graph.terms_of(source.graph.pairs(predicate)[1]))
+    return here + _surveyed(source, predicate, "?object")
+
+
+def _surveyed(source: Source, predicate: str, expression: str) -> Counter[Term]:
+    """How many of a server's first triples give each value of an expression in ?object."""
+    parts = {"predicate": f"<{predicate}>", "expression": expression, "most": _SURVEYED}
+    rows = source.server.answer(filled("some-objects", **parts)) if source.server else ()
+    return Counter({term: int(text_of(size)) for term, size in rows if term and size})
 
 
 def _size(source: Source, predicate: str | None) -> int:
     if not predicate:
         return 0
-    there = source.server.count_triples(predicate, _SURVEYED) if source.server else 0
+    there = source.server.count_triples(predicate, MAX_COUNTED) if source.server else 0
     return there + len(source.graph.pairs(predicate)[0])
 
 
 def _is_in_english(source: Source) -> bool:
     """Whether to read only English. A dump has each label in many languages."""
     graph = source.graph
-    labels = graph.terms_of(np.unique(graph.pairs(LABEL)[1]))
-    return bool(source.server) or any(label.endswith(f'"@{ENGLISH}') for label in labels)
+    labels = graph.terms_of(distinct(graph.pairs(LABEL)[1]))
+    if any(label.endswith(f'"@{ENGLISH}') for label in labels):
+        return True
+    if source.server and source.server.count_triples(LABEL, _SURVEYED) == _SURVEYED:
+        return True  # too many to go through, and English may come last
+    return literal(ENGLISH) in _surveyed(source, LABEL, "LANG(?object)")
