@@ -4,13 +4,15 @@ import json
 import re
 from types import SimpleNamespace
 
+import pandas as pd
 import pyoxigraph as ox
 import pytest
 
 import kgml
 from kgml import FeatureSettings, KgmlError
+from kgml.cli import main
 from kgml.export.model_file import open_any_model
-from kgml.rdf.vocabulary import TYPE
+from kgml.rdf.vocabulary import LABEL, TYPE
 from kgml.sources.endpoint import client, witnesses
 from kgml.sources.presence import check_present
 from tests.awkward import EX, learned, triple, typed, write
@@ -163,6 +165,87 @@ def test_a_change_during_a_pull_leaves_no_snapshot(served, tmp_path, name, kind)
     with pytest.raises(KgmlError, match="changed while it was read"):
         kgml.pull(source, task, SHALLOW, tmp_path / "snapshot.nt")
     assert not (tmp_path / "snapshot.nt").exists()
+
+
+def fill_after(served, sign, lines=()):
+    """Once a query that holds the sign has been answered."""
+
+    def fault(call):
+        reply = call.forward()
+        if sign in call.query:
+            served.fill(lines)
+        return reply
+
+    served.server.fault = fault
+
+
+def model_in_file(kind="classes"):
+    source = kgml.open_source("acts.nt")
+    return kgml.learn(source, kgml.make_task(source, kind=kind, **TASK), settings=SHALLOW)
+
+
+JOBS = {
+    "describe": lambda url: kgml.describe(url, EX + "Act"),
+    "select_entities": lambda url: kgml.select_entities(url, of_class=EX + "Act"),
+    "owl": lambda url: model_in_file().to_owl(source=url),
+    "owl of values": lambda url: model_in_file("values").to_owl(source=url),
+    "cluster": lambda url: kgml.cluster(url, of_class=EX + "Act", k=2),
+    "complete": lambda url: kgml.complete(url, EX + "genre", of_class=EX + "Act"),
+    "audit": lambda url: kgml.audit(url, EX + "genre", of_class=EX + "Act"),
+}
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_store_that_is_emptied_is_not_taken_for_empty(served, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "acts.nt", acts())
+    fill_after(served, EX + "Act")
+    with pytest.raises(KgmlError, match="changed while it was read"):
+        JOBS[name](served.url)
+
+
+@pytest.mark.parametrize("command", ["features", "export"])
+def test_nor_by_a_command(served, tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "acts.nt", acts())
+    model_in_file().save("model.ttl")
+    fill_after(served, "DISTINCT ?i\n")
+    start = ["features"] if command == "features" else ["export", "--to", "sparql", "model.ttl"]
+    assert main([*start, served.url, "--class", EX + "Act", "-o", "out.csv"]) == 1
+    assert "changed while it was read" in capsys.readouterr().err
+    assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize("job", [kgml.make_task, kgml.instances])
+def test_labels_are_confirmed_where_no_job_can_follow_on_the_source(served, job):
+    fill_after(served, "?digits")
+    with pytest.raises(KgmlError, match="changed while it was read"):
+        job(served.url, **TASK)
+
+
+def test_names_that_change_while_they_are_linked(served):
+    served.fill([*acts(), triple("a0", LABEL, '"Abba"')])
+    fill_after(served, '"Abba"', [*acts(), triple("a0", LABEL, '"Queen"')])
+    with pytest.raises(KgmlError, match="changed while it was read"):
+        kgml.link(pd.DataFrame({"act": ["Abba", "Queen"]}), served.url, "act")
+
+
+def test_a_refused_source_gives_no_model_at_a_second_try(served):
+    source = kgml.open_source(served.url)
+    task = kgml.make_task(source, **TASK)
+    served.fill(CHANGES["inverted"])
+    for _ in range(2):
+        with pytest.raises(KgmlError, match="changed while it was read"):
+            kgml.learn(source, task, settings=SHALLOW)
+
+
+def test_a_query_that_is_no_witness_is_not_resumed(served):
+    served.server.fault = lambda call: Reply(429) if "schema#label" in call.query else None
+    with pytest.raises(KgmlError, match="again later"):
+        kgml.describe(served.url)
+    served.server.fault = None
+    served.fill(acts()[3:])
+    assert kgml.describe(served.url).classes == [(EX + "Act", 19)]
 
 
 def test_later_batches_and_a_querys_labels_are_witnesses_too(served, monkeypatch):

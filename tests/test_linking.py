@@ -208,7 +208,7 @@ def test_a_server_is_asked_in_batches_and_answers_as_the_file(serve, file, films
         source = kgml.open_source(server.url, graph=GRAPH if serve is virtuoso else None)
         found = linked(source, names, year=years)
         asked = [call.query for call in server.calls if "VALUES ?label" in call.query]
-        assert len(asked) <= 4 < len(names)
+        assert len(asked[:-1]) <= 4 < len(names) and asked[-1] == asked[0]  # as a witness
         assert linked(source, names[:2], EX + "Film") == ["dune", "not in the class"]
     assert found == linked(films, names, year=years)
     assert found[:4] == ["dune", "unlike the other rows", "heat95", "ambiguous"]

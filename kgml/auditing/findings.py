@@ -8,6 +8,7 @@ from kgml._util.checks import require_integer
 from kgml._util.text import counted
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.models.explanations import Explanation
+from kgml.sources.runs import one_run
 
 
 class Finding(NamedTuple):
@@ -53,6 +54,7 @@ class Audit(WeighedTriples):
         require_integer("The number of triples", most, least=1)
         return Audit(self.findings[:most], self._came_from, self._explainer)
 
+    @one_run()
     def explain(self) -> list[Explanation]:
         """For each finding, why its `expected` value is expected, with the triples behind that."""
         return self._explainer(self.findings)

@@ -24,7 +24,7 @@ from kgml.messages import KgmlError, Note, option, warn
 from kgml.sources import SourceLike, open_source
 from kgml.sources.lookup import predicate_iri
 from kgml.sources.presence import check_present
-from kgml.sources.runs import one_run
+from kgml.sources.runs import one_run, preparing
 from kgml.tasks.entities import Entities, entity_iris
 from kgml.tasks.mistakes import takes_task
 from kgml.tasks.numbers import NumberTask
@@ -89,19 +89,20 @@ def write_features(
     labels: Sequence[str] | None = None
     if target and isinstance(task, Task | NumberTask):
         raise KgmlError("A task has its own target. Give ", option("target"), " to `make_task`.")
-    if isinstance(task, Task | ValuesTask):
-        task, settings = hiding_one_class(source, task_on(source, task), settings)
-        rows = _Rows(task.entities, task.labels)
-        labels, target = task.original_labels, task.predicate
-    elif isinstance(task, NumberTask):
-        labels, target = task.original_labels, task.predicate
-        texts = labels if suffix == ".arff" else list(map(task.target.text, task.values))
-        rows = _Rows(task.entities, texts, are_numbers=True)
-    else:
-        rows = _Rows(entity_iris(task, source.names))
-        target = target and predicate_iri(source, target)
-        warn(*check_present(source, rows.entities))
-    settings = hiding_all_labels(settings_or_default(settings), target, source)
+    with preparing(source):
+        if isinstance(task, Task | ValuesTask):
+            task, settings = hiding_one_class(source, task_on(source, task), settings)
+            rows = _Rows(task.entities, task.labels)
+            labels, target = task.original_labels, task.predicate
+        elif isinstance(task, NumberTask):
+            labels, target = task.original_labels, task.predicate
+            texts = labels if suffix == ".arff" else list(map(task.target.text, task.values))
+            rows = _Rows(task.entities, texts, are_numbers=True)
+        else:
+            rows = _Rows(entity_iris(task, source.names))
+            target = target and predicate_iri(source, target)
+            warn(*check_present(source, rows.entities))
+        settings = hiding_all_labels(settings_or_default(settings), target, source)
     with writing(path) as file, one_run():
         features, values = choose_features(source, rows.entities, labels, target, settings, layout)
         if suffix == ".arff":

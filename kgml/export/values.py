@@ -14,6 +14,7 @@ from kgml.messages import KgmlError
 from kgml.models.applied import Applied
 from kgml.models.learned import Learned
 from kgml.sources import SourceLike
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities
 from kgml.tasks.precision import MIN_PRECISION
 
@@ -45,6 +46,7 @@ class ValuesModel(ShownParts, Exports):
         """A SHACL rule that infers the triples of `to_sparql`."""
         return values_to_shacl(self, self._iris(entities), min_precision)
 
+    @one_run()
     def to_owl(
         self,
         entities: Entities | None = None,

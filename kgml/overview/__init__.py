@@ -20,6 +20,7 @@ from kgml.sources.base import Source, sampled
 from kgml.sources.hierarchy import descendants
 from kgml.sources.lookup import class_iri
 from kgml.sources.queries import filled
+from kgml.sources.runs import one_run
 from kgml.sources.titles import titles_of
 from kgml.tasks.entities import blank_notes, entities_having
 from kgml.truth.node_tests import readable
@@ -59,6 +60,7 @@ def describe(
     return replace(describe_source(source, of_class), listed=listed)
 
 
+@one_run(is_last=False)
 def describe_source(source: SourceLike, of_class: str | None = None) -> Description:
     """The counts behind `describe`."""
     source = open_source(source)
@@ -77,9 +79,8 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
                 _note_blanks(blank)
             else:
                 warn(*blank_notes(blank))
-            entities = (
-                entities or entities_having(source, of_class, None, size)[0]
-            )  # which says why not
+            if not entities:
+                entities = entities_having(source, of_class, None, size)[0]  # which says why not
         else:
             if here:
                 classes = _classes_here(source)

@@ -105,6 +105,7 @@ def model_report(
     return page(source, task, {model.run.learner: model}, evaluation, curve, for_shell)
 
 
+@one_run()
 def completion_report(completion: Completion | NumberCompletion, *, for_shell: bool = False) -> str:
     """The page for some suggestions: precision against coverage, the likeliest, and the model.
 
@@ -198,6 +199,7 @@ def evaluation_report(
     return page(source, task, models, evaluation, curve, for_shell)
 
 
+@one_run()
 def evaluation_curve(
     evaluation: Evaluation,
     source: Source,

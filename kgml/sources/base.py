@@ -88,8 +88,11 @@ class Server(Protocol):
     def count_triples(self, predicate: str, most: int) -> int:
         """How many the server has by the predicate, up to `most`."""
 
-    def answer(self, select: str) -> Sequence[Sequence[Term | None]]:
-        """The whole answer to one of kgml's own SELECTs, whatever files stand beside it."""
+    def answer(self, select: str, watched: bool = False) -> Sequence[Sequence[Term | None]]:
+        """The whole answer to one of kgml's own SELECTs, whatever files stand beside it.
+
+        One that is `watched` is asked again when the run ends.
+        """
 
     def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         """The entities of which the server finds the condition true."""

@@ -56,7 +56,7 @@ def fetch_named(source: Source, names: Iterable[str], guesses: Iterable[str]) ->
     found, seen, tags = set[str](), list[str](), usual_tags(source.profile.language)
     # Each literal costs a server time, so tags that none of many names has are not tried again.
     for texts in given, cases, _with_headlines(pages if lists else ()), _with_headlines(guesses):
-        rows = _labelled(source, sorted(texts), tags)
+        rows = _labelled(source, sorted(texts), tags, watched=texts is given)
         seen += [split_literal(label).language or "" for _, label in rows]
         tags = sorted(set(seen)) if len(seen) >= _ENOUGH else tags
         found.update((iri for iri, _ in rows), _spelled(source, texts))
@@ -87,14 +87,17 @@ def _with_headlines(names: Iterable[str]) -> set[str]:
     return {text for name in names if len(name) <= _LONGEST for text in (name, _cases(name)[-1])}
 
 
-def _labelled(source: Source, texts: Sequence[str], tags: Sequence[str]) -> list[tuple[str, str]]:
-    """Each IRI with its label."""
+def _labelled(
+    source: Source, texts: Sequence[str], tags: Sequence[str], watched: bool
+) -> list[tuple[str, str]]:
+    """Each IRI with its label. If `watched`, the first batch is asked again when the run ends."""
     assert source.server
     predicates, found = name_predicates(source), []
     starts = range(0, len(texts) if predicates else 0, _TEXTS_AT_ONCE)
     for start in track(starts, "Asking for names", len(starts)):
         select = label_search(texts[start : start + _TEXTS_AT_ONCE], tags, predicates)
-        found += [(iri or "", label or "") for iri, label in source.server.answer(select)]
+        rows = source.server.answer(select, watched and start == 0)
+        found += [(iri or "", label or "") for iri, label in rows]
     return found
 
 

@@ -1,11 +1,12 @@
 """A run: one job, whose answers from a server must all be of one state of its data."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Protocol
 
 from kgml.messages import KgmlError
+from kgml.sources.base import Source
 
 
 class ServerError(KgmlError):
@@ -38,10 +39,11 @@ def join_run(asked: Asked) -> bool:
 
 
 @contextmanager
-def one_run(preparing: bool = False) -> Iterator[None]:
+def one_run(is_last: bool = True, is_continued: bool = False) -> Iterator[None]:
     """Around a job, or as its decorator. A job inside another is part of that one's run.
 
-    What a `preparing` job was freshly told is confirmed by the job that follows it.
+    Only one that `is_last` drops what an interrupted run has kept. One that `is_continued` leaves
+    its fresh answers to be confirmed by the next job on the source.
     """
     if _asked.get() is not None:
         yield
@@ -60,8 +62,13 @@ def one_run(preparing: bool = False) -> Iterator[None]:
         raise
     else:
         for asked in joined:
-            if asked.is_resumed or not preparing:
+            if asked.is_resumed or not is_continued:
                 asked.confirm()
-            asked.release(is_last=not preparing)
+            asked.release(is_last)
     finally:
         _asked.reset(token)
+
+
+def preparing(source: object) -> AbstractContextManager[None]:
+    """Around a step before a job. Only on an open source can that job confirm its answers."""
+    return one_run(is_last=False, is_continued=isinstance(source, Source))

@@ -14,6 +14,7 @@ from kgml.rdf.vocabulary import TYPE
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Selection, Source, sampled
 from kgml.sources.lookup import class_iri
+from kgml.sources.runs import preparing
 from kgml.sources.tables.lists import read_entities
 from kgml.sources.titles import in_message
 
@@ -65,7 +66,13 @@ def select_entities(
         >>> kgml.select_entities(zoo, of_class="zoo:Visitor")
         ['http://example.org/zoo#heron', 'http://example.org/zoo#stoat']
     """
-    source = open_source(source)
+    with preparing(source):
+        return _selected(open_source(source), entities, of_class, sample)
+
+
+def _selected(
+    source: Source, entities: Entities | None, of_class: str | None, sample: int | None
+) -> list[str]:
     if entities is not None:
         return at_most(entity_iris(entities, source.names), sample)
     if of_class:

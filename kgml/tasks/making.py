@@ -19,7 +19,7 @@ from kgml.sources.base import Source, sampled
 from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.presence import check_present
 from kgml.sources.queries import query_text
-from kgml.sources.runs import one_run
+from kgml.sources.runs import preparing
 from kgml.sources.tables.lists import one_label_each, read_labels
 from kgml.sources.titles import codes_titled, in_message, with_codes
 from kgml.tasks.choosing_labels import (
@@ -155,20 +155,24 @@ def make_task(
     """
     choices = Choices(of_class=of_class, target=target, query=query, labels=labels, sample=sample)
     choices |= Choices(only=only, top=top, positive=positive, unlabelled=unlabelled)
-    return _task(source, choices, kind, values_serve=True)
+    with preparing(source):
+        return _task(source, choices, kind, values_serve=True)
 
 
 def task_of_labels(source: SourceLike, choices: Choices, kind: str | None = None) -> Task:
     """For a job that needs one label an entity. It asks for a choice, and drops no rare label."""
     if unknown := sorted(choices.keys() - Choices.__optional_keys__):
         raise TypeError(f"There is no keyword {some_of(unknown)}. See `kgml.make_task`.")
-    return task_on(source := open_source(source), _task(source, choices, kind, values_serve=False))
+    with preparing(source):
+        source = open_source(source)
+        return task_on(source, _task(source, choices, kind, values_serve=False))
 
 
 def task_of_rows(source: Source, choices: Choices, kind: str | None) -> Task | NumberTask:
     """As `task_of_labels`, for a job that takes one number an entity too."""
-    task = _task(source, choices, kind, values_serve=False, numbers_serve=True)
-    return task if isinstance(task, NumberTask) else task_on(source, task)
+    with preparing(source):
+        task = _task(source, choices, kind, values_serve=False, numbers_serve=True)
+        return task if isinstance(task, NumberTask) else task_on(source, task)
 
 
 def instances(
@@ -196,7 +200,6 @@ def instances(
     return list(task.entities), list(task.labels)
 
 
-@one_run(preparing=True)
 def _task(
     source: SourceLike,
     choices: Choices,

@@ -15,6 +15,7 @@ from kgml.export.values_sparql import values_to_sparql
 from kgml.messages import KgmlError
 from kgml.models.alignment import names_to_read, open_for
 from kgml.models.applied import Applied
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import at_most, entity_iris
 from kgml.tasks.precision import MIN_PRECISION
 
@@ -46,6 +47,7 @@ def run(args: Namespace) -> None:
         deliver(_rules(of_graph, args), args.output)
 
 
+@one_run()
 def _value_rules(model: ValuesModel, args: Namespace) -> str:
     source, entities, least = source_of(args) if args.sources else None, None, args.min_precision
     if source and (args.entities or args.of_class or args.sample):
@@ -70,6 +72,7 @@ def _syntax(args: Namespace) -> str:
     return str(args.syntax or by_suffix)
 
 
+@one_run()
 def _rules(model: Model, args: Namespace) -> str:
     source = entities = None
     if args.sources:

@@ -33,6 +33,7 @@ from kgml.rdf.terms import Term, literal
 from kgml.rdf.vocabulary import KGML
 from kgml.sources import SourceLike
 from kgml.sources.base import Needs, Source
+from kgml.sources.runs import one_run
 from kgml.tasks.entities import Entities, entity_iris
 from kgml.tasks.target import Number
 from kgml.truth import truth_of
@@ -46,6 +47,7 @@ _OPEN_WORLD = (
 )
 
 
+@one_run()
 def to_owl(
     model: Learned | Estimator,
     source: "SourceLike | None" = None,

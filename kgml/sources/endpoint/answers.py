@@ -83,9 +83,14 @@ class Answers:
         self._in_run = join_run(self)
         return self._gather(question, requests, sizes, fresh=False)
 
-    def kept(self, query: str, ask: Callable[[], Answer], fits: Fits = any_row) -> Answer:
-        """The answer from the cache or else, once it has come in full, into the cache."""
-        self._in_run = join_run(self)
+    def kept(
+        self, query: str, ask: Callable[[], Answer], fits: Fits = any_row, resumes: bool = True
+    ) -> Answer:
+        """The answer from the cache or else, once it has come in full, into the cache.
+
+        Unless it `resumes`, it is kept only where a finished run's answers are.
+        """
+        self._in_run = join_run(self) and resumes
         return self._kept(query, ask, fits)
 
     @property

@@ -29,7 +29,8 @@ def run_query(answers: Answers, text: str, prefixes: Mapping[str, str]) -> Resul
     if parts.form == "ASK":
         query = f"{parts.prologue}ASK{parts.head}{parts.dataset}{parts.body}"
         # Virtuoso answers with a row for true, and with none for false.
-        return ask_result(bool(answers.kept(query, lambda: answers.send(query)).rows))
+        answer = answers.kept(query, partial(answers.send, query), resumes=False)
+        return ask_result(bool(answer.rows))
     if parts.form == "CONSTRUCT":
         return construct_result(_constructed(answers, parts))
     raise KgmlError(
@@ -38,8 +39,11 @@ def run_query(answers: Answers, text: str, prefixes: Mapping[str, str]) -> Resul
     )
 
 
-def complete_select(answers: Answers, parts: QueryParts, fits: Fits = any_row) -> Answer:
-    return answers.kept(_text(parts), partial(_selected, answers, parts, fits), fits)
+def complete_select(
+    answers: Answers, parts: QueryParts, fits: Fits = any_row, resumes: bool = False
+) -> Answer:
+    """By default not an interrupted run's answer, since no witness may tell that it is old."""
+    return answers.kept(_text(parts), partial(_selected, answers, parts, fits), fits, resumes)
 
 
 def _selected(answers: Answers, parts: QueryParts, fits: Fits) -> Answer:

@@ -49,6 +49,7 @@ from kgml.sources.endpoint.members import CLASSES_AT_ONCE, is_member, most_hashe
 from kgml.sources.endpoint.patterns import EdgeRequest
 from kgml.sources.hierarchy import descendants, fetched_members, subclasses
 from kgml.sources.queries import filled
+from kgml.sources.runs import join_run
 from kgml.sources.wikibase import SIGNS, profile_of
 from kgml.sparql import select_true
 from kgml.sparql.query_parts import split_query
@@ -187,8 +188,8 @@ class EndpointSource(Source):
         except TooHeavyError:
             return True
 
-    def answer(self, select: str) -> Sequence[Sequence[Term | None]]:
-        return self._answers.rows(select)
+    def answer(self, select: str, watched: bool = False) -> Sequence[Sequence[Term | None]]:
+        return self._answers.rows(select, watched=watched)
 
     def count_triples(self, predicate: str, most: int) -> int:
         pattern = patterns.having(predicate, self._links.makes_invalid_iris)
@@ -225,6 +226,7 @@ class EndpointSource(Source):
         return sorted({term for term in here if not is_blank(term)} | there)
 
     def locate(self, terms: Sequence[Term]) -> Ints:
+        join_run(self._answers)  # a job that asks nothing new may still use unconfirmed answers
         return self.graph.intern(terms)
 
     def step_id(self, step: Step) -> int:
@@ -396,8 +398,10 @@ class EndpointSource(Source):
         if len(entities) <= _DECIDED_AT_ONCE:
             try:
                 query = split_query(select_true(condition, entities), {})
-                rows = complete_select(self._answers, query, lambda row: row[0] in entities).rows
-                return {row[0] or "" for row in rows}
+                answer = complete_select(
+                    self._answers, query, lambda row: row[0] in entities, resumes=True
+                )
+                return {row[0] or "" for row in answer.rows}
             except TooHeavyError:
                 if len(entities) == 1:
                     raise
