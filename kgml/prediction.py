@@ -18,7 +18,8 @@ from kgml.export.scope import entities_for
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError
 from kgml.models.alignment import checked_truth, open_for, requirements, tested_columns
-from kgml.models.numbers import COVERAGE, Regressor
+from kgml.models.estimates import describe_interval
+from kgml.models.numbers import COVERAGE, Interval, Regressor
 from kgml.rdf.amounts import rounded
 from kgml.rdf.labels import Label, label_sizes
 from kgml.sources import SourceLike
@@ -98,6 +99,12 @@ class NumberPredictions(Predictions):
     @cached_property
     def high(self) -> Floats:
         return rounded(self.unrounded[:, 2], self.target.datatype)
+
+    @cached_property
+    def intervals(self) -> list[str]:
+        """In words."""
+        ends = zip(self.values.tolist(), self.low.tolist(), self.high.tolist(), strict=True)
+        return [describe_interval(Interval(*each), self.target) for each in ends]
 
     @cached_property
     def labels(self) -> list[Label]:

@@ -122,19 +122,28 @@ def learn(
     right, cramped = answers == labels, _too_few_conditions(learner, answers, len(target.labels))
     cramped += _one_leaf_notes(learner, predictor, labelled, len(np.unique(labels)))
     warn(*cramped)
-    run = Run(
-        learner=learner.name,
-        source=source.name,
+    run = _run(
+        source,
+        learner,
+        settings,
         entities=len(labels),
-        settings=plain_settings(asdict(settings) | learner.get_params()),
         scores={"training_accuracy": float(right.mean())},
         notes=(*task.notes, *features.notes, *suspects, *cramped),
-        ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     rules = standalone_rules(tree, labelled, labels, target.labels) if tree else None
     model = finished_model(source, task, predictor, run, rules)
     warn(*look_alike_notes(source, requirements(model)))
     return model
+
+
+def _run(source: Source, learner: Learner, settings: FeatureSettings, **found: Any) -> Run:
+    return Run(
+        learner=learner.name,
+        source=source.name,
+        settings=plain_settings(asdict(settings) | learner.get_params()),
+        ended=datetime.now(UTC).isoformat(timespec="seconds"),
+        **found,
+    )
 
 
 def _one_leaf_notes(
@@ -179,14 +188,13 @@ def _learn_number(
         predictor = learner.fit_numbers(table, values, task.target.scale)
     answers = predictor.answers(table.truth(predictor.conditions), table.numbers(predictor.medians))
     warn(*(bare := _one_leaf_notes(learner, predictor, table, len(np.unique(values)))))
-    run = Run(
-        learner=learner.name,
-        source=source.name,
+    run = _run(
+        source,
+        learner,
+        settings,
         entities=len(values),
-        settings=plain_settings(asdict(settings) | learner.get_params()),
         scores={"training_mae": float(np.abs(answers[:, 0] - values).mean())},
         notes=(*task.notes, *features.notes, *bare),
-        ended=datetime.now(UTC).isoformat(timespec="seconds"),
     )
     model = finished_model(source, task, predictor, run)
     warn(*look_alike_notes(source, requirements(model)))
@@ -207,13 +215,7 @@ def _too_few_conditions(learner: Learner, answers: Ints, labels: int) -> list[No
 def _learn_values(
     source: Source, task: ValuesTask, learner: Learner, settings: FeatureSettings, jobs: int
 ) -> ValuesModel:
-    run = Run(
-        learner=learner.name,
-        source=source.name,
-        settings=plain_settings(asdict(settings) | learner.get_params()),
-        notes=task.notes,
-        ended=datetime.now(UTC).isoformat(timespec="seconds"),
-    )
+    run = _run(source, learner, settings, notes=task.notes)
     parts = learn_values(source, task, learner, settings, run, jobs)
     if not any(part.predictor.conditions for part in parts):
         fact = (

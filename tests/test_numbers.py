@@ -117,7 +117,10 @@ def test_an_entity_that_lacks_the_number_buys_no_split():
 def test_a_leaf_does_not_repeat_its_branchs_path_but_a_rule_does():
     model = learned(LIVES, target="lives:born")
     assert "→ the median of those (" in model.to_text()
-    assert "then the median lives:born of its lives:spouse" in str(kgml.rules(model))
+    rules = kgml.rules(model)
+    assert "then the median lives:born of its lives:spouse" in str(rules)
+    first = rules.as_dicts()[0]
+    assert first["premises"] == [{"condition": first["rule"], "holds": True}]
 
 
 def test_a_condition_switches_between_two_formulas():
@@ -144,6 +147,33 @@ def test_a_skewed_number_gets_a_factor_and_outliers_move_nothing():
     (formula,) = [each.formula for each in model.predictor.estimates]
     assert formula.times and 60 < formula.change.value < 75
     assert all(label.isdigit() for label in kgml.predict(model, table).labels)
+
+
+def test_a_factor_claims_no_certainty_for_a_number_of_zero_or_less():
+    source = graph(lambda i: f":x {1.05**i:.3f} ; :y {1.05**i * (60 + i * 7 % 20):.1f}")
+    ((constant, formula),) = (model := learned(source)).predictor.estimates
+    found = kgml.predict(
+        model, source_of(":a :x 0 . :b :x -1 . :c :x 5 ."), ["ex:a", "ex:b", "ex:c"]
+    )
+    assert formula.times and found.values.tolist() == [k * formula.change.value for k in (0, -1, 5)]
+    assert found.low[:2].tolist() == found.values[:2].tolist()
+    assert found.high.tolist() == [constant.high, constant.high, 5 * formula.change.high]
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        ". [] rdf:subject :e{i} ; rdf:predicate :y ; rdf:object {y}",
+        "; :measured [ :value {y}e2 ]",
+        "; :page :p{i} ; owl:sameAs :t{i} . :t{i} :y {y} ; :page :p{i}",
+        "; :p :n{i} ; :self :e{i} . :n{i} :q :e{i}",
+    ],
+)
+def test_no_formula_reads_the_own_value_by_a_detour(again):
+    values = np.random.default_rng(0).normal(100, 20, 50).round(2)
+    source = graph(lambda i: f":y {values[i]} " + again.format(i=i, y=values[i]), 50)
+    table = features_of(source, kgml.make_task(source, target="ex:y"), None).table()
+    assert not table.offered_medians().medians
 
 
 def test_neighbours_values_count_and_the_entitys_own_never_does():
@@ -266,6 +296,28 @@ def test_complete_fills_the_gaps_with_typed_literals(tmp_path):
     assert "Predicted against true" in kgml.completion_report(found)
 
 
+def test_a_reason_starts_with_what_the_answer_is():
+    found = kgml.complete(LIVES, "lives:born")
+    assert found.suggestions[2].reason.startswith(
+        "the usual value, since lacks its lives:died and lacks the median lives:born of its"
+    )
+    lines = str(kgml.explain(found)[1]).splitlines()
+    assert lines[1].startswith("  the median lives:born") and lines[-1] == "  lacks its lives:died"
+
+
+def test_complete_gives_no_date_of_death_to_those_born_lately():
+    source = graph(
+        lambda i: (
+            f"a :Person ; :born '{1850 + i}'^^xsd:gYear"
+            + f" ; :y '{1920 + i + i * 7 % 11}'^^xsd:gYear" * (i < 90 and i % 30 != 5)
+        ),
+        150,
+    )
+    assert [each.subject for each in kgml.complete(source, "ex:y")] == [
+        f"{EX}e{i}" for i in (35, 5, 65)
+    ]
+
+
 def test_complete_leaves_out_those_to_whom_it_does_not_apply():
     rivers = [f":river{i} :region :r1 ; :flowsInto :sea ." for i in range(20)]
     source = source_of("\n".join([*towns(), *rivers, ":new :region :r1 ; :x 0 ."]))
@@ -293,6 +345,8 @@ def test_an_answer_is_never_below_what_its_datatype_allows(learner):
     found = kgml.predict(model, source, ["ex:new"])
     assert found.unrounded.max() < 0 == found.values[0] == found.low[0] == found.high[0]
     assert kgml.verify(model, source, ["ex:new"], ["sparql"]).agrees
+    (zero,) = kgml.audit(source, model=model, labels={"ex:new": 0})
+    assert zero.probability == 1 and zero.reason.startswith("expected 0 (80%: 0 to 0)")
 
 
 def test_linear_gives_no_outlier_a_condition_of_its_own():
@@ -318,12 +372,22 @@ def test_audit_finds_centimetres_among_metres():
     assert "it is in ex:foot" in second.reason and third.probability > 0.005
 
 
+def test_audit_judges_a_value_alike_alone_and_among_others():
+    source = graph(lambda i: f":kind :k{i < 12} ; :y {1.5 if i < 12 else 100.5 + i * 37 % 90}", 50)
+    model, given = learned(source), {"ex:e0": 1.6, "ex:e20": 120, "ex:e21": 130}
+    (alone,) = kgml.audit(source, model=model, labels={"ex:e0": 1.6})
+    assert alone in list(kgml.audit(source, model=model, labels=given))
+
+
 def test_the_estimator_works_in_scikit_learn(tmp_path):
     task = kgml.make_task(LIVES, target="lives:born")
     regressor = kgml.GraphRegressor(LIVES, target="lives:born")
     x, y = list(task.entities), list(task.values)
     assert not any(m.others for m in regressor.fit(x, y).model_.predictor.medians)
     assert "its lives:died -" in str(regressor)
+    regressor.save(tmp_path / "years.ttl")
+    loaded = kgml.load_model(tmp_path / "years.ttl", LIVES)
+    assert loaded.predict(x).tolist() == regressor.predict(x).tolist()
     assert cross_val_score(regressor.set_params(keep=["lives:born"]), x, y, cv=3).min() > 0.3
     days = np.array([f"{year:.0f}-06-01" for year in y], "datetime64[D]")
     assert regressor.fit(x, days).predict_interval(x[:2]).dtype == days.dtype

@@ -1,12 +1,12 @@
 """Judging numbers and dates by how far they lie from what a model expects."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from kgml._util.arrays import NONE, incidence
 from kgml.auditing.asked import triples_by
 from kgml.auditing.findings import Audit, Finding
 from kgml.auditing.labels import GIVEN_LABEL, explanations_of
@@ -20,11 +20,11 @@ from kgml.learners.base import Learner
 from kgml.messages import KgmlError, option
 from kgml.models.estimates import describe_interval, describe_value
 from kgml.models.learned import Run
-from kgml.models.numbers import COVERAGE, Interval
+from kgml.models.numbers import COVERAGE, Interval, Regressor
 from kgml.models.predictors import as_tree
 from kgml.models.reasons import grounds_of, in_brief
 from kgml.prediction import NumberPredictions, predict
-from kgml.rdf.amounts import Amount, as_amounts, steps_in_one, values_on
+from kgml.rdf.amounts import Amount, as_amounts, steps_in_one, values_on, within
 from kgml.rdf.graph import Triple
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import DATE, measure
@@ -39,6 +39,7 @@ from kgml.training import finished_model
 _FOLDS = 10
 _FREEDOM = 3  # of the t distribution that is laid through an interval: real errors have long tails
 _DOUBTED = 0.01
+_OFF_SCALE = 0.001  # the chance of a value in another unit, or of no number
 _UNITS = {10.0**power for power in (-6, -3, -2, -1, 1, 2, 3, 6)} | {60.0, 1 / 60}
 
 
@@ -102,9 +103,7 @@ def _audit(source: Source, answers: list[NumberPredictions], stated: Stated, own
     terms = dict[str, list[Term]]()
     for entity, term in dict.fromkeys(stated):
         terms.setdefault(entity, []).append(term)
-    scales = Counter(_scale(term) for _, term in stated)
-    shares = {scale: count / len(stated) for scale, count in scales.items()}
-    findings = (found for each in answers for found in _findings(each, terms, shares, bool(own)))
+    findings = (found for each in answers for found in _findings(each, terms, bool(own)))
     origin = Origin(
         own, (own or namespace("unsaved")) + "audited", source.names.prefixes, source.files
     )
@@ -112,18 +111,18 @@ def _audit(source: Source, answers: list[NumberPredictions], stated: Stated, own
 
 
 def _findings(
-    found: NumberPredictions, terms: dict[str, list[Term]], shares: dict[str, float], named: bool
+    found: NumberPredictions, terms: dict[str, list[Term]], named: bool
 ) -> Iterator[Finding]:
     model, target, tree = found.model, found.target, as_tree(found.model.predictor)
     rules = [""] * len(found.entities)
     if tree and named:
         rules = [node_name(tree, leaf) for leaf in tree.leaf_of(found.truth).tolist()]
     grounds = map(in_brief, grounds_of(model, found.truth, found.numbers, 3))
-    # Values that are all the same give an interval of no width.
-    least = 0.5 / (steps_in_one(target.datatype) or np.inf)
-    least = max(least, 0.01 * float(np.median(found.high - found.low)))
+    half_step, usual = 0.5 / (steps_in_one(target.datatype) or np.inf), _usual_width(model)
     for row, (entity, why) in enumerate(zip(found.entities, grounds, strict=True)):
-        interval = Interval(*found.unrounded[row].tolist())
+        interval = Interval(*within(found.unrounded[row], target.datatype).tolist())
+        # Values that are all the same give an interval of no width.
+        least = max(half_step, 0.01 * (interval.high - interval.low or usual))
         expected = f"expected {describe_value(interval.value, target, model.names)}"
         expected += f" ({describe_interval(interval, target)})" + (why and f", since {why}")
         for term in terms[entity]:
@@ -132,7 +131,7 @@ def _findings(
                 chance = _tail(amount, interval, least, ratios=scale != DATE)
                 odd = _other_unit(amount, interval) if chance < _DOUBTED and scale != DATE else ""
             else:
-                chance = min(shares[scale], _DOUBTED) / 10
+                chance = _OFF_SCALE
                 own = scale_name(scale, found.source.names) if scale else "no number or date"
                 odd = f"it is {own}; "
             predicate, given = target.predicate or GIVEN_LABEL, _as_given(term)
@@ -146,6 +145,15 @@ def _findings(
                 COVERAGE,
                 rules[row],
             )
+
+
+def _usual_width(model: Model) -> float:
+    """Of the interval of an entity of which nothing is known."""
+    predictor = model.predictor
+    assert isinstance(predictor, Regressor)
+    truth = incidence(NONE, NONE, (1, len(predictor.conditions)))
+    ((_, low, high),) = predictor.answers(truth, np.full((1, len(predictor.medians)), np.nan))
+    return float(high - low)
 
 
 def _tail(amount: float, interval: Interval, least: float, ratios: bool) -> float:

@@ -1,21 +1,25 @@
 """Whom a number applies to: the entities that are like its holders, those that have one.
 
-A trait is a class, or a link in either direction.
+A trait is a class, a link in either direction, or a late start, such as a recent birth.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from kgml._util.arrays import Bools, Ints, Matrix, factorize
 from kgml._util.text import counted
+from kgml.conditions.medians import Median
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
+from kgml.rdf.literals import DATE
 from kgml.rdf.paths import Step
 from kgml.sources.base import Source, having_of
 from kgml.sources.titles import in_message
 from kgml.tasks.entities import at_most
+from kgml.truth.medians import medians_of
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES
 
 SURVEYED = 500  # entities, from which a share is told
@@ -26,11 +30,15 @@ _BAR, _MIN_EXPECTED = 1 / 25, 5  # of the holders that chance would give a trait
 _MIN_CHANCE = 1 / 3  # of the usual holder's chance to be one
 _COMPANION = 0.95  # of a trait's entities that are holders
 _FOLDS = 5
+_LATE = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)  # shares of the holders that start no later
 
 
-def like_holders(source: Source, predicate: str) -> list[str]:
+def like_holders(source: Source, predicate: str, medians: Sequence[Median]) -> list[str]:
     """The entities of the classes in which the predicate is usual or, with no classes, those with
-    the links that usually go with it; but not those whose other traits speak against it."""
+    the links that usually go with it; but not those whose other traits speak against it.
+
+    `medians` are the numbers that the model reads.
+    """
     holders = source.locate(source.select(None, predicate, SURVEYED).entities)
     groups = [
         source.select(of_class, having, source.profile.sample).entities
@@ -50,6 +58,7 @@ def like_holders(source: Source, predicate: str) -> list[str]:
     alike = sorted(set().union(*compress(groups, np.array(rates) >= _SIGN * max(rates))))
     nodes = source.locate(alike)
     has, held = source.has(nodes, predicate), _held(source, nodes, predicate)
+    held = csr_array(hstack([held, _late(source, alike, predicate, medians)], format="csr"))
     unlike = ~has & (_barred(held, has) | _unlikely(held, has))
     if left := list(compress(alike, unlike)):
         warn(
@@ -75,6 +84,20 @@ def _held(source: Source, nodes: Ints, predicate: str) -> Matrix:
     traits, trait = factorize(np.append(2 * step[other], 2 * kind + 1))
     places = np.array([np.append(owner[other], member), trait], np.int32)
     return csr_array((np.ones(len(trait)), tuple(places)), shape=(len(nodes), len(traits)))
+
+
+def _late(source: Source, entities: list[str], predicate: str, medians: Sequence[Median]) -> Matrix:
+    """Entities by how late an own date is that comes before the predicate's.
+
+    For one that starts late the date may be yet to come, as death is for someone born lately.
+    """
+    dates, flags = [m for m in medians if m.scale == DATE and len(m.path) == 1], list[Bools]()
+    if dates:
+        end, *starts = medians_of([Median((Step(predicate),), DATE), *dates], source, entities).T
+        for start in starts:
+            if (start < end).sum() > (start > end).sum():
+                flags += (start > cut for cut in np.quantile(start[start < end], _LATE))
+    return csr_array(np.array(flags, float).reshape(len(flags), len(entities)).T)
 
 
 def _barred(held: Matrix, has: Bools) -> Bools:

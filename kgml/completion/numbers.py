@@ -13,10 +13,9 @@ from kgml.export.scope import entities_for
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.messages import KgmlError, command, option
 from kgml.models.alignment import open_for
-from kgml.models.estimates import describe_interval
-from kgml.models.numbers import COVERAGE, Interval
+from kgml.models.numbers import COVERAGE, medians_in
 from kgml.models.predictors import as_tree
-from kgml.models.reasons import grounds_of, in_brief
+from kgml.models.reasons import Ground, grounds_of, in_brief
 from kgml.prediction import NumberPredictions, predict
 from kgml.rdf.labels import Label
 from kgml.rdf.literals import measure
@@ -100,7 +99,7 @@ def complete_numbers(
         )
     source = open_for(model, source)
     if entities is None and not (of_class or model.of_class or source.rows):
-        listed = like_holders(source, predicate)
+        listed = like_holders(source, predicate, medians_in(model.predictor))
     else:
         listed = sorted(set(entities_for(model, source, entities, of_class, None)))
     lacking = at_most(list(compress(listed, ~source.has(source.locate(listed), predicate))), sample)
@@ -116,12 +115,16 @@ def complete_numbers(
     rules = [""] * len(lacking)
     if tree := as_tree(model.predictor):
         rules = [node_name(tree, leaf) for leaf in tree.leaf_of(found.truth).tolist()]
-    ends = zip(found.values.tolist(), found.low.tolist(), found.high.tolist(), strict=True)
-    grounds = map(in_brief, grounds_of(model, found.truth, found.numbers, 3))
-    reasons = (
-        f"{why or 'the usual value'} ({describe_interval(Interval(*each), found.target)})"
-        for why, each in zip(grounds, ends, strict=True)
-    )
+    grounds = zip(grounds_of(model, found.truth, found.numbers, 3), found.intervals, strict=True)
+    reasons = (f"{_reason(own, bool(tree))} ({interval})" for own, interval in grounds)
     rows = zip(lacking, found.labels, reasons, rules, strict=True)
     filled = (Filled(e, predicate, value, COVERAGE, why, rule) for e, value, why, rule in rows)
     return NumberCompletion(found, tuple(filled))
+
+
+def _reason(grounds: list[Ground], of_tree: bool) -> str:
+    """First what the answer is: a formula, or else a leaf's constant."""
+    why = in_brief(grounds)
+    if why and (not of_tree or grounds[0].is_number):
+        return why
+    return "the usual value" + (why and f", since {why}")

@@ -20,6 +20,8 @@ from kgml.tasks.numbers import number_task, number_term, stated_values
 from kgml.tasks.target import Number
 from kgml.training import learn
 
+_IN_YEARS = "dates_in_years"  # among the model's settings, so that a saved model answers alike
+
 
 class GraphRegressor(RegressorMixin, Predicting):  # type: ignore[misc]
     """Learns a readable model of entities' numbers or dates from the triples around them.
@@ -68,8 +70,11 @@ class GraphRegressor(RegressorMixin, Predicting):  # type: ignore[misc]
             # The graph's own values keep their unit, and so can follow other numbers in it.
             if predicate and (stated := stated_values(source, list(task.entities), predicate)):
                 task = task.in_unit_of(stated)
-        self.model_ = learn(source, task, self.learner, self._settings(source))
-        self._gives_days = task.target.scale == DATE and not isinstance(_listed(y)[0], int | float)
+        model = learn(source, task, self.learner, self._settings(source))
+        if task.target.scale == DATE and isinstance(_listed(y)[0], int | float):
+            run = replace(model.run, settings={**model.run.settings, _IN_YEARS: True})
+            model = replace(model, run=run)
+        self.model_ = model
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -95,9 +100,9 @@ class GraphRegressor(RegressorMixin, Predicting):  # type: ignore[misc]
         return found
 
     def _shown(self, amounts: Floats) -> NDArray[Any]:
-        target = self._exported().target
-        assert isinstance(target, Number)
-        if target.scale != DATE or not getattr(self, "_gives_days", True):
+        model = self._exported()
+        assert isinstance(model.target, Number)
+        if model.target.scale != DATE or model.run.settings.get(_IN_YEARS):
             return amounts
         return np.array(list(map(Number(DAY).text, amounts.tolist())), "datetime64[D]")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kgml.learners import make_learner, share_options
 from kgml.learners.base import Learner
@@ -12,6 +12,7 @@ from kgml.messages import KgmlError
 
 Learners = str | Learner | Sequence[str | Learner] | Mapping[str, str | Learner]
 Grid = Mapping[str, Iterable[Any]]
+_Result = TypeVar("_Result")
 
 MAX_GRID = 1000  # combinations for one learner
 
@@ -60,3 +61,9 @@ def _values(option: str, given: Iterable[Any]) -> list[Any]:
         raise KgmlError(f"The grid needs a list of values for {option}, not {given!r}.")
     # numpy's numbers become Python's, which JSON can hold.
     return [value.item() if hasattr(value, "item") else value for value in values]
+
+
+def result_of(learner: str, results: Mapping[str, _Result]) -> _Result:
+    if learner not in results:
+        raise KgmlError(f"{learner} was not evaluated. These were: {', '.join(results)}.")
+    return results[learner]

@@ -7,11 +7,12 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from kgml._util.html import render
+from kgml.evaluation.candidates import result_of
 from kgml.evaluation.html import scores_view
 from kgml.evaluation.results import Result
 from kgml.evaluation.tables import as_text
 from kgml.features.settings import FeatureSettings
-from kgml.messages import KgmlError, Note
+from kgml.messages import Note
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.tasks.target import Target
@@ -42,10 +43,7 @@ class Evaluation:
         return (result.learner for result in self.results)
 
     def __getitem__(self, learner: str) -> Result:
-        results = {result.learner: result for result in self.results}
-        if learner not in results:
-            raise KgmlError(f"{learner} was not evaluated. These were: {', '.join(results)}.")
-        return results[learner]
+        return result_of(learner, {each.learner: each for each in self.results})
 
     @property
     def method(self) -> str:

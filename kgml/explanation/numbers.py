@@ -10,13 +10,13 @@ from kgml._util.progress import track
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted, fill, painted, visible
 from kgml.conditions import AtLeast, Atom, members_of
-from kgml.conditions.wording import describe
+from kgml.explanation.rows import with_premises
 from kgml.explanation.triples import MAX_NODES, supporting_triples
 from kgml.export.model import Model
 from kgml.export.text import BOLD, DIM
-from kgml.models.estimates import describe_estimate, describe_interval, describe_spread
+from kgml.models.estimates import describe_estimate, describe_spread
 from kgml.models.explanations import Explanation, Reason
-from kgml.models.numbers import COVERAGE, Interval, NumberTree
+from kgml.models.numbers import COVERAGE, NumberTree
 from kgml.models.reasons import Ground, grounds_of
 from kgml.models.rules import describe_premises, needed_premises
 from kgml.models.trees import Premise
@@ -49,12 +49,10 @@ def number_explanations(found: NumberPredictions, source: Source, most: int) -> 
 
     stated = (triple for own in triples.values() for triple in chain(*own.values()))
     names = titled(source, chain(found.entities, *stated), model.names)
-    ends = zip(found.values.tolist(), found.low.tolist(), found.high.tolist(), strict=True)
-    intervals = (describe_interval(Interval(*each), found.target) for each in ends)
     return [
         Explanation(e, label, COVERAGE, tuple(reason(e, g) for g in own), names, interval=interval)
         for e, label, own, interval in zip(
-            found.entities, found.labels, grounds, intervals, strict=True
+            found.entities, found.labels, grounds, found.intervals, strict=True
         )
     ]
 
@@ -130,16 +128,7 @@ class NumberRules(Tabular):
 
     def as_dicts(self) -> list[dict[str, Any]]:
         """The rows of `to_frame`, each with its premises too, as plain values."""
-        table, names = self._columns(), self.model.names
-        return [
-            {name: column[row] for name, column in table.items()}
-            | {
-                "premises": [
-                    {"condition": describe(c, names), "holds": h} for c, h in rule.premises
-                ]
-            }
-            for row, rule in enumerate(self.rules)
-        ]
+        return with_premises(self._columns(), [r.premises for r in self], self.model.names)
 
     def _columns(self) -> dict[str, Sequence[Any]]:
         return {

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted, painted, visible
 from kgml.conditions import members_of
-from kgml.conditions.wording import describe
 from kgml.explanation.numbers import NumberRules
+from kgml.explanation.rows import with_premises
 from kgml.export.model import Model
 from kgml.export.model_file import ModelLike, open_to_read
 from kgml.export.rules import conclusion, rules_graph, rules_text
@@ -85,16 +85,7 @@ class Rules(Tabular):
 
     def as_dicts(self) -> list[dict[str, Any]]:
         """The rows of `to_frame`, each with its premises too, as plain values."""
-        table, names = self._columns(), self._first.names
-        return [
-            {name: column[row] for name, column in table.items()}
-            | {
-                "premises": [
-                    {"condition": describe(c, names), "holds": h} for c, h in rule.premises
-                ]
-            }
-            for row, rule in enumerate(self.rules)
-        ]
+        return with_premises(self._columns(), [r.premises for r in self.rules], self._first.names)
 
     def _columns(self) -> dict[str, Sequence[Any]]:
         names = self._first.names

@@ -33,9 +33,7 @@ class Formula(NamedTuple):
 
     def of(self, numbers: Floats) -> Floats:
         """Rows by value, low and high."""
-        found = (np.multiply if self.times else np.add).outer(numbers, self.change)
-        found[:, 1:].sort()  # a factor turns a negative number's interval round
-        return np.asarray(found)
+        return np.asarray((np.multiply if self.times else np.add).outer(numbers, self.change))
 
 
 class Estimate(NamedTuple):
@@ -43,6 +41,17 @@ class Estimate(NamedTuple):
 
     constant: Interval
     formula: Formula | None = None
+
+    def of(self, numbers: Floats) -> Floats:
+        """Rows by value, low and high, from the formula's numbers."""
+        assert self.formula
+        found = np.where(np.isnan(numbers)[:, None], self.constant, self.formula.of(numbers))
+        if self.formula.times:
+            # A factor's interval is known only above 0, so the constant's stands in for it.
+            rows = numbers <= 0
+            found[rows, 1] = np.minimum(found[rows, 0], self.constant.low)
+            found[rows, 2] = np.maximum(found[rows, 0], self.constant.high)
+        return found
 
 
 @dataclass(frozen=True)
@@ -83,11 +92,10 @@ class NumberTree(Tree):
 
     def answers_at(self, leaves: Ints, numbers: Mapping[Median, Floats]) -> Floats:
         found = np.array([each.constant for each in self.estimates], float)[leaves]
-        for leaf, (_, formula) in enumerate(self.estimates):
-            if formula:
-                own = numbers[formula.median]
-                rows = np.flatnonzero((leaves == leaf) & ~np.isnan(own))
-                found[rows] = formula.of(own[rows])
+        for leaf, estimate in enumerate(self.estimates):
+            if estimate.formula:
+                rows = np.flatnonzero(leaves == leaf)
+                found[rows] = estimate.of(numbers[estimate.formula.median][rows])
         return found
 
 

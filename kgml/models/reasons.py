@@ -10,7 +10,7 @@ import numpy as np
 from kgml._util.arrays import Floats, Matrix
 from kgml._util.text import figure
 from kgml.conditions import Condition
-from kgml.conditions.medians import Median
+from kgml.conditions.medians import Median, median_reached_by
 from kgml.conditions.wording import describe, describe_median, describe_premise
 from kgml.models.estimates import describe_formula, describe_value
 from kgml.models.evidence import deciding
@@ -18,6 +18,7 @@ from kgml.models.learned import Learned
 from kgml.models.numbers import Linear, NumberForest, NumberTree
 from kgml.rdf.amounts import DAY, DOUBLE
 from kgml.rdf.literals import DATE
+from kgml.rdf.names import Names
 from kgml.tasks.target import Number
 
 
@@ -29,7 +30,7 @@ class Ground(NamedTuple):
 
 
 def grounds_of(model: Learned, truth: Matrix, numbers: Floats, most: int) -> list[list[Ground]]:
-    """For each entity: a tree's way to its leaf and its formula, or the `most` weightiest terms."""
+    """For each entity: a tree's formula and the way to its leaf, or the `most` weightiest terms."""
     match predictor := model.predictor:
         case NumberTree():
             return list(_of_tree(model, predictor, truth, numbers))
@@ -52,7 +53,7 @@ def _of_tree(
 ) -> Iterator[list[Ground]]:
     target = model.target
     assert isinstance(target, Number)
-    words = cache(partial(describe_premise, names=model.names))
+    words = cache(partial(_premise, names=model.names))
     formula_words = cache(partial(describe_formula, target=target, names=model.names))
     ways = zip(
         deciding(tree, truth, 1), tree.leaf_of(truth).tolist(), numbers.tolist(), strict=True
@@ -65,9 +66,15 @@ def _of_tree(
                 grounds.append(Ground(words(reached, False), reached, False))
             else:
                 said = f"{formula_words(formula)}, from {_shown(model, formula.median, number)}"
-                grounds = [each for each in grounds if each.condition != reached]
-                grounds.append(Ground(said, reached, is_number=True))
+                way = (each for each in grounds if each.condition != reached)
+                grounds = [Ground(said, reached, is_number=True), *way]
         yield grounds
+
+
+def _premise(condition: Condition, holds: bool, names: Names) -> str:
+    if not holds and (median := median_reached_by(condition)):
+        return f"lacks {describe_median(median, names)}"
+    return describe_premise(condition, holds, names)
 
 
 def _of_forest(

@@ -56,12 +56,16 @@ def steps_in_one(datatype: str) -> int:
     return int(datatype in NUMBER_PATTERNS and datatype not in _FRACTIONS)
 
 
+def within(amounts: Floats, datatype: str) -> Floats:
+    """With none below the least that the datatype allows."""
+    return np.asarray(np.maximum(amounts, LEAST.get(datatype, -np.inf)))
+
+
 def rounded(amounts: Floats, datatype: str) -> Floats:
     """The nearest amounts that the datatype can hold."""
     if not (steps := steps_in_one(datatype)):
         return amounts
-    amounts = np.maximum(amounts, LEAST.get(datatype, -np.inf))
-    whole, rest = np.divmod(np.floor(amounts * steps + 0.5), steps)
+    whole, rest = np.divmod(np.floor(within(amounts, datatype) * steps + 0.5), steps)
     if datatype == MONTH:
         return as_amounts(whole * 10000 + rest * 100 + 101, DATE)
     return np.asarray(whole + rest / steps)

@@ -9,9 +9,10 @@ import numpy as np
 from kgml._util.arrays import Floats
 from kgml._util.tabular import Tabular
 from kgml._util.text import columns, figure, visible
+from kgml.evaluation.candidates import result_of
 from kgml.evaluation.tables import Rows, choices, footnote
 from kgml.features.settings import FeatureSettings
-from kgml.messages import KgmlError, Note
+from kgml.messages import Note
 from kgml.tasks.target import Number
 
 MEDIAN = "median"
@@ -84,10 +85,7 @@ class NumberEvaluation(Tabular):
         return (result.learner for result in self.results)
 
     def __getitem__(self, learner: str) -> NumberResult:
-        results = {result.learner: result for result in self.results}
-        if learner not in results:
-            raise KgmlError(f"{learner} was not evaluated. These were: {', '.join(results)}.")
-        return results[learner]
+        return result_of(learner, {each.learner: each for each in self.results})
 
     @property
     def summary(self) -> str:

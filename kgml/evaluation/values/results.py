@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from kgml._util.arrays import Floats
 from kgml._util.tabular import Tabular
 from kgml._util.text import columns, counted, visible, wrap
-from kgml.messages import KgmlError, Note, some_of
+from kgml.evaluation.candidates import result_of
+from kgml.messages import Note, some_of
 from kgml.models.predictors import Predictor, as_tree
 
 MOST_COMMON = "most common"
@@ -45,10 +46,7 @@ class ValuesEvaluation(Tabular):
     notes: tuple[Note, ...] = ()
 
     def __getitem__(self, learner: str) -> Ranking:
-        results = {result.learner: result for result in self.results}
-        if learner not in results:
-            raise KgmlError(f"{learner} was not evaluated. These were: {', '.join(results)}.")
-        return results[learner]
+        return result_of(learner, {each.learner: each for each in self.results})
 
     @property
     def summary(self) -> str:
