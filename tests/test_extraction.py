@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 import rdflib
 
@@ -147,6 +148,17 @@ def test_the_order_and_the_names_of_documents_change_nothing(found, painters):
     assert [each[:6] for each in again] == [each[:6] for each in found]
 
 
+@pytest.mark.parametrize("choice", ["best", "least_certain"])
+def test_ties_do_not_go_by_the_order_of_rows(found, painters, choice):
+    towns = ["Inkstead", "Gullhaven", "Cindervale", "Fallowmere"]
+    rows = pd.DataFrame({"text": [f"Ylva Fennwick was born in {town}." for town in towns]})
+    one, other = (
+        kgml.extract(painters, each, model=found.model, **{choice: 1}).triples[0]
+        for each in (rows, rows[::-1])
+    )
+    assert one[:6] == other[:6]
+
+
 def test_an_endpoint_gives_what_its_file_gives(found):
     with oxigraph([GRAPH]) as url:
         there = kgml.extract(kgml.open_source(url, prefixes={"art": ART}), NOTES, TARGETS)
@@ -216,6 +228,34 @@ def test_labels_come_back_from_a_spreadsheet(found, painters, tmp_path):
         assert triples[1] not in given
 
 
+def test_frames_serve_as_text_and_as_labels(found, painters):
+    notes, marked = pd.read_csv(NOTES), found.to_frame().head(1).assign(label=False)
+    again = kgml.extract(painters, notes, model=found.model, labels=marked)
+    assert again.triples == found.triples[1:]
+
+
+ANNS = [f"Ann{a}{b}" for a, b in product("bcdfgh", repeat=2)]
+
+
+def test_subjects_may_be_of_many_rare_classes():
+    triples = [f":{name} a :Kind{i % 33} ." for i, name in enumerate(ANNS)]
+    triples += [f":{name} :born {1800 + i} ." for i, name in enumerate(ANNS[:-1])]
+    texts = {n: f"{n} was born in {1800 + i} and died in 1900." for i, n in enumerate(ANNS)}
+    found = kgml.extract(source_of("\n".join(triples)), texts, EX + "born", min_precision=0.5)
+    assert [(each.subject, each.object) for each in found] == [(EX + ANNS[-1], "1835")]
+
+
+def test_a_class_is_found_without_the_subjects_own():
+    jobs, names = ["baker", "poet", "sailor"], ANNS
+    own = {name: jobs[i % 3] for i, name in enumerate(names)}
+    triples = [f':{each} rdfs:label "{each}" .' for each in (*jobs, *names)]
+    triples += [f":{name} a :{own[name]} ." for name in names[3:]]
+    texts = {n: f"{n} is a {own[n]}. {n} met a {jobs[i % 3 - 1]}." for i, n in enumerate(names)}
+    found = kgml.extract(source_of("\n".join(triples)), texts, "rdf:type", min_precision=0.5)
+    assert {(e.subject, e.object) for e in found} == {(EX + n, EX + own[n]) for n in names[:3]}
+    assert "  the subject is a" not in str(found.model)
+
+
 def test_labels_teach_what_the_graph_has_too_little_of(painters, tmp_path):
     people = re.findall(r"(art:\w+) a art:Painter", GRAPH.read_text("utf-8"))
     notes = rows_of(NOTES.read_text("utf-8"), ",")
@@ -245,6 +285,7 @@ def test_labels_teach_what_the_graph_has_too_little_of(painters, tmp_path):
         ("1900", "1919", ["1919", "4 March 1919", "May 1919"]),
         ("7.5", "1.200,5", ["1,200.5"]),
         ("7.5", "8", []),
+        ("7", "19190", []),
     ],
 )
 def test_a_label_finds_the_value_that_a_spreadsheet_respelled(known, cell, meant):
@@ -333,6 +374,9 @@ NAMED = """
 :it rdfs:label "It" . :zoe rdfs:label "Zoë O'Neil" . :flamenco rdfs:label "flamenco" .
 :mummy1 rdfs:label "The Mummy (1932 film)" . :mummy2 rdfs:label "The Mummy (1999 film)" .
 :odyssey rdfs:label "2001: A Space Odyssey" .
+:Paul a :P . :Paula a :P . :Pauls a :P . :Abel a :P . :Isabel a :P . :Paul_Abel a :P .
+:Paul_Abel_Jr a :P . :USA a :P . :Spiderman a :P . :Sons_of_York a :P .
+<http://dbpedia.org/resource/Category:York> rdfs:label "York" .
 """
 
 
@@ -350,6 +394,10 @@ NAMED = """
         ("In York Minster, with the New York Times.", []),
         ("Leaving York, I saw East York and York.", ["york", "york"]),
         ("With Poet Zoe O'Neil near President York.", ["zoe", "york"]),
+        ("I met Paul, a poet, at Paul's. It is Abel.", ["Paul", "Paul", "Abel"]),
+        ("I gave Paul a hat, as I did Paul, Abel and you.", ["Paul", "Paul", "Abel"]),
+        ("To Paul Abel, Jr. of the U.S.A. at last", ["Paul_Abel_Jr", "USA"]),
+        ("See Spider-man, Spider Man and Sons of York.", [*["Spiderman"] * 2, "Sons_of_York"]),
         ("WE SAW YORK AGAIN TODAY", ["york"]),
         ("**York**, [Legs](https://example.org/New_York_(a))[^1]", ["york", "legs"]),
     ],
@@ -377,6 +425,9 @@ def test_pairs_grow_in_step_with_a_text_that_has_no_full_stop():
         ("Sept. 3 , 2001 or 2001-09-04", [(2001, 9, 3), (2001, 9, 4)]),
         ("May 1990 (1782-1830)", [(1990, 5), (1782,), (1830,)]),
         ("1,200.5 or -3 or 2.5 million.", [Decimal("1200.5"), -3, 2_500_000]),
+        ("by .5, 2 Million, a 3-million debt", [Decimal("0.5"), 2_000_000, 3_000_000]),
+        ("\u20135 in 1782 \u20131830", [-5, (1782,), (1830,)]),
+        ("12 July 100 BC, 1500-1400 B.C., 1200 BCE, 12 345 people", []),
         ("31 February 1990, 1/2/2003, 12:30, 1,5, B52, 3rd, the 1980s", []),
     ],
 )

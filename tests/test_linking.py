@@ -247,6 +247,12 @@ def test_cells_survive_another_separator(tmp_path_factory, cells):
     assert back == [[*rows[0], "entity"], *([*row, EX] for row in rows[1:])]
 
 
+def test_a_gap_as_r_writes_it_is_no_entity(films, here):
+    (here / "t.csv").write_text("title,entity\nFargo,NA\nTampopo,NA\n")
+    text = kgml.link(here / "t.csv", films, "title").to_text()
+    assert text == f"title,entity\nFargo,{EX}fargo\nTampopo,NA\n"
+
+
 def test_a_frame_keeps_its_index_and_types(films):
     frame = pd.DataFrame({"name": ["Fargo", None, "<b>"], "n": [1.5, None, 2]}, index=[7, 7, 3])
     links = kgml.link(frame, films, "name")

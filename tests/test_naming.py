@@ -25,21 +25,20 @@ def test_every_kind_of_name_is_indexed(tmp_path):
     (tmp_path / "g.ttl").write_text(GRAPH, "utf-8")
     source = kgml.open_source(tmp_path / "g.ttl")
     expected = {
-        "heat": [("Heat_(1995_film)", Kind.LOCAL_NAME, False, 1)],
-        "Heat (1995 film)": [("Heat_(1995_film)", Kind.LOCAL_NAME, True, 1)],
-        "ACDC": [("DC", Kind.LOCAL_NAME, True, 1)],
-        "acca-dacca": [("DC", Kind.ALIAS, True, 1)],
-        "Pacino": [("Al_Pacino", Kind.REDIRECT, True, 2)],
-        "AMELIE": [("300", Kind.LABEL, True, 1)],
+        "heat": [("Heat_(1995_film)", Kind.LOCAL_NAME, False)],
+        "Heat (1995 film)": [("Heat_(1995_film)", Kind.LOCAL_NAME, True)],
+        "ACDC": [("DC", Kind.LOCAL_NAME, True)],
+        "acca-dacca": [("DC", Kind.ALIAS, True)],
+        "Pacino": [("Al_Pacino", Kind.REDIRECT, True)],
+        "AMELIE": [("300", Kind.LABEL, True)],
         "DC": [],
         "300": [],
         "?": [],
     }
     for index in (NameIndex(source), NameIndex(source, expected)):
-        found = index.matches(list(map(name_key, expected)))
+        found = map(index.matches, map(name_key, expected))
         assert [
-            [(m.entity.rpartition("/")[2], m.kind, m.whole, m.popularity) for m in each]
-            for each in found
+            [(m.entity.rpartition("/")[2], m.kind, m.whole) for m in each] for each in found
         ] == list(expected.values())
         assert "pacino" in index.keys()  # noqa: SIM118
         assert "dc" not in index.keys()  # noqa: SIM118

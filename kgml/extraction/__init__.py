@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from os import PathLike
 
 from kgml._util.checks import require_integer
 from kgml._util.text import counted
@@ -14,7 +15,6 @@ from kgml.extraction.corpus import Corpus
 from kgml.extraction.findings import Choice, Extraction, found_in, stated_of
 from kgml.extraction.learning import MIN_EXAMPLES, learn_parts, text_learner
 from kgml.extraction.marks import Marked, marked_in, read_marks
-from kgml.files import FilePath
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.models.learned import Run
@@ -22,6 +22,7 @@ from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.name_search import name_predicates
 from kgml.sources.runs import one_run
+from kgml.sources.tables.data_tables import TableLike
 from kgml.sources.text.documents import Texts, read_documents
 from kgml.sources.titles import in_message
 from kgml.tasks.precision import MIN_PRECISION, require_precision
@@ -39,7 +40,7 @@ def extract(
     min_precision: float | None = None,
     best: int | None = None,
     least_certain: int | None = None,
-    labels: FilePath | None = None,
+    labels: "TableLike | None" = None,
     learner: str | Learner | None = None,
 ) -> Extraction:
     """Find the triples that English documents state and a graph lacks.
@@ -49,13 +50,14 @@ def extract(
 
     Args:
         source: What `open_source` takes or returns.
-        text: Text files, folders of them, tables with a column `text`, or a dict of texts by name.
+        text: Text files, folders of them, tables with a column `text`, such a DataFrame, or a dict
+            of texts by name.
         target: The predicate to learn and find, several, or `*` for all.
         model: In place of `target`, the `model` of an earlier result, or its file.
         min_precision: The least probability of a triple; 0.8 by default.
         best: In place of that, so many for each subject and predicate, however unlikely.
         least_certain: In place of that, so many candidates that are most worth labelling.
-        labels: The file of such a table, with `right` or `wrong` in its column `label`.
+        labels: Such a table or DataFrame, with `right` or `wrong` in its column `label`.
         learner: With `target`, "logistic" (the default), "bayes" or "tree", or such a learner.
 
     Raises:
@@ -77,7 +79,7 @@ def extract(
     saved = None if model is None else _text_model(model)
     learner, (documents, files) = text_learner(learner), read_documents(text)
     source = open_source(source)
-    marks = read_marks(labels, source.names) if labels else []
+    marks = [] if labels is None else read_marks(labels, source.names)
     predicates = _predicates(source, targets)
     corpus = Corpus(source, documents)
     if not corpus.entities:
@@ -94,7 +96,7 @@ def extract(
     triples, surest = found_in(corpus, own, marked, choice)
     if not triples:
         warn(_nothing_note(choice, surest))
-    read = [*source.files, *files, *filter(None, [labels])]
+    read = [*source.files, *files, *([labels] if isinstance(labels, str | PathLike) else [])]
     return Extraction(own, tuple(triples), len(documents), choice, read)
 
 

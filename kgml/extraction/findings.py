@@ -120,7 +120,8 @@ def found_in(
     """The chosen triples, and the greatest probability of any new candidate."""
     targets = list(map(stated_of, model.parts))
     facts = [corpus.facts(target.predicate) for target in targets]
-    documents = range(len(corpus.documents))
+    # Ties go to the first, and a row's name may be no more than its line.
+    documents = sorted(range(len(corpus.documents)), key=lambda i: corpus.documents[i].text)
     pairs = corpus.pairs(track(documents, "Extracting", len(documents)))
     found, surest = list[Extracted](), 0.0
     while batch := list(islice(pairs, _BATCH)):

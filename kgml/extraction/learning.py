@@ -10,6 +10,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Ints
 from kgml._util.progress import track
+from kgml.conditions.cues import Cue
 from kgml.extraction.corpus import Candidates, Corpus, Facts
 from kgml.extraction.lesson import MAX_CUES, Lesson
 from kgml.extraction.marks import Marked
@@ -20,7 +21,7 @@ from kgml.learners.scikit import Logistic
 from kgml.learners.trees.tree import DecisionTree
 from kgml.messages import KgmlError
 from kgml.models.learned import Learned, Run
-from kgml.sources.text.graph import PairGraph
+from kgml.sources.text.graph import UNTYPED, PairGraph
 from kgml.tasks.target import Stated
 
 MIN_EXAMPLES = 5  # triples of a predicate, that the graph has and the text mentions
@@ -64,7 +65,11 @@ def learn_parts(
     parts = []
     for target in track(targets, f"Learning ({learner.name})", len(targets)):
         labels = facts[target.predicate], marked[target.predicate]
-        parts.append(Lesson(taught, graph, places, target, *labels).learned(learner, run))
+        offered = graph
+        if target.predicate == corpus.source.profile.type_predicate:
+            is_own_link = np.array([cue == Cue.SUBJECT_CLASS for cue, _ in graph.links], bool)
+            offered = graph.keeping(np.flatnonzero(~is_own_link))
+        parts.append(Lesson(taught, offered, places, target, *labels).learned(learner, run))
     return parts, scarce
 
 
@@ -91,10 +96,15 @@ def _target(corpus: Corpus, taught: Candidates, predicate: str, true: Bools) -> 
         entities = [each for i in ends.tolist() if isinstance(each := taught.values[i], str)]
         counts = Counter(each for entity in entities for each in corpus.classes[entity])
         usual = {each for each, count in counts.items() if count >= _MIN_SHARE * len(entities)}
+        if 2 * sum(usual.isdisjoint(corpus.classes[each]) for each in entities) > len(entities):
+            usual = set(counts)  # most are of rare classes, which are then no slips
         # The commonest that each has, so that the list stays short.
         own = (corpus.classes[entity] & usual for entity in entities)
         return tuple(sorted({max(sorted(each), key=counts.__getitem__) for each in own if each}))
 
+    subjects = classes(taught.subject[true])
+    if predicate == corpus.source.profile.type_predicate:  # those that lack a class matter most
+        subjects = tuple(sorted({*subjects, UNTYPED}))
     if forms := corpus.forms(predicate):
-        return Stated(predicate, classes(taught.subject[true]), forms=forms)
-    return Stated(predicate, classes(taught.subject[true]), classes(taught.object[true]))
+        return Stated(predicate, subjects, forms=forms)
+    return Stated(predicate, subjects, classes(taught.object[true]))

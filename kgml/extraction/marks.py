@@ -9,11 +9,11 @@ from unicodedata import normalize
 
 from kgml._util.text import counted
 from kgml.extraction.corpus import Corpus, Facts, meaning
-from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.names import Names
+from kgml.sources.tables.data_tables import TableLike, text_of_table, title_of
 from kgml.sources.tables.entity_column import entity_iri
-from kgml.sources.tables.sheets import find_sheet, sheet_text
+from kgml.sources.tables.sheets import find_sheet
 from kgml.sources.tables.triples import PARTS
 from kgml.sources.text.mentions import Value
 from kgml.sources.text.quantities import MONTHS, Form, Quantity, quantity_of, written
@@ -39,9 +39,10 @@ class Marked(NamedTuple):
     wrong: Facts
 
 
-def read_marks(path: FilePath, names: Names) -> list[Mark]:
+def read_marks(table: TableLike, names: Names) -> list[Mark]:
     """Rows with an empty label are passed over."""
-    if not (sheet := find_sheet(path, sheet_text(path), *PARTS, "label")):
+    path = title_of(table)
+    if not (sheet := find_sheet(path, text_of_table(table), *PARTS, "label")):
         raise KgmlError(
             f"{path} needs the columns `subject`, `predicate`, `object` and `label`, as ",
             option("least_certain"),
@@ -115,6 +116,8 @@ def _may_be(quantity: Quantity, cell: str) -> bool:
         if not re.fullmatch(r"[-+0-9., '\u00a0\u202f]+([eE][+-]?[0-9]+)?", cell):
             return False
         number = quantity.date[0] if quantity.date else quantity.number
+        if cell.isdigit() and quantity.text.isdigit():  # no mark could have been misread
+            return int(cell) == number
         return _digits(f"{number:f}") == _digits(re.split("[eE]", cell)[0])
     months = {name[:3].lower(): str(number) for number, name in enumerate(MONTHS, 1)}
     tokens = [months.get(each[:3], each) for each in re.findall("[0-9]+|[a-z]+", cell.lower())]

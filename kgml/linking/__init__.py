@@ -13,18 +13,17 @@ from kgml.linking.cells import QUALIFIER, YEAR
 from kgml.linking.choice import choose
 from kgml.linking.doubts import Doubt, Doubts, verdicts_of
 from kgml.linking.links import Links
-from kgml.linking.table import TableLike, UserTable, read_user_table
+from kgml.linking.table import BLANKS, UserTable, read_user_table
 from kgml.messages import KgmlError, command
 from kgml.sources import SourceLike, open_source
 from kgml.sources.base import Source
 from kgml.sources.lookup import class_iri
 from kgml.sources.naming import split_qualifier
 from kgml.sources.runs import one_run
-from kgml.sources.tables.columns import EMPTY, GAPS
+from kgml.sources.tables.data_tables import TableLike
 from kgml.sources.titles import in_message
 
 MAX_ASKED = 20_000  # different names, of an endpoint
-_NO_NAME = {*EMPTY, *GAPS}
 
 T = TypeVar("T")
 
@@ -60,7 +59,7 @@ def link(
 @one_run()
 def link_table(table: UserTable, source: Source, of_class: str | None) -> Links:
     given = _given(table, source)
-    named = [cell if cell not in _NO_NAME else "" for cell in table.columns[table.key]]
+    named = [cell if cell not in BLANKS else "" for cell in table.columns[table.key]]
     named = [f"<{iri}>" if iri else name for iri, name in zip(given, named, strict=True)]
     others = {h: c for h, c in table.columns.items() if h not in (table.key, table.entity_header)}
     others[QUALIFIER] = list(map(_qualifiers, named))
@@ -94,7 +93,7 @@ def _given(table: UserTable, source: Source) -> list[str | None]:
     """The entities that the table has already."""
     cells = table.columns.get(table.entity_header, [""] * len(table.lines))
     iris = {cell: source.names.iri_in(cell) for cell in dict.fromkeys(cells)}
-    if odd := next((cell for cell, iri in iris.items() if cell and not iri), None):
+    if odd := next((cell for cell, iri in iris.items() if not (iri or cell in BLANKS)), None):
         raise KgmlError(
             f"{table.sheet.name}, line {table.lines[cells.index(odd)]}: {odd} is no IRI, and the"
             f" column {table.entity_header} is for the links. Mend the cell, or rename the column."

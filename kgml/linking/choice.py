@@ -6,13 +6,12 @@ from zlib import crc32
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints, expand_ranges
+from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, factorize
 from kgml.linking.candidates import Candidates
 from kgml.linking.cells import Pairs, borne_out, evidence_of_cells
 from kgml.linking.likeness import Comparison
 from kgml.messages import KgmlError, option
-from kgml.sources.base import Source
-from kgml.sources.naming import popularity
+from kgml.sources.base import HUB_LINKS, Source
 
 MAX_PAIRS = 5_000_000  # of a row and a candidate
 CLEAR = 8  # the odds of the chosen one against all its rivals
@@ -60,7 +59,7 @@ def choose(
     comparison, own = Comparison(source, found), found.odds[pairs.candidate] * by_cells
     # Popularity must not outweigh what a row says, and part of a name needs a cell to bear it out.
     is_told = np.bincount(pairs.row[by_cells > 1], minlength=len(rows))[pairs.row] > 0
-    own *= np.where(is_told, 1, np.sqrt(popularity(source, found.node).clip(1))[pairs.candidate])
+    own *= np.where(is_told, 1, np.sqrt(_popularity(source, found.node).clip(1))[pairs.candidate])
     is_unproven = found.partial[pairs.candidate] & (by_cells <= 1)
     by_rest = borne_out(
         source, found, dict(zip(names.tolist(), (row[0] for row in rows), strict=True))
@@ -86,6 +85,16 @@ def choose(
             break
     objections = {pair: why for pair, why in objections.items() if by_cells[pair] < 1}
     return Choice(chosen, pairs, odds, is_possible, objections)
+
+
+def _popularity(source: Source, nodes: Ints) -> Ints:
+    """How many links each has, up to HUB_LINKS."""
+    if not source.server:
+        return np.minimum(source.graph.links_at(nodes), HUB_LINKS)
+    asked, position = factorize(nodes)
+    owner, _, size = source.count_listed(asked)
+    links = np.bincount(owner, size, len(asked)) + HUB_LINKS * source.crowded(asked).any(axis=1)
+    return np.minimum(links.astype(np.int64), HUB_LINKS)[position]
 
 
 def _hashes(rows: Sequence[tuple[str, ...]]) -> Iterator[int]:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from json import detect_encoding
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from kgml._util.spreadsheet import cell
 from kgml._util.text import tidy_header
 from kgml.files import FilePath, reading, suffix_of, user_path
 from kgml.messages import KgmlError, did_you_mean, option, some_of
 from kgml.sources.tables import conversions
-from kgml.sources.tables.data_tables import is_table, title_of
+from kgml.sources.tables.columns import EMPTY, GAPS
+from kgml.sources.tables.data_tables import TableLike, is_table, title_of
 from kgml.sources.tables.layout import Line, lines_in, rows_in
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.sheets import (
@@ -26,9 +27,8 @@ from kgml.sources.tables.sheets import (
 if TYPE_CHECKING:
     import pandas as pd
 
-TableLike: TypeAlias = "FilePath | pd.DataFrame"
-
 ENTITY = "entity"
+BLANKS = {*EMPTY, *GAPS}
 _CONVERTED = (*conversions.WORKBOOKS, conversions.PARQUET)
 # A formula that can do nothing is a user's -1,5 or +44 20 7946, and stays as it is.
 _HARMLESS = re.compile(r"'.*|[+-][\d\s.,%$€£()/:-]*", re.DOTALL)
@@ -62,7 +62,7 @@ class UserTable:
                 cells = [_written(_value(each), delimiter) for each in cells]
             if line in added:
                 cells += [""] * (width - len(cells))
-                if not _value(cells[place]).strip():
+                if added[line] and _value(cells[place]).strip() in BLANKS:
                     cells[place] = _written(added[line], delimiter)
             parts += delimiter.join(_guarded(c, delimiter) for c in cells), end if is_text else "\n"
         return "".join(parts)

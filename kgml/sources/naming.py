@@ -11,12 +11,12 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Ints, expand_ranges, factorize
+from kgml._util.arrays import NONE, Bools, Ints, expand_ranges
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term, namespace_of
 from kgml.rdf.text import in_language
 from kgml.rdf.vocabulary import PREFIXES, WORDNET_NODES
-from kgml.sources.base import HUB_LINKS, Source
+from kgml.sources.base import Source
 from kgml.sources.name_search import DISAMBIGUATES, fetch_named, name_predicates
 from kgml.sources.titles import TITLE_PREDICATES
 
@@ -86,11 +86,9 @@ class Kind(IntEnum):
 
 class Match(NamedTuple):
     entity: str
-    node: int  # in the source's graph
     name: str  # as the source spells it, with any qualifier
     kind: Kind
     whole: bool  # or else it has the key only without its qualifier
-    popularity: int  # the entity's links, up to HUB_LINKS
 
 
 class Found(NamedTuple):
@@ -156,32 +154,11 @@ class NameIndex:
         names = list(map(self._names.__getitem__, self._rows[place].tolist()))
         return Found(owner, self._nodes[place], names, self._kinds[place], self._whole[place])
 
-    def matches(self, keys: Sequence[str]) -> list[list[Match]]:
-        """As `find`, with a sorted list for each key."""
-        owner, nodes, names, kinds, whole = self.find(keys)
-        each = map(
-            Match,
-            self._source.graph.terms_of(nodes),
-            nodes.tolist(),
-            names,
-            map(list(Kind).__getitem__, kinds.tolist()),
-            whole.tolist(),
-            popularity(self._source, nodes).tolist(),
-        )
-        found: list[list[Match]] = [[] for _ in keys]
-        for position, match in zip(owner.tolist(), each, strict=True):
-            found[position].append(match)
-        return list(map(sorted, found))
-
-
-def popularity(source: Source, nodes: Ints) -> Ints:
-    """How many links each has, up to HUB_LINKS."""
-    if not source.server:
-        return np.minimum(source.graph.links_at(nodes), HUB_LINKS)
-    asked, position = factorize(nodes)
-    owner, _, size = source.count_listed(asked)
-    links = np.bincount(owner, size, len(asked)) + HUB_LINKS * source.crowded(asked).any(axis=1)
-    return np.minimum(links.astype(np.int64), HUB_LINKS)[position]
+    def matches(self, key: str) -> list[Match]:
+        """As `find`, for one key."""
+        _, nodes, names, kinds, whole = self.find([key])
+        entities = self._source.graph.terms_of(nodes)
+        return list(map(Match, entities, names, map(Kind, kinds.tolist()), whole.tolist()))
 
 
 def names_of(source: Source, nodes: Ints) -> tuple[Ints, list[str], Ints]:

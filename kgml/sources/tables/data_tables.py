@@ -6,11 +6,11 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
-from kgml.files import start_of, suffix_of
+from kgml.files import FilePath, start_of, suffix_of
 from kgml.messages import KgmlError, Note, Topic, option, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names, column_iri
@@ -20,7 +20,7 @@ from kgml.rdf.vocabulary import COLUMN
 from kgml.sources.tables.arff_files import read_arff
 from kgml.sources.tables.cells import read_column, written_type
 from kgml.sources.tables.columns import ENTITY, TEXT, Cells, Column, ColumnType, Conventions
-from kgml.sources.tables.conversions import PARQUET, WORKBOOKS, parquet_frame
+from kgml.sources.tables.conversions import PARQUET, WORKBOOKS, frame_text, parquet_frame
 from kgml.sources.tables.entity_column import (
     FIRST_ROWS,
     are_iris,
@@ -34,11 +34,13 @@ from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks
 from kgml.sources.tables.orange import Declared
 from kgml.sources.tables.rows import cells_of, named_rows, naming_column, row_iris
-from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file
+from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, sheet_text
 from kgml.sources.tables.triples import add_triples, may_be_triples, names_triples
 
 if TYPE_CHECKING:
     import pandas as pd
+
+TableLike: TypeAlias = "FilePath | pd.DataFrame"
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".arff", PARQUET, *WORKBOOKS)
 # How RDF begins. A line of three cells that no full stop ends is a table's.
@@ -157,6 +159,11 @@ def read_table(
 ) -> DataTable:
     """A file or a DataFrame. `types` are those of a training table."""
     return _data_table(place, _content(place), names, said or Conventions(), types or {})
+
+
+def text_of_table(place: Any) -> str:
+    """A file's or a DataFrame's, for `find_sheet`."""
+    return sheet_text(place) if isinstance(place, str | os.PathLike) else frame_text(place)
 
 
 def title_of(place: object) -> str:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from kgml._util.text import counted
 from kgml.files import FilePath, read_text, skimming, suffix_of, user_path
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.tables.conversions import PARQUET, WORKBOOKS
-from kgml.sources.tables.sheets import find_sheet, sheet_in, sheet_text
+from kgml.sources.tables.data_tables import TableLike, is_table, text_of_table, title_of
+from kgml.sources.tables.sheets import find_sheet, sheet_in
 
 MAX_CHARACTERS = 20_000_000  # of all the documents of a run
 _PLAIN = ("", ".txt", ".text", ".md")
@@ -22,8 +23,8 @@ _NOT_PLAIN = re.compile(
 )
 _NAMING = ("document", "id", "title", "name", "url")  # headers, the best first
 
-# Files and folders, or else each document's text by its name.
-Texts: TypeAlias = FilePath | Iterable[FilePath] | Mapping[str, str]
+# Files and folders, a DataFrame, or each document's text by its name.
+Texts: TypeAlias = "TableLike | Iterable[FilePath] | Mapping[str, str]"
 
 
 class Document(NamedTuple):
@@ -37,8 +38,14 @@ class Documents(NamedTuple):
 
 
 def read_documents(texts: Texts) -> Documents:
-    files = [] if isinstance(texts, Mapping) else _files(texts)
-    given = _given(texts) if isinstance(texts, Mapping) else (d for f in files for d in _read(f))
+    files: list[FilePath] = []
+    if isinstance(texts, Mapping):
+        given = _given(texts)
+    elif not isinstance(texts, str | PathLike) and is_table(texts):
+        given = _rows(cast(TableLike, texts))
+    else:
+        files = _files(cast("Iterable[FilePath]", texts))
+        given = (each for file in files for each in _read(file))
     documents, size = list[Document](), 0
     for document in given:
         _require_room(size := size + len(document.text))
@@ -100,8 +107,8 @@ def _read(path: FilePath) -> Iterator[Document]:
     return iter([Document(str(path), read_text(path))])
 
 
-def _rows(path: FilePath) -> Iterator[Document]:
-    text = sheet_text(path)
+def _rows(table: TableLike) -> Iterator[Document]:
+    path, text = title_of(table), text_of_table(table)
     if not (sheet := find_sheet(path, text, "text")):
         others = some_of(sheet_in(path, text).headers, 10)
         raise KgmlError(f"{path} has no column `text`, but {others}. Rename the one to read.")

@@ -3,9 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from kgml.rdf.text import FUNCTION_WORDS
+from kgml.rdf.vocabulary import PREFIXES
 from kgml.sources.base import Source
 from kgml.sources.naming import Kind, Match, NameIndex, name_key, split_qualifier
 from kgml.sources.text.documents import Document
@@ -18,6 +20,8 @@ MAX_NAME = 20  # tokens
 _MAX_ASKED = 8  # tokens of a name that a server is asked for
 _MAX_PERSON = 4  # words; a longer name has no surname
 _ARTICLES = ("the", "a", "an")
+_JOINERS = ("-", ".", "'", "\u2019")  # within a word
+_AFTER_COMMAS = ("Jr", "Sr", "Inc", "Ltd")
 # York is not New York.
 _OF_PLACES = frozenset([
     "New", "Old", "North", "South", "East", "West", "Northern", "Southern", "Eastern", "Western",
@@ -55,7 +59,7 @@ class Reader:
     def __init__(self, source: Source, documents: Sequence[Document]) -> None:
         index = NameIndex(source, sorted(set(_capitalised(documents))) if source.server else None)
         self._keys = sorted(index.keys())
-        self._matches = cache(lambda key: index.matches([key])[0])
+        self._matches = cache(index.matches)
         self._key, self._word = (
             cache(name_key),
             cache(lambda word: Unit(word.lower().translate(_PLAIN))),
@@ -160,6 +164,8 @@ def _fitting(matches: list[Match], words: list[str]) -> list[Match]:
     text = "".join(words)
     if len(text) < 2 or (len(words) == 1 and text.istitle() and not _is_name(text)):
         return []
+    if len(words) > 1:
+        matches = [each for each in matches if not _is_by_chance(each.name, words)]
     if not text.islower():
         return matches
     if FUNCTION_WORDS.issuperset(words) or text in _ARTICLES:
@@ -167,11 +173,27 @@ def _fitting(matches: list[Match], words: list[str]) -> list[Match]:
     return [each for each in matches if each.name.islower() and each.kind != Kind.LOCAL_NAME]
 
 
+def _is_by_chance(name: str, words: list[str]) -> bool:
+    """Whether they only run together into it: "is Abel" is not Isabel, nor "Ann, Lee" Ann Lee."""
+    is_list = "," in words or ";" in words
+    is_list &= not (words[-1].isupper() or words[-1] in _AFTER_COMMAS)
+    if is_list and set(name).isdisjoint(",;:("):
+        return True
+    breaks = set(accumulate(len(name_key(token[0])) for token in tokens_in(name)))
+    ends = accumulate(len(name_key(word)) for word in words)
+    return any(
+        end not in breaks and not (left in _JOINERS or right in _JOINERS)
+        for end, left, right in zip(ends, words, words[1:], strict=False)
+        if left.islower() or right.islower() or left.lower() in FUNCTION_WORDS
+    )
+
+
 def _meant(matches: list[Match], name: str) -> str | None:
     """The one entity whose name fits best, if there is one."""
 
-    def misfit(match: Match) -> tuple[bool, Kind, bool]:
-        return not match.whole, match.kind, split_qualifier(match.name)[0] != name
+    def misfit(match: Match) -> tuple[bool, bool, Kind, bool]:
+        is_category = match.entity.startswith(PREFIXES["dbc"])  # labelled as its subject is
+        return is_category, not match.whole, match.kind, split_qualifier(match.name)[0] != name
 
     least = min(map(misfit, matches))
     best = {each.entity for each in matches if misfit(each) == least}

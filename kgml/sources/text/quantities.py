@@ -21,18 +21,23 @@ MONTHS = (
 )  # fmt: skip
 _MONTH = "|".join([*MONTHS, "Sept", *(name[:3] for name in MONTHS)])
 _DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?"
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _QUANTITY = re.compile(
     rf"""(?<!\w)(?<![0-9][.,/:])(?:
         (?P<iso>[0-9]{{4}}-[01][0-9]-[0-3][0-9])
       | (?:(?P<day>{_DAY})\s+(?:of\s+)?)? (?P<month>{_MONTH}|{_MONTH.upper()})\.?
         (?:\s+(?P<later>{_DAY}))? (?:\s*,\s*|\s+) (?P<year>[0-9]{{3,4}})
-      | (?P<sign>(?<![^\s(])[-\u2212])?
-        (?P<number>(?:[0-9]{{1,3}}(?:,[0-9]{{3}}){{1,6}}|[0-9]{{1,21}})(?:\.[0-9]{{1,20}})?)
-        (?:\s+(?P<scale>{"|".join(_SCALES)}))?
+      | (?P<spaced>[0-9]{{1,3}}(?:\s[0-9]{{3}}){{1,6}}(?:[.,][0-9]{{1,20}})?)
+      | (?P<sign>(?<![^\s(])(?:[-\u2212]|(?<![0-9]\s)\u2013))?
+        (?P<number>
+            (?:[0-9]{{1,3}}(?:,[0-9]{{3}}){{1,6}}|[0-9]{{1,21}})(?:\.[0-9]{{1,20}})?
+          | (?<![^-\s($\u2212\u2013])\.[0-9]{{1,20}}
+        )
+        (?:[\s-]+(?P<scale>(?ai:{"|".join(_SCALES)})))?
     )(?!\w|[.,/:][0-9])""",
     re.VERBOSE,
 )
+_BC = re.compile(r"(?:\s*[-\u2013]\s*[0-9]+)?\s*B\.?CE?\b")
 _YEARS = range(1000, 2100)  # that a bare number may be
 _ISO = re.compile(r"([0-9]{1,4})(?:-([0-9]{2})(?!:)(?:-([0-9]{2}))?)?")
 _PARTS = {YEAR: 1, MONTH: 2}  # of a date; other datatypes have all three
@@ -60,13 +65,15 @@ class Quantity(NamedTuple):
 
 
 def quantities_in(text: str) -> Iterator[tuple[int, int, Quantity]]:
-    """Each with its start and end. A date such as 1/2/2003, which has two readings, is none."""
+    """Each with its start and end. Not years BC, nor 1/2/2003 and 12 345, with two readings."""
     for found in _QUANTITY.finditer(text):
+        if found["spaced"] or _BC.match(text, found.end()):
+            continue
         written = " ".join(found[0].split())
         if digits := found["number"]:
             number = Decimal("-" * bool(found["sign"]) + digits.replace(",", ""))
             is_year = written.isdigit() and int(written) in _YEARS
-            number = number.scaleb(_SCALES.get(found["scale"], 0))
+            number = number.scaleb(_SCALES.get((found["scale"] or "").lower(), 0))
             yield *found.span(), Quantity(written, (int(written),) if is_year else (), number)
         elif parts := _date_in(found):
             yield *found.span(), Quantity(written, parts)
