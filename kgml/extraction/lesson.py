@@ -23,7 +23,7 @@ from kgml.tasks.target import TRUTH_LABELS, Stated
 
 MAX_CUES = 50  # in a predicate's model, unless the user says
 _COMMON = 0.03  # of the pairs; a rarer cue can't speak against a triple
-_MIN_CUES, _MIN_WEIGHT = 10, 0.3  # past so many, a cue needs such a statistic
+_MIN_CUES, _MIN_WEIGHT = 10, 2.0  # past so many, a cue must pay its way by Akaike's criterion
 _FOLDS = 3
 _PASSAGE = 20  # sentences, which stay in one fold
 _MARK_WEIGHT = 3  # a pair that is marked wrong is surely so, and an unknown one only probably
