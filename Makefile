@@ -3,13 +3,16 @@ BIN = .venv/bin
 # Modules are compiled once, when first used, and not by each of the tests' many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lowest
+.PHONY: demo test slow lint lowest
 
 demo: .venv/.base
 	$(BIN)/kgml demo
 
 test: .venv/.test
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+slow: .venv/.test
+	$(BIN)/pytest -n 2 -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -160,6 +160,7 @@ def test_a_small_model_takes_one_of_near_copies_and_leaves_noise_out():
     assert str(model).count("copy") == 1
 
 
+@pytest.mark.slow
 def test_a_small_model_of_noise_is_empty():
     learner = kgml.NaiveBayes(max_conditions=50)
     models = [kgml.learn(*tagged(300, 2, seed, signal=0), learner) for seed in range(10)]
@@ -229,6 +230,7 @@ def thousand_labels(tmp_path_factory):
     return path, kgml.open_source(path), Task(entities, tuple(f"l{i % 1000}" for i in range(6000)))
 
 
+@pytest.mark.slow
 def test_a_thousand_labels_make_a_small_model(thousand_labels, tmp_path):
     path, source, task = thousand_labels
     tracemalloc.start()
@@ -243,6 +245,7 @@ def test_a_thousand_labels_make_a_small_model(thousand_labels, tmp_path):
     assert accuracy_on(kgml.load_model(tmp_path / "model.ttl"), source, task) > 0.99
 
 
+@pytest.mark.slow
 def test_virtuoso_runs_the_largest_default_models(thousand_labels, tmp_path):
     random = np.random.default_rng(0)
     words = ["".join(random.choice(list("bdgkmprt"), 3)) + "ol" + end for end in "mnp" * 400]

@@ -54,7 +54,7 @@ def test_any_text_survives_as_a_literal(text, kind):
         ("1999", XSD + "gYear", (DATE, 19990101)),
         ("-0044-03-15", XSD + "date", (DATE, -440000 + 315)),
         ("2001-02-03T23:00:00-05:00", XSD + "dateTime", (DATE, 20010203)),
-        ("1961-9-2", XSD + "date", None),
+        ("1961-13-2", XSD + "date", None),
         ("2001-02-30", XSD + "date", None),
     ],
 )

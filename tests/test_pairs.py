@@ -211,6 +211,7 @@ def test_no_pair_is_about_the_entity_itself():
     assert pairs_offered(source_of(turtle + others), task)
 
 
+@pytest.mark.slow
 def test_pairs_do_not_split_shuffled_labels():
     turtle, task = graph(lambda *drawn: " ; ".join(kind(*drawn) for kind in RULES))
     source, shuffler, split = source_of(turtle), random.Random(0), 0

@@ -69,7 +69,7 @@ def test_a_query_is_a_file_a_name_or_text(tmp_path):
     path.write_text("ASK {}", encoding="utf-8-sig")
     assert query_text(path) == query_text(str(path)) == "ASK {}"
     assert "?entity" in query_text("wordnet-demo")
-    long = "ASK { " + "?s ?p ?o . " * 1000 + "}"
+    long = "ASK { " + "?s ?p ?o .".ljust(120) * 100 + "}"
     assert query_text(long) == long
     with pytest.raises(KgmlError, match="Did you mean wordnet-demo"):
         query_text("wordnet-dmeo")

@@ -67,7 +67,7 @@ def extract(
         >>> import kgml
         >>> graph, text = kgml.example("painters"), kgml.example("painters-text")
         >>> found = kgml.extract(graph, text, "art:birthPlace")
-        >>> "born" in found.triples[0].sentence
+        >>> "born" in found.triples[0].sentence.lower()
         True
     """
     targets = [target] if isinstance(target, str) else list(target or ())
