@@ -345,7 +345,9 @@ def test_wrong_usage(kgml, line, told):
 
 
 def test_every_command_has_help_an_example_that_parses_and_a_place_in_the_manual(kgml):
-    manual = (Path(__file__).parent.parent / "docs/command-line.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parent.parent / "docs/reference/command-line.md").read_text(
+        encoding="utf-8"
+    )
     for name, (_, _, example) in COMMANDS.items():
         assert f"  {name} " in kgml("").out
         assert parse([name, *shlex.split(example)]).command == name

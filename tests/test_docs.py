@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RELEASED = "155be94"  # the commit of the last release, whose examples must keep running
 BLOCK = re.compile(
     r"^(?P<skip> *<!-- not run -->\n)? *```(?P<kind>\w*)\n(?P<code>.*?)^ *```$", re.M | re.S
@@ -80,7 +80,9 @@ def released_programs():
     for file in files:
         if read := {".md": program_of, ".ipynb": program_of_notebook}.get(Path(file).suffix):
             old = git("show", f"{RELEASED}:{file}")
-            new = (ROOT / file).read_text(encoding="utf-8") if (ROOT / file).exists() else ""
+            moved = ROOT / "docs/reference" / Path(file).name
+            page = moved if moved.exists() else ROOT / file
+            new = page.read_text(encoding="utf-8") if page.exists() else ""
             if not new or read(new) != read(old):
                 programs.append(pytest.param(read(without_repeats(old, new)), id=file))
     return programs
