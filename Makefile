@@ -38,6 +38,13 @@ lowest: .venv/.dev
 	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
-.venv/.test .venv/.dev: .venv/.%: .venv/.base
-	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
+.venv/.test: .venv/.base
+	$(BIN)/pip install --quiet --no-compile --editable '.[test]'
 	touch $@
+
+# The development tools include uv, which installs the rest much faster than pip.
+.venv/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile 'uv>=0.4'
+	$(BIN)/uv pip install --quiet --python .venv --editable '.[dev]'
+	touch .venv/.base .venv/.test $@

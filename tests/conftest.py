@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,9 @@ settings.register_profile(
     "kgml", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("kgml")
+
+# A worker holds every library and test, so each search for cycles is slow.
+gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(scope="session")
@@ -27,4 +31,12 @@ def offline(tmp_path_factory):
         patch.setenv("KGML_DBPEDIA_URL", "http://127.0.0.1:9/sparql")
         patch.setenv("KGML_WIKIDATA_URL", "http://127.0.0.1:9/sparql")
         patch.setenv("KGML_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def brief_java():
+    """Java runs for seconds here, too briefly for its best compiler to pay."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         yield

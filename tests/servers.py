@@ -11,6 +11,7 @@ import tempfile
 import time
 import zipfile
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 from tests.needs import need
@@ -73,20 +74,32 @@ def virtuoso(files, graphs=None):
     A query that names no graph sees them all, and Virtuoso's own triples too.
     """
     with tempfile.TemporaryDirectory() as folder:
-        load_virtuoso(folder, _unpack(files, folder), graphs)
-        # A new database gets some `*` paths wrong until it has been restarted.
-        with serve_virtuoso(folder) as url:
-            yield url
+        shutil.copy(Path(_empty_database().name, "v.db"), folder)
+        with _virtuoso_in(folder, 120, 20_000) as (sql, http):
+            _load(sql, folder, _unpack(files, folder), graphs)
+            yield f"http://127.0.0.1:{http}/sparql"
+
+
+@cache
+def _empty_database():
+    """Made once, since that is slow, and a server that made its own gets some `*` paths wrong."""
+    folder = tempfile.TemporaryDirectory()
+    load_virtuoso(folder.name, [])
+    return folder
 
 
 def load_virtuoso(folder, names, graphs=None, buffers=20_000):
     """Add files of the folder to the database there."""
+    with _virtuoso_in(folder, 120, buffers) as (sql, _):
+        _load(sql, folder, names, graphs)
+
+
+def _load(port, folder, names, graphs):
     places = zip(names, graphs or [GRAPH] * len(names), strict=True)
     script = "".join(f"ld_dir('.', '{name}', '{graph}'); " for name, graph in places)
     script += "rdf_loader_run(); checkpoint; "
     script += "select concat('FAILED ', ll_error) from load_list where ll_error is not null;"
-    with _virtuoso_in(folder, 120, buffers) as (sql, _):
-        loaded = _run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", f"exec={script}"], folder)
+    loaded = _run(["isql-vt", f"127.0.0.1:{port}", "dba", "dba", f"exec={script}"], folder)
     assert "FAILED " not in loaded and "*** Error" not in loaded, loaded
 
 

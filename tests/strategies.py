@@ -258,6 +258,7 @@ def _boosted(trees):
 boosted_models = st.lists(_trees, min_size=1, max_size=3).map(_boosted)
 
 
+@cache
 def examples_of(strategy, count):
     """Seeded examples all at once, for engines that are too slow to start for each."""
     found = []
@@ -268,7 +269,7 @@ def examples_of(strategy, count):
         found.append(example)
 
     collect()
-    return found[-count:]  # the first are the simplest
+    return tuple(found[-count:])  # the first are the simplest
 
 
 def literal_cases():

@@ -14,11 +14,9 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-RELEASED = "155be94"  # the commit of the last release, whose examples must keep running
 BLOCK = re.compile(
     r"^(?P<skip> *<!-- not run -->\n)? *```(?P<kind>\w*)\n(?P<code>.*?)^ *```$", re.M | re.S
 )
-WRITES = re.compile(r" -o |>|--output|--report|kgml demo|^ *(?!kgml |```)\S", re.M)
 
 # A pipe may end early, as in `kgml ... | head`, but no command may fail in any other way.
 SHELL = "set -E -o pipefail; trap 'code=$?; [ $code = 141 ] || exit $code' ERR\n{}\ntrue"
@@ -56,38 +54,6 @@ def program_of_notebook(text):
     return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
 
 
-def git(*arguments):
-    return subprocess.check_output(
-        ["git", *arguments], cwd=ROOT, encoding="utf-8", stderr=subprocess.DEVNULL
-    )
-
-
-def without_repeats(old, new):
-    """The old page, less the shell blocks that the new one runs and that leave nothing behind."""
-    run_today = {block[0] for block in BLOCK.finditer(new) if block["kind"] == "sh"}
-    return BLOCK.sub(lambda b: "" if b[0] in run_today and not WRITES.search(b[0]) else b[0], old)
-
-
-def released_programs():
-    """Those of the released manual, less the ones that today's manual still has and runs."""
-    try:
-        files = git("ls-tree", "--name-only", RELEASED, "README.md", "docs/").splitlines()
-    except (OSError, subprocess.CalledProcessError):
-        absent = pytest.mark.skip(reason=f"the commit {RELEASED} is not at hand")
-        return [pytest.param("", marks=absent)]
-    assert "docs/walkthrough.ipynb" in files
-    programs = []
-    for file in files:
-        if read := {".md": program_of, ".ipynb": program_of_notebook}.get(Path(file).suffix):
-            old = git("show", f"{RELEASED}:{file}")
-            moved = ROOT / "docs/reference" / Path(file).name
-            page = moved if moved.exists() else ROOT / file
-            new = page.read_text(encoding="utf-8") if page.exists() else ""
-            if not new or read(new) != read(old):
-                programs.append(pytest.param(read(without_repeats(old, new)), id=file))
-    return programs
-
-
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
@@ -108,12 +74,6 @@ def test_a_page_runs_and_its_links_lead_somewhere(page, folder):
     assert done.returncode == 0, done.stderr
     links = re.findall(r"\]\((?!\w+:|#)([^)#]+)", BLOCK.sub("", text))
     assert [link for link in links if not (page.parent / link).exists()] == []
-
-
-@pytest.mark.parametrize("program", released_programs())
-def test_the_examples_of_the_released_manual_still_run(program, folder):
-    done = run(program, folder)
-    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(

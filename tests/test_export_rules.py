@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
+from math import inf
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -63,7 +64,7 @@ def one_test(condition):
 
 
 def on_pyshacl(triples, shapes):
-    data = rdflib.Graph().parse(data=ntriples(triples), format="turtle")
+    data = shacl.timed_graph([], inf).parse(data=ntriples(triples), format="turtle")
     return sorted((str(entity), str(label)) for entity, label in shacl.run_rules(shapes, data))
 
 

@@ -111,6 +111,7 @@ def findings(ontologies: Sequence[str], deadline: float) -> list[str]:
             output, errors = late.stdout or b"", None
     possible = [not found for found in re.findall(rb"is (not )?satisfiable", output)]
     if errors is not None and len(possible) != 2 * len(ontologies):
-        cause = errors.strip().partition("\n")[0]
+        # Java first names any options that it has picked up from the environment.
+        cause = re.sub(r"(?m)^(NOTE: )?Picked up .*", "", errors).strip().partition("\n")[0]
         raise KgmlError(f"HermiT failed: {cause} Check that Java works, or verify another format.")
     return [_FINDINGS.get(pair, "") for pair in zip(possible[::2], possible[1::2], strict=False)]

@@ -87,6 +87,7 @@ def _tested_triples(conditions: Sequence[Atom], source: Source, deadline: float)
 def timed_graph(triples: Iterable[Triple], deadline: float) -> "rdflib.Graph":
     """A graph that can't be used past the deadline, since pyshacl has no time limit."""
     import rdflib
+    from rdflib.plugins.sparql import prepareQuery
     from rdflib.plugins.stores.memory import Memory
 
     def require_time() -> None:
@@ -98,7 +99,11 @@ def timed_graph(triples: Iterable[Triple], deadline: float) -> "rdflib.Graph":
             require_time()
             return super().triples(*pattern, **options)
 
-    data, node = rdflib.Graph(Timed()), cache(to_rdflib)
+        # pyshacl sends each query again for each entity, and parsing is most of its cost.
+        def query(self, text: Any, prefixes: Any, bindings: Any, *_: Any, **__: Any) -> Any:  # type: ignore[override]
+            return data.query(parsed(text), initBindings=bindings, use_store_provided=False)
+
+    data, node, parsed = rdflib.Graph(Timed()), cache(to_rdflib), cache(prepareQuery)
     with _quiet_rdflib():
         for subject, predicate, value in triples:
             require_time()

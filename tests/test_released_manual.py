@@ -1,0 +1,58 @@
+"""The examples of the last release's manual still run, word for word, on a smaller demo."""
+
+import gzip
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import kgml
+from kgml.cli import main
+from tests.test_docs import ROOT, program_of, program_of_notebook, run
+
+RELEASED = "155be94"
+# Today's notebook opens the whole demo, as the released one does, so it is not run twice.
+NOTEBOOK = "docs/walkthrough.ipynb"
+
+
+def git(*arguments):
+    return subprocess.check_output(
+        ["git", *arguments], cwd=ROOT, encoding="utf-8", stderr=subprocess.DEVNULL
+    )
+
+
+def released_programs():
+    try:
+        files = git("ls-tree", "--name-only", RELEASED, "README.md", "docs/").splitlines()
+    except (OSError, subprocess.CalledProcessError):
+        absent = pytest.mark.skip(reason=f"the commit {RELEASED} is not at hand")
+        return [pytest.param("", marks=absent)]
+    pages = (file for file in files if file.endswith(".md"))
+    programs = {page: program_of(git("show", f"{RELEASED}:{page}")) for page in pages}
+    notebook = program_of_notebook(git("show", f"{RELEASED}:{NOTEBOOK}"))
+    if notebook != program_of_notebook((ROOT / NOTEBOOK).read_text(encoding="utf-8")):
+        programs[NOTEBOOK] = notebook
+    return [pytest.param(program, id=file) for file, program in programs.items() if program]
+
+
+@pytest.fixture(scope="module")
+def small_demo(tmp_path_factory):
+    """The files that the examples take from `kgml demo`, with one in twelve of its nouns."""
+    lines = gzip.decompress(Path(kgml.example("wordnet")).read_bytes()).decode().splitlines(True)
+    nouns = [line.split()[0] for line in lines if ' wn:lexfile "' in line]
+    left_out = set(nouns) - set(nouns[::12])
+    kept = "".join(line for line in lines if line.partition(" ")[0] not in left_out)
+    folder = tmp_path_factory.mktemp("demo")
+    graph, model = folder / "wordnet.ttl.gz", folder / "model.ttl"
+    graph.write_bytes(gzip.compress(kept.encode()))
+    assert main(["learn", str(graph), "--instances", "wordnet-demo", "-o", str(model)]) == 0
+    assert kgml.load_model(model, graph).model_.predictor.leaves > 1
+    return folder
+
+
+@pytest.mark.parametrize("program", released_programs())
+def test_the_examples_still_run(program, small_demo, tmp_path):
+    shutil.copytree(small_demo, tmp_path / "kgml-demo")
+    done = run(program, tmp_path)
+    assert done.returncode == 0, done.stderr
