@@ -32,13 +32,18 @@ def imported_by(line):
     return {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
 
 
-def test_a_command_imports_only_what_it_uses():
+def test_a_command_imports_only_what_it_uses(folder):
     assert not imported_by("learn --help") & {"numpy", "rdflib", "pyoxigraph", "logging", "rich"}
     slow = {"sklearn", "pandas", "rich.console", "jinja2", "nltk", "joblib", "SPARQLWrapper"}
     learning = imported_by(f"learn {TASK} -o model.ttl")
     assert "numpy" in learning
     assert not learning & slow
     assert not imported_by("predict model.ttl bands.ttl") & slow
+    said = enumerate(["bark", "barks"] * 9)
+    lines = (f'<urn:e{i}> <urn:says> "we {verb} {i}" ; <urn:y> {i % 2} .' for i, verb in said)
+    (folder / "prose.ttl").write_text("\n".join(lines))
+    learning = imported_by("learn prose.ttl --target urn:y")
+    assert "snowballstemmer" in learning and not learning & slow
 
 
 def on_terminal(*arguments, **environment):

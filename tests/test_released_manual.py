@@ -12,8 +12,6 @@ from kgml.cli import main
 from tests.test_docs import ROOT, program_of, program_of_notebook, run
 
 RELEASED = "155be94"
-# Today's notebook opens the whole demo, as the released one does, so it is not run twice.
-NOTEBOOK = "docs/walkthrough.ipynb"
 
 
 def git(*arguments):
@@ -28,11 +26,13 @@ def released_programs():
     except (OSError, subprocess.CalledProcessError):
         absent = pytest.mark.skip(reason=f"the commit {RELEASED} is not at hand")
         return [pytest.param("", marks=absent)]
-    pages = (file for file in files if file.endswith(".md"))
-    programs = {page: program_of(git("show", f"{RELEASED}:{page}")) for page in pages}
-    notebook = program_of_notebook(git("show", f"{RELEASED}:{NOTEBOOK}"))
-    if notebook != program_of_notebook((ROOT / NOTEBOOK).read_text(encoding="utf-8")):
-        programs[NOTEBOOK] = notebook
+    assert "docs/walkthrough.ipynb" in files
+    readers = {".md": program_of, ".ipynb": program_of_notebook}
+    programs = {
+        file: read(git("show", f"{RELEASED}:{file}"))
+        for file in files
+        if (read := readers.get(Path(file).suffix))
+    }
     return [pytest.param(program, id=file) for file, program in programs.items() if program]
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import Any
 
 from kgml.conditions import Words
 from kgml.rdf.text import FUNCTION_WORDS
@@ -77,11 +76,7 @@ def _inflected(base: str) -> Sequence[str]:
 
 @cache
 def _stem(word: str) -> str:
-    return str(_stemmer().stem(word))
+    from snowballstemmer import stemmer  # only where there is prose
 
-
-@cache
-def _stemmer() -> Any:
-    from nltk.stem.snowball import EnglishStemmer  # slow to import, so only where there is prose
-
-    return EnglishStemmer()
+    # A stemmer holds the word that it works on, so threads can't share one.
+    return str(stemmer("english").stemWord(word))
