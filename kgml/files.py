@@ -43,7 +43,7 @@ def example(name: str) -> Path:
     Args:
         name: "zoo", which has 26 animals; "books", which has gaps to fill; "lives", which has
             dates and heights; "painters", and "painters-text", a table of notes on them; or
-            "wordnet", the demo's piece of Princeton's WordNet.
+            "places" and "wordnet", the demo's pieces of Princeton's WordNet.
 
     Raises:
         KgmlError: If there is no such example.
@@ -55,7 +55,7 @@ def example(name: str) -> Path:
     """
     files = {name: f"{name}.ttl" for name in ("books", "lives", "painters", "zoo")}
     files["painters-text"] = "painters.csv"
-    files["wordnet"] = "wordnet-demo.ttl.gz"
+    files["places"], files["wordnet"] = "wordnet-places.ttl.gz", "wordnet-demo.ttl.gz"
     if name not in files:
         raise KgmlError(f"There is no example {name}. The examples: {', '.join(sorted(files))}.")
     return bundled("ontologies") / files[name]

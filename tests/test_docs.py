@@ -1,5 +1,6 @@
 """Every example of the manual, and the notebook, run as a reader would run them."""
 
+import gzip
 import json
 import os
 import re
@@ -11,6 +12,10 @@ import textwrap
 from pathlib import Path
 
 import pytest
+
+import kgml
+from kgml.cli import main
+from tests.readme import README, SCREEN, screen
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -89,30 +94,26 @@ def test_a_wrong_example_is_caught(block, fails, tmp_path):
     assert (run(program_of(block), tmp_path).returncode != 0) == fails
 
 
-def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path):
+def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path, monkeypatch, capsys):
     folder, said = demo
-    commands = re.findall(r"^\$ (kgml .*)", said, re.M)
-    assert [command.split()[1] for command in commands] == ["learn", "evaluate", "export", "export"]
-    (tmp_path / "kgml-demo").mkdir()
-    shutil.copy(folder / "kgml-demo/wordnet.ttl.gz", tmp_path / "kgml-demo")
+    commands = re.findall(r"^\$ kgml (.*)", said, re.M)
+    assert [each.split()[0] for each in commands] == ["learn", "evaluate", "export", "complete"]
+    shutil.copy(folder / "kgml-demo/places.ttl.gz", tmp_path)
+    monkeypatch.chdir(tmp_path)
     for command in commands:
-        done = run(shell(command), tmp_path)
-        assert done.returncode == 0, done.stderr
-        assert f"$ {command}\n{done.stdout}\n" in said
-    for name in "rules.owl.ttl", "rules.rq":
-        assert (tmp_path / "kgml-demo" / name).read_bytes() == (
-            folder / "kgml-demo" / name
-        ).read_bytes()
-    tree, bayes, majority = map(float, re.findall(r"^(?:tree|bayes|majority) +(\S+)", said, re.M))
-    assert min(tree, bayes) > majority + 0.2
+        assert main(command.split()) == 0
+        assert f"$ kgml {command}\n{capsys.readouterr().out}" in said
+    assert (tmp_path / "tree.omn").read_bytes() == (folder / "kgml-demo/tree.omn").read_bytes()
+    tree, majority = map(float, re.findall(r"^(?:tree|majority) +(\S+)", said, re.M))
+    assert tree > 0.95 > majority + 0.2
 
 
-def test_the_picture_in_the_readme_is_the_demos_tree(folder):
-    done = run(shell("kgml export kgml-demo/model.ttl --to svg"), folder)
-    advice = (
-        "Draw it again: kgml demo && kgml export kgml-demo/model.ttl --to svg -o docs/demo-tree.svg"
-    )
-    assert done.stdout == (ROOT / "docs/demo-tree.svg").read_text(encoding="utf-8"), advice
+def test_the_demo_leaves_the_rules_of_the_manuals_model(demo):
+    files = demo[0] / "kgml-demo"
+    model = kgml.load_model(files / "model.ttl")
+    assert "noun.food" in model.labels
+    assert (files / "rules.rq").read_text(encoding="utf-8") == model.to_sparql()
+    assert (files / "rules.owl.ttl").read_text(encoding="utf-8") == model.to_owl()
 
 
 def test_the_notebook(tmp_path):
@@ -125,6 +126,16 @@ def test_the_notebook(tmp_path):
 
 
 def test_the_output_in_the_readme_is_the_demos(demo):
-    blocks = BLOCK.finditer((ROOT / "README.md").read_text(encoding="utf-8"))
-    shown = next(block["code"] for block in blocks if block["kind"] == "text")
-    assert [part for part in shown.split("...\n") if part not in demo[1]] == []
+    shown = SCREEN.search(README.read_text(encoding="utf-8"))[0]
+    assert shown == screen(demo[1]), "Write it anew: python -m tests.readme"
+
+
+def test_the_triples_that_the_readme_shows_are_new_and_true(demo):
+    found = re.findall(r"% +place:(\S+) dct:isPartOf place:(\S+)", screen(demo[1]))
+    graph = gzip.decompress(kgml.example("places").read_bytes()).decode()
+    european = {"Balkans", "Bosnia_and_Herzegovina", "East_Germany", "Lithuania", "Slovenia"}
+    european |= {"Serbia_and_Montenegro", "West_Germany", "Yugoslavia"}
+    assert len(found) == 3
+    for part, whole in found:
+        assert part in european and whole == "Europe"
+        assert f"place:{part} dct:isPartOf place:{whole} ." not in graph

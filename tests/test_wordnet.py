@@ -11,6 +11,7 @@ from kgml.sources.queries import query_text, ready_queries
 from kgml.sources.wordnet_demo import write_demo
 
 DEMO = bundled("ontologies") / "wordnet-demo.ttl.gz"
+EXTRACTS = DEMO, kgml.example("places")
 SYNSET = "urn:kgml:synset#"
 
 
@@ -35,17 +36,19 @@ def test_the_demo_task_is_worth_learning():
     assert tree["accuracy"] > 0.8 > 0.3 > majority["accuracy"]
 
 
-def test_the_demo_carries_its_notice():
+@pytest.mark.parametrize("extract", EXTRACTS, ids=lambda path: path.name)
+def test_the_demo_carries_its_notice(extract):
     notice = (bundled("ontologies") / "wordnet-LICENSE.txt").read_text()
-    text = gzip.decompress(DEMO.read_bytes()).decode()
-    assert "Princeton University" in notice and DEMO.stat().st_size < 1_000_000
+    text = gzip.decompress(extract.read_bytes()).decode()
+    assert "Princeton University" in notice and extract.stat().st_size < 1_000_000
     assert all(line.strip() in text for line in notice.splitlines())
 
 
 def test_the_demo_is_what_the_code_makes(corpus, tmp_path):
     write_demo(tmp_path)
-    made = (tmp_path / DEMO.name).read_bytes()
-    assert gzip.decompress(made) == gzip.decompress(DEMO.read_bytes())
+    for extract in EXTRACTS:
+        made = (tmp_path / extract.name).read_bytes()
+        assert gzip.decompress(made) == gzip.decompress(extract.read_bytes())
 
 
 def test_the_wordnet_name_and_its_ready_queries(corpus, tmp_path, monkeypatch):

@@ -1,14 +1,22 @@
 """Plain text for people: what is safe to show, how wide it is, and how it lines up."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from decimal import Decimal
+from itertools import accumulate
 from unicodedata import normalize
 
 # Controls, line separators, overrides of the writing direction, and what XML can't hold.
 _UNSEEN = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
 )
+
+# The width to which `columns` folds a table, while text is made for a terminal.
+TABLE_ROOM = ContextVar[int | None]("table_room", default=None)
+_STEP_END = re.compile(r"(?<=/)(?=\^|[\w-]*:)")
+_LEAST_PROSE = 20  # columns, in which a table's last cell can still be wrapped
 
 
 def visible(text: str, but: str = "") -> str:
@@ -46,8 +54,32 @@ def wrap(text: str, room: int) -> list[str]:
     return fill(words, room) or [""]
 
 
+def words_of(text: str, room: int) -> list[str]:
+    """Between which a line may break: words, and the steps of a path that is wider than `room`."""
+    return [
+        piece
+        for word in text.split(" ")
+        for piece in ([word] if width(word) <= room else fill(_STEP_END.split(word), room, ""))
+    ]
+
+
+def hanging(line: str, room: int, hang: int = 0) -> list[str]:
+    """A line in rows of at most `room` columns, the later ones `hang` further in than it is."""
+    if width(line) <= room:
+        return [line]
+    text = line.lstrip(" ")
+    margin = " " * (len(line) - len(text))
+    room -= len(margin) + hang
+    head, *rest = fill(words_of(text, room), room)
+    return [margin + head, *(margin + " " * hang + row for row in rest)]
+
+
 def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
-    """Rows as lines in which cells line up. `align` has a `<` or a `>` for each column."""
+    """Rows as lines in which cells line up. `align` has a `<` or a `>` for each column.
+
+    A table that is wider than `TABLE_ROOM` wraps a last column of prose, or else goes on below,
+    with its first column again.
+    """
     cells = [[visible(cell) for cell in row] for row in rows]
     sizes = [max(map(width, column)) for column in zip(*cells, strict=True)]
 
@@ -55,6 +87,19 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
         space = " " * (size - width(cell))
         return cell + space if side == "<" else space + cell
 
+    ends, room = [end - 2 for end in accumulate(size + 2 for size in sizes)], TABLE_ROOM.get()
+    if room and len(sizes) > 1 and ends[-1] > room:
+        last, prose = len(sizes) - 1, room - ends[-2] - 2
+        if align[last] == "<" and prose >= _LEAST_PROSE:
+            cells = [
+                [*([""] * last if number else row[:last]), part]
+                for row in cells
+                for number, part in enumerate(fill(words_of(row[last], prose), prose))
+            ]
+        elif (kept := max(bisect(ends, room), 2)) <= last:
+            above = columns([row[:kept] for row in cells], align)
+            below = [[row[0], *row[kept:]] for row in cells]
+            return [*above, "", *columns(below, align[0] + align[kept:])]
     return ["  ".join(map(padded, row, sizes, align)).rstrip() for row in cells]
 
 

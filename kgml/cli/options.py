@@ -102,3 +102,9 @@ def add_entities(parser: ArgumentParser, otherwise: str) -> None:
 
 def add_output(parser: ArgumentParser, what: str, required: bool = False) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", required=required, help=what)
+
+
+def add_triples_output(parser: ArgumentParser) -> None:
+    forms = "a list to read, or the table (default: text on a terminal, or else tsv)"
+    parser.add_argument("--to", choices=["text", "tsv"], help=forms)
+    add_output(parser, "write the table here or, if it ends as RDF does, the triples")

@@ -118,7 +118,8 @@ def _predict(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--explain", action="store_true", help="give the reasons, and the triples behind them")
     add("--least-certain", action="store_true", help="list first what is most worth labelling")
-    add("--to", choices=["tsv", "csv", "turtle"], help="default: as -o ends, or else tsv")
+    forms = "default: as -o ends, or text on a terminal, or else tsv"
+    add("--to", choices=["text", "tsv", "csv", "turtle"], help=forms)
     options.add_output(parser, "write the predictions here")
 
 
@@ -137,7 +138,7 @@ def _complete(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--explain", action="store_true", help="give the triples behind each reason"
     )
-    options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    options.add_triples_output(parser)
     drawn = "also write an HTML page, with precision against coverage"
     parser.add_argument("--report", metavar="FILE", help=drawn)
     options.add_features(parser)
@@ -166,7 +167,7 @@ def _audit(parser: ArgumentParser) -> None:
     add("--as", dest="kind", choices=["classes", "number", "values"], help="the kind of the target")
     add("--first", metavar="N", type=options.positive, help="only the N least believable")
     add("--explain", action="store_true", help="give the triples behind each expected value")
-    options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    options.add_triples_output(parser)
     options.add_features(parser)
     options.add_learner(parser)
 
@@ -198,7 +199,7 @@ def _extract(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--labels", metavar="FILE", help="that list, with right or wrong in its column `label`")
     add("--save-model", metavar="FILE", help="save the model here, as Turtle")
-    options.add_output(parser, "write the table here or, if it ends as RDF does, the triples")
+    options.add_triples_output(parser)
     add = parser.add_argument_group("the learner").add_argument
     add("--learner", metavar="NAME", help="logistic (default), bayes or tree")
     add("--max-conditions", metavar="N", type=options.positive, help="the most (default: 50)")

@@ -5,11 +5,12 @@ import os
 import shutil
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from typing import TYPE_CHECKING, TextIO
 
-from kgml._util.text import fill, painted, visible
+from kgml._util.text import TABLE_ROOM, fill, hanging, painted, visible, words_of
 from kgml.files import write_text
 from kgml.messages import LOGGER, KgmlError, Note
 
@@ -24,9 +25,24 @@ def coloured(stream: TextIO) -> bool:
 def show_model(model: "Learned | LearnedValues") -> None:
     from kgml.export.text import to_text
 
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
     parts = getattr(model, "parts", [model])
-    say("\n".join(to_text(part, coloured(sys.stdout), width) for part in parts))
+    show(lambda: "\n".join(to_text(part, coloured(sys.stdout), line_width()) for part in parts))
+
+
+def line_width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
+
+
+def show(make_text: Callable[[], str]) -> None:
+    """Print text for reading. On a terminal, its tables and lines are fitted to the width."""
+    if not sys.stdout.isatty():
+        say(make_text())
+        return
+    room, fitting = line_width(), copy_context()
+    fitting.run(TABLE_ROOM.set, room)
+    lines = fitting.run(make_text).split("\n")
+    # A line with colours was wrapped by its writer, who knew its true width.
+    say("\n".join(line if "\x1b" in line else "\n".join(hanging(line, room)) for line in lines))
 
 
 def say(text: str = "") -> None:
@@ -55,7 +71,7 @@ def tell(message: str, opening: str = "", style: str = "0") -> None:
     lines = visible(f"{opening} {message}".lstrip(), but="\n").split("\n")
     if sys.stderr.isatty():  # which would break lines in the middle of a word
         room = shutil.get_terminal_size().columns
-        lines = [row for line in lines for row in fill(line.split(" "), room)]
+        lines = [row for line in lines for row in fill(words_of(line, room), room)]
     marked = painted(opening, style, bool(opening) and coloured(sys.stderr))
     sys.stderr.write(marked + "\n".join(lines).removeprefix(opening) + "\n")
 

@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from kgml.cli.explained import explained_table
 from kgml.cli.learners import learners_of
+from kgml.cli.listing import is_for_reading, triples_listed
 from kgml.cli.terminal import deliver, tell
 from kgml.export.triples import HEADER, WeighedTriples, as_row, delimiter_of, syntax_of
 from kgml.learners import make_learner
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError
 from kgml.models.explanations import Explanation
+from kgml.sources.base import Source
 
 
 def chosen_learner(args: Namespace, command: str) -> Learner | None:
@@ -24,23 +26,27 @@ def chosen_learner(args: Namespace, command: str) -> Learner | None:
 
 
 def check_output(args: Namespace) -> None:
-    if args.output and syntax_of(args.output) and args.explain:  # a bad name is refused here too
+    is_rdf = args.output and syntax_of(args.output)  # a bad name is refused here too
+    if args.to and (is_rdf or delimiter_of(args.output or "") == ","):
+        raise KgmlError(f"--to {args.to} does not fit the name {args.output}. Leave out --to.")
+    if is_rdf and getattr(args, "explain", False):
         raise KgmlError("--explain goes with a table. The triples name the rule that fired.")
 
 
 def deliver_triples(
-    found: WeighedTriples, explain: Callable[[], list[Explanation]], args: Namespace
+    found: WeighedTriples,
+    source: Source,
+    args: Namespace,
+    explain: Callable[[], list[Explanation]] | None = None,
 ) -> None:
-    if args.explain:
-        delimiter = delimiter_of(args.output) if args.output else None
+    """`explain` is given if the reasons' own triples are wanted."""
+    if is_for_reading(args):
+        deliver(triples_listed(found, source, explain() if explain else None), args.output)
+    elif explain:
+        delimiter = delimiter_of(args.output or "") if args.output or args.to else None
         deliver(explained_table(HEADER, map(as_row, found), explain(), delimiter), args.output)
-    else:
-        deliver_table_or_triples(found, args.output)
-
-
-def deliver_table_or_triples(found: WeighedTriples, output: str | None) -> None:
-    if output is None or output == "-":
+    elif args.output in (None, "-"):
         deliver(found.to_text())
     else:
-        found.save(output)
-        tell(f"Wrote {output}.")
+        found.save(args.output)
+        tell(f"Wrote {args.output}.")

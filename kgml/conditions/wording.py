@@ -34,6 +34,8 @@ from kgml.rdf.vocabulary import PREFIXES, TYPE
 from kgml.rdf.wikibase import INSTANCE_OF, base_of
 
 _TYPE_PREDICATES = (TYPE, PREFIXES["wdt"] + "P31")
+_FAINT = Fraction(1, 100)
+_SOME_SIMILAR = "some similar entity has it"
 
 
 class Span(NamedTuple):
@@ -71,14 +73,39 @@ def describe_share(vote: Vote, names: Names) -> str:
     return spelled(_vote(vote, names, "this share"))
 
 
-def describe_trait(condition: OfCandidate, step: Step, node: Term | None, names: Names) -> str:
-    """A condition on the best trait, once that is known: a link to a node, or else some link."""
+def is_faint(condition: OfCandidate) -> bool:
+    """Whether it asks for a share so small that it means only "any at all"."""
+    return condition.measure.is_share and condition.least < _FAINT
+
+
+def describe_reason(condition: OfCandidate, names: Names) -> str:
+    """A condition that is true of a candidate, less a figure that would say nothing."""
+    if is_faint(condition) and condition.measure.joins:
+        return describe(OfCandidate(Measure.WAYS, condition.path, Fraction(1)), names)
+    if is_faint(condition) and condition.measure == Measure.SIMILAR:
+        return _SOME_SIMILAR
+    return describe(condition, names)
+
+
+def describe_trait(
+    condition: OfCandidate, step: Step, node: Term | None, counts: tuple[int, int], names: Names
+) -> str:
+    """A condition that compares entities, by its best trait: a link to a node, or else some link.
+
+    `counts` are how many others with the trait have the value, and how many there are.
+    """
     by = describe_path((step,), names)
     if node is None:
-        trait = f"some {by}"
+        trait = f"with some {by}"
+    elif is_blank(node):
+        trait = f"with the entity's {by}"
     else:
-        trait = f"the entity's {by}" if is_blank(node) else f"{by} {names.show(node)}"
-    return f"{_percent_of(condition.least)} those with {trait} have it"
+        trait = f"{'of class' if _is_type(step, names) else f'with {by}'} {names.show(node)}"
+    having, others = counts
+    some = f"{having:,} of the {others:,}" if having < others else f"all {others:,}"
+    those = f"{'both' if having == others == 2 else some} others {trait}"
+    is_vote = condition.measure == Measure.SIMILAR
+    return f"similar entities have it: {those}" if is_vote else f"{those} have it"
 
 
 def describe_median(median: Median, names: Names) -> str:
@@ -192,10 +219,10 @@ def _vote(vote: Vote, names: Names, how_many: str = "") -> Phrase:
 
 
 def _shared(path: Path, others: bool, names: Names) -> Phrase:
-    """The predicate, if the path leads to the other entities that have the same value of it."""
+    """The first step, if the path leads to the other entities that have the same value of it."""
     match path:
-        case (Step(out, False), Step(back, True)) if out == back and others:
-            return _predicate(out, names)
+        case (Step() as out, back) if out.reversed == back and others:
+            return _path((out,), names)
         case _:
             return ()
 
@@ -213,6 +240,8 @@ def _of_candidate(condition: OfCandidate, names: Names) -> Phrase:
         case Measure.CHANCE_BACK:
             back = _path(tuple(step.reversed for step in reversed(condition.path)), names)
             return _phrase(f"{share} walks from it along ", back, " end at the entity")
+        case Measure.SIMILAR if is_faint(condition):
+            return _phrase(f"{_SOME_SIMILAR} ({share} the vote)")
         case Measure.SIMILAR:
             return _phrase(f"{share} similar entities have it")
         case Measure.TRAIT:

@@ -9,7 +9,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from kgml._util.text import counted, fill, percent, visible, wrap
+from kgml._util.text import counted, fill, percent, visible, words_of, wrap
 from kgml.conditions import AtLeast, Condition, Range
 from kgml.conditions.qualifiers import unqualified
 from kgml.conditions.wording import Phrase, Span, clauses, describe_path, spelled
@@ -161,7 +161,7 @@ def wrapped(said: list[list[Phrase]], room: int, whole_words: bool = False) -> l
     rows, room = [], room - len(_HANG)
     for clause in said:
         pieces = (visible(spelled(phrase)) for phrase in clause)
-        broken = (fill(p.split(" "), room) if whole_words else wrap(p, room) for p in pieces)
+        broken = (fill(words_of(p, room), room) if whole_words else wrap(p, room) for p in pieces)
         head, *rest = fill(chain.from_iterable(broken), room)
         rows += [head, *(_HANG + more for more in rest)]
     return rows

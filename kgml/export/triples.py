@@ -64,6 +64,11 @@ class WeighedTriples(Tabular):
     @abstractmethod
     def _origin(self) -> Origin: ...
 
+    @property
+    def prefixes(self) -> Mapping[str, str]:
+        """Those by which the reasons name things."""
+        return self._origin().prefixes
+
     def to_text(self, delimiter: str = "\t") -> str:
         """The table, with full IRIs."""
         more = self.header[len(HEADER) :]

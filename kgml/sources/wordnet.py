@@ -3,7 +3,7 @@
 import gzip
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -163,11 +163,16 @@ def about_synset(synset: Any) -> Iterator[Statement]:
         yield node, relation, _synset(other)
 
 
-def write_turtle(triples: Iterable[Statement], path: FilePath, title: str) -> None:
+def write_turtle(
+    triples: Iterable[Statement],
+    path: FilePath,
+    title: str,
+    prefixes: Mapping[str, str] = _PREFIXES,
+) -> None:
     """Write gzipped Turtle that carries Princeton's notice, the same bytes every time."""
     notice = [f"{title}, made by kgml from NLTK's corpus.", "", *licence().splitlines()]
     lines = [f"# {line}".rstrip() for line in notice]
-    lines += [f"@prefix {name}: <{iri}> ." for name, iri in _PREFIXES.items()]
+    lines += [f"@prefix {name}: <{iri}> ." for name, iri in prefixes.items()]
     lines += [f"{subject} {predicate} {value} ." for subject, predicate, value in triples]
     with writing(path) as file:
         file.write(gzip.compress("\n".join([*lines, ""]).encode(), 6, mtime=0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
@@ -15,6 +16,14 @@ from kgml.truth.traits import Trait, seen_by
 # A trait speaks for a value only if this many of its holders have that, and one in so many.
 MIN_HAVING, ONE_IN = 2, 20
 _MAX_SHARES_AT_ONCE = 2_000_000
+
+
+class Telling(NamedTuple):
+    """A trait that speaks for a value."""
+
+    trait: Trait
+    having: int  # the value, of the others
+    others: int  # that have the trait, beside the entity
 
 
 class BestTraits:
@@ -33,6 +42,7 @@ class BestTraits:
         parts = own.holders[used[is_own]], others.holders[used[~is_own] - len(own.node)]
         holders = csr_array(vstack(parts, "csr"))
         among, having = np.diff(holders.indptr) + 1, holders @ network.links(target)
+        self._among = among
         having.data[~_speaks(having.data, among[rows_of(having)])] = 0
         having.eliminate_zeros()
         owner, sizes, found = rows_of(has), np.diff(having.indptr)[trait], []
@@ -53,10 +63,15 @@ class BestTraits:
         self.shares: Matrix = self._coded.copy()
         self.shares.data //= len(used) or 1
 
-    def traits(self, rows: Ints, values: Ints) -> list[Trait | None]:
+    def traits(self, rows: Ints, values: Ints) -> list[Telling | None]:
         """For positions among the entities, each with a value."""
         codes = self._coded[rows, values].tolist() if len(rows) else []
-        return [self._trait(self._used[c % len(self._used)]) if c else None for c in codes]
+        return [self._telling(*divmod(c, len(self._used))) if c else None for c in codes]
+
+    def _telling(self, share: int, position: int) -> Telling:
+        among = int(self._among[position])
+        having = -(-share * among // WHOLE_WALK)  # the share was rounded down
+        return Telling(self._trait(self._used[position]), having, among - 2)
 
     def _trait(self, number: int) -> Trait:
         before = len(self._own.node)

@@ -10,10 +10,10 @@ from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, factorize, rows
 from kgml.conditions import Atom
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
-from kgml.truth.best_traits import BestTraits
+from kgml.truth.best_traits import BestTraits, Telling
 from kgml.truth.network import Network
 from kgml.truth.similarity import similar
-from kgml.truth.traits import Trait, most_work
+from kgml.truth.traits import most_work
 
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
@@ -124,7 +124,7 @@ class Candidates:
             tests |= {each: (reached, rung) for rung, each in enumerate(own)}
         return lambda condition: np.greater(*tests[condition])
 
-    def traits(self, rows: Ints) -> Sequence[Trait | None]:
+    def traits(self, rows: Ints) -> Sequence[Telling | None]:
         """Those that give these rows their `Measure.TRAIT`."""
         if Measure.TRAIT not in self._reached:
             return [None] * len(rows)

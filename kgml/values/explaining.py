@@ -120,14 +120,16 @@ def with_triples(
                     yield first, predicate, last
 
     def reason(condition: OfCandidate) -> Reason:
-        ways, words = list[Way](), ""
-        if min(entity, value) >= 0 and condition.measure != Measure.TRAIT:
-            ways = _ways(network, condition, target, entity, value)
-        elif min(entity, value) >= 0:
-            best = BestTraits(network, target, condition.path, np.array([entity]))
-            if trait := best.traits(np.zeros(1, int), np.array([value]))[0]:
-                ways = _by_trait(network, trait, target, entity, value)
-                words = Grounds((condition,), "", trait).words(names, nodes)
+        ways, telling = list[Way](), None
+        if min(entity, value) >= 0:
+            if condition.measure.compares:
+                best = BestTraits(network, target, condition.path, np.array([entity]))
+                telling = best.traits(np.zeros(1, int), np.array([value]))[0]
+            if condition.measure != Measure.TRAIT:
+                ways = _ways(network, condition, target, entity, value)
+            elif telling:
+                ways = _by_trait(network, telling.trait, target, entity, value)
+        words = Grounds((condition,), "", telling).words(names, nodes)
         return Reason(condition, True, None, tuple(dict.fromkeys(triples(ways))), words)
 
     return tuple(map(reason, conditions))

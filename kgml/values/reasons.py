@@ -11,7 +11,7 @@ import numpy as np
 from kgml._util.arrays import Ints
 from kgml.conditions import Atom, members_of
 from kgml.conditions.candidates import Measure, OfCandidate
-from kgml.conditions.wording import describe, describe_trait
+from kgml.conditions.wording import describe_reason, describe_trait, is_faint
 from kgml.export.identity import node_name
 from kgml.models.applicability import OnNetwork
 from kgml.models.evidence import by_gain
@@ -23,9 +23,10 @@ from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.names import Names
 from kgml.sources.titles import with_codes
-from kgml.truth.candidates import Candidates, PathMeasure
+from kgml.truth.best_traits import Telling
+from kgml.truth.candidates import Candidates, PathMeasure, Steps
 from kgml.truth.network import Nodes
-from kgml.truth.traits import SOME, Trait
+from kgml.truth.traits import SOME
 
 _MOST = 4  # conditions in a reason
 
@@ -33,15 +34,15 @@ _MOST = 4  # conditions in a reason
 class Grounds(NamedTuple):
     conditions: tuple[OfCandidate, ...]  # the weightiest first
     rule: str  # the name of a tree's leaf
-    trait: Trait | None = None  # the one that a condition on the best trait is about
+    telling: Telling | None = None  # the trait by which a condition that compares entities is told
 
     def words(self, names: Names, nodes: Nodes) -> str:
         def said(condition: OfCandidate) -> str:
-            if condition.measure != Measure.TRAIT or not self.trait:
-                return describe(condition, names)
-            step, node = self.trait
+            if not (condition.measure.compares and self.telling):
+                return describe_reason(condition, names)
+            (step, node), having, others = self.telling
             term = None if node == SOME else nodes.terms_of(np.array([node]))[0]
-            return describe_trait(condition, step, term, names)
+            return describe_trait(condition, step, term, (having, others), names)
 
         return " and ".join(map(said, self.conditions))
 
@@ -57,8 +58,10 @@ def reasons(
 
 
 def with_traits_titled(names: Names, said: Iterable[Grounds], on: OnNetwork) -> Names:
-    """With a title for each code, such as wd:Q5, that a trait links to. No model holds those."""
-    linked = {each.trait.node for each in said if each.trait} - {SOME}
+    """With a prefix for what a trait links to, and a title if it is a code, such as wd:Q5. No model
+    holds those."""
+    linked = {each.telling.trait.node for each in said if each.telling} - {SOME}
+    names = names.with_prefixes({**on.source.names.prefixes, **names.prefixes})
     return with_codes(names, on.source, on.nodes.terms_of(np.array(list(linked), np.int64)))
 
 
@@ -94,10 +97,35 @@ def grounds(ranker: Ranker, found: Candidates, rows: Ints) -> list[Grounds]:
         case _:
             assert_never(predictor)
     strongest = (tuple(conditions[i] for i in _strongest(conditions, each)) for each in weighed)
-    return [
-        Grounds(own, name, trait if any(each.measure == Measure.TRAIT for each in own) else None)
-        for own, name, trait in zip(strongest, names, found.traits(rows), strict=True)
-    ]
+    plain = cache(_worth_saying)
+    said = []
+    for own, name, telling in zip(strongest, names, found.traits(rows), strict=True):
+        if telling and any(each.measure.compares for each in own):
+            step = telling.trait.step
+            said.append(Grounds(plain(own, (step, step.reversed, ranker.step)), name, telling))
+        else:
+            said.append(Grounds(plain(own, None), name))
+    return said
+
+
+def _worth_saying(
+    conditions: tuple[OfCandidate, ...], by_trait: Steps | None
+) -> tuple[OfCandidate, ...]:
+    """Each piece of evidence once, and a faint one only for want of a better.
+
+    `by_trait` leads to the values of those with the trait that the reason names, if it names one.
+    """
+    if by_trait:  # which is the plainest of reasons, and so comes first
+        comparing = {each.measure: each for each in conditions if each.measure.compares}
+        told = comparing.get(Measure.TRAIT) or comparing[Measure.SIMILAR]
+        rest = (each for each in conditions if not each.measure.compares)
+        conditions = (told, *(c for c in rest if c.path != by_trait and not is_faint(c)))
+    elif any(not (is_faint(each) or each.measure.counts_links) for each in conditions):
+        conditions = tuple(each for each in conditions if not is_faint(each))
+    first: dict[object, OfCandidate] = {}
+    for each in conditions:
+        first.setdefault(each.path if each.measure.joins else each, each)
+    return tuple(first.values())[:_MOST]
 
 
 def _strongest(conditions: list[OfCandidate], weighed: list[tuple[int, float]]) -> list[int]:
@@ -110,4 +138,4 @@ def _strongest(conditions: list[OfCandidate], weighed: list[tuple[int, float]]) 
     order = sorted(
         total, key=lambda column: (column[0].counts_links, -total[column], highest[column])
     )
-    return [highest[column] for column in order if total[column] > 0][:_MOST]
+    return [highest[column] for column in order if total[column] > 0]

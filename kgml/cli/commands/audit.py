@@ -18,8 +18,9 @@ def run(args: Namespace) -> None:
         raise KgmlError("Say what to judge: give --target, --model or --labels.")
     check_output(args)
     model, settings = args.model and open_any_model(args.model), settings_of(args)
+    source = source_of(args, None if isinstance(model, ValuesModel) else model)
     found = audit(
-        source_of(args, None if isinstance(model, ValuesModel) else model),
+        source,
         args.target,
         model=model,
         of_class=args.of_class,
@@ -31,5 +32,5 @@ def run(args: Namespace) -> None:
         jobs=args.jobs,
     )
     shown = found.first(args.first) if args.first else found
-    deliver_triples(shown, shown.explain, args)
+    deliver_triples(shown, source, args, shown.explain if args.explain else None)
     tell(f"{found.summary}.")

@@ -3,7 +3,7 @@ from argparse import Namespace
 from kgml._util.spreadsheet import table_text
 from kgml.cli.inputs import settings_of, source_of
 from kgml.cli.outputs import suffix
-from kgml.cli.terminal import deliver, say
+from kgml.cli.terminal import deliver, show
 from kgml.clustering import cluster, require_room_for
 
 
@@ -28,4 +28,4 @@ def run(args: Namespace) -> None:
         rows = [("entity", "label"), *zip(found.entities, found.labels, strict=True)]
         delimiter = "," if suffix(args.assignments) == ".csv" else "\t"
         deliver(table_text(rows, delimiter), args.assignments)
-    say(str(found))
+    show(lambda: str(found))

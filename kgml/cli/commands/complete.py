@@ -15,8 +15,9 @@ def run(args: Namespace) -> None:
     refuse_for_values(unlabelled=args.unlabelled)
     check_output(args)
     model, settings = args.model and open_any_model(args.model), settings_of(args)
+    source = source_of(args)
     found = complete(
-        source_of(args),
+        source,
         args.target,
         model=model,
         of_class=args.of_class,
@@ -32,5 +33,5 @@ def run(args: Namespace) -> None:
         from kgml.report import completion_report
 
         deliver(completion_report(found, for_shell=True), args.report)
-    deliver_triples(found, lambda: explain(found), args)
+    deliver_triples(found, source, args, (lambda: explain(found)) if args.explain else None)
     tell(found.summary)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from kgml._util.text import visible
 from kgml.cli.inputs import known_size, settings_of, source_and_task
 from kgml.cli.learners import grid_of, learners_of
-from kgml.cli.terminal import deliver, say
+from kgml.cli.terminal import deliver, say, show
 from kgml.evaluation import evaluate
 from kgml.evaluation.numbers.results import NumberEvaluation
 from kgml.evaluation.values.results import ValuesEvaluation
@@ -45,17 +45,20 @@ def run(args: Namespace) -> None:
         page = evaluation_report(evaluation, source, task, learners, settings, for_shell=True)
         deliver(page, args.report)
     if isinstance(evaluation, NumberEvaluation | ValuesEvaluation):
-        say("\n".join(map(json.dumps, evaluation.as_dicts())) if args.json else str(evaluation))
+        if args.json:
+            say("\n".join(map(json.dumps, evaluation.as_dicts())))
+        else:
+            show(evaluation.to_text)
         return
     assert isinstance(task, Task)
     if args.json:
         say("\n".join(json.dumps(result.as_dict()) for result in evaluation.results))
     else:
-        say(visible(evaluation.to_text(args.brief), but="\n"))
+        show(lambda: visible(evaluation.to_text(args.brief), but="\n"))
     if args.curve:
         curve = evaluation_curve(evaluation, source, task, learners, settings)
         if curve is None:
             raise KgmlError(
                 "A curve needs a tree that may split, and entities enough to hold back."
             )
-        say(f"\n{curve}")
+        show(lambda: f"\n{curve}")

@@ -3,7 +3,7 @@ from argparse import Namespace
 from kgml.cli.inputs import source_of
 from kgml.cli.learners import learners_of
 from kgml.cli.terminal import tell
-from kgml.cli.triples import deliver_table_or_triples
+from kgml.cli.triples import check_output, deliver_triples
 from kgml.export.triples import syntax_of
 from kgml.extraction import extract
 from kgml.files import is_same_file
@@ -13,12 +13,14 @@ from kgml.messages import LEARNER_FLAGS, KgmlError
 def run(args: Namespace) -> None:
     if args.output and syntax_of(args.output) and args.least_certain:
         raise KgmlError("--least-certain writes a table to label. End the name in .tsv or .csv.")
+    check_output(args)
     learner = None
     if args.learner or args.set or any(getattr(args, name) is not None for name in LEARNER_FLAGS):
         args.learner = [args.learner or "logistic"]
         (learner,) = learners_of(args).values()
+    source = source_of(args)
     found = extract(
-        source_of(args),
+        source,
         args.text,
         args.target,
         model=args.model,
@@ -33,5 +35,5 @@ def run(args: Namespace) -> None:
             raise KgmlError(f"{args.save_model} is also an input, and would be lost.")
         found.model.save(args.save_model)
         tell(f"Wrote {args.save_model}. Read it with `kgml export {args.save_model} --to text`.")
-    deliver_table_or_triples(found, args.output)
+    deliver_triples(found, source, args)
     tell(found.summary)

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from kgml._util.text import columns, counted
 from kgml.cli.inputs import settings_of, source_and_labels, source_and_rows, source_of
-from kgml.cli.terminal import say, tell
+from kgml.cli.terminal import show, tell
 from kgml.explanation.gains import information_gains
 from kgml.export.feature_table import write_features
 from kgml.messages import KgmlError
@@ -18,7 +18,7 @@ def run(args: Namespace) -> None:
     if args.gains:
         gains = information_gains(*source_and_labels(args), settings, args.max_columns or 30)
         rows = [("bits", "feature"), *((f"{gain:.3f}", name) for name, gain in gains.items())]
-        say("\n".join(columns(rows, "><")))
+        show(lambda: "\n".join(columns(rows, "><")))
         return
     if args.entities or not (args.target or args.labels or args.instances):
         (source, entities), task = _source_and_entities(args), None

@@ -5,6 +5,7 @@ from itertools import chain
 from kgml._util.spreadsheet import table_text
 from kgml.cli.explained import explained_table
 from kgml.cli.inputs import source_of
+from kgml.cli.listing import is_for_reading, predictions_listed
 from kgml.cli.outputs import suffix
 from kgml.cli.terminal import deliver
 from kgml.explanation import explain, least_certain
@@ -40,7 +41,10 @@ def run(args: Namespace) -> None:
 
     delimiter = "," if form == "csv" else "\t"
     header = _NUMBER_HEADER if isinstance(predictions, NumberPredictions) else _HEADER
-    if form == "turtle" and isinstance(predictions, Predictions):
+    if is_for_reading(args):
+        reasons = explain(predictions) if args.explain else None
+        text = predictions_listed(predictions, source, reasons)
+    elif form == "turtle" and isinstance(predictions, Predictions):
         text = predictions.to_triples()
     elif args.explain:
         stays = delimiter if args.output or args.to else None

@@ -1,9 +1,8 @@
 import json
-import shutil
 import sys
 from argparse import Namespace
 
-from kgml.cli.terminal import coloured, deliver, say
+from kgml.cli.terminal import coloured, deliver, line_width, show
 from kgml.explanation.rules import rules
 
 
@@ -11,7 +10,5 @@ def run(args: Namespace) -> None:
     found = rules(args.model, args.min_precision)
     if args.json:
         deliver("".join(json.dumps(rule) + "\n" for rule in found.as_dicts()))
-    elif sys.stdout.isatty():
-        say(found.to_text(coloured(sys.stdout), shutil.get_terminal_size().columns))
     else:
-        say(found.to_text())
+        show(lambda: found.to_text(coloured(sys.stdout), line_width()))
