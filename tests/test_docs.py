@@ -15,6 +15,7 @@ import pytest
 
 import kgml
 from kgml.cli import main
+from kgml.export.model_file import open_model
 from tests.readme import README, SCREEN, screen
 
 ROOT = Path(__file__).parent.parent
@@ -110,7 +111,7 @@ def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path, monkeypat
 
 def test_the_demo_leaves_the_rules_of_the_manuals_model(demo):
     files = demo[0] / "kgml-demo"
-    model = kgml.load_model(files / "model.ttl")
+    model = open_model(files / "model.ttl")
     assert "noun.food" in model.labels
     assert (files / "rules.rq").read_text(encoding="utf-8") == model.to_sparql()
     assert (files / "rules.owl.ttl").read_text(encoding="utf-8") == model.to_owl()

@@ -209,7 +209,7 @@ def test_having_some_link_tells_a_value_on_every_source(tmp_path):
     model = learned(source)
     found = kgml.complete(source, model=model, best=1, entities=["ex:e66", "ex:e71"])
     assert {each[:3:2] for each in found} == {(EX + "e66", EX + "g0"), (EX + "e71", EX + "g5")}
-    assert "of those with some ex:p0 have it" in min(found).reason
+    assert min(found).reason == "all 11 others with some ex:p0 have it"
     (why,) = (each for each in kgml.explain(found) if each.entity == EX + "e66")
     shown = {(EX + "e66", EX + "p0", EX + "n66"), (EX + "e0", EX + "genre", EX + "g0")}
     assert shown < set(why.reasons[0].triples) <= set(source.graph)
