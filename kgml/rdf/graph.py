@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice, repeat
-from typing import NamedTuple
+from itertools import chain, count, islice, repeat
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kgml._util.arrays import (
     BATCH,
@@ -19,11 +20,15 @@ from kgml._util.arrays import (
     run_starts,
 )
 from kgml.messages import KgmlError
+from kgml.rdf.hashed_ids import HashedIds
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import Term
 
 Triple = tuple[Term, Term, Term]
 _MAX_STEPS = 2**26
+_MARKS = (0, 1, 0xD800)  # no text that was read from a file holds the last
+_PACKED_TERMS = 20_000  # in one array
+_CALL = 50  # a search by hashes costs as much as putting so many terms in a dict, and 2 more a term
 
 
 class Degrees(NamedTuple):
@@ -61,6 +66,10 @@ class Graph:
         self.is_blank: Bools = np.zeros(0, bool)
         self.aliases: dict[Term, Term] = {}  # other spellings by which `find` knows a node
         self._node_ids: defaultdict[Term, int] = defaultdict()
+        self._hashed: HashedIds | None = (
+            None  # serves until `_node_ids` is worth making
+        )
+        self._searched = 0  # what `_hashed` has cost
         self._predicate_ids: defaultdict[str, int] = defaultdict()
         self._unindexed: list[Ints] = []
         self._watchers: list[list[Ints]] = []
@@ -86,6 +95,17 @@ class Graph:
         own = np.repeat(self.intern_predicates([predicate]), len(subjects))
         self._add_ids(np.stack([subjects, own, objects], axis=1, dtype=np.int32))
 
+    def add_graph(self, other: "Graph", renamed: Sequence[Term] | None = None) -> None:
+        """Add its triples, perhaps with other terms for its nodes. It must not be used again."""
+        if self.terms or self.predicates or self._watchers or renamed:
+            nodes = self.intern(renamed or other.terms).astype(np.int32)
+            predicates = self.intern_predicates(other.predicates).astype(np.int32)
+            for part in other._parts():
+                columns = nodes[part[:, 0]], predicates[part[:, 1]], nodes[part[:, 2]]
+                self._add_ids(np.column_stack(columns))
+        else:
+            vars(self).update(vars(other))
+
     def _add_ids(self, coded: Ints) -> None:
         self._unindexed.append(coded)
         for added in self._watchers:
@@ -103,7 +123,7 @@ class Graph:
     def intern(self, terms: Sequence[Term]) -> Ints:
         """The ids of terms, made for those that are new."""
         known = len(self.terms)
-        ids = _intern(terms, self.terms, self._node_ids)
+        ids = _intern(terms, self.terms, self._all_ids())
         initials = np.array(self.terms[known:], "U2").view(np.uint32).reshape(-1, 2)
         blank = (initials[:, 0] == ord("_")) & (initials[:, 1] == ord(":"))
         self.is_literal = np.append(self.is_literal, initials[:, 0] == ord('"'))
@@ -117,11 +137,24 @@ class Graph:
         """The ids of terms, and -1 for those that the graph has never seen."""
         if self.aliases:
             terms = [self.aliases.get(term, term) for term in terms]
-        return np.fromiter(map(self._node_ids.get, terms, repeat(-1)), np.int64, len(terms))
+        return self._find(terms)
+
+    def _find(self, terms: Sequence[Term]) -> Ints:
+        if self._hashed:
+            self._searched += _CALL + 2 * len(terms)
+            is_cheaper = self._searched < len(self.terms)
+            if is_cheaper and (found := self._hashed.find(terms, self.terms)) is not None:
+                return found
+        return np.fromiter(map(self._all_ids().get, terms, repeat(-1)), np.int64, len(terms))
+
+    def _all_ids(self) -> defaultdict[Term, int]:
+        if self._hashed:
+            self._node_ids, self._hashed = defaultdict(None, zip(self.terms, count())), None
+        return self._node_ids
 
     def has_iri(self, iri: str) -> bool:
-        is_node = iri in self._node_ids and not iri.startswith(('"', "_:"))
-        return is_node or iri in self._predicate_ids
+        is_term = bool(self._find([iri])[0] >= 0) if self._hashed else iri in self._node_ids
+        return (is_term and not iri.startswith(('"', "_:"))) or iri in self._predicate_ids
 
     def has_scheme_of(self, iri: str) -> bool:
         scheme = iri[: iri.index(":") + 1]
@@ -212,10 +245,33 @@ class Graph:
         index = self._indexed()
         return int(np.diff(index.first_link)[index.adjacencies % 2 == 0].sum())
 
+    def packed(self) -> Iterator[NDArray[Any]]:
+        """The graph as plain arrays, from which `unpacked` makes it again at once."""
+        nodes, steps, *links = self._indexed()
+        yield np.array([nodes, steps])
+        yield from cast(list[Ints], links)
+        yield from (self.is_literal, self.is_blank, *HashedIds.of(self.terms))
+        yield _joined(self.predicates)
+        for start in range(0, len(self.terms), _PACKED_TERMS):
+            yield _joined(self.terms[start : start + _PACKED_TERMS])
+
+    @classmethod
+    def unpacked(cls, arrays: Iterator[NDArray[Any]]) -> "Graph":
+        graph = cls()
+        graph._index = _Index._make([*next(arrays).tolist(), *islice(arrays, 4)])
+        graph.is_literal, graph.is_blank = islice(arrays, 2)
+        graph._hashed = HashedIds(*islice(arrays, 2))
+        graph.intern_predicates(_split(next(arrays)))
+        for array in arrays:
+            graph.terms += _split(array)
+        return graph
+
+    def _parts(self) -> list[Ints]:
+        return [self._index.triples(), *self._unindexed]
+
     def _indexed(self) -> "_Index":
         if self._unindexed:
-            parts = [self._index.triples(), *self._unindexed]
-            self._index = _Index.build(parts, self.is_literal, len(self.predicates))
+            self._index = _Index.build(self._parts(), self.is_literal, len(self.predicates))
             self._unindexed = []
         return self._index
 
@@ -275,6 +331,18 @@ class _Index(NamedTuple):
         owner, link = expand_ranges(self.first_link[forward], np.diff(self.first_link)[forward])
         subject, step = np.divmod(self.adjacencies[forward].astype(np.int64), self.steps)
         return np.column_stack([subject[owner], step[owner] // 2, self.targets[link]])
+
+
+def _joined(texts: Sequence[str]) -> NDArray[np.uint8]:
+    """Each after a mark that none of them holds."""
+    whole = "".join(texts)
+    mark = next(each for each in map(chr, _MARKS) if each not in whole)
+    return np.frombuffer(mark.join(["", *texts]).encode(errors="surrogatepass"), np.uint8)
+
+
+def _split(joined: NDArray[np.uint8]) -> list[str]:
+    text = str(joined.data, errors="surrogatepass")
+    return text.split(text[0])[1:] if text else []
 
 
 def _intern(terms: Sequence[str], listed: list[str], ids: defaultdict[str, int]) -> Ints:

@@ -65,7 +65,7 @@ def open_source(
         graph: The one named graph to read.
         language: The language of the text to read; "" is all.
         prefixes: More prefixes, for names and for queries.
-        refresh: Whether to ask an endpoint again for what is cached.
+        refresh: Whether to ask an endpoint, or parse a file, again though it is cached.
         decimal: "." or ",": the mark before decimals, for cells such as 1.200 in table files.
         date_order: "dmy" or "mdy", for cells such as 01/02/2024.
         entity_column: The column that names the entities in tables and label files. By default it
@@ -213,7 +213,7 @@ def _open(
     mentioned = list(triples.terms)
     for path in files:
         with joins.adding(path.name):
-            declared |= {} if path in snapshots else load_rdf(path, triples, files_graph)
+            declared |= {} if path in snapshots else load_rdf(path, triples, files_graph, refresh)
     for place in local:
         if isinstance(place, Source):
             with joins.adding(place.name):

@@ -1,7 +1,7 @@
 """Sources that were given together, and have nothing to do with each other."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Joins:
     @contextmanager
     def adding(self, title: str) -> Iterator[None]:
         graph = self._graph
-        with graph.watched() as added:
+        with graph.watched() if self._is_needed else nullcontext([]) as added:
             yield
         if self._is_needed:
             nodes = distinct(np.concatenate([each[:, ::2].ravel() for each in added]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
@@ -14,28 +15,51 @@ from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.terms import Term, from_oxigraph, from_rdflib, namespace_of
 from kgml.rdf.vocabulary import PREFIXES
+from kgml.sources.rdf_files.kept import Loaded, kept
 from kgml.sources.rdf_files.syntax import Parsed, parse
 
 if TYPE_CHECKING:
     import rdflib
 
 _SCHEME = re.compile("[A-Za-z][A-Za-z0-9+.-]*:")
+_BLANK = "_:f{}n"  # with the number of terms before the file, and then the node's own number
 
 
-def load_rdf(path: FilePath, into: Graph, named_graph: str | None = None) -> dict[str, str]:
+def load_rdf(
+    path: FilePath, into: Graph, named_graph: str | None = None, refresh: bool = False
+) -> dict[str, str]:
     """Add a file's triples to the graph, and return the prefixes that it declares.
 
     Of a file that has named graphs, all are read, or only `named_graph` if that is given.
+    With `refresh`, it is parsed even if its graph is in the cache.
     """
     base = user_path(unpacked(path)).resolve().as_uri()
-    parsed = parse(path, base, with_graphs=bool(named_graph))
-    rows, prefixes = _asserted(path, parsed, named_graph), parsed.prefixes
-    if not len(rows):
+    load = partial(_loaded, path, base, named_graph)
+    graph, prefixes, left_out = kept(path, base, named_graph, refresh, load)
+    warn(*(Note(f"{path}: {fact}.", topic=Topic.LEFT_OUT) for fact in left_out))
+    if not graph.terms:
         raise KgmlError(f"{path} holds no triples. Check the program or download that made it.")
-    terms = _spelled(parsed.nodes, base, blanks=f"_:f{len(into.terms)}n")
-    del parsed  # before the graph takes its own memory
-    into.add_coded(terms, rows)
+    into.add_graph(graph, _with_own_blanks(graph, len(into.terms)))
     return _schema_prefix(into) | prefixes
+
+
+def _loaded(path: FilePath, base: str, named_graph: str | None) -> Loaded:
+    parsed, graph, left_out = parse(path, base, bool(named_graph)), Graph(), list[str]()
+    rows, prefixes = _asserted(path, parsed, named_graph, left_out), parsed.prefixes
+    terms = _spelled(parsed.nodes, base)
+    del parsed  # before the graph takes its own memory
+    graph.add_coded(terms, rows)
+    return Loaded(graph, prefixes, left_out)
+
+
+def _with_own_blanks(graph: Graph, before: int) -> list[Term] | None:
+    """Its terms, if they must change so that it shares no blank node with the files before it."""
+    if not before:
+        return None
+    terms = list(graph.terms)
+    for node in np.flatnonzero(graph.is_blank).tolist():
+        terms[node] = terms[node].replace(_BLANK.format(0), _BLANK.format(before))
+    return terms
 
 
 def _schema_prefix(graph: Graph) -> dict[str, str]:
@@ -69,37 +93,36 @@ def load_rdflib(
     }
 
 
-def _spelled(nodes: list[Any], base: str, blanks: str) -> list[Term]:
-    """Blank nodes are numbered, so that files share none and every run names them alike."""
+def _spelled(nodes: list[Any], base: str) -> list[Term]:
+    """Blank nodes are numbered, so that every run names them alike."""
+    named, blank = ox.NamedNode, _BLANK.format(0)
 
     def other(index: int, node: Any) -> Term:
-        if type(node) is ox.NamedNode:  # the parser leaves relative IRIs in N-Triples as they are
+        if type(node) is named:  # the parser leaves relative IRIs in N-Triples as they are
             iri: str = node.value
             return iri if _SCHEME.match(iri) else urljoin(base, iri)
-        if isinstance(node, ox.Literal | ox.Triple):
+        if isinstance(node, (ox.Literal, ox.Triple)):
             return from_oxigraph(node)
-        return f"{blanks}{index}"
+        return f"{blank}{index}"
 
-    named = ox.NamedNode
     return [
-        iri if type(node) is named and (iri := node.value)[:5] == "http:" else other(index, node)
+        node
+        if type(node) is str
+        else iri
+        if type(node) is named and (iri := node.value)[:5] == "http:"
+        else other(index, node)
         for index, node in enumerate(nodes)
     ]
 
 
-def _asserted(path: FilePath, parsed: Parsed, named_graph: str | None) -> Ints:
-    """The triples that the file states, in the graph that was asked for."""
+def _asserted(path: FilePath, parsed: Parsed, named_graph: str | None, left_out: list[str]) -> Ints:
+    """The triples that the file states, in the graph that was asked for. Adds to `left_out`."""
     nodes, rows = parsed.nodes, parsed.rows
     if parsed.syntax == ox.RdfFormat.JSON_LD:
         used = factorize(rows[:, 1])[0].tolist()
         if unmapped := [i for i in used if not _SCHEME.match(nodes[i].value)]:
             keys = some_of(sorted(nodes[i].value for i in unmapped), 10)
-            warn(
-                Note(
-                    f"{path}: keys that no @context maps to an IRI are left out: {keys}.",
-                    topic=Topic.LEFT_OUT,
-                )
-            )
+            left_out.append(f"keys that no @context maps to an IRI are left out: {keys}")
             rows = rows[~np.isin(rows[:, 1], unmapped)]
     if rows.shape[1] == 3:
         return rows
@@ -108,12 +131,7 @@ def _asserted(path: FilePath, parsed: Parsed, named_graph: str | None) -> Ints:
     if parsed.syntax == ox.RdfFormat.N3:
         quoted = np.isin(rows[:, 3], [i for i in graphs if isinstance(graphs[i], ox.BlankNode)])
         if quoted.any():
-            warn(
-                Note(
-                    f"{path}: {quoted.sum():,} triples in {{ formulas }} are not facts: left out.",
-                    topic=Topic.LEFT_OUT,
-                )
-            )
+            left_out.append(f"{quoted.sum():,} triples in {{ formulas }} are not facts: left out")
         rows = rows[~quoted]
     elif named_graph and named:
         if named_graph not in named:

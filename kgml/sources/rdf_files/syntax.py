@@ -23,6 +23,7 @@ from kgml._util.progress import stage
 from kgml.files import FilePath, reading, suffix_of
 from kgml.messages import KgmlError
 from kgml.sources.rdf_files import json_ld, xml
+from kgml.sources.rdf_files.lines import read_lines
 from kgml.sources.rdf_files.nesting import Shallow
 
 _HTML = re.compile(rb"(?is)\s*(?:<\?xml.*?\?>)?(?>\s*<!--.*?-->)*\s*<(!doctype\s+)?html[\s>]")
@@ -46,7 +47,7 @@ _ADVICE = {
 
 class Parsed(NamedTuple):
     syntax: RdfFormat
-    nodes: list[Any]  # distinct terms, as pyoxigraph gives them
+    nodes: list[Any]  # distinct terms, as pyoxigraph gives them or spelled already
     rows: Ints  # their positions: subject, predicate, object and, where it matters, graph
     prefixes: dict[str, str]
 
@@ -56,6 +57,10 @@ def parse(path: FilePath, base: str, with_graphs: bool) -> Parsed:
         file: IO[bytes] = opened if opened.seekable() else io.BytesIO(opened.read())
         apparent = _apparent_syntax(path, _rewound(file).read(4096))
         syntax = _named_syntax(path) or apparent or RdfFormat.TURTLE
+        if syntax == RdfFormat.N_TRIPLES:
+            with stage(f"Reading {Path(path).name}") as advance:
+                if regular := read_lines(_rewound(file), advance):
+                    return Parsed(syntax, *regular, {})
         try:
             if syntax == RdfFormat.RDF_XML:
                 return _parse_xml(path, file, base)
