@@ -66,9 +66,7 @@ class Graph:
         self.is_blank: Bools = np.zeros(0, bool)
         self.aliases: dict[Term, Term] = {}  # other spellings by which `find` knows a node
         self._node_ids: defaultdict[Term, int] = defaultdict()
-        self._hashed: HashedIds | None = (
-            None  # serves until `_node_ids` is worth making
-        )
+        self._hashed: HashedIds | None = None  # serves until `_node_ids` is worth making
         self._searched = 0  # what `_hashed` has cost
         self._predicate_ids: defaultdict[str, int] = defaultdict()
         self._unindexed: list[Ints] = []
@@ -77,16 +75,30 @@ class Graph:
         self._index = _Index.build([], self.is_literal, 0)
         self.add(triples)
 
+    @classmethod
+    def of_coded(cls, terms: list[Term], triples: Ints) -> "Graph":
+        """As `add_coded` would make it, but sooner if the terms are distinct. It keeps both."""
+        graph, hashed = cls(), HashedIds.of(terms)
+        if not (len(triples) and hashed.are_distinct):
+            graph.add_coded(terms, triples)
+            return graph
+        graph.terms, graph._hashed = terms, hashed
+        graph._classify(terms)
+        graph._add_coded(terms, triples, triples)
+        return graph
+
     def add(self, triples: Iterable[Triple]) -> None:
         terms = list(chain.from_iterable(triples))
         self.add_coded(terms, np.arange(len(terms)).reshape(-1, 3))
 
     def add_coded(self, terms: Sequence[Term], triples: Ints) -> None:
         """Add triples given as rows of three positions in `terms`."""
-        if not len(triples):
-            return
+        if len(triples):
+            self._add_coded(terms, triples, self.intern(terms).astype(np.int32)[triples])
+
+    def _add_coded(self, terms: Sequence[Term], triples: Ints, coded: Ints) -> None:
+        """`coded` has the ids of the nodes, and gets those of the predicates."""
         used, predicate = factorize(triples[:, 1])
-        coded = self.intern(terms).astype(np.int32)[triples]
         coded[:, 1] = self.intern_predicates([terms[i] for i in used.tolist()])[predicate]
         self._add_ids(coded)
 
@@ -124,11 +136,14 @@ class Graph:
         """The ids of terms, made for those that are new."""
         known = len(self.terms)
         ids = _intern(terms, self.terms, self._all_ids())
-        initials = np.array(self.terms[known:], "U2").view(np.uint32).reshape(-1, 2)
+        self._classify(self.terms[known:])
+        return ids
+
+    def _classify(self, new: Sequence[Term]) -> None:
+        initials = np.array(new, "U2").view(np.uint32).reshape(-1, 2)
         blank = (initials[:, 0] == ord("_")) & (initials[:, 1] == ord(":"))
         self.is_literal = np.append(self.is_literal, initials[:, 0] == ord('"'))
         self.is_blank = np.append(self.is_blank, blank)
-        return ids
 
     def intern_predicates(self, predicates: Sequence[str]) -> Ints:
         return _intern(predicates, self.predicates, self._predicate_ids)
@@ -250,7 +265,7 @@ class Graph:
         nodes, steps, *links = self._indexed()
         yield np.array([nodes, steps])
         yield from cast(list[Ints], links)
-        yield from (self.is_literal, self.is_blank, *HashedIds.of(self.terms))
+        yield from (self.is_literal, self.is_blank, *(self._hashed or HashedIds.of(self.terms)))
         yield _joined(self.predicates)
         for start in range(0, len(self.terms), _PACKED_TERMS):
             yield _joined(self.terms[start : start + _PACKED_TERMS])

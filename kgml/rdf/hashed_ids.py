@@ -1,12 +1,13 @@
-"""Finding terms among many that were read from a cache, without first making a dict of them all."""
+"""Finding a few terms among many, without first making a dict of them all."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from kgml._util.arrays import Ints, positions
+from kgml._util.arrays import Ints, positions, run_starts
 from kgml.rdf.terms import Term
 
 
@@ -20,6 +21,10 @@ class HashedIds(NamedTuple):
         order = np.argsort(hashes)
         return cls(hashes[order], order.astype(np.int32))
 
+    @property
+    def are_distinct(self) -> bool:
+        return bool(run_starts(self.hashes).all())
+
     def find(self, sought: Sequence[Term], terms: Sequence[Term]) -> Ints | None:
         """Positions in `terms`, or -1. None if two terms share a hash, and so it can't tell."""
         at = positions(self.hashes, _hashes(sought))
@@ -29,5 +34,5 @@ class HashedIds(NamedTuple):
 
 
 def _hashes(terms: Iterable[Term]) -> Ints:
-    encoded = (term.encode(errors="surrogatepass") for term in terms)
+    encoded = map(str.encode, terms, repeat("utf-8"), repeat("surrogatepass"))
     return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64)

@@ -6,7 +6,7 @@ Any other file, and any error, is left to the parser.
 
 import re
 from collections import defaultdict
-from itertools import chain, count, repeat
+from itertools import count
 from typing import IO, Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from kgml._util.progress import Advance
 from kgml.rdf.terms import Term, literal
 from kgml.rdf.vocabulary import XSD
 
-_BLOCK = 1 << 16  # bytes, few enough to stay in the processor's cache
+_BLOCK = 1 << 18  # bytes, few enough to stay in the processor's cache
 _LONGEST_LINE = 1 << 20
 _NO_TRIPLE = re.compile(rb"(?m)^(?:#.*)?\n")
 _HTTP = ("<http:", "<https:")
@@ -53,30 +53,36 @@ def _coded(file: IO[bytes], advance: Advance) -> tuple[list[bytes], Ints]:
     while block := file.read(_BLOCK):
         if len(rest := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
             raise _IrregularError
-        lines = _lines(block + rest)
-        terms = list(chain.from_iterable(map(bytes.split, lines, repeat(b" "), repeat(2))))
-        if len(terms) != 3 * len(lines):
-            raise _IrregularError
+        terms = _cut(block + rest)
         parts.append(np.fromiter(map(ids.__getitem__, terms), np.int32, len(terms)))
-        advance(len(lines))
+        advance(len(terms) // 3)
     return list(ids), np.concatenate(parts).reshape(-1, 3)
 
 
-def _lines(block: bytes) -> list[bytes]:
-    """Those that hold a triple, without their full stops."""
+def _cut(block: bytes) -> list[bytes]:
+    """Three terms for each line that holds a triple."""
     if b"\r" in block and b"\r" in (block := block.replace(b"\r\n", b"\n")):
         raise _IrregularError
-    lines = block.split(b" .\n")
-    if lines.pop() or len(lines) != block.count(b"\n") or _has_comment(block):
-        block = _NO_TRIPLE.sub(b"", block + b"\n")
-        lines = block.split(b" .\n")
-        if lines.pop() or len(lines) != block.count(b"\n"):
-            raise _IrregularError
-    return lines
+    terms = _cut_triples(block) if block.endswith(b"\n") else None
+    if terms is None and (terms := _cut_triples(_NO_TRIPLE.sub(b"", block + b"\n"))) is None:
+        raise _IrregularError
+    return terms
 
 
-def _has_comment(block: bytes) -> bool:
-    return block.startswith(b"#") or b"\n#" in block
+def _cut_triples(block: bytes) -> list[bytes] | None:
+    """At each line's first two spaces, and before its full stop. None if a line has no triple."""
+    text = np.frombuffer(block, np.uint8).copy()
+    ends, spaces = np.flatnonzero(text == ord("\n")), np.flatnonzero(text == ord(" "))
+    starts = np.append(0, ends + 1)[:-1]
+    first, last = spaces.searchsorted(starts), spaces.searchsorted(ends) - 1
+    if (last - first < 2).any() or (text[starts] == ord("#")).any():
+        return None
+    if (spaces[last] != ends - 2).any() or (text[ends - 1] != ord(".")).any():
+        return None
+    text[spaces[np.concatenate([first, first + 1, last])]] = ord("\n")
+    terms = text.tobytes().split(b"\n")[:-1]
+    del terms[3::4]
+    return terms
 
 
 def _terms(written: list[bytes]) -> list[Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urljoin
 
 import numpy as np
@@ -44,12 +44,11 @@ def load_rdf(
 
 
 def _loaded(path: FilePath, base: str, named_graph: str | None) -> Loaded:
-    parsed, graph, left_out = parse(path, base, bool(named_graph)), Graph(), list[str]()
+    parsed, left_out = parse(path, base, bool(named_graph)), list[str]()
     rows, prefixes = _asserted(path, parsed, named_graph, left_out), parsed.prefixes
     terms = _spelled(parsed.nodes, base)
     del parsed  # before the graph takes its own memory
-    graph.add_coded(terms, rows)
-    return Loaded(graph, prefixes, left_out)
+    return Loaded(Graph.of_coded(terms, rows), prefixes, left_out)
 
 
 def _with_own_blanks(graph: Graph, before: int) -> list[Term] | None:
@@ -98,19 +97,15 @@ def _spelled(nodes: list[Any], base: str) -> list[Term]:
     named, blank = ox.NamedNode, _BLANK.format(0)
 
     def other(index: int, node: Any) -> Term:
-        if type(node) is named:  # the parser leaves relative IRIs in N-Triples as they are
+        if (kind := type(node)) is str:
+            return cast(Term, node)
+        if kind is named:  # the parser leaves relative IRIs in N-Triples as they are
             iri: str = node.value
             return iri if _SCHEME.match(iri) else urljoin(base, iri)
-        if isinstance(node, (ox.Literal, ox.Triple)):
-            return from_oxigraph(node)
-        return f"{blank}{index}"
+        return from_oxigraph(node) if kind is ox.Literal or kind is ox.Triple else f"{blank}{index}"
 
     return [
-        node
-        if type(node) is str
-        else iri
-        if type(node) is named and (iri := node.value)[:5] == "http:"
-        else other(index, node)
+        iri if type(node) is named and (iri := node.value)[:5] == "http:" else other(index, node)
         for index, node in enumerate(nodes)
     ]
 
