@@ -31,16 +31,22 @@ def import_everything():
     logging.disable(logging.WARNING)
 
 
+def peak_mb():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
 class Stages(dict):
+    def __init__(self, clock=time.perf_counter):
+        self._clock = clock
+
     @contextmanager
     def timing(self, name):
-        start = time.perf_counter()
+        start = self._clock()
         yield
-        self[name] = self.get(name, 0) + time.perf_counter() - start
+        self[name] = self.get(name, 0) + self._clock() - start
 
     def report(self, **more):
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(json.dumps({**self, **more, "peak_mb": peak}))
+        print(json.dumps({**self, **more, "peak_mb": peak_mb()}))
 
 
 def print_table(header, rows):

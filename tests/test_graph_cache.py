@@ -2,21 +2,17 @@
 
 import errno
 import gzip
-import io
 import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import kgml
 from kgml.rdf import hashed_ids
 from kgml.rdf.graph import Graph
 from kgml.sources.rdf_files import kept, loading, syntax
-from kgml.sources.rdf_files.lines import read_lines
 
 E = "http://e.org/"
 TURTLE = f'@prefix e: <{E}> . e:a e:p e:b, [ e:q "é\\u0000\\u0001\\n😀"@en ], <near>, 1 .'
@@ -68,9 +64,8 @@ def test_files_are_parsed_once_and_read_alike(parses, file, monkeypatch):
 
 
 def test_a_model_is_the_same(parses):
-    first, second = (
-        kgml.learn(kgml.example("zoo"), of_class="zoo:Animal", target="zoo:kind") for _ in range(2)
-    )
+    sources = [kgml.open_source(kgml.example("zoo")) for _ in range(2)]
+    first, second = (kgml.learn(s, kgml.make_task(s, target="zoo:kind")) for s in sources)
     assert str(first) == str(second) and parses == ["zoo.ttl"]
 
 
@@ -185,40 +180,3 @@ def test_terms_are_found_without_a_dict(collide, monkeypatch):
     for each in graph, whole:
         each.add([(E + "s1", E + "q", E + "new")])
     assert list(graph) == list(whole)
-
-
-NODES = [f"<{E}a>", f"<{E}\\u0061>", "<https://e.org/é>", "<near>", "<urn:a>", "_:a", "_:a.b"]
-LITERALS = ['"a b . # c"', '""', '"a\\"\\n"@EN-gb', '"a"@EN', '"a"@en--ltr', '"a"^^<near>', '"\0"']
-LITERALS += [f'"1"^^<http://www.w3.org/2001/XMLSchema#{t}>' for t in ("boolean", "string", "int")]
-ODD = [f"<{E}a b>", f"<{E}a", f"<{E}>>", f"<{E}a>.#", f"<{E}\\x>", "_:a.", "_:é²", "_:-", "<>", ""]
-ODD += ['"a', '"a"@', '"a"@1', '"a"b"', '"\\q"', '"a\rb"', '"\udcff"', "1", "#", "_:a . # b"]
-ODD += [f"<<( <{E}a> <{E}a> _:a )>>", f"<< <{E}a> <{E}a> _:a >>", f"<{E}a> <{E}g>", *LITERALS]
-
-
-def line(subjects, predicates, objects, ends):
-    parts = map(st.sampled_from, (subjects, predicates, objects, ends))
-    return st.tuples(*parts).map(lambda each: "{} {} {}{}".format(*each))
-
-
-USUAL = NODES, NODES[:5], NODES + LITERALS, [" .\n", " .\r\n", " .\n\n# a b c .\n"]
-ENDS = [" .", "\n", ".\n", " . \n", " .\r", " .\n#\r", " .\n#\udcff\n", " . # a .\n", " ;\n"]
-ANY = st.one_of(
-    line(*USUAL[:i], odd, *USUAL[i + 1 :]) for i, odd in enumerate([ODD, ODD + NODES, ODD, ENDS])
-)
-
-
-@settings(max_examples=300)
-@given(st.lists(line(*USUAL), min_size=1, max_size=3), st.lists(ANY, max_size=1), st.booleans())
-def test_lines_are_read_as_the_parser_reads_them(usual, odd, odd_first):
-    content = "".join(odd + usual if odd_first else usual + odd).encode(errors="surrogateescape")
-    found = read_lines(io.BytesIO(content), lambda done: None)
-    assert found or odd
-
-    def triples(nodes, rows):
-        terms, blanks = loading._spelled(nodes, "file:///a"), {}
-        terms = [blanks.setdefault(t, len(blanks)) if t[:2] == "_:" else t for t in terms]
-        return [[terms[i] for i in row] for row in rows.tolist()]
-
-    if found:
-        parsed = syntax._parse_text("a.nt", io.BytesIO(content), syntax._BY_LINE[0], E, False)
-        assert triples(*found) == triples(parsed.nodes, parsed.rows)

@@ -37,7 +37,7 @@ def add_sources(parser: ArgumentParser, needed: bool = True) -> None:
     add("--date-order", choices=["dmy", "mdy"], help="of dates such as 01/02/2024 in tables")
     add("--entity-column", metavar="NAME", help="the column of entities in tables; '' for none")
     add("--prefix", metavar="P=IRI", type=pair, action="append", help="declare a prefix")
-    add("--refresh", action="store_true", help="ask the endpoint again, past the cache")
+    add("--refresh", action="store_true", help="read the sources again, past the cache")
 
 
 def add_task(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count, islice, repeat
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -264,7 +264,7 @@ class Graph:
         """The graph as plain arrays, from which `unpacked` makes it again at once."""
         nodes, steps, *links = self._indexed()
         yield np.array([nodes, steps])
-        yield from cast(list[Ints], links)
+        yield from links
         yield from (self.is_literal, self.is_blank, *(self._hashed or HashedIds.of(self.terms)))
         yield _joined(self.predicates)
         for start in range(0, len(self.terms), _PACKED_TERMS):

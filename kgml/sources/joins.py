@@ -1,7 +1,7 @@
 """Sources that were given together, and have nothing to do with each other."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -29,15 +29,17 @@ class Joins:
 
     @contextmanager
     def adding(self, title: str) -> Iterator[None]:
-        graph = self._graph
-        with graph.watched() if self._is_needed else nullcontext([]) as added:
+        if not self._is_needed:
             yield
-        if self._is_needed:
-            nodes = distinct(np.concatenate([each[:, ::2].ravel() for each in added]))
-            used = distinct(np.concatenate([each[:, 1] for each in added]))
-            predicates = graph.find([graph.predicates[i] for i in used.tolist()])
-            named = nodes[~graph.is_literal[nodes] & ~graph.is_blank[nodes]]
-            self._parts += [(title, named, predicates[predicates >= 0])] if len(named) else []
+            return
+        graph = self._graph
+        with graph.watched() as added:
+            yield
+        nodes = distinct(np.concatenate([each[:, ::2].ravel() for each in added]))
+        used = distinct(np.concatenate([each[:, 1] for each in added]))
+        predicates = graph.find([graph.predicates[i] for i in used.tolist()])
+        named = nodes[~graph.is_literal[nodes] & ~graph.is_blank[nodes]]
+        self._parts += [(title, named, predicates[predicates >= 0])] if len(named) else []
 
     def notes(self) -> Iterator[Note]:
         """An ontology may meet its data in a predicate, which it has as a node."""
