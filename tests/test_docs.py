@@ -2,108 +2,102 @@
 
 import gzip
 import json
-import os
 import re
 import shutil
 import subprocess
-import sys
-import sysconfig
-import textwrap
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
 import kgml
-from kgml.cli import main
 from kgml.export.model_file import open_model
 from tests.readme import README, SCREEN, screen
+from tests.manual import BLOCK, ROOT, page_of_notebook, run_page, run_shell
 
-ROOT = Path(__file__).parent.parent
+NOTE = re.compile(r"^note: .*\n", re.M)  # the demo tells each once, and a command again
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(
-    r"^(?P<skip> *<!-- not run -->\n)? *```(?P<kind>\w*)\n(?P<code>.*?)^ *```$", re.M | re.S
-)
-
-# A pipe may end early, as in `kgml ... | head`, but no command may fail in any other way.
-SHELL = "set -E -o pipefail; trap 'code=$?; [ $code = 141 ] || exit $code' ERR\n{}\ntrue"
 
 
-def run(program, folder):
-    """Python source, in a process of its own that finds this environment's `kgml`."""
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    return subprocess.run(
-        [sys.executable, "-c", program],
-        cwd=folder,
-        env=os.environ | {"PATH": path},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=600,
-    )
-
-
-def shell(commands):
-    return f"__import__('subprocess').run(['bash', '-c', {SHELL.format(commands)!r}], check=True)"
-
-
-def program_of(page):
-    """The page's blocks in order. Its Python blocks share their variables."""
-    return "\n".join(
-        (shell if block["kind"] == "sh" else str)(textwrap.dedent(block["code"]))
-        for block in BLOCK.finditer(page)
-        if block["kind"] in ("python", "sh") and not block["skip"]
-    )
-
-
-def program_of_notebook(text):
-    cells = json.loads(text)["cells"]
-    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    done = run(shell("kgml demo"), folder)
-    assert done.returncode == 0, done.stderr
-    return folder, done.stdout
+    with chdir(folder):
+        return folder, run_shell("kgml demo\n")
 
 
 @pytest.fixture
-def folder(demo, tmp_path):
-    return shutil.copytree(demo[0], tmp_path / "reader")
+def folder(demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(demo[0], tmp_path / "reader"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_runs_and_its_links_lead_somewhere(page, folder):
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_a_page_runs_and_prints_what_it_shows(page, folder, request, monkeypatch):
     text = page.read_text(encoding="utf-8")
-    done = run(program_of(text), folder)
-    assert done.returncode == 0, done.stderr
-    links = re.findall(r"\]\((?!\w+:|#)([^)#]+)", BLOCK.sub("", text))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    if any("KGML_DATA" in block["code"] for block in BLOCK.finditer(text)):
+        monkeypatch.setenv("KGML_DATA", str(request.getfixturevalue("data")))
+    run_page(text)
+
+
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def leads_somewhere(page, link):
+    file, _, anchor = link.partition("#")
+    goal = page.parent / file if file else page
+    if not anchor or not goal.exists():
+        return goal.exists()
+    headings = re.findall(r"^#+ (.*)", prose_of(goal), re.M)
+    return anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    links = [
+        (page, link)
+        for page in [*PAGES, ROOT / "CHANGELOG.md", ROOT / "docs/walkthrough.ipynb"]
+        for link in re.findall(r"\]\((?!\w+:)([^)]+)", prose_of(page))
+    ]
+    assert [f"{name_of(p)}: {link}" for p, link in links if not leads_somewhere(p, link)] == []
 
 
 @pytest.mark.parametrize(
-    ("block", "fails"),
+    "page",
     [
-        ("```sh\nkgml learn missing.ttl --target p | head -1\necho next\n```", True),
-        ("```python\nx = 1\n```\n```text\nx\n```\n```python\nassert x == 2\n```", True),
-        ("```sh\nyes | head -1\n```", False),
-        ("<!-- not run -->\n```sh\nfalse\n```", False),
+        "```sh\nkgml learn missing.ttl --target p | head -1\necho next\n```",
+        "```sh\nfalse\necho next\n```",
+        "```python\nx = 1\n```\n```python\nassert x == 2\n```",
+        "```sh\necho a b c\n```\n\n```text\na b\n```",
+        "```python\nprint('a b c')\n```\n\n```text\n... c ... a ...\n```",
     ],
 )
-def test_a_wrong_example_is_caught(block, fails, tmp_path):
-    assert (run(program_of(block), tmp_path).returncode != 0) == fails
+def test_a_wrong_example_is_caught(page):
+    with pytest.raises(AssertionError):
+        run_page(page)
 
 
-def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path, monkeypatch, capsys):
+def test_the_notebook(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs/walkthrough.ipynb").read_text(encoding="utf-8")
+    assert not any(cell.get("outputs") for cell in json.loads(text)["cells"])  # they would go stale
+    made = run_page(page_of_notebook(text))
+    assert "<svg" in made["model"]._repr_html_()
+    assert "<table" in made["scores"]._repr_html_()
+
+
+def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path, monkeypatch):
     folder, said = demo
     commands = re.findall(r"^\$ kgml (.*)", said, re.M)
     assert [each.split()[0] for each in commands] == ["learn", "evaluate", "export", "complete"]
     shutil.copy(folder / "kgml-demo/places.ttl.gz", tmp_path)
     monkeypatch.chdir(tmp_path)
     for command in commands:
-        assert main(command.split()) == 0
-        assert f"$ kgml {command}\n{capsys.readouterr().out}" in said
+        line = f"kgml {command}\n"
+        assert NOTE.sub("", f"$ {line}{run_shell(line)}") in NOTE.sub("", said)
     assert (tmp_path / "tree.omn").read_bytes() == (folder / "kgml-demo/tree.omn").read_bytes()
     tree, majority = map(float, re.findall(r"^(?:tree|majority) +(\S+)", said, re.M))
     assert tree > 0.95 > majority + 0.2
@@ -115,15 +109,6 @@ def test_the_demo_leaves_the_rules_of_the_manuals_model(demo):
     assert "noun.food" in model.labels
     assert (files / "rules.rq").read_text(encoding="utf-8") == model.to_sparql()
     assert (files / "rules.owl.ttl").read_text(encoding="utf-8") == model.to_owl()
-
-
-def test_the_notebook(tmp_path):
-    text = (ROOT / "docs/walkthrough.ipynb").read_text(encoding="utf-8")
-    assert not any(cell.get("outputs") for cell in json.loads(text)["cells"])  # they would go stale
-    displayed = "assert '<svg' in model._repr_html_() and '<table' in scores._repr_html_()"
-    done = run(f"{program_of_notebook(text)}\n{displayed}", tmp_path)
-    assert done.returncode == 0, done.stderr
-    assert "owl:equivalentClass" in done.stdout
 
 
 def test_the_output_in_the_readme_is_the_demos(demo):

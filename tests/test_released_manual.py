@@ -9,7 +9,7 @@ import pytest
 
 import kgml
 from kgml.cli import main
-from tests.test_docs import ROOT, program_of, program_of_notebook, run
+from tests.manual import ROOT, page_of_notebook, run_page
 
 RELEASED = "155be94"
 
@@ -20,20 +20,14 @@ def git(*arguments):
     )
 
 
-def released_programs():
+def released_pages():
     try:
         files = git("ls-tree", "--name-only", RELEASED, "README.md", "docs/").splitlines()
     except (OSError, subprocess.CalledProcessError):
         absent = pytest.mark.skip(reason=f"the commit {RELEASED} is not at hand")
         return [pytest.param("", marks=absent)]
     assert "docs/walkthrough.ipynb" in files
-    readers = {".md": program_of, ".ipynb": program_of_notebook}
-    programs = {
-        file: read(git("show", f"{RELEASED}:{file}"))
-        for file in files
-        if (read := readers.get(Path(file).suffix))
-    }
-    return [pytest.param(program, id=file) for file, program in programs.items() if program]
+    return [file for file in files if file.endswith((".md", ".ipynb"))]
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +45,10 @@ def small_demo(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("program", released_programs())
-def test_the_examples_still_run(program, small_demo, tmp_path):
+@pytest.mark.parametrize("file", released_pages())
+def test_the_examples_still_run(file, small_demo, tmp_path, monkeypatch):
     shutil.copytree(small_demo, tmp_path / "kgml-demo")
-    done = run(program, tmp_path)
-    assert done.returncode == 0, done.stderr
+    monkeypatch.chdir(tmp_path)
+    text = git("show", f"{RELEASED}:{file}")
+    # What they print is not checked, since models change from one version to the next.
+    run_page(page_of_notebook(text) if file.endswith(".ipynb") else text.replace("```text", "```"))

@@ -1,7 +1,7 @@
 """The default split: one branch for any of several conditions, each of which must pay its way.
 
 A condition's net gain is the evidence that it adds, less the bits that name it. So the tree stops
-by itself, with no data held back. docs/reference/learners.md has the formula.
+by itself, with no data held back. docs/methods.md has the formula.
 """
 
 from copy import copy
