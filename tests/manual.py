@@ -3,12 +3,12 @@ example would go to starting Python."""
 
 import io
 import json
-from pathlib import Path
 import re
 import shlex
 import subprocess
 import textwrap
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 
 from kgml.cli import main
 
