@@ -4,16 +4,14 @@ import gzip
 import json
 import re
 import shutil
-import subprocess
 from contextlib import chdir
-from pathlib import Path
 
 import pytest
 
 import kgml
 from kgml.export.model_file import open_model
-from tests.readme import README, SCREEN, screen
 from tests.manual import BLOCK, ROOT, page_of_notebook, run_page, run_shell
+from tests.readme import README, SCREEN, screen
 
 NOTE = re.compile(r"^note: .*\n", re.M)  # the demo tells each once, and a command again
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
