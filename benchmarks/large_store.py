@@ -72,6 +72,17 @@ def hubs(links=HUB_LINKS):
         yield "Label_0", "product", f"Work_{i}"
 
 
+def lessons():
+    """To learn rules from that run through the hubs: countries are so small that only compatriots
+    tell a band's genre, and its influence is its record label's product."""
+    for i in range(600):
+        yield f"Band_{i}", "country", f"Country_{i // 3}"
+        yield f"Band_{i}", "genre", f"Genre_{i // 3 % 4}"
+        yield f"Band_{i}", "recordLabel", f"Label_{i}"
+        yield f"Label_{i}", "product", f"Work_{i}"
+        yield f"Band_{i}", "influencedBy", f"Work_{i}"
+
+
 def write(path, *parts):
     with Path(path).open("w", encoding="utf-8") as file:
         for triples in parts:

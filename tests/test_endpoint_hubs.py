@@ -1,5 +1,6 @@
 """Hubs and large classes, with the limits scaled down: bounded work, and a file's model."""
 
+import random
 import re
 from dataclasses import replace
 
@@ -10,11 +11,11 @@ import kgml
 from kgml import FeatureSettings
 from kgml.conditions import Anything, AtLeast
 from kgml.features import budget, walk
-from kgml.features.leaks import search
+from kgml.features.leaks import restatements, search
 from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SUBCLASS_OF, TYPE
-from kgml.sources import base
-from kgml.sources.endpoint import client, counting, links, members
+from kgml.sources import base, hierarchy
+from kgml.sources.endpoint import classes, client, counting, links, members
 from kgml.sources.endpoint import source as endpoint_source
 from kgml.truth import network, reading, truth_of
 from tests.awkward import EX, TASK, columns, triple, typed, write
@@ -61,6 +62,9 @@ def scaled_down(monkeypatch, tmp_path):
     monkeypatch.setattr(client, "PAUSES", (0.0, 0.0))
     for module in (budget, walk, search, counting, links, endpoint_source, network, reading):
         monkeypatch.setattr(module, "HUB_LINKS", HUB)
+    for module in (hierarchy, restatements):
+        monkeypatch.setattr(module, "HUB_LINKS", HUB)
+    monkeypatch.setattr(classes, "MAX_SUBCLASSES", HUB)
     for module in (base, counting):
         monkeypatch.setattr(module, "MAX_LISTED", LISTED)
     for module in (network, reading):
@@ -236,3 +240,123 @@ def test_but_exactly_where_few_have_the_predicate(server, path):
     asked = EX + "Person", EX + "title", 5
     found, expected = (kgml.open_source(place).select(*asked) for place in (server.url, path))
     assert found.entities == expected.entities and not found.pool
+
+
+def wide_class():
+    """Thing has a chain of subclasses with members, and a hub of others under the first."""
+    stated = [triple(f"p{i}", SUBCLASS_OF, "Kind0") for i in range(2 * HUB)]
+    stated += [triple(f"Kind{i}", SUBCLASS_OF, f"Kind{i - 1}" if i else "Thing") for i in range(3)]
+    for i in range(90):
+        own = {TYPE: ("Kind0", "Kind2", "Other")[i % 3], "genre": f"genre{i % 2}"}
+        stated += [triple(f"act{i}", *link) for link in own.items()]
+    return stated
+
+
+@pytest.mark.parametrize("sample", [5, 100])
+def test_a_class_of_too_many_subclasses_is_sampled_by_climbing(tmp_path, sample):
+    asked = EX + "Thing", EX + "genre", sample
+    expected = kgml.open_source(write(tmp_path / "a.nt", wide_class())).select(*asked)
+    with served(wide_class()) as server:
+        found = (remote := kgml.open_source(server.url)).select(*asked)
+    assert found.entities == expected.entities and not found.classes
+    assert found.total == 60 if sample > 60 else found.total > sample
+    assert EX + "p7" not in remote.graph.terms
+
+
+def test_or_else_from_the_nearest_and_a_note_says_so(caplog):
+    with served(wide_class()) as server:
+        found = kgml.select_entities(server.url, of_class=EX + "Thing")
+        assert sorted(found) == sorted(f"{EX}act{i}" for i in range(0, 90, 3))
+        assert "only the members of the nearest 2 classes" in caplog.text
+    with served(wide_class()[: 2 * HUB]) as server, pytest.raises(kgml.KgmlError, match="narrower"):
+        kgml.select_entities(server.url, of_class=EX + "Kind0")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_members_are_counted_as_in_a_file_or_refused(tmp_path, monkeypatch, seed):
+    """In random hierarchies, with cycles and shared members, that pass every bound."""
+    for name, value in {"MAX_COUNTED": 25, "CLASSES_AT_ONCE": 3, "MAX_SUBCLASSES": 12}.items():
+        monkeypatch.setattr(classes, name, value)
+    draw, kinds = random.Random(seed), [f"K{i}" for i in range(24)]
+    stated = [triple(kinds[i], SUBCLASS_OF, draw.choice(kinds[: i + 1])) for i in range(24)]
+    stated += [triple(draw.choice(kinds), SUBCLASS_OF, draw.choice(kinds)) for _ in range(4)]
+    stated += [triple(f"m{draw.randrange(40)}", TYPE, draw.choice(kinds)) for _ in range(70)]
+
+    def counts(source, names):
+        found = source.count_members(source.locate([EX + n for n in names]), (Step(SUBCLASS_OF),))
+        return dict(zip(names, found.clip(max=25).tolist(), strict=True))
+
+    file = kgml.open_source(write(tmp_path / "a.nt", stated))
+    expected, found = counts(file, kinds), {}
+    with served(stated) as server:
+        remote = kgml.open_source(server.url)
+        for kind in kinds[::-2]:
+            try:
+                found |= counts(remote, [kind])
+            except kgml.KgmlError as error:
+                below = hierarchy.descendants(file, file.locate([EX + kind]), (Step(SUBCLASS_OF),))
+                assert "too many subclasses" in str(error) and len(below.lower) > 12
+        assert found and found.items() <= expected.items()
+        assert counts(remote, list(found)) == found
+
+
+def test_no_class_is_descended_that_lies_above_a_full_one(monkeypatch):
+    monkeypatch.setattr(classes, "MAX_COUNTED", 30)
+    with served(wide_class()) as server:
+        remote, above = kgml.open_source(server.url), (Step(SUBCLASS_OF),)
+        assert remote.count_members(remote.locate([EX + "Thing", EX + "Kind2"]), above).min() == 30
+        assert EX + "p7" not in remote.graph.terms
+        monkeypatch.setattr(classes, "MAX_COUNTED", 31)
+        remote = kgml.open_source(server.url)
+        with pytest.raises(kgml.KgmlError, match="Thing has too many subclasses"):
+            remote.count_members(remote.locate([EX + "Thing"]), above)
+
+
+@pytest.mark.parametrize(("link", "hub"), [(OWL + "onProperty", "genre"), (SUBCLASS_OF, "Jazzy")])
+def test_defined_classes_are_found_past_a_hub(tmp_path, link, hub):
+    stated = [triple(f"p{i}", link, hub) for i in range(2 * HUB)]
+    for kind, predicate in {"Jazzy": "genre", "Local": "town"}.items():
+        stated += [
+            triple(f"only{kind}", OWL + "onProperty", predicate),
+            triple(f"only{kind}", OWL + "hasValue", "Jazz"),
+            triple(kind, SUBCLASS_OF, f"only{kind}"),
+        ]
+    stated.append(triple("Bebop", SUBCLASS_OF, "Jazzy"))
+    for i in range(30):
+        stated += [triple(f"act{i}", TYPE, "Act"), triple(f"act{i}", "genre", f"genre{i % 2}")]
+        stated += [triple(f"act{i}", TYPE, "Bebop")] * (i % 6 == 0)
+        stated += [triple(f"act{i}", TYPE, "Local")] * (i % 5 == 0)
+    with served(stated) as server:
+        found = columns(remote := kgml.open_source(server.url))
+    assert found == columns(kgml.open_source(write(tmp_path / "a.nt", stated)))
+    assert "Local" in str(found) and "Bebop" not in str(found) and "Jazzy" not in str(found)
+    assert EX + "p7" not in remote.graph.terms
+
+
+def test_values_through_a_hub_are_the_file_s_up_to_a_limit(tmp_path, monkeypatch):
+    stated = [triple(f"act{i}", "town", f"town{i}") for i in range(60)]
+    stated += [triple(f"act{i}", "style", f"style{i}") for i in range(60)]
+    stated += [triple(f"town{i}", "hears", f"style{i}") for i in range(60)]
+    small = kgml.open_source(write(tmp_path / "small.nt", stated))
+    model = kgml.learn(small, kgml.make_task(small, target=EX + "style", kind="values"))
+    stated += [triple("town0", "hears", f"p{i}") for i in range(2 * HUB)]
+    asked = [EX + "act0", EX + "act9"]
+    expected = kgml.predict(model, write(tmp_path / "a.nt", stated), asked).to_frame()
+    with served(stated) as server:
+        assert kgml.predict(model, server.url, asked).to_frame().equals(expected)
+        monkeypatch.setattr(links, "MAX_FETCHED", HUB)
+        remote = kgml.open_source(server.url)
+        with pytest.raises(kgml.KgmlError, match=r"from \S*act0 runs through a hub. \S*town0 has"):
+            kgml.predict(model, remote, asked)
+    assert EX + "p7" not in remote.graph.terms
+    assert f"LIMIT {HUB + 1} " in server.calls[-1].query
+
+
+def test_a_vast_server_that_renames_blank_nodes_is_not_scanned(monkeypatch):
+    monkeypatch.setattr(links, "MAX_STORE", 3)
+    monkeypatch.setattr(links, "_FIRST_OF_AN_ANSWER", re.compile(".*"))
+    with served([f"<{EX}act> <{EX}has> _:part{i} ." for i in range(5)]) as server:
+        remote = kgml.open_source(server.url)
+        with pytest.raises(kgml.KgmlError, match="names blank nodes anew"):
+            remote.follow(remote.locate([EX + "act"]), Step(EX + "has"))
+    assert not any("isBlank(?s)" in call.query for call in server.calls)

@@ -21,8 +21,7 @@ from kgml.models.applied import Applied
 from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, SUBCLASS_OF, TYPE
-from kgml.sources.endpoint import client
-from kgml.sources.endpoint import source as endpoint_source
+from kgml.sources.endpoint import client, links
 from kgml.truth.network import Network, Nodes
 from kgml.truth.reading import Reading
 from kgml.values.learning import prepared
@@ -234,7 +233,7 @@ def test_a_cut_answer_is_never_taken_for_a_count(url, model):
 
 
 def test_a_vast_endpoint_needs_a_class(url, monkeypatch):
-    monkeypatch.setattr(endpoint_source, "MAX_SCANNED", 100)
+    monkeypatch.setattr(links, "MAX_STORE", 100)
     with pytest.raises(KgmlError, match="too many triples to sample"):
         kgml.learn(url, task_on(url))
     assert kgml.learn(url, task_on(url, of_class=BOOK, sample=30), settings=SHALLOW).parts

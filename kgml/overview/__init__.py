@@ -72,8 +72,8 @@ def describe_source(source: SourceLike, of_class: str | None = None) -> Descript
     with stage("Looking at the source"):
         if of_class:
             of_class = class_iri(source, of_class)
-            entities, total, blank, pool = source.select(of_class, None, size)
-            partial = pool > 0
+            entities, total, blank, *bounds = source.select(of_class, None, size)
+            partial = any(bounds)
             if blank > total and source.is_whole:
                 entities, total = entities + _blank_members(source, of_class)[:size], total + blank
                 _note_blanks(blank)

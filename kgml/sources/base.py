@@ -60,6 +60,7 @@ class Selection(NamedTuple):
     total: int  # before sampling
     blank: int = 0  # blank nodes that were left out; a server doesn't count them
     pool: int = 0  # if not all took part, so many did: the first that a server lists
+    classes: int = 0  # if not all the subclasses took part, so many classes did: the nearest
 
 
 class Needs(NamedTuple):

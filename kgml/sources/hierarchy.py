@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, Matrix, distinct, factorize, incidence, positions
+from kgml._util.arrays import NONE, Bools, Ints, Matrix, distinct, factorize, incidence, positions
 from kgml.messages import KgmlError
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import ALSO_UP, SKOS, UP_AND_DOWN
-from kgml.sources.base import Needs, Source
+from kgml.sources.base import HUB_LINKS, Needs, Source
 
 
 class Closure(NamedTuple):
@@ -20,6 +20,12 @@ class Closure(NamedTuple):
     lower: Ints  # the links between them
     upper: Ints
     steps: Hierarchy  # those of the hierarchy's steps whose predicate has a link here
+    cut: Ints = NONE  # the nodes whose links were too many to follow
+
+    @property
+    def turned(self) -> "Closure":
+        """Of all that lies below some nodes, the same with its links upwards."""
+        return self._replace(lower=self.upper, upper=self.lower)
 
     def under(self, nodes: Ints, concepts: Ints, limit: float = np.inf) -> Matrix:
         """Nodes by concepts: 1 where the node is the concept or lies below it.
@@ -54,15 +60,24 @@ def ancestors(
     nodes: Ints,
     hierarchy: Sequence[Step],
     check: Callable[[Source, Ints, Ints], None] | None = None,
+    most: int | None = None,
 ) -> Closure:
-    """Fetch the hierarchy above the nodes, a level at a time, unless `check` refuses one."""
+    """Fetch the hierarchy above the nodes, a level at a time, unless `check` refuses one.
+
+    With `most`, only so many links are followed, the nearest first, and none of a hub's.
+    """
     graph = source.graph
     steps = np.array([source.step_id(step) for step in hierarchy], np.int64)
     frontier = distinct(nodes[nodes >= 0])
     seen = set(frontier.tolist())
-    lower, upper, used = [NONE], [NONE], [NONE]
+    lower, upper, used, cut = [NONE], [NONE], [NONE], [NONE]
     while len(frontier) and (steps >= 0).any():
         starts, ways = np.repeat(frontier, len(steps)), np.tile(steps, len(frontier))
+        if most is not None:
+            owner, ways, size = source.count(frontier, steps[steps >= 0].tolist())
+            kept = _smallest(graph.terms_of(starts := frontier[owner]), size, most)
+            cut.append(starts[~kept])
+            starts, ways, most = starts[kept], ways[kept], most - int(size[kept].sum())
         if check:
             check(source, starts, ways)
         source.fetch(starts, ways)
@@ -78,7 +93,15 @@ def ancestors(
         np.concatenate(lower),
         np.concatenate(upper),
         tuple(step for step, has_link in zip(hierarchy, met, strict=True) if has_link),
+        distinct(np.concatenate(cut)),
     )
+
+
+def _smallest(names: list[str], size: Ints, most: int) -> Bools:
+    """As many as fit. Ties go by name, so that the order of the triples has no say."""
+    order, kept = np.lexsort((names, size)), size <= HUB_LINKS
+    kept[order[np.cumsum(size[order]) > most]] = False
+    return kept
 
 
 def concept_hierarchies(source: Source) -> list[Hierarchy]:
@@ -104,21 +127,17 @@ def concept_hierarchies(source: Source) -> list[Hierarchy]:
     return list(filter(None, [tuple(thesaurus), *wordnets]))
 
 
-def descendants(source: Source, nodes: Ints, hierarchy: Hierarchy) -> Closure:
+def descendants(
+    source: Source, nodes: Ints, hierarchy: Hierarchy, most: int | None = None
+) -> Closure:
     """Fetch the hierarchy below the nodes."""
-    return ancestors(source, nodes, [Step(step.predicate, not step.inverse) for step in hierarchy])
-
-
-def subclasses(source: Source, classes: Ints, hierarchy: Hierarchy) -> tuple[Ints, Matrix]:
-    """The classes and all under them, and those by the given ones: 1 where it is or lies under."""
-    below = descendants(source, classes, hierarchy)
-    upwards = below._replace(lower=below.upper, upper=below.lower)
-    return below.nodes, upwards.under(below.nodes, classes)
+    return ancestors(source, nodes, [step.reversed for step in hierarchy], most=most)
 
 
 def fetched_members(source: Source, classes: Ints, hierarchy: Hierarchy) -> Ints:
     """`Source.count_members`, by fetching them."""
-    kinds, under = subclasses(source, classes, hierarchy)
+    below = descendants(source, classes, hierarchy)
+    kinds, under = below.nodes, below.turned.under(below.nodes, classes)
     kind, member = source.follow(kinds, Step(source.profile.type_predicate, inverse=True))
     members, row = factorize(member)
     implied = incidence(row, kind, (len(members), len(kinds))) @ under

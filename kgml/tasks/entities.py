@@ -117,6 +117,15 @@ def entities_having(
             option("query"),
             ".",
         )
+    if not entities and selection.classes:
+        raise KgmlError(
+            f"{in_message(source, of_class or '')} has too many subclasses to go through, and no"
+            f" entity was found in the nearest {selection.classes:,}. Give a narrower ",
+            option("of_class"),
+            ", or choose the entities with ",
+            option("query"),
+            ".",
+        )
     if blank and not entities:
         who = f"members of {in_message(source, of_class)}" if of_class else "nodes"
         who += f" that have {in_message(source, having)}" if having else ""
@@ -133,14 +142,22 @@ def blank_notes(count: int) -> list[Note]:
 
 
 def selection_notes(selection: Selection) -> list[Note]:
-    if not selection.pool:
-        return sample_notes(len(selection.entities), selection.total)
-    fact = (
-        f"Took a sample of {len(selection.entities):,} entities. There are too many to go through,"
-        f" so they are those with the lowest MD5 among the first {selection.pool:,} that the server"
-        " lists. The same store gives them again, but they may not be typical."
-    )
-    return [Note(fact, option("query"), " can choose others.", topic=Topic.LEFT_OUT)]
+    notes = [] if selection.pool else sample_notes(len(selection.entities), selection.total)
+    if selection.pool:
+        fact = (
+            f"Took a sample of {len(selection.entities):,} entities. There are too many to go"
+            " through, so they are those with the lowest MD5 among the first"
+            f" {selection.pool:,} that the server lists. The same store gives them again, but they"
+            " may not be typical."
+        )
+        notes.append(Note(fact, option("query"), " can choose others.", topic=Topic.LEFT_OUT))
+    if selection.classes:
+        fact = (
+            "The class has too many subclasses to go through, so only the members of the nearest"
+            f" {selection.classes:,} classes took part."
+        )
+        notes.append(Note(fact, option("query"), " can choose others.", topic=Topic.LEFT_OUT))
+    return notes
 
 
 def sample_notes(size: int, total: int) -> list[Note]:

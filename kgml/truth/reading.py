@@ -10,11 +10,14 @@ from itertools import compress
 import numpy as np
 
 from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
+from kgml.messages import KgmlError, option, some_of
 from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import SAME_THING
 from kgml.sources.base import EVERY_STEP, HUB_LINKS, Predicates, Source
 from kgml.sources.hierarchy import ancestors
+from kgml.sources.hubs import MAX_FETCHED, HubError, too_many_links
+from kgml.sources.titles import codes_titled
 from kgml.truth.candidates import Steps
 from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES, Network, Nodes, Part
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
@@ -96,8 +99,12 @@ class Reading:
         if self._hierarchy:
             typed = self.source.step_id(self._typed)
             self.closure(self._stated(nodes[steps == typed], self._typed), self._hierarchy)
-            below = self._below(nodes[steps == self.source.step_id(self._typed.reversed)])
-            self._fetch(*self.adjacencies([(below, self._typed.reversed)]))
+            back = self.source.step_id(self._typed.reversed)
+            classes = self._classes(nodes[steps == back])
+            server = self.source.origin.server
+            if server and len(wide := classes[self._members_of(classes) > MAX_FETCHED]):
+                raise too_many_links(self.source, int(wide[0]), back)
+            self._fetch(*self.adjacencies([(self._below(classes), self._typed.reversed)]))
 
     def reached(self, nodes: Ints, steps: Ints) -> tuple[Ints, Ints]:
         """The resources that adjacencies which were read lead to, each with its step."""
@@ -184,12 +191,33 @@ class Reading:
         for depth in sorted(set(map(len, starts))):
             own = [path for path in starts if len(path) == depth]
             nodes, steps, size = self.count(*self.adjacencies((ends[p[:-1]], p[-1]) for p in own))
-            self.read(nodes[size <= hub], steps[size <= hub])
+            try:
+                self.read(nodes[size <= hub], steps[size <= hub])
+            except HubError as error:
+                raise self._through(error, own, ends) from None
             ends |= {path: self.ends(ends[path[:-1]], path[-1]) for path in own}
         candidates = distinct(np.concatenate([values, *(ends[path] for path in paths)]))
         wanted = [(ends[path], path[-1].reversed) for path in starts]
         wanted += [(candidates, step) for step in (target.reversed, *counted)]
         self.measure(*self.adjacencies(wanted))
+
+    def _through(self, hub: HubError, paths: list[Steps], ends: dict[Steps, Ints]) -> KgmlError:
+        """Names the entities that meet the hub, by walking back from it along the stated links."""
+        source, met = self.source, [NONE]
+        for path in (path for path in paths if source.step_id(path[-1]) == hub.step):
+            nodes = np.intersect1d([hub.node], ends[path[:-1]])
+            for end in reversed(range(len(path) - 1)):
+                nodes = np.intersect1d(self._stated(nodes, path[end].reversed), ends[path[:end]])
+            met.append(nodes)
+        iris = sorted(source.graph.terms_of(distinct(np.concatenate(met))))
+        named = some_of(map(codes_titled(source, iris[:4]).show, iris)) or "some entities"
+        return KgmlError(
+            f"The way from {named} runs through a hub. ",
+            *hub.args,
+            " Or leave those entities out, or learn again and ",
+            option("exclude"),
+            " a predicate of that way.",
+        )
 
     def similar(self, entities: Ints, target: Step, steps: Steps) -> Ints:
         """Read the entities' links by the steps, who shares those, and their values, which are

@@ -1,10 +1,10 @@
 """The ways in which published vocabularies say a triple again, for classes and values alike."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, distinct, factorize
+from kgml._util.arrays import NONE, Ints, distinct, factorize, rows_of
 from kgml.messages import KgmlError, option
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import local_name, namespace_of
@@ -34,6 +34,7 @@ _WIKIBASE_PARTS = (
 )
 _WIKIBASE_ROLES = ("claim", "statementProperty", "statementValue", "directClaimNormalized")
 
+_ON_PROPERTY = Step(OWL + "onProperty")
 _TO_LIST = (Step(RDF + "first", inverse=True), Step(RDF + "rest", inverse=True))
 # From a class expression to those that it is part of, and to the classes that they define.
 _TO_DEFINED = (
@@ -84,21 +85,34 @@ def chained_through(source: Source, predicates: Ints) -> list[str]:
     return source.graph.terms_of(distinct(heads))
 
 
-def classes_defined_by(source: Source, predicates: Collection[str]) -> Ints:
-    """Those whose members are such by their values of the predicates, or must have one value."""
-    restrictions = source.follow(source.locate(sorted(predicates)), Step(OWL + "onProperty", True))[
-        1
-    ]
-    if not len(restrictions):
+def classes_defined_by(source: Source, predicates: Collection[str], met: Ints) -> Ints:
+    """Those of the `met` nodes whose members are such by their values of the predicates, or must
+    have one value."""
+    on = source.locate(sorted(predicates))
+    on = on[on >= 0]
+    if not (count := source.count(on, [source.step_id(_ON_PROPERTY.reversed)]).size.sum()):
         return NONE
-    one, some = (
-        restrictions[source.follow(restrictions, Step(OWL + name))[0]]
-        for name in ("hasValue", "someValuesFrom")
-    )
-    defined = ancestors(source, np.append(one, some), [*_TO_DEFINED, Step(OWL + "unionOf", True)])
-    # Not under `some`: that every band has some genre tells no band's.
-    entailing = ancestors(source, one, [*_TO_DEFINED, Step(SUBCLASS_OF, inverse=True)])
-    return np.union1d(defined.nodes, entailing.nodes)
+
+    def stating(restrictions: Ints, names: Sequence[str]) -> Ints:
+        owners = (source.follow(restrictions, Step(OWL + name))[0] for name in names)
+        return distinct(restrictions[np.concatenate(list(owners))])
+
+    def reached(names: Sequence[str], steps: Sequence[Step]) -> Ints:
+        if count <= HUB_LINKS:
+            own = stating(source.follow(on, _ON_PROPERTY.reversed)[1], names)
+            if not len((found := ancestors(source, own, steps, most=HUB_LINKS)).cut):
+                return np.intersect1d(found.nodes, met)
+        # Too much follows from the restrictions, so the way is taken from its other end.
+        nodes = distinct(met[~source.graph.is_literal[met]])
+        back = [step.reversed for step in steps if source.has_predicate(step.predicate)]
+        above = ancestors(source, nodes, back)
+        owner, restricted = source.follow(above.nodes, _ON_PROPERTY)
+        own = stating(above.nodes[owner[np.isin(restricted, on)]], names)
+        return nodes[rows_of(above.under(nodes, own))]
+
+    defined = reached(("hasValue", "someValuesFrom"), [*_TO_DEFINED, Step(OWL + "unionOf", True)])
+    # Not under someValuesFrom: that every band has some genre tells no band's.
+    return np.union1d(defined, reached(["hasValue"], [*_TO_DEFINED, Step(SUBCLASS_OF, True)]))
 
 
 def is_of_statement(predicate: str) -> bool:

@@ -80,11 +80,8 @@ def _defined_classes(guard: Guard, levels: Sequence[Level]) -> Ints:
     """Those that the walk met, less those that are kept."""
     if not guard.target:
         return NONE
-    classes = classes_defined_by(guard.source, [guard.target, *guard.dropped])
-    if not len(classes):
-        return NONE
-    met = np.concatenate([np.append(frontier.node, types[1]) for frontier, types in levels])
-    classes = np.intersect1d(classes, met)
+    met = np.concatenate([NONE, *(np.append(each.node, types[1]) for each, types in levels)])
+    classes = classes_defined_by(guard.source, [guard.target, *guard.dropped], met)
     return classes.compress([not guard.kept(term) for term in guard.source.graph.terms_of(classes)])
 
 

@@ -36,6 +36,10 @@ class WrongAnswerError(TooHeavyError):
     """An answer can't be true. Virtuoso gives such when its time runs out."""
 
 
+class TooLongError(KgmlError):
+    """An answer has more rows than are taken."""
+
+
 def any_row(row: Row) -> bool:
     return True
 
@@ -125,15 +129,24 @@ class Answers:
         return self._client.send(query, divisible)
 
     def checked(
-        self, select: str, fits: Fits, divisible: bool = False, paged: bool = True
+        self,
+        select: str,
+        fits: Fits,
+        divisible: bool = False,
+        paged: bool = True,
+        *,
+        most: int = MAX_ROWS,
     ) -> Answer:
-        """A `divisible` one that is cut or wrong is left for the caller to split."""
+        """A `divisible` one that is cut or wrong is left for the caller to split.
+
+        The server stops counting once it is past the `most` rows that are taken.
+        """
         try:
-            return self._checked(select, fits, divisible, paged)
+            return self._checked(select, fits, divisible, paged, most)
         except WrongAnswerError:
             if divisible:
                 raise
-            return self._checked(select, fits, divisible, paged)
+            return self._checked(select, fits, divisible, paged, most)
 
     def total(self, select: str, wrap: Callable[[str], str] = str, divisible: bool = False) -> int:
         """How many rows a SELECT has."""
@@ -148,12 +161,7 @@ class Answers:
     ) -> list[Row]:
         """Page through a sorted SELECT, in pages as long as the cut answer `first` was."""
         if total > MAX_ROWS:
-            raise KgmlError(
-                f"An answer from {self.address.title} would have {total:,} rows, and the limit is"
-                f" {MAX_ROWS:,}. Ask for less: add a LIMIT, or ",
-                option("exclude"),
-                " the predicate.",
-            )
+            raise self._too_long(f"{total:,}", MAX_ROWS)
         rows: list[Row] = []
         size, names = len(first.rows) or _BATCH_ROWS, variables(first.variables)
         with stage("Paging through a long answer", total) as advance:
@@ -181,6 +189,14 @@ class Answers:
     def require_among(self, first: list[Row], pages: list[Row]) -> None:
         if not set(nameless(first)) <= set(nameless(pages)):
             raise self.wrong("pages that contradict the start of their answer")
+
+    def _too_long(self, rows: str, most: int) -> TooLongError:
+        return TooLongError(
+            f"An answer from {self.address.title} would have {rows} rows, and the limit is"
+            f" {most:,}. Ask for less: add a LIMIT, or ",
+            option("exclude"),
+            " the predicate.",
+        )
 
     def _kept(self, query: str, ask: Callable[[], Answer], fits: Fits) -> Answer:
         is_cached = self._in_run or self.cache.seconds
@@ -242,10 +258,10 @@ class Answers:
             self._largest[task] = min(self._largest.get(task, limit), limit)
         return limit
 
-    def _checked(self, select: str, fits: Fits, divisible: bool, paged: bool) -> Answer:
+    def _checked(self, select: str, fits: Fits, divisible: bool, paged: bool, most: int) -> Answer:
         names = _selected(select)
-        limit = _PAGE if paged else MAX_ROWS
-        reply = self.send(filled("checked", select=select, limit=limit), divisible)
+        limit = min(_PAGE, most) if paged else most
+        reply = self.send(filled("checked", select=select, limit=limit, most=most + 1), divisible)
         if "rows" not in reply.variables:
             raise KgmlError(f"{self.address.title} answered another query. Check the address.")
         counted = columns_of(reply, ["rows", *names])
@@ -256,7 +272,9 @@ class Answers:
             return Answer(names, rows)
         if divisible:
             raise self.cut()
-        total = totals[0] if totals else self.total(select)
+        total = totals[0] if totals else self.total(f"{select} LIMIT {most + 1}")
+        if total > most:
+            raise self._too_long("too many", most)
         if paged:
             first, rows = (
                 rows,

@@ -3,7 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from kgml.messages import KgmlError, option
 from kgml.rdf.graph import Graph, Triple
@@ -11,18 +13,25 @@ from kgml.rdf.terms import Term, is_blank, is_literal, literal, split_literal, t
 from kgml.rdf.vocabulary import XSD
 from kgml.sources.base import FORWARDS, HUB_LINKS, MAX_COUNTED
 from kgml.sources.endpoint import patterns
-from kgml.sources.endpoint.answers import Answers, is_iri, number
+from kgml.sources.endpoint.answers import Answers, TooLongError, is_iri, number
 from kgml.sources.endpoint.client import REMOTE_BLANK, Row, TooHeavyError
-from kgml.sources.endpoint.counting import Counting
+from kgml.sources.endpoint.counting import Counting, some_links
 from kgml.sources.endpoint.patterns import EdgeRequest, Route
 from kgml.sources.endpoint.questions import Asker, Batch, Finder, Question
+from kgml.sources.hubs import MAX_FETCHED
 from kgml.sources.queries import filled
 
 Adjacency = tuple[int, int]  # a node and a step, by their ids. The step may be a whole direction
 
+MAX_STORE = 20_000_000  # triples, for a server to be asked to go through them all
 _FEW_STEPS = 4  # for more, it is cheaper to list a node's links than to name each step
 _ROUNDED = (f"^^{XSD}double", f"^^{XSD}float")
 _FIRST_OF_AN_ANSWER = re.compile(rf"{REMOTE_BLANK}[A-Za-z]*0*[01]")
+
+
+class TooManyLinksError(Exception):
+    def __init__(self, request: EdgeRequest) -> None:
+        self.request = request
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,11 @@ class Fetching(Question):
         return find(row[0], row[1], row[2] is None) if _is_link(row) else None
 
     def ask(self, asker: Asker, batch: Batch) -> tuple[list[Row], Batch]:
-        return asker.checked(self.select(batch), self.fits(batch), len(batch) > 1).rows, []
+        select, fits = self.select(batch), self.fits(batch)
+        try:
+            return asker.checked(select, fits, len(batch) > 1, most=MAX_FETCHED).rows, []
+        except TooLongError:
+            raise TooManyLinksError(batch[0]) from None
 
 
 class Links:
@@ -55,6 +68,14 @@ class Links:
         self._routes: dict[Term, Route] = {}  # to blank nodes
         self._blanks_keep_names: bool | None = None
         self._lenient: bool | None = None
+
+    @cached_property
+    def is_vast(self) -> bool:
+        try:
+            select = filled("some-triples", pattern="?i ?p ?o", limit=MAX_STORE + 1)
+            return self.answers.count(select, divisible=True) > MAX_STORE
+        except TooHeavyError:
+            return True
 
     def size(self, node: int, step: int) -> int | None:
         """How many links the server has, or at least has, if they have been counted."""
@@ -95,9 +116,16 @@ class Links:
         self._count({a for a in wanted if a[1] >= 0 and self.size(*a) is None}, is_listing=False)
 
     def count_crowded(self, ways: Iterable[Adjacency]) -> None:
-        """Count by every step even so. Finding the steps is work that grows with the node."""
+        """Count by every step even so. To find the steps, the server goes through all the links."""
         for node, way in sorted(self.crowded.intersection(ways)):
             for request in self.requests([(node, way)]):
+                links = some_links([request], self.makes_invalid_iris, MAX_COUNTED + 1)
+                if self.answers.count(links) > MAX_COUNTED:
+                    raise KgmlError(
+                        f"Can't read {request}. An exact answer needs all their predicates, and"
+                        f" they are over {MAX_COUNTED:,}, too many for"
+                        f" {self.answers.address.title} to go through. A file has no such limit."
+                    )
                 rows = self.answers.rows(filled("steps", links=self.pattern([request])), _is_step)
                 predicates = self.graph.intern_predicates(sorted(row[1] or "" for row in rows))
                 self.count((node, 2 * each + way % 2) for each in predicates.tolist())
@@ -180,11 +208,7 @@ class Links:
                     route = before.then(predicate, value is None)
                     routes[end] = min(route, routes.get(end, route))
             if self._blanks_keep_names is None and not self._keep_names(routes):
-                # Then only one answer can tell them apart, so it must hold them all.
-                pattern = "?s ?p ?o FILTER(isBlank(?s) || isBlank(?o))"
-                select = filled("links", links=pattern, language="")
-                every = self.answers.rows(select, _is_link, paged=False)
-                self.graph.add(map(_triple, every))
+                self.graph.add(map(_triple, self._all_with_blanks()))
                 self._blanks_keep_names = False
             else:
                 self._blanks_keep_names = True
@@ -193,6 +217,21 @@ class Links:
             mixed = {triple for _, triple in with_blanks}
             return [triple for triple in triples if triple not in mixed]
         return triples
+
+    def _all_with_blanks(self) -> list[Row]:
+        """Where each answer names them anew, only one answer that holds all can tell them apart."""
+        select = filled("links", links="?s ?p ?o FILTER(isBlank(?s) || isBlank(?o))", language="")
+        with suppress(TooLongError):
+            if not self.is_vast:
+                return self.answers.rows(select, _is_link, paged=False)
+        raise KgmlError(
+            f"{self.answers.address.title} names blank nodes anew in each answer, so all must be"
+            " read at once, and it has too many triples for that. Read a smaller ",
+            option("graph"),
+            " or a file, or ",
+            option("exclude"),
+            " the predicates that lead to blank nodes.",
+        )
 
     def _keep_names(self, routes: dict[Term, Route]) -> bool:
         """Whether the server calls a blank node the same in every answer. Jena starts at b0."""

@@ -22,9 +22,9 @@ class Asker(Protocol):
         """The answer, perhaps cut."""
 
     def checked(
-        self, select: str, fits: Fits, divisible: bool = False, paged: bool = True
+        self, select: str, fits: Fits, divisible: bool = False, *, most: int = ...
     ) -> Answer:
-        """The whole answer."""
+        """The whole answer, unless it has more rows than the `most`."""
 
     def total(self, select: str) -> int:
         """How many rows it has."""

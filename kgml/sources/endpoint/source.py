@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from kgml._util.arrays import NONE, Bools, Ints, distinct
 from kgml.conditions import Atom
@@ -26,7 +25,6 @@ from kgml.sources.base import (
     EVERY_STEP,
     FORWARDS,
     HUB_LINKS,
-    MAX_COUNTED,
     Predicates,
     Profile,
     Selection,
@@ -43,13 +41,16 @@ from kgml.sources.base import (
 from kgml.sources.endpoint import patterns
 from kgml.sources.endpoint.address import Address
 from kgml.sources.endpoint.answers import Answers, is_count, number
+from kgml.sources.endpoint.classes import MemberCounts, members_among_holders, nearest_subclasses
 from kgml.sources.endpoint.client import Row, TooHeavyError
-from kgml.sources.endpoint.links import Adjacency, Links
-from kgml.sources.endpoint.members import CLASSES_AT_ONCE, is_member, most_hashed, select_members
+from kgml.sources.endpoint.links import Adjacency, Links, TooManyLinksError
+from kgml.sources.endpoint.members import is_member, most_hashed, select_members
 from kgml.sources.endpoint.patterns import EdgeRequest
-from kgml.sources.hierarchy import descendants, fetched_members, subclasses
+from kgml.sources.hierarchy import fetched_members
+from kgml.sources.hubs import too_many_links
 from kgml.sources.queries import filled
 from kgml.sources.runs import join_run
+from kgml.sources.titles import codes_titled, in_message
 from kgml.sources.wikibase import SIGNS, profile_of
 from kgml.sparql import select_true
 from kgml.sparql.query_parts import split_query
@@ -57,7 +58,6 @@ from kgml.sparql.query_parts import split_query
 if TYPE_CHECKING:
     from rdflib.query import Result
 
-MAX_SCANNED = 20_000_000  # triples that a server may go through, to sample all its entities
 _DECIDED_AT_ONCE = 100
 
 
@@ -71,6 +71,7 @@ class EndpointSource(Source):
         self.address = address
         self._answers = Answers(address, refresh)
         self._links = Links(self._answers, self.graph)
+        self._members = MemberCounts(self, self._links)
         sizes = np.bincount(local.coded()[:, 1], minlength=len(local.predicates)).tolist()
         self._local = dict(zip(local.predicates, sizes, strict=True))  # how many triples each has
         self._on_server: dict[str, bool] = {}  # by predicate
@@ -134,10 +135,14 @@ class EndpointSource(Source):
 
     def _select(self, of_class: str | None, having: str | None, sample: int) -> Selection:
         graph, typed = self.graph, Step(self.profile.type_predicate)
-        types, classes = None, None
+        types, classes, nearest = None, None, 0
         if of_class:
-            classes = descendants(self, self.locate([of_class]), self.profile.class_hierarchy).nodes
-            types = self._class_sizes(classes, most_hashed(sample) + 1)
+            most = most_hashed(sample)
+            below = nearest_subclasses(self, self.locate([of_class]), self.profile.class_hierarchy)
+            classes, nearest = below.nodes, len(below.nodes) if len(below.cut) else 0
+            if nearest and having and self._has_few_triples(step_of(having).predicate, most):
+                return members_among_holders(self, of_class, having, sample)
+            types = self._class_sizes(classes, most + 1)
 
         # Entities whose type or predicate is in a local file are found here.
         nodes = NONE
@@ -156,7 +161,11 @@ class EndpointSource(Source):
         if having:
             nodes = nodes[self.has(nodes, having)]
         known = set(graph.terms_of(nodes))
-        return self._without_unknown(select_members(self._links, types, having, sample, known))
+        chosen = select_members(self._links, types, having, sample, known)
+        return self._without_unknown(chosen._replace(classes=nearest))
+
+    def _has_few_triples(self, predicate: str, most: int) -> bool:
+        return self.count_triples(predicate, most + 1) <= most
 
     def few_holders(self, step: Step, most: int, most_triples: int) -> list[str] | None:
         local = self._local.get(step.predicate, 0)
@@ -180,13 +189,9 @@ class EndpointSource(Source):
             for request, meant in links.requests(adjacencies).items()
         }
 
-    @cached_property
+    @property
     def is_vast(self) -> bool:
-        try:
-            select = filled("some-triples", pattern="?i ?p ?o", limit=MAX_SCANNED + 1)
-            return self._answers.count(select, divisible=True) > MAX_SCANNED
-        except TooHeavyError:
-            return True
+        return self._links.is_vast
 
     def answer(self, select: str, watched: bool = False) -> Sequence[Sequence[Term | None]]:
         return self._answers.rows(select, watched=watched)
@@ -325,34 +330,9 @@ class EndpointSource(Source):
         )
 
     def count_members(self, classes: Ints, hierarchy: Hierarchy) -> Ints:
-        typed = Step(self.profile.type_predicate, inverse=True)
-        if typed.predicate in self._local:
+        if self.profile.type_predicate in self._local:
             return fetched_members(self, classes, hierarchy)
-        kinds, under = subclasses(self, classes, hierarchy)
-        owner, _, size = self.count_resources(kinds, np.full(len(kinds), self.step_id(typed)))
-        under = csr_array(under[owner].T)  # classes by those under them that have members
-        each = zip(classes.tolist(), np.split(under.indices, under.indptr[1:-1]), strict=False)
-        members = (
-            size[own].max(initial=0)
-            if len(own) < 2 or size[own].max() >= MAX_COUNTED
-            else self._members_of(node, kinds[owner[own]])
-            for node, own in each
-        )
-        return np.fromiter(members, np.int64)
-
-    def _members_of(self, node: int, kinds: Ints) -> int:
-        """A member may be in several of a class's subclasses, so one query names them all."""
-        if len(kinds) > CLASSES_AT_ONCE:
-            raise KgmlError(
-                f"{self.names.shorten(self.graph.terms[node])} has {len(kinds):,} subclasses,"
-                f" too many for {self.address.title} to count its members. Learn types"
-                " with ",
-                option("kind", "classes"),
-                ", or from a file.",
-            )
-        back = self.step_id(Step(self.profile.type_predicate, inverse=True))
-        pattern = self._links.pattern(list(self._links.requests((k, back) for k in kinds.tolist())))
-        return self._answers.count(filled("holders", pattern=pattern, limit=MAX_COUNTED))
+        return self._members.of(classes, hierarchy)
 
     def _fetch_shared(self, nodes: Ints, there: Degrees, most: float) -> None:
         """A triple may be both on the server and in a local file, and only fetching can tell."""
@@ -371,7 +351,11 @@ class EndpointSource(Source):
             held = np.bincount(self.graph.follow(starts, by)[0], minlength=len(wanted))
             held[self._is_local(by)] = 0
             counts = zip(wanted, held.tolist(), strict=True)
-            links.fetch((b for b, n in counts if n != links.size(*b) or n > HUB_LINKS), language)
+            new = (b for b, n in counts if n != links.size(*b) or n > HUB_LINKS)
+            try:
+                links.fetch(new, language)
+            except TooManyLinksError as error:
+                raise too_many_links(self, *links.requests(wanted)[error.request][0]) from None
 
     def are_hubs(self, nodes: Ints, steps: Ints) -> Bools:
         links, pairs = self._links, zip(nodes.tolist(), steps.tolist(), strict=True)
@@ -382,8 +366,7 @@ class EndpointSource(Source):
     def decide(self, condition: Atom, entities: Sequence[str]) -> set[str]:
         if needed := self._local_predicates_in(condition):
             raise KgmlError(
-                f"The way from {some_of(entities)} runs through a hub, so {self.address.title} must"
-                f" test a condition by itself, but {self.names.shorten(needed[0])} is in a local"
+                f"{self._through_hub(entities)}, but {in_message(self, needed[0])} is in a local"
                 " file. Leave the file out, or load it into the server."
             )
         # An invalid IRI makes the query slower, so those go by themselves.
@@ -404,9 +387,19 @@ class EndpointSource(Source):
                 return {row[0] or "" for row in answer.rows}
             except TooHeavyError:
                 if len(entities) == 1:
-                    raise
+                    raise TooHeavyError(
+                        f"{self._through_hub(entities)}, and that is too much work for it. Leave"
+                        " the entity out, or predict from a file."
+                    ) from None
         half = len(entities) // 2
         return self._decide(condition, entities[:half]) | self._decide(condition, entities[half:])
+
+    def _through_hub(self, entities: Sequence[str]) -> str:
+        named = some_of(map(codes_titled(self, entities[:4]).show, entities))
+        return (
+            f"The way from {named} runs through a hub, so {self.address.title} must test a"
+            " condition by itself"
+        )
 
     def _adjacencies(self, nodes: Ints, steps: Ints) -> set[Adjacency]:
         possible = {step for step in set(steps.tolist()) if self._may_have(step)}
