@@ -9,7 +9,7 @@ import pytest
 
 import kgml
 from kgml import FeatureSettings
-from kgml.conditions import Anything, AtLeast
+from kgml.conditions import Anything, AtLeast, Is, Member
 from kgml.features import budget, walk
 from kgml.features.leaks import restatements, search
 from kgml.rdf.paths import AnyStep, Step
@@ -360,3 +360,16 @@ def test_a_vast_server_that_renames_blank_nodes_is_not_scanned(monkeypatch):
         with pytest.raises(kgml.KgmlError, match="names blank nodes anew"):
             remote.follow(remote.locate([EX + "act"]), Step(EX + "has"))
     assert not any("isBlank(?s)" in call.query for call in server.calls)
+
+
+def test_of_entities_that_share_a_hub_the_server_tests_one_of_each_kind(server, path):
+    """Five acts of each genre are from the hub, so a jazz act has only four others of its own."""
+    there_and_back = Step(EX + "country"), Step(EX + "country", inverse=True)
+    jazz = Member(EX + "genre", Is(EX + "Jazz"))
+    conditions = [AtLeast(5, there_and_back, jazz, others) for others in (True, False)]
+    entities = [f"{EX}act{i}" for i in range(30)]
+    found = truth_of(conditions, kgml.open_source(server.url), entities).toarray()
+    assert (found == truth_of(conditions, kgml.open_source(path), entities).toarray()).all()
+    assert found[::3].tolist() == [[0, 1], [1, 1]] * 5
+    tested = [call.query for call in server.calls if "?entity" in call.query]
+    assert set(re.findall(r"/act\d+", "".join(tested))) == {"/act0", "/act3"}

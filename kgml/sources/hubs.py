@@ -21,7 +21,8 @@ def too_many_links(source: Source, node: int, step: int) -> HubError:
     error = HubError(
         f"{name} has over {MAX_FETCHED:,} links by {'^' * way.inverse}"
         f"{in_message(source, way.predicate)}. An exact answer needs them all, and they are too"
-        f" many to fetch from {source.name}. A file has no such limit."
+        f" many to fetch from {source.name}.",
+        " A file has no such limit.",
     )
     error.node, error.step = node, step
     return error

@@ -28,6 +28,7 @@ from kgml.rdf.paths import Hierarchy
 from kgml.rdf.text import in_language
 from kgml.sources.base import Source
 from kgml.sources.titles import in_message
+from kgml.truth.deferring import true_on_server
 from kgml.truth.node_tests import Pairs, passing
 from kgml.truth.tracing import Trace, Tracer
 
@@ -61,11 +62,9 @@ def truth_of(
         here = ~trace.at_hub[row]
         rows.append(row[here])
         columns.append(np.array(indices)[column[here]])
-        if source.server and len(deferred := np.flatnonzero(trace.at_hub)):
-            asked = [entities[i] for i in deferred.tolist()]
+        if trace.at_hub.any():
             for index, condition in zip(indices, group, strict=True):
-                true = source.server.decide(condition, asked)
-                rows.append(deferred[[entity in true for entity in asked]])
+                rows.append(true_on_server(condition, source, tracer, entities))
                 columns.append(np.full(len(rows[-1]), index))
     shape = (len(entities), len(conditions))
     return incidence(np.concatenate(rows), np.concatenate(columns), shape)

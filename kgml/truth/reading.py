@@ -212,11 +212,10 @@ class Reading:
         iris = sorted(source.graph.terms_of(distinct(np.concatenate(met))))
         named = some_of(map(codes_titled(source, iris[:4]).show, iris)) or "some entities"
         return KgmlError(
-            f"The way from {named} runs through a hub. ",
-            *hub.args,
-            " Or leave those entities out, or learn again and ",
+            f"The way from {named} runs through a hub. {hub.args[0]} Leave those entities out, read"
+            " a file, or learn again with that predicate in ",
             option("exclude"),
-            " a predicate of that way.",
+            ".",
         )
 
     def similar(self, entities: Ints, target: Step, steps: Steps) -> Ints:
