@@ -60,7 +60,7 @@ class Applied(OnNetwork):
     def read(self, entities: Sequence[str], values: Sequence[str] = ()) -> None:
         """Read all that the model tests of the entities, with these `values` as candidates too.
 
-        No limit applies, since a prediction must not depend on one.
+        No limit cuts that, since a prediction must not depend on one. A server's may refuse it.
         """
         if not (reading := self.reading):
             return
