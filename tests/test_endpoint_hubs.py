@@ -348,6 +348,9 @@ def test_values_through_a_hub_are_the_file_s_up_to_a_limit(tmp_path, monkeypatch
         remote = kgml.open_source(server.url)
         with pytest.raises(kgml.KgmlError, match=r"from \S*act0 runs through a hub. \S*town0 has"):
             kgml.predict(model, remote, asked)
+        uncounted = kgml.open_source(server.url)
+        with pytest.raises(kgml.KgmlError, match="town0 has over"):
+            uncounted.follow(uncounted.locate([EX + "town0", EX + "town1"]), Step(EX + "hears"))
     assert EX + "p7" not in remote.graph.terms
     assert f"LIMIT {HUB + 1} " in server.calls[-1].query
 

@@ -160,6 +160,9 @@ class Links:
     def fetch(self, adjacencies: Iterable[Adjacency], language: str | None) -> None:
         wanted = {b for b in adjacencies if not self.is_fetched(b, language) and self.size(*b) != 0}
         requests = self.requests(wanted)
+        for request, meant in requests.items():  # a hub that was counted is refused unread
+            if (self.size(*meant[0]) or 0) > HUB_LINKS and self.resources(*meant[0]) > MAX_FETCHED:
+                raise TooManyLinksError(request)
         if requests:
             sizes = [sum(self.size(*each) or 0 for each in meant) for meant in requests.values()]
             question = Fetching(self.makes_invalid_iris, language)
