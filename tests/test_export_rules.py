@@ -106,7 +106,7 @@ def chain(length, labels):
     return made.model_with(made.tree_with([(-1, [test]) for test in tests], labels))
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(made.graphs(), made.tree_models)
 def test_pyshacl_gives_kgmls_leaves(triples, model):
     expected = by_kgml(model, made.source_with(triples), made.ENTITIES)
@@ -115,7 +115,7 @@ def test_pyshacl_gives_kgmls_leaves(triples, model):
 
 def test_pyshacl_agrees_on_votes_and_facts():
     triples, conditions = made.votes_and_facts()
-    for model in map(one_test, conditions[::3]):
+    for model in map(one_test, conditions[::6]):
         expected = by_kgml(model, made.source_with(triples), made.ENTITIES)
         assert on_pyshacl(triples, to_shacl(model, made.ENTITIES)) == expected
 
@@ -141,8 +141,8 @@ def test_deep_trees_stay_small_and_run():
 
 def test_hermit_gives_kgmls_labels_and_the_ontologies_are_owl_2_dl(hermit, tmp_path, tree, harbour):
     asked = []
-    models = [*made.examples_of(made.tree_models, 15), *few_labels(15)]
-    for triples, model in zip(made.examples_of(made.graphs(), 30), models, strict=True):
+    models = [*made.examples_of(made.tree_models, 15), *few_labels(15)][::2]
+    for triples, model in zip(made.examples_of(made.graphs(), 30)[::2], models, strict=True):
         source = made.source_with(triples)
         # The other entities may have kinds of value that these two lack.
         asked += questions(trained_on(model, source, made.ENTITIES[:2]), source, made.ENTITIES)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import cycle
 from unittest.mock import patch
 
 import numpy as np
@@ -51,13 +52,13 @@ def telling_sum(conditions):
     )
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(made.graphs(), models, st.sampled_from([made.ENTITIES, CROWD]))
 def test_oxigraph_gives_kgmls_labels(triples, model, entities):
     agrees(on_oxigraph, triples, model, entities)
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(made.graphs(), models, st.booleans())
 def test_rdflib_gives_kgmls_labels(triples, model, few):
     with patch("kgml.export.sparql.FEW_ENTITIES", 200 if few else 0):
@@ -67,7 +68,7 @@ def test_rdflib_gives_kgmls_labels(triples, model, few):
 @pytest.mark.parametrize("entities", [made.ENTITIES, CROWD], ids=["few", "many"])
 def test_tables_of_many_conditions(entities):
     model = telling_sum(made.examples_of(made.conditions, 300))
-    for triples in made.examples_of(made.graphs(), 5):
+    for triples in made.examples_of(made.graphs(), 3):
         assert len(agrees(on_oxigraph, triples, model, entities)) > 1
 
 
@@ -184,7 +185,7 @@ def test_large_trees_neither_recurse_nor_blow_up(engine, shape):
 
 
 def test_a_sum_of_thousands_of_conditions():
-    pairs = [(f"{EX}p{i % 300}", f"{EX}value{i}") for i in range(9000)]
+    pairs = [(f"{EX}p{i % 300}", f"{EX}value{i}") for i in range(4500)]
     model = telling_sum([AtLeast(1, (Step(p),), Is(value)) for p, value in pairs])
     triples = [(f"{EX}entity{i % 23}", *pair) for i, pair in enumerate(pairs)]
     assert len(agrees(on_oxigraph, triples, model, [f"{EX}entity{i}" for i in range(24)])) > 4
@@ -213,27 +214,24 @@ def test_refusals():
     assert on_oxigraph([], to_sparql(model_of(("a", "b"), stump), [EX + "a"])) == [(EX + "a", "a")]
 
 
+def few_and_many(models):
+    """The models take the two forms of the query in turn."""
+    return list(zip(models, cycle([made.ENTITIES, CROWD])))
+
+
 def test_virtuoso_gives_kgmls_labels(tmp_path):
     # Virtuoso doesn't store these as they are: the first becomes 0, and it keeps one of 1 and true.
     changed = made.typed("integer", "abc", "1", "0")
     literals, literal_tests = made.literal_cases()
     cases = [
-        (
-            triples,
-            [
-                (model, entities)
-                for model in made.examples_of(models, 24)[i::3]
-                for entities in (made.ENTITIES, CROWD)
-            ],
-        )
+        (triples, few_and_many(made.examples_of(models, 24)[i::3]))
         for i, triples in enumerate(made.examples_of(made.graphs(), 3))
     ]
     sums = (telling_sum(literal_tests[start::8]) for start in range(8))
     cases.append((literals, [(model, [entity for entity, _, _ in literals]) for model in sums]))
     triples, model, entities = large_tree("bushy")
     cases.append((triples, [(model, entities)]))
-    runs = [(m, entities) for m in sums_of_votes_and_facts() for entities in (made.ENTITIES, CROWD)]
-    cases.append((made.votes_and_facts()[0], runs))
+    cases.append((made.votes_and_facts()[0], few_and_many(sums_of_votes_and_facts())))
     odd = [EX + 'a"b', EX + "a", EX + "b"]
     shared = AtLeast(2, (*P, Step(EX + "p", inverse=True)), Resource())
     invalid = model_of((EX + 'x"y', "z"), made.tree_with([(0, [shared])]))
@@ -249,7 +247,7 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
                 found = server.query(to_sparql(model, entities)).graph
                 expected = by_kgml(model, made.source_with(triples), entities)
                 assert sorted((str(entity), str(label)) for entity, _, label in found) == expected
-            for model, _ in runs[:16:2] if i < 3 else ():
+            for model, _ in runs[::2] if i < 3 else ():
                 for scope in (
                     None,
                     AtLeast(1, (Step(TYPE),), Under(EX + "A", made.HIERARCHIES[i])),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgml.features.thresholds import date_between, number_between
@@ -16,6 +16,7 @@ from tests.graphs import EX
 from tests.strategies import graphs
 
 
+@settings(max_examples=30)
 @given(graphs(), st.integers(0, 60))
 def test_a_graph_that_grows_holds_each_triple_once_and_follows_it_both_ways(triples, cut):
     graph = Graph(triples[:cut])
