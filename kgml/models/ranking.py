@@ -75,7 +75,7 @@ class Ranker(NamedTuple):
         for column, group in groupby(pairs, lambda pair: (pair[0].measure, pair[0].path)):
             thresholds, own = zip(*sorted((each.threshold, w) for each, w in group), strict=True)
             rows, numbers = found.measured(*column)
-            odds[rows] += np.cumsum([0, *own])[rungs_reached(numbers, thresholds)]
+            odds[rows] += np.cumsum([0, *own])[rungs_reached(numbers, np.array(thresholds))]
         return odds
 
     def standing(self, found: Candidates, probabilities: Floats) -> Ints:

@@ -75,5 +75,4 @@ def _with_holders_of(whole: Network, rest: Network, back: Step) -> Network:
     unread = np.where(holders >= _MANY_HOLDERS, holders, rest.degrees(back)) - read
     # Made first, so that a walk is still shared out among the links that there are.
     rest.weights(back)
-    rest.weights(back.reversed, back=True)
     return replace(rest, unread=rest.unread | {back: (np.flatnonzero(unread), unread[unread > 0])})

@@ -1,21 +1,21 @@
 """For each entity and value, the one trait of the entity that speaks best for the value."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
 
-from kgml._util.arrays import Bools, Ints, Matrix, factorize, incidence, rows_of, run_starts
+from kgml._util.arrays import Ints
+from kgml._util.compiled import compiled
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
+from kgml.truth.reach import Reach, Room
 from kgml.truth.traits import Trait, seen_by
 
 # A trait speaks for a value only if this many of its holders have that, and one in so many.
 MIN_HAVING, ONE_IN = 2, 20
-_MAX_SHARES_AT_ONCE = 2_000_000
+_KEPT = 20  # times as many counts as a batch has pairs
 
 
 class Telling(NamedTuple):
@@ -27,74 +27,91 @@ class Telling(NamedTuple):
 
 
 class BestTraits:
-    """`shares` is entities by values: the greatest share of a trait's holders that have the value.
+    """The first number of `reach` is the greatest share of a trait's holders that have the value.
 
     It is out of WHOLE_WALK, and of one more than the holders, so that few prove little.
     """
 
     def __init__(
-        self, network: Network, target: Step, steps: Sequence[Step], entities: Ints
+        self, network: Network, target: Step, steps: Sequence[Step], entities: Ints, room: Room
     ) -> None:
         self._own, self._others = own, others = seen_by(network, target, steps)
-        has = hstack([own.worth[entities], others.worth[entities]], format="csr")
-        self._used, trait = used, _ = factorize(has.indices)
-        is_own = used < len(own.node)
-        parts = own.holders[used[is_own]], others.holders[used[~is_own] - len(own.node)]
-        holders = csr_array(vstack(parts, "csr"))
-        among, having = np.diff(holders.indptr) + 1, holders @ network.links(target)
-        self._among = among
-        having.data[~_speaks(having.data, among[rows_of(having)])] = 0
-        having.eliminate_zeros()
-        owner, sizes, found = rows_of(has), np.diff(having.indptr)[trait], []
-        batch = np.append(0, np.cumsum(sizes))[has.indptr[:-1]] // _MAX_SHARES_AT_ONCE
-        for first, last in pairwise([*np.flatnonzero(run_starts(batch)).tolist(), len(entities)]):
-            at = slice(has.indptr[first], has.indptr[last])
-            counts = having[trait[at]]
-            if network.afresh:
-                unseen = _unseen(network, target, entities[owner[at]], holders[trait[at]])
-                counts = counts - unseen
-            by = trait[at][pair := rows_of(counts)]
-            shares = counts.data * WHOLE_WALK // among[by]
-            # The low digits name the trait, so that the greatest number keeps it.
-            coded = (shares * len(used) + by) * _speaks(counts.data, among[by])
-            shape = last - first, network.size
-            found.append(_greatest(owner[at][pair] - first, counts.indices, coded, shape))
-        self._coded = csr_array(vstack(found, "csr"))
-        self.shares: Matrix = self._coded.copy()
-        self.shares.data //= len(used) or 1
+        links, blind = network.links(target), network.blind_spots(target, entities)
+        traits, count = (own.arrays, others.arrays), len(own.node) + len(others.node)
+        values = links.indptr, links.indices
+        self.reach: Reach = room.reach(
+            _best(entities, traits, count, *values, network.thing, blind, *room)
+        )
 
     def traits(self, rows: Ints, values: Ints) -> list[Telling | None]:
         """For positions among the entities, each with a value."""
-        codes = self._coded[rows, values].tolist() if len(rows) else []
-        return [self._telling(*divmod(c, len(self._used))) if c else None for c in codes]
+        first, node, numbers = self.reach
+        found = (
+            first[row] + np.flatnonzero(node[first[row] : first[row + 1]] == value)
+            for row, value in zip(rows.tolist(), values.tolist(), strict=True)
+        )
+        return [self._telling(*numbers[at[0], :2].tolist()) if len(at) else None for at in found]
 
-    def _telling(self, share: int, position: int) -> Telling:
-        among = int(self._among[position])
-        having = -(-share * among // WHOLE_WALK)  # the share was rounded down
-        return Telling(self._trait(self._used[position]), having, among - 2)
-
-    def _trait(self, number: int) -> Trait:
+    def _telling(self, share: int, number: int) -> Telling:
         before = len(self._own.node)
-        return self._own.trait(number) if number < before else self._others.trait(number - before)
+        shared, number = (self._own, number) if number < before else (self._others, number - before)
+        holders = int(shared.holders.indptr[number + 1] - shared.holders.indptr[number])
+        having = -(-share * (holders + 1) // WHOLE_WALK)  # the share was rounded down
+        return Telling(shared.trait(number), having, holders - 1)
 
 
-def _speaks(having: Ints, among: Ints) -> Bools:
-    return (having >= MIN_HAVING) & (having * ONE_IN >= among)
-
-
-def _unseen(network: Network, target: Step, entities: Ints, holders: Matrix) -> Matrix:
-    """For each entity and its row of holders, the values of those that are it or its twins."""
-    row = rows_of(holders)
-    own = network.gives_away(target, entities[row], holders.indices)
-    unseen: Matrix = incidence(row[own], holders.indices[own], holders.shape)
-    return unseen @ network.links(target)
-
-
-def _greatest(rows: Ints, columns: Ints, numbers: Ints, shape: tuple[int, int]) -> Matrix:
-    kinds, kind = factorize(columns)
-    keys, key = factorize(rows * len(kinds) + kind)
-    greatest = np.zeros(len(keys), np.int64)
-    np.maximum.at(greatest, key, numbers)
-    row, kind = np.divmod(keys[greatest > 0], len(kinds) or 1)
-    starts = row.searchsorted(np.arange(shape[0] + 1))
-    return csr_array((greatest[greatest > 0], kinds[kind], starts), shape)
+@compiled
+def _best(
+    entities: Ints,
+    traits: tuple[tuple[Ints, ...], ...],
+    count: int,
+    first_value: Ints,
+    values: Ints,
+    thing: Ints,
+    blind: Ints,
+    sums: Ints,
+    node: Ints,
+    numbers: Ints,
+    most: int,
+) -> Ints:
+    """Its sums are the best share, the trait that gives it, and a count of holders."""
+    first, size = np.zeros(len(entities) + 1, np.int64), 0
+    # Many entities have each trait, so the values that it speaks for are counted once and kept.
+    span, spoken, shares = np.zeros((count, 2), np.int64), [0], [0]
+    counted = np.empty(len(sums) + 1, np.int32)
+    for i, entity in enumerate(entities):
+        touched, before = size, 0
+        for first_trait, traits_had, _, first_holder, holders in traits:
+            for trait in traits_had[first_trait[entity] : first_trait[entity + 1]]:
+                number, own = before + trait, holders[first_holder[trait] : first_holder[trait + 1]]
+                start, end = span[number, 0], span[number, 1]
+                if not start or blind[i] >= 0:
+                    start, found = len(spoken), 0
+                    for holder in own:
+                        if thing[holder] != blind[i]:
+                            for value in values[first_value[holder] : first_value[holder + 1]]:
+                                counted[found] = value
+                                found += sums[value, 2] == 0
+                                sums[value, 2] += 1
+                    for value in counted[:found]:
+                        having, sums[value, 2] = sums[value, 2], 0
+                        if having >= MIN_HAVING and having * ONE_IN > len(own):
+                            spoken.append(np.int64(value))
+                            shares.append(having * WHOLE_WALK // (len(own) + 1))
+                    end = len(spoken)
+                    if blind[i] < 0:
+                        span[number, 0], span[number, 1] = start, end
+                for at in range(start, end):
+                    node[touched] = value = spoken[at]
+                    touched += sums[value, 0] == 0
+                    if shares[at] >= sums[value, 0]:
+                        sums[value, 0], sums[value, 1] = shares[at], number
+            before += len(first_holder) - 1
+        for at in range(size, touched):
+            value = node[at]
+            numbers[at, 0], numbers[at, 1], numbers[at, 2] = sums[value, 0], sums[value, 1], 0
+            sums[value, 0] = sums[value, 1] = 0
+        first[i + 1] = size = touched
+        if size > most or len(spoken) > _KEPT * most:
+            return first[: i + 2]
+    return first

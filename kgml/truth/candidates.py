@@ -6,21 +6,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, factorize, rows_of
+from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix
+from kgml._util.compiled import compiled
 from kgml.conditions import Atom
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
 from kgml.truth.best_traits import BestTraits, Telling
 from kgml.truth.network import Network
+from kgml.truth.reach import BACK, THERE, Reach, Room, linked, onward, paired, themselves
 from kgml.truth.similarity import similar
-from kgml.truth.traits import most_work
 
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
 PathMeasure = tuple[Measure, Steps]
 Route = Steps | Measure  # what brings candidates: a path, or a measure that compares entities
-_MAX_PAIRS_AT_ONCE = 3_000_000
-_FEW_RUNGS = 16
+_NUMBER = {Measure.CHANCE: THERE, Measure.CHANCE_BACK: BACK}  # of a `Reach`, if not its first
+_MAX_OFFERED_AT_ONCE = 500_000  # pairs of an entity and a common value
 
 
 class Candidates:
@@ -31,6 +32,8 @@ class Candidates:
     by `step`: so its own triple is never there to be read. `also`, of nodes by nodes,
     gives entities more candidates of their own. On a network that is `afresh`, each entity seems to
     itself to have no value, though the others still see its values.
+
+    It takes as many of the entities as there is room for, and at least one.
     """
 
     def __init__(
@@ -40,38 +43,29 @@ class Candidates:
         entities: Ints,
         paths: Sequence[Steps],
         common: Ints,
-        also: "Matrix | None" = None,
-        compared: Steps = (),
+        also: "Matrix | None",
+        compared: Steps,
+        room: Room,
     ) -> None:
-        self._network, self._entities, size = network, entities, network.size
-        self._walked: dict[tuple[Measure, Steps], Matrix] = {}
-        self._along: dict[Route, tuple[Ints, Ints]] = {}  # rows, and their entries in a walk
-        self._longest = max(map(len, paths), default=0)
-        each = np.arange(len(entities)) * size
+        self._network, self.entities = network, entities
         self._hidden = step if network.afresh else None
-        known = network.links(step)[NONE if self._hidden else entities]
-        offered = np.append(
-            np.add.outer(each, common), NONE if also is None else _keys(also[entities])
-        )
-        parts = [_keys(known), each + entities, offered]
-        routes = [(Measure.CHANCE, path) for path in paths]
-        if compared:
-            votes = similar(network, step, compared, entities) @ network.links(step)
-            # These are kept among the walks, as along no path.
-            self._walked[Measure.SIMILAR, ()] = votes
-            self._best = BestTraits(network, step, compared, entities)
-            self._walked[Measure.TRAIT, ()] = self._best.shares
-            routes += list(self._walked)
-        parts += [_keys(self._walk(*route)) for route in routes]
-        keys, position = factorize(np.concatenate(parts))
-        known_at, own_at, _, *reached = np.split(position, np.cumsum(list(map(len, parts)))[:-1])
-        kept = network.may_be_value(step)[keys % size]
-        kept[known_at] = kept[own_at] = False
-        row = np.where(kept, np.cumsum(kept) - 1, -1)
-        self._reached: dict[Route, Ints] = {
-            path or measure: row[at] for (measure, path), at in zip(routes, reached, strict=True)
-        }
-        self.owner, self.value = np.divmod(keys[kept], size)  # `owner` indexes the entities
+        self._reached = self._follow(step, paths, compared, room)
+        entities, count = self.entities, len(self.entities)
+        barred = [themselves(entities)[:2]]
+        barred += [] if self._hidden else [linked(network.links(step), entities)]
+        offered = [(np.arange(count + 1) * len(common), np.tile(common, count))]
+        offered += [] if also is None else [linked(also, entities)]
+        reached = [each[:2] for each in self._reached.values()]
+        owner, value, pairs = paired([*reached, *barred, *offered], count, room)
+        self._pairs = dict(zip(self._reached, pairs, strict=False))
+        self.work = sum(map(len, self._pairs.values()))  # entries, over all routes
+        kept = network.may_be_value(step)[value]
+        kept[np.concatenate(pairs[len(reached) :][: len(barred)])] = False
+        pair = np.flatnonzero(kept)
+        self._pair = pair = pair[np.argsort((owner * network.size + value)[pair])]  # by row
+        self._pair_count = len(kept)
+        self._along: dict[Route, tuple[Ints, Ints]] = {}  # rows, and their numbers in a `Reach`
+        self.owner, self.value = owner[pair], value[pair]  # `owner` indexes the entities
         self.entity = entities[self.owner]
 
     def __len__(self) -> int:
@@ -85,22 +79,20 @@ class Candidates:
         self, columns: Iterable[PathMeasure], only: Ints | None
     ) -> Iterator[tuple[Ints, Ints]]:
         """As `measured`. With `only`, a row is its position there."""
-        position, along = NONE, self._along if only is None else {}
-        if only is not None:
-            position = np.full(len(self) + 1, -1)  # the last is for a node that is no candidate
-            position[only] = np.arange(len(only))
+        along, pair = (self._along, self._pair) if only is None else ({}, self._pair[only])
+        position = NONE
         for measure, steps in columns:
-            path = steps if measure.joins else ()
             if measure.counts_links:
                 numbers = self.links_at(measure, steps[0], only)
                 yield np.flatnonzero(numbers), numbers[numbers > 0]
                 continue
-            if (route := path or measure) not in along:
-                ends = self._reached[route] if only is None else position[self._reached[route]]
-                along[route] = ends[kept := np.flatnonzero(ends >= 0)], kept
-            # All walks along a path multiply the same patterns, and so hold entries in one order.
-            rows, entries = along[route]
-            yield rows, self._walk(measure, path).data[entries]
+            if (route := measure if measure.compares else steps) not in along:
+                if position is NONE:
+                    position = np.full(self._pair_count, -1)
+                    position[pair] = np.arange(len(pair))
+                along[route] = _picked(position, self._pairs[route], self._reached[route].numbers)
+            rows, numbers = along[route]
+            yield rows, numbers[_NUMBER.get(measure, 0)]
 
     def links_at(self, measure: Measure, step: Step, only: Ints | None = None) -> Ints:
         """For each row, how many links its candidate or its entity has by the step."""
@@ -120,7 +112,7 @@ class Candidates:
             rungs.values(), self.measured_all(rungs, None), strict=True
         ):
             reached = np.zeros(len(self), np.min_scalar_type(len(own)))
-            reached[rows] = rungs_reached(numbers, [each.threshold for each in own])
+            reached[rows] = rungs_reached(numbers, np.array([each.threshold for each in own]))
             tests |= {each: (reached, rung) for rung, each in enumerate(own)}
         return lambda condition: np.greater(*tests[condition])
 
@@ -144,6 +136,15 @@ class Candidates:
             total[rows] += np.sqrt(there * (back * 1.0)) / WHOLE_WALK ** len(path)
         return total
 
+    def promise(self) -> Floats:
+        """The sum of the roots of the chances along the paths, and of the shares that compare."""
+        total = np.zeros(self._pair_count)
+        for route, pairs in self._pairs.items():
+            number, length = (0, 1) if isinstance(route, Measure) else (THERE, len(route))
+            shares = self._reached[route].numbers[: len(pairs), number] / WHOLE_WALK**length
+            np.add.at(total, pairs, np.sqrt(shares, out=shares))
+        return total[self._pair]
+
     def truth(self, conditions: Sequence[OfCandidate], only: Ints | None = None) -> Matrix:
         """Rows, or `only` some of them, by conditions, with 1 where the condition is true."""
         columns = {(each.measure, each.path) for each in conditions}
@@ -156,38 +157,28 @@ class Candidates:
         entries = np.ones(len(rows), np.int32), rows, starts
         return csr_array(csr_array(entries, (len(true), len(self if only is None else only))).T)
 
-    def _walk(self, measure: Measure, path: Steps) -> Matrix:
-        """Entities by the nodes that the path leads to."""
-        if (measure, path) not in self._walked:
-            network, step, back = self._network, path[-1], measure == Measure.CHANCE_BACK
-            last = network.weights(step, back) if measure.is_chance else network.links(step)
-            if len(path) == 1:
-                reached = last[self._entities]
-                if step == self._hidden:
-                    reached = csr_array(reached.shape, dtype=np.int64)
-            else:
-                before = self._walk(measure, path[:-1])
-                reached = (
-                    self._blindly(before, last, back) if step == self._hidden else before @ last
-                )
-            if len(path) < self._longest:
-                reached.data[reached.indices == self._entities[rows_of(reached)]] = 0
-                reached.eliminate_zeros()
-            self._walked[measure, path] = reached
-        return self._walked[measure, path]
+    def _follow(
+        self, target: Step, paths: Sequence[Steps], compared: Steps, room: Room
+    ) -> dict[Route, Reach]:
+        network, walked = self._network, {(): themselves(self.entities)}
 
-    def _blindly(self, before: Matrix, last: Matrix, back: bool) -> Matrix:
-        """A step by the target, as if the entities and their twins lacked the entities' values."""
-        network, step, before = self._network, self._hidden, before.copy()
-        assert step
-        before.data[network.gives_away(step, self._entities[rows_of(before)], before.indices)] = 0
-        before.eliminate_zeros()
-        reached: Matrix = before @ last
-        if back:  # such a value has one holder less to go back to
-            own = network.has(step, self._entities[rows_of(reached)], reached.indices)
-            holders = network.degrees(step.reversed)[reached.indices[own]]
-            reached.data[own] //= -(-WHOLE_WALK // holders)
-            reached.data[own] *= -(-WHOLE_WALK // np.maximum(holders - 1, 1))
+        def kept(reach: Reach) -> Reach:
+            self.entities = self.entities[: reach.entities]
+            return reach
+
+        def along(path: Steps) -> Reach:
+            if path not in walked:
+                before, blindly = along(path[:-1]), path[-1] == self._hidden
+                walked[path] = kept(onward(network, path[-1], self.entities, before, room, blindly))
+            return walked[path]
+
+        reached: dict[Route, Reach] = {path: along(path) for path in paths}
+        walked.clear()
+        if compared:
+            others = kept(similar(network, target, compared, self.entities, room))
+            reached[Measure.SIMILAR] = kept(onward(network, target, self.entities, others, room))
+            self._best = BestTraits(network, target, compared, self.entities, room)
+            reached[Measure.TRAIT] = kept(self._best.reach)
         return reached
 
 
@@ -200,34 +191,39 @@ def candidates_of(
     also: "Matrix | None" = None,
     compared: Steps = (),
 ) -> Iterator[Candidates]:
-    others = most_work(network, step, compared, entities) if compared else 0
-    for batch in batches_of(network, entities, paths, len(common) + others):
-        yield Candidates(network, step, batch, paths, common, also, compared)
+    """In batches."""
+    room, left = Room.of(network), entities.astype(np.int64)
+    size = most = _MAX_OFFERED_AT_ONCE // (len(common) + 1) + 1
+    while len(left):
+        found = Candidates(network, step, left[:size], paths, common, also, compared, room)
+        yield found
+        # What was walked for those that did not fit is lost, so the next batch aims a little low.
+        taken = len(found.entities)
+        size = min((5 if taken == size else 3) * taken // 4 + 1, most)
+        left = left[taken:]
 
 
-def batches_of(
-    network: Network, entities: Ints, paths: Sequence[Steps], more: Ints | int = 0
-) -> list[Ints]:
-    """So that memory stays bounded however far the paths fan out."""
-    work = np.ones(len(entities)) + more
-    for path in paths:
-        ways: Floats = np.ones(network.size)
-        for each in reversed(path):
-            ways = network.links(each) @ ways
-        work += np.minimum(ways[entities], network.size)
-    ends = np.flatnonzero(np.diff(np.cumsum(work) // _MAX_PAIRS_AT_ONCE)) + 1
-    return np.split(entities, ends) if len(entities) else []
-
-
-def rungs_reached(numbers: Ints, thresholds: Sequence[int]) -> Ints:
-    """For a few thresholds, comparing with each is several times faster than searching."""
-    if len(thresholds) > _FEW_RUNGS:
-        return np.searchsorted(thresholds, numbers, "right")
-    reached = np.zeros(len(numbers), np.uint8)
-    for threshold in thresholds:
-        reached += numbers >= threshold
+@compiled
+def rungs_reached(numbers: Ints, thresholds: Ints) -> Ints:
+    """Comparing with each of a few dozen is faster than searching."""
+    reached = np.empty(len(numbers), np.int32)
+    for i, number in enumerate(numbers):
+        rungs = 0
+        for rung in range(len(thresholds)):
+            rungs += number >= thresholds[rung]
+        reached[i] = rungs
     return reached
 
 
-def _keys(matrix: Matrix) -> Ints:
-    return rows_of(matrix) * matrix.shape[1] + matrix.indices
+@compiled
+def _picked(position: Ints, pairs: Ints, numbers: Ints) -> tuple[Ints, Ints]:
+    """The positions of the pairs that have one, and each of the three numbers for those."""
+    entries, size = np.empty(len(pairs), np.int64), 0
+    for at, pair in enumerate(pairs):
+        entries[size] = at
+        size += position[pair] >= 0
+    rows, picked = np.empty(size, np.int64), np.empty((3, size), np.int64)
+    for i, at in enumerate(entries[:size]):
+        rows[i] = position[pairs[at]]
+        picked[0, i], picked[1, i], picked[2, i] = numbers[at, 0], numbers[at, 1], numbers[at, 2]
+    return rows, picked

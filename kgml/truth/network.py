@@ -7,7 +7,6 @@ from operator import is_
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from kgml._util.arrays import (
     NONE,
@@ -51,8 +50,9 @@ class Network:
     unread: dict[Step, tuple[Ints, Ints]] = field(default_factory=dict)
     afresh: bool = False  # whether an entity that is asked about is blind to its own values
     _made: dict[Any, Any] = field(default_factory=dict)  # shared with the networks made from it
+    _once: dict[Any, Any] = field(default_factory=dict, init=False)
     _links: dict[Step, Matrix] = field(default_factory=dict)
-    _weights: dict[tuple[Step, bool], Matrix] = field(default_factory=dict)
+    _weights: dict[Step, Ints] = field(default_factory=dict)
 
     @property
     def steps(self) -> list[Step]:
@@ -66,16 +66,18 @@ class Network:
             self._links[step] = incidence(starts, ends, (self.size, self.size)).astype(np.int64)
         return self._links[step]
 
-    def weights(self, step: Step, back: bool = False) -> Matrix:
-        """The links, each with its weight in a walk along it, or `back` against it."""
-        if (step, back) not in self._weights:
-            links = self.links(step)
-            leaving = links.indices if back else rows_of(links)
-            weights = -(-WHOLE_WALK // self.degrees(step.reversed if back else step)[leaving])
-            self._weights[step, back] = csr_array(
-                (weights, links.indices, links.indptr), links.shape
-            )
-        return self._weights[step, back]
+    def weights(self, step: Step) -> Ints:
+        """By node, what each of its links weighs in a walk."""
+        if step not in self._weights:
+            degrees = np.maximum(self.degrees(step), 1)
+            self._weights[step] = (-(-WHOLE_WALK // degrees)).astype(np.int32)
+        return self._weights[step]
+
+    def once(self, make: "Callable[[Network], T]") -> T:
+        """What a function makes of this very network."""
+        if make not in self._once:
+            self._once[make] = make(self)
+        return cast(T, self._once[make])
 
     def made(self, make: "Callable[[Network, tuple[Step, ...]], T]", steps: tuple[Step, ...]) -> T:
         """What a function makes of some steps' links, kept for as long as those are the same."""
@@ -100,6 +102,20 @@ class Network:
         nodes, more = self.unread.get(step, (NONE, NONE))
         degrees[nodes] += more
         return np.minimum(degrees, WHOLE_WALK, out=degrees)
+
+    def degrees_at(self, step: Step, nodes: Ints) -> Ints:
+        """Of some nodes, at a cost that follows the step's links and not the network's size."""
+        starts = self.pairs(step)[0]
+        if (
+            step in self._links
+            or step in self.unread
+            or self.size < 20 * (len(starts) + len(nodes))
+        ):
+            return self.degrees(step)[nodes]
+        starts = np.sort(starts)
+        return (starts.searchsorted(nodes, "right") - starts.searchsorted(nodes)).clip(
+            max=WHOLE_WALK
+        )
 
     def pairs(self, step: Step) -> tuple[Ints, Ints]:
         """Where each link starts and ends, in no order."""
@@ -128,10 +144,13 @@ class Network:
 
     def gives_away(self, step: Step, entities: Ints, others: Ints) -> Bools:
         """Whether each other node is a twin, whose values would show those hidden `afresh`."""
+        return np.asarray(self.blind_spots(step, entities) == self.thing[others])
+
+    def blind_spots(self, step: Step, entities: Ints) -> Ints:
+        """For each entity, the `thing` whose values it may not see, or -1."""
         if not self.afresh:
-            return np.zeros(len(entities), bool)
-        twins = self.thing[entities] == self.thing[others]
-        return np.asarray(twins & (self.degrees(step)[entities] > 0))
+            return np.full(len(entities), -1)
+        return np.where(self.degrees(step)[entities] > 0, self.thing[entities], -1)
 
     def without_all(self, triples: Mapping[str, tuple[Ints, Ints]]) -> "Network":
         """Less these subjects and objects, by predicate, where -1 is a node that it lacks."""
@@ -161,13 +180,13 @@ class Network:
     def with_pairs(self, predicate: str, subjects: Ints, objects: Ints) -> "Network":
         """The network with these links by a predicate, in place of those that it has."""
         links = {step: each for step, each in self._links.items() if step.predicate != predicate}
-        weights = {key: each for key, each in self._weights.items() if key[0] in links}
+        weights = {s: each for s, each in self._weights.items() if s.predicate != predicate}
         triples = self.triples | {predicate: (subjects, objects)}
         return replace(self, triples=triples, _links=links, _weights=weights)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker makes the few matrices that it needs sooner than it is sent them all."""
-        return self.__dict__ | {"_made": {}, "_links": {}, "_weights": {}}
+        return self.__dict__ | {"_made": {}, "_once": {}, "_links": {}, "_weights": {}}
 
 
 class Part(NamedTuple):

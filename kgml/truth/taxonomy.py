@@ -124,7 +124,7 @@ def following(hierarchy: Hierarchy, predicate: str, network: Network, nodes: Nod
     cycle, foremost = connected_components(upwards, connection="strong")[1], np.zeros_like(classes)
     foremost[np.flatnonzero(classes)[np.unique(cycle[classes], return_index=True)[1]]] = True
     taxonomy = Taxonomy(
-        **{field.name: getattr(network, field.name) for field in fields(Network)},
+        **{field.name: getattr(network, field.name) for field in fields(Network) if field.init},
         typed=Step(predicate),
         hierarchy=hierarchy,
         stated=stated,

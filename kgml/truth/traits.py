@@ -32,6 +32,12 @@ class Shared(NamedTuple):
     step: Ints  # by trait, a position among the steps
     node: Ints
 
+    @property
+    def arrays(self) -> tuple[Ints, ...]:
+        """For a compiled loop."""
+        worth, holders = self.worth, self.holders
+        return worth.indptr, worth.indices, worth.data, holders.indptr, holders.indices
+
     def trait(self, number: int) -> Trait:
         return Trait(self.steps[self.step[number]], int(self.node[number]))
 
@@ -52,14 +58,6 @@ def holders_of(network: Network, trait: Trait) -> Ints:
     if trait.node == SOME:
         return np.flatnonzero(network.degrees(trait.step)[: network.named])
     return network.links(trait.step.reversed)[[trait.node]].indices
-
-
-def most_work(network: Network, target: Step, steps: Sequence[Step], entities: Ints) -> Ints:
-    """For each entity, at least as many as share a trait with it, and as their values."""
-    work, values = np.zeros(len(entities), np.int64), np.maximum(network.degrees(target), 1)
-    for each in shared_by(network, target, steps):
-        work += each.worth[entities].sign() @ (each.holders @ values)
-    return np.minimum(work, network.size)
 
 
 def _traits_shared(network: Network, steps: tuple[Step, ...]) -> Shared:

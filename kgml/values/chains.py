@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Ints, distinct, ones_like, rows_of
+from kgml._util.arrays import NONE, Bools, Floats, Ints, distinct, ones_like, rows_of
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
 from kgml.models.applicability import OnNetwork
@@ -21,12 +21,13 @@ from kgml.models.rules import plain_path
 from kgml.models.values import traits_of, values_of
 from kgml.rdf.paths import Step
 from kgml.sources.base import NotPulledError, having_of
-from kgml.truth.candidates import Steps, batches_of
+from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 from kgml.values.lessons import Lessons
 from kgml.values.trials import expected_precision, sample_of, trials
 
 _MAX_STARTS = 500  # of the nodes that a chain starts from, those that are tried
+_MAX_PAIRS_AT_ONCE = 3_000_000
 
 
 class Starts(NamedTuple):
@@ -96,7 +97,11 @@ def _chains(on: OnNetwork, part: Learned, starts: dict[Steps, Starts]) -> list[_
 
 def inferred(network: Network, path: Steps, starts: Ints) -> Iterator[tuple[Ints, Ints]]:
     """The pairs of nodes that the path joins, in batches."""
-    for batch in batches_of(network, starts, [path]):
+    ways: Floats = np.ones(network.size)
+    for step in reversed(path):
+        ways = network.links(step) @ ways
+    work = np.cumsum(1 + np.minimum(ways[starts], network.size))
+    for batch in np.split(starts, np.flatnonzero(np.diff(work // _MAX_PAIRS_AT_ONCE)) + 1):
         reached = network.links(path[0])[batch]
         for step in path[1:]:
             reached = ones_like(reached @ network.links(step))

@@ -26,6 +26,7 @@ from kgml.sources.titles import titled
 from kgml.truth.best_traits import BestTraits
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
+from kgml.truth.reach import Room
 from kgml.truth.similarity import rarest_trait, similar
 from kgml.truth.traits import SOME, Trait, holders_of
 from kgml.values.reasons import Grounds, grounds, with_traits_titled
@@ -123,7 +124,8 @@ def with_triples(
         ways, telling = list[Way](), None
         if min(entity, value) >= 0:
             if condition.measure.compares:
-                best = BestTraits(network, target, condition.path, np.array([entity]))
+                room = Room.of(network)
+                best = BestTraits(network, target, condition.path, np.array([entity]), room)
                 telling = best.traits(np.zeros(1, int), np.array([value]))[0]
             if condition.measure != Measure.TRAIT:
                 ways = _ways(network, condition, target, entity, value)
@@ -178,8 +180,8 @@ def _ways(
 
 def _by_similar(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
     """To each of the most similar entities that have the value, by the rarest trait it shares."""
-    others = similar(network, target, steps, np.array([entity]))
-    ordered = others.indices[np.lexsort((others.indices, -others.data))]
+    others = similar(network, target, steps, np.array([entity]), Room.of(network))
+    ordered = others.node[np.lexsort((others.node, -others.numbers[:, 0]))].astype(np.int64)
     having = ordered[network.has(target, ordered, np.full(len(ordered), value))]
     ways: list[Way] = []
     for other in having[:MAX_WAYS].tolist():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,8 @@ def offer_of(
     fits: Callable[[Steps], bool] = lambda path: True,
 ) -> Offer:
     """The best paths of at most `longest` steps, among those that the budget finds fit."""
-    paths = find_paths(rounds_for_paths(network, step, entities, hiding), longest, fits)
+    rounds = rounds_for_paths(network, step, entities, hiding)
+    paths = find_paths(network, step, rounds, longest, fits)
     values, starts = _values_of(network, step, entities), network.values(step)[0]
     counted = [each for each in _commonest_steps(network, values, 1) if each != step.reversed]
     compared = _commonest_steps(network, np.intersect1d(starts, entities), 2)[:_COMPARED_STEPS]
@@ -77,8 +78,8 @@ def fit_rankers(
     paths, counted, compared = offer
     value = _values_of(network, step, entities)
     common = common_values(network, step, entities)
-    for each, back in product({*counted, *chain(*paths)}, (False, True)):
-        network.weights(each, back)  # made here, so that every round shares them
+    for each in {*counted, *chain(*paths)}:  # made here, so that every round shares them
+        network.links(each), network.weights(each), network.weights(each.reversed)
     # Without some values drawn at random, a path that never errs would have nothing to rule out.
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))

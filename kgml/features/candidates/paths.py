@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import NONE, Floats, Ints, expand_ranges, factorize, rows_of
+from kgml._util.arrays import NONE, Floats, Ints, factorize, rows_of
+from kgml._util.compiled import compiled
 from kgml.rdf.paths import Step
 from kgml.sources.base import HUB_LINKS
 from kgml.tasks.gaps import Gaps
+from kgml.truth.adjacency import adjacency_of
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 
@@ -32,29 +34,30 @@ def examples_in(rounds: Iterable[Gaps]) -> Iterator[tuple[Network, Ints, Ints]]:
 
 
 def find_paths(
-    rounds: Iterable[Gaps], longest: int, fits: Callable[[Steps], bool] = lambda path: True
+    network: Network,
+    target: Step,
+    rounds: Iterable[Gaps],
+    longest: int,
+    fits: Callable[[Steps], bool] = lambda path: True,
 ) -> list[Steps]:
     """Paths that between them lead to many hidden values with a good chance, the best first.
 
     Every path is worth less for the values that those before it lead to, so they differ. `fits` is
     asked about each in turn, the best first, and may turn it down.
     """
-    found, steps = list[tuple[Ints, Floats]](), list[Step]()
-    for network, entities, values in examples_in(rounds):
-        links, steps = _Links(network), network.steps
-        found += (links.between(e, v, longest) for e, v in zip(entities, values, strict=True))
-    if not found:
+    steps, found = network.steps, _ways_in(network, target, rounds, longest)
+    counts, code, chances = (np.concatenate(each) for each in zip((NONE,) * 3, *found, strict=True))
+    if not len(code):
         return []
-    codes, path = factorize(np.concatenate([code for code, _ in found]))
-    example = np.repeat(np.arange(len(found)), [len(code) for code, _ in found])
-    chances = np.concatenate([chance for _, chance in found])
-    worth = csr_array((chances, (path, example)), (len(codes), len(found)))
+    codes, path = factorize(code)
+    example = np.arange(len(counts)).repeat(counts)
+    worth = csr_array((chances, (path, example)), (len(codes), len(counts)))
     common = np.flatnonzero(np.diff(worth.indptr) >= _MIN_EXAMPLES)
     codes, worth = codes[common], worth[common]
     base, row = len(steps) + 1, rows_of(worth)
     length = 1 + (codes >= base) + (codes >= base**2)
     worth.data = np.sqrt(np.round(worth.data, 12)) * _PER_STEP ** length[row]
-    covered, chosen, tried = np.zeros(len(found)), list[int](), list[int]()
+    covered, chosen, tried = np.zeros(len(counts)), list[int](), list[int]()
     while len(chosen) < MAX_PATHS and len(tried) < min(2 * MAX_PATHS, len(codes)):
         before = covered[worth.indices]
         gain = np.bincount(row, np.sqrt(before + worth.data) - np.sqrt(before), len(codes))
@@ -71,54 +74,86 @@ def _decoded(code: int, steps: list[Step]) -> Steps:
     return (*(_decoded(before, steps) if before else ()), steps[last - 1])
 
 
-class _Links:
-    """All links by where they start. A path is coded as a number whose digits are its steps."""
+def _ways_in(
+    network: Network, target: Step, rounds: Iterable[Gaps], longest: int
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """For each round's examples: how many paths each has, and then their codes and chances."""
+    links, steps = adjacency_of(network), network.steps
+    links, own = links._replace(out=links.out.copy(), back=links.back.copy()), {}
+    for step in (target, target.reversed):
+        at = np.flatnonzero(links.step == steps.index(step))
+        own[step] = at, links.first.searchsorted(at, "right") - 1, links.end[at].astype(np.int64)
+    for rest, entities, values in examples_in(rounds):
+        for step, (at, starts, ends) in own.items():
+            hidden = ~rest.has(step, starts, ends) * (HUB_LINKS + 1)  # no way takes a hub's links
+            links.out[at] = rest.degrees(step)[starts] + hidden
+            links.back[at] = rest.degrees(step.reversed)[ends] + hidden
+        yield _between(entities, values, longest, len(steps) + 1, HUB_LINKS, *links)
 
-    def __init__(self, network: Network) -> None:
-        self.steps = network.steps
-        pairs = [network.pairs(step) for step in self.steps]
-        start, end = (np.concatenate([NONE, *(pair[i] for pair in pairs)]) for i in (0, 1))
-        step = np.repeat(np.arange(len(pairs)), [len(pair[0]) for pair in pairs])
-        degrees = [
-            network.degrees(each)[own] for each, (own, _) in zip(self.steps, pairs, strict=True)
-        ]
-        out, back = (
-            np.concatenate([NONE, *(degrees[i ^ turn] for i in range(len(pairs)))])
-            for turn in (0, 1)
-        )
-        order = np.argsort(start, stable=True)
-        self._first = np.searchsorted(start[order], np.arange(network.size + 1))
-        self._step, self._end = step[order], end[order]
-        self._out, self._back = out[order], back[order]  # links that each shares its step with
 
-    def between(self, entity: int, value: int, longest: int) -> tuple[Ints, Floats]:
-        """The paths from one node to another, with their chances. A path may come in parts.
+@compiled
+def _between(
+    entities: Ints,
+    values: Ints,
+    longest: int,
+    base: int,
+    hub: int,
+    first: Ints,
+    step: Ints,
+    end: Ints,
+    out: Ints,
+    back: Ints,
+) -> tuple[Ints, Ints, Floats]:
+    """A path is coded as a number whose digits are its steps, from 1.
 
-        All steps but the last are taken from the entity, and the last is taken back from the value.
-        """
-        base = len(self.steps) + 1
-        last = np.arange(self._first[value], self._first[value + 1])
-        last = last[self._back[last] <= HUB_LINKS]
-        last = last[np.argsort(self._end[last], stable=True)]
-        before_last = self._end[last]
-        node, code, chance = np.array([entity]), np.zeros(1, np.int64), np.ones(1)
-        codes, chances = [], []
-        for length in range(1, longest + 1):
-            low, high = (before_last.searchsorted(node, side) for side in ("left", "right"))
-            way, link = expand_ranges(low, high - low)
-            codes.append(code[way] * base + (self._step[last[link]] ^ 1) + 1)
-            chances.append(chance[way] / self._back[last[link]])
-            if length < longest:
-                way, link = expand_ranges(
-                    self._first[node], np.diff(self._first[[node, node + 1]], axis=0)[0]
-                )
-                kept = (
-                    (self._out[link] <= HUB_LINKS)
-                    & (self._end[link] != entity)
-                    & (self._end[link] != value)
-                )
-                way, link = way[kept], link[kept]
-                node, code = self._end[link], code[way] * base + self._step[link] + 1
-                chance = chance[way] / self._out[link]
-        found, path = factorize(np.concatenate(codes))
-        return found, np.bincount(path, np.concatenate(chances), len(found)) * 1.0
+    All steps but the last are taken from the entity, and the last is taken back from the value.
+    """
+    counts, codes, chances = np.zeros(len(entities), np.int64), [0][:0], [0.0][:0]
+    latest = np.zeros(len(first), np.int64)  # by node, its newest link among the last ones
+    for i, entity in enumerate(entities):
+        value, before = values[i], len(codes)
+        # The last links: for each, the one before it at the same node, its step and its chance.
+        earlier, kinds, kind, weight = [0], [0], [0], [0.0]
+        for link in range(first[value], first[value + 1]):
+            if back[link] <= hub:
+                if kinds[-1] != (step[link] ^ 1) + 1:
+                    kinds.append((step[link] ^ 1) + 1)
+                earlier.append(latest[end[link]])
+                kind.append(len(kinds) - 1)
+                weight.append(1 / back[link])
+                latest[end[link]] = len(earlier) - 1
+        last = latest[entity]
+        while last:
+            codes.append(kinds[kind[last]])
+            chances.append(weight[last])
+            last = earlier[last]
+        # The chances after one first step, by the middle step, which is 0 for none, and the last.
+        sums, touched = np.zeros(base * len(kinds)), [0][:0]
+        for one in range(first[entity], first[entity + 1] if longest > 1 else 0):
+            near = end[one]
+            if out[one] <= hub and near != entity and near != value:
+                for two in range(first[near] - 1, first[near + 1] if longest > 2 else first[near]):
+                    far, middle, ways = near, 0, out[one] * 1.0
+                    if two >= first[near]:
+                        far = end[two]
+                        if not latest[far] or out[two] > hub or far in (entity, value):
+                            continue
+                        middle, ways = step[two] + 1, ways * out[two]
+                    last = latest[far]
+                    while last:
+                        if not sums[at := middle * len(kinds) + kind[last]]:
+                            touched.append(at)
+                        sums[at] += weight[last] / ways
+                        last = earlier[last]
+            if one + 1 == first[entity + 1] or step[one + 1] != step[one]:
+                for at in touched:
+                    code, middle = step[one] + 1, at // len(kinds)
+                    code = code * base + middle if middle else code
+                    codes.append(code * base + kinds[at % len(kinds)])
+                    chances.append(sums[at])
+                    sums[at] = 0
+                touched.clear()
+        for link in range(first[value], first[value + 1]):
+            latest[end[link]] = 0
+        counts[i] = len(codes) - before
+    return counts, np.array(codes), np.array(chances)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache
 from itertools import groupby
 
@@ -42,7 +41,6 @@ def candidate_table(
     columns.sort(key=lambda column: (len(column[1]), list(Measure).index(column[0])))
     columns += [(each, compared) for each in Measure if each.compares and compared]
     thresholds = [_thresholds(measure, len(path)) for measure, path in columns]
-    telling = [column for column in columns if column[0] == Measure.CHANCE or column[0].compares]
     random = np.random.default_rng(0)
     parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
     weights: list[Floats] = [np.zeros(0)]
@@ -52,7 +50,7 @@ def candidate_table(
         shares = holders / max(holders[distinct(gaps.value)].sum(), 1)
         for found in candidates_of(gaps.network, step, gaps.asked, paths, common, None, compared):
             true = gaps.are_hidden(found.entity, found.value)
-            one_in = _one_in(found, true, telling, shares)
+            one_in = _one_in(found, true, shares)
             rows = np.flatnonzero(random.random(len(found)) * one_in < 1)
             part = np.zeros((len(columns), len(rows)), np.int8)
             for i, (row, numbers) in enumerate(found.measured_all(columns, rows)):
@@ -65,17 +63,14 @@ def candidate_table(
 
 
 @cache
-def _thresholds(measure: Measure, length: int) -> list[int]:
-    return [whole_number(measure, length, least) for least in RUNGS[measure]]
+def _thresholds(measure: Measure, length: int) -> Ints:
+    return np.array([whole_number(measure, length, least) for least in RUNGS[measure]])
 
 
-def _one_in(found: Candidates, true: Bools, telling: list[PathMeasure], shares: Floats) -> Floats:
+def _one_in(found: Candidates, true: Bools, shares: Floats) -> Floats:
     """A whole number for each row. All the true ones are taken, and the false ones that look most
     like them. Further down an entity's list, fewer and fewer are."""
-    promise = np.sqrt(shares[found.value])
-    measured = found.measured_all(telling, None)
-    for (measure, path), (rows, chances) in zip(telling, measured, strict=True):
-        promise[rows] += np.sqrt(chances / whole_number(measure, len(path), Fraction(1)))
+    promise = np.sqrt(shares[found.value]) + found.promise()
     close = _CLOSE * np.maximum(np.bincount(found.owner, true), 1) ** _PER_HIDDEN
     return np.where(true, 1, 1 + np.floor(ranks_within(found.owner, -promise) / close[found.owner]))
 

@@ -1,0 +1,158 @@
+"""What a batch of entities reach, taken a step further for all three measures at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgml._util.arrays import Ints, Matrix
+from kgml._util.compiled import compiled
+from kgml.conditions.candidates import WHOLE_WALK
+from kgml.rdf.paths import Step
+from kgml.truth.network import Network
+
+_MAX_PAIRS_AT_ONCE = 100_000  # of an entity and a node, along one path
+WAYS, THERE, BACK = range(3)
+
+
+class Reach(NamedTuple):
+    """Each entity's nodes in turn, and three numbers for each.
+
+    So that memory stays bounded however far paths fan out, it may be of only the first few of the
+    entities that were asked about.
+    """
+
+    first: Ints  # by entity, and one past the last
+    node: Ints
+    numbers: Ints
+
+    @property
+    def entities(self) -> int:
+        return len(self.first) - 1
+
+
+class Room(NamedTuple):
+    """Where the compiled loops work. They stop after the entity that takes them past `most`."""
+
+    sums: Ints  # by node; all 0 between entities
+    node: Ints
+    numbers: Ints
+    most: int
+
+    @classmethod
+    def of(cls, network: Network) -> "Room":
+        pairs = _MAX_PAIRS_AT_ONCE + network.size + 1
+        sums, numbers = np.zeros((network.size, 3), np.int64), np.empty((pairs, 3), np.int64)
+        return cls(sums, np.empty(pairs, np.int32), numbers, _MAX_PAIRS_AT_ONCE)
+
+    def reach(self, first: Ints) -> Reach:
+        return Reach(first, self.node[: first[-1]].copy(), self.numbers[: first[-1]].copy())
+
+
+def themselves(entities: Ints) -> Reach:
+    count = len(entities)
+    return Reach(np.arange(count + 1), entities.astype(np.int32), np.ones((count, 3), np.int64))
+
+
+def linked(matrix: Matrix, entities: Ints) -> tuple[Ints, Ints]:
+    """A matrix's rows, as the first two fields of a `Reach`."""
+    rows = matrix[entities]
+    return rows.indptr, rows.indices
+
+
+def onward(
+    network: Network, step: Step, entities: Ints, before: Reach, room: Room, blindly: bool = False
+) -> Reach:
+    """No way comes back to its entity. `blindly`, it and its twins lack its own links."""
+    links, blind = network.links(step), np.full(len(entities), -1)
+    if blindly:
+        blind = network.blind_spots(step, entities)
+    weights = network.weights(step), network.weights(step.reversed)
+    first = _onward(
+        entities, *before, links.indptr, links.indices, *weights, network.thing, blind, *room
+    )
+    reach = room.reach(first)
+    if blindly:  # such a value has one holder less to go back to
+        own = network.has(step, entities[: reach.entities].repeat(np.diff(first)), reach.node)
+        holders = network.degrees(step.reversed)[reach.node[own]]
+        reach.numbers[own, BACK] //= weights[1][reach.node[own]]
+        reach.numbers[own, BACK] *= -(-WHOLE_WALK // np.maximum(holders - 1, 1))
+    return reach
+
+
+def paired(
+    parts: Sequence[tuple[Ints, Ints]], entities: int, room: Room
+) -> tuple[Ints, Ints, list[Ints]]:
+    """The distinct pairs of an entity's position and a node, in the order of the entities; and for
+    each part, which pair each of its nodes makes."""
+    firsts = np.array([first[: entities + 1] for first, _ in parts], np.int64)
+    nodes = [own[:end] for (_, own), end in zip(parts, firsts[:, -1].tolist(), strict=True)]
+    ends = np.cumsum(firsts[:, -1])
+    starts, pair = ends - firsts[:, -1], np.concatenate(nodes, dtype=np.int32)
+    counts, node = _paired(firsts + starts[:, None], pair, room.sums)
+    by_part = [pair[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    return np.arange(entities).repeat(counts), node, by_part
+
+
+@compiled
+def _onward(
+    entities: Ints,
+    first_before: Ints,
+    node_before: Ints,
+    before: Ints,
+    first_link: Ints,
+    ends: Ints,
+    leaving: Ints,
+    arriving: Ints,
+    thing: Ints,
+    blind: Ints,
+    sums: Ints,
+    node: Ints,
+    numbers: Ints,
+    most: int,
+) -> Ints:
+    first, size = np.zeros(len(entities) + 1, np.int64), 0
+    for i in range(len(entities)):
+        touched = size
+        for at in range(first_before[i], first_before[i + 1]):
+            start = node_before[at]
+            if blind[i] >= 0 and thing[start] == blind[i]:
+                continue
+            ways, there, back = before[at, WAYS], before[at, THERE], before[at, BACK]
+            there *= leaving[start]
+            for link in range(first_link[start], first_link[start + 1]):
+                node[touched] = end = ends[link]
+                touched += sums[end, WAYS] == 0
+                sums[end, WAYS] += ways
+                sums[end, THERE] += there
+                sums[end, BACK] += back
+        for at in range(size, touched):
+            node[size] = end = node[at]
+            numbers[size, WAYS], numbers[size, THERE] = sums[end, WAYS], sums[end, THERE]
+            numbers[size, BACK] = sums[end, BACK] * arriving[end]
+            sums[end, WAYS] = sums[end, THERE] = sums[end, BACK] = 0
+            size += end != entities[i]
+        first[i + 1] = size
+        if size > most:
+            return first[: i + 2]
+    return first
+
+
+@compiled
+def _paired(firsts: Ints, nodes: Ints, sums: Ints) -> tuple[Ints, Ints]:
+    """Each of the nodes is replaced by the number of its pair."""
+    counts = np.zeros(firsts.shape[1] - 1, np.int64)
+    of_pair, size = np.empty(len(nodes), np.int64), 0
+    for i in range(len(counts)):
+        start = size
+        for part in range(len(firsts)):
+            for at in range(firsts[part, i], firsts[part, i + 1]):
+                node = nodes[at]
+                if not sums[node, 0]:
+                    of_pair[size] = node
+                    sums[node, 0] = size = size + 1
+                nodes[at] = sums[node, 0] - 1
+        for at in range(start, size):
+            sums[of_pair[at], 0] = 0
+        counts[i] = size - start
+    return counts, of_pair[:size]
