@@ -106,16 +106,11 @@ class Network:
     def degrees_at(self, step: Step, nodes: Ints) -> Ints:
         """Of some nodes, at a cost that follows the step's links and not the network's size."""
         starts = self.pairs(step)[0]
-        if (
-            step in self._links
-            or step in self.unread
-            or self.size < 20 * (len(starts) + len(nodes))
-        ):
+        if step in self.unread or self.size < 20 * (len(starts) + len(nodes)):
             return self.degrees(step)[nodes]
         starts = np.sort(starts)
-        return (starts.searchsorted(nodes, "right") - starts.searchsorted(nodes)).clip(
-            max=WHOLE_WALK
-        )
+        degrees = starts.searchsorted(nodes, "right") - starts.searchsorted(nodes)
+        return np.minimum(degrees, WHOLE_WALK)
 
     def pairs(self, step: Step) -> tuple[Ints, Ints]:
         """Where each link starts and ends, in no order."""

@@ -108,52 +108,49 @@ def _between(
 
     All steps but the last are taken from the entity, and the last is taken back from the value.
     """
-    counts, codes, chances = np.zeros(len(entities), np.int64), [0][:0], [0.0][:0]
-    latest = np.zeros(len(first), np.int64)  # by node, its newest link among the last ones
-    for i, entity in enumerate(entities):
-        value, before = values[i], len(codes)
-        # The last links: for each, the one before it at the same node, its step and its chance.
-        earlier, kinds, kind, weight = [0], [0], [0], [0.0]
+    counts, codes, chances = np.zeros(len(entities), np.int64), [0], [0.0]
+    # The value's links are the last ones. Those that end at one node are chained from the latest.
+    latest, earlier = np.full(len(first), -1), np.empty(len(step), np.int64)
+    kind, steps = np.zeros(base, np.int64), np.zeros(base, np.int64)  # numbers the last steps
+    for i in range(len(entities)):
+        entity, value, before, kinds = entities[i], values[i], len(codes), 0
         for link in range(first[value], first[value + 1]):
             if back[link] <= hub:
-                if kinds[-1] != (step[link] ^ 1) + 1:
-                    kinds.append((step[link] ^ 1) + 1)
-                earlier.append(latest[end[link]])
-                kind.append(len(kinds) - 1)
-                weight.append(1 / back[link])
-                latest[end[link]] = len(earlier) - 1
-        last = latest[entity]
-        while last:
-            codes.append(kinds[kind[last]])
-            chances.append(weight[last])
-            last = earlier[last]
+                earlier[link], latest[end[link]] = latest[end[link]], link
+                if not kinds or steps[kinds - 1] != step[link]:
+                    kind[step[link]], steps[kinds] = kinds, step[link]
+                    kinds += 1
+                if end[link] == entity:
+                    codes.append((step[link] ^ 1) + 1)
+                    chances.append(1 / back[link])
         # The chances after one first step, by the middle step, which is 0 for none, and the last.
-        sums, touched = np.zeros(base * len(kinds)), [0][:0]
+        sums, touched, size = np.zeros(base * kinds), np.empty(base * kinds + 1, np.int64), 0
         for one in range(first[entity], first[entity + 1] if longest > 1 else 0):
             near = end[one]
             if out[one] <= hub and near != entity and near != value:
-                for two in range(first[near] - 1, first[near + 1] if longest > 2 else first[near]):
-                    far, middle, ways = near, 0, out[one] * 1.0
+                # The turn before `near`'s links is for paths of two steps.
+                for two in range(first[near] - 1, first[near + (longest > 2)]):
+                    far, middle, ways = near, 0, 1.0 * out[one]
                     if two >= first[near]:
                         far = end[two]
-                        if not latest[far] or out[two] > hub or far in (entity, value):
+                        if latest[far] < 0 or out[two] > hub or far in (entity, value):
                             continue
                         middle, ways = step[two] + 1, ways * out[two]
                     last = latest[far]
-                    while last:
-                        if not sums[at := middle * len(kinds) + kind[last]]:
-                            touched.append(at)
-                        sums[at] += weight[last] / ways
+                    while last >= 0:
+                        touched[size] = at = middle * kinds + kind[step[last]]
+                        size += sums[at] == 0
+                        sums[at] += 1 / (ways * back[last])
                         last = earlier[last]
             if one + 1 == first[entity + 1] or step[one + 1] != step[one]:
-                for at in touched:
-                    code, middle = step[one] + 1, at // len(kinds)
-                    code = code * base + middle if middle else code
-                    codes.append(code * base + kinds[at % len(kinds)])
+                for at in touched[:size]:
+                    start = (step[one] + 1) * (base if at >= kinds else 1) + at // kinds
+                    codes.append(start * base + (steps[at % kinds] ^ 1) + 1)
                     chances.append(sums[at])
                     sums[at] = 0
-                touched.clear()
+                size = 0
         for link in range(first[value], first[value + 1]):
-            latest[end[link]] = 0
+            latest[end[link]] = -1
         counts[i] = len(codes) - before
-    return counts, np.array(codes), np.array(chances)
+    # The first of each list is there to tell Numba its type.
+    return counts, np.array(codes)[1:], np.array(chances)[1:]

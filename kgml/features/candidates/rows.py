@@ -9,12 +9,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgml._util.arrays import Bools, Floats, Ints, distinct, ranks_within
+from kgml._util.compiled import compiled
 from kgml.conditions import Is
 from kgml.conditions.candidates import Measure, whole_number
-from kgml.features.blocks import counts_as_cells
 from kgml.features.frontier import Paths
 from kgml.features.rungs import RUNGS
-from kgml.features.table import Block, Kind, Table
+from kgml.features.table import Block, Columns, Kind, Table
 from kgml.rdf.paths import Step
 from kgml.tasks.gaps import Gaps
 from kgml.truth.candidates import Candidates, PathMeasure, Steps, candidates_of, rungs_reached
@@ -76,20 +76,45 @@ def _one_in(found: Candidates, true: Bools, shares: Floats) -> Floats:
 
 
 def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
-    blocks = []
-    for (measure, _), group in groupby(
-        range(len(columns)), lambda i: (columns[i][0], len(columns[i][1]))
-    ):
+    """`rungs` is columns by rows. A column that no row has is left out."""
+    first, cells, present = _cells(rungs, max(map(len, RUNGS.values())))
+    blocks, had = [], np.flatnonzero(present.any(axis=1)).tolist()
+    for (measure, _), group in groupby(had, lambda i: (columns[i][0], len(columns[i][1]))):
         own = list(group)
         compared = columns[own[0]][1] if measure.compares else ()
         paths = _as_paths([() if compared else columns[i][1] for i in own])
-        each = np.arange(len(own))
-        cells = counts_as_cells(csr_array(rungs[own].T).astype(np.int64))
-        block = Block(
-            Kind.CANDIDATE, paths, each, [measure.value] * len(own), Is, *cells, each * 0 + 1
+        each, (column, falling) = np.arange(len(own)), present[own].nonzero()
+        values = column, (present.shape[1] - falling) * 1.0, csr_array((0, len(column)))
+        names = [measure.value] * len(own)
+        blocks.append(
+            Block(Kind.CANDIDATE, paths, each, names, Is, *values, each * 0 + 1, compared=compared)
         )
-        blocks.append(replace(block, compared=compared).supported())
-    return Table.of(blocks, rungs.shape[1])
+    shape = rungs.shape[1], int(present.sum())
+    return Table(Columns(blocks), csr_array((np.ones(len(cells), np.int32), cells, first), shape))
+
+
+@compiled
+def _cells(rungs: Ints, most: int) -> tuple[Ints, Ints, Bools]:
+    """Each row's cells in turn, and which cells there are, by column and by falling rung."""
+    columns, rows = rungs.shape
+    present, first = np.zeros((columns, most + 1), np.bool_), np.zeros(rows + 1, np.int32)
+    size = 0
+    for column in range(columns):
+        for rung in rungs[column]:
+            present[column, most - rung] = True
+            size += rung > 0
+    number, count = np.zeros((columns, most + 1), np.int32), 0
+    for column in range(columns):
+        for falling in range(most):
+            number[column, falling] = count
+            count += present[column, falling]
+    cells, size = np.empty(size + 1, np.int32), 0
+    for row in range(rows):
+        for column in range(columns):
+            cells[size] = number[column, most - rungs[column, row]]
+            size += rungs[column, row] > 0
+        first[row + 1] = size
+    return first, cells[:size], present[:, :most]
 
 
 def _as_paths(listed: list[Steps]) -> Paths:
