@@ -1,8 +1,11 @@
 """Making gaps to learn from or to test on, by hiding known triples in the way that gaps arise."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from enum import Flag, auto
+from itertools import tee
+from sys import maxsize
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +67,31 @@ def gaps_in(
             lost = ~rest.has(step, starts, ends)
             rest = _with_holders_of(network, rest, step.reversed)
             yield Gaps(rest, starts[lost], ends[lost], np.sort(asked))
+
+
+class Rounds:
+    """Those in which a step is learned. Each is made once, when it is first needed."""
+
+    def __init__(self, network: Network, step: Step, entities: Ints, hiding: Hiding) -> None:
+        self.network, self.step, self.entities = network, step, entities
+        self._rounds = tee(gaps_in(network, step, entities, hiding, maxsize, seed=0), 1)[0]
+
+    def __iter__(self) -> Iterator[Gaps]:
+        return copy(self._rounds)
+
+    def asking(self, most: int, after: int = 0) -> Iterator[Gaps]:
+        """`most` questions: those `after` so many, and the earlier ones if those are too few."""
+        for gaps in self._between(after, after + most):
+            most -= len(gaps.asked)
+            yield gaps
+        yield from self._between(0, min(most, after))
+
+    def _between(self, start: int, stop: int) -> Iterator[Gaps]:
+        rounds, random = iter(self), np.random.default_rng(0)
+        while stop > 0 and (gaps := next(rounds, None)):
+            if len(asked := random.permutation(gaps.asked)[max(start, 0) : stop]):
+                yield gaps._replace(asked=np.sort(asked))
+            start, stop = start - len(gaps.asked), stop - len(gaps.asked)
 
 
 def _with_holders_of(whole: Network, rest: Network, back: Step) -> Network:

@@ -1,14 +1,13 @@
 """Learning one step's values, from known triples that are hidden in turn."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Ints, distinct
+from kgml._util.arrays import NONE, Ints, distinct
 from kgml.features.candidates.paths import find_paths
 from kgml.features.candidates.rows import candidate_table
 from kgml.features.table import Table
@@ -20,9 +19,9 @@ from kgml.models.ranking import Ranker
 from kgml.models.trees import Node, Tree
 from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
-from kgml.tasks.gaps import Gaps, Hiding, gaps_in
+from kgml.tasks.gaps import ROUNDS, Gaps, Rounds
 from kgml.tasks.target import TRUTH_LABELS
-from kgml.truth.candidates import Steps
+from kgml.truth.candidates import Steps, candidates_of
 from kgml.truth.network import Network
 
 MAX_LEAVES = 24  # unless a tree has a limit of its own
@@ -31,7 +30,10 @@ _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
 _COMPARED_STEPS = 500
-_ENTITIES = 6000  # that are asked about, to learn and then to count
+# Entities are asked about, to learn and then to count, until the paths have led to _WORK nodes in
+# all and _MIN_HIDDEN values have been looked for.
+_MIN_QUESTIONS, _MAX_QUESTIONS, _WORK, _MIN_HIDDEN = 200, 6000, 1_500_000, 1000
+_TRIED = 32  # entities that show how far the paths lead
 
 
 class Offer(NamedTuple):
@@ -43,16 +45,11 @@ class Offer(NamedTuple):
 
 
 def offer_of(
-    network: Network,
-    step: Step,
-    entities: Ints,
-    hiding: Hiding,
-    longest: int,
-    fits: Callable[[Steps], bool] = lambda path: True,
+    rounds: Rounds, longest: int, fits: Callable[[Steps], bool] = lambda path: True
 ) -> Offer:
     """The best paths of at most `longest` steps, among those that the budget finds fit."""
-    rounds = rounds_for_paths(network, step, entities, hiding)
-    paths = find_paths(network, step, rounds, longest, fits)
+    network, step, entities = rounds.network, rounds.step, rounds.entities
+    paths = find_paths(rounds, longest, fits)
     values, starts = _values_of(network, step, entities), network.values(step)[0]
     counted = [each for each in _commonest_steps(network, values, 1) if each != step.reversed]
     compared = _commonest_steps(network, np.intersect1d(starts, entities), 2)[:_COMPARED_STEPS]
@@ -61,20 +58,13 @@ def offer_of(
     return Offer(paths, [step.reversed, *counted[:_COUNTED_STEPS]], tuple(compared))
 
 
-def fit_rankers(
-    network: Network,
-    step: Step,
-    entities: Ints,
-    learners: Sequence[Learner],
-    hiding: Hiding,
-    offer: Offer,
-) -> list[Ranker]:
+def fit_rankers(rounds: Rounds, learners: Sequence[Learner], offer: Offer) -> list[Ranker]:
     """One for each learner.
 
     A learner sees few of the false candidates, since there may be millions.
     Each stands for those like it that were not drawn.
     """
-    rounds = partial(gaps_in, network, step, entities, hiding)
+    network, step, entities = rounds.network, rounds.step, rounds.entities
     paths, counted, compared = offer
     value = _values_of(network, step, entities)
     common = common_values(network, step, entities)
@@ -84,11 +74,23 @@ def fit_rankers(
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))
     by_name = sorted(paths, key=lambda path: [(each.predicate, each.inverse) for each in path])
-    table, labels = candidate_table(
-        rounds(_ENTITIES, seed=1), step, by_name, offered, counted, compared
-    )
+    most = _questions(rounds, offer)
+    table, labels = candidate_table(rounds.asking(most), step, by_name, offered, counted, compared)
     rankers = (Ranker(step, _fitted(learner, table, labels), common, paths) for learner in learners)
-    return [_counted(ranker, rounds(_ENTITIES, seed=2)) for ranker in rankers]
+    return [_counted(ranker, rounds.asking(most, after=most)) for ranker in rankers]
+
+
+def _questions(rounds: Rounds, offer: Offer) -> int:
+    """How many entities are asked about: fewer where the paths fan out far, as a few show."""
+    gaps = next(rounds.asking(_TRIED), None)
+    if gaps is None or len(gaps.entity) * ROUNDS <= _MIN_HIDDEN:
+        return _MAX_QUESTIONS
+    batches = candidates_of(
+        gaps.network, rounds.step, gaps.asked, offer.paths, NONE, None, offer.compared
+    )
+    pairs = sum(found.work for found in batches) / len(gaps.asked)
+    least = _MIN_HIDDEN * len(distinct(gaps.entity)) / len(gaps.entity)
+    return int(np.clip(max(_WORK / (pairs + 1), least), _MIN_QUESTIONS, _MAX_QUESTIONS))
 
 
 def _fitted(learner: Learner, table: Table, labels: Ints) -> Predictor:
@@ -118,15 +120,9 @@ def _values_of(network: Network, step: Step, entities: Ints) -> Ints:
     return value[np.isin(entity, entities) & network.may_be_value(step)[value]]
 
 
-def rounds_for_paths(
-    network: Network, step: Step, entities: Ints, hiding: Hiding
-) -> Iterator[Gaps]:
-    return gaps_in(network, step, entities, hiding, _ENTITIES, seed=0)
-
-
 def _commonest_steps(network: Network, nodes: Ints, least: int) -> list[Step]:
     """Those that at `least` so many of the nodes have, the commonest first."""
-    having = {each: np.count_nonzero(network.degrees(each)[nodes]) for each in network.steps}
+    having = {each: np.count_nonzero(network.degrees_at(each, nodes)) for each in network.steps}
     return sorted(
         (each for each in having if having[each] >= least), key=lambda each: -having[each]
     )

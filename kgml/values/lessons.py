@@ -25,13 +25,13 @@ from kgml.models.applicability import read_traits
 from kgml.models.ranking import Ranker
 from kgml.rdf.paths import Step
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source
-from kgml.tasks.gaps import Hiding
+from kgml.tasks.gaps import Hiding, Rounds
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network, Nodes
 from kgml.truth.reading import Reading
 from kgml.truth.taxonomy import following, hierarchy_of
-from kgml.values.fitting import Offer, fit_rankers, offer_of, rounds_for_paths
+from kgml.values.fitting import Offer, fit_rankers, offer_of
 from kgml.values.survey import Routes, Survey
 
 Triples = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # subjects and objects, by predicate
@@ -131,9 +131,8 @@ class Lessons:
             starts = distinct(np.append(starts, others[step]))
             values = np.append(values, reading.ends(others[step], step))
             routes = Routes(reading, self._budget, step, starts, distinct(values))
-            paths, counted, compared = offer_of(
-                network, step, entities, self._hiding, self._longest, routes.fits
-            )
+            rounds = Rounds(network, step, entities, self._hiding)
+            paths, counted, compared = offer_of(rounds, self._longest, routes.fits)
             compared = routes.comparable(compared)
             self.offers[step] = Offer(paths, list(filter(routes.counts, counted)), compared)
         if refused := list(dict.fromkeys(self._budget.refused)):
@@ -163,9 +162,7 @@ class Lessons:
         starts, ends, values = [NONE], [NONE], [NONE]
         for step in self._task.steps:
             values.append(_own_values(network, step, entities)[1])
-            for _, entity, value in examples_in(
-                rounds_for_paths(network, step, entities, self._hiding)
-            ):
+            for _, entity, value in examples_in(Rounds(network, step, entities, self._hiding)):
                 starts.append(entity)
                 ends.append(value)
         near, far = (distinct(nodes.ids(np.concatenate(each))) for each in (starts, ends))
@@ -221,8 +218,9 @@ def _fitted(
     offer: Offer | None,
 ) -> list[Ranker]:
     """Half of the entities are offered what all are, since only that has been read."""
-    offer = offer or offer_of(network, step, all_entities, hiding, longest)
-    return fit_rankers(network, step, entities, learners, hiding, offer)
+    of_all = Rounds(network, step, all_entities, hiding)
+    own = of_all if len(entities) == len(all_entities) else Rounds(network, step, entities, hiding)
+    return fit_rankers(own, learners, offer or offer_of(of_all, longest))
 
 
 def _own_values(network: Network, step: Step, entities: Ints) -> tuple[Ints, Ints]:

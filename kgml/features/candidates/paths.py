@@ -9,7 +9,7 @@ from kgml._util.arrays import NONE, Floats, Ints, factorize, rows_of
 from kgml._util.compiled import compiled
 from kgml.rdf.paths import Step
 from kgml.sources.base import HUB_LINKS
-from kgml.tasks.gaps import Gaps
+from kgml.tasks.gaps import Gaps, Rounds
 from kgml.truth.adjacency import adjacency_of
 from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
@@ -34,18 +34,14 @@ def examples_in(rounds: Iterable[Gaps]) -> Iterator[tuple[Network, Ints, Ints]]:
 
 
 def find_paths(
-    network: Network,
-    target: Step,
-    rounds: Iterable[Gaps],
-    longest: int,
-    fits: Callable[[Steps], bool] = lambda path: True,
+    rounds: Rounds, longest: int, fits: Callable[[Steps], bool] = lambda path: True
 ) -> list[Steps]:
     """Paths that between them lead to many hidden values with a good chance, the best first.
 
     Every path is worth less for the values that those before it lead to, so they differ. `fits` is
     asked about each in turn, the best first, and may turn it down.
     """
-    steps, found = network.steps, _ways_in(network, target, rounds, longest)
+    steps, found = rounds.network.steps, _ways_in(rounds, longest)
     counts, code, chances = (np.concatenate(each) for each in zip((NONE,) * 3, *found, strict=True))
     if not len(code):
         return []
@@ -74,13 +70,11 @@ def _decoded(code: int, steps: list[Step]) -> Steps:
     return (*(_decoded(before, steps) if before else ()), steps[last - 1])
 
 
-def _ways_in(
-    network: Network, target: Step, rounds: Iterable[Gaps], longest: int
-) -> Iterator[tuple[Ints, Ints, Floats]]:
+def _ways_in(rounds: Rounds, longest: int) -> Iterator[tuple[Ints, Ints, Floats]]:
     """For each round's examples: how many paths each has, and then their codes and chances."""
-    links, steps = adjacency_of(network), network.steps
+    links, steps = adjacency_of(rounds.network), rounds.network.steps
     links, own = links._replace(out=links.out.copy(), back=links.back.copy()), {}
-    for step in (target, target.reversed):
+    for step in (rounds.step, rounds.step.reversed):
         at = np.flatnonzero(links.step == steps.index(step))
         own[step] = at, links.first.searchsorted(at, "right") - 1, links.end[at].astype(np.int64)
     for rest, entities, values in examples_in(rounds):
