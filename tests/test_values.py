@@ -25,7 +25,6 @@ from kgml.rdf.vocabulary import KGML, OWL, RDF
 from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
 from kgml.tasks.gaps import Hiding, gaps_in
-from kgml.truth import candidates
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
 
@@ -105,7 +104,7 @@ PATHS = [path for length in (1, 2, 3) for path in product(STEPS, repeat=length)]
 
 @pytest.mark.parametrize("seed", range(6))
 def test_measures_are_as_defined_in_any_batches(seed, monkeypatch):
-    monkeypatch.setattr(candidates, "_MAX_PAIRS_AT_ONCE", 10 ** (2 + seed % 3))
+    monkeypatch.setattr("kgml.truth.reach._MAX_PAIRS_AT_ONCE", 10 ** (seed % 3))
     source = tangle(seed)
     nodes, found = Nodes(source), Counter()
     network = nodes.network(lambda predicate: True)

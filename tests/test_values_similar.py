@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from kgml.rdf.vocabulary import OWL, XSD
 from kgml.truth.best_traits import BestTraits
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
+from kgml.truth.reach import Room
 from kgml.truth.traits import HOLDERS
 from tests.servers import oxigraph
 from tests.test_values import EX, STEPS, graph_of, held_out, learned, tangle
@@ -166,7 +168,7 @@ def test_hiding_an_entitys_values_from_itself_measures_as_removing_them_does():
 
 
 def test_the_values_of_similar_entities_count_towards_a_batch(monkeypatch):
-    monkeypatch.setattr("kgml.truth.candidates._MAX_PAIRS_AT_ONCE", 1000)
+    monkeypatch.setattr("kgml.truth.reach._MAX_PAIRS_AT_ONCE", 1000)
     triples = [(f"e{i}", "q", f"n{i}") for i in range(50)] + [
         ("hub", "q", f"n{i}") for i in range(50)
     ]
@@ -225,8 +227,14 @@ def test_an_entity_is_blind_to_its_own_values_in_the_best_share(seed):
     entity, value = network.pairs(step)
     others = [each for each in STEPS if each.predicate != step.predicate]
     each = np.unique(entity)
-    blind = BestTraits(replace(network, afresh=True), step, [step, *others], each).shares
-    for row, own in enumerate(each):
+
+    def shares(network, entities):
+        best = BestTraits(network, step, [step, *others], entities, Room(network))
+        first, node, numbers = best.reach
+        return [dict(zip(node[a:b], numbers[a:b, 0], strict=True)) for a, b in pairwise(first)]
+
+    blind = shares(replace(network, afresh=True), each)
+    for own, found in zip(each, blind, strict=True):
         rest = network.without(step, entity[entity == own], value[entity == own])
-        expected = BestTraits(rest, step, [step, *others], each[[row]]).shares
-        assert (blind[[row]] != expected)[:, : network.named].nnz == 0
+        assert [found] == shares(rest, np.array([own]))
+    assert any(blind)

@@ -1,6 +1,7 @@
 """Loops that no array operation can stand in for, compiled by Numba."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -18,7 +19,10 @@ def compiled(loop: Callable[P, T]) -> Callable[P, T]:
     def machine_code() -> Any:
         from numba import njit
 
-        return njit(cache=True, nogil=True, error_model="numpy")(loop)
+        dispatcher = njit(nogil=True, error_model="numpy")(loop)
+        with suppress(RuntimeError):  # no folder can be written to
+            dispatcher.enable_caching()
+        return dispatcher
 
     @wraps(loop)
     def call(*arguments: P.args, **options: P.kwargs) -> T:

@@ -10,7 +10,7 @@ from kgml._util.compiled import compiled
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
-from kgml.truth.reach import Reach, Room
+from kgml.truth.reach import Parts, Reach, Room
 from kgml.truth.traits import Trait, seen_by
 
 # A trait speaks for a value only if this many of its holders have that, and one in so many.
@@ -40,7 +40,7 @@ class BestTraits:
         traits, count = (own.arrays, others.arrays), len(own.node) + len(others.node)
         values = links.indptr, links.indices
         self.reach: Reach = room.reach(
-            _best(entities, traits, count, *values, network.thing, blind, *room)
+            _best(entities, traits, count, *values, network.thing, blind, room.parts)
         )
 
     def traits(self, rows: Ints, values: Ints) -> list[Telling | None]:
@@ -69,16 +69,14 @@ def _best(
     values: Ints,
     thing: Ints,
     blind: Ints,
-    sums: Ints,
-    node: Ints,
-    numbers: Ints,
-    most: int,
+    room: Parts,
 ) -> Ints:
     """Its sums are the best share, the trait that gives it, and a count of holders."""
+    sums, node, numbers, most = room
     first, size = np.zeros(len(entities) + 1, np.int64), 0
     # Many entities have each trait, so the values that it speaks for are counted once and kept.
-    span, spoken, shares = np.zeros((count, 2), np.int64), [0], [0]
-    counted = np.empty(len(sums) + 1, np.int32)
+    span, spoken, shares = np.zeros((count, 2), np.int64), [np.uint32(0)], [0]
+    counted = np.empty(len(sums) + 1, np.uint32)
     for i, entity in enumerate(entities):
         touched, before = size, 0
         for first_trait, traits_had, _, first_holder, holders in traits:
@@ -89,14 +87,14 @@ def _best(
                     start, found = len(spoken), 0
                     for holder in own:
                         if thing[holder] != blind[i]:
-                            for value in values[first_value[holder] : first_value[holder + 1]]:
-                                counted[found] = value
+                            for link in range(first_value[holder], first_value[holder + 1]):
+                                counted[found] = value = np.uint32(values[link])
                                 found += sums[value, 2] == 0
                                 sums[value, 2] += 1
                     for value in counted[:found]:
                         having, sums[value, 2] = sums[value, 2], 0
                         if having >= MIN_HAVING and having * ONE_IN > len(own):
-                            spoken.append(np.int64(value))
+                            spoken.append(value)
                             shares.append(having * WHOLE_WALK // (len(own) + 1))
                     end = len(spoken)
                     if blind[i] < 0:

@@ -53,7 +53,9 @@ class Candidates:
         entities, count = self.entities, len(self.entities)
         barred = [themselves(entities)[:2]]
         barred += [] if self._hidden else [linked(network.links(step), entities)]
-        offered = [(np.arange(count + 1) * len(common), np.tile(common, count))]
+        offered: list[tuple[Ints, Ints]] = [
+            (np.arange(count + 1) * len(common), np.tile(common, count))
+        ]
         offered += [] if also is None else [linked(also, entities)]
         reached = [each[:2] for each in self._reached.values()]
         owner, value, pairs = paired([*reached, *barred, *offered], count, room)
@@ -160,7 +162,7 @@ class Candidates:
     def _follow(
         self, target: Step, paths: Sequence[Steps], compared: Steps, room: Room
     ) -> dict[Route, Reach]:
-        network, walked = self._network, {(): themselves(self.entities)}
+        network, walked = self._network, dict[Steps, Reach]({(): themselves(self.entities)})
 
         def kept(reach: Reach) -> Reach:
             self.entities = self.entities[: reach.entities]
@@ -192,7 +194,7 @@ def candidates_of(
     compared: Steps = (),
 ) -> Iterator[Candidates]:
     """In batches."""
-    room, left = Room.of(network), entities.astype(np.int64)
+    room, left = Room(network), entities.astype(np.int64)
     size = most = _MAX_OFFERED_AT_ONCE // (len(common) + 1) + 1
     while len(left):
         found = Candidates(network, step, left[:size], paths, common, also, compared, room)

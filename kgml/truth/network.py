@@ -110,7 +110,7 @@ class Network:
             return self.degrees(step)[nodes]
         starts = np.sort(starts)
         degrees = starts.searchsorted(nodes, "right") - starts.searchsorted(nodes)
-        return np.minimum(degrees, WHOLE_WALK)
+        return np.asarray(np.minimum(degrees, WHOLE_WALK))
 
     def pairs(self, step: Step) -> tuple[Ints, Ints]:
         """Where each link starts and ends, in no order."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Ints, Matrix
+from kgml._util.arrays import NONE, Ints, Matrix
 from kgml._util.compiled import compiled
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
@@ -13,6 +13,7 @@ from kgml.truth.network import Network
 
 _MAX_PAIRS_AT_ONCE = 100_000  # of an entity and a node, along one path
 WAYS, THERE, BACK = range(3)
+Parts = tuple[Ints, Ints, Ints, int]  # of a `Room`: sums, nodes, numbers, and the most pairs
 
 
 class Reach(NamedTuple):
@@ -31,27 +32,23 @@ class Reach(NamedTuple):
         return len(self.first) - 1
 
 
-class Room(NamedTuple):
+class Room:
     """Where the compiled loops work. They stop after the entity that takes them past `most`."""
 
-    sums: Ints  # by node; all 0 between entities
-    node: Ints
-    numbers: Ints
-    most: int
-
-    @classmethod
-    def of(cls, network: Network) -> "Room":
+    def __init__(self, network: Network) -> None:
         pairs = _MAX_PAIRS_AT_ONCE + network.size + 1
-        sums, numbers = np.zeros((network.size, 3), np.int64), np.empty((pairs, 3), np.int64)
-        return cls(sums, np.empty(pairs, np.int32), numbers, _MAX_PAIRS_AT_ONCE)
+        self.sums = np.zeros((network.size, 3), np.int64)  # by node; all 0 between entities
+        # Unsigned, since the loops would otherwise ask of each whether it counts from the end.
+        self._node, self._numbers = np.empty(pairs, np.uint32), np.empty((pairs, 3), np.int64)
+        self.parts: Parts = self.sums, self._node, self._numbers, _MAX_PAIRS_AT_ONCE
 
     def reach(self, first: Ints) -> Reach:
-        return Reach(first, self.node[: first[-1]].copy(), self.numbers[: first[-1]].copy())
+        return Reach(first, self._node[: first[-1]].copy(), self._numbers[: first[-1]].copy())
 
 
 def themselves(entities: Ints) -> Reach:
     count = len(entities)
-    return Reach(np.arange(count + 1), entities.astype(np.int32), np.ones((count, 3), np.int64))
+    return Reach(np.arange(count + 1), entities.astype(np.uint32), np.ones((count, 3), np.int64))
 
 
 def linked(matrix: Matrix, entities: Ints) -> tuple[Ints, Ints]:
@@ -64,13 +61,9 @@ def onward(
     network: Network, step: Step, entities: Ints, before: Reach, room: Room, blindly: bool = False
 ) -> Reach:
     """No way comes back to its entity. `blindly`, it and its twins lack its own links."""
-    links, blind = network.links(step), np.full(len(entities), -1)
-    if blindly:
-        blind = network.blind_spots(step, entities)
-    weights = network.weights(step), network.weights(step.reversed)
-    first = _onward(
-        entities, *before, links.indptr, links.indices, *weights, network.thing, blind, *room
-    )
+    links, weights = network.links(step), (network.weights(step), network.weights(step.reversed))
+    blind = network.thing, network.blind_spots(step, entities) if blindly else NONE
+    first = _onward(entities, *before, links.indptr, links.indices, *weights, *blind, room.parts)
     reach = room.reach(first)
     if blindly:  # such a value has one holder less to go back to
         own = network.has(step, entities[: reach.entities].repeat(np.diff(first)), reach.node)
@@ -88,9 +81,11 @@ def paired(
     firsts = np.array([first[: entities + 1] for first, _ in parts], np.int64)
     nodes = [own[:end] for (_, own), end in zip(parts, firsts[:, -1].tolist(), strict=True)]
     ends = np.cumsum(firsts[:, -1])
-    starts, pair = ends - firsts[:, -1], np.concatenate(nodes, dtype=np.int32)
+    starts, pair = ends - firsts[:, -1], np.concatenate(nodes, dtype=np.uint32, casting="unsafe")
     counts, node = _paired(firsts + starts[:, None], pair, room.sums)
-    by_part = [pair[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    by_part: list[Ints] = [
+        pair[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+    ]
     return np.arange(entities).repeat(counts), node, by_part
 
 
@@ -106,22 +101,20 @@ def _onward(
     arriving: Ints,
     thing: Ints,
     blind: Ints,
-    sums: Ints,
-    node: Ints,
-    numbers: Ints,
-    most: int,
+    room: Parts,
 ) -> Ints:
+    sums, node, numbers, most = room
     first, size = np.zeros(len(entities) + 1, np.int64), 0
     for i in range(len(entities)):
         touched = size
         for at in range(first_before[i], first_before[i + 1]):
             start = node_before[at]
-            if blind[i] >= 0 and thing[start] == blind[i]:
+            if len(blind) and thing[start] == blind[i]:
                 continue
             ways, there, back = before[at, WAYS], before[at, THERE], before[at, BACK]
             there *= leaving[start]
             for link in range(first_link[start], first_link[start + 1]):
-                node[touched] = end = ends[link]
+                node[touched] = end = np.uint32(ends[link])
                 touched += sums[end, WAYS] == 0
                 sums[end, WAYS] += ways
                 sums[end, THERE] += there

@@ -15,7 +15,7 @@ from kgml._util.compiled import compiled
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
 from kgml.truth.network import Network
-from kgml.truth.reach import Reach, Room
+from kgml.truth.reach import Parts, Reach, Room
 from kgml.truth.traits import Trait, seen_by, shared_by
 
 MAX_SHARED = 2000  # with which the greatest product fits 64 bits
@@ -34,7 +34,7 @@ def similar(
     links = shared_by(network, target, steps)[0].links, others.links
     blind = network.blind_spots(target, entities)
     return room.reach(
-        _similar(entities, (own.arrays, others.arrays), *links, network.thing, blind, *room)
+        _similar(entities, (own.arrays, others.arrays), *links, network.thing, blind, room.parts)
     )
 
 
@@ -58,18 +58,16 @@ def _similar(
     other_links: Ints,
     thing: Ints,
     blind: Ints,
-    sums: Ints,
-    node: Ints,
-    numbers: Ints,
-    most: int,
+    room: Parts,
 ) -> Ints:
+    sums, node, numbers, most = room
     first, size = np.zeros(len(entities) + 1, np.int64), 0
     for i, entity in enumerate(entities):
         touched, total = size, 0
         for first_trait, trait, worth, first_holder, holders in traits:
             for has in range(first_trait[entity], first_trait[entity + 1]):
                 for at in range(first_holder[trait[has]], first_holder[trait[has] + 1]):
-                    node[touched] = other = holders[at]
+                    node[touched] = other = np.uint32(holders[at])
                     touched += sums[other, 0] == 0
                     sums[other, 0] += worth[has]
         for other in node[size:touched]:

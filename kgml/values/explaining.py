@@ -124,7 +124,7 @@ def with_triples(
         ways, telling = list[Way](), None
         if min(entity, value) >= 0:
             if condition.measure.compares:
-                room = Room.of(network)
+                room = Room(network)
                 best = BestTraits(network, target, condition.path, np.array([entity]), room)
                 telling = best.traits(np.zeros(1, int), np.array([value]))[0]
             if condition.measure != Measure.TRAIT:
@@ -180,7 +180,7 @@ def _ways(
 
 def _by_similar(network: Network, steps: Steps, target: Step, entity: int, value: int) -> list[Way]:
     """To each of the most similar entities that have the value, by the rarest trait it shares."""
-    others = similar(network, target, steps, np.array([entity]), Room.of(network))
+    others = similar(network, target, steps, np.array([entity]), Room(network))
     ordered = others.node[np.lexsort((others.node, -others.numbers[:, 0]))].astype(np.int64)
     having = ordered[network.has(target, ordered, np.full(len(ordered), value))]
     ways: list[Way] = []
