@@ -130,7 +130,7 @@ def test_the_file_names_the_hierarchy_and_the_source_must_have_it(model, tmp_pat
 def test_sparql_gives_the_types_of_complete(target, learner, least):
     more = [("singer", TYPE, OWL + "Thing"), ("some", TYPE, "Person"), ("some", "sings", "sings1")]
     more.append(("runner", "runs", "runs0"))
-    source = graph_of([*world(size=60), *more, ("both", "sings", "sings0"), ("both", "in", "in0")])
+    source = graph_of([*world(size=90), *more, ("both", "sings", "sings0"), ("both", "in", "in0")])
     model = kgml.learn(source, task_of(source, target), learner)
     found = set(kgml.complete(source, model=model, min_precision=least).to_graph())
     assert found
