@@ -22,8 +22,6 @@ COMMAND = re.compile(r"^kgml ((?:'[^']*'|\\\n|[^'\n|>])*)(.*)\n", re.M)
 # The pages write these as prefixes, to fit a row on a line.
 SHORTENED = {
     "http://dbpedia.org/resource/": "dbr:",
-    "http://dbpedia.org/ontology/": "dbo:",
-    "http://www.wikidata.org/entity/": "wd:",
     "urn:kgml:synset#": "synset:",
 }
 
