@@ -253,6 +253,7 @@ def test_the_command_prints_five_columns_and_writes_the_triples(capsys):
     assert "books:khan1 books:genre books:history" in capsys.readouterr().out
     found = kgml.audit(BOOKS, model="m.ttl")
     found.first(5).save("five.csv")
+    assert len(found) > 5 and found.first(5).summary == found.summary
     assert kgml.audit(BOOKS, model="m.ttl", triples="five.csv").findings == found.findings[:5]
     with pytest.raises(kgml.KgmlError, match="no triple to judge"):
         kgml.audit(BOOKS, model="m.ttl", triples=graph_of([("a", B + "genre", '"text"')]))

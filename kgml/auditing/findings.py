@@ -32,11 +32,12 @@ class Audit(WeighedTriples):
     findings: tuple[Finding, ...]
     _came_from: Origin
     _explainer: Explainer
+    _judged: tuple[Finding, ...]  # more than the findings, after `first`
 
     @classmethod
     def of(cls, findings: Iterable[Finding], origin: Origin, explainer: Explainer) -> "Audit":
-        ordered = sorted(findings, key=lambda each: (each.probability, each[:3]))
-        return cls(tuple(ordered), origin, explainer)
+        ordered = tuple(sorted(findings, key=lambda each: (each.probability, each[:3])))
+        return cls(ordered, origin, explainer, ordered)
 
     def __len__(self) -> int:
         return len(self.findings)
@@ -46,13 +47,14 @@ class Audit(WeighedTriples):
 
     @property
     def summary(self) -> str:
-        doubted = sum(each.probability < 0.1 for each in self)
-        return f"Judged {counted(len(self), 'triple')}: {doubted:,} with a probability below 0.1"
+        doubted = sum(each.probability < 0.1 for each in self._judged)
+        judged = counted(len(self._judged), "triple")
+        return f"Judged {judged}: {doubted:,} with a probability below 0.1"
 
     def first(self, most: int) -> "Audit":
         """So many of the least believable."""
         require_integer("The number of triples", most, least=1)
-        return Audit(self.findings[:most], self._came_from, self._explainer)
+        return Audit(self.findings[:most], self._came_from, self._explainer, self._judged)
 
     @one_run()
     def explain(self) -> list[Explanation]:
