@@ -25,7 +25,7 @@ def name_of(page):
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     with chdir(folder):
-        return folder, run_shell("kgml demo\n")
+        return folder, NOTE.sub("", run_shell("kgml demo\n"))
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_the_commands_that_the_demo_prints_do_the_same(demo, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     for command in commands:
         line = f"kgml {command}\n"
-        assert NOTE.sub("", f"$ {line}{run_shell(line)}") in NOTE.sub("", said)
+        assert NOTE.sub("", f"$ {line}{run_shell(line)}") in said
     assert (tmp_path / "tree.omn").read_bytes() == (folder / "kgml-demo/tree.omn").read_bytes()
     tree, majority = map(float, re.findall(r"^(?:tree|majority) +(\S+)", said, re.M))
     assert tree > 0.95 > majority + 0.2
