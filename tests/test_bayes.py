@@ -160,10 +160,9 @@ def test_a_small_model_takes_one_of_near_copies_and_leaves_noise_out():
     assert str(model).count("copy") == 1
 
 
-@pytest.mark.slow
 def test_a_small_model_of_noise_is_empty():
     learner = kgml.NaiveBayes(max_conditions=50)
-    models = [kgml.learn(*tagged(300, 2, seed, signal=0), learner) for seed in range(10)]
+    models = [kgml.learn(*tagged(120, 2, seed, signal=0, tags=16), learner) for seed in range(10)]
     assert sum(not model.predictor.conditions for model in models) >= 9
 
 

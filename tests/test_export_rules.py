@@ -10,6 +10,7 @@ from itertools import count
 from math import inf
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 import rdflib
@@ -154,8 +155,10 @@ def test_hermit_gives_kgmls_labels_and_the_ontologies_are_owl_2_dl(hermit, tmp_p
         for below in (False, True) if measure(number) else ():  # on its own datatype's very bound
             model = one_test(AtLeast(1, (Step(made.VALUE),), Range(*measure(number), below)))
             asked += questions(trained_on(model, source, [entity]), source, [entity])
-    deep = [(f"{EX}e{i}", f"{EX}p{i}", EX + "a") for i in (3, 24, 25, 55, 70)]
-    asked += questions(chain(60, 3), made.source_with(deep), [triple[0] for triple in deep])
+    deep = [(f"{EX}e{i}", f"{EX}p{i}", EX + "a") for i in (1, 4, 5, 9, 20)]
+    # A deep tree is defined in parts. HermiT is slow on parts of the usual size.
+    with patch("kgml.export.owl.definitions._MAX_QUESTIONS", 4):
+        asked += questions(chain(12, 3), made.source_with(deep), [triple[0] for triple in deep])
     awkward = [
         (EX + "a b", EX + "p/", literal("\x01\r")),
         (EX + "a b", OWL + "sameAs", OWL + "Thing"),

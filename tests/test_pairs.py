@@ -3,6 +3,7 @@
 import random
 import re
 
+import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
@@ -21,6 +22,7 @@ from kgml.truth import truth_of
 from tests.graphs import EX, HEADER, source_of
 from tests.servers import oxigraph
 from tests.strategies import source_with
+from tests.toy_tasks import table_of
 
 ONTOLOGY = """:Ward rdfs:subClassOf :Room . :Kitchen rdfs:subClassOf :Room .
     :oak skos:broader :wood . :elm skos:broader :wood . :tin skos:broader :metal ."""
@@ -211,13 +213,12 @@ def test_no_pair_is_about_the_entity_itself():
     assert pairs_offered(source_of(turtle + others), task)
 
 
-@pytest.mark.slow
 def test_pairs_do_not_split_shuffled_labels():
     turtle, task = graph(lambda *drawn: " ; ".join(kind(*drawn) for kind in RULES))
-    source, shuffler, split = source_of(turtle), random.Random(0), 0
-    for _ in range(40):
-        labels = tuple(shuffler.sample(task.labels, len(task.labels)))
-        split += kgml.learn(source, Task(task.entities, labels)).predictor.leaves > 1
+    table, labels, names = table_of(source_of(turtle), task)
+    assert table.columns.is_pair.any()
+    shuffles = (np.random.default_rng(seed).permutation(labels) for seed in range(40))
+    split = sum(kgml.DecisionTree().fit(table, each, names).leaves > 1 for each in shuffles)
     assert split <= 2
 
 
