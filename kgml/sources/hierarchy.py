@@ -74,10 +74,14 @@ def ancestors(
     while len(frontier) and (steps >= 0).any():
         starts, ways = np.repeat(frontier, len(steps)), np.tile(steps, len(frontier))
         if most is not None:
-            owner, ways, size = source.count(frontier, steps[steps >= 0].tolist())
+            owner, by, size = source.count(frontier, steps[steps >= 0].tolist())
             kept = _smallest(graph.terms_of(starts := frontier[owner]), size, most)
             cut.append(starts[~kept])
-            starts, ways, most = starts[kept], ways[kept], most - int(size[kept].sum())
+            starts, ways, most = (
+                starts[kept],
+                by[kept].astype(np.int64),
+                most - int(size[kept].sum()),
+            )
         if check:
             check(source, starts, ways)
         source.fetch(starts, ways)
@@ -99,7 +103,7 @@ def ancestors(
 
 def _smallest(names: list[str], size: Ints, most: int) -> Bools:
     """As many as fit. Ties go by name, so that the order of the triples has no say."""
-    order, kept = np.lexsort((names, size)), size <= HUB_LINKS
+    order, kept = np.lexsort((np.array(names), size)), size <= HUB_LINKS
     kept[order[np.cumsum(size[order]) > most]] = False
     return kept
 

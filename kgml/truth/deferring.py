@@ -24,7 +24,8 @@ def true_on_server(
     deferred = np.flatnonzero(tracer.trace(condition.path).at_hub)
     chosen = dict[object, str]()
     keys = _likeness(condition, source, tracer, deferred)
-    asked = [chosen.setdefault(k, entities[i]) for k, i in zip(keys, deferred, strict=True)]
+    named = (entities[i] for i in deferred.tolist())
+    asked = [chosen.setdefault(key, entity) for key, entity in zip(keys, named, strict=True)]
     true = source.server.decide(condition, list(dict.fromkeys(asked)))
     return deferred[[entity in true for entity in asked]]
 
