@@ -31,7 +31,8 @@ def tally(keys: Ints, size: int) -> Ints:
 
 def run_starts(ordered: NDArray[Any]) -> Bools:
     """True at the first element of each run of equal values."""
-    first = np.ones(len(ordered), bool)
+    first = np.empty(len(ordered), bool)
+    first[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
     return first
 
@@ -47,21 +48,38 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
     if not len(keys):
         return NONE, NONE
     span = int(keys.max()) + 1
-    if span <= 8 * len(keys):
+    if span <= 4 * len(keys):
         present = np.zeros(span, bool)
         present[keys] = True
         values = np.flatnonzero(present)
         position = np.empty(span, np.int64)
         position[values] = np.arange(len(values))
         return values, position[keys]
-    return np.unique(keys, return_inverse=True)
+    ordered, order = _sorted_with_order(keys)
+    first, position = run_starts(ordered), np.empty(len(keys), np.int64)
+    position[order] = first.cumsum() - 1
+    return ordered[first].astype(keys.dtype, copy=False), position
+
+
+def _sorted_with_order(keys: Ints) -> tuple[Ints, Ints]:
+    """To sort keys with their positions in the low bits is several times faster than argsort."""
+    bits = len(keys).bit_length()
+    if max(int(keys.max()), -int(keys.min())).bit_length() + bits > 63:
+        order = keys.argsort()
+        return keys[order], order
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    order = packed & ((1 << bits) - 1)
+    packed >>= bits
+    return packed, order
 
 
 def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Unroll ranges: for every index in every range, which range it is in, and the index."""
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    offsets = starts - (np.cumsum(lengths) - lengths)
-    indices = offsets.astype(np.int64, copy=False)[owners]
+    owners = np.arange(len(starts)).repeat(lengths)
+    offsets = starts - (lengths.cumsum() - lengths)
+    indices = offsets.astype(np.int64, copy=False).take(owners)
     indices += np.arange(len(owners))
     return owners, indices
 
@@ -70,30 +88,35 @@ def positions(ordered: Ints, values: Ints) -> Ints:
     """Where each value stands in a sorted array, or -1."""
     if not len(ordered):
         return np.full(len(values), -1)
-    found = np.empty(len(values), np.int64)
     # In a long array, looking values up in order is several times kinder to the cache.
-    order = np.argsort(values) if len(ordered) > 500_000 else slice(None)
-    found[order] = np.minimum(np.searchsorted(ordered, values[order]), len(ordered) - 1)
-    return np.where(ordered[found] == values, found, -1)
+    if len(ordered) > 20_000 and len(values) > 1000 and (values[1:] < values[:-1]).any():
+        rising, order = _sorted_with_order(values)
+        found = np.empty(len(values), np.int64)
+        found[order] = positions(ordered, rising.astype(values.dtype, copy=False))
+        return found
+    found = ordered.searchsorted(values)
+    return np.where(ordered.take(found, mode="clip") == values, found, -1)
 
 
 def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
     """A sparse matrix with 1 at each pair, however often the pair is given."""
     # Sorting keys is several times faster than scipy's way through coordinates.
     width = max(shape[1], 1)
-    keys = np.multiply(rows, width, dtype=np.int64)
-    keys += columns
-    keys.sort()
-    if not (first := run_starts(keys)).all():
-        keys = keys[first]
+    is_small = (shape[0] + 1) * width < 2**31  # and 32 bits sort twice as fast
+    keys = np.multiply(rows, width, dtype=np.int32 if is_small else np.int64, casting="unsafe")
+    np.add(keys, columns, out=keys, casting="unsafe")
+    if not (keys[1:] > keys[:-1]).all():
+        keys.sort()
+        if not (first := run_starts(keys)).all():
+            keys = keys[first]
     row = keys // width
     index = np.int32 if max(len(keys), width) < 2**31 else np.int64
     starts = np.zeros(shape[0] + 1, index)
-    np.cumsum(np.bincount(row, minlength=shape[0]), out=starts[1:])
+    tally(row, shape[0]).cumsum(out=starts[1:])
     row *= width
     keys -= row
     del row
-    entries = np.ones(len(keys), np.int32), keys.astype(index), starts
+    entries = np.ones(len(keys), np.int32), keys.astype(index, copy=False), starts
     return csr_array(entries, shape=shape)
 
 
@@ -104,7 +127,7 @@ def ones_like(matrix: Matrix) -> Matrix:
 
 def rows_of(matrix: Matrix) -> Ints:
     """The row of each stored entry."""
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return np.arange(matrix.shape[0]).repeat(matrix.indptr[1:] - matrix.indptr[:-1])
 
 
 def softmax(scores: Floats) -> Floats:
@@ -124,7 +147,8 @@ def as_input(matrix: Matrix) -> Matrix:
 def only_rows(matrix: Matrix, kept: Bools) -> Matrix:
     """A matrix of the same shape, with 1 at the entries of the kept rows."""
     rows = rows_of(matrix)
-    return incidence(rows[kept[rows]], matrix.indices[kept[rows]], matrix.shape)
+    live = kept.take(rows)
+    return incidence(rows[live], matrix.indices[live], matrix.shape)
 
 
 def ranks_within(groups: Ints, keys: NDArray[Any]) -> Ints:

@@ -12,7 +12,7 @@ from kgml.features.concepts import Concepts, concepts_above
 from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.guard import Guard
 from kgml.features.leaks.twins import Twins
-from kgml.features.literals import FrontierLiterals
+from kgml.features.literals import FrontierLiterals, WordGroups
 from kgml.features.medians import Neighbours, path_medians
 from kgml.features.pairs import Facts, pair_blocks
 from kgml.features.settings import FEW_VALUES, required_support
@@ -49,6 +49,10 @@ class ColumnMaker:
         self._facts: Facts | None = None  # of the depth before
         self._types: dict[int, Concepts] = {}  # of the nodes at each depth
         self._twins = Twins(walk.nodes)
+        # Asking for these again would spend the budget again.
+        self._labels: dict[Frontier, tuple[Ints, Ints]] = {}
+        self._siblings: Frontier | None = None
+        self._lexicons: dict[int, list[WordGroups]] = {}  # by depth
         seen = guard.target and self._settings.depth > 1 and not guard.excluded(guard.target)
         self._target = guard.target if seen else None  # if the labels of others may be seen
 
@@ -69,6 +73,12 @@ class ColumnMaker:
     def climbed(self) -> list[Hierarchy]:
         """The hierarchy of classes, and then those of concepts."""
         return [self._classes, *self.hierarchies]
+
+    def again(self) -> "ColumnMaker":
+        """For a part of the same walk. It groups words as this one did."""
+        other = ColumnMaker(self._walk, self._guard)
+        other._lexicons = self._lexicons
+        return other
 
     def level(self, frontier: Frontier) -> Level:
         """The frontier, with the classes of its nodes."""
@@ -139,7 +149,8 @@ class ColumnMaker:
         nodes = own_nodes(is_resource & ~by_any[frontier.path])
         concepts = [self._above(frontier, nodes, each, own=False) for each in self.hierarchies]
         yield from (uncounted(each.block(None, min_support), to_classes) for each in concepts)
-        yield from literals.words(min_support, self._settings.hypernyms)
+        lexicons = self._lexicons.setdefault(frontier.paths.depth, [])
+        yield from literals.words(min_support, self._settings.hypernyms, lexicons)
         if frontier.paths.depth > 1:
             types_before = self._types.get(before.paths.depth)
             # A statement whose predicate is the target would have the label as its other fact.
@@ -167,19 +178,19 @@ class ColumnMaker:
 
     def labels_at(self, frontier: Frontier) -> tuple[Ints, Ints]:
         """Pairs of path node and its value of the target."""
-        return self._walk.values_of(frontier, self._target) if self._target else (NONE, NONE)
+        if self._target and frontier not in self._labels:
+            self._labels[frontier] = self._walk.values_of(frontier, self._target)
+        return self._labels.get(frontier, (NONE, NONE))
 
-    def electorates(
-        self, first: Frontier, labels: tuple[Ints, Ints], barred: Bools
-    ) -> list[Electorate]:
+    def electorates(self, first: Frontier, barred: Bools) -> list[Electorate]:
         """Those with the target among the neighbours, and among those that share a value.
 
         None is reached by the `barred` paths of `first`.
         """
         if not (target := self._target) or not self._source.has_predicate(target):
             return []
-        neighbours = self._electorate(first, first, target, labels, barred)
-        siblings = self._walk.siblings(first, target)
+        neighbours = self._electorate(first, first, target, self.labels_at(first), barred)
+        siblings = self._siblings = self._siblings or self._walk.siblings(first, target)
         labels, barred = self.labels_at(siblings), barred[siblings.paths.parent]
         return neighbours + self._electorate(first, siblings, target, labels, barred)
 

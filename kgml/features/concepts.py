@@ -1,13 +1,12 @@
 """Columns from hierarchies: classes, broader concepts and neighbours' labels."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from kgml._util.arrays import Ints, Matrix, distinct, factorize, rows_of
+from kgml._util.arrays import Ints, Matrix, distinct, factorize, positions, rows_of
 from kgml.conditions import Is, Member, Test, Under
 from kgml.features.blocks import count_block
 from kgml.features.frontier import Frontier
@@ -52,12 +51,13 @@ class Concepts:
         is_self[reach.indices[frontier.node[reach.indices] == selves[rows_of(reach)]]] = True
         if not (own := is_self[self.path_node]).any():
             return block
-        paths = frontier.path[self.path_node[own]].tolist()
-        sizes = Counter(
-            zip(paths, map(self.names.__getitem__, self.concept[own].tolist()), strict=True)
+        keys, key = factorize(
+            frontier.path[self.path_node[own]] * len(self.names) + self.concept[own]
         )
-        of_selves = [sizes[key] for key in zip(block.path.tolist(), block.argument, strict=True)]
-        return block.keeping(2 * np.array(of_selves) <= block.support)
+        number = {name: index for index, name in enumerate(self.names)}
+        concept = np.fromiter(map(number.__getitem__, block.argument), np.int64)
+        of_selves = np.append(np.bincount(key), 0)[positions(keys, block.path * len(self.names) + concept)]
+        return block.keeping(2 * of_selves <= block.support)
 
 
 def concepts_above(

@@ -1,9 +1,9 @@
 """From a source and entities to a feature table."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from kgml.features.budget import PathBudget, refusal_note
 from kgml.features.columns import ColumnMaker
 from kgml.features.concepts import neighbour_labels
 from kgml.features.duplicates import fingerprints, first_of_each
-from kgml.features.frontier import Frontier
+from kgml.features.frontier import Frontier, Level
 from kgml.features.leaks.guard import Guard
-from kgml.features.leaks.hidden import Hidden, alike_in, changed_entities, changed_paths
+from kgml.features.leaks.hidden import Hidden, changed_paths, unchanged_columns
 from kgml.features.leaks.one_class import hiding_one_class
-from kgml.features.leaks.search import LeakSearch
-from kgml.features.leaks.unwanted import unwanted_nodes
+from kgml.features.leaks.search import LeakSearch, Verdict
+from kgml.features.leaks.unwanted import Unwanted, unwanted_nodes
 from kgml.features.medians import FOR_NEIGHBOURS, Neighbours, own_amounts
 from kgml.features.settings import (
     MAX_COLUMNS,
@@ -118,6 +118,16 @@ def extract_features(
     return Extraction(source, entities, labels or (), target, settings).features()
 
 
+class _Walked(NamedTuple):
+    """What folds have in common, though they differ in the triples that they hide."""
+
+    walk: Walk
+    maker: ColumnMaker
+    levels: list[Level]
+    unwanted: Unwanted
+    blocks: list[Block]
+
+
 class Extraction:
     """Walks out from some entities: once, unless their folds differ in what may be offered."""
 
@@ -149,6 +159,7 @@ class Extraction:
         self._unused, self._searched = [(walk, first)], list(walk.budget.offered)
         self._refused, self._over_budget = walk.budget.refused(), list(walk.budget.over_budget)
         self._found: dict[object, Features] = {}
+        self._last_walk: dict[object, _Walked] = {}
 
     @classmethod
     def of(
@@ -175,10 +186,17 @@ class Extraction:
         labels = [label for label in compress(self._labels, rows) if label is not None]
         scale = support_scale(int(rows.sum()), labels)
         supports = required_support(scale, 1), required_support(scale, 2)
-        if (key := (self._search.verdict(rows).key, supports)) not in self._found:
-            told, found = self.notes, self._walked(rows, scale)
-            key = self._search.verdict(rows).key, supports  # the first walk may show more leaks
-            self._found[key] = found
+        verdict = self._search.verdict(rows)
+        if (key := (verdict.key, supports)) not in self._found:
+            told, guard = self.notes, verdict.guard
+            with stage("Following paths", self._settings.depth) as advance:
+                if (way := (frozenset(guard.dropped), supports)) not in self._last_walk:
+                    self._last_walk.clear()
+                    self._last_walk[way] = self._walked(guard, scale, advance)
+                    verdict = self._search.verdict(rows)  # the first walk may show more leaks
+                key = verdict.key, supports
+                self._found[key] = self._offered(self._last_walk[way], guard, verdict)
+                advance(1)
             warn(*self.notes[len(told) :])
         shown = [label if row else None for label, row in zip(self._labels, rows, strict=False)]
         return replace(self._found[key], labels=shown)
@@ -188,36 +206,38 @@ class Extraction:
         walk = Walk(self.source, self._nodes, budget, guard, guard.named)
         return walk, walk.extend(walk.start())
 
-    def _walked(self, rows: Bools, scale: int) -> Features:
-        source, settings, guard = self.source, self._settings, self._search.verdict(rows).guard
-        with stage("Following paths", settings.depth) as advance:
-            if self._unused and guard.dropped == self._declared.dropped:
-                walk, first = self._unused.pop()
-            else:
-                walk, first = self._first_step(guard, self._refused)
-                walk.budget.over_budget[:0] = self._over_budget
-                walk.budget.offered[:0] = self._searched  # a snapshot must show the copies too
-            walk.budget.scale = scale
-            maker = ColumnMaker(walk, guard, self._scale)
-            labels = maker.labels_at(first)  # before longer paths spend the budget
-            levels = [maker.level(first)]
-            with walk.budget.holding_back(FOR_NEIGHBOURS if self._scale else 0):
-                while len(levels) < settings.depth:
-                    advance(1)
-                    levels.append(maker.level(walk.extend(levels[-1].frontier)))
-            unwanted = unwanted_nodes(guard, levels, maker.climbed)
-            self._search.look_further(levels, Hidden(unwanted.nodes))
-            verdict, blocks = self._search.verdict(rows), maker.blocks(levels)
-            hidden = Hidden(unwanted.nodes).with_copies(verdict.copies)
-            shown = hidden.taken_from(levels, self._nodes, source.profile.type_predicate)
-            if hidden:
-                without = ColumnMaker(walk, guard).blocks(shown)
-                blocks = alike_in(blocks, without, changed_entities(levels, shown))
-            nearby = maker.electorates(first, labels, changed_paths(first, shown[0].frontier))
-            for (second, _), (left, _) in zip(levels[1:2], shown[1:2], strict=True):
-                maker.look_further(second, changed_paths(second, left))
-            advance(1)
-        blocks.sort(key=lambda block: block.paths.depth)  # votes on classes go one step further
+    def _walked(self, guard: Guard, scale: int, advance: Callable[[int], object]) -> _Walked:
+        if self._unused and guard.dropped == self._declared.dropped:
+            walk, first = self._unused.pop()
+        else:
+            walk, first = self._first_step(guard, self._refused)
+            walk.budget.over_budget[:0] = self._over_budget
+            walk.budget.offered[:0] = self._searched  # a snapshot must show the copies too
+        walk.budget.scale = scale
+        maker = ColumnMaker(walk, guard, self._scale)
+        maker.labels_at(first)  # before longer paths spend the budget
+        levels = [maker.level(first)]
+        with walk.budget.holding_back(FOR_NEIGHBOURS if self._scale else 0):
+            while len(levels) < self._settings.depth:
+                advance(1)
+                levels.append(maker.level(walk.extend(levels[-1].frontier)))
+        unwanted = unwanted_nodes(guard, levels, maker.climbed)
+        self._search.look_further(levels, Hidden(unwanted.nodes))
+        return _Walked(walk, maker, levels, unwanted, maker.blocks(levels))
+
+    def _offered(self, walked: _Walked, guard: Guard, verdict: Verdict) -> Features:
+        """The columns that rest on nothing hidden."""
+        source, settings = self.source, self._settings
+        walk, maker, levels, unwanted, blocks = walked
+        hidden = Hidden(unwanted.nodes).with_copies(verdict.copies)
+        shown = hidden.taken_from(levels, self._nodes, source.profile.type_predicate)
+        if hidden:
+            blocks = unchanged_columns(blocks, levels, shown, maker.again().blocks)
+        first, maker.neighbours = levels[0].frontier, []
+        nearby = maker.electorates(first, changed_paths(first, shown[0].frontier))
+        for (second, _), (left, _) in zip(levels[1:2], shown[1:2], strict=True):
+            maker.look_further(second, changed_paths(second, left))
+        blocks = sorted(blocks, key=lambda b: b.paths.depth)  # votes on classes go a step further
         blocks, crowded = _thinned(blocks, len(self._nodes))
         notes = (
             *guard.notes,

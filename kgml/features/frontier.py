@@ -43,6 +43,13 @@ class Paths:
     def depth(self) -> int:
         return 0 if self.before is None else self.before.depth + 1
 
+    @cached_property
+    def first(self) -> Ints:
+        """For each path, the one of one step that it starts with."""
+        if self.before is None or not self.before.depth:
+            return np.arange(len(self))
+        return self.before.first[self.parent]
+
     def ending(self, test: Callable[[Step | AnyStep], bool]) -> Bools:
         """For each path, whether its last step passes the test."""
         if self.before is None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from typing import Protocol
 
 import numpy as np
@@ -87,7 +87,7 @@ class FrontierLiterals:
         short[asked] = [is_nameable(term) and len(text_of(term)) <= LONGEST_VALUE for term in terms]
         named = short[self._literal] & shared
         if self._of_measures.any():
-            measured = np.array(list(map(bool, self._measures)))[self._literal]
+            measured = self._is_measure[self._literal]
             named &= ~(measured & (self._of_measures & ~self._may_be_codes)[self._path])
         if self._frontier.paths.depth > 1:  # an entity has one number, so thresholds can name it
             named |= (self._is_code & self._mostly(self._digits >= _LONG_CODE))[self._path]
@@ -130,7 +130,8 @@ class FrontierLiterals:
         which = self._literal[kept]
         return Numbers(self.path_nodes[kept], scale[which], value[which], scales)
 
-    def words(self, min_support: int, hypernyms: bool) -> list[Block]:
+    def words(self, min_support: int, hypernyms: bool, groupings: list[WordGroups]) -> list[Block]:
+        """`groupings` is filled from these texts, if it is empty."""
         prose = np.array([bool(text and is_prose(text)) for text in self._strings], bool)
         phrase = np.array([bool(text and " " in text) for text in self._strings], bool)
         on_path = self._mostly(prose) & (self._mostly(phrase) | self._unique | hypernyms)
@@ -139,10 +140,11 @@ class FrontierLiterals:
             return []
         texts, text = factorize(self._literal[kept])
         found = [words_in(self._strings[i] or "") for i in texts.tolist()]
-        vocabulary = set(chain.from_iterable(found))
-        groupings: list[WordGroups] = [Lexicon(vocabulary, self._language)]
-        if hypernyms:
-            groupings.append(Hypernyms(vocabulary, self._language))
+        if not groupings:
+            vocabulary = set(chain.from_iterable(found))
+            groupings.append(Lexicon(vocabulary, self._language))
+            if hypernyms:
+                groupings.append(Hypernyms(vocabulary, self._language))
         return [
             self._word_block(self.path_nodes[kept], text, found, each, min_support)
             for each in groupings
@@ -172,8 +174,9 @@ class FrontierLiterals:
 
     def _count_unread(self, is_number: Bools, has_column: Bools) -> None:
         """Numbers and dates that are ill-typed or have a language, and text among many of them."""
-        among = has_column & self._mostly(np.array(list(map(bool, self._measures)), bool))
-        typed = np.array([term.endswith(_MEASURED_TYPES) for term in self._terms], bool)
+        among = has_column & self._mostly(self._is_measure)
+        typed = ~self._is_measure & ~self._plain
+        typed[typed] = [t.endswith(_MEASURED_TYPES) for t in compress(self._terms, typed.tolist())]
         tagged = ~self._plain & np.array([bool(t and t[0].isdigit()) for t in self._strings], bool)
         texts = (self._strings[i] or "" for i in np.flatnonzero(tagged).tolist())
         tagged[tagged] = [measure(literal(text)) is not None for text in texts]
@@ -190,6 +193,10 @@ class FrontierLiterals:
         return list(map(measure, self._terms))
 
     @cached_property
+    def _is_measure(self) -> Bools:
+        return np.fromiter(map(bool, self._measures), bool)
+
+    @cached_property
     def _plain(self) -> Bools:
         return np.array(list(map(is_plain, self._terms)), bool)
 
@@ -197,7 +204,7 @@ class FrontierLiterals:
     def _of_measures(self) -> Bools:
         """For each path, whether its plain strings are numbers or dates."""
         plain, found = self._plain[self._literal], np.zeros(len(self._distinct), bool)
-        measured = plain & np.array(list(map(bool, self._measures)), bool)[self._literal]
+        measured = plain & self._is_measure[self._literal]
         # A table has said which of its columns are text.
         text = self._ending_in(lambda predicate: predicate.startswith(COLUMN))
         text |= self._ending_in(partial(_is_named, _IDENTIFIER_NAME)) & ~self._kept

@@ -103,7 +103,7 @@ class Block:
         return replace(
             self,
             path=self.path[kept],
-            argument=[self.argument[i] for i in np.flatnonzero(kept).tolist()],
+            argument=list(compress(self.argument, kept.tolist())),
             cell_column=(np.cumsum(kept) - 1)[self.cell_column[cells]],
             cell_value=self.cell_value[cells],
             cells=self.cells[:, cells],
@@ -128,6 +128,11 @@ class Block:
                 zip(self.argument[start:stop], range(start, stop), strict=True)
             )
         return self._columns[index].get(argument)
+
+    @cached_property
+    def _without_rows(self) -> "Block":
+        """One for all the tables of this block, which so share its indexes."""
+        return replace(self, cells=csr_array((0, len(self.cell_column)), dtype=np.int32))
 
     @cached_property
     def _pairs(self) -> dict[tuple[Path, Qualifier], int]:
@@ -158,12 +163,14 @@ class Block:
     @cached_property
     def names_individual(self) -> Bools:
         """By column, whether it tests for one given IRI."""
-        named = [self.kind == Kind.VALUE and not is_literal(term) for term in self.argument]
+        named = np.zeros(len(self.path), bool)
+        if self.kind == Kind.VALUE:
+            named = ~np.fromiter(map(is_literal, self.argument), bool)
         if not self.qualifiers:
-            return np.array(named, bool)
+            return named
         tests = (qualifier.fact.test for qualifier in self.qualifiers)
         by_path = np.array([isinstance(test, Is) and not is_literal(test.value) for test in tests])
-        return np.asarray(np.array(named, bool) | by_path[self.path])
+        return np.asarray(named | by_path[self.path])
 
     def supported(self) -> "Block":
         return self.keeping(self.support >= self.min_support[self.path])
@@ -183,10 +190,12 @@ class Columns:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         def by_column(values: Callable[[Block], Ints | Bools | int]) -> Ints:
-            parts = [np.broadcast_to(values(block), len(block.path)) for block in blocks]
-            return np.concatenate([NONE, *parts])
+            joined = np.empty(self._starts[-1], np.int64)
+            for block, start in zip(blocks, self._starts.tolist(), strict=False):
+                joined[start : start + len(block.path)] = values(block)
+            return joined
 
-        self._blocks = [replace(block, cells=block.cells[:0]) for block in blocks]
+        self._blocks = [block._without_rows for block in blocks]
         self._starts = np.cumsum([0, *(len(block.path) for block in blocks)])
         self.kind = by_column(lambda block: int(block.kind))
         self.depth = by_column(lambda block: block.paths.depth)

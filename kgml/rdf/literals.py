@@ -59,6 +59,7 @@ _NUMBERS = {datatype: re.compile(pattern) for datatype, pattern in NUMBER_PATTER
 _DATES = {datatype: re.compile(pattern) for datatype, pattern in DATE_PATTERNS.items()}
 _DATE_PARTS = re.compile("(-?[0-9]+)(?:-([0-9]+)(?![0-9:])(?:-([0-9]+)(?![0-9:]))?)?")
 _REAL = re.compile(REAL)
+_SINGLE_OVERFLOW = 2.0**128 - 2.0**103  # halfway past the greatest number of single precision
 _PADDED = re.compile("0[0-9]+")
 _NO_VALUE = re.compile(r"(?i)\W*(n/?a|nan|none|null|nil|unknown|missing)?")
 
@@ -86,9 +87,14 @@ def measure(term: Term) -> tuple[str, float] | None:
         return None
     value = float(text)
     if datatype == XSD + "float":  # stores keep only single precision
-        with np.errstate(over="ignore"):
-            value = float(str(np.float32(value)))
+        value = _single(value, digits=len(text))
     return (scale, value) if math.isfinite(value) else None
+
+
+def _single(value: float, digits: int) -> float:
+    if digits <= 6 and 1e-30 < abs(value) < 1e30:  # so few digits survive the round trip
+        return value
+    return float(str(np.float32(value))) if abs(value) < _SINGLE_OVERFLOW else math.inf
 
 
 def is_plain(term: Term) -> bool:

@@ -5,6 +5,7 @@ An IRI is itself, a blank node is `_:label`, and a literal is `"text"`, `"text"@
 """
 
 import re
+from functools import partial
 from hashlib import sha1
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -31,6 +32,9 @@ class LiteralParts(NamedTuple):
     language: str | None
 
 
+_parts = partial(tuple.__new__, LiteralParts)  # twice as fast as its own constructor
+
+
 def literal(text: str, datatype: str | None = None, language: str | None = None) -> Term:
     """A literal, spelled one way whichever engine it came from."""
     if language:
@@ -45,8 +49,8 @@ def literal(text: str, datatype: str | None = None, language: str | None = None)
 def split_literal(term: Term) -> LiteralParts:
     text, _, tail = term[1:].rpartition('"')
     if tail.startswith("@"):
-        return LiteralParts(text, TAGGED, tail[1:])
-    return LiteralParts(text, tail[2:] or STRING, None)
+        return _parts((text, TAGGED, tail[1:]))
+    return _parts((text, tail[2:] or STRING, None))
 
 
 def is_literal(term: Term) -> bool:

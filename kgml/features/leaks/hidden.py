@@ -4,7 +4,7 @@ A condition means the same in every engine, so it can't pass over a hidden tripl
 with and without the hidden triples, and only those that come out alike are offered.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -82,7 +82,42 @@ def changed_paths(whole: Frontier, shown: Frontier) -> Bools:
     return np.asarray(before != after)
 
 
-def changed_entities(whole: Sequence[Level], shown: Sequence[Level]) -> int:
+def unchanged_columns(
+    blocks: Sequence[Block],
+    whole: Sequence[Level],
+    shown: Sequence[Level],
+    blocks_of: Callable[[Sequence[Level]], list[Block]],
+) -> list[Block]:
+    """Of the blocks of the `whole` levels, the columns that come out alike on the `shown` ones.
+
+    Only those are made again whose first step leads to something hidden.
+    """
+    touched = np.zeros(len(whole[0].frontier.paths), bool)
+    for before, after in zip(whole, shown, strict=True):
+        lost = changed_paths(before.frontier, after.frontier) | (_types(before) != _types(after))
+        touched[before.frontier.paths.first[lost]] = True
+    if not touched.any():
+        return list(blocks)
+    again = blocks_of(list(_starting_with(shown, touched)))
+    return _alike_in(blocks, again, touched, _changed_entities(whole, shown))
+
+
+def _types(level: Level) -> Ints:
+    """For each path, how many types its nodes have."""
+    frontier, (member, _) = level
+    return np.bincount(frontier.path[member], minlength=len(frontier.paths))
+
+
+def _starting_with(levels: Sequence[Level], first_steps: Bools) -> Iterator[Level]:
+    kept = np.ones(levels[0].frontier.incoming.shape[0], bool)
+    for frontier, (member, kind) in levels:
+        onward = replace(frontier, incoming=frontier.incoming[kept])
+        kept = first_steps[frontier.paths.first[frontier.path]]
+        types = (np.cumsum(kept) - 1)[member[kept[member]]], kind[kept[member]]
+        yield Level(onward.keeping(kept), types)
+
+
+def _changed_entities(whole: Sequence[Level], shown: Sequence[Level]) -> int:
     """How many entities lost any link."""
 
     def links(level: Level) -> Ints:
@@ -93,25 +128,29 @@ def changed_entities(whole: Sequence[Level], shown: Sequence[Level]) -> int:
     return int(np.any(lost, axis=0).sum())
 
 
-def alike_in(blocks: Sequence[Block], shown: Sequence[Block], changed: int) -> list[Block]:
-    """The columns that `shown` has too, with the same values. `changed` entities lost a link.
+def _alike_in(
+    blocks: Sequence[Block], shown: Sequence[Block], touched: Bools, changed: int
+) -> list[Block]:
+    """The columns that `shown` has too, with the same values, or whose first step is not `touched`.
 
-    A count that differs stays as "has some", if that much is alike.
+    `changed` entities lost a link. A count that differs stays as "has some", if that much is alike.
     """
-    if not blocks or not shown:
+    if not blocks:
         return []
     position = {key: i for i, key in enumerate(key for block in shown for key in _keys(block))}
     absent = csr_array((blocks[0].cells.shape[0], 1))
     others = hstack([*map(_values, shown), absent], format="csc")
     kept: list[Block] = []
     for block in blocks:
-        values = _values(block)
-        other = others[:, [position.get(key, -1) for key in _keys(block)]].tocsr()
-        most = _TOLERANCE * np.minimum(block.support, changed)
-        same = _differences(values, other) <= most
+        same = ~(asked := touched[block.paths.first[block.path]])
+        doubted = block.keeping(asked)
+        values = _values(doubted)
+        other = others[:, [position.get(key, -1) for key in _keys(doubted)]].tocsr()
+        most = _TOLERANCE * np.minimum(doubted.support, changed)
+        same[asked] = _differences(values, other) <= most
         if block.kind in (Kind.LINKS, Kind.CLASS):
             block = uncounted_columns(block, ~same)
-            same = _differences(ones_like(values), ones_like(other)) <= most
+            same[asked] = _differences(ones_like(values), ones_like(other)) <= most
         elif block.kind == Kind.GREATEST:  # it stays or goes with the least, which comes next
             greatest, its_same = block, same
             continue

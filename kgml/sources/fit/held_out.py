@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from kgml._util.arrays import Ints, distinct
+from kgml._util.arrays import Ints, distinct, factorize
 from kgml.messages import warn
 from kgml.rdf.graph import Graph
 from kgml.rdf.literals import is_nameable, is_plain, measure
@@ -32,18 +32,22 @@ def fitted_test_set(
     graph, triples = source.graph, source.graph.coded()
     own = triples[np.isin(triples[:, 0], graph.find(training))]
     theirs = triples[np.isin(triples[:, 0], graph.find(tested))]
-    near = np.setdiff1d(np.append(own[:, 0], own[:, 2]), theirs[:, 0])
-    far = np.setdiff1d(np.append(theirs[:, 0], theirs[:, 2]), near)
-    known, new = (triples[np.isin(triples[:, 0], nodes)] for nodes in (near, far))
+    near, far = np.zeros((2, len(graph.terms)), bool)
+    near[own[:, ::2]] = far[theirs[:, ::2]] = True
+    near[theirs[:, 0]] = False
+    known, new = (triples[nodes[triples[:, 0]]] for nodes in (near, far & ~near))
 
     least = max(2, _COMMON * len(training))
+    sizes = np.bincount(known[:, 1])
+    values = np.split(known[known[:, 1].argsort(), 2], sizes.cumsum())
     uses = {
-        graph.predicates[i]: _use(graph, known[known[:, 1] == i, 2], least)
-        for i in np.flatnonzero(np.bincount(known[:, 1]) >= least).tolist()
+        graph.predicates[i]: _use(graph, values[i], least)
+        for i in np.flatnonzero(sizes >= least).tolist()
         if not excluded(graph.predicates[i])
     }
     uses |= {target: Use()} if target else {}
-    holders = np.bincount(np.unique(own[:, :2], axis=0)[:, 1])
+    nodes_in_all = np.int64(len(graph.terms))
+    holders = np.bincount(distinct(own[:, 1] * nodes_in_all + own[:, 0]) // nodes_in_all)
     usual = {graph.predicates[i] for i in np.flatnonzero(2 * holders > len(training)).tolist()}
     usual = usual.intersection(uses).difference([target])
     nodes = frozenset(t for use in uses.values() for t in use.terms if not is_literal(t))
@@ -79,6 +83,6 @@ def _use(graph: Graph, values: Ints, least: float) -> Use:
 def _part(source: Source, name: str, triples: Ints) -> Source:
     graph, part = source.graph, Graph()
     coded = triples + np.array([0, len(graph.terms), 0])
-    used, terms = distinct(coded.ravel()), [*graph.terms, *graph.predicates]
-    part.add_coded([terms[i] for i in used.tolist()], used.searchsorted(coded))
+    (used, position), terms = factorize(coded.ravel()), [*graph.terms, *graph.predicates]
+    part.add_coded([terms[i] for i in used.tolist()], position.reshape(coded.shape))
     return MemorySource(name, part, source.names, source.profile)
