@@ -56,7 +56,9 @@ class Concepts:
         )
         number = {name: index for index, name in enumerate(self.names)}
         concept = np.fromiter(map(number.__getitem__, block.argument), np.int64)
-        of_selves = np.append(np.bincount(key), 0)[positions(keys, block.path * len(self.names) + concept)]
+        of_selves = np.append(np.bincount(key), 0)[
+            positions(keys, block.path * len(self.names) + concept)
+        ]
         return block.keeping(2 * of_selves <= block.support)
 
 

@@ -6,12 +6,12 @@ from kgml._util.arrays import Bools, Floats, Ints
 
 
 def fingerprints(
-    row: Ints, cell: Ints, cell_column: Ints, cell_value: Floats, rows: int, columns: int
+    first: Ints, cell: Ints, cell_column: Ints, cell_value: Floats, columns: int
 ) -> Ints:
-    """From a table's entries, a number for each column that only its duplicates share."""
-    noise = np.random.default_rng(0).integers(2**63, size=rows)
+    """A number for each column that only its duplicates share. `first` is each row's first cell."""
+    noise = np.random.default_rng(0).integers(2**63, size=len(first) - 1)
     by_cell, by_column = np.zeros(len(cell_value), np.int64), np.zeros(columns, np.int64)
-    np.add.at(by_cell, cell, noise[row])
+    np.add.at(by_cell, cell, noise.repeat(np.diff(first)))
     bits = cell_value.view(np.int64)
     np.add.at(by_column, cell_column, by_cell * ((bits ^ (bits >> 31)) | 1))
     return by_column

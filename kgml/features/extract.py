@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Ints, rows_of
+from kgml._util.arrays import NONE, Ints
 from kgml._util.progress import stage
 from kgml.features.budget import PathBudget, refusal_note
 from kgml.features.columns import ColumnMaker
@@ -265,9 +265,7 @@ class Extraction:
 def _thinned(blocks: list[Block], entities: int) -> tuple[list[Block], list[Note]]:
     """Drop the columns that repeat a simpler one and, if there are still too many, the rarest."""
     prints = (
-        fingerprints(
-            rows_of(b.cells), b.cells.indices, b.cell_column, b.cell_value, entities, len(b.path)
-        )
+        fingerprints(b.cells.indptr, b.cells.indices, b.cell_column, b.cell_value, len(b.path))
         for b in blocks
     )
     derived = np.concatenate([NONE > 0, *(block.is_derived for block in blocks)])

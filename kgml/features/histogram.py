@@ -1,117 +1,134 @@
 """Sums of the rows' statistics for every cut of a table, from one pass over its entries."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kgml._util.arrays import BATCH, Bools, Floats, Ints, compact, expand_ranges, run_starts, tally
+from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, run_starts, tally
 from kgml.features.duplicates import fingerprints, first_of_each
+from kgml.features.entries import Entries
 from kgml.features.statistics import Statistics, Sums
 from kgml.features.table import Columns, Cut, Table
 
+_MIN_IN_USE = 0.5  # of the stored rows or cells, below which the others are thrown out
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Histogram:
     """Some rows of a table, over the cells that they have.
 
     A cell here also stands for a cut: the one that this cell and the greater values of its column
-    pass.
+    pass. The stored entries may be those of a larger histogram, so that a node which loses a few
+    rows or cells need not copy all the others.
     """
 
     columns: Columns
     cell: Ints  # the table's number for each cell here
     statistics: Statistics
-    first_entry: Ints  # by entity, and one past the last
-    entries: Ints  # cells here
+    _stored: Entries
+    _slot: Ints  # the stored number of each cell here
+    _row: Ints | None = None  # likewise of each row, unless all are here
+    _held: Ints | None = None  # by cell, how many rows have it, once that is known
+    _sums: Sums | None = None  # likewise their statistics
 
     @classmethod
     def of(cls, table: Table, statistics: Statistics, min_support: int = 1) -> "Histogram":
-        cells = table.cells
+        cells, columns = table.cells, table.columns
         everything = np.arange(cells.shape[1])
-        whole = cls(table.columns, everything, statistics, cells.indptr, cells.indices)
-        return whole._supported(np.maximum(table.columns.min_support, min_support)[whole.column])
+        stored = Entries(cells.indptr, cells.indices, len(everything))
+        whole = cls(columns, everything, statistics, stored, everything)
+        return whole._supported(np.maximum(columns.min_support, min_support)[whole.column])
 
     def __len__(self) -> int:
         return len(self.statistics)
 
     def take(self, rows: Ints, min_support: int = 1) -> "Histogram":
         """Some of the entities, over the columns that at least `min_support` of them have."""
-        lengths, entries = self._entries_of(rows)
-        first = np.append(0, np.cumsum(lengths))
-        some = replace(
-            self, statistics=self.statistics.take(rows), first_entry=first, entries=entries
-        )
+        statistics, is_left = self.statistics.take(rows), np.ones(len(self), bool)
+        is_left[rows] = False
+        left = is_left.nonzero()[0]
+        is_most = len(rows) > _MIN_IN_USE * len(self._stored) and len(rows) + len(left) == len(self)
+        stored = rows if self._row is None else self._row.take(rows)
+        if self._sums is not None and is_most and (rows[1:] > rows[:-1]).all():
+            others = self._only(left, self.statistics.take(left))  # which are quicker to count
+            some = Histogram(self.columns, self.cell, statistics, self._stored, self._slot, stored)
+            some._sums = self._sums - others._by_cell()
+            some._held = self.held - others.held if min_support else None
+        else:
+            some = self._only(rows, statistics)
+            if self._sums is not None and statistics.are_labels:
+                some._by_cell()  # they will be wanted, and give `held` for nothing
         return some._supported(min_support) if min_support else some
 
     def over(self, kept: Bools) -> "Histogram":
-        """The same entities, over some of the cells."""
-        if len(self.entries) > BATCH:  # in 32 bits, and with no array of positions
-            entries, first = self.entries, self.first_entry
-            if not (is_live := kept[entries]).all():
-                entries, first = (
-                    entries[is_live],
-                    first - np.flatnonzero(~is_live).searchsorted(first),
-                )
-            entries = entries if kept.all() else compact(np.cumsum(kept) - 1)[entries]
-            return replace(self, cell=self.cell[kept], first_entry=first, entries=entries)
-        live = np.flatnonzero(kept.take(self.entries))
-        entries = (np.cumsum(kept) - 1).take(self.entries.take(live))
-        first = live.searchsorted(self.first_entry)
-        return replace(self, cell=self.cell[kept], first_entry=first, entries=entries)
+        """The same entities, over some of the columns, or the cells that they have of those."""
+        cells = kept.nonzero()[0]
+        if len(cells) == len(kept):
+            return self
+        stored, slot, row = self._stored, self._slot.take(cells), self._row
+        if len(cells) < _MIN_IN_USE * stored.width:
+            stored, slot, row = self._entries().over(slot), np.arange(len(cells)), None
+        held, sums = (
+            None if each is None else each.take(cells, axis=-1) for each in (self._held, self._sums)
+        )
+        return Histogram(
+            self.columns, self.cell.take(cells), self.statistics, stored, slot, row, held, sums
+        )
 
     def of_statistics(self, statistics: Statistics) -> "Histogram":
         """The same rows and cells, with other statistics."""
-        other = copy(self)  # with all that is cached, none of which depends on the statistics
-        object.__setattr__(other, "statistics", statistics)
+        if statistics is self.statistics:
+            return self
+        self._stored, self._row = self._entries(), None  # once, for all that are asked for
+        other = copy(self)  # with its cached properties, none of which depends on the statistics
+        other.statistics, other._sums = statistics, None
         return other
 
     def without_copies(self) -> "Histogram":
         """Less the derived columns that, on these rows, repeat a simpler one."""
         if not self.columns.is_derived.any():
             return self
-        rows = np.repeat(np.arange(len(self)), np.diff(self.first_entry))
-        values = self.columns.cell_value[self.cell]
-        prints = fingerprints(rows, self.entries, self.column, values, len(self), len(self.columns))
-        return self.over(first_of_each(prints, self.columns.is_derived)[self.column])
+        own, columns = self._entries(), self.columns
+        column, values = np.zeros(own.width, np.int64) + len(columns), np.zeros(own.width)
+        column[self._slot], values[self._slot] = self.column, columns.cell_value[self.cell]
+        prints = fingerprints(own.first, own.cells, column, values, len(columns) + 1)[:-1]
+        return self.over(first_of_each(prints, columns.is_derived)[self.column])
 
     def passing(self, rows: Ints | None = None) -> Sums:
         """Statistics by cells: their sums over the rows, or the given ones, that pass each cut."""
-        if rows is None:
-            statistics, lengths, entries = self.statistics, np.diff(self.first_entry), self.entries
-        else:
-            statistics, (lengths, entries) = self.statistics.take(rows), self._entries_of(rows)
-        return self._running(statistics.sums(lengths, entries, len(self.cell)))
-
-    def _running(self, sums: Sums) -> Sums:
-        # One running sum serves all columns, less what it had reached before each.
-        if len(self._starts) < len(self.cell):
-            sums.cumsum(axis=1, out=sums)
-            later = self.cuts_in_column[0]
-            sums[:, later:] -= sums.take(self._before[later:], axis=1)
-        return sums
+        some = self if rows is None else self._only(rows, self.statistics.take(rows))
+        return self._running(some._by_cell())
 
     def rows_passing(self, cell: int) -> Ints:
-        first = self._starts[self._run[cell]]
-        found = np.flatnonzero((self.entries >= first) & (self.entries <= cell))
-        return np.searchsorted(self.first_entry, found, side="right") - 1
+        first, last = self._slot[[self._starts[self._run[cell]], cell]].tolist()
+        cells = self._stored.cells
+        found = cells == last if first == last else (cells >= first) & (cells <= last)
+        rows = self._rows_at(found.nonzero()[0])
+        return rows[rows >= 0]
 
     def passes(self, cell: int) -> Bools:
         passes = np.zeros(len(self), bool)
         passes[self.rows_passing(cell)] = True
         return passes
 
+    def having(self, wanted: Bools) -> tuple[Ints, Ints]:
+        """Each pair of a row and one of the wanted cells that it has."""
+        cell = np.full(self._stored.width, -1)
+        cell[self._slot[wanted]] = wanted.nonzero()[0]
+        found = self._stored.within(cell >= 0)
+        rows = self._rows_at(found)
+        return rows[rows >= 0], cell[self._stored.cells[found[rows >= 0]]]
+
     def truth(self, cells: Ints) -> Bools:
         """Cuts by entities, for a few cuts."""
         first = self._starts[self._run[cells]]
         cut, cell = expand_ranges(first, cells + 1 - first)
         passed = np.bincount(cell, minlength=len(self.cell))  # how many of the cuts each passes
-        found = np.flatnonzero((passed > 0)[self.entries])
-        own = self.entries[found]
+        rows, own = self.having(passed > 0)
         owner, index = expand_ranges((passed.cumsum() - passed)[own], passed[own])
         truth = np.zeros((len(cells), len(self)), bool)
-        rows = np.searchsorted(self.first_entry, found, side="right") - 1
         truth[cut[cell.argsort()][index], rows[owner]] = True
         return truth
 
@@ -124,10 +141,23 @@ class Histogram:
     def total(self) -> Sums:
         return self.statistics.total
 
+    @property
+    def column_count(self) -> int:
+        return len(self._starts)
+
+    @property
+    def held(self) -> Ints:
+        """How many rows have each cell."""
+        if self._held is None and self._sums is not None and self.statistics.are_labels:
+            self._held = self._sums.sum(axis=0)
+        elif self._held is None:
+            self._held = tally(self._entries().cells, self._stored.width).take(self._slot)
+        return self._held
+
     @cached_property
     def sizes(self) -> Ints:
         """How many rows pass each cut."""
-        return self._running(tally(self.entries, len(self.cell))[None]).ravel()
+        return self._running(self.held[None]).ravel()
 
     @cached_property
     def threshold_bits(self) -> Floats:
@@ -136,7 +166,7 @@ class Histogram:
 
     @cached_property
     def column(self) -> Ints:
-        return self.columns.cell_column[self.cell]
+        return self.columns.cell_column.take(self.cell)
 
     @cached_property
     def is_last(self) -> Bools:
@@ -153,22 +183,50 @@ class Histogram:
         return np.bincount(self._run).take(self._run)
 
     def _supported(self, min_support: int | Ints) -> "Histogram":
-        held = tally(self.entries, len(self.cell))
-        return self.over((held > 0) & (np.bincount(self.column, held)[self.column] >= min_support))
+        kept = self.held > 0
+        if isinstance(min_support, np.ndarray) or min_support > 1:
+            kept &= np.bincount(self.column, self.held).take(self.column) >= min_support
+        return self.over(kept)
 
-    def _entries_of(self, rows: Ints) -> tuple[Ints, Ints]:
-        """How many entries each of the entities has, and all of them in turn."""
-        first = self.first_entry[rows]
-        lengths = self.first_entry[rows + 1] - first
-        if (parts := min(int(lengths.sum()) // BATCH, len(rows))) > 1:
-            return lengths, np.concatenate(
-                [self._entries_of(p)[1] for p in np.array_split(rows, parts)]
-            )
-        return lengths, self.entries.take(expand_ranges(first, lengths)[1])
+    def _only(self, rows: Ints, statistics: Statistics) -> "Histogram":
+        """With a copy of these rows' entries."""
+        stored = self._stored.take(rows if self._row is None else self._row.take(rows))
+        return Histogram(self.columns, self.cell, statistics, stored, self._slot)
+
+    def _entries(self) -> Entries:
+        return self._stored if self._row is None else self._stored.take(self._row)
+
+    def _rows_at(self, found: Ints) -> Ints:
+        """The rows of some stored entries, or -1 for those that are not here."""
+        rows = self._stored.rows_at(found)
+        if self._row is None:
+            return rows
+        here = np.full(len(self._stored), -1)
+        here[self._row] = np.arange(len(self))
+        return here.take(rows)
+
+    def _by_cell(self) -> Sums:
+        if self._sums is None:
+            own = self._entries()
+            sums = self.statistics.sums(own.lengths, own.cells, own.width)
+            self._sums = sums if len(self._slot) == own.width else sums.take(self._slot, axis=1)
+        return self._sums
+
+    def _running(self, sums: Sums) -> Sums:
+        if len(self._starts) == len(self.cell):
+            return sums.copy()
+        # One running sum serves all columns, less what it had reached before each.
+        running, later = sums.cumsum(axis=1), self.cuts_in_column[0]
+        running[:, later:] -= running.take(self._before[later:], axis=1)
+        return running
+
+    @cached_property
+    def _opens(self) -> Bools:
+        return run_starts(self.column)
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.flatnonzero(run_starts(self.column))
+        return self._opens.nonzero()[0]
 
     @cached_property
     def _before(self) -> Ints:
@@ -177,4 +235,4 @@ class Histogram:
 
     @cached_property
     def _run(self) -> Ints:
-        return np.cumsum(run_starts(self.column)) - 1
+        return self._opens.cumsum() - 1

@@ -206,6 +206,7 @@ class Columns:
         self.by_any_predicate = by_column(lambda b: b.paths.by_any_predicate[b.path]) > 0
         self.attribute: Ints = np.cumsum(by_column(lambda block: run_starts(block.path))) - 1
         self.is_number: Bools = self.kind >= Kind.GREATEST
+        self.is_named_value: Bools = (self.kind == Kind.VALUE) & ~self.by_any_predicate
         # A candidate's measure is a vote of the ways to it, and is cut and binned like one.
         self.is_vote: Bools = (self.kind >= Kind.VOTE) & ~self.is_number
         self.is_pair: Bools = by_column(lambda block: bool(block.qualifiers)) > 0

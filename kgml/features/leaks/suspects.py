@@ -83,11 +83,8 @@ def _spread(node: Histogram, passing: Ints) -> dict[str, list[Atom]]:
     marks = values[node.column] & node.is_last & (size > 2) & (most >= _PURE * (size - 1))
     mark = np.full(len(columns), -1)
     mark[node.column[marks]] = np.flatnonzero(marks)
-    entry = np.flatnonzero((mark[node.column] >= 0)[node.entries])
-    row, cell = (
-        node.first_entry.searchsorted(entry, "right") - 1,
-        mark[node.column[node.entries[entry]]],
-    )
+    row, cell = node.having(mark[node.column] >= 0)
+    cell = mark[node.column[cell]]
     pure = most[cell] - (labels[row] == top[cell]) >= _PURE * (size[cell] - 1)
     row, cell = row[pure], cell[pure]
     keys, group = factorize(columns.attribute[node.column[cell]] * len(passing) + top[cell])

@@ -1,7 +1,7 @@
 """The overfitting curve: accuracy on training and on held-back entities as a tree grows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +78,8 @@ def overfitting_curve(
             for leaves, trained, developed in np.array(totals).tolist()
         ]
 
-    grown = learner.grow(training, labels[~held], label_names)
+    by_use = replace(learner, max_leaves=learner.max_leaves or len(labels))  # see `grow`
+    grown = by_use.grow(training, labels[~held], label_names)
     if learner.pruning in ("reduced_error", "depth"):  # these hold the same entities back
         kept = learner.fit(table, labels, label_names)
     else:

@@ -26,7 +26,7 @@ _FAR_COLUMNS = 200  # of those past the first step, only the most promising are 
 class Split(NamedTuple):
     tests: list[list[Cut]]  # for each branch but the last, the cuts of which any may pass
     branch: Ints  # for each row
-    gain: float  # the most useful split is made first
+    gain: float  # under a limit on the leaves, the most useful split is made first
 
 
 class AnyOfSplitter:
@@ -40,8 +40,9 @@ class AnyOfSplitter:
     ) -> None:
         self._criterion, self._min_leaf, self._penalty = criterion, min_leaf, penalty
         self._costs, self._handicaps = column_costs(rows), handicaps(rows.columns)
-        self._attribute_chances = np.bincount(rows.columns.attribute, 2.0**-self._costs)
-        kept = np.isfinite(self._costs)
+        self._chances, kept = 2.0**-self._costs, np.isfinite(self._costs)
+        self._attribute_chances = np.bincount(rows.columns.attribute, self._chances)
+        self._is_near = kept & (rows.columns.depth == 1)
         if np.count_nonzero(kept & (rows.columns.depth > 1)) > _FAR_COLUMNS:
             kept &= self._promising(rows)
         self.root = rows.over(kept[rows.column])
@@ -68,8 +69,9 @@ class AnyOfSplitter:
         handicap = self._handicaps[node.column]
         cells, bits, gain = list[int](), 0.0, 0.0
         while True:
-            size, room = scorer.sizes(passing), len(node) - covered.sum() - self._min_leaf
-            with_cut = scorer.bits(passing + inside[:, None])
+            size = scorer.sizes(passing)
+            room = len(node) - np.count_nonzero(covered) - self._min_leaf
+            with_cut = scorer.bits(passing + inside[:, None] if cells else passing)
             allowed = (size >= self._min_leaf) & (size <= room)
             net = np.where(allowed, with_cut - bits - cost_as(len(cells)), -np.inf)
             hopeful = np.flatnonzero(net > -_NEGLIGIBLE - node.threshold_bits)
@@ -113,12 +115,13 @@ class AnyOfSplitter:
 
     def _costs_at(self, node: Histogram) -> Floats:
         """By cell. A first step's values that none of the node's rows have are no rivals there."""
-        columns, costs = node.columns, self._costs[node.column]
-        near = np.flatnonzero((columns.depth[node.column] == 1) & np.isfinite(costs))
-        attribute = columns.attribute[node.column[near]]
-        left = np.bincount(attribute, 2.0 ** -costs[near] * run_starts(node.column[near]))
-        costs[near] += np.log2(left[attribute] / self._attribute_chances[attribute])
-        return self._penalty * (costs + threshold_costs(node))
+        opens = run_starts(node.column)
+        column = node.column[opens]
+        costs, near = self._costs.take(column), self._is_near.take(column).nonzero()[0]
+        attribute = node.columns.attribute.take(column := column.take(near))
+        left = np.bincount(attribute, self._chances.take(column))
+        costs[near] += np.log2(left.take(attribute) / self._attribute_chances.take(attribute))
+        return self._penalty * (costs.take(opens.cumsum() - 1) + threshold_costs(node))
 
     def _promising(self, rows: Histogram) -> Bools:
         """All columns of the first step, the best of the others, and the best of each attribute.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -14,7 +13,7 @@ from kgml.features.statistics import Statistics
 from kgml.features.table import Kind, Table
 from kgml.learners.base import Learner
 from kgml.learners.trees import pruning, regression
-from kgml.learners.trees.classic import best_classic
+from kgml.learners.trees.classic import ClassicSplitter
 from kgml.learners.trees.entropy import Bits
 from kgml.learners.trees.evidence import LabelCriterion
 from kgml.learners.trees.growing import grow
@@ -133,13 +132,12 @@ class DecisionTree(Learner):
             best = splitter = AnyOfSplitter(
                 root.without_copies(), criterion, min_leaf, self.penalty
             )
-            root = splitter.root
+            root, shortlist = splitter.root, None
         else:
             by_ratio = self.criterion == "gain_ratio"
-            best = partial(
-                best_classic, bits=Bits(len(labels), weights), min_leaf=min_leaf, by_ratio=by_ratio
-            )
-        nodes = grow(root, best, support, self.max_depth, self.max_leaves)
+            best = classic = ClassicSplitter(root, Bits(len(labels), weights), min_leaf, by_ratio)
+            shortlist = classic.shortlist if by_ratio else None
+        nodes = grow(root, best, support, self.max_depth, self.max_leaves, shortlist)
         # Other trees split until their leaves are pure, so that says nothing of new entities.
         is_strict = self.criterion == "description" and self.penalty >= 1
         usual = smoothing_for(nodes) if is_strict else SMOOTHING
