@@ -79,7 +79,10 @@ def test_the_chances_of_all_cuts_sum_to_one(nouns):
     table, labels, names = table_of(*nouns)
     root = Histogram.of(table, Statistics.of_labels(labels, len(names)))
     assert (
-        2.0 ** -(column_costs(root)[root.column] + threshold_costs(root))
+        2.0
+        ** -(column_costs(root)[root.column] + threshold_costs(root).repeat(root.widths))[
+            root.usable
+        ]
     ).sum() == pytest.approx(1)
 
 

@@ -162,7 +162,11 @@ def ranks_within(groups: Ints, keys: NDArray[Any]) -> Ints:
 
 def mean_ranks(values: Floats, groups: Ints | None = None) -> Floats:
     """Each value's place in its group, from 0 for the least. Ties share the mean of theirs."""
-    groups = np.zeros(len(values), np.int64) if groups is None else groups
+    if groups is None:
+        order, ranks = values.argsort(), np.empty(len(values))
+        rising = values.take(order)
+        ranks[order] = (rising.searchsorted(rising) + rising.searchsorted(rising, "right") - 1) / 2
+        return ranks
     order = np.lexsort((values, groups))
     opens = run_starts(groups[order])
     first = np.flatnonzero(opens | run_starts(values[order]))
@@ -172,10 +176,16 @@ def mean_ranks(values: Floats, groups: Ints | None = None) -> Floats:
     return ranks
 
 
+def median_of(values: Floats) -> float:
+    """As `np.median`, which takes ten times as long for a few values."""
+    rising = np.sort(values)
+    return float(rising[(len(values) - 1) // 2] + rising[len(values) // 2]) / 2
+
+
 def group_medians(groups: Ints, values: Floats, count: int) -> Floats:
     """For each of so many groups, and 0 for an empty one."""
-    order = np.argsort(values)
-    order = order[np.argsort(groups[order].astype(np.min_scalar_type(count)), stable=True)]
-    size, ordered = np.bincount(groups, minlength=count), np.append(values[order], 0.0)
-    first = np.cumsum(size) - size
+    order = values.argsort()
+    order = order[groups.take(order).astype(np.min_scalar_type(count)).argsort(stable=True)]
+    size, ordered = np.bincount(groups, minlength=count), np.zeros(len(values) + 1)
+    ordered[:-1], first = values.take(order), size.cumsum() - size
     return np.where(size, ordered[first + (size - 1) // 2] + ordered[first + size // 2], 0) / 2

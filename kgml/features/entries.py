@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import BATCH, Bools, Ints, Matrix, compact, expand_ranges
+from kgml._util.arrays import BATCH, Bools, Ints, Matrix, compact
 
 _MANY = 20_000  # entries, from which scipy's speed is worth its checks
 
@@ -29,7 +29,8 @@ class Entries:
         lengths.cumsum(out=first[1:])
         if first[-1] > _MANY:
             return Entries(first, self._matrix[rows].indices, self.width)
-        found = expand_ranges(self.first.take(rows), lengths)[1]
+        found = (self.first.take(rows) - first[:-1]).repeat(lengths)
+        found += np.arange(len(found))
         return Entries(first, self.cells.take(found), self.width)
 
     def over(self, cells: Ints) -> "Entries":

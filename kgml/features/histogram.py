@@ -102,7 +102,7 @@ class Histogram:
         return self._running(some._by_cell())
 
     def rows_passing(self, cell: int) -> Ints:
-        first, last = self._slot[[self._starts[self._run[cell]], cell]].tolist()
+        first, last = int(self._slot[self._first_of(cell)]), int(self._slot[cell])
         cells = self._stored.cells
         found = cells == last if first == last else (cells >= first) & (cells <= last)
         rows = self._rows_at(found.nonzero()[0])
@@ -123,7 +123,7 @@ class Histogram:
 
     def truth(self, cells: Ints) -> Bools:
         """Cuts by entities, for a few cuts."""
-        first = self._starts[self._run[cells]]
+        first = self._first_of(cells)
         cut, cell = expand_ranges(first, cells + 1 - first)
         passed = np.bincount(cell, minlength=len(self.cell))  # how many of the cuts each passes
         rows, own = self.having(passed > 0)
@@ -134,16 +134,13 @@ class Histogram:
 
     def cut(self, cell: int) -> Cut:
         value = self.columns.cell_value
-        failing = None if self.is_last[cell] else float(value[self.cell[cell + 1]])
+        is_last = cell + 1 == len(self.cell) or self.column[cell + 1] != self.column[cell]
+        failing = None if is_last else float(value[self.cell[cell + 1]])
         return self.columns.cut(int(self.column[cell]), float(value[self.cell[cell]]), failing)
 
     @property
     def total(self) -> Sums:
         return self.statistics.total
-
-    @property
-    def column_count(self) -> int:
-        return len(self._starts)
 
     @property
     def held(self) -> Ints:
@@ -162,11 +159,24 @@ class Histogram:
     @cached_property
     def threshold_bits(self) -> Floats:
         """For each cell, the log of how many its column has."""
-        return np.log2(self.cuts_in_column)
+        return np.log2(self.widths).repeat(self.widths)
 
     @cached_property
     def column(self) -> Ints:
         return self.columns.cell_column.take(self.cell)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """For each column here, its first cell."""
+        return run_starts(self.column).nonzero()[0]
+
+    @cached_property
+    def widths(self) -> Ints:
+        """For each column here, how many cells it has."""
+        widths = -self.starts
+        widths[:-1] += self.starts[1:]
+        widths[-1:] += len(self.cell)
+        return widths
 
     @cached_property
     def is_last(self) -> Bools:
@@ -174,13 +184,20 @@ class Histogram:
         return run_starts(self.column[::-1])[::-1]
 
     @cached_property
-    def usable(self) -> Bools:
-        """A number needs a value on each side of its threshold."""
-        return ~(self.is_last & self.columns.is_number[self.column])
+    def unusable(self) -> Ints:
+        """The cells that make no cut, since a number needs a value on each side of one."""
+        last = self.starts + self.widths - 1
+        return last[self.columns.is_number.take(self.column.take(last))]
 
     @cached_property
+    def usable(self) -> Bools:
+        usable = np.ones(len(self.cell), bool)
+        usable[self.unusable] = False
+        return usable
+
+    @property
     def cuts_in_column(self) -> Ints:
-        return np.bincount(self._run).take(self._run)
+        return self.widths.repeat(self.widths)
 
     def _supported(self, min_support: int | Ints) -> "Histogram":
         kept = self.held > 0
@@ -213,26 +230,14 @@ class Histogram:
         return self._sums
 
     def _running(self, sums: Sums) -> Sums:
-        if len(self._starts) == len(self.cell):
+        if len(self.starts) == len(self.cell):
             return sums.copy()
         # One running sum serves all columns, less what it had reached before each.
-        running, later = sums.cumsum(axis=1), self.cuts_in_column[0]
-        running[:, later:] -= running.take(self._before[later:], axis=1)
+        running = sums.cumsum(axis=1)
+        if len(self.starts) > 1:
+            before = running.take(self.starts[1:] - 1, axis=1)
+            running[:, self.widths[0] :] -= before.repeat(self.widths[1:], axis=1)
         return running
 
-    @cached_property
-    def _opens(self) -> Bools:
-        return run_starts(self.column)
-
-    @cached_property
-    def _starts(self) -> Ints:
-        return self._opens.nonzero()[0]
-
-    @cached_property
-    def _before(self) -> Ints:
-        """For each cell, the last of the column before."""
-        return (self._starts - 1).take(self._run)
-
-    @cached_property
-    def _run(self) -> Ints:
-        return self._opens.cumsum() - 1
+    def _first_of(self, cells: int | Ints) -> Ints:
+        return np.asarray(self.column.searchsorted(self.column[cells]))

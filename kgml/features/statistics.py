@@ -84,4 +84,6 @@ class Statistics:
     @property
     def are_constant(self) -> bool:
         """Whether all rows are alike, so that no split could gain."""
+        if self.are_labels:
+            return np.count_nonzero(self.total) < 2
         return bool((self.added == self.added[..., :1]).all())

@@ -45,9 +45,9 @@ def column_costs(root: Histogram) -> Floats:
 
 
 def threshold_costs(node: Histogram) -> Floats:
-    """By cell, and infinite where the cell makes no cut."""
-    cuts = node.cuts_in_column - node.columns.is_number[node.column]
-    return np.where(node.usable, np.log2(np.maximum(cuts, 1)), np.inf)
+    """For each of the node's columns."""
+    cuts = node.widths - node.columns.is_number.take(node.column.take(node.starts))
+    return np.log2(np.maximum(cuts, 1))
 
 
 def _shares(weights: Floats, group: Ints) -> Floats:

@@ -59,4 +59,6 @@ def readable(interval: Interval) -> Interval:
 def cautious(amounts: Floats, usual: float, deviations: float) -> float:
     """The nearest to `usual` that their median may be, within so many standard errors."""
     reach = min(deviations / 2 / np.sqrt(len(amounts)), (COVERAGE - 0.2) / 2)
-    return float(np.clip(usual, *np.quantile(amounts, [0.5 - reach, 0.5 + reach])))
+    ranks = [(len(amounts) - 1) * (0.5 + way * reach) for way in (-1, 1)]
+    low, high = np.interp(ranks, np.arange(len(amounts)), np.sort(amounts)).tolist()
+    return float(min(max(usual, low), high))

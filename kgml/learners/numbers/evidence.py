@@ -1,9 +1,10 @@
 """The evidence that a split parts greater numbers from smaller ones. It goes by their ranks."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
+from scipy.special import ndtri
 
 from kgml._util.arrays import Bools, Floats, Ints, mean_ranks
 from kgml.features.statistics import Statistics, Sums
@@ -17,8 +18,10 @@ _MAX_SCORES = 256  # that stand for all of a node's
 def rank_statistics(values: Floats) -> Statistics:
     """For each row, 1 and its normal score. No outlier steers those, and no axis changes them."""
     scores = ndtri((mean_ranks(values) + 0.5) / len(values))
-    scores -= scores.mean()
-    return Statistics.of_values(np.array([np.ones(len(values)), scores / (scores.std() or 1)]))
+    scores -= scores.sum() / len(values)
+    added = np.ones((2, len(values)))
+    added[1] = scores / (sqrt((scores * scores).sum() / len(values)) or 1)
+    return Statistics.of_values(added)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +40,18 @@ class RankCriterion:
 
     @classmethod
     def of(cls, statistics: Statistics) -> "RankCriterion":
-        scores, counts = np.unique(statistics.added[1], return_counts=True)
+        scores, counts = np.sort(statistics.added[1]), np.ones(len(statistics))
+        if len(scores) > _MAX_SCORES:
+            scores, counts = np.unique(scores, return_counts=True)
         if len(scores) > _MAX_SCORES:
             bins = np.unique(np.round(scores * 16), return_inverse=True)[1]
             sums, counts = np.bincount(bins, scores * counts), np.bincount(bins, counts)
             scores = sums / counts
-        tilted = np.outer(_TILTS, scores) + np.log(counts / len(statistics))
-        totals = logsumexp(tilted, axis=1)
-        means = np.maximum.accumulate(np.exp(tilted - totals[:, None]) @ scores)
+        greatest = np.maximum(_TILTS * scores[0], _TILTS * scores[-1])  # so that none overflows
+        tilted = np.exp(_TILTS[:, None] * scores - greatest[:, None])
+        weights = tilted @ counts
+        totals = np.log(weights / len(statistics)) + greatest
+        means = np.maximum.accumulate(tilted @ (scores * counts) / weights)
         return cls(len(statistics), means, (_TILTS * means - totals) / np.log(2))
 
     def views(self, statistics: Statistics) -> list[Statistics]:
@@ -57,7 +64,7 @@ class RankCriterion:
         return np.asarray(sums[0].astype(np.int64))
 
     def bits(self, sums: Sums) -> Floats:
-        inside = np.clip(sums[0], 1, max(self.rows - 1, 1))
+        inside = np.minimum(np.maximum(sums[0], 1), max(self.rows - 1, 1))
         outside = np.maximum(self.rows - inside, 1)
         bits = inside * np.interp(sums[1] / inside, self.means, self.surprises)
         bits += outside * np.interp(-sums[1] / outside, self.means, self.surprises)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints, group_medians, rows_of
+from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, group_medians, median_of
 from kgml.features.table import Medians
 from kgml.learners.numbers.axis import cautious, interval_of, readable
 from kgml.models.numbers import Estimate, Formula, Interval, on_axis
@@ -56,6 +56,7 @@ class Formulas:
         self._proven = np.zeros(2 * len(medians.medians), bool)
         self._whole: float | None = None  # the error that formulas leave of all the rows
         self._usual = float(middle)
+        self._least, self._greatest = float(values.min()), float(values.max())
         spread = np.abs(logs - np.median(logs)).mean()
         self._weight = spread / np.abs(values - middle).mean() if floor else 0.0
 
@@ -70,15 +71,16 @@ class Formulas:
 
     def fit(self, rows: Ints) -> Fit:
         """The first call is for all the rows, and sets what later ones must save and show."""
-        step = len(rows) // MAX_ROWS + 1
-        order = self._order(rows[::step], None if self._whole is None else self._whole / step)
+        step, order = len(rows) // MAX_ROWS + 1, list[Choice]()
+        if self._medians.medians:
+            order = self._order(rows[::step], None if self._whole is None else self._whole / step)
         answers = np.full(len(rows), np.nan)
         for choice in order:
             left = np.isnan(answers)
             numbers = self.numbers(rows[left], choice)
             answers[left] = numbers * choice.change if choice.times else numbers + choice.change
         if (left := np.isnan(answers)).any():
-            answers[left] = np.median(self._values[rows[left]])
+            answers[left] = median_of(self._values[rows[left]])
         fit = Fit(order, answers, self._error(rows, answers))
         self._whole = fit.error if self._whole is None else self._whole
         return fit
@@ -87,8 +89,8 @@ class Formulas:
         """For the rows as one leaf, and its error. Nearly all of them have a formula's number."""
         values = self._values[rows]
         usual = cautious(values, self._usual, _CAUTION)
-        ends = np.clip(interval_of(values)[1:], self._values.min(), self._values.max())
-        constant = readable(Interval(usual, *ends.tolist()))
+        ends = (min(max(end, self._least), self._greatest) for end in interval_of(values)[1:])
+        constant = readable(Interval(usual, *ends))
         best, answers = Estimate(constant), np.full(len(rows), constant.value)
         least = self._error(rows, answers)
         for choice in fit.order:
@@ -106,10 +108,10 @@ class Formulas:
                 change = change._replace(value=float(np.clip(none, change.low, change.high)))
             formula = Formula(median, readable(change), choice.times)
             own = formula.of(numbers)[:, 0]
-            if (error := self._error(rows, np.nan_to_num(own, nan=constant.value))) < least:
+            if (error := self._error(rows, _filled(own, constant.value))) < least:
                 best, answers, least = Estimate(constant, formula), own, error
         # The few that lack the number cost the same in any leaf, so that they buy no split.
-        return best, self._error(rows, np.nan_to_num(answers, nan=self._usual))
+        return best, self._error(rows, _filled(answers, self._usual))
 
     def _error(self, rows: Ints, answers: Floats) -> float:
         return float(np.abs(self.errors(rows, answers)).sum())
@@ -119,11 +121,11 @@ class Formulas:
         choices, (formula, row, error) = self._telling(rows)
         if not choices:
             return []
-        now = np.abs(self.errors(rows, np.full(len(rows), np.median(self._values[rows]))))
+        now = np.zeros(len(rows))
         place, order = np.zeros(len(rows), np.int64), list[int]()
-        while len(order) < _MAX_FORMULAS:
-            if (rest := np.flatnonzero(place == len(order))).size:
-                middle = np.full(len(rest), np.median(self._values[rows[rest]]))
+        while len(order) < min(_MAX_FORMULAS, len(choices)):
+            if (rest := (place == len(order)).nonzero()[0]).size:
+                middle = np.full(len(rest), median_of(self._values[rows[rest]]))
                 now[rest] = np.abs(self.errors(rows[rest], middle))
             cell, shape = formula * (len(order) + 1) + place[row], (len(choices), len(order) + 1)
             lead = _leads(now[row], error)
@@ -149,8 +151,10 @@ class Formulas:
 
     def _telling(self, rows: Ints) -> tuple[list[Choice], _Entries]:
         """The formulas that clearly beat a constant on the rows that have their number."""
-        own, count = self._medians.take(rows), len(self._medians.medians)
-        row, column, number = rows_of(own.entries), own.entries.indices, own.values
+        entries, count = self._medians.entries, len(self._medians.medians)
+        first = entries.indptr.take(rows)
+        row, entry = expand_ranges(first, entries.indptr.take(rows + 1) - first)
+        column, number = entries.indices.take(entry), entries.data.take(entry)
         size = np.bincount(column, minlength=count)
         kept = (size >= self._min_leaf)[column]
         row, column, number = row[kept], column[kept].astype(np.int64), number[kept]
@@ -192,6 +196,10 @@ class Formulas:
         ]
         taken: Bools = telling[column]
         return choices, _Entries((np.cumsum(telling) - 1)[column[taken]], row[taken], error[taken])
+
+
+def _filled(answers: Floats, default: float) -> Floats:
+    return np.where(np.isnan(answers), default, answers)
 
 
 def _leads(before: Floats, after: Floats) -> Floats:

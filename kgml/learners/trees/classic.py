@@ -40,7 +40,7 @@ class ClassicSplitter:
         Among thousands of rare columns the average gain is tiny. The gain ratio would then take a
         few entities off at a time, and count all the others again for each few.
         """
-        if len(node.cell) <= MAX_ATTRIBUTES or node.column_count <= MAX_ATTRIBUTES:
+        if len(node.starts) <= MAX_ATTRIBUTES:
             return node
         found = self._candidates(node)
         if np.count_nonzero(found.gain > _MIN_GAIN) <= MAX_ATTRIBUTES:

@@ -1,5 +1,6 @@
 """Looking ahead, for conditions that pay together where none is the best alone."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -24,25 +25,28 @@ def best_pair(
     node: Histogram,
     scorer: Scorer,
     passing: Sums,
+    share: Floats,
     net: Floats,
-    costs: tuple[Floats, Floats],
+    cost_as: Callable[[int], Floats],
     greedy: int | None,
     is_root: bool,
 ) -> Pair | None:
-    """Two cuts whose net gain beats that of the `greedy` one. `costs` are as first and as second.
+    """Two cuts whose net gain beats that of the `greedy` one.
 
+    `share` is each allowed cut's `exact_share`, and `cost_as` takes 0 for the first of a pair.
     Two kinds of pair are tried. One leaves no exception, as a definition would. The other is any
     pair of even cuts, before the tree gives up at its root.
     """
-    share, shortlists = scorer.exact_share(passing) * np.isfinite(net), list[tuple[Ints, bool]]()
+    shortlists = list[tuple[Ints, bool]]()
     if (best := share.max(initial=0)) >= 0.5 and (greedy is None or share[greedy] < 1):
         cells: Ints = np.flatnonzero((share > 0) & (share + best >= 1))
         shortlists.append((cells[np.argsort(-net[cells], stable=True)[:_SHORTLIST]], True))
     if is_root and greedy is None:
-        shortlists.append((_even_cuts(node, np.isfinite(net), costs[0]), False))
+        shortlists.append((_even_cuts(node, np.isfinite(net), cost_as(0)), False))
     for cells, exact in shortlists:
         if len(cells) < 2:
             continue
+        costs = cost_as(0), cost_as(1)
         cells = cells[np.lexsort((cells, costs[0][cells]))]  # the simpler is asked first
         first, second = (cells[each] for each in _pairs(len(cells)))
         sums = _combined(node, passing, cells)
@@ -59,18 +63,16 @@ def best_pair(
     return None
 
 
-def best_of_key(
-    node: Histogram, scorer: Scorer, passing: Sums, bits: Floats, net: Floats
-) -> int | None:
+def best_of_key(node: Histogram, share: Floats, bits: Floats, net: Floats) -> int | None:
     """A value of a key: an attribute with one value a row, of which several are each one answer.
 
     Three entities are too few to pay for their value. But a branch for every value need only name
     the attribute, so their evidence adds up.
     """
+    if len(cells := (share >= 1).nonzero()[0]) < _MIN_KEY_VALUES:
+        return None
     attribute = node.columns.attribute[node.column]
-    is_single = np.bincount(attribute, node.sizes) <= len(node)
-    cells = np.flatnonzero(is_single[attribute] & np.isfinite(net))
-    cells = cells[scorer.exact_share(passing.take(cells, axis=1)) >= 1]
+    cells = cells[(np.bincount(attribute, node.sizes) <= len(node))[attribute[cells]]]
     own = attribute[cells]
     with_others = net[cells] - bits[cells] + np.bincount(own, bits[cells])[own]
     cells = cells[(np.bincount(own)[own] >= _MIN_KEY_VALUES) & (with_others > 0)]

@@ -82,23 +82,25 @@ class Regression:
         if fit.order:  # the last view finds where the formulas fail, and another may serve
             left = self._formulas.errors(rows, fit.answers).round(9)
             views += [(left, -np.inf), (np.abs(left), _SWITCH_SAVING * fit.error)]
+        costs = self._splitter.costs_at(node)
         for values, least in views:
-            if split := self._by_condition(node, rows, values, asked):
+            if split := self._by_condition(node, costs, rows, values, asked):
                 after = sum(self._fit(rows[split.branch == side]).error for side in (0, 1))
                 splits += [split._replace(gain=fit.error - after)] * (fit.error - after > least)
         return max(splits, key=lambda split: split.gain, default=None)
 
     def _by_condition(
-        self, node: Histogram, rows: Ints, values: Floats, asked: int
+        self, node: Histogram, costs: Floats, rows: Ints, values: Floats, asked: int
     ) -> Split | None:
         scores = rank_statistics(values)
         node, criterion = node.of_statistics(scores), RankCriterion.of(scores)
         for _ in range(_MAX_TRIES):
-            if not (split := self._splitter.judging_by(criterion)(node, asked)):
+            if not (split := self._splitter.split(criterion, node, costs, asked)):
                 break
             if not (wrong := [c.column for c in split.tests[0] if self._is_backwards(c, rows)]):
                 return split
             node = node.over(~np.isin(node.column, wrong))
+            costs = self._splitter.costs_at(node)
         return None
 
     def _is_backwards(self, cut: Cut, rows: Ints) -> bool:

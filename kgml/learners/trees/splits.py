@@ -4,7 +4,7 @@ A condition's net gain is the evidence that it adds, less the bits that name it.
 by itself, with no data held back. docs/methods.md has the formula.
 """
 
-from copy import copy
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -50,49 +50,53 @@ class AnyOfSplitter:
     def __call__(self, node: Histogram, asked: int) -> Split | None:
         """`asked` is how many conditions stand on the way to the node."""
         views = self._criterion.views(node.statistics)
-        costs = self._costs_at(node) + np.log2(max(len(views), 1))
-        splits = (self._split(node.of_statistics(view), costs, asked) for view in views)
+        if not views or len(node) < 2 * self._min_leaf:
+            return None
+        costs = self.costs_at(node) + log2(len(views))
+        splits = (
+            self.split(self._criterion, node.of_statistics(view), costs, asked) for view in views
+        )
         return next(filter(None, splits), None)
 
-    def judging_by(self, criterion: Criterion) -> "AnyOfSplitter":
-        """With the same costs, for a criterion that knows one node."""
-        other = copy(self)
-        other._criterion = criterion
-        return other
+    def split(
+        self, criterion: Criterion, node: Histogram, costs: Floats, asked: int
+    ) -> Split | None:
+        """By any criterion, for a node with these `costs_at`."""
 
-    def _split(self, node: Histogram, costs: Floats, asked: int) -> Split | None:
         def cost_as(member: int) -> Floats:
             return costs + self._penalty * _SURCHARGES[min(asked + member, len(_SURCHARGES) - 1)]
 
-        scorer, passing = self._criterion.at(node.total), node.passing()
-        inside, covered = np.zeros_like(node.total), np.zeros(len(node), bool)
-        handicap = self._handicaps[node.column]
+        scorer, passing = criterion.at(node.total), node.passing()
+        inside, covered = 0 * node.total, np.zeros(len(node), bool)
+        handicap, hopeless = self._handicaps.take(node.column), -_NEGLIGIBLE - node.threshold_bits
         cells, bits, gain = list[int](), 0.0, 0.0
         while True:
             size = scorer.sizes(passing)
             room = len(node) - np.count_nonzero(covered) - self._min_leaf
             with_cut = scorer.bits(passing + inside[:, None] if cells else passing)
-            allowed = (size >= self._min_leaf) & (size <= room)
-            net = np.where(allowed, with_cut - bits - cost_as(len(cells)), -np.inf)
-            hopeful = np.flatnonzero(net > -_NEGLIGIBLE - node.threshold_bits)
-            if cells:
+            net = with_cut - bits - cost_as(len(cells))
+            np.putmask(net, (size < self._min_leaf) | (size > room), -np.inf)
+            hopeful = (net > hopeless).nonzero()[0]
+            if cells and len(hopeful):
                 hopeful = hopeful[scorer.agree(inside, passing.take(hopeful, axis=1))]
-                if not self._criterion.mixes:
+                if not criterion.mixes:
                     attribute = node.columns.attribute
                     own = attribute[node.column[cells[0]]]
                     hopeful = hopeful[attribute[node.column[hopeful]] == own]
             cell = _best(node, hopeful, net, handicap)
-            if not self._criterion.joins:
+            if not criterion.joins:
                 return (
                     None if cell is None else split_by(node, [cell], node.passes(cell), net[cell])
                 )
             if not cells:
+                share = scorer.exact_share(passing) * np.isfinite(net)
                 pair = best_pair(
                     node,
                     scorer,
                     passing,
+                    share,
                     net - handicap,
-                    (cost_as(0) + handicap, cost_as(1) + handicap),
+                    lambda member: cost_as(member) + handicap,
                     cell,
                     not asked,
                 )
@@ -104,31 +108,35 @@ class AnyOfSplitter:
                         pair.gain,
                     )
                 if cell is None:
-                    cell = best_of_key(node, scorer, passing, with_cut, net)
+                    cell = best_of_key(node, share, with_cut, net)
             if cell is None:
                 return split_by(node, cells, covered, gain) if cells else None
             cells.append(cell)
             inside, bits, gain = inside + passing[:, cell], with_cut[cell], gain + net[cell]
             rows = node.rows_passing(cell)
-            passing -= node.passing(rows[~covered[rows]])
-            covered[rows] = True
+            new, covered[rows] = rows[~covered[rows]], True
+            if len(node) - np.count_nonzero(covered) < 2 * self._min_leaf:
+                return split_by(node, cells, covered, gain)
+            passing -= node.passing(new)
 
-    def _costs_at(self, node: Histogram) -> Floats:
+    def costs_at(self, node: Histogram) -> Floats:
         """By cell. A first step's values that none of the node's rows have are no rivals there."""
-        opens = run_starts(node.column)
-        column = node.column[opens]
+        column = node.column.take(node.starts)
         costs, near = self._costs.take(column), self._is_near.take(column).nonzero()[0]
         attribute = node.columns.attribute.take(column := column.take(near))
         left = np.bincount(attribute, self._chances.take(column))
         costs[near] += np.log2(left.take(attribute) / self._attribute_chances.take(attribute))
-        return self._penalty * (costs.take(opens.cumsum() - 1) + threshold_costs(node))
+        costs += threshold_costs(node)
+        costs = (self._penalty * costs).repeat(node.widths)
+        costs[node.unusable] = np.inf
+        return costs
 
     def _promising(self, rows: Histogram) -> Bools:
         """All columns of the first step, the best of the others, and the best of each attribute.
 
         The last keeps the many near copies behind one hub from crowding out everything else.
         """
-        columns, costs = rows.columns, self._costs_at(rows)
+        columns, costs = rows.columns, self.costs_at(rows)
         net = np.full(len(columns), -np.inf)
         for view in self._criterion.views(rows.statistics):
             bits = self._criterion.at(view.total).bits(rows.of_statistics(view).passing())
@@ -153,10 +161,11 @@ def _best(node: Histogram, cell: Ints, net: Floats, handicap: Floats) -> int | N
     """
     if not len(cell):
         return None
-    starts = np.flatnonzero(run_starts(node.column[cell]))
-    by_column = np.logaddexp2.reduceat(net[cell], starts)
-    preferred = np.where(by_column > 0, np.round(by_column, 6) - handicap[cell[starts]], -np.inf)
-    if not by_column[best := int(preferred.argmax())] > 0:
+    starts = run_starts(node.column.take(cell)).nonzero()[0]
+    by_column = np.logaddexp2.reduceat(net.take(cell), starts)
+    if not len(paying := (by_column > 0).nonzero()[0]):
         return None
+    preferred = by_column.take(paying).round(6) - handicap.take(cell.take(starts.take(paying)))
+    best = int(paying[preferred.argmax()])
     own = cell[starts[best] : starts[best + 1] if best + 1 < len(starts) else None]
     return int(own[net[own].argmax()])
