@@ -112,6 +112,7 @@ class Note(str):
     for_shell: str
 
     def __new__(cls, fact: str, *advice: Part, topic: Topic = Topic.CAUTION) -> Self:
+        fact = fact.replace(", ....", ", ...")  # a sentence that ends in `some_of`
         parts = (fact, " ", *advice) if advice else (fact,)
         note = super().__new__(cls, _joined(parts, shell=False))
         note.fact, note.topic, note.for_shell = fact, topic, _joined(parts, shell=True)

@@ -299,10 +299,12 @@ def test_complete_fills_the_gaps_with_typed_literals(tmp_path):
 def test_a_reason_starts_with_what_the_answer_is():
     found = kgml.complete(LIVES, "lives:born")
     assert found.suggestions[2].reason.startswith(
-        "the usual value, since lacks its lives:died and lacks the median lives:born of its"
+        "the usual value, since it lacks its lives:died and it lacks the median lives:born of its"
     )
     lines = str(kgml.explain(found)[1]).splitlines()
-    assert lines[1].startswith("  the median lives:born") and lines[-1] == "  lacks its lives:died"
+    assert (
+        lines[1].startswith("  the median lives:born") and lines[-1] == "  it lacks its lives:died"
+    )
 
 
 def test_complete_gives_no_date_of_death_to_those_born_lately():

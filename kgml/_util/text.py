@@ -15,6 +15,7 @@ _UNSEEN = re.compile(
 
 # The width to which `columns` folds a table, while text is made for a terminal.
 TABLE_ROOM = ContextVar[int | None]("table_room", default=None)
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
 _STEP_END = re.compile(r"(?<=/)(?=\^|[\w-]*:)")
 _LEAST_PROSE = 20  # columns, in which a table's last cell can still be wrapped
 
@@ -26,6 +27,7 @@ def visible(text: str, but: str = "") -> str:
 
 def width(text: str) -> int:
     """How many columns of a terminal the text takes."""
+    text = _STYLE.sub("", text) if "\x1b" in text else text
     if text.isascii():
         return len(text)
     from rich.cells import cell_len

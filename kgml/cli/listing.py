@@ -1,13 +1,14 @@
-"""Triples and predictions as a list to read: short names, and lines that fit the terminal."""
+"""Triples, predictions and links as a list to read: short names, and lines that fit the terminal."""
 
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 
-from kgml._util.text import hanging, percent, visible
+from kgml._util.text import fill, hanging, percent, visible
 from kgml.cli.terminal import line_width
 from kgml.export.triples import WeighedTriples
+from kgml.linking.links import Links
 from kgml.models.estimates import describe_value
 from kgml.models.explanations import Explanation
 from kgml.prediction import NumberPredictions, Predictions
@@ -30,13 +31,13 @@ def triples_listed(
     found: WeighedTriples, source: Source, explanations: Sequence[Explanation] | None
 ) -> str:
     triples = [(each.subject, each.predicate, each.object) for each in found]
-    names, lines = _names(source, found.prefixes, chain(*triples)), list[str]()
+    names, lines = names_of(source, found.prefixes, chain(*triples)), list[str]()
     for each, triple, more in zip(found, triples, _reasons(explanations), strict=False):
         # An explanation may only repeat the reason, with the triples behind it.
         is_repeated = " and ".join(line for line in more if line[0] != " ") == each.reason
         quoted = (f"{name}: {getattr(each, name)}" for name in found.quoted)
         below = [*([] if is_repeated else [each.reason]), *more, *quoted]
-        lines += _entry(_chance(each.probability), " ".join(_shown(triple, names)), below)
+        lines += _entry(_chance(each.probability), _shown(triple, names), below)
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -44,7 +45,7 @@ def predictions_listed(
     found: Predictions | BestValues, source: Source, explanations: Sequence[Explanation] | None
 ) -> str:
     model = found.model if isinstance(found, Predictions) else found.applied.model.parts[0]
-    names = _names(source, model.names.prefixes, chain(found.entities, found.labels))
+    names = names_of(source, model.names.prefixes, chain(found.entities, found.labels))
     if isinstance(found, NumberPredictions):
         values, low, high = (
             [describe_value(each, found.target, names) for each in amounts.tolist()]
@@ -57,12 +58,24 @@ def predictions_listed(
         sure = zip(found.labels, found.confidence.tolist(), strict=True)
         chances = [_chance(probability) if label else "-" for label, probability in sure]
     rows = zip(chances, found.entities, answers, _reasons(explanations), strict=False)
-    entries = (_entry(p, f"{names.show(it)} → {answer}", more) for p, it, answer, more in rows)
+    entries = (_entry(p, [names.show(it), f"→ {answer}"], more) for p, it, answer, more in rows)
+    return "".join(f"{line}\n" for line in chain(*entries))
+
+
+def links_listed(links: Links, source: Source) -> str:
+    """Each row's name and its entity."""
+    names = names_of(source, {}, filter(None, links.entities))
+    rows = zip(links.table.columns[links.table.key], links.entities, strict=True)
+    entries = (
+        _entry(str(number), [name, f"→ {names.show(entity) if entity else '(nothing)'}"], [])
+        for number, (name, entity) in enumerate(rows, start=1)
+    )
     return "".join(f"{line}\n" for line in chain(*entries))
 
 
 @one_run()
-def _names(source: Source, prefixes: Mapping[str, str], named: Iterable[str]) -> Names:
+def names_of(source: Source, prefixes: Mapping[str, str], named: Iterable[str]) -> Names:
+    """With the labels of those that are codes, such as wd:Q5."""
     iris = {each for each in named if each and (not isinstance(each, Label) or each.is_iri)}
     return with_codes(source.names.with_prefixes(prefixes), source, iris)
 
@@ -79,9 +92,12 @@ def _chance(probability: float) -> str:
     return "<1%" if probability < 0.005 else percent(probability)
 
 
-def _entry(chance: str, head: str, below: Iterable[str]) -> list[str]:
+def _entry(chance: str, head: Iterable[str], below: Iterable[str]) -> list[str]:
     """What is said of it stands further in than the head, so that the eye can run down those."""
-    margin, room = _MARGIN * bool(chance), line_width()
-    first, *rest = hanging(" " * margin + visible(head), room, 4)
-    more = (hanging(" " * (margin + 2) + visible(line), room, 2) for line in below if line)
-    return [chance.rjust(margin - 2) + first[max(margin - 2, 0) :], *rest, *chain(*more)]
+    margin, room = " " * _MARGIN * bool(chance), line_width()
+    # The head is broken between its terms, where they have room.
+    free = room - len(margin)
+    first, *rest = fill((row for term in head for row in hanging(visible(term), free)), free)
+    more = (hanging(f"{margin}  {visible(line)}", room, 4) for line in below if line)
+    opening = f"{chance}  ".rjust(_MARGIN) if chance else ""
+    return [opening + first, *(margin + row for row in rest), *chain(*more)]

@@ -199,6 +199,7 @@ def _extract(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--labels", metavar="FILE", help="that list, with right or wrong in its column `label`")
     add("--save-model", metavar="FILE", help="save the model here, as Turtle")
+    add("--report", metavar="FILE", help="also write an HTML page, with sentences and the model")
     options.add_triples_output(parser)
     add = parser.add_argument_group("the learner").add_argument
     add("--learner", metavar="NAME", help="logistic (default), bayes or tree")

@@ -41,8 +41,7 @@ def show(make_text: Callable[[], str]) -> None:
     room, fitting = line_width(), copy_context()
     fitting.run(TABLE_ROOM.set, room)
     lines = fitting.run(make_text).split("\n")
-    # A line with colours was wrapped by its writer, who knew its true width.
-    say("\n".join(line if "\x1b" in line else "\n".join(hanging(line, room)) for line in lines))
+    say("\n".join(row for line in lines for row in hanging(line, room)))
 
 
 def say(text: str = "") -> None:

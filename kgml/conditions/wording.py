@@ -395,7 +395,8 @@ def _threshold(test: Range, names: Names) -> Phrase:
     if test.scale == DATE:
         year, rest = divmod(int(test.threshold), 10000)
         return _phrase(f"{year:0{5 if year < 0 else 4}}-{rest // 100:02}-{rest % 100:02}")
-    number = repr(test.threshold).removesuffix(".0")
+    # With commas from five places on, so that a year has none.
+    number = f"{test.threshold:{',' * (abs(test.threshold) >= 10_000)}}".removesuffix(".0")
     return (
         _phrase(number) if test.scale == NUMBER else _phrase(f"{number} ", _term(test.scale, names))
     )

@@ -7,19 +7,24 @@ from kgml._util.html import render
 from kgml._util.text import percent
 from kgml.conditions import Condition
 from kgml.conditions.wording import Phrase, Span, clauses
+from kgml.export.legend import legend
 from kgml.export.number_terms import number_terms
 from kgml.export.outline import (
     Entry,
+    Line,
     colour_of,
     entry_clauses,
     evidence,
     label_name,
+    outcome,
+    parts,
     title,
 )
 from kgml.export.svg import to_svg
 from kgml.models.learned import Learned
 from kgml.models.predictors import as_tree
 from kgml.models.rules import StandaloneRule
+from kgml.models.trees import Tree
 from kgml.rdf.labels import Label
 from kgml.rdf.names import Names
 from kgml.tasks.target import Number, Stated
@@ -41,10 +46,21 @@ class Bar(NamedTuple):
     also: list[tuple[LabelView, str]]
 
 
+class BranchView(NamedTuple):
+    level: int
+    words: Phrase
+    answer: LabelView | None
+    figures: str
+
+
 class ModelView(NamedTuple):
     """A tree has a picture, and any other model has evidence for each label."""
 
     svg: str = ""
+    branches: Sequence[
+        Sequence[BranchView]
+    ] = ()  # by part, for a screen too narrow for the picture
+    legend: str = ""
     caption: str = ""
     evidence: Sequence[tuple[LabelView, list[Bar]]] = ()
 
@@ -68,8 +84,15 @@ def model_html(*models: Learned) -> str:
 
 
 def model_view(model: Learned) -> ModelView:
-    if as_tree(model.predictor):
-        return ModelView(svg=to_svg(model))
+    return _view(model)._replace(legend=legend(model))
+
+
+def _view(model: Learned) -> ModelView:
+    if tree := as_tree(model.predictor):
+        branches = [
+            [_branch(model, tree, line) for line in part] for part in parts(tree, model.names)
+        ]
+        return ModelView(to_svg(model), branches, caption=title(model))
     if isinstance(model.target, Number):
         heading, terms = number_terms(model)
         lines = [Bar(term.figure, 0, False, (Span(term.words),), []) for term in terms]
@@ -87,6 +110,15 @@ def model_view(model: Learned) -> ModelView:
     bars = [(label, list(map(bar, own))) for label, own in zip(labels, by_label, strict=True)]
     bars = [each for each in bars if each[1] or not isinstance(model.target, Stated)]
     return ModelView(caption=f"{title(model)}. {heading}", evidence=bars)
+
+
+def _branch(model: Learned, tree: Tree, line: Line) -> BranchView:
+    words = _joined(line.clauses)
+    if tree.nodes[line.node].branches:
+        return BranchView(line.level, words, None, f"see part {line.part}" if line.part else "")
+    verdict = outcome(model, tree, line.node)
+    answer = LabelView(Span(verdict.name), colour_of(verdict.label))
+    return BranchView(line.level, words, answer, verdict.figures(with_runner_up=False))
 
 
 def rule_view(model: Learned, rule: StandaloneRule, examples: Sequence[Example]) -> RuleView:

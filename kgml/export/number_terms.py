@@ -34,9 +34,10 @@ def _linear(linear: Linear, names: Names) -> tuple[str, list[Term]]:
     terms += (Term(_signed(s.weight), _slope(s, names), s.median.reached) for s in linear.slopes)
     weighted = zip(linear.conditions, linear.weights[:, 0].tolist(), strict=True)
     terms += (Term(_signed(w), f"if {visible(describe(c, names))}", c) for c, w in weighted if w)
-    low, high = map(_signed, linear.errors)
+    low, high = (_signed(each, 2) for each in linear.errors)
     what = "natural log of the value" if linear.floor else "value"
-    heading = f"Add these up for the {what}; a missing number adds nothing. 80%: {low} to {high}."
+    heading = f"Add these up for the {what}; a missing number adds nothing."
+    heading += f" For 80% of entities, the truth differs from the sum by {low} to {high}."
     return heading, terms
 
 
@@ -65,5 +66,5 @@ def _forest(forest: NumberForest, names: Names) -> tuple[str, list[Term]]:
     return heading, [Term(f"{n / whole:.0%}", visible(text), each) for n, text, each in said]
 
 
-def _signed(number: float) -> str:
-    return ("-" if number < 0 else "+") + figure(abs(float(number)), 5)
+def _signed(number: float, digits: int = 5) -> str:
+    return ("-" if number < 0 else "+") + figure(abs(float(number)), digits)

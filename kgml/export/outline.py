@@ -229,15 +229,15 @@ def _scorecard(predictor: WeightedSum) -> Card:
         weights[higher] += weights[lower]
         following[lower] = conditions[higher]
     starts, *rows = from_middle(np.vstack([predictor.intercepts, weights])) / predictor.temperature
-    by_label = [[Entry(None, start, f"{start:+.2f}")] for start in starts.tolist()]
+    by_label = [[Entry(None, start, f"{start:+z.2f}")] for start in starts.tolist()]
     shown = [i for i, row in enumerate(rows) if row.round(2).any()]
     for i in sorted(shown, key=lambda i: -max(rows[i], key=abs)):
         row = rows[i]
         label, *others = np.argsort(-np.abs(row), stable=True).tolist()
-        also = [(other, f"{row[other]:+.2f}") for other in others if round(row[other], 2)]
+        also = [(other, f"{row[other]:+z.2f}") for other in others if round(row[other], 2)]
         points = float(row[label])
         by_label[label].append(
-            Entry(conditions[i], points, f"{points:+.2f}", also, following.get(i))
+            Entry(conditions[i], points, f"{points:+z.2f}", also, following.get(i))
         )
     heading = "Add up each label's points, which are log odds. The most points win."
     if predictor.noise:
@@ -252,7 +252,7 @@ def _points_for_true(predictor: WeightedSum) -> Card:
     rows = np.vstack([predictor.intercepts, predictor.weights])
     start, *points = (np.diff(rows)[:, 0] / predictor.temperature).tolist()
     ordered = sorted(zip(predictor.conditions, points, strict=True), key=lambda pair: -pair[1])
-    entries = [Entry(each, own, f"{own:+.2f}") for each, own in [(None, start), *ordered]]
+    entries = [Entry(each, own, f"{own:+z.2f}") for each, own in [(None, start), *ordered]]
     return Card(
         "Add up the points, which are log odds that the graph has the triple.", [[], entries]
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from kgml._util.text import columns, fill, painted, percent, visible
+from kgml._util.text import columns, fill, hanging, painted, percent, visible
 from kgml.conditions.wording import describe_link
 from kgml.export.model_turtle import to_turtle, values_to_turtle
 from kgml.export.outline import label_name, prefixes_used
@@ -20,8 +20,8 @@ from kgml.tasks.target import Stated
 if TYPE_CHECKING:
     import rdflib
 
-_MIN_ROOM = 30
-_VARIABLES = (
+_MIN_ROOM = 40
+VARIABLES = (
     "?x is an entity that the predicate applies to, and no other variable is ?x. A walk starts"
     " there, and takes one of the fitting links at random at each step."
 )
@@ -37,19 +37,21 @@ def rules_text(
     ]
     margins, lines = iter(columns(figures, "><")), []
     indent = max((len(row) for row in columns(figures, "><")), default=0) + 4
-    room = max(line_width - indent - 4, _MIN_ROOM)
+    is_narrow = line_width - indent - 4 < _MIN_ROOM  # so that the figures take a line of their own
+    indent = 4 if is_narrow else indent
+    room = line_width - indent - 4
     for said, its_rules in groupby(rules, lambda rule: conclusion(rule, model.names)):
         lines += ["", painted(said, BOLD, colour)]
         for rule in its_rules:
             rows = []
             for position, words in enumerate(rule_clauses(rule, model.names)):
                 opening = "and " if position else "if " if rule.premises else ""
-                head, *rest = fill(_pieces(visible(words), rule), room)
+                head, *rest = fill(_pieces(visible(words), rule, room), room)
                 rows += [opening + head, *("    " + more for more in rest)]
-            lines.append(f"  {next(margins)}".ljust(indent) + rows[0])
-            lines += [" " * indent + row for row in rows[1:]]
+            lines.append(f"  {next(margins)}".ljust(indent) + ("" if is_narrow else rows.pop(0)))
+            lines += [" " * indent + row for row in rows]
     if any(rule.step for rule in rules):
-        variables = _MENTIONS if isinstance(model.target, Stated) else _VARIABLES
+        variables = _MENTIONS if isinstance(model.target, Stated) else VARIABLES
         lines += ["", *fill(variables.split(" "), line_width)]
     if rules and (prefixes := prefixes_used(model, conditions_of(rules))):
         table = columns([(f"{prefix}:", iri) for prefix, iri in prefixes.items()], "<<")
@@ -57,9 +59,10 @@ def rules_text(
     return lines
 
 
-def _pieces(words: str, rule: StandaloneRule) -> list[str]:
-    """Between which a line may break. A triple with variables stays whole."""
-    return re.split(r"(?<=,) (?=\?)| (?=\((?:in|on|for) a)" if rule.step else " ", words)
+def _pieces(words: str, rule: StandaloneRule, room: int) -> list[str]:
+    """Between which a line may break. A triple with variables stays whole if it has room."""
+    pieces = re.split(r"(?<=,) (?=\?)| (?=\((?:in|on|for) a)" if rule.step else " ", words)
+    return [row for piece in pieces for row in hanging(piece, room)]
 
 
 def conclusion(rule: StandaloneRule, names: Names) -> str:

@@ -1,9 +1,8 @@
 """A model in plain words."""
 
-from kgml._util.arrays import NONE
-from kgml._util.text import columns, counted, fill, painted, percent, visible, width
-from kgml.conditions import AtLeast, Condition, Is
-from kgml.conditions.wording import describe, describe_path
+from kgml._util.text import columns, fill, hanging, painted, width, words_of
+from kgml.conditions import Condition
+from kgml.export.legend import legend
 from kgml.export.number_terms import number_terms
 from kgml.export.outline import (
     Card,
@@ -17,19 +16,15 @@ from kgml.export.outline import (
     title,
     wrapped,
 )
-from kgml.messages import some_of
 from kgml.models.learned import Estimator, Learned, learned
 from kgml.models.predictors import as_tree
-from kgml.models.ranking import Ranker
 from kgml.models.trees import Tree
-from kgml.sources.text.graph import UNTYPED
-from kgml.tasks.target import Number, Stated, Values
+from kgml.tasks.target import Number, Stated
 
 BOLD, DIM = "1", "2"
 _LABEL_STYLES = ("1;34", "1;33", "1;32", "1;31", "1;35", "1;36")
 _EVIDENCE = 5  # conditions shown for each label
-_TRAITS = 6  # that are named, of those that tell whom a predicate applies to
-_MIN_ROOM = 30
+_MIN_ROOM = 20
 _MARGIN = " " * 10  # for a weight
 
 
@@ -43,64 +38,23 @@ def to_text(model: Learned | Estimator, colour: bool = False, line_width: int = 
     elif isinstance(model.target, Number):
         heading, terms = number_terms(model)
         lines = [*fill(heading.split(" "), line_width), ""]
-        lines += columns([term[:2] for term in terms], "><")
+        margin = max(width(term.figure) for term in terms) if terms else 0
+        for term in terms:
+            room = max(line_width - margin - 4, _MIN_ROOM)
+            head, *rest = fill(words_of(term.words, room), room)
+            lines += [f"{term.figure:>{margin}}  {head}", *(" " * (margin + 4) + r for r in rest)]
         shown += (term.condition for term in terms if term.condition)
     else:
         card = evidence(model, _EVIDENCE)
         lines = _card(model, card, colour, max(line_width - len(_MARGIN), _MIN_ROOM))
         shown += (e.condition for entries in card.by_label for e in entries if e.condition)
-    if isinstance(model.target, Values):
-        lines += ["", *_candidates(model, model.target, line_width)]
-    if isinstance(model.target, Stated):
-        lines += ["", *_mentions(model, model.target, line_width)]
+    if how_to_read := legend(model):
+        lines += ["", *hanging(how_to_read, line_width)]
     if prefixes := prefixes_used(model, shown):
         rows = [(f"{prefix}:", namespace) for prefix, namespace in prefixes.items()]
         lines += ["", *(painted(line, DIM, colour) for line in columns(rows, "<<"))]
-    return "\n".join([painted(title(model), BOLD, colour), *lines, ""])
-
-
-def _candidates(model: Learned, target: Values, line_width: int) -> list[str]:
-    """What "it" is in the conditions, and whom they are for."""
-    common = f", or one of {counted(len(target.common), 'common value')}" * bool(target.common)
-    compared = Ranker(target.step, model.predictor, NONE).compared
-    others = ", or that an entity with a shared trait has" * bool(compared)
-    text = f'"It" is a candidate: a node that a tested path leads to{others}{common}.'
-    if steps := [describe_path((step,), model.names) for step in compared]:
-        text += f" A trait is a link, or having some link, by {some_of(steps, _TRAITS)}"
-        text += "." * (not text.endswith("..."))
-
-    def listed(traits: tuple[AtLeast, ...]) -> str:
-        names = model.names
-        words = (
-            names.show(t.test.value) if isinstance(t.test, Is) else describe_path(t.path, names)
-            for t in traits
-        )
-        return some_of(words, _TRAITS)
-
-    signs, bars = map(listed, target.domain)
-    if model.scope:
-        text += f" The model is for an entity that {describe(model.scope, model.names)}."
-    else:
-        text += " The model is for an entity that has a value already"
-        text += f", or any of the links or classes {signs}" * bool(signs)
-        text += f" and none of {bars}" * bool(bars)
-        text += "." * (not text.endswith("..."))
-    return fill(visible(text).split(" "), line_width)
-
-
-def _mentions(model: Learned, target: Stated, line_width: int) -> list[str]:
-    """Which pairs it is for, and how far to trust it."""
-    subjects, objects = (
-        " or ".join("untyped" if each == UNTYPED else f"a {model.names.show(each)}" for each in own)
-        for own in (target.subjects, target.objects)
-    )
-    objects = objects or f"a {target.forms[0].holds}"
-    surest = max((share for each in target.precisions for share in each.shares), default=0)
-    text = (
-        f"The subject is {subjects}, and the object is {objects}. NAME, DATE and NUMBER stand for"
-        f" any mention. The surest new triples get {percent(surest)}."
-    )
-    return fill(visible(text).split(" "), line_width)
+    heading_rows = hanging(title(model), line_width)
+    return "\n".join([*(painted(row, BOLD, colour) for row in heading_rows), *lines, ""])
 
 
 def _card(model: Learned, card: Card, colour: bool, room: int) -> list[str]:
@@ -112,7 +66,8 @@ def _card(model: Learned, card: Card, colour: bool, room: int) -> list[str]:
         for entry in entries:
             head, *rest = wrapped(entry_clauses(entry, model.names), room, whole_words=True)
             if also := [f"{shown} {names[other]}," for other, shown in entry.also]:
-                rows = fill(["also", *also[:-1], also[-1].removesuffix(",")], room - 3)
+                said = ["also", *also[:-1], also[-1].removesuffix(",")]
+                rows = fill((row for each in said for row in hanging(each, room - 3)), room - 3)
                 rest += [painted(f"   {row}", DIM, colour) for row in rows]
             lines += [f"{entry.shown:>8}  {head}", *(_MARGIN + more for more in rest)]
     return lines
@@ -139,24 +94,39 @@ def _tree(model: Learned, tree: Tree, colour: bool, line_width: int) -> list[str
 
 def _branch(model: Learned, tree: Tree, line: Line, colour: bool, room: int) -> list[str]:
     rows = wrapped(line.clauses, room - 2, whole_words=True)
-    label, name, confidence, counts, runner_up = verdict = outcome(model, tree, line.node)
     if line.part:
-        bare = ending = f"→ see part {line.part}"
+        answer = [(f"see part {line.part}", "")]
     elif tree.nodes[line.node].branches:
         return rows
     else:
-        bare, figures = (
-            f"→ {name} {verdict.figures()}",
-            painted(f"({counts}{runner_up})", DIM, colour),
-        )
-        if not confidence and width(bare) > room - 2:  # a formula may be long
-            said = (_label(row, label, colour) for row in fill(name.split(" "), room - 4))
-            return [*rows, f"→ {next(said)}", *(f"  {row}" for row in (*said, figures))]
-        ending = " ".join(filter(None, ["→", _label(name, label, colour), confidence, figures]))
-    if len(rows) == 1 and width(f"{rows[0]} {bare}") <= room:
-        return [f"{rows[0]} {ending}"]
-    return [*rows, ending]
+        label, name, confidence, counts, runner_up = outcome(model, tree, line.node)
+        answer = [(name, _style(label)), (confidence, ""), (f"({counts}{runner_up})", DIM)]
+    # A part of the answer is broken only if it has no room on a row of its own.
+    pieces = [
+        (piece, style)
+        for text, style in answer
+        for piece in fill(words_of(text, room - 4), room - 4)
+        if piece
+    ]
+    bare = " ".join(piece for piece, _ in pieces)
+    if len(rows) == 1 and width(f"{rows[0]} → {bare}") <= room:
+        rows[0] += " →"
+        used = 0
+    else:
+        rows.append("→")
+        used = 3  # the arrow, after the margin of a later row
+    for piece, style in pieces:
+        used += 1 + width(piece)
+        if used > room:
+            rows.append(" ")
+            used = 4 + width(piece)
+        rows[-1] += " " + painted(piece, style, colour and bool(style))
+    return rows
+
+
+def _style(label: int) -> str:
+    return _LABEL_STYLES[label % len(_LABEL_STYLES)]
 
 
 def _label(name: str, label: int, colour: bool) -> str:
-    return painted(name, _LABEL_STYLES[label % len(_LABEL_STYLES)], colour)
+    return painted(name, _style(label), colour)

@@ -49,7 +49,11 @@ def describe_spread(tree: NumberTree, node: int, target: Number) -> str:
         return describe_interval(constant, target)
     value, low, high = formula.change
     if formula.times:
-        return f"80%: *{_short(low / value)} to *{_short(high / value)}" if value else "80%: near 0"
+        return (
+            f"80%: {_short(low / value)} to {_short(high / value)} times that"
+            if value
+            else "80%: near 0"
+        )
     down, up, unit = value - low, high - value, " years" * (target.scale == DATE)
     if unit and max(down, up) < 1:
         down, up, unit = round(down * DAYS), round(up * DAYS), " days"

@@ -73,7 +73,7 @@ def _of_tree(
 
 def _premise(condition: Condition, holds: bool, names: Names) -> str:
     if not holds and (median := median_reached_by(condition)):
-        return f"lacks {describe_median(median, names)}"
+        return f"it lacks {describe_median(median, names)}"
     return describe_premise(condition, holds, names)
 
 

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from kgml.completion.coverage import Coverage
 from kgml.completion.suggestions import Completion
-from kgml.conditions.wording import Span, describe_path
+from kgml.conditions.wording import describe_path
 from kgml.evaluation.values.results import ValuesEvaluation
 from kgml.export.html import ModelView, model_view
 from kgml.export.outline import prefixes_used
-from kgml.models.values import values_of
+from kgml.export.rules import VARIABLES
+from kgml.models.values import value_rules, values_of
 from kgml.report.charts import coverage_chart
 from kgml.report.page import rendered
-from kgml.sources.titles import titled
+from kgml.report.triples import TripleView, rule_views, triple_views
 from kgml.tasks.precision import MIN_PRECISION
 
-_MAX_PARTS, _MAX_SUGGESTIONS = 30, 20  # that are shown
+_MAX_PARTS, _MAX_SUGGESTIONS, _MAX_RULES = 30, 20, 20  # that are shown
 _PRECISIONS = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 
 
@@ -23,7 +24,8 @@ class LearnerView(NamedTuple):
     name: str
     summary: str
     coverage: list[tuple[str, ...]]  # a table
-    suggestions: list[tuple[list[Span], str, str]]  # a triple, its probability and its reason
+    suggestions: list[TripleView]
+    rules: list[TripleView]
     parts: list[tuple[str, ModelView]]
     parts_left_out: int
 
@@ -44,6 +46,7 @@ def values_page(
         evaluation.notes if evaluation else parts[0].run.notes,
         for_shell,
         prefixes,
+        variables=VARIABLES,
         ranks=evaluation and (evaluation.summary, _scores(evaluation)),
         coverage=coverage_chart(coverages, first.min_precision or MIN_PRECISION),
         learners=[_view(name, found, coverages[name]) for name, found in completions.items()],
@@ -73,16 +76,15 @@ def _view(name: str, found: Completion, coverage: Coverage) -> LearnerView:
             table.append(
                 (f"{least:g}", f"{row.triples:,}", f"{row.precision:.0%}", f"{row.filled:,}{share}")
             )
-    likeliest = found.suggestions[:_MAX_SUGGESTIONS]
-    shown = (iri for each in likeliest for iri in each[:3])
-    names = titled(found.applied.source, shown, found.model.parts[0].names)
-    suggestions = [
-        ([Span(names.show(iri), iri) for iri in each[:3]], f"{each.probability:.0%}", each.reason)
-        for each in likeliest
-    ]
+    names = found.model.parts[0].names
+    suggestions = triple_views(found, _MAX_SUGGESTIONS, found.applied.source, names)
+    surest = sorted(value_rules(found.model), key=lambda rule: -rule.precision)
+    rules = rule_views(surest[:_MAX_RULES], names)
     parts = sorted(found.model.parts, key=lambda part: -part.run.entities)
     views = [
         (describe_path((values_of(part).step,), part.names), model_view(part))
         for part in parts[:_MAX_PARTS]
     ]
-    return LearnerView(name, found.summary, [*table], suggestions, views, len(parts) - len(views))
+    return LearnerView(
+        name, found.summary, [*table], suggestions, rules, views, len(parts) - len(views)
+    )

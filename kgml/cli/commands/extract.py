@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from kgml.cli.inputs import source_of
 from kgml.cli.learners import learners_of
-from kgml.cli.terminal import tell
+from kgml.cli.terminal import deliver, tell
 from kgml.cli.triples import check_output, deliver_triples
 from kgml.export.triples import syntax_of
 from kgml.extraction import extract
@@ -35,5 +35,9 @@ def run(args: Namespace) -> None:
             raise KgmlError(f"{args.save_model} is also an input, and would be lost.")
         found.model.save(args.save_model)
         tell(f"Wrote {args.save_model}. Read it with `kgml export {args.save_model} --to text`.")
+    if args.report:
+        from kgml.report.text import text_page
+
+        deliver(text_page(found, source, for_shell=True), args.report)
     deliver_triples(found, source, args)
     tell(found.summary)
