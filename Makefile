@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN = .venv/bin
 # Modules are compiled once, when first used, and not by each of the tests' many processes.
 unexport PYTHONDONTWRITEBYTECODE
+# The tests keep both cores busy, so numpy's own threads would only spin.
+test lowest: export OMP_NUM_THREADS = 1
 
 .PHONY: demo test slow lint lowest
 
@@ -45,6 +47,6 @@ lowest: .venv/.dev
 # The development tools include uv, which installs the rest much faster than pip.
 .venv/.dev: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile 'uv>=0.4'
+	$(BIN)/pip install --quiet --no-compile 'uv>=0.5'
 	$(BIN)/uv pip install --quiet --python .venv --editable '.[dev]'
 	touch .venv/.base .venv/.test $@

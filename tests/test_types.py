@@ -61,7 +61,10 @@ def test_mypy_passes_right_calls_and_catches_wrong_ones(tmp_path):
     # On the path, kgml is an installed package to mypy, which then trusts it only for `py.typed`.
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(ROOT)}}
     subprocess.run([sys.executable, "right.py"], check=True, **options)
-    command = [sys.executable, "-m", "mypy", "--strict", "right.py", "wrong.py"]
+    # With the settings and the cache of `make lint`, kgml and its libraries are not read again.
+    cache = os.environ.get("MYPY_CACHE_DIR", ROOT / ".mypy_cache")
+    as_linted = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", cache]
+    command = [sys.executable, "-m", "mypy", "--strict", *as_linted, "right.py", "wrong.py"]
     done = subprocess.run(command, capture_output=True, text=True, **options)
     errors = list(
         dict.fromkeys(re.findall(r"^(.+?):(\d+): error: .*\[([\w-]+)\]$", done.stdout, re.M))
