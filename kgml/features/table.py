@@ -12,6 +12,7 @@ from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
 from itertools import compress
+from math import isnan
 from typing import NamedTuple, assert_never
 
 import numpy as np
@@ -231,6 +232,10 @@ class Columns:
             return Cut(column, between(failing, passing))
         return Cut(column, float(np.nextafter(-between(-passing, -failing), np.inf)))
 
+    def cut_at(self, column: int, passing: float, failing: float) -> Cut:
+        """At one of `Table.bin_edges`."""
+        return self.cut(column, passing, None if isnan(failing) else failing)
+
     def condition(self, cut: Cut) -> Atom:
         block, index = self._locate(cut.column)
         path, argument = block.paths[block.path[index]], block.argument[index]
@@ -304,11 +309,14 @@ class Columns:
     def selector(self, cuts: Sequence[Cut]) -> Matrix:
         """Cells by cuts, with 1 where the cell passes."""
         column = np.array([cut.column for cut in cuts], np.int64)
-        threshold = np.array([cut.threshold for cut in cuts])
+        return self.selector_of(column, np.array([cut.threshold for cut in cuts]))
+
+    def selector_of(self, column: Ints, threshold: Floats) -> Matrix:
+        """The same, from the cuts' columns and thresholds."""
         first = self.first_cell[column]
         owner, cell = expand_ranges(first, self.first_cell[column + 1] - first)
         passes = self.cell_value[cell] >= threshold[owner]
-        return incidence(cell[passes], owner[passes], (len(self.cell_value), len(cuts)))
+        return incidence(cell[passes], owner[passes], (len(self.cell_value), len(column)))
 
     def _locate(self, column: int) -> tuple[Block, int]:
         block = int(self._starts.searchsorted(column, side="right")) - 1
@@ -430,6 +438,11 @@ class Table:
 
         Each cut is true of at least `min_support` of these entities and false of at least one.
         """
+        edges = zip(*(each.tolist() for each in self.bin_edges(bins, min_support)), strict=True)
+        return [self.columns.cut_at(*edge) for edge in edges]
+
+    def bin_edges(self, bins: int, min_support: int) -> tuple[Ints, Floats, Floats]:
+        """The same as arrays: the column, the least value that passes, and the next or NaN."""
         columns = self.columns
         held = np.bincount(self.cells.indices, minlength=self.cells.shape[1])
         cell = np.flatnonzero(held)
@@ -447,13 +460,8 @@ class Table:
             & (passing < len(self))
             & (total >= columns.min_support)[column]
         )
-        failing = np.append(value[1:], 0)
-        return [
-            columns.cut(index, high, None if is_last else low)
-            for index, is_last, high, low in zip(
-                *(each[chosen].tolist() for each in (column, last, value, failing)), strict=True
-            )
-        ]
+        failing = np.where(last, np.nan, np.append(value[1:], 0))
+        return column[chosen], value[chosen], failing[chosen]
 
 
 def _address(condition: Atom) -> tuple[list[Kind], Path, str, float]:

@@ -1,4 +1,4 @@
-"""The variables of naive Bayes, each with the likelihood that fits it, as weights on cuts.
+"""The variables of naive Bayes, each with the likelihood that fits it, as weights on bins.
 
 A variable has outcomes, and a label's likelihood is their smoothed frequencies:
 
@@ -15,15 +15,26 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from kgml._util.arrays import Bools, Floats, Ints, Matrix, factorize, incidence, rows_of, run_starts
-from kgml.features.table import Cut, Kind, Table
+from kgml._util.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Matrix,
+    factorize,
+    incidence,
+    rows_of,
+    run_starts,
+    tally,
+)
+from kgml.features.table import Kind, Table
+from kgml.learners.bayes.bins import Bins, differences
 
 _SHARED_WITH_NEIGHBOUR = 0.2
 _ROUNDING = 1e-9  # what is left of the difference of two equal sums
 
 
 class Estimate(NamedTuple):
-    weights: Matrix  # cuts by labels: an entity's log-likelihood is the sum over its true cuts,
+    weights: Matrix  # bins by labels: an entity's log-likelihood is the sum over its bins,
     baselines: Matrix  # variables by labels: plus these
 
 
@@ -37,8 +48,11 @@ class Budget(NamedTuple):
 
 
 class Counts(NamedTuple):
-    passing: Matrix  # cuts by labels: how many entities of the label pass the cut
+    """With several folds, the labels are there once for each, here and in an `Estimate`."""
+
+    passing: Matrix  # cuts or bins by labels: how many entities of the label each holds
     sizes: Floats  # how many entities have each label
+    folds: int = 1
 
     @classmethod
     def of(cls, truth: Matrix, members: Matrix) -> "Counts":
@@ -49,15 +63,20 @@ class Counts(NamedTuple):
         """A label that no entity has is all but impossible."""
         return np.asarray(np.log(np.maximum(self.sizes / self.sizes.sum(), 1e-30)))
 
-    def without(self, part: "Counts") -> "Counts":
-        return Counts(self.passing - part.passing, self.sizes - part.sizes)
+    def without_each(self, truth: Matrix, labels: Ints, fold: Ints, folds: int) -> "Counts":
+        """For each fold of some of the entities, the counts of all but that fold."""
+        count, each = len(self.sizes), np.arange(folds * len(self.sizes))
+        members = incidence(np.arange(len(fold)), fold * count + labels, (len(fold), len(each)))
+        part, repeated = self.of(truth, members), incidence(each % count, each, (count, len(each)))
+        passing = self.passing @ repeated - part.passing
+        return Counts(passing, np.tile(self.sizes, folds) - part.sizes, folds)
 
 
 class Variables:
     def __init__(self, table: Table, bins: int) -> None:
         columns = table.columns
-        self.cuts, home = _cuts_by_column(table, bins)
-        self.truth: Matrix = table.passing(self.cuts).astype(float)
+        self.bins = Bins(table, bins)
+        self.within, home = self.bins.within, self.bins.home
         kind, attribute = columns.kind[home], columns.attribute[home]
         starts = run_starts(np.where(np.isin(kind, [Kind.VALUE, Kind.WORD]), -1 - attribute, home))
         self.of_cut: Ints = np.cumsum(starts) - 1
@@ -69,16 +88,15 @@ class Variables:
         )[starts]
         self._outcomes = np.bincount(self.of_cut) + self._is_count
         each = np.arange(len(home))
-        self._membership = incidence(each, self.of_cut, (len(each), len(self)))
+        self._membership = incidence(each, self.of_cut, (len(each), len(self))).astype(float)
+        self._to_variables = csr_array(self._membership.T)
         # A value or a word can be left out by itself. Bins make sense only all together.
         self._unit = np.cumsum(run_starts(home)) - 1
-        # The cuts of a column are nested, and a bin is the difference of two in a row.
-        column = np.array([cut.column for cut in self.cuts], np.int64)
-        to_bins = _differences(np.flatnonzero(column[1:] == column[:-1]), len(each))
         adjacent = np.flatnonzero(~starts[1:] & (kind[1:] == Kind.GREATEST))
-        flow = _differences(adjacent, len(each))[adjacent + 1]
-        self._to_outcomes = csr_array(to_bins - _SHARED_WITH_NEIGHBOUR * flow.T @ flow @ to_bins)
-        self._to_cuts = csr_array(to_bins.T)
+        flow = differences(adjacent, len(each))[adjacent + 1]
+        self._to_outcomes = csr_array(eye_array(len(each)) - _SHARED_WITH_NEIGHBOUR * flow.T @ flow)
+        held = tally(self.within.indices, len(each)).astype(float)
+        self.true_cuts = float(self.bins.passing(held).sum()) / len(table)  # of an entity
 
     def __len__(self) -> int:
         return len(self._is_count)
@@ -86,12 +104,12 @@ class Variables:
     def laplace(self, counts: Counts, smoothing: float) -> Estimate:
         """The textbook's estimate, which has a weight for every cut and label."""
         seen = np.maximum((self._to_outcomes @ counts.passing).toarray(), 0)
-        total = self._membership.T @ seen
+        total = self._to_variables @ seen
         none = np.maximum(counts.sizes - total, 0) * self._is_count[:, None]
         whole = np.log(total + none + smoothing * self._outcomes[:, None])
         baselines = (np.log(none + smoothing) - whole) * self._is_count[:, None]
         weights = np.log(seen + smoothing) - (whole + baselines)[self.of_cut]
-        return Estimate(csr_array(self._to_cuts @ weights), csr_array(baselines))
+        return Estimate(csr_array(weights), csr_array(baselines))
 
     def proportional(self, counts: Counts, smoothing: float) -> Estimate:
         """With each label smoothed in proportion to its size, where equal smoothing would make a
@@ -100,24 +118,23 @@ class Variables:
         An outcome is then equally likely under all the labels that it was never seen with. Each
         likelihood is divided by that one, so those labels need no weight.
         """
-        seen = csr_array(self._to_outcomes @ counts.passing)
+        seen = self._to_outcomes @ counts.passing
         seen.data[seen.data < _ROUNDING] = 0
         seen.eliminate_zeros()
-        total = csr_array(self._membership.T @ seen)
+        total = self._to_variables @ seen
         total.sort_indices()
-        labels, variable = len(counts.sizes), rows_of(total)
-        is_count = self._is_count[variable]
+        sizes, variable = counts.sizes.reshape(counts.folds, -1), rows_of(total)
+        is_count, fold = self._is_count[variable], total.indices // sizes.shape[1]
         whole = np.where(is_count, counts.sizes[total.indices], total.data)
-        mean = np.where(self._is_count, counts.sizes.sum(), total.sum(axis=1))[variable] / labels
-        extra = smoothing * whole / mean
-        own = np.searchsorted(
-            variable * labels + total.indices, self.of_cut[rows_of(seen)] * labels + seen.indices
-        )
-        seen.data = np.log1p(seen.data / extra[own])
+        own = variable * counts.folds + fold
+        overall = np.where(is_count, sizes.sum(axis=1)[fold], np.bincount(own, total.data)[own])
+        extra = smoothing * whole * sizes.shape[1] / overall
+        extras = csr_array((extra, total.indices, total.indptr), total.shape)
+        if seen.nnz:  # or the look-up gives a matrix
+            seen.data = np.log1p(seen.data / extras[self.of_cut[rows_of(seen)], seen.indices])
         total.data = np.log((whole - total.data + extra) / (whole + extra)) * is_count
         total.eliminate_zeros()
-        weights = self._to_cuts @ (seen - self._membership @ total)
-        return Estimate(csr_array(weights), total)
+        return Estimate(seen - self._membership @ total, total)
 
     def strongest(
         self, estimate: Estimate, counts: Counts, powers: Floats, budget: Budget
@@ -128,22 +145,44 @@ class Variables:
         """
         if not budget.is_exceeded:
             return estimate
-        weights, entities = estimate.weights, counts.sizes.sum()
-        prior, share = counts.sizes / entities, counts.passing.sum(axis=1) / entities
-        spread = (weights * weights) @ prior - (weights @ prior) ** 2
-        variance = share * (1 - share) * spread * powers[self.of_cut] ** 2
+        weights, labels = self.bins.to_cuts @ estimate.weights, len(counts.sizes) // counts.folds
+        in_fold = np.eye(counts.folds).repeat(labels, axis=0)
+        entities = counts.sizes @ in_fold
+        prior = counts.sizes[:, None] * in_fold / entities
+        share = self.bins.passing(counts.passing @ in_fold) / entities
+        squares = csr_array((weights.data**2, weights.indices, weights.indptr), weights.shape)
+        variance = share * (1 - share) * (squares @ prior - (weights @ prior) ** 2)
+        variance *= powers[self.of_cut, None] ** 2
         cost = np.bincount(self._unit, budget.costs)
-        # Rounded, so that ties go to the simpler cut whatever the order of a sum.
-        order = np.argsort(
-            -(np.bincount(self._unit, variance) / cost).astype(np.float32), stable=True
-        )
-        order = order[cost[order] <= budget.most]
-        kept = np.zeros(len(cost), bool)
-        kept[order[np.cumsum(cost[order]) <= budget.most]] = True
-        has_cuts = np.bincount(self.of_cut, kept[self._unit]) > 0
-        return Estimate(
-            scaled_rows(weights, kept[self._unit]), scaled_rows(estimate.baselines, has_cuts)
-        )
+        kept = np.column_stack(
+            [_best_buys(np.bincount(self._unit, each), cost, budget.most) for each in variance.T]
+        )[self._unit]
+        has_cuts = self._to_variables @ kept > 0
+        return Estimate(_only(estimate.weights, kept), _only(estimate.baselines, has_cuts))
+
+
+def _best_buys(worth: Floats, cost: Floats, most: int) -> Bools:
+    """Those that are worth most for their cost, while the costs add up to no more than `most`."""
+    # Rounded, so that ties go to the simpler cut whatever the order of a sum.
+    dearness, order = -(worth / cost).astype(np.float32), np.flatnonzero(cost <= most)
+    if len(order) > most:  # each costs 1 at least, so the others need no sorting
+        order = order[dearness[order] <= np.partition(dearness[order], most)[most]]
+    order, kept = order[np.argsort(dearness[order], stable=True)], np.zeros(len(cost), bool)
+    kept[order[np.cumsum(cost[order]) <= most]] = True
+    return kept
+
+
+def _only(matrix: Matrix, kept: Bools) -> Matrix:
+    """The entries that are kept, which is given by row and fold."""
+    fold = matrix.indices // (matrix.shape[1] // kept.shape[1])
+    return keeping(matrix, kept.take(rows_of(matrix) * kept.shape[1] + fold))
+
+
+def keeping(matrix: Matrix, kept: Bools) -> Matrix:
+    """With only some of its stored entries."""
+    live = np.flatnonzero(kept)
+    entries = matrix.data[live], matrix.indices[live], live.searchsorted(matrix.indptr)
+    return csr_array(entries, matrix.shape)
 
 
 def scaled_rows(matrix: Matrix, factors: Floats | Bools) -> Matrix:
@@ -151,20 +190,3 @@ def scaled_rows(matrix: Matrix, factors: Floats | Bools) -> Matrix:
     scaled.data *= np.repeat(factors, np.diff(matrix.indptr))
     scaled.eliminate_zeros()
     return scaled
-
-
-def _differences(before: Ints, size: int) -> Matrix:
-    """The matrix that takes each of the rows `before` away from the row after it."""
-    return csr_array(eye_array(size) - incidence(before + 1, before, (size, size)))
-
-
-def _cuts_by_column(table: Table, bins: int) -> tuple[list[Cut], Ints]:
-    """The cuts to weigh, and the column that each describes. A number's lowest bin is "below"."""
-    columns, cuts, home = table.columns, [], []
-    is_least, is_number = (columns.kind == Kind.LEAST).tolist(), columns.is_number.tolist()
-    binned = [cut for cut in table.binned(bins, min_support=1) if not is_least[cut.column]]
-    for cut, following in zip(binned, [*binned[1:], None], strict=False):
-        lowest = is_number[cut.column] and (not following or following.column != cut.column)
-        cuts += [cut, columns.below(cut)] if lowest else [cut]
-        home += [cut.column] * (2 if lowest else 1)
-    return cuts, np.array(home, np.int64)

@@ -71,23 +71,25 @@ class NaiveBayes(Learner):
         variables, rows = Variables(table, self.bins), np.flatnonzero(labels != UNLABELLED)
         members = incidence(rows, labels[rows], (len(labels), len(label_names))).astype(float)
         if not len(variables):
-            log_prior = Counts.of(variables.truth, members).log_prior
+            log_prior = Counts.of(variables.within, members).log_prior
             return WeightedSum((), np.zeros((0, len(log_prior))), log_prior - log_prior.max())
         if self.weighted and (most := self.max_conditions) and most <= MAX_READABLE:
             if len(rows) < len(labels):
                 members = self._whole(variables, labels, members, _exportable(table, variables))[2]
-            candidates = Candidates.of(table.columns, variables.cuts, variables.truth)
-            cuts, card, calibration = select_cuts(
+            candidates = Candidates.of(table.columns, variables.bins.cuts(), variables.bins.truth())
+            offered, card, calibration = select_cuts(
                 table, candidates, labels, members, most, self.smoothing
             )
+            cuts = [offered[i] for i in card.chosen.tolist()]
         else:
-            cuts, budget = variables.cuts, self._budget(table, variables)
+            budget = self._budget(table, variables)
             card, calibration, _ = self._whole(variables, labels, members, budget)
+            cuts = variables.bins.cuts(card.chosen)
             if self.weighted and self.calibrated and len(rows) in FEW_ENTITIES:
                 estimate = partial(variables.proportional, smoothing=self.smoothing)
                 calibration = nested_calibration(variables, labels, members, estimate, budget)
         return WeightedSum(
-            tuple(table.columns.condition(cuts[i]) for i in card.chosen.tolist()),
+            tuple(map(table.columns.condition, cuts)),
             card.weights,
             card.intercepts - card.intercepts.max(),
             *(calibration if self.calibrated else Calibration()),
@@ -96,7 +98,7 @@ class NaiveBayes(Learner):
     def _budget(self, table: Table, variables: Variables) -> Budget:
         if self.weighted and not self.max_conditions:
             return _exportable(table, variables)
-        return Budget(np.ones(len(variables.cuts), int), self.max_conditions or len(variables.cuts))
+        return Budget(np.ones(len(variables.bins), int), self.max_conditions or len(variables.bins))
 
     def _whole(
         self, variables: Variables, labels: Ints, members: Matrix, budget: Budget
@@ -114,14 +116,14 @@ class NaiveBayes(Learner):
         )
 
         def maximise(memberships: Matrix) -> tuple[Matrix, Floats]:
-            counts = Counts.of(variables.truth, memberships)
+            counts = Counts.of(variables.within, memberships)
             weights, baselines = estimate(counts)
             return weights, baselines.sum(axis=0) + counts.log_prior
 
         if (labels == UNLABELLED).any():
             (weights, intercepts), shares, _ = expectation_maximisation(
                 lambda shares: maximise(_sparse(shares)),
-                lambda model: (variables.truth @ model[0]).toarray() + model[1],
+                lambda model: (variables.within @ model[0]).toarray() + model[1],
                 members.toarray(),
                 labels=labels,
                 unlabelled_weight=self.unlabelled_weight,
@@ -132,6 +134,7 @@ class NaiveBayes(Learner):
             )
         else:
             weights, intercepts = maximise(members)
+        weights = variables.bins.to_cuts @ weights
         chosen = np.flatnonzero(np.diff(weights.indptr))
         dense = from_middle(weights[chosen].toarray())
         if self.weighted:
@@ -152,7 +155,7 @@ def _exportable(table: Table, variables: Variables) -> Budget:
     columns = table.columns
     kinds = [columns.is_pair, columns.kind == Kind.WORD, columns.kind == Kind.VALUE]
     costs = np.select(kinds, [_COST_OF_PAIR, _COST_OF_WORD, 1], _COST_OF_OTHERS)
-    return Budget(costs[[cut.column for cut in variables.cuts]], MAX_COST)
+    return Budget(costs[variables.bins.column], MAX_COST)
 
 
 def _sparse(shares: Floats) -> Matrix:

@@ -10,12 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import block_diag, csr_array, hstack, vstack
+from scipy.sparse import csr_array
 
-from kgml._util.arrays import Floats, Ints, Matrix, incidence
+from kgml._util.arrays import Floats, Ints, Matrix, compact, rows_of
 from kgml.learners.base import UNLABELLED
 from kgml.learners.bayes.held_back import Calibration, calibration_of, folds_of, log_loss
-from kgml.learners.bayes.likelihoods import Budget, Counts, Estimate, Variables, scaled_rows
+from kgml.learners.bayes.likelihoods import (
+    Budget,
+    Counts,
+    Estimate,
+    Variables,
+    keeping,
+    scaled_rows,
+)
 
 FEW_ENTITIES = range(6, 1001)  # so few that the powers fit chance, but enough for nested folds
 _FOLDS, _OUTER_FOLDS = 5, 3
@@ -43,27 +50,22 @@ def fit_weighting(
     Over the budget, rough powers tell which cuts to keep. Each fold keeps those that are
     strongest by the others' counts, and the powers are fitted again to what is left.
     """
-    whole = Counts.of(variables.truth, members)
-    folds = folds_of(labels, variables.truth, members.shape[1], _FOLDS)
-    truths, held = [variables.truth[rows] for rows in folds], labels[np.concatenate(folds)]
-    counts = [
-        whole.without(Counts.of(truth, members[rows]))
-        for truth, rows in zip(truths, folds, strict=True)
-    ]
-    estimates, prior = list(map(estimate, counts)), _Prior(variables)
+    whole = Counts.of(variables.within, members)
+    folds = folds_of(labels, variables.within, members.shape[1], _FOLDS)
+    rows, fold = np.concatenate(folds), np.repeat(np.arange(_FOLDS), list(map(len, folds)))
+    truth, held = variables.within[rows], labels[rows]
+    counts = whole.without_each(truth, held, fold, _FOLDS)
+    estimates, prior = estimate(counts), _Prior(variables)
     point, rounds = prior.start * weighted, _ROUNDS
     if weighted and budget.is_exceeded:
-        scorer = _Scorer(variables, truths, estimates, whole.log_prior)
+        scorer = _Scorer(variables, truth, fold, estimates, whole.log_prior)
         point, rounds = (
             prior.most_probable(scorer, held, point, _ROUGH_ROUNDS),
             _ROUNDS - _ROUGH_ROUNDS,
         )
     rough = prior.powers(point)
-    estimates = [
-        variables.strongest(own, others, rough, budget)
-        for own, others in zip(estimates, counts, strict=True)
-    ]
-    scorer = _Scorer(variables, truths, estimates, whole.log_prior)
+    estimates = variables.strongest(estimates, counts, rough, budget)
+    scorer = _Scorer(variables, truth, fold, estimates, whole.log_prior)
     powers = prior.powers(prior.most_probable(scorer, held, point, rounds)) if weighted else rough
 
     def weighted_estimate(counts: Counts) -> Estimate:
@@ -84,15 +86,15 @@ def nested_calibration(
 ) -> Calibration:
     """From folds that had no part in the powers either. On the folds that the powers were fitted
     to, the best temperature is about 1, however well they fit by chance."""
-    folds = folds_of(labels, variables.truth, members.shape[1], _OUTER_FOLDS)
-    log_prior, scores = Counts.of(variables.truth, members).log_prior, []
+    folds = folds_of(labels, variables.within, members.shape[1], _OUTER_FOLDS)
+    log_prior, scores = Counts.of(variables.within, members).log_prior, []
     for rows in folds:
         others = labels.copy()
         others[rows] = UNLABELLED
         seen = scaled_rows(members, others != UNLABELLED)
         weighting = fit_weighting(variables, others, seen, estimate, budget, weighted=True)
-        weights, baselines = weighting.estimate(Counts.of(variables.truth, seen))
-        evidence = (variables.truth[rows] @ weights).toarray()
+        weights, baselines = weighting.estimate(Counts.of(variables.within, seen))
+        evidence = (variables.within[rows] @ weights).toarray()
         scores.append(evidence + baselines.sum(axis=0) + log_prior)
     return calibration_of(np.vstack(scores), labels[np.concatenate(folds)])
 
@@ -103,17 +105,13 @@ class _Prior:
 
     def __init__(self, variables: Variables) -> None:
         each = np.arange(len(variables))
-        groups = (each * 0, variables.family, variables.attribute, each)
-        self._terms = csr_array(
-            hstack(
-                [
-                    spread * incidence(each, group, (len(each), group.max() + 1))
-                    for spread, group in zip(_PRIOR_DEVIATIONS, groups, strict=True)
-                ]
-            )
-        )
+        groups = np.column_stack([each * 0, variables.family, variables.attribute, each])
+        sizes = groups.max(axis=0) + 1
+        term = (groups + np.cumsum(sizes) - sizes).ravel()
+        starts = np.arange(len(each) + 1) * len(sizes)
+        self._terms = csr_array((np.tile(_PRIOR_DEVIATIONS, len(each)), term, starts))
         self.start: Floats = np.zeros(self._terms.shape[1])
-        self.start[0] = -np.log1p(variables.truth.nnz / variables.truth.shape[0] / 10) / 4
+        self.start[0] = -np.log1p(variables.true_cuts / 10) / 4
 
     def powers(self, point: Floats) -> Floats:
         return np.asarray(np.exp(np.minimum(self._terms @ point, _MAX_LOG_POWER)))
@@ -132,37 +130,39 @@ class _Prior:
 
 
 class _Scorer:
-    """The scores of all the folds as one product, which has a column for each fold and cut."""
+    """The scores of all the folds as one product, which has a column for each fold and bin."""
 
     def __init__(
-        self,
-        variables: Variables,
-        truths: list[Matrix],
-        estimates: list[Estimate],
-        log_prior: Floats,
+        self, variables: Variables, truth: Matrix, fold: Ints, estimate: Estimate, log_prior: Floats
     ) -> None:
-        self._log_prior = log_prior
-        used = [
-            np.flatnonzero(np.diff(weights.indptr) * truth.sum(axis=0))
-            for truth, (weights, _) in zip(truths, estimates, strict=True)
-        ]
-        self._truth = csr_array(block_diag([t[:, u] for t, u in zip(truths, used, strict=True)]))
-        self._weights = vstack(
-            [e.weights[u] for e, u in zip(estimates, used, strict=True)]
-        ).toarray()
-        self._variable = variables.of_cut[np.concatenate(used)]
-        self._baselines = csr_array(hstack([estimate.baselines for estimate in estimates]))
-        self._fold = np.repeat(np.arange(len(truths)), [truth.shape[0] for truth in truths])
-        self._in_fold = (self._fold == np.arange(len(truths))[:, None]).astype(float)
+        weights, labels, cuts = estimate.weights, len(log_prior), truth.shape[1]
+        folds = weights.shape[1] // labels
+        true = truth.indices + np.repeat(fold * cuts, np.diff(truth.indptr))
+        own_fold, label = np.divmod(weights.indices, labels)
+        weighted = rows_of(weights) + own_fold.astype(np.int64) * cuts
+        is_true, is_used = np.zeros((2, folds * cuts), bool)
+        is_true[true] = True
+        is_used[weighted] = is_true[weighted]
+        used, column = np.flatnonzero(is_used), compact(np.cumsum(is_used) - 1)
+        entries = truth.data, column[true], truth.indptr
+        self._truth = keeping(csr_array(entries, (len(fold), len(used))), is_used[true])
+        dense, live = np.zeros((len(used), labels)), np.flatnonzero(is_used[weighted])
+        dense[column[weighted[live]], label[live]] = weights.data[live]
+        # Only differences between labels count. Of two labels, that halves the work.
+        self._weights = dense[:, 1:] - dense[:, :1]
+        self._variable = variables.of_cut[used % cuts]
+        self._baselines, self._log_prior, self._fold = estimate.baselines, log_prior, fold
+        self._in_fold = (fold == np.arange(folds)[:, None]).astype(float)
         self._transposed, self._by_label = self._truth.T, self._baselines.T
 
     def scores(self, powers: Floats) -> Floats:
-        evidence = self._truth @ (self._weights * powers[self._variable, None])
         baselines = (self._by_label @ powers).reshape(len(self._in_fold), -1)
-        return np.asarray(evidence + (baselines + self._log_prior)[self._fold])
+        scores: Floats = (baselines + self._log_prior)[self._fold]
+        scores[:, 1:] += self._truth @ (self._weights * powers[self._variable, None])
+        return scores
 
     def slope(self, error: Floats) -> Floats:
         """By power, from the slope by each score."""
-        by_cut = np.einsum("ij,ij->i", self._transposed @ error, self._weights)
+        by_cut = np.einsum("ij,ij->i", self._transposed @ error[:, 1:], self._weights)
         slope = self._baselines @ (self._in_fold @ error).ravel()
         return np.asarray(slope + np.bincount(self._variable, by_cut, len(slope)))
