@@ -18,6 +18,7 @@ from kgml.export.scope import entities_for
 from kgml.export.values import ValuesModel
 from kgml.messages import KgmlError
 from kgml.models.alignment import checked_truth, open_for, requirements, tested_columns
+from kgml.models.answers import Answers
 from kgml.models.estimates import describe_interval
 from kgml.models.numbers import COVERAGE, Interval, Regressor
 from kgml.rdf.amounts import rounded
@@ -46,14 +47,18 @@ class Predictions(Tabular):
         return self.model.predictor.probabilities(self.truth)
 
     @cached_property
+    def batched(self) -> Answers:
+        """The same a batch at a time, for when there are many labels."""
+        return Answers(self.model.predictor, self.truth, len(self.model.labels))
+
+    @cached_property
     def labels(self) -> list[Label]:
-        return [self.model.labels[i] for i in self.probabilities.argmax(axis=1).tolist()]
+        return list(map(self.model.labels.__getitem__, self.batched.labels.tolist()))
 
     @cached_property
     def confidence(self) -> Floats:
         """The probability of each entity's label."""
-        confidence: Floats = self.probabilities.max(axis=1)
-        return confidence
+        return self.batched.confidence
 
     def to_triples(self) -> str:
         """Turtle: each entity's `kgml:prediction`, its probability, and the rule that fired."""

@@ -22,6 +22,7 @@ from kgml.learners.base import UNLABELLED, Learner
 from kgml.learners.rules import standalone_rules
 from kgml.messages import KgmlError, Note, command, learner_option, option, warn
 from kgml.models.alignment import requirements, with_seen
+from kgml.models.answers import Answers
 from kgml.models.learned import Run, Setting
 from kgml.models.predictors import Predictor, as_tree
 from kgml.models.rules import StandaloneRule, conditions_of
@@ -118,7 +119,7 @@ def learn(
         known = np.append(labels, np.full(len(extra), UNLABELLED))
         predictor = learner.fit(table, known, target.labels)
     truth, tree = labelled.truth(predictor.conditions), as_tree(predictor)
-    answers = predictor.probabilities(truth).argmax(axis=1)
+    answers = Answers(predictor, truth, len(target.labels)).labels
     right, cramped = answers == labels, _too_few_conditions(learner, answers, len(target.labels))
     cramped += _one_leaf_notes(learner, predictor, labelled, len(np.unique(labels)))
     warn(*cramped)

@@ -2,13 +2,16 @@ import json
 import subprocess
 import sys
 import warnings
+from collections import Counter
 from dataclasses import astuple, dataclass, replace
 from typing import ClassVar
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
@@ -20,6 +23,8 @@ from kgml.evaluation.forecasts import Forecasts
 from kgml.evaluation.results import Result
 from kgml.features.table import Cut, Kind
 from kgml.learners.base import UNLABELLED, Learner
+from kgml.models.answers import Answers
+from kgml.models.predictors import Opaque
 from kgml.sources.base import Source
 from kgml.tasks.task import Task
 from tests.needs import need
@@ -50,7 +55,8 @@ def test_folds_are_scikit_learns(labels, folds, seed):
 def test_scores_are_scikit_learns_and_the_interval_is_wilsons(pairs):
     true, predicted = zip(*pairs, strict=True)
     confusion = metrics.confusion_matrix(true, predicted, labels=list("abcde")).tolist()
-    result = Result("any", tuple("abcde"), confusion, training_accuracy=1.0, beta=2.0)
+    result = Result("any", tuple("abcde"), Counter(pairs), training_accuracy=1.0, beta=2.0)
+    assert list(map(list, result.confusion)) == confusion
     precision, recall, f2, support = metrics.precision_recall_fscore_support(
         true, predicted, beta=2, zero_division=0
     )
@@ -79,10 +85,22 @@ def scikit_auc(true, probabilities):
     return metrics.roc_auc_score(true, scores, multi_class="ovr")
 
 
-@given(answered())
-def test_log_loss_and_auc_are_scikit_learns_and_bins_hold_their_answers(case):
+class Reader:
+    """A classifier whose input is its probabilities."""
+
+    classes_ = slice(None)
+
+    def predict_proba(self, rows):
+        return rows.toarray()
+
+
+@given(answered(), st.sampled_from([1, 12, 1000]))
+def test_log_loss_and_auc_are_scikit_learns_and_bins_hold_their_answers(case, batch):
     true, probabilities = case
-    answers = Forecasts.of(probabilities, true, probabilities.shape[1])
+    labels = probabilities.shape[1]
+    with patch("kgml.models.answers.BATCH", batch):
+        given = Answers(Opaque((), Reader(), labels), csr_array(probabilities), labels)
+    answers = Forecasts.of(given, true, labels)
     assert answers.log_loss == pytest.approx(metrics.log_loss(true, probabilities))
     assert answers.auc == pytest.approx(scikit_auc(true, probabilities))
     claimed, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == true
@@ -93,7 +111,7 @@ def test_log_loss_and_auc_are_scikit_learns_and_bins_hold_their_answers(case):
         assert found == pytest.approx([inside.sum(), claimed[inside].mean(), right[inside].mean()])
     sure = claimed >= 0.8
     expected = pytest.approx(claimed[sure].mean() - right[sure].mean()) if sure.any() else None
-    assert Result("any", (), (), 1.0, calibration=bins).overconfidence == expected
+    assert Result("any", (), {}, 1.0, calibration=bins).overconfidence == expected
 
 
 @pytest.mark.parametrize("learner", ["c45", "bayes"])

@@ -94,11 +94,17 @@ def _findings(
     rules = [""] * len(answers.entities)
     if tree and named:
         rules = [node_name(tree, leaf) for leaf in tree.leaf_of(answers.truth).tolist()]
+    pairs = [
+        (row, column.get(label, len(column)))
+        for row, entity in enumerate(answers.entities)
+        for label in labels[entity]
+    ]
+    rows, asked = np.array(pairs, np.int64).reshape(-1, 2).T
+    chances = iter(answers.batched.probability_of(asked, rows).tolist())
     for row, (entity, why) in enumerate(zip(answers.entities, _reasons(answers), strict=True)):
         expected, sureness = answers.labels[row], float(answers.confidence[row])
         for label in labels[entity]:
-            given = answers.probabilities[row, column[label]] if label in column else 0
-            given = min(max(float(given), _TINY), 1 - _TINY)
+            given = min(max(next(chances), _TINY), 1 - _TINY)
             reason = why or "no condition speaks against it"
             if label != expected:
                 reason = f"expected {expected.shown(model.names)} ({percent(sureness)})"

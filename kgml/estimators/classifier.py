@@ -76,7 +76,7 @@ class GraphClassifier(ClassifierMixin, Predicting):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of each entity."""
-        best = self._predictions(X).probabilities.argmax(axis=1)
+        best = self._predictions(X).batched.labels
         labels: NDArray[Any] = self.classes_[np.argsort(self._order)][best]
         return labels
 

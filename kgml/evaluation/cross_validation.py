@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import Floats, Ints
+from kgml._util.arrays import Ints
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
 from kgml.evaluation.folds import Fold
+from kgml.evaluation.forecasts import Forecasts
 from kgml.features.extract import Extraction
 from kgml.features.table import Table
 from kgml.learners.base import UNLABELLED, Learner
+from kgml.models.answers import Answers
 from kgml.models.predictors import Predictor, as_tree
 
 INNER_FOLDS = 5
@@ -21,13 +23,9 @@ INNER_FOLDS = 5
 class FoldResult(NamedTuple):
     """Of one learner in one fold."""
 
-    probabilities: Floats  # test rows by labels
+    forecasts: Forecasts  # of the test rows
     training_accuracy: float
     size: tuple[int, int] | None  # a tree's leaves and conditions
-
-    @property
-    def predicted(self) -> Ints:
-        return np.asarray(self.probabilities.argmax(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +67,7 @@ class CrossValidation:
         inner = [part for fold in folds for part in fold.parted(self.labels, count, self.seed)]
         runs = self.run(inner, [candidates] * len(inner), f"Searching ({candidates[0].name})")
         right = [
-            [(result.predicted == self.labels[fold.test]).sum() for result in results]
+            [(result.forecasts.predicted == self.labels[fold.test]).sum() for result in results]
             for fold, results in zip(inner, runs, strict=True)
         ]
         best: list[int] = np.reshape(right, (len(folds), count, -1)).sum(1).argmax(1).tolist()
@@ -83,11 +81,12 @@ def try_one(
     rows = np.append(fold.training, np.arange(len(labels), len(table)))
     known = np.append(labels[fold.training], np.full(len(table) - len(labels), UNLABELLED))
     predictor = learner.fit(table.take(rows), known, label_names)
-    probabilities = predictor.probabilities(table.truth(predictor.conditions))
-    predicted = probabilities.argmax(axis=1)
-    fit = float((predicted[fold.training] == labels[fold.training]).mean())
+    truth, count = table.truth(predictor.conditions), len(label_names)
+    predicted = Answers(predictor, truth[fold.training], count).labels
+    fit = float((predicted == labels[fold.training]).mean())
+    forecasts = Forecasts.of(Answers(predictor, truth[fold.test], count), labels[fold.test], count)
     size = (tree.leaves, tree.size) if (tree := as_tree(predictor)) else None
-    return predictor, FoldResult(probabilities[fold.test], fit, size)
+    return predictor, FoldResult(forecasts, fit, size)
 
 
 def _try_each(

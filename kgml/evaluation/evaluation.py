@@ -58,7 +58,7 @@ class Evaluation:
         import pandas as pd
 
         def row(result: Result) -> dict[str, Any]:
-            scores = {k: nan if v is None else v for k, v in result.as_dict().items()}
+            scores = {k: nan if v is None else v for k, v in result.as_dict(False).items()}
             return {
                 k: v for k, v in scores.items() if isinstance(v, str | Real) or k == "calibration"
             }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints
+from kgml._util.arrays import NONE, Ints, run_starts
 
 
 class Fold(NamedTuple):
@@ -35,8 +35,9 @@ def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
     """
     random = np.random.RandomState(seed)
     fold, dealt = np.zeros(len(labels), np.int64), 0
-    for first in np.sort(np.unique(labels, return_index=True)[1]):
-        rows = np.flatnonzero(labels == labels[first])
+    order = np.argsort(labels, stable=True)
+    by_label = np.split(order, np.flatnonzero(run_starts(labels[order])))[1:]
+    for rows in sorted(by_label, key=lambda rows: int(rows[0])):
         fold[rows] = random.permutation(np.sort((dealt + np.arange(len(rows))) % folds))
         dealt += len(rows)
     return fold

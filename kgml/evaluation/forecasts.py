@@ -7,6 +7,7 @@ import numpy as np
 
 from kgml._util.arrays import Floats, Ints
 from kgml.evaluation.results import CalibrationBin
+from kgml.models.answers import Answers
 
 _BINS = 10
 _MIN_PROBABILITY = np.finfo(float).eps  # so that one impossible answer leaves the log loss finite
@@ -22,19 +23,12 @@ class Forecasts(NamedTuple):
     wins: Floats  # those in which the first gets the label's higher probability; a tie is half
 
     @classmethod
-    def of(cls, probabilities: Floats, true: Ints, labels: int) -> "Forecasts":
-        """The `labels` past the last column are unknown to the model, and have probability 0."""
-        likelihood, sizes = np.zeros(len(true)), np.bincount(true, minlength=labels)
-        wins = np.zeros(labels)
-        for label in np.flatnonzero(sizes).tolist():
-            known = label < probabilities.shape[1]
-            scores, has = probabilities[:, label] if known else np.zeros(len(true)), true == label
-            likelihood[has] = scores[has]
-            own, others = np.sort(scores[has]), scores[~has]
-            beaten = np.searchsorted(own, others, "left") + np.searchsorted(own, others, "right")
-            wins[label] = len(own) * len(others) - beaten.sum() / 2
+    def of(cls, answers: Answers, true: Ints, labels: int) -> "Forecasts":
+        """Some of the `labels` may be unknown to the model, and have probability 0."""
+        likelihood, sizes = answers.probability_of(true), np.bincount(true, minlength=labels)
         pairs = (sizes * (len(true) - sizes)).astype(float)
-        return cls(probabilities.argmax(axis=1), probabilities.max(axis=1), likelihood, pairs, wins)
+        wins = pairs - _losses(answers, true, likelihood, sizes)
+        return cls(answers.labels, answers.confidence, likelihood, pairs, wins)
 
     @classmethod
     def pooled(cls, folds: Sequence["Forecasts"], order: Ints) -> "Forecasts":
@@ -75,3 +69,20 @@ class Forecasts(NamedTuple):
             )
             for i in np.unique(bins).tolist()
         )
+
+
+def _losses(answers: Answers, true: Ints, likelihood: Floats, sizes: Ints) -> Floats:
+    """For each label, the pairs in which the entity that lacks it gets the higher probability."""
+    own = np.sort(true + 1j * likelihood)  # complex numbers sort by label, then by probability
+    first, least = np.cumsum(sizes) - sizes, np.full(len(sizes), np.inf)
+    least[sizes > 0] = own.imag[first[sizes > 0]]
+    losses, known = np.zeros(len(sizes)), 0
+    for probabilities, entities in answers.batches():
+        known = probabilities.shape[1]
+        # Most probabilities are below those of all the label's entities, and need no search.
+        label, row = np.nonzero((probabilities >= least[:known]).T)
+        keys = label + 1j * probabilities[row, label]
+        beaten = (own.searchsorted(keys, "left") + own.searchsorted(keys, "right")) / 2
+        losses += np.bincount(label, (beaten - first[label]) * entities[row], len(sizes))
+    losses[known:] = sizes[known:] * len(true) / 2
+    return np.asarray(losses - sizes**2 / 2)  # less the pairs among the label's own entities

@@ -1,5 +1,6 @@
 """One learner's scores, as plain values."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from math import sqrt
@@ -38,7 +39,8 @@ class Result:
 
     learner: str
     labels: tuple[Label, ...]
-    confusion: tuple[tuple[int, ...], ...]  # true label by predicted label
+    # How many entities there are for each true and predicted label that occur together.
+    pairs: Mapping[tuple[Label, Label], int] = field(hash=False)
     training_accuracy: float
     beta: float = 1.0
     leaves: float | None = None  # of a tree, as a mean over the folds
@@ -51,12 +53,21 @@ class Result:
     confidence: tuple[float, ...] = field(default=(), repr=False)  # the probability of each
 
     @property
+    def confusion(self) -> tuple[tuple[int, ...], ...]:
+        """True label by predicted label."""
+        place = {label: i for i, label in enumerate(self.labels)}
+        rows = [[0] * len(place) for _ in place]
+        for (true, given), count in self.pairs.items():
+            rows[place[true]][place[given]] = count
+        return tuple(map(tuple, rows))
+
+    @property
     def tested(self) -> int:
-        return sum(map(sum, self.confusion))
+        return sum(self.pairs.values())
 
     @property
     def accuracy(self) -> float:
-        return sum(row[i] for i, row in enumerate(self.confusion)) / self.tested
+        return sum(n for (true, given), n in self.pairs.items() if true == given) / self.tested
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -75,10 +86,14 @@ class Result:
     def by_label(self) -> dict[Label, LabelScores]:
         """For each label that a tested entity has or was given."""
         scores, weight = {}, self.beta**2
-        for i, column in enumerate(zip(*self.confusion, strict=True)):
-            right, given, true = column[i], sum(column), sum(self.confusion[i])
+        having, getting = Counter[Label](), Counter[Label]()
+        for (had, got), count in self.pairs.items():
+            having[had] += count
+            getting[got] += count
+        for label in self.labels:
+            right, given, true = self.pairs.get((label, label), 0), getting[label], having[label]
             if given or true:
-                scores[self.labels[i]] = LabelScores(
+                scores[label] = LabelScores(
                     precision=right / max(given, 1),
                     recall=right / max(true, 1),
                     f1=2 * right / (true + given),
@@ -112,8 +127,8 @@ class Result:
         """The mean probability of the `confident` answers, less the share that were right."""
         return None if (sure := self.confident) is None else sure.claimed - sure.right
 
-    def as_dict(self) -> dict[str, Any]:
-        """The result for `json.dumps`."""
+    def as_dict(self, confusion: bool = True) -> dict[str, Any]:
+        """The result for `json.dumps`. The `confusion` matrix is large where labels are many."""
         found = {
             "learner": self.learner,
             "accuracy": self.accuracy,
@@ -131,9 +146,14 @@ class Result:
             "tested": self.tested,
             "by_label": {label: scores._asdict() for label, scores in self.by_label.items()},
             "labels": list(self.labels),
-            "confusion": list(map(list, self.confusion)),
+            "confusion": list(map(list, self.confusion)) if confusion else None,
             "calibration": [asdict(each) for each in self.calibration],
             "chosen": list(map(dict, self.chosen)) or None,
         }
-        optional = ("leaves", "conditions", "chosen")  # other scores are None where undefined
+        optional = (
+            "leaves",
+            "conditions",
+            "chosen",
+            "confusion",
+        )  # other scores are None where undefined
         return {k: value for k, value in found.items() if value is not None or k not in optional}

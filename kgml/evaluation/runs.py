@@ -14,6 +14,7 @@ from kgml.evaluation.folds import Fold
 from kgml.evaluation.forecasts import Forecasts
 from kgml.evaluation.results import Result
 from kgml.learners import make_learner
+from kgml.models.answers import Answers
 from kgml.rdf.labels import Label
 from kgml.truth import truth_of
 
@@ -39,13 +40,9 @@ def run_on_folds(
         for number in zip(*chosen, strict=True)
     ]
     runs: dict[str, Runs] = {each.name: [] for each in group}
-    # Each fold's probabilities are summed up as they arrive: with many labels they are large.
     for number, results in enumerate(validation.run(folds, by_fold, "Cross-validating")):
-        true, labels = validation.labels[folds[number].test], len(validation.label_names)
         for each, its_choices, result in zip(group, chosen, results, strict=True):
-            forecasts = Forecasts.of(result.probabilities, true, labels)
-            run = FoldRun(its_choices[number], forecasts, result.training_accuracy, result.size)
-            runs[each.name].append(run)
+            runs[each.name].append(FoldRun(its_choices[number], *result))
     return runs
 
 
@@ -65,9 +62,8 @@ def run_on_test_set(
                 table, validation.labels, validation.label_names, fold, learner
             )
             truth = truth_of(predictor.conditions, source, tested, held_out=tested)
-        forecasts = Forecasts.of(
-            predictor.probabilities(truth), *_numbered(true, validation.label_names)
-        )
+        answers = Answers(predictor, truth, len(validation.label_names))
+        forecasts = Forecasts.of(answers, *_numbered(true, validation.label_names))
         runs[each.name] = [FoldRun(chosen, forecasts, result.training_accuracy, result.size)]
     return runs
 
@@ -88,7 +84,7 @@ def pooled(
     return Result(
         learner=candidate.name,
         labels=tuple(labels),
-        confusion=tuple(tuple(pairs.get((row, given), 0) for given in labels) for row in labels),
+        pairs=dict(pairs),
         training_accuracy=float(np.mean([run.training_accuracy for run in runs])),
         beta=float(beta),
         leaves=leaves,

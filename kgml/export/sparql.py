@@ -10,6 +10,7 @@ from typing import assert_never
 
 import numpy as np
 
+from kgml._util.arrays import Ints
 from kgml.conditions import Atom, members_of
 from kgml.conditions.medians import Median
 from kgml.conditions.wording import describe
@@ -31,6 +32,8 @@ from kgml.tasks.target import Number
 
 FEW_ENTITIES = 200  # so few are named in every block, which spares a large store a full search
 _WEIGHTS_PER_TAG = 100  # Virtuoso takes no long text in a table
+_FEW_LABELS = 20  # each is compared with every other
+_IN_SCOPE = '(SUM(IF(STRENDS(?tag, "#0"), 1, 0)) AS ?inScope)'
 _DEEPEST_IF = 10  # rdflib's parser overflows the stack at about 20
 
 
@@ -150,10 +153,45 @@ class _Query:
         # Whole numbers add up exactly.
         weights = from_middle(np.vstack([predictor.intercepts, predictor.weights]))
         units = np.round(weights / WEIGHT_UNIT).astype(np.int64)
-        labels, width = units.shape[1], max(len(str(units.max())), len(str(units.min())))
-        digits = len(str(labels - 1))
-        if (np.abs(units).max(axis=1).sum(dtype=float) + 1) * labels >= 2**62:
+        if (np.abs(units).max(axis=1).sum(dtype=float) + 1) * units.shape[1] >= 2**62:
             raise KgmlError("The model's weights are too large for SPARQL. Predict with kgml.")
+        add_up = self._by_columns if units.shape[1] <= _FEW_LABELS else self._by_rows
+        legend, rows, winners = add_up(predictor.conditions, units)
+        # An entity has one row here. With BIND in place of SAMPLE, Virtuoso is far slower at words.
+        label = f"?entity (SAMPLE({_call('COALESCE(', winners)}) AS ?label)"
+        return legend + braced(select(label, self._with_labels(rows), "GROUP BY ?entity"))
+
+    def _by_columns(self, conditions: Sequence[Atom], units: Ints) -> tuple[str, str, list[str]]:
+        """A legend, a row for each entity, and expressions of which the first bound is its label.
+
+        Each label has a sum of its own, so a true condition costs one row.
+        """
+        ahead = units[:, 1:] - units[:, :1]
+        width = _width(ahead)
+        tags = [
+            '"' + "".join(f"{weight:0{width}} " for weight in weights) + f'#{row}"'
+            for row, weights in enumerate(ahead.tolist())
+        ]
+        scores = ["0", *(f"?score{code}" for code in range(1, units.shape[1]))]
+        sums = "".join(
+            f"\n  (SUM(xsd:integer(SUBSTR(?tag, {1 + i * (width + 1)}, {width}))) AS {score})"
+            for i, score in enumerate(scores[1:])
+        )
+        matches = self._matches(list(zip(conditions, tags[1:], strict=True)), tags[:1])
+        rows = select(f"?entity{sums}\n  {_IN_SCOPE}", matches, "GROUP BY ?entity")
+        winners = [
+            f"IF({' && '.join(f'{scores[i]} >= {s}' for s in scores[i + 1 :])}, {label}, ?none)"
+            for i, label in enumerate(self.labels[:-1])
+        ]
+        legend = (
+            "# A tag holds a true condition's weights for all labels but the first, and #0 holds\n"
+            "# the intercepts. The label has the greatest sum, and is the first of a tie.\n"
+        )
+        return legend, f"{braced(rows)}\nFILTER(?inScope > 0)", [*winners, self.labels[-1]]
+
+    def _by_rows(self, conditions: Sequence[Atom], units: Ints) -> tuple[str, str, list[str]]:
+        """The same for many labels, of which a condition lists only those that it weighs."""
+        labels, width, digits = units.shape[1], _width(units), len(str(units.shape[1] - 1))
 
         def tags(row: int) -> Iterator[str]:
             weighted = np.flatnonzero(units[row]).tolist() if row else range(labels)
@@ -161,11 +199,11 @@ class _Query:
             for start in range(0, len(listed), _WEIGHTS_PER_TAG):
                 yield f'"{"".join(listed[start : start + _WEIGHTS_PER_TAG])}#{row}"'
 
-        tagged = [(c, tag) for row, c in enumerate(predictor.conditions, 1) for tag in tags(row)]
+        tagged = [(c, tag) for row, c in enumerate(conditions, 1) for tag in tags(row)]
         places = (1 + i * (digits + width + 2) for i in range(min(labels, _WEIGHTS_PER_TAG)))
         scores = select(
             f"?entity ?code (SUM(xsd:integer(SUBSTR(?tag, ?place + {digits + 1}, {width})))"
-            ' AS ?score)\n  (SUM(IF(STRENDS(?tag, "#0"), 1, 0)) AS ?inScope)',
+            f" AS ?score)\n  {_IN_SCOPE}",
             f"{self._matches(tagged, list(tags(0)))}\n"
             f"VALUES ?place {{ {' '.join(map(str, places))} }}\n"
             'FILTER(?place < STRLEN(STRBEFORE(?tag, "#")))\n'
@@ -177,14 +215,12 @@ class _Query:
             f"{braced(scores)}\nFILTER(?inScope > 0)",
             "GROUP BY ?entity",
         )
-        winners = (f"IF(?best = {code}, {label}, ?none)" for code, label in enumerate(self.labels))
+        winners = [f"IF(?best = {code}, {label}, ?none)" for code, label in enumerate(self.labels)]
         legend = (
             "# A tag holds a true condition's weights, each after its label's code, and #0 holds\n"
             "# the intercepts. ?best is the code of the greatest sum, or the lowest of a tie.\n"
         )
-        # An entity has one row here. With BIND in place of SAMPLE, Virtuoso is far slower at words.
-        label = f"?entity (SAMPLE({_call('COALESCE(', winners)}) AS ?label)"
-        return legend + braced(select(label, self._with_labels(braced(best)), "GROUP BY ?entity"))
+        return legend, braced(best), winners
 
     def _matches(self, tagged: list[tuple[Atom, str]], scope: list[str]) -> str:
         """Each ?entity with each true condition's ?tag, and with those of `scope` if in scope."""
@@ -254,6 +290,10 @@ class _Walk:
                 place = fork.yes
         choice = self._choices[place]
         yield f"IF({' && '.join(guards)}, {choice}, ?none)" if guards else choice
+
+
+def _width(numbers: Ints) -> int:
+    return max(len(str(numbers.max())), len(str(numbers.min())))
 
 
 def _by_leaf(choices: dict[int, str]) -> str:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, vstack
 from kgml._util.arrays import Floats, Ints, Matrix, incidence, rows_of
 from kgml.conditions import AnyOf, Atom, Condition, members_of
 from kgml.messages import KgmlError
+from kgml.models.answers import Answers
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.trees import Forest, Premise, Tree
 from kgml.models.weighted_sum import WeightedSum
@@ -36,7 +37,8 @@ def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighe
             }
             found = [ways[leaf] for leaf in predictor.leaf_of(truth).tolist()]
         case Forest():
-            found = by_gain(predictor, truth, predictor.probabilities(truth).argmax(axis=1), most)
+            answers = Answers(predictor, truth, len(predictor.trees[0].nodes[0].counts))
+            found = by_gain(predictor, truth, answers.labels, most)
         case WeightedSum():
             return _by_weight(predictor, truth, most)
         case Opaque():
@@ -105,12 +107,14 @@ def evidence_for_labels(predictor: Predictor, most: int) -> list[list[Evidence]]
 
 
 def _by_weight(model: WeightedSum, truth: Matrix, most: int) -> list[list[Weighed]]:
-    label, rival = np.argsort(-model.scores(truth), axis=1, stable=True)[:, :2].T
     tests = [Premise(condition, True) for condition in model.conditions]
     found = []
     for start in range(0, truth.shape[0], _ENTITIES_AT_ONCE):
         part = truth[start : start + _ENTITIES_AT_ONCE]
-        row, column = start + rows_of(part), part.indices
+        scores, row, column = model.scores(part), rows_of(part), part.indices
+        label = scores.argmax(axis=1)
+        scores[np.arange(len(label)), label] = -np.inf
+        rival = scores.argmax(axis=1)
         odds = model.weights[column, label[row]] - model.weights[column, rival[row]]
         weights = csr_array((odds / model.temperature, column, part.indptr), part.shape)
         found += _greatest(weights, tests, most)

@@ -13,6 +13,7 @@ from kgml.sparql.patterns import Pattern
 MAX_ROWS = 4000  # Virtuoso takes no longer VALUES
 _MAX_BLOCKS = 40  # past this, predicates go into the tables too, for fewer and larger blocks
 _LONGEST_IN = 100  # some engines try each member in turn
+_MOST_PARTED = 1000  # values, since each part walks the graph again
 UNLIMITED = "LIMIT 2000000000"  # keeps Virtuoso from moving a table into a subquery
 _WIDEST_UNION = 20  # rdflib recurses once for each member
 
@@ -34,11 +35,15 @@ def blocks_for(tagged: Iterable[tuple[Atom, str]], spell: Serializer, only: str 
             by_path[pattern.shape, condition.path, _kept_in_place(condition), *concepts].append(row)
             by_shape[pattern.shape, _kept_in_place(condition)].append(row)
     groups = by_path if len(by_path) <= _MAX_BLOCKS else by_shape
-    return [
-        _block(rows[start : start + MAX_ROWS], spell, only)
-        for rows in groups.values()
-        for start in range(0, len(rows), MAX_ROWS)
-    ]
+    return [_block(part, spell, only) for rows in groups.values() for part in _parts(rows, only)]
+
+
+def _parts(rows: list[TableRow], only: str) -> Iterator[list[TableRow]]:
+    """Virtuoso reads a whole table anew for each match that a walk from given entities finds. So
+    there a table of values is short, and its matches are filtered first."""
+    values = {slots.get("?node") for _, slots in rows}
+    size = _LONGEST_IN if only and _LONGEST_IN < len(values) <= _MOST_PARTED else MAX_ROWS
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def matches_of(condition: AtLeast, spell: Serializer, only: str = "") -> str:
