@@ -24,6 +24,14 @@ class Precision:
     def __call__(self, probabilities: Floats) -> Floats:
         return self.at(levels_of(probabilities))
 
+    def sloped(self, probabilities: Floats) -> Floats:
+        """Below the first step, falling with the probability. Few suggestions were measured there,
+        or none, which doesn't make them impossible."""
+        if not self.levels or not self.levels[0]:
+            return self(probabilities)
+        below = self.shares[0] * probabilities / (self.levels[0] / LEVELS) ** 2
+        return np.where(levels_of(probabilities) < self.levels[0], below, self(probabilities))
+
     def at(self, levels: Ints) -> Floats:
         steps = np.searchsorted(self.levels, levels, side="right")
         return np.array([0, *self.shares], float)[steps]

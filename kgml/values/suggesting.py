@@ -35,7 +35,7 @@ def suggested(
             continue
         for found in ranker.candidates(network, asked):
             claimed = ranker.probabilities(found)
-            probabilities = precision(claimed)
+            probabilities = precision.sloped(claimed) if best else precision(claimed)
             if not best and not (probabilities >= least).any():
                 continue
             standing = ranker.standing(found, claimed)
@@ -43,7 +43,8 @@ def suggested(
             kept = among_best(best) if best else probabilities >= least
             rows = np.flatnonzero(kept & network.narrowest(step, found.entity, found.value, kept))
             if best and stratum:  # of equally probable ones, the first is likelier
-                first, later = (each.times(stratum.discount)(claimed) for each in target.by_place)
+                places = (each.times(stratum.discount) for each in target.by_place)
+                first, later = (each.sloped(claimed) for each in places)
                 is_first = kept if best == 1 else among_best(1)
                 probabilities = np.where(is_first, first, np.minimum(later, first))
             rows = rows[np.lexsort((-standing[rows], found.owner[rows]))]

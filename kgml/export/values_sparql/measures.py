@@ -12,7 +12,7 @@ from kgml.models.ranking import Ranker
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.serializer import Serializer, is_writable, quoted
 from kgml.rdf.wikibase import base_of, unknown_values
-from kgml.sparql.matches import braced, one_of, select, union
+from kgml.sparql.matches import UNLIMITED, braced, one_of, select, union
 from kgml.truth.candidates import PathMeasure, Route, Steps
 
 NOTHING = "?entity ?by ?value . FILTER(1 = 0)"
@@ -68,7 +68,9 @@ class Measures:
             traits = self.comparison(self._compared)
             comparing = {Measure.SIMILAR: traits.votes, Measure.TRAIT: traits.best_shares}
             for measure, rows in comparing.items():
-                routes[measure] = f"{rows(self._only, self._case)}\nBIND(0 AS ?weightBack)"
+                # Kept apart, or Virtuoso would plan it anew for each plan of the rest.
+                apart = select("?entity ?value ?weight", rows(self._only, self._case), UNLIMITED)
+                routes[measure] = f"{braced(apart)}\nBIND(0 AS ?weightBack)"
         ways = [f"{rows}\nBIND({i} AS ?path)" for i, rows in enumerate(routes.values())]
         if common:
             present = "FILTER EXISTS { { ?value ?by ?other } UNION { ?other ?by ?value } }"
@@ -85,7 +87,7 @@ class Measures:
             select(
                 "?entity ?value" + "".join(sums),
                 union(ways or [NOTHING]),
-                "GROUP BY ?entity ?value",
+                f"GROUP BY ?entity ?value {UNLIMITED}",
             )
         )
 
