@@ -23,8 +23,8 @@ def size(run):
     return f"{run['leaves']:.0f} / {run['conditions']:.0f}" if run["leaves"] else ""
 
 
-def compare(learner, repeats):
-    tasks, ours, theirs = load_tasks(), {}, {}
+def compare(learner, repeats, tasks):
+    ours, theirs = {}, {}
     peer = learner if learner in ("bayes", "forest") else "tree"
 
     def rows():
@@ -47,8 +47,8 @@ def compare(learner, repeats):
 
     header = ["Task", "Accuracy", "Leaves / conditions", "Load + features + learn, s", "MB"]
     print_table([*header, "Baseline accuracy", "Leaves", "s", "MB", "Times faster"], rows())
-    real = list(tasks)[:10]
-    for who, runs in (("kgml", ours), ("baseline", theirs)):
+    real = list(load_tasks())[:10]
+    for who, runs in (("kgml", ours), ("baseline", theirs)) if set(real) <= set(tasks) else ():
         totals = (sum(runs[n].get(key) or 0 for n in real) for key in ("leaves", "conditions"))
         mean = fmean(runs[name]["accuracy"] for name in real)
         print(
@@ -59,10 +59,9 @@ def compare(learner, repeats):
     ratios = [
         theirs[n]["total_s"] / ours[n]["total_s"] for n in tasks if ours[n]["triples"] > LARGE
     ]
-    print(
-        f"\nTimes faster on {len(ratios)} large tasks: geometric mean {geometric_mean(ratios):.1f},"
-        f" least {min(ratios):.1f}"
-    )
+    if ratios:
+        summary = f"geometric mean {geometric_mean(ratios):.1f}, least {min(ratios):.1f}"
+        print(f"\nTimes faster on {len(ratios)} large tasks: {summary}")
     return ours
 
 
@@ -101,8 +100,10 @@ if __name__ == "__main__":
     parser.add_argument("--learner", default="tree")
     parser.add_argument("--repeats", type=int, default=3, help="keep the fastest of so many runs")
     parser.add_argument("--no-ink", action="store_true", help="don't install and run INK")
+    parser.add_argument("--tasks", nargs="+", metavar="NAME", help="run only these, and no INK")
     options = parser.parse_args()
-    results = compare(options.learner, options.repeats)
-    unseen(options.learner)
-    if not options.no_ink:
+    results = compare(options.learner, options.repeats, options.tasks or list(load_tasks()))
+    if not options.tasks:
+        unseen(options.learner)
+    if not (options.no_ink or options.tasks):
         beside_ink(results)

@@ -8,14 +8,19 @@ import pytest
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
 
 import kgml
-from kgml.conditions import Under
+from kgml.conditions import Anything, AtLeast, Under
 from kgml.export.sparql import to_sparql
+from kgml.features.extract import features_of
 from kgml.learners import make_learner
+from kgml.learners.bayes.bins import Bins
+from kgml.models.trees import Branch, Node, Tree
+from kgml.models.weighted_sum import WeightedSum
+from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import XSD
 from kgml.tasks.task import Task
 from tests import servers
 from tests.engines import by_kgml
-from tests.graphs import EX, planted
+from tests.graphs import EX, model_of, planted
 
 TEXTBOOK = kgml.NaiveBayes(weighted=False, calibrated=False)
 
@@ -227,6 +232,41 @@ def thousand_labels(tmp_path_factory):
     path.write_text("".join(lines))
     entities = tuple(f"{EX}e{i}" for i in range(6000))
     return path, kgml.open_source(path), Task(entities, tuple(f"l{i % 1000}" for i in range(6000)))
+
+
+def test_bins_add_up_to_the_cuts_that_the_model_names():
+    random = np.random.default_rng(0)
+
+    def describe(i):
+        sizes = ", ".join(map(str, random.integers(500, size=1 + i % 3)))
+        return "ab"[i % 2], f":size {sizes}" + "".join(f" ; :p :v{j}" for j in range(i % 5))
+
+    table = features_of(*planted(describe, 90), None).table()
+    bins = Bins(table, 4)
+    truth = table.passing(bins.cuts())
+    assert (bins.truth() != truth).nnz == (bins.within != truth @ bins.to_cuts).nnz == 0
+    assert (truth.toarray() == bins.passing(bins.within.toarray().T).T).all()
+
+
+@pytest.mark.parametrize("kind", ["tree", "sum"])
+def test_the_labels_of_many_entities_need_no_room_for_all_their_probabilities(kind):
+    labels, entities = 4000, 4000
+    condition = AtLeast(1, (Step(EX + "p"),), Anything())
+    true, false = ((np.arange(labels) == label).astype(int) for label in (7, 3))
+    nodes = [Node(tuple(each.tolist())) for each in (true + false, true, false)]
+    nodes[0] = replace(nodes[0], branches=(Branch(condition, 1), Branch(None, 2)))
+    summed = WeightedSum((condition,), 2 * true[None], false)
+    names = tuple(f"l{i:04}" for i in range(labels))
+    model = model_of(names, Tree(tuple(nodes)) if kind == "tree" else summed)
+    source, _ = planted(lambda i: ("ab"[i % 2], f":{'qp'[i % 2]} :v"), entities)
+    found = kgml.predict(model, source, [f"{EX}e{i}" for i in range(entities)])
+    tracemalloc.start()
+    try:
+        given = dict(zip(found.entities, found.labels, strict=True))
+        assert tracemalloc.get_traced_memory()[1] < labels * entities * 8 / 2
+    finally:
+        tracemalloc.stop()
+    assert given == {f"{EX}e{i}": names[7 if i % 2 else 3] for i in range(entities)}
 
 
 @pytest.mark.slow

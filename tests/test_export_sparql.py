@@ -40,10 +40,10 @@ def agrees(engine, triples, model, entities):
     return {label for _, label in expected}
 
 
-def telling_sum(conditions):
+def telling_sum(conditions, labels=12):
     """A model in which any one wrong answer is likely to change the label."""
-    weights = np.random.default_rng(0).normal(size=(len(conditions) + 1, 12))
-    labels = tuple(f"label {i:02}" for i in range(12))
+    weights = np.random.default_rng(0).normal(size=(len(conditions) + 1, labels))
+    labels = tuple(f"label {i:02}" for i in range(labels))
     return model_of(
         labels,
         WeightedSum(
@@ -53,9 +53,10 @@ def telling_sum(conditions):
 
 
 @settings(max_examples=100)
-@given(made.graphs(), models, st.sampled_from([made.ENTITIES, CROWD]))
-def test_oxigraph_gives_kgmls_labels(triples, model, entities):
-    agrees(on_oxigraph, triples, model, entities)
+@given(made.graphs(), models, st.sampled_from([made.ENTITIES, CROWD]), st.sampled_from([1, 20]))
+def test_oxigraph_gives_kgmls_labels(triples, model, entities, few_labels):
+    with patch("kgml.export.sparql._FEW_LABELS", few_labels):
+        agrees(on_oxigraph, triples, model, entities)
 
 
 @settings(max_examples=10)
@@ -70,6 +71,13 @@ def test_tables_of_many_conditions(entities):
     model = telling_sum(made.examples_of(made.conditions, 300))
     for triples in made.examples_of(made.graphs(), 3):
         assert len(agrees(on_oxigraph, triples, model, entities)) > 1
+
+
+def test_a_table_of_values_in_parts():
+    pairs = [(f"{EX}p{i % 2}", f"{EX}value{i}") for i in range(250)]
+    model = telling_sum([AtLeast(1, (Step(p),), Is(value)) for p, value in pairs])
+    triples = [(f"{EX}entity{i % 47}", *pair) for i, pair in enumerate(pairs)]
+    assert len(agrees(on_oxigraph, triples, model, [f"{EX}entity{i}" for i in range(48)])) > 4
 
 
 def sums_of_votes_and_facts():
@@ -227,7 +235,7 @@ def test_virtuoso_gives_kgmls_labels(tmp_path):
         (triples, few_and_many(made.examples_of(models, 24)[i::3]))
         for i, triples in enumerate(made.examples_of(made.graphs(), 3))
     ]
-    sums = (telling_sum(literal_tests[start::8]) for start in range(8))
+    sums = (telling_sum(literal_tests[start::8], 8 + 2 * start) for start in range(8))
     cases.append((literals, [(model, [entity for entity, _, _ in literals]) for model in sums]))
     triples, model, entities = large_tree("bushy")
     cases.append((triples, [(model, entities)]))

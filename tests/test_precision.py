@@ -181,3 +181,11 @@ def test_the_best_values_take_their_probabilities_from_the_model():
         for each in (books, small)
     )
     assert whole.suggestions == part.suggestions != ()
+
+
+def test_a_best_value_below_all_that_were_measured_is_not_impossible():
+    text = [f":e{i} :in :g{i % 10} ; :has :t{i % 10} ." for i in range(60)]
+    source = source_of(" ".join([*text, ":stray :in :elsewhere ."]))
+    found = kgml.complete(source, "ex:has", learner="bayes", entities=["ex:stray"], best=1)
+    (best,) = found.suggestions
+    assert 0 < best.probability < 0.2
