@@ -269,7 +269,6 @@ def test_the_labels_of_many_entities_need_no_room_for_all_their_probabilities(ki
     assert given == {f"{EX}e{i}": names[7 if i % 2 else 3] for i in range(entities)}
 
 
-@pytest.mark.slow
 def test_a_thousand_labels_make_a_small_model(thousand_labels, tmp_path):
     path, source, task = thousand_labels
     tracemalloc.start()
