@@ -1,4 +1,4 @@
-"""Triples, predictions and links as a list to read: short names, and lines that fit the terminal."""
+"""Triples, predictions and links as a list to read: short names, in lines that fit a terminal."""
 
 import sys
 from argparse import Namespace
