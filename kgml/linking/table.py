@@ -16,13 +16,8 @@ from kgml.sources.tables.columns import EMPTY, GAPS
 from kgml.sources.tables.data_tables import TableLike, is_table, title_of
 from kgml.sources.tables.layout import Line, lines_in, rows_in
 from kgml.sources.tables.limits import require_few_rows
-from kgml.sources.tables.sheets import (
-    Sheet,
-    find_sheet,
-    refuse_long_file,
-    sheet_in,
-    sheet_text,
-)
+from kgml.sources.tables.sheets import Sheet, find_sheet, refuse_long_file, sheet_in
+from kgml.sources.tables.texts import sheet_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -28,7 +28,7 @@ Triple = tuple[Term, Term, Term]
 _MAX_STEPS = 2**26
 _MARKS = (0, 1, 0xD800)  # no text that was read from a file holds the last
 _PACKED_TERMS = 20_000  # in one array
-_CALL = 50  # a search by hashes costs as much as putting so many terms in a dict, and 2 more a term
+_SEARCH = 50  # a search by hashes costs as much as putting so many terms in a dict
 
 
 class Degrees(NamedTuple):
@@ -75,30 +75,16 @@ class Graph:
         self._index = _Index.build([], self.is_literal, 0)
         self.add(triples)
 
-    @classmethod
-    def of_coded(cls, terms: list[Term], triples: Ints) -> "Graph":
-        """As `add_coded` would make it, but sooner if the terms are distinct. It keeps both."""
-        graph, hashed = cls(), HashedIds.of(terms)
-        if not (len(triples) and hashed.are_distinct):
-            graph.add_coded(terms, triples)
-            return graph
-        graph.terms, graph._hashed = terms, hashed
-        graph._classify(terms)
-        graph._add_coded(terms, triples, triples)
-        return graph
-
     def add(self, triples: Iterable[Triple]) -> None:
         terms = list(chain.from_iterable(triples))
         self.add_coded(terms, np.arange(len(terms)).reshape(-1, 3))
 
-    def add_coded(self, terms: Sequence[Term], triples: Ints) -> None:
-        """Add triples given as rows of three positions in `terms`."""
-        if len(triples):
-            self._add_coded(terms, triples, self.intern(terms).astype(np.int32)[triples])
-
-    def _add_coded(self, terms: Sequence[Term], triples: Ints, coded: Ints) -> None:
-        """`coded` has the ids of the nodes, and gets those of the predicates."""
+    def add_coded(self, terms: Sequence[Term], triples: Ints, distinct: bool = False) -> None:
+        """Add triples given as rows of three positions in `terms`. `distinct` is as in `intern`."""
+        if not len(triples):
+            return
         used, predicate = factorize(triples[:, 1])
+        coded = self.intern(terms, distinct).astype(np.int32)[triples]
         coded[:, 1] = self.intern_predicates([terms[i] for i in used.tolist()])[predicate]
         self._add_ids(coded)
 
@@ -132,18 +118,23 @@ class Graph:
         finally:
             self._watchers.pop()
 
-    def intern(self, terms: Sequence[Term]) -> Ints:
-        """The ids of terms, made for those that are new."""
-        known = len(self.terms)
-        ids = _intern(terms, self.terms, self._all_ids())
-        self._classify(self.terms[known:])
-        return ids
+    def intern(self, terms: Sequence[Term], distinct: bool = False) -> Ints:
+        """The ids of terms, made for those that are new.
 
-    def _classify(self, new: Sequence[Term]) -> None:
-        initials = np.array(new, "U2").view(np.uint32).reshape(-1, 2)
+        Say if they are likely to be `distinct`: a graph that begins with such terms needs no dict.
+        """
+        known = len(self.terms)
+        if distinct and not known and terms and (hashed := HashedIds.of(terms)).are_distinct:
+            self.terms += terms
+            self._hashed = hashed
+            ids: Ints = np.arange(len(terms))
+        else:
+            ids = _intern(terms, self.terms, self._all_ids())
+        initials = np.array(self.terms[known:], "U2").view(np.uint32).reshape(-1, 2)
         blank = (initials[:, 0] == ord("_")) & (initials[:, 1] == ord(":"))
         self.is_literal = np.append(self.is_literal, initials[:, 0] == ord('"'))
         self.is_blank = np.append(self.is_blank, blank)
+        return ids
 
     def intern_predicates(self, predicates: Sequence[str]) -> Ints:
         return _intern(predicates, self.predicates, self._predicate_ids)
@@ -156,7 +147,7 @@ class Graph:
 
     def _find(self, terms: Sequence[Term]) -> Ints:
         if self._hashed:
-            self._searched += _CALL + 2 * len(terms)
+            self._searched += _SEARCH
             is_cheaper = self._searched < len(self.terms)
             if is_cheaper and (found := self._hashed.find(terms, self.terms)) is not None:
                 return found
@@ -310,25 +301,18 @@ class _Index(NamedTuple):
                 " memory. Load it into a SPARQL store, and give the endpoint as the source."
             )
 
-        def keys(start: Ints, step: Ints, end: Ints) -> Ints:
-            return (start.astype(np.int64) * steps + step) * nodes + end
-
-        found = [NONE]
-        for subject, predicate, value in (triples.T for triples in parts):
-            back = ~is_literal[value]
-            found.append(keys(subject, 2 * predicate, value))
-            found.append(keys(value[back], 2 * predicate[back] + 1, subject[back]))
         # In place and in 32 bits where they serve, since this sets a large graph's peak of memory.
-        links = np.concatenate(found)
-        del found
+        links = _link_keys(parts, is_literal, nodes, steps)
         links.sort()
-        links = links[run_starts(links)]
+        if not (first := run_starts(links)).all():
+            links = links[first]
         small = np.int32 if max((nodes + 1) * steps, len(links)) < 2**31 else np.int64
-        targets = (links % nodes).astype(np.int32)
-        adjacency = np.floor_divide(links, nodes, out=links).astype(small)
+        adjacency, targets = np.empty(len(links), small), np.empty(len(links), np.int32)
+        np.divmod(links, nodes, out=(adjacency, targets), casting="unsafe")
         del links
         starts = np.append(run_starts(adjacency), True)
         adjacencies = adjacency[starts[:-1]]
+        del adjacency
         first_adjacency = adjacencies.searchsorted(
             np.arange(nodes + 2, dtype=small).clip(0, nodes) * steps
         )
@@ -337,7 +321,7 @@ class _Index(NamedTuple):
             steps,
             adjacencies,
             first_adjacency,
-            np.flatnonzero(starts).astype(small),
+            np.arange(len(starts), dtype=small)[starts],
             targets,
         )
 
@@ -346,6 +330,19 @@ class _Index(NamedTuple):
         owner, link = expand_ranges(self.first_link[forward], np.diff(self.first_link)[forward])
         subject, step = np.divmod(self.adjacencies[forward].astype(np.int64), self.steps)
         return np.column_stack([subject[owner], step[owner] // 2, self.targets[link]])
+
+
+def _link_keys(parts: Sequence[Ints], is_literal: Bools, nodes: int, steps: int) -> Ints:
+    """A number for each triple's link, and for its way back, that sorts by node, step and end."""
+    batches = [part[i : i + BATCH] for part in parts for i in range(0, len(part), BATCH)]
+    keys, size = np.empty(2 * sum(map(len, parts)), np.int64), 0  # pages not written cost nothing
+    for subject, predicate, value in (batch.T for batch in batches):
+        back = ~is_literal[value]
+        backwards = value[back], 2 * predicate[back] + 1, subject[back]
+        for start, step, end in (subject, 2 * predicate, value), backwards:
+            keys[size : size + len(start)] = (start.astype(np.int64) * steps + step) * nodes + end
+            size += len(start)
+    return keys[:size]
 
 
 def _joined(texts: Sequence[str]) -> NDArray[np.uint8]:

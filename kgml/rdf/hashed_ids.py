@@ -1,7 +1,7 @@
 """Finding a few terms among many, without first making a dict of them all."""
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from xxhash import xxh3_64_intdigest
 
 from kgml._util.arrays import Ints, positions, run_starts
 from kgml.rdf.terms import Term
+
+_BATCH = 100_000
 
 
 class HashedIds(NamedTuple):
@@ -27,10 +29,15 @@ class HashedIds(NamedTuple):
 
     def find(self, sought: Sequence[Term], terms: Sequence[Term]) -> Ints | None:
         """Positions in `terms`, or -1. None if two terms share a hash, and so it can't tell."""
-        at = positions(self.hashes, _hashes(sought))
-        ids = np.where(at < 0, -1, self.ids[at]).astype(np.int64)
-        pairs = zip(ids.tolist(), sought, strict=True)
-        return ids if all(i < 0 or terms[i] == term for i, term in pairs) else None
+        found = np.full(len(sought), -1)
+        for start in range(0, len(sought), _BATCH):
+            batch = sought[start : start + _BATCH]
+            at = positions(self.hashes, _hashes(batch))
+            ids = self.ids[at[is_hit := at >= 0]]
+            if list(map(terms.__getitem__, ids.tolist())) != list(compress(batch, is_hit.tolist())):
+                return None
+            found[start : start + _BATCH][is_hit] = ids
+        return found
 
 
 def _hashes(terms: Iterable[Term]) -> Ints:

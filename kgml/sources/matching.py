@@ -26,7 +26,7 @@ from kgml.sources.tables.cells import code_values
 from kgml.sources.tables.columns import GAPS, TEXT, VERBATIM, Column, ColumnType
 from kgml.sources.tables.data_tables import DataTable, read_table, title_of
 from kgml.sources.tables.lists import entity_sheet, label_header, one_label_each, read_labels
-from kgml.sources.tables.sheets import sheet_text
+from kgml.sources.tables.texts import sheet_text
 
 Needed = Mapping[str, Collection[Term]]  # by column, the texts that training knew
 

@@ -1,7 +1,7 @@
 """The search for leaks along a walk, and what to hide for the labels of any of its entities."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -53,9 +53,8 @@ class LeakSearch:
         self._declared, self._source, self._entities = guard, guard.source, entities
         self._typed = self._source.profile.type_predicate
         rows = np.flatnonzero([label is not None for label in labels])
-        self._labelled: list[tuple[Ints, list[str]]] = [
-            (rows, [str(labels[row]) for row in rows.tolist()])
-        ]
+        texts = map(cache(str), (label for label in labels if label is not None))  # each held once
+        self._labelled: list[tuple[Ints, list[str]]] = [(rows, list(texts))]
         if guard.target:
             self._labelled += self._values_of(guard.target)
         self._finders = list(self._finders_on(OwnLinks.of_entities(first, entities)))
@@ -150,7 +149,7 @@ class LeakSearch:
         graph, language = self._source.graph, self._source.profile.language
         rows, values = self._source.follow(self._entities, Step(target), language)
         named = ~self._source.is_unnamed(values) & readable(graph, values, language)
-        rows, texts = rows[named], list(map(text_of, graph.terms_of(values[named])))
+        rows, texts = rows[named], list(map(cache(text_of), graph.terms_of(values[named])))
         given_rows, given = self._labelled[0]
         return [] if texts == given and np.array_equal(rows, given_rows) else [(rows, texts)]
 

@@ -48,7 +48,9 @@ def _loaded(path: FilePath, base: str, named_graph: str | None) -> Loaded:
     rows, prefixes = _asserted(path, parsed, named_graph, left_out), parsed.prefixes
     terms = _spelled(parsed.nodes, base)
     del parsed  # before the graph takes its own memory
-    return Loaded(Graph.of_coded(terms, rows), prefixes, left_out)
+    graph = Graph()
+    graph.add_coded(terms, rows, distinct=True)
+    return Loaded(graph, prefixes, left_out)
 
 
 def _with_own_blanks(graph: Graph, before: int) -> list[Term] | None:

@@ -16,7 +16,8 @@ from kgml.sources.tables.columns import Column
 from kgml.sources.tables.dates import date_term
 from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import number_term
-from kgml.sources.tables.sheets import require_distinct, sheet_text
+from kgml.sources.tables.sheets import require_distinct
+from kgml.sources.tables.texts import sheet_text
 
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\s,{}%]+""")
 _TYPES = {

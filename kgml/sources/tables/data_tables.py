@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -34,7 +35,8 @@ from kgml.sources.tables.limits import require_few_rows
 from kgml.sources.tables.numbers import Marks
 from kgml.sources.tables.orange import Declared
 from kgml.sources.tables.rows import cells_of, named_rows, naming_column, row_iris
-from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file, sheet_text
+from kgml.sources.tables.sheets import Sheet, read_sheet, refuse_long_file
+from kgml.sources.tables.texts import sheet_text
 from kgml.sources.tables.triples import add_triples, may_be_triples, names_triples
 
 if TYPE_CHECKING:
@@ -66,13 +68,13 @@ class DataTable:
 
     def add_to(self, graph: Graph) -> None:
         graph.intern_predicates(list(self.columns))  # an empty column is still a column
-        rows = graph.intern(self.rows)
+        cells = chain.from_iterable(column.terms for column in self.columns.values())
+        numbers = dict(zip(filter(None, dict.fromkeys(cells)), count(len(self.rows))))
+        ids = np.append(graph.intern([*self.rows, *numbers], distinct=True), -1)
         for predicate, column in self.columns.items():
-            is_term = np.array([term is not None for term in column.terms], bool)
-            nodes = np.full(len(is_term), -1)
-            nodes[is_term] = graph.intern([term for term in column.terms if term is not None])
-            filled = is_term[column.codes]
-            graph.add_links(rows[filled], predicate, nodes[column.codes[filled]])
+            nodes = ids[[numbers[term] if term else -1 for term in column.terms]][column.codes]
+            filled = np.flatnonzero(nodes >= 0)
+            graph.add_links(ids[filled], predicate, nodes[filled])
 
     def has_triples_of(self, other: "DataTable") -> bool:
         """For another reading of the same table."""

@@ -20,7 +20,8 @@ from kgml.sources.tables.entity_column import (
 )
 from kgml.sources.tables.layout import rows_in
 from kgml.sources.tables.margins import MOST_FOOTNOTES, TOTAL, footnotes_in
-from kgml.sources.tables.sheets import Sheet, find_sheet, sheet_in, sheet_text
+from kgml.sources.tables.sheets import Sheet, find_sheet, sheet_in
+from kgml.sources.tables.texts import sheet_text
 from kgml.sources.tables.triples import PARTS
 
 

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from hashlib import sha1
-from typing import TYPE_CHECKING
 
 from kgml.messages import KgmlError, Note, option, some_of, warn
 from kgml.rdf.names import Names, column_iri
 from kgml.rdf.terms import local_name, text_of
 from kgml.sources.tables.columns import ENTITY, Cells, Column, ColumnType
 from kgml.sources.tables.entity_column import FIRST_ROWS, TABLE, entity_header, entity_iri
-
-if TYPE_CHECKING:
-    pass
 
 _SMALL = 10_000  # rows
 

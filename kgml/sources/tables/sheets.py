@@ -1,22 +1,18 @@
-"""CSV and TSV files as spreadsheets and people save them. pandas reads what is under the header."""
+"""CSV and TSV files as spreadsheets and people save them: the header, and what stands around it."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice, pairwise, zip_longest
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from kgml._util.text import tidy_header
-from kgml.files import FilePath, read_text, skimming, start_of, suffix_of
+from kgml.files import FilePath, skimming, start_of, suffix_of
 from kgml.messages import KgmlError, Note, Topic, some_of, warn
-from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.tables import conversions, limits, orange
+from kgml.sources.tables.body import cells_under
 from kgml.sources.tables.columns import EMPTY, Cells
 from kgml.sources.tables.layout import (
     DELIMITERS,
@@ -24,18 +20,13 @@ from kgml.sources.tables.layout import (
     START,
     Line,
     layout_of,
-    lines_in,
     phrases_in,
     rows_in,
     sample,
-    tidy_cell,
 )
 from kgml.sources.tables.margins import second_header, without_margins
+from kgml.sources.tables.texts import sheet_text
 from kgml.sources.tables.triples import are_ids, names_triples, parts_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
 
@@ -100,7 +91,8 @@ class Sheet:
 
     def columns(self) -> list[Cells]:
         """The named columns, without empty rows or totals. A first one may have no name."""
-        headers, frame = self.checked_headers(), _tidied(self._frame())
+        headers = self.checked_headers()
+        frame = cells_under(self.header, self.text, self.delimiter, self.quoted, self.rows)
         frame = without_margins(frame, self.header.cells, self.tell)
         if line := second_header(frame, self.header.cells):
             raise KgmlError(
@@ -154,31 +146,6 @@ class Sheet:
         text = f"{self.name}: {fact}."
         warn(Note(text, topic=Topic.LEFT_OUT) if is_left_out else Note(text))
 
-    def _frame(self) -> "pd.DataFrame":
-        """The cells by line, under a row that stands for the header and sets the width."""
-        import pandas as pd
-
-        width, end = len(self.header.cells), self.header.last_line
-        body = self.text[sum(map(len, islice(lines_in(self.text[:START]), end))) :]
-        content = (self.delimiter.join("x" * width) + "\n" + body).encode()
-        has_quotes = '"' in body
-        del body
-
-        def read(used: range | None) -> pd.DataFrame:
-            # With low_memory, pandas 2 drops the extra cells of a row that begins a chunk.
-            return pd.read_csv(
-                io.BytesIO(content), sep=self.delimiter, header=None, usecols=used, dtype=object,
-                na_filter=False, skipinitialspace=True, skip_blank_lines=False, low_memory=False,
-                quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-            )  # fmt: skip
-
-        if not has_quotes:  # pandas would let an unclosed quote swallow the rows after it
-            with suppress(pd.errors.ParserError):
-                frame = read(None)
-                return frame.set_axis(pd.RangeIndex(end, end + len(frame), name="line"))
-        lines = pd.Index([end, *(row.line for row in self.rows())], name="line")
-        return read(range(width)).set_axis(lines)  # any further cells are empty
-
 
 def read_sheet(path: FilePath) -> Sheet:
     """A table with any headers."""
@@ -215,29 +182,6 @@ def refuse_long_file(path: FilePath) -> None:
             limits.require_few_rows(str(path), sum(1 for _ in islice(data, most + 1)) - SAMPLE)
 
 
-def sheet_text(path: FilePath) -> str:
-    if (suffix := suffix_of(path)) in conversions.WORKBOOKS:
-        text = conversions.workbook_text(path)
-    elif suffix == conversions.PARQUET:
-        text = conversions.frame_text(conversions.parquet_frame(path))
-    else:
-        refuse_other_format(path)
-        text = read_text(path).rstrip("\x1a")  # the end of a file, in DOS
-    if conversions.SPARQL_HEADER.match(text):
-        text = conversions.results_text(path, text)
-    if "```" in text:  # pasted with Markdown's fences
-        text = re.sub(r"\A\s*```\w*|(?<=[\r\n])```\s*\Z", "", text)
-    if "\0" in text:  # pandas would cut the cell short there
-        line = len(list(lines_in(text[: text.index("\0") + 1])))
-        raise KgmlError(
-            f"{path}, line {line}: there is a NUL character. Remove it, or save the"
-            ' file as "CSV UTF-8".'
-        )
-    if not text or text.isspace():
-        raise KgmlError(f"{path} is empty. Check the program or download that made it.")
-    return text
-
-
 def require_distinct(table: str, headers: Sequence[str]) -> None:
     if twice := [name for name, times in Counter(headers).items() if name and times > 1]:
         raise KgmlError(f"{table} has two columns named {twice[0]}. Rename or remove one.")
@@ -267,17 +211,3 @@ def _with_declarations(sheet: Sheet) -> Sheet:
         declared = list(map(orange.in_one_row, header.cells))
         header = header._replace(cells=[column.name for column in declared])
     return replace(sheet, header=header, declared=declared)
-
-
-def _tidied(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """The rows that hold anything, less the first. As categories, a distinct cell is held once."""
-    import pandas as pd
-
-    columns, filled = [], np.zeros(len(frame) - 1, bool)
-    for _, cells in frame.items():
-        codes, written = pd.factorize(cells.to_numpy()[1:])
-        merged, tidy = pd.factorize(np.array(list(map(tidy_cell, written)), object))
-        filled |= (tidy != "")[merged][codes]
-        columns.append(pd.Categorical.from_codes(merged[codes], pd.Index(tidy, dtype=object)))
-    tidied = pd.DataFrame(dict(enumerate(columns)), frame.index[1:], copy=False)
-    return tidied if filled.all() else tidied[filled]
