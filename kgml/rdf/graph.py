@@ -320,7 +320,7 @@ class _Index(NamedTuple):
             nodes,
             steps,
             adjacencies,
-            first_adjacency,
+            first_adjacency.astype(small),
             np.arange(len(starts), dtype=small)[starts],
             targets,
         )

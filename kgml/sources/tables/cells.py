@@ -1,5 +1,6 @@
 """What a table's cells mean: numbers, dates, IRIs or text. A column is read as a whole."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -23,6 +24,7 @@ from kgml.sources.tables.columns import (
     Column,
     ColumnType,
     Reading,
+    Written,
     place_of,
 )
 from kgml.sources.tables.dates import DATE_ORDERS, FIRST_YEAR, SHORT_YEAR, dates_in, read_dates
@@ -95,7 +97,8 @@ def read_column(
         doubt = KgmlError(f"{fact}. ", *order) if known else as_text
     read |= {value: text_term(value, names) for value in odd}
     codes = codes.astype(np.min_scalar_type(-len(written)))
-    return Column(list(map(read.get, written)), codes, known or found, cells, doubt)
+    kept = Written(cells.name, cells.index, json.dumps(written, separators=(",", ":")))
+    return Column(list(map(read.get, written)), codes, known or found, kept, doubt)
 
 
 def declared_column(terms: Sequence[Term | None], codes: Ints) -> Column:

@@ -1,7 +1,8 @@
 """A table's column as terms. Each distinct value is held once."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -41,12 +42,26 @@ class Conventions(NamedTuple):
     date_order: str | None = None
 
 
+class Written(NamedTuple):
+    """A column's cells, kept to be read in another type. One text is far smaller than many."""
+
+    header: Hashable
+    lines: "pd.Index[int]"
+    distinct: str  # in JSON
+
+    def cells(self, codes: Ints) -> Cells:
+        import pandas as pd
+
+        distinct = pd.Index(json.loads(self.distinct), dtype=object)
+        return pd.Series(pd.Categorical.from_codes(codes, distinct), self.lines, name=self.header)
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     terms: Sequence[Term | None]
     codes: Ints  # by row, a position in `terms`
     type: ColumnType
-    cells: "Cells | None" = None  # None where the table declared the type
+    written: Written | None = None  # None where the table declared the type
     doubt: Note | KgmlError | None = None  # told only if no model's type settles it
 
     def __iter__(self) -> Iterator[Term | None]:

@@ -110,10 +110,11 @@ class DataTable:
                 warn(doubt)
 
     def _retyped(self, column: Column, header: str, known: ColumnType, names: Names) -> Column:
-        cells = column.cells
-        if cells is None:
-            if column.type.kind == known.kind:
-                return replace(column, type=known)
+        if column.written:
+            cells = column.written.cells(column.codes)
+        elif column.type.kind == known.kind:
+            return replace(column, type=known)
+        else:
             cells = cells_of(column, header)
         return read_column(self.title, cells, names, self.marks, known)
 
