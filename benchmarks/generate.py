@@ -5,6 +5,7 @@ import numpy as np
 EX = "http://example.org/"
 TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 SUBCLASS = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>"
+LABEL = "<http://www.w3.org/2000/01/rdf-schema#label>"
 INTEGER = "<http://www.w3.org/2001/XMLSchema#integer>"
 PREDICATES = 1000
 SHAPES = ("plain", "hub", "deep", "classes")
@@ -59,3 +60,34 @@ def write_graph(path, triples, shape="plain"):
         size = triples - 5 * items - nodes - triples // 8 - hub
         popular = random.permutation(nodes)[skewed(nodes, size)]
         write(f"{node} {link} {node}", anyone(size), skewed(PREDICATES, size), popular)
+
+
+def write_people(folder, people):
+    """people.nt, with gaps; names.csv, which names them; and text.csv, which fills the gaps."""
+    random, towns = np.random.default_rng(0), max(people // 20, 2)
+    syllables = [first + vowel for first in "bdfgklmnprstvz" for vowel in "aeiou"]
+
+    def word():
+        return "".join(random.choice(syllables, 3)).title()
+
+    places, names = [word() for _ in range(towns)], [f"{word()} {word()}" for _ in range(people)]
+    triples, texts = [], []
+    for town, name in enumerate(places):
+        triples += [f"<{EX}t{town}> {TYPE} <{EX}Town>", f'<{EX}t{town}> {LABEL} "{name}"']
+    for person, name in enumerate(names):
+        town, visited = random.integers(towns, size=2)
+        school = 3 * town + random.integers(3) if random.random() < 0.8 else random.integers(towns)
+        born = random.integers(1900, 2000)
+        facts = [
+            f"{TYPE} <{EX}Person>",
+            f'{LABEL} "{name}"',
+            f"<{EX}school> <{EX}s{school}>",
+            f'<{EX}graduated> "{born + random.integers(20, 26)}"^^{INTEGER}',
+        ]
+        if random.random() < 0.8:
+            facts += [f"<{EX}birthPlace> <{EX}t{town}>", f'<{EX}born> "{born}"^^{INTEGER}']
+        triples += [f"<{EX}h{person}> {fact}" for fact in facts]
+        texts.append(f"{name} was born in {places[town]}. {name} once visited {places[visited]}.")
+    (folder / "people.nt").write_text("".join(f"{triple} .\n" for triple in triples))
+    (folder / "names.csv").write_text("\n".join(["name", *map(str.upper, names), ""]))
+    (folder / "text.csv").write_text("\n".join(["text", *texts, ""]))

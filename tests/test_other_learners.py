@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
 import kgml
+from kgml._util.arrays import as_input
 from kgml.features.table import Table
 from kgml.learners import make_learner
+from kgml.learners.kernels import KernelMachines
 from kgml.models.trees import Forest
 from kgml.models.weighted_sum import WeightedSum
 from tests.toy_tasks import fruit, rows_source, table_of
@@ -66,6 +69,26 @@ def test_the_kernel_decides_whether_exclusive_or_is_learned():
 
     assert fit(kernel="linear") <= 0.75
     assert fit(kernel="rbf", gamma=1.0) == 1
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "sigmoid"])
+def test_an_svm_scores_as_scikit_learn_does(kernel):
+    from sklearn.svm import SVC
+
+    random = np.random.default_rng(0)
+    features = as_input(csr_array(random.random((60, 30)) < np.linspace(0.01, 0.5, 30)))
+    labels = random.integers(3, size=60)
+    expected = SVC(kernel=kernel, C=3).fit(features, labels).decision_function(features)
+    found = KernelMachines(features, labels, kernel, "scale", 3).decision_function(features)
+    assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_an_svm_in_parts_learns_a_label_too_rare_for_each_to_have_its_own(monkeypatch):
+    monkeypatch.setattr("kgml.learners.kernels.MAX_PART", 10)
+    labels = np.append(np.arange(38) % 2, [2, 2])
+    features = as_input(csr_array(np.eye(3)[labels]))
+    scores = KernelMachines(features, labels, "rbf", "scale", 3).decision_function(features)
+    assert (scores.argmax(axis=1) == labels).all()
 
 
 def test_a_forest_depends_on_its_seed_alone():

@@ -146,6 +146,24 @@ def test_the_histogram_counts_what_each_cut_passes(triples, labels):
     passes = table.take(rows).passing([node.cut(cell) for cell in cells]).toarray()
     assert (node.truth(cells) == passes.T).all()
     assert (node.passing()[:, cells] == np.eye(3)[labels[rows]].T @ passes).all()
+    # With those sums at hand, a child that has most of the rows is counted by subtraction.
+    child = node.take(np.arange(1, len(rows)))
+    cells, rows = np.flatnonzero(child.usable), rows[1:]
+    passes = table.take(rows).passing([child.cut(cell) for cell in cells]).toarray()
+    assert (child.truth(cells) == passes.T).all()
+    assert [child.passes(cell).tolist() for cell in cells] == (passes.T > 0).tolist()
+    assert (child.sizes[cells] == passes.sum(axis=0)).all()
+    assert (child.passing()[:, cells] == np.eye(3)[labels[rows]].T @ passes).all()
+
+
+def test_c45_chooses_its_shortlist_again_when_that_is_used_up(monkeypatch):
+    monkeypatch.setattr("kgml.learners.trees.classic.MAX_ATTRIBUTES", 2)
+    labels = np.arange(48) // 4
+    source = kgml.open_source(pd.DataFrame(np.eye(12, dtype=int)[labels]).add_prefix("mark"))
+    table = extract_features(source, source.rows).table()
+    tree = make_learner("c45").fit(table, labels, "abcdefghijkl")
+    assert tree.leaves == 12
+    assert (tree.probabilities(table.truth(tree.conditions)).argmax(axis=1) == labels).all()
 
 
 @settings(max_examples=40)

@@ -14,13 +14,14 @@ from kgml.conditions import Atom
 from kgml.features.table import Cut, Table
 from kgml.learners.base import Learner
 from kgml.learners.bayes.selection import Candidates, select_cuts
+from kgml.learners.kernels import KernelMachines
 from kgml.messages import KgmlError, option
 from kgml.models.predictors import Opaque, Predictor
 from kgml.models.weighted_sum import WeightedSum
 
 Conditions = tuple[Atom, ...]
 
-MAX_SVM_ENTITIES = 20_000  # its time grows with their square
+MAX_SVM_ENTITIES = 20_000  # each is compared with most others, to be scored
 _NEVER = -100.0  # the score of a label that had no rows
 
 
@@ -127,6 +128,8 @@ def _relevance(truth: Matrix, labels: Ints) -> Floats:
 class SupportVectorMachine(_FromScikit):
     """scikit-learn's SVC. Its probabilities only rank the labels, and it can't be saved.
 
+    Over 4,000 entities are dealt into equal parts, and the scores of their machines averaged.
+
     Args:
         kernel: "rbf", "linear", "poly" or "sigmoid".
         gamma: A number, "scale" or "auto".
@@ -170,10 +173,8 @@ class SupportVectorMachine(_FromScikit):
             )
 
     def _fit(self, conditions: Conditions, truth: Matrix, labels: Ints, count: int) -> Predictor:
-        from sklearn.svm import SVC
-
-        machine = SVC(kernel=self.kernel, gamma=self.gamma, C=self.cost)
-        return Opaque(conditions, machine.fit(truth, labels), count)
+        machine = KernelMachines(truth, labels, self.kernel, self.gamma, self.cost)
+        return Opaque(conditions, machine, count)
 
 
 @dataclass

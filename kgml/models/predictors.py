@@ -14,8 +14,6 @@ from kgml.conditions import Atom
 from kgml.models.trees import Forest, Tree
 from kgml.models.weighted_sum import WeightedSum
 
-_ROWS_AT_ONCE = 32  # libsvm holds the interpreter while it scores, and no signal is heard
-
 
 @dataclass(frozen=True, eq=False)
 class Opaque:
@@ -34,9 +32,7 @@ class Opaque:
     def _of_known_labels(self, features: Matrix) -> Floats:
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(features))
-        starts = range(0, features.shape[0], _ROWS_AT_ONCE)
-        batches = (features[start : start + _ROWS_AT_ONCE] for start in starts)
-        scores = np.concatenate(list(map(self.estimator.decision_function, batches)))
+        scores = self.estimator.decision_function(features)
         return softmax(scores if scores.ndim == 2 else np.column_stack([-scores, scores]))
 
 
