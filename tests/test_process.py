@@ -38,7 +38,7 @@ def test_a_command_imports_only_what_it_uses(folder):
     learning = imported_by(f"learn {TASK} -o model.ttl")
     assert "numpy" in learning
     assert not learning & slow
-    assert not imported_by("predict model.ttl bands.ttl") & slow
+    assert not imported_by("predict model.ttl bands.ttl") & {*slow, "scipy.special"}
     said = enumerate(["bark", "barks"] * 9)
     lines = (f'<urn:e{i}> <urn:says> "we {verb} {i}" ; <urn:y> {i % 2} .' for i, verb in said)
     (folder / "prose.ttl").write_text("\n".join(lines))

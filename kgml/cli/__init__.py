@@ -4,6 +4,7 @@
 Each command is the `run` of a module in `commands`, which is imported only when it is chosen.
 """
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,7 +20,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         if argv is None:
             process.take_over()
+            gc.disable()  # modules stay for good, so searching them for garbage is wasted
+        command = import_module(f"kgml.cli.commands.{args.command}")
+        if argv is None:
+            gc.freeze()
+            gc.enable()
         with terminal.listening():
-            return process.exit_code(import_module(f"kgml.cli.commands.{args.command}").run, args)
+            return process.exit_code(command.run, args)
     except KeyboardInterrupt:
         return 130

@@ -13,7 +13,6 @@ from kgml._util.checks import require_seed
 from kgml.conditions import Atom
 from kgml.features.table import Cut, Table
 from kgml.learners.base import Learner
-from kgml.learners.bayes.selection import Candidates, select_cuts
 from kgml.learners.kernels import KernelMachines
 from kgml.messages import KgmlError, option
 from kgml.models.predictors import Opaque, Predictor
@@ -94,6 +93,8 @@ class Logistic(_FromScikit):
         cuts = table.binned()
         if not cuts or not self.max_conditions:
             return cuts
+        from kgml.learners.bayes.selection import Candidates, select_cuts  # slow to import
+
         members = incidence(np.arange(len(labels)), labels, (len(labels), count)).astype(float)
         candidates = Candidates.of(table.columns, cuts, table.passing(cuts).astype(float))
         offered, card, _ = select_cuts(table, candidates, labels, members, self.max_conditions)

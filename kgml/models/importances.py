@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import assert_never
 
 import numpy as np
-from scipy.special import entr
+import scipy  # which loads `special` on first use
 
 from kgml._util.arrays import Floats
 from kgml.conditions import Atom, members_of
@@ -39,7 +39,9 @@ def importances(predictor: Predictor) -> Floats | None:
 
 def _falls_in_entropy(tree: Tree) -> Iterator[tuple[Atom, float]]:
     counts = np.array([node.counts for node in tree.nodes]) * np.array(tree.label_weights or 1.0)
-    entropy = entr(counts).sum(axis=1) - entr(counts.sum(axis=1))  # times the node's size
+    entropy = scipy.special.entr(counts).sum(axis=1) - scipy.special.entr(
+        counts.sum(axis=1)
+    )  # times the node's size
     for index, node in enumerate(tree.nodes):
         tested = [m for condition, _ in node.branches if condition for m in members_of(condition)]
         fall = max(entropy[index] - sum(entropy[child] for _, child in node.branches), 0.0)

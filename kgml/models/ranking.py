@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple, assert_never
 
 import numpy as np
-from scipy.special import expit
+import scipy  # which loads `special` on first use
 
 from kgml._util.arrays import Bools, Floats, Ints, Matrix, ranks_within
 from kgml.conditions.candidates import Measure, OfCandidate
@@ -57,9 +57,11 @@ class Ranker(NamedTuple):
                 holds, odds = found.holds(self.conditions), np.zeros(len(found))
                 for tree, weights in zip(predictor.trees, predictor.weights, strict=True):
                     odds += np.diff(weights).take(tree.leaf_by(holds, len(found)))
-                return np.asarray(expit(odds))
+                return np.asarray(scipy.special.expit(odds))
             case WeightedSum():
-                return np.asarray(expit(self._log_odds(predictor, found) / predictor.temperature))
+                return np.asarray(
+                    scipy.special.expit(self._log_odds(predictor, found) / predictor.temperature)
+                )
             case Forest() | Opaque():
                 return predictor.probabilities(found.truth(self.conditions))[:, 1]
             case _:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import assert_never
 
 import numpy as np
-from scipy.special import expit
+import scipy  # which loads `special` on first use
 
 from kgml._util.arrays import Floats
 from kgml.conditions import Condition
@@ -46,7 +46,7 @@ def accepted(
 
     def reaches(total: int) -> bool:
         odds = np.array([(start + total) * WEIGHT_UNIT]) / temperature
-        return bool(precision(expit(odds))[0] >= least)
+        return bool(precision(scipy.special.expit(odds))[0] >= least)
 
     first = bisect_left(sums, True, key=reaches)
     return f"{_sum(addends)} >= {sums[first]}" if first < len(sums) else ""

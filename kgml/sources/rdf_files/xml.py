@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import IO, NoReturn
 from xml.parsers import expat
 from xml.sax import make_parser
-from xml.sax.saxutils import XMLGenerator
 from xml.sax.xmlreader import IncrementalParser
 
 from kgml.sources.rdf_files.nesting import too_deep
@@ -83,6 +82,8 @@ class Restated(io.RawIOBase):
     """Checked XML as UTF-8 with no entities, comments or CDATA, read a line at a time."""
 
     def __init__(self, file: IO[bytes]) -> None:
+        from xml.sax.saxutils import XMLGenerator  # which imports urllib, slowly
+
         self.line = 0
         self._file = file
         self._pending = io.BytesIO()
