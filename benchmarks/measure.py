@@ -20,9 +20,9 @@ def in_process(*arguments, python=sys.executable):
 def import_everything():
     """Times are after imports, for kgml as for its peers."""
     import networkx  # noqa: F401
-    import nltk.stem.snowball  # noqa: F401
     import scipy.optimize  # noqa: F401
     import sklearn.model_selection  # noqa: F401
+    import snowballstemmer  # noqa: F401
 
     import kgml
 

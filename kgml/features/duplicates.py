@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Floats, Ints
+from kgml._util.arrays import Bools, Floats, Ints, run_starts
 
 
 def fingerprints(
@@ -20,5 +20,7 @@ def fingerprints(
 def first_of_each(prints: Ints, is_derived: Bools) -> Bools:
     """The columns to keep. A derived one goes if it repeats a plain one, or an earlier one."""
     order, kept = np.argsort(is_derived, stable=True), ~is_derived
-    kept[order[np.unique(prints[order], return_index=True)[1]]] = True
+    by_print = prints[order].argsort()  # several times faster than a stable sort
+    runs = run_starts(prints[order[by_print]]).nonzero()[0]
+    kept[order[np.minimum.reduceat(by_print, runs)]] = True
     return kept

@@ -226,10 +226,11 @@ class Graph:
     def pairs(self, predicate: str) -> tuple[Ints, Ints]:
         """The subjects and objects of all triples with the predicate."""
         index, step = self._indexed(), self.step_id(Step(predicate))
-        own = index.adjacencies[index.adjacencies % index.steps == step] if step >= 0 else NONE
-        subjects = own.astype(np.int64) // index.steps
-        owner, objects = self.follow(subjects, step)
-        return subjects[owner], objects
+        nodes = index.adjacencies // index.steps  # several times faster than %
+        own = (index.adjacencies - nodes * index.steps == step).nonzero()[0]
+        first = index.first_link[own]
+        owner, link = expand_ranges(first, index.first_link[own + 1] - first)
+        return nodes[own].astype(np.int64)[owner], index.targets[link].astype(np.int64)
 
     @property
     def has_links(self) -> bool:

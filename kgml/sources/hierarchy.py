@@ -1,6 +1,8 @@
 """Walking a source's hierarchies, cycles included."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 from typing import NamedTuple
 
@@ -41,18 +43,27 @@ class Closure(NamedTuple):
         return incidence(rows, columns, (len(nodes), len(concepts)))
 
     def _inherit(self, above: dict[int, frozenset[int]], limit: float) -> None:
-        import networkx as nx
-
-        links = nx.DiGraph(zip(self.upper.tolist(), self.lower.tolist(), strict=True))
+        links: dict[int, set[int]] = defaultdict(set)
+        for lower, upper in zip(self.lower.tolist(), self.upper.tolist(), strict=True):
+            links[lower].add(upper)
         empty: frozenset[int] = frozenset()
-        # A cycle is one concept with several names. Components come out from the bottom up.
-        for cycle in reversed(list(nx.strongly_connected_components(links))):
-            parents = cycle.union(*(links.pred[node] for node in cycle))
+        for cycle in _from_the_top(links):
+            parents = cycle.union(*(links.get(node, ()) for node in cycle))
             inherited = empty.union(*(above.get(parent, empty) for parent in parents))
             above.update(dict.fromkeys(cycle, inherited))
             limit -= len(inherited) * len(cycle)
             if limit < 0:
                 raise OverflowError
+
+
+def _from_the_top(parents: dict[int, set[int]]) -> list[set[int]]:
+    """Each concept after those above it. A cycle is one concept with several names."""
+    try:
+        return [{node} for node in TopologicalSorter(parents).static_order()]
+    except CycleError:
+        import networkx as nx  # which takes longer to import than most commands take to run
+
+        return list(nx.strongly_connected_components(nx.DiGraph(parents)))
 
 
 def ancestors(
