@@ -26,7 +26,7 @@ from kgml.rdf.paths import AnyStep, Step
 from kgml.rdf.terms import literal
 from kgml.rdf.vocabulary import KGML, PREFIXES, RDF
 from tests import strategies as made
-from tests.graphs import EX, model_of, unchecked
+from tests.graphs import EX, model_of, planted, unchecked
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 KINDS = ["tree", "forest", "bayes", "logistic"]
@@ -251,3 +251,17 @@ def test_predictions_as_triples_point_into_the_model_file(kind, harbour):
         predictions.confidence, abs=1e-6
     )
     assert all(row["predicted"] == (row["label"] if kind == "tree" else None) for row in rows)
+
+
+def test_the_file_of_a_chain_of_many_labels_grows_with_the_labels(tmp_path):
+    path = tmp_path / "chain.ttl"
+
+    def saved(labels):
+        data = planted(lambda i: (f"l{i % labels}", f":code :c{i % labels}"), 6 * labels)
+        model = kgml.learn(*data, settings=kgml.FeatureSettings(keep=("ex:code",)))
+        model.save(path)
+        assert model.predictor.leaves == labels
+        assert kgml.load_model(path).predictor == model.predictor
+        return path.stat().st_size
+
+    assert saved(180) < 3 * saved(60)

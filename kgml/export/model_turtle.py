@@ -6,6 +6,8 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import assert_never
 
+import numpy as np
+
 from kgml import __version__
 from kgml._util.arrays import Floats
 from kgml.conditions import (
@@ -52,6 +54,8 @@ from kgml.rdf.terms import literal
 from kgml.rdf.vocabulary import OWL, XSD
 from kgml.tasks.precision import Precision, Stratum
 from kgml.tasks.target import Number, Stated, Values
+
+_MAX_LISTED = 50  # labels in the counts of a node whose children imply them
 
 
 def to_turtle(model: Learned) -> str:
@@ -267,11 +271,17 @@ class _Writer(Document):
     def _verdicts(self, tree: Tree, adds: Floats | None) -> Iterator[list[str]]:
         best = tree.node_probabilities.argmax(axis=1).tolist()
         confidence = tree.node_confidence.tolist()
+        table = np.array([node.counts for node in tree.nodes])
         for index, node in enumerate(tree.nodes):
-            counts = self._by_label(str(count or "") for count in node.counts)
+            row, below = table[index], table[[child for _, child in node.branches]].sum(axis=0)
+            held, said = np.flatnonzero(row).tolist(), f"kgml:support {row.sum()}"
+            # A long chain of nodes would list most of the labels at each.
+            if len(held) <= _MAX_LISTED or (row != below).any():
+                counts = blank(*(f"{self._labels[i]} {node.counts[i]}" for i in held))
+                said += f" ; kgml:counts {counts}"
             verdict = f"kgml:predicts {self._labels[best[index]]}"
             yield [
-                f"kgml:support {sum(node.counts)} ; kgml:counts {counts}",
+                said,
                 "" if adds is None else self._weights(adds[index]),
                 "" if node.branches else f"{verdict} ; kgml:confidence {confidence[index]:.4f}",
             ]

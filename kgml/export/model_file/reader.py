@@ -311,8 +311,8 @@ class ModelReader(Statements):
             parent = self.one(node, "parent")
             require(index.get(parent, i) < i, "a node comes before its parent")
             children[parent].append(node)
-        nodes = []
-        for node in index:
+        nodes: dict[RdfNode, Node] = {}
+        for node in reversed(index):
             below = self.in_order(children[node], "position")
             branches = tuple(Branch(self._branch(child), index[child]) for child in below)
             open_ended = [i for i, branch in enumerate(branches) if branch.condition is None]
@@ -321,13 +321,18 @@ class ModelReader(Statements):
                 open_ended == expected and bool(branches) == bool(expected),
                 "a node's branches don't end in one 'otherwise'",
             )
-            size = [self.whole(node, "support")] if self._number else None
-            nodes.append(Node(tuple(size or self._by_label(node, "counts", whole_in)), branches))
+            if self._number:
+                counts = [self.whole(node, "support")]
+            elif below and not self.all(node, "counts"):
+                counts = list(map(sum, zip(*(nodes[each].counts for each in below), strict=True)))
+            else:
+                counts = self._by_label(node, "counts", whole_in)
+            nodes[node] = Node(tuple(counts), branches)
         smoothing, weights = self.number(tree, "smoothing"), None
         if self.all(tree, "labelWeights"):
             weights = tuple(map(float, self._by_label(tree, "labelWeights", number_in)))
         require(min([smoothing, *(weights or ())]) >= 0, "a tree has a negative weight")
-        return Tree(tuple(nodes), smoothing, weights)
+        return Tree(tuple(nodes[node] for node in index), smoothing, weights)
 
     def _branch(self, node: RdfNode) -> Condition | None:
         if self.all(node, "whenAny"):

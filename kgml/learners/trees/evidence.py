@@ -4,10 +4,11 @@ The splitter knows a target only through these protocols, so a new kind of targe
 `Criterion`, and no learner of its own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import prod
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import gammaln
@@ -46,7 +47,7 @@ class Criterion(Protocol):
     def mixes(self) -> bool:
         """Whether those may be of different attributes."""
 
-    def views(self, statistics: Statistics) -> list[Statistics]:
+    def views(self, statistics: Statistics) -> Sequence[Statistics]:
         """The statistics in parts narrow enough to weigh, of which the first that splits wins."""
 
     def at(self, total: Sums) -> Scorer: ...
@@ -59,20 +60,31 @@ class LabelCriterion:
     joins: bool = True
     mixes: bool = True
 
-    def views(self, statistics: Statistics) -> list[Statistics]:
+    def views(self, statistics: Statistics) -> Sequence[Statistics]:
         total = statistics.total
         if len(total) <= _MAX_LABELS and total.min() > 1:
             return [statistics]
-        order = np.argsort(-total, stable=True)[: np.count_nonzero(total > 1)]
-        return [
-            statistics.pooled(np.sort(order[start : start + _MAX_LABELS]))
-            for start in range(0, len(order), _MAX_LABELS)
-        ]
+        return _Views(statistics, np.argsort(-total, stable=True)[: np.count_nonzero(total > 1)])
 
     def at(self, total: Sums) -> Scorer:
         counts = tuple(total.tolist())
         is_small = prod(count + 1 for count in counts) <= _MAX_TABULATED
         return _tabulated(counts) if is_small else LabelScorer(total)
+
+
+@dataclass(frozen=True)
+class _Views(Sequence[Statistics]):
+    """Each is made when it is asked for, since the first usually splits."""
+
+    statistics: Statistics
+    labels: Ints
+
+    def __len__(self) -> int:
+        return -(-len(self.labels) // _MAX_LABELS)
+
+    def __getitem__(self, index: Any) -> Any:
+        start = range(0, len(self.labels), _MAX_LABELS)[index]
+        return self.statistics.pooled(np.sort(self.labels[start : start + _MAX_LABELS]))
 
 
 class LabelScorer:

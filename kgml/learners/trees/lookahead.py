@@ -71,12 +71,17 @@ def best_of_key(node: Histogram, share: Floats, bits: Floats, net: Floats) -> in
     """
     if len(cells := (share >= 1).nonzero()[0]) < _MIN_KEY_VALUES:
         return None
-    attribute = node.columns.attribute[node.column]
-    cells = cells[(np.bincount(attribute, node.sizes) <= len(node))[attribute[cells]]]
-    own = attribute[cells]
+    cells = cells[has_one_value(node)[cells]]
+    own = node.columns.attribute[node.column[cells]]
     with_others = net[cells] - bits[cells] + np.bincount(own, bits[cells])[own]
     cells = cells[(np.bincount(own)[own] >= _MIN_KEY_VALUES) & (with_others > 0)]
     return int(cells[net[cells].argmax()]) if len(cells) else None
+
+
+def has_one_value(node: Histogram) -> Bools:
+    """By cell, whether its attribute has no more values than there are rows."""
+    attribute = node.columns.attribute[node.column]
+    return np.asarray((np.bincount(attribute, node.sizes) <= len(node))[attribute])
 
 
 def _even_cuts(node: Histogram, allowed: Bools, cost: Floats) -> Ints:

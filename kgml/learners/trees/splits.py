@@ -11,15 +11,17 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, run_starts
 from kgml.features.histogram import Histogram
+from kgml.features.statistics import Statistics
 from kgml.features.table import Cut
 from kgml.learners.costs import column_costs, handicaps, threshold_costs
 from kgml.learners.trees.evidence import Criterion
-from kgml.learners.trees.lookahead import best_of_key, best_pair
+from kgml.learners.trees.lookahead import best_of_key, best_pair, has_one_value
 
 # Added to the cost of the first condition on a way down, of the second, and of each later one.
 # The more has been found, the likelier it is that there is more.
 _SURCHARGES = (1.0, 0.0, -2.0)
 _NEGLIGIBLE = 6.0  # bits below break-even, from which all of a column's cuts add next to nothing
+_MIN_EXPECTED = 4  # rows; to lack fewer is worth under 6 bits
 _FAR_COLUMNS = 200  # of those past the first step, only the most promising are tried at each node
 
 
@@ -53,13 +55,31 @@ class AnyOfSplitter:
         if not views or len(node) < 2 * self._min_leaf:
             return None
         costs = self.costs_at(node) + log2(len(views))
-        splits = (
-            self.split(self._criterion, node.of_statistics(view), costs, asked) for view in views
-        )
-        return next(filter(None, splits), None)
+        if len(views) == 1:
+            return self.split(self._criterion, node.of_statistics(views[0]), costs, asked)
+        return next(filter(None, (self._of_few(node, view, costs, asked) for view in views)), None)
+
+    def _of_few(self, node: Histogram, view: Statistics, costs: Floats, asked: int) -> Split | None:
+        """For a few labels among many, by the columns that their rows share or clearly lack.
+
+        No other could pay, and to weigh them all would take labels times columns.
+        """
+        own = np.flatnonzero(view.added < view.width - 1)
+        having, expected = node.take(own, 0).held, node.held * len(own) / len(node)
+        is_shared = np.bincount(node.column, having) >= 2
+        kept = (is_shared | (np.bincount(node.column, expected) >= _MIN_EXPECTED))[node.column]
+        if not kept.any():
+            return None
+        few = node.over(kept).of_statistics(view)
+        return self.split(self._criterion, few, costs[kept], asked, has_one_value(node)[kept])
 
     def split(
-        self, criterion: Criterion, node: Histogram, costs: Floats, asked: int
+        self,
+        criterion: Criterion,
+        node: Histogram,
+        costs: Floats,
+        asked: int,
+        may_be_key: Bools | bool = True,
     ) -> Split | None:
         """By any criterion, for a node with these `costs_at`."""
 
@@ -108,7 +128,7 @@ class AnyOfSplitter:
                         pair.gain,
                     )
                 if cell is None:
-                    cell = best_of_key(node, share, with_cut, net)
+                    cell = best_of_key(node, share * may_be_key, with_cut, net)
             if cell is None:
                 return split_by(node, cells, covered, gain) if cells else None
             cells.append(cell)
