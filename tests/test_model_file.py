@@ -261,7 +261,7 @@ def test_the_file_of_a_chain_of_many_labels_grows_with_the_labels(tmp_path):
         model = kgml.learn(*data, settings=kgml.FeatureSettings(keep=("ex:code",)))
         model.save(path)
         assert model.predictor.leaves == labels
-        assert kgml.load_model(path).predictor == model.predictor
+        assert kgml.load_model(path).model_.predictor == model.predictor
         return path.stat().st_size
 
     assert saved(180) < 3 * saved(60)

@@ -18,7 +18,8 @@ class Answers:
     def __init__(self, predictor: Predictor, truth: Matrix, labels: int) -> None:
         self._predictor, self._truth, self._tree = predictor, truth, as_tree(predictor)
         self._at_once = max(1, BATCH // labels)
-        self._leaves, self._group = NONE, np.arange(truth.shape[0])
+        self._leaves: Ints = NONE
+        self._group: Ints = np.arange(truth.shape[0])
         if self._tree:
             self._leaves, self._group = factorize(self._tree.leaf_of(truth))
 
@@ -60,7 +61,7 @@ class Answers:
 
     @cached_property
     def _best(self) -> tuple[Ints, Floats]:
-        labels, confidence = [NONE], [np.zeros(0)]
+        labels, confidence = [NONE], list[Floats]([np.zeros(0)])
         for probabilities, _ in self.batches():
             labels.append(probabilities.argmax(axis=1))
             confidence.append(probabilities[np.arange(len(probabilities)), labels[-1]])

@@ -161,7 +161,7 @@ class Variables:
         return Estimate(_only(estimate.weights, kept), _only(estimate.baselines, has_cuts))
 
 
-def _best_buys(worth: Floats, cost: Floats, most: int) -> Bools:
+def _best_buys(worth: Floats | Ints, cost: Floats | Ints, most: int) -> Bools:
     """Those that are worth most for their cost, while the costs add up to no more than `most`."""
     # Rounded, so that ties go to the simpler cut whatever the order of a sum.
     dearness, order = -(worth / cost).astype(np.float32), np.flatnonzero(cost <= most)
