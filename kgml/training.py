@@ -111,7 +111,8 @@ def learn(
     learner.require_room(len(labels))
     extra = task.unlabelled if learner.uses_unlabelled else ()
     features = features_of(source, task, settings, extra)
-    table = features.table(entity_iris(held_out, source.names))
+    table, notes = features.table(entity_iris(held_out, source.names)), features.notes
+    del features  # whose columns are as large as the table
     labelled = table.take(np.arange(len(labels))) if extra else table
     suspects = suspected_leaks(labelled, labels, source)
     warn(*suspects)
@@ -129,7 +130,7 @@ def learn(
         settings,
         entities=len(labels),
         scores={"training_accuracy": float(right.mean())},
-        notes=(*task.notes, *features.notes, *suspects, *cramped),
+        notes=(*task.notes, *notes, *suspects, *cramped),
     )
     rules = standalone_rules(tree, labelled, labels, target.labels) if tree else None
     model = finished_model(source, task, predictor, run, rules)

@@ -17,7 +17,6 @@ from kgml._util.arrays import (
     factorize,
     incidence,
     run_starts,
-    tally,
 )
 from kgml.conditions import Anything, Test
 from kgml.features.frontier import Frontier
@@ -128,14 +127,16 @@ def greatest_values(reach: Matrix, column: Ints, value: Floats) -> tuple[Ints, F
     span, entities = max(len(values), 1), reach.shape[0]
     # Sorting by entity, column and falling value puts the wanted value first in its run.
     codes, code = factorize(column * span + (span - 1 - rank))
-    entries = reach.data.copy(), compact(code)[reach.indices], reach.indptr
+    entries = np.ones(reach.nnz, bool), compact(code)[reach.indices], reach.indptr
     ordered = csr_array(entries, (entities, len(codes)))
     ordered.sort_indices()
     first = np.append(run_starts(compact(codes // span)[ordered.indices]), True)
     first[ordered.indptr] = True
     starts = ordered.indptr - np.flatnonzero(~first).searchsorted(ordered.indptr)
     code = ordered.indices[first[:-1]]
-    used = tally(code, len(codes)) > 0
+    del entries, ordered, first
+    used = np.zeros(len(codes), bool)
+    used[code] = True
     cell_column, falling = np.divmod(codes[used], span)
     cells = np.ones(len(code), np.int32), compact(np.cumsum(used) - 1)[code], compact(starts)
     return cell_column, values[span - 1 - falling], csr_array(cells, (entities, len(falling)))

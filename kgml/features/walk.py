@@ -129,8 +129,9 @@ class Walk:
     ) -> Frontier:
         terms = self.source.graph.terms
         paths, path_node, path, node = self._offer(frontier, adjacencies, steps, to_vote)
-        keys, reached = factorize(path.astype(np.int64) * len(terms) + node)
+        keys = compact(path.astype(np.int64) * len(terms) + node)
         del path, node
+        keys, reached = factorize(keys)
         links = incidence(path_node, reached, (len(frontier.node), len(keys)))
         path, node = np.divmod(keys, max(len(terms), 1))
         return Frontier(paths, path, node, links, ones_like(frontier.reach @ links))

@@ -211,7 +211,9 @@ class Graph:
                 owner, end = self.follow(nodes[start:][:BATCH], steps[start:][:BATCH])
                 owners.append((owner + start).astype(np.int32))
                 ends.append(end.astype(np.int32))
-            return np.concatenate(owners, dtype=np.int64), np.concatenate(ends, dtype=np.int64)
+            owner = np.concatenate(owners, dtype=np.int64)
+            del owners
+            return owner, np.concatenate(ends, dtype=np.int64)
         index = self._indexed()
         known = (nodes >= 0) & (nodes < index.nodes)
         known &= (np.asarray(steps) >= 0) & (np.asarray(steps) < index.steps)

@@ -66,7 +66,7 @@ def row_iris(given: Mapping[str, "Cells | Column"], typed: Callable[[str], Colum
         if isinstance(each, Column) or size <= _SMALL:
             cells = [term or "" for term in typed(header)]
         else:
-            cells = each.to_numpy().tolist()
+            cells = each.tolist()
         digest.update("\0".join([header.casefold(), *cells]).encode(errors="replace"))
     start, width = f"{TABLE}{digest.hexdigest()[:12]}#row", len(str(size))
     return [start + str(number).zfill(width) for number in range(1, size + 1)]
