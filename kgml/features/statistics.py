@@ -85,5 +85,5 @@ class Statistics:
     def are_constant(self) -> bool:
         """Whether all rows are alike, so that no split could gain."""
         if self.are_labels:
-            return np.count_nonzero(self.total) < 2
+            return bool(np.count_nonzero(self.total) < 2)
         return bool((self.added == self.added[..., :1]).all())

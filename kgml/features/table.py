@@ -133,7 +133,7 @@ class Block:
     @cached_property
     def _without_rows(self) -> "Block":
         """One for all the tables of this block, which so share its indexes."""
-        return replace(self, cells=csr_array((0, len(self.cell_column)), dtype=np.int32))
+        return replace(self, cells=self.cells[:0])
 
     @cached_property
     def _pairs(self) -> dict[tuple[Path, Qualifier], int]:

@@ -40,7 +40,8 @@ class RankCriterion:
 
     @classmethod
     def of(cls, statistics: Statistics) -> "RankCriterion":
-        scores, counts = np.sort(statistics.added[1]), np.ones(len(statistics))
+        scores = np.sort(statistics.added[1])
+        counts: Sums = np.ones(len(scores))
         if len(scores) > _MAX_SCORES:
             scores, counts = np.unique(scores, return_counts=True)
         if len(scores) > _MAX_SCORES:

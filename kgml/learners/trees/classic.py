@@ -6,6 +6,7 @@ import numpy as np
 
 from kgml._util.arrays import Bools, Floats, Ints, expand_ranges, run_starts
 from kgml.features.histogram import Histogram
+from kgml.features.statistics import Sums
 from kgml.learners.trees.entropy import Bits
 from kgml.learners.trees.splits import Split, split_by
 
@@ -104,7 +105,7 @@ def candidates(
     if not len(cell := nominal.nonzero()[0]):
         return cuts
     ways = _many_ways(node, bits, min_leaf, cell, passing.take(cell, axis=1), total)
-    found = [np.concatenate(both) for both in zip(cuts, ways, strict=True)]
+    found: list[Sums] = [np.concatenate(both) for both in zip(cuts, ways, strict=True)]
     order = found[0].argsort(stable=True)
     return AttributeSplits(*(each.take(order) for each in found))
 

@@ -162,14 +162,14 @@ class _Tabulated:
         return self._scorer.sizes(sums)
 
     def bits(self, sums: Sums) -> Floats:
-        return self._bits.take(self._strides @ sums)
+        return np.asarray(self._bits.take(self._strides @ sums))
 
     def agree(self, branch: Sums, sums: Sums) -> Bools:
         favoured = self._favoured
         return np.asarray(favoured.take(self._strides @ sums) == favoured[self._strides @ branch])
 
     def exact_share(self, sums: Sums) -> Floats:
-        return self._exact_shares.take(self._strides @ sums)
+        return np.asarray(self._exact_shares.take(self._strides @ sums))
 
     @cached_property
     def _favoured(self) -> Ints:
