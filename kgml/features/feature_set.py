@@ -90,7 +90,8 @@ def choose_features(
 ) -> tuple[FeatureSet, FeatureValues]:
     """The columns that tell these entities apart, and their values for them."""
     table = extract_features(source, entities, labels, target, settings).table()
-    conditions = list(dict.fromkeys(map(table.columns.condition, table.binned())))
+    cuts = {table.columns.condition(cut): cut for cut in table.binned()}
+    conditions = list(cuts)
     if not conditions:
         raise KgmlError(
             "No feature tells these entities apart. Give more entities, or a source that says"
@@ -102,7 +103,8 @@ def choose_features(
         number = {column: i for i, column in enumerate(chosen)}
         group = np.array([number[column] for column in columns.values()])
         # A least and a greatest number may turn out to be one column.
-        best = best_first(table.truth(list(columns)), group, labels, most * (1 + layout.numeric))
+        truth = table.passing([cuts[condition] for condition in columns])
+        best = best_first(truth, group, labels, most * (1 + layout.numeric))
         chosen = [chosen[i] for i in best]
     names = titled(source, iris_of(*(condition for condition, _ in chosen)))
     quantities = [c for c, is_number in chosen if is_number and isinstance(c, AtLeast)]
@@ -118,7 +120,8 @@ def choose_features(
         tuple(conditions),
         _unique(described, layout.plain_names),
     )
-    return feature_set, FeatureValues(numbers[:, list(headers)], table.truth(conditions))
+    truth = table.passing([cuts[condition] for condition in conditions])
+    return feature_set, FeatureValues(numbers[:, list(headers)], truth)
 
 
 def _columns(conditions: Sequence[Atom], numeric: bool) -> dict[Atom, tuple[Atom, bool]]:

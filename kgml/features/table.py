@@ -6,12 +6,13 @@ the negated smallest value. The table is stored one-hot over *cells*, the distin
 column, so that label counts for every possible cut are one histogram and one running sum.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
+from itertools import accumulate, compress
 from math import isnan
 from typing import NamedTuple, assert_never
 
@@ -123,8 +124,8 @@ class Block:
             if qualifier
             else self.paths.indices.get(path, -1)
         )
-        start, stop = self.path.searchsorted([index, index + 1]).tolist()
         if index not in self._columns:
+            start, stop = self.path.searchsorted([index, index + 1]).tolist()
             self._columns[index] = dict(
                 zip(self.argument[start:stop], range(start, stop), strict=True)
             )
@@ -192,12 +193,12 @@ class Columns:
     def __init__(self, blocks: Sequence[Block]) -> None:
         def by_column(values: Callable[[Block], Ints | Bools | int]) -> Ints:
             joined = np.empty(self._starts[-1], np.int64)
-            for block, start in zip(blocks, self._starts.tolist(), strict=False):
+            for block, start in zip(blocks, self._starts, strict=False):
                 joined[start : start + len(block.path)] = values(block)
             return joined
 
         self._blocks = [block._without_rows for block in blocks]
-        self._starts = np.cumsum([0, *(len(block.path) for block in blocks)])
+        self._starts = [0, *accumulate(len(block.path) for block in blocks)]
         self.kind = by_column(lambda block: int(block.kind))
         self.depth = by_column(lambda block: block.paths.depth)
         self.steps = by_column(lambda block: block.steps)
@@ -290,7 +291,7 @@ class Columns:
             unqualified(condition) if isinstance(condition, AtLeast) else (condition, None)
         )
         kinds, path, argument, threshold = _address(plain)
-        for block, start in zip(self._blocks, self._starts.tolist(), strict=False):
+        for block, start in zip(self._blocks, self._starts, strict=False):
             if (
                 block.kind in kinds
                 and (index := block.column_of(path, qualifier, argument)) is not None
@@ -319,7 +320,7 @@ class Columns:
         return incidence(cell[passes], owner[passes], (len(self.cell_value), len(column)))
 
     def _locate(self, column: int) -> tuple[Block, int]:
-        block = int(self._starts.searchsorted(column, side="right")) - 1
+        block = bisect_right(self._starts, column) - 1
         return self._blocks[block], int(column - self._starts[block])
 
 

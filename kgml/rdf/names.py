@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol
 from urllib.parse import quote, unquote
 
@@ -42,6 +42,7 @@ def has_registered_scheme(text: str) -> bool:
     return prefix in _SCHEMES and re.fullmatch(r"\S+", rest) is not None
 
 
+@lru_cache(4096)  # it is asked of a predicate for each condition that is worded
 def is_code(iri: str) -> bool:
     """Whether its local name is an identifier, such as P31 or RO_0001025, and not just words."""
     name = local_name(iri)

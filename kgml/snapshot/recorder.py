@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, factorize, run_starts
+from kgml._util.arrays import Bools, Ints, distinct, factorize, run_starts
 from kgml.rdf.graph import Degrees, Graph
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.terms import Term, from_rdflib
@@ -145,7 +145,9 @@ class Recorder(Source):
         graph, found = self.graph, []
         for language, calls in self._fetched.items():
             nodes, steps = (np.concatenate(column) for column in zip(*calls, strict=True))
-            nodes, steps = np.unique(np.stack([nodes, steps]), axis=1)
+            span, known = 2 * len(graph.predicates) or 1, (nodes >= 0) & (steps >= 0)
+            keys = nodes[known].astype(np.int64) * span + steps[known]
+            nodes, steps = np.divmod(distinct(keys), span)
             owner, ends = graph.follow(nodes, steps)
             kept = readable(graph, ends, language)
             starts, ends, steps = nodes[owner[kept]], ends[kept], steps[owner[kept]]

@@ -5,6 +5,7 @@ import pathlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
@@ -118,7 +119,8 @@ class Header:
 
 
 def _plain(paths: Iterable[Path]) -> list[list[dict[str, Any]]]:
-    return sorted(([asdict(step) for step in path] for path in paths), key=str)
+    plain = cache(asdict)  # many paths have few steps
+    return sorted(([plain(step) for step in path] for path in paths), key=str)
 
 
 def read_header(path: pathlib.Path) -> Header | None:
