@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from itertools import compress
 from typing import Any, TypeVar
 
 from kgml._util.arrays import Matrix
@@ -54,13 +55,22 @@ def with_seen(model: M, source: Source, entities: Sequence[str]) -> M:
     """The model, with its record of the source and the entities that it was learned from."""
     if not (seen := seen_in(source, needed := requirements(model))):
         return model
-    paths = [AtLeast(1, path, Anything()) for path in {read.path for read in needed.reads}]
+    paths = sorted(dict.fromkeys(read.path for read in needed.reads), key=len)
     sample = sampled(list(entities), _SAMPLE)
-    pathless, unmet = (
-        int((truth_of(each, source, sample).sum(axis=1) == 0).sum()) if each else 0
-        for each in (paths, model.predictor.conditions)
+    usual = _USUAL * len(sample)
+
+    def lacking(conditions: Sequence[Atom], among: list[str]) -> list[str]:
+        return list(compress(among, truth_of(conditions, source, among).sum(axis=1) == 0))
+
+    # A model may test thousands of paths, of which the first few mostly settle it.
+    pathless, start = sample if paths else [], 0
+    while start < len(paths) and len(pathless) >= usual:
+        some, start = paths[start : 2 * start + 16], 2 * start + 16
+        pathless = lacking([AtLeast(1, path, Anything()) for path in some], pathless)
+    conditions = model.predictor.conditions
+    may_lack = len(pathless) >= usual and (
+        not conditions or 2 * len(pathless) >= len(lacking(conditions, sample))
     )
-    may_lack = pathless >= max(unmet / 2, _USUAL * len(sample))
     return replace(model, seen=seen._replace(may_lack=may_lack))
 
 
