@@ -113,6 +113,11 @@ def test_a_long_path_breaks_between_its_steps():
     ]
 
 
+def test_a_name_that_has_no_room_stays_beside_the_guides_of_its_tree():
+    line = "\x1b[2m│  │  \x1b[0m   ex:" + "long" * 10
+    assert hanging(line, 30) == [line]
+
+
 @given(
     st.lists(st.lists(st.text("ab", min_size=1, max_size=9), min_size=6, max_size=6), min_size=1),
     st.integers(20, 70),

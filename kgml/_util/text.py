@@ -16,6 +16,7 @@ _UNSEEN = re.compile(
 # The width to which `columns` folds a table, while text is made for a terminal.
 TABLE_ROOM = ContextVar[int | None]("table_room", default=None)
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
+_MARGIN = re.compile(rf"^(?:[ │]|{_STYLE.pattern})*")  # with the guides of a tree
 _STEP_END = re.compile(r"(?<=/)(?=\^|[\w-]*:)")
 _LEAST_PROSE = 20  # columns, in which a table's last cell can still be wrapped
 
@@ -69,9 +70,9 @@ def hanging(line: str, room: int, hang: int = 0) -> list[str]:
     """A line in rows of at most `room` columns, the later ones `hang` further in than it is."""
     if width(line) <= room:
         return [line]
-    text = line.lstrip(" ")
-    margin = " " * (len(line) - len(text))
-    room -= len(margin) + hang
+    text = _MARGIN.sub("", line)
+    margin = line[: len(line) - len(text)]
+    room -= width(margin) + hang
     head, *rest = fill(words_of(text, room), room)
     return [margin + head, *(margin + " " * hang + row for row in rest)]
 
