@@ -19,7 +19,7 @@ from kgml.features.leaks.restatements import is_of_statement
 from kgml.features.table import Block, Kind
 
 _TOLERANCE = 0.02  # of a column's entities, or of those with a hidden link if they are fewer
-_SPAN = 2**31
+_SPAN = np.int64(2**31)  # so that a product with nodes of 32 bits has 64
 
 
 @dataclass(frozen=True, eq=False)
