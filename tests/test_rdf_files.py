@@ -92,6 +92,16 @@ def test_files_share_no_blank_node_and_name_them_alike_each_time(load):
     assert len({subject for subject, _, _ in load("b.ttl", content, into=graph)}) == 2
 
 
+def test_open_sources_share_no_blank_node(tmp_path):
+    a, b, c = files = [tmp_path / f"{name}.ttl" for name in "abc"]
+    for file in files:
+        file.write_text(f"<{E}{file.stem}> <{E}p> [ <{E}q> '{file.stem}' ] .")
+    opened = kgml.open_source
+    for parts in (opened(a), b, c), (opened(a), opened(b), opened(c)), (opened(a, b), c):
+        found = kgml.query(parts, f"SELECT ?s ?o {{ ?s <{E}p>/<{E}q> ?o }}")
+        assert sorted(f"{s}{o}" for s, o in found) == [E + "aa", E + "bb", E + "cc"]
+
+
 def test_named_graphs_are_merged_or_chosen(load):
     assert len(load("a.nq", QUADS)) == 3
     assert load("a.nq", QUADS, E + "h") == {(E + "a", E + "p", E + "two")}

@@ -25,7 +25,7 @@ from kgml.sources.joins import Joins, server_notes
 from kgml.sources.memory import MemorySource
 from kgml.sources.other_formats import refuse_other_format
 from kgml.sources.queries import query_text
-from kgml.sources.rdf_files.loading import load_rdf, load_rdflib
+from kgml.sources.rdf_files.loading import load_rdf, load_rdflib, with_own_blanks
 from kgml.sources.snapshots import SnapshotSource, load_snapshot, read_header
 from kgml.sources.synset_links import PUBLISHED_PREFIXES, is_identifier, join_synsets
 from kgml.sources.tables.columns import Conventions
@@ -315,7 +315,8 @@ def _copy_triples(source: Source, into: Graph) -> None:
     if source.server is None or source.server.has_local_triples:
         graph, coded = source.graph, source.graph.coded()
         coded[:, 1] += len(graph.terms)
-        into.add_coded([*graph.terms, *graph.predicates], coded)
+        terms = with_own_blanks(graph, len(into.terms)) or graph.terms
+        into.add_coded([*terms, *graph.predicates], coded)
 
 
 def _as_rdflib(place: Any) -> Any:

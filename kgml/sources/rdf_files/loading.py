@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import rdflib
 
 _SCHEME = re.compile("[A-Za-z][A-Za-z0-9+.-]*:")
-_BLANK = "_:f{}n"  # with the number of terms before the file, and then the node's own number
+_BLANK = "_:f"  # how a file's blank nodes start
 
 
 def load_rdf(
@@ -39,7 +39,7 @@ def load_rdf(
     warn(*(Note(f"{path}: {fact}.", topic=Topic.LEFT_OUT) for fact in left_out))
     if not graph.terms:
         raise KgmlError(f"{path} holds no triples. Check the program or download that made it.")
-    into.add_graph(graph, _with_own_blanks(graph, len(into.terms)))
+    into.add_graph(graph, with_own_blanks(graph, len(into.terms)))
     return _schema_prefix(into) | prefixes
 
 
@@ -53,13 +53,13 @@ def _loaded(path: FilePath, base: str, named_graph: str | None) -> Loaded:
     return Loaded(graph, prefixes, left_out)
 
 
-def _with_own_blanks(graph: Graph, before: int) -> list[Term] | None:
-    """Its terms, if they must change so that it shares no blank node with the files before it."""
+def with_own_blanks(graph: Graph, before: int) -> list[Term] | None:
+    """Its terms, if they must change so that it shares no blank node with the terms `before` it."""
     if not before:
         return None
     terms = list(graph.terms)
     for node in np.flatnonzero(graph.is_blank).tolist():
-        terms[node] = terms[node].replace(_BLANK.format(0), _BLANK.format(before))
+        terms[node] = terms[node].replace(_BLANK, f"{_BLANK}{before}f", 1)
     return terms
 
 
@@ -96,7 +96,7 @@ def load_rdflib(
 
 def _spelled(nodes: list[Any], base: str) -> list[Term]:
     """Blank nodes are numbered, so that every run names them alike."""
-    named, blank = ox.NamedNode, _BLANK.format(0)
+    named, blank = ox.NamedNode, _BLANK + "0n"
 
     def other(index: int, node: Any) -> Term:
         if (kind := type(node)) is str:
