@@ -9,6 +9,8 @@ import pytest
 
 import kgml
 from kgml.messages import KgmlError
+from kgml.rdf.graph import Graph
+from kgml.sources.fit.respelling import Respelling
 from tests.engines import ntriples
 from tests.graphs import EX, HEADER, source_of
 from tests.servers import oxigraph
@@ -102,6 +104,13 @@ def test_what_does_not_is_refused_by_every_job(cause, spelling):
     ):
         with pytest.raises(KgmlError, match=cause):
             job()
+
+
+def test_a_value_is_respelled_though_its_node_was_too():
+    graph = Graph([("a", "p", "https://e.org/Red"), ("b", "p", '"blue"')])
+    nodes, values = {"https://e.org/Red": "http://e.org/Red"}, {"http://e.org/Red": '"red"'}
+    changed = Respelling(nodes=nodes, values={"p": values}).applied_to(graph)
+    assert set(changed) == {("a", "p", '"red"'), ("b", "p", '"blue"')}
 
 
 def test_look_alikes_that_training_had_stay_apart(caplog):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kgml._util.arrays import factorize
 from kgml.messages import Note, some_of
 from kgml.rdf.graph import Graph
 from kgml.rdf.names import Names
@@ -58,10 +59,9 @@ class Respelling:
         triples, spelled = graph.coded(), np.array(terms[len(graph.terms) :], object)
         for predicate, values in self.values.items():
             rows = np.flatnonzero((spelled == predicate)[triples[:, 1]])
-            new = np.arange(len(graph.terms))
-            new[graph.find(list(values))] = np.arange(len(values)) + len(terms)
-            triples[rows, 2] = new[triples[rows, 2]]
-            terms += values.values()
+            ends, end = factorize(triples[rows, 2])
+            triples[rows, 2] = len(terms) + end
+            terms += [values.get(terms[each], terms[each]) for each in ends.tolist()]
         parts = [triples + np.array([0, len(graph.terms), 0])]
         for step, predicate in self.implied:
             starts, ends = graph.pairs(step.predicate)
