@@ -77,10 +77,12 @@ def test_a_bad_output_is_refused(option, name, message, capsys):
     assert [each.read_bytes() for each in Path().iterdir()] == [Path(BOOKS).read_bytes()]
 
 
-def test_python_does_not_save_over_the_source():
+def test_python_does_not_save_over_the_source_or_under_a_false_name():
     shutil.copy(BOOKS, "books.ttl")
-    with pytest.raises(kgml.KgmlError, match="is the source"):
-        kgml.complete("books.ttl", "books:genre").save("./books.ttl")
+    found = kgml.complete("books.ttl", "books:genre")
+    for name, message in ("./books.ttl", "is the source"), ("new.ttl.gz", "as .gz"):
+        with pytest.raises(kgml.KgmlError, match=message):
+            found.save(name)
 
 
 def test_the_help_lists_no_option_for_classes(capsys):

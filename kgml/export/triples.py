@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import pyoxigraph as ox
@@ -143,7 +144,7 @@ def as_row(each: Weighed) -> tuple[str, ...]:
 
 def syntax_of(path: FilePath) -> ox.RdfFormat | None:
     """None for a table."""
-    if (extension := suffix_of(path)[1:]) in ("", "tsv", "csv", "tab", "txt"):
+    if (extension := Path(path).suffix.lower()[1:]) in ("", "tsv", "csv", "tab", "txt"):
         return None
     # Whoever asks for .json hardly expects JSON-LD.
     named = {"owl": "rdf", "nquads": "nq", "json": ""}.get(extension, extension)
