@@ -156,6 +156,11 @@ def test_errors_have_labels():
         assert not BARE.search(str(raised.value))
 
 
+def test_an_unknown_value_is_not_among_the_other_labels():
+    task = kgml.make_task(source_of(wikibase()), target="genre", positive="shanty")
+    assert task.labels.count("other") == 20 and "2 entities whose value is unknown" in task.notes[0]
+
+
 def test_an_unknown_value_is_never_suggested():
     more = "".join(f"wd:Q{100 + i} wdt:P527 wd:Q{140 + i % 2} ." for i in range(40))
     source = source_of(wikibase() + more)

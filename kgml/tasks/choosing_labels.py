@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from kgml._util.arrays import Ints, factorize, rows_of
+from kgml._util.text import counted
 from kgml.messages import KgmlError, Note, Topic, did_you_mean, option
 from kgml.rdf.labels import KnownLabels, Label, label_of, label_of_term
 from kgml.rdf.names import Names
@@ -62,13 +63,17 @@ def label_sets(source: Source, entities: list[str], owner: Ints, values: Ints) -
 
 
 def one_against_rest(
-    found: LabelSets, given: object, names: Names
+    found: LabelSets, given: object, names: Names, notes: list[Note]
 ) -> tuple[dict[str, Label], dict[str, Label]]:
     """Each entity's label, and for those among the rest a label that they had."""
     positive = _known(given, set().union(*found.values()), names)
     rest = rest_label(positive)
+    if left := sum(not held for held in found.values()):
+        found = {entity: held for entity, held in found.items() if held}
+        fact = f"Left out {counted(left, 'entity', 'entities')} whose value is unknown, a blank"
+        notes.append(Note(f"{fact} node, or text in another language.", topic=Topic.LEFT_OUT))
     chosen = {entity: positive if positive in held else rest for entity, held in found.items()}
-    return chosen, {e: min(held) for e, held in found.items() if held and positive not in held}
+    return chosen, {e: min(held) for e, held in found.items() if positive not in held}
 
 
 def rest_label(positive: Label) -> Label:

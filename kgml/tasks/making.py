@@ -318,7 +318,7 @@ def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[No
     choices["positive"] = meant(choices.get("positive"))
     origins: dict[str, Label] = {}
     if (positive := choices.get("positive")) is not None:
-        chosen, origins = one_against_rest(found, positive, names)
+        chosen, origins = one_against_rest(found, positive, names, notes)
     else:
         nested = target == source.profile.type_predicate and not (listed or choices.get("query"))
         only, top = choices.get("only", ()), choices.get("top")
