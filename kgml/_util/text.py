@@ -111,8 +111,8 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded up to a certainty."""
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    """Never rounded to a certainty, for or against."""
+    return "<1%" if share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def figure(number: float, digits: int = 7) -> str:

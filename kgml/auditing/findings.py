@@ -66,7 +66,3 @@ class Audit(WeighedTriples):
 
     def _columns(self) -> dict[str, Sequence[Any]]:
         return super()._columns() | {"expected": [each.expected for each in self]}
-
-
-def percent(probability: float) -> str:
-    return f"{probability:.0%}" if probability >= 0.01 else "under 1%"

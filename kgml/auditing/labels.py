@@ -1,18 +1,20 @@
 """Judging entities' labels by models of classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from typing import TypeVar
 
 import numpy as np
 
 from kgml._util.parallel import run_each
 from kgml._util.progress import track
-from kgml.auditing.findings import Audit, Finding, percent
+from kgml._util.text import percent
+from kgml.auditing.findings import Audit, Finding
 from kgml.conditions.wording import describe_premise
 from kgml.evaluation.cross_validation import CrossValidation, try_one
 from kgml.evaluation.folds import Fold
 from kgml.explanation import explain
-from kgml.export.identity import can_be_saved, checksum, namespace, node_name
+from kgml.export.identity import can_be_saved, checksum, leaf_names, namespace
 from kgml.export.model import Model
 from kgml.export.triples import Origin
 from kgml.features.extract import Extraction
@@ -23,7 +25,7 @@ from kgml.messages import warn
 from kgml.models.evidence import deciding
 from kgml.models.explanations import Explanation
 from kgml.models.learned import Run
-from kgml.models.predictors import Opaque, as_tree
+from kgml.models.predictors import Opaque
 from kgml.prediction import Predictions, predict
 from kgml.rdf.labels import Label
 from kgml.rdf.vocabulary import KGML
@@ -31,6 +33,8 @@ from kgml.sources.base import Source
 from kgml.tasks.task import Task
 from kgml.training import finished_model, with_known_labels
 
+P = TypeVar("P", bound=Predictions)
+T = TypeVar("T")
 Labelled = Sequence[tuple[str, Label]]  # entities, each with a label to judge
 
 GIVEN_LABEL = KGML + "givenLabel"  # the predicate of labels that no graph holds
@@ -42,7 +46,7 @@ _TINY = 1e-6
 def audit_by_model(model: Model, source: Source, labelled: Labelled) -> Audit:
     own = namespace(checksum(model)) if can_be_saved(model.predictor) else ""
     answers = predict(model, source, sorted({entity for entity, _ in labelled}))
-    return _audit(source, [answers], labelled, own)
+    return audit_of(source, [answers], labelled, own, _findings)
 
 
 def audit_by_folds(
@@ -72,28 +76,36 @@ def audit_by_folds(
         predict(finished_model(source, task, predictor, Run(learner.name)), source, entities)
         for (predictor, _), entities in zip(fitted, asked.values(), strict=True)
     ]
-    return _audit(source, answers, labelled, "")
+    return audit_of(source, answers, labelled, "", _findings)
 
 
-def _audit(source: Source, answers: list[Predictions], labelled: Labelled, own: str) -> Audit:
-    """`own` is the namespace of the one model that gave the answers, if one did."""
-    labels = dict[str, list[Label]]()
-    for entity, label in labelled:
-        labels.setdefault(entity, []).append(label)
-    findings = (found for each in answers for found in _findings(each, labels, bool(own)))
+def audit_of(
+    source: Source,
+    answers: Sequence[P],
+    given: Iterable[tuple[str, T]],
+    own: str,
+    judge: Callable[[P, dict[str, list[T]], list[str]], Iterable[Finding]],
+) -> Audit:
+    """`own` is the namespace of the one model that gave the answers, if one did.
+
+    `judge` takes some answers, what each entity is given, and each one's rule in that model.
+    """
+    by_entity, findings = dict[str, list[T]](), list[Finding]()
+    for entity, value in dict.fromkeys(given):
+        by_entity.setdefault(entity, []).append(value)
+    for each in answers:
+        rules = leaf_names(each.model.predictor, each.truth) if own else [""] * len(each.entities)
+        findings += judge(each, by_entity, rules)
     graph = (own or namespace("unsaved")) + "audited"
     origin = Origin(own, graph, source.names.prefixes, source.files)
-    return Audit.of(findings, origin, partial(explanations_of, answers))
+    return Audit.of(findings, origin, partial(_explanations, answers))
 
 
 def _findings(
-    answers: Predictions, labels: dict[str, list[Label]], named: bool
+    answers: Predictions, labels: dict[str, list[Label]], rules: list[str]
 ) -> Iterator[Finding]:
-    model, tree = answers.model, as_tree(answers.model.predictor)
+    model = answers.model
     column, others = {label: i for i, label in enumerate(model.labels)}, len(model.labels) - 1
-    rules = [""] * len(answers.entities)
-    if tree and named:
-        rules = [node_name(tree, leaf) for leaf in tree.leaf_of(answers.truth).tolist()]
     pairs = [
         (row, column.get(label, len(column)))
         for row, entity in enumerate(answers.entities)
@@ -136,9 +148,7 @@ def _reasons(answers: Predictions) -> list[str]:
     ]
 
 
-def explanations_of(
-    answers: Sequence[Predictions], findings: Sequence[Finding]
-) -> list[Explanation]:
+def _explanations(answers: Sequence[Predictions], findings: Sequence[Finding]) -> list[Explanation]:
     asked, found = {each.subject for each in findings}, dict[str, Explanation]()
     for each in answers:
         if entities := [entity for entity in each.entities if entity in asked]:

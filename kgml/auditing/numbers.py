@@ -1,7 +1,6 @@
 """Judging numbers and dates by how far they lie from what a model expects."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -9,19 +8,17 @@ from scipy.special import stdtr, stdtrit
 from kgml._util.arrays import NONE, incidence
 from kgml.auditing.asked import triples_by
 from kgml.auditing.findings import Audit, Finding
-from kgml.auditing.labels import GIVEN_LABEL, explanations_of
+from kgml.auditing.labels import GIVEN_LABEL, audit_of
 from kgml.evaluation.folds import Fold
 from kgml.evaluation.numbers import Trials
-from kgml.export.identity import checksum, namespace, node_name
+from kgml.export.identity import checksum, namespace
 from kgml.export.model import Model
-from kgml.export.triples import Origin
 from kgml.features.settings import FeatureSettings
 from kgml.learners.base import Learner
 from kgml.messages import KgmlError, option
 from kgml.models.estimates import describe_interval, describe_value
 from kgml.models.learned import Run
 from kgml.models.numbers import COVERAGE, Interval, Regressor
-from kgml.models.predictors import as_tree
 from kgml.models.reasons import grounds_of, in_brief
 from kgml.prediction import NumberPredictions, predict
 from kgml.rdf.amounts import Amount, as_amounts, steps_in_one, values_on, within
@@ -68,7 +65,7 @@ def numbers_to_judge(
 def audit_numbers_by_model(model: Model, source: Source, stated: Stated) -> Audit:
     answers = predict(model, source, sorted({entity for entity, _ in stated}))
     assert isinstance(answers, NumberPredictions)
-    return _audit(source, [answers], stated, namespace(checksum(model)))
+    return audit_of(source, [answers], stated, namespace(checksum(model)), _findings)
 
 
 def audit_numbers_by_folds(
@@ -95,28 +92,13 @@ def audit_numbers_by_folds(
         found = predict(model, source, entities)
         assert isinstance(found, NumberPredictions)
         answers.append(found)
-    return _audit(source, answers, stated, "")
-
-
-def _audit(source: Source, answers: list[NumberPredictions], stated: Stated, own: str) -> Audit:
-    """`own` is the namespace of the one model that gave the answers, if one did."""
-    terms = dict[str, list[Term]]()
-    for entity, term in dict.fromkeys(stated):
-        terms.setdefault(entity, []).append(term)
-    findings = (found for each in answers for found in _findings(each, terms, bool(own)))
-    origin = Origin(
-        own, (own or namespace("unsaved")) + "audited", source.names.prefixes, source.files
-    )
-    return Audit.of(findings, origin, partial(explanations_of, answers))
+    return audit_of(source, answers, stated, "", _findings)
 
 
 def _findings(
-    found: NumberPredictions, terms: dict[str, list[Term]], named: bool
+    found: NumberPredictions, terms: dict[str, list[Term]], rules: list[str]
 ) -> Iterator[Finding]:
-    model, target, tree = found.model, found.target, as_tree(found.model.predictor)
-    rules = [""] * len(found.entities)
-    if tree and named:
-        rules = [node_name(tree, leaf) for leaf in tree.leaf_of(found.truth).tolist()]
+    model, target = found.model, found.target
     grounds = map(in_brief, grounds_of(model, found.truth, found.numbers, 3))
     half_step, usual = 0.5 / (steps_in_one(target.datatype) or np.inf), _usual_width(model)
     for row, (entity, why) in enumerate(zip(found.entities, grounds, strict=True)):

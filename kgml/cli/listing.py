@@ -37,7 +37,7 @@ def triples_listed(
         is_repeated = " and ".join(line for line in more if line[0] != " ") == each.reason
         quoted = (f"{name}: {getattr(each, name)}" for name in found.quoted)
         below = [*([] if is_repeated else [each.reason]), *more, *quoted]
-        lines += _entry(_chance(each.probability), _shown(triple, names), below)
+        lines += _entry(percent(each.probability), _shown(triple, names), below)
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -56,7 +56,7 @@ def predictions_listed(
     else:
         answers = [label.shown(names) if label else "(nothing)" for label in found.labels]
         sure = zip(found.labels, found.confidence.tolist(), strict=True)
-        chances = [_chance(probability) if label else "-" for label, probability in sure]
+        chances = [percent(probability) if label else "-" for label, probability in sure]
     rows = zip(chances, found.entities, answers, _reasons(explanations), strict=False)
     entries = (_entry(p, [names.show(it), f"→ {answer}"], more) for p, it, answer, more in rows)
     return "".join(f"{line}\n" for line in chain(*entries))
@@ -86,10 +86,6 @@ def _shown(terms: Iterable[str], names: Names) -> Iterator[str]:
 
 def _reasons(explanations: Sequence[Explanation] | None) -> Iterable[list[str]]:
     return repeat([]) if explanations is None else (each.lines() for each in explanations)
-
-
-def _chance(probability: float) -> str:
-    return "<1%" if probability < 0.005 else percent(probability)
 
 
 def _entry(chance: str, head: Iterable[str], below: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from kgml._util.text import counted
 from kgml.completion.likeness import SURVEYED, like_holders
-from kgml.export.identity import checksum, namespace, node_name
+from kgml.export.identity import checksum, leaf_names, namespace
 from kgml.export.model import Model
 from kgml.export.scope import entities_for
 from kgml.export.triples import Origin, WeighedTriples
@@ -112,9 +112,7 @@ def complete_numbers(
         )
     found = predict(model, source, lacking)
     assert isinstance(found, NumberPredictions)
-    rules = [""] * len(lacking)
-    if tree := as_tree(model.predictor):
-        rules = [node_name(tree, leaf) for leaf in tree.leaf_of(found.truth).tolist()]
+    tree, rules = as_tree(model.predictor), leaf_names(model.predictor, found.truth)
     grounds = zip(grounds_of(model, found.truth, found.numbers, 3), found.intervals, strict=True)
     reasons = (f"{_reason(own, bool(tree))} ({interval})" for own, interval in grounds)
     rows = zip(lacking, found.labels, reasons, rules, strict=True)

@@ -8,7 +8,7 @@ from typing import assert_never
 
 import numpy as np
 
-from kgml._util.arrays import Floats
+from kgml._util.arrays import Floats, Matrix
 from kgml.conditions import (
     AnyOf,
     Anything,
@@ -28,7 +28,7 @@ from kgml.conditions.candidates import OfCandidate
 from kgml.messages import KgmlError
 from kgml.models.learned import Learned, LearnedValues
 from kgml.models.numbers import Estimate, Linear, NumberForest, NumberTree
-from kgml.models.predictors import Opaque, Predictor
+from kgml.models.predictors import Opaque, Predictor, as_tree
 from kgml.models.trees import Boosted, Forest, Tree
 from kgml.models.values import values_of
 from kgml.models.weighted_sum import WeightedSum
@@ -122,6 +122,13 @@ def namespace(digest: str) -> str:
 
 def node_name(tree: Tree, index: int) -> str:
     return f"{'node' if tree.nodes[index].branches else 'leaf'}{index}"
+
+
+def leaf_names(predictor: Predictor, truth: Matrix, prefix: str = "") -> list[str]:
+    """Of the leaf that each row reaches, and empty but for a single tree."""
+    if not (tree := as_tree(predictor)):
+        return [""] * truth.shape[0]
+    return [prefix + node_name(tree, leaf) for leaf in tree.leaf_of(truth).tolist()]
 
 
 def label_names(model: Learned) -> list[str]:

@@ -178,7 +178,7 @@ def outcome(model: Learned, tree: Tree, node: int) -> Verdict:
     # Nearly every candidate is false, so that is no news.
     if isinstance(model.target, Values | Stated):
         chance = tree.node_probabilities[node, 1]
-        shown = f"{chance:.{0 if chance >= 0.1 else 1 if chance >= 0.001 else 3}%}"
+        shown = percent(chance) if chance >= 0.1 else f"{chance:.{1 if chance >= 0.001 else 3}%}"
         return Verdict(1, model.labels[1], shown, f"{counts[1]:,} of {sum(counts):,}", "")
     others = sorted((-count, i) for i, count in enumerate(counts) if count and i != label)
     told, runner_up = f"{counts[label]:,} of {sum(counts):,}", ""

@@ -13,7 +13,7 @@ from kgml._util.progress import track
 from kgml._util.text import counted
 from kgml.conditions.cues import cue_of
 from kgml.conditions.wording import describe
-from kgml.export.identity import namespace, node_name, part_prefix, values_checksum
+from kgml.export.identity import leaf_names, namespace, part_prefix, values_checksum
 from kgml.export.text_model import TextModel
 from kgml.export.triples import Origin, WeighedTriples
 from kgml.extraction.corpus import Candidates, Corpus, Facts
@@ -22,7 +22,6 @@ from kgml.files import FilePath
 from kgml.models.evidence import speaking_for
 from kgml.models.explanations import NO_REASON
 from kgml.models.learned import Learned
-from kgml.models.predictors import as_tree
 from kgml.rdf.amounts import Amount
 from kgml.rdf.terms import text_of
 from kgml.sources.text.graph import PairGraph
@@ -203,10 +202,7 @@ class _Scored:
         """In words and, of a tree, as the name of a leaf."""
         predictor = self._part.predictor
         words = {each: describe(each, self._part.names) for each in predictor.conditions}
-        rules = [""] * truth.shape[0]
-        if tree := as_tree(predictor):
-            leaves = tree.leaf_of(truth).tolist()
-            rules = [part_prefix(self._index) + node_name(tree, leaf) for leaf in leaves]
+        rules = leaf_names(predictor, truth, part_prefix(self._index))
         for conditions, rule in zip(speaking_for(predictor, truth), rules, strict=True):
             by_value = dict[object, str]()  # so that one word is not given as three reasons
             for each in conditions:

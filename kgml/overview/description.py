@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgml._util.html import render
-from kgml._util.text import columns, counted, fill, visible
+from kgml._util.text import columns, counted, fill, percent, visible
 from kgml.conditions.wording import describe_path
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
@@ -105,7 +105,7 @@ def _row(usage: Usage, description: Description) -> list[str]:
     values = fill([f"{brief(term)} ({count:,})" for term, count in usage.top], _VALUES_ROOM, ", ")
     return [
         describe_path((usage.step,), description.names),
-        "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}",
+        percent(share),
         f"{usage.links / usage.entities:,.1f}",
         f"{usage.distinct:,}" if usage.distinct else "",
         values[0] if values else "",

@@ -98,8 +98,8 @@ class Header:
     left_out: str = ""  # the note on the paths at hubs and past the budget
 
     def holds(self, path: Path) -> bool:
-        # A first step that was neither offered nor left out is one that no entity has.
         """Whether the snapshot has every triple along the path."""
+        # A first step that was neither offered nor left out is one that no entity has.
         first = path[:1]
         left_out = first in self.refused or any(step == path[0] for _, step in self.unpulled)
         met = first in self.offered or isinstance(path[0], AnyStep) or left_out

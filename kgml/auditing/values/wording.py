@@ -6,8 +6,7 @@ from math import log
 import numpy as np
 
 from kgml._util.arrays import Bools
-from kgml._util.text import counted
-from kgml.auditing.findings import percent
+from kgml._util.text import counted, percent
 from kgml.auditing.values.likeness import Likeness
 from kgml.auditing.values.odds import Verdicts
 from kgml.conditions.candidates import Measure
