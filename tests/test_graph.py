@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kgml._util.arrays import factorize
 from kgml.features.thresholds import date_between, number_between
 from kgml.files import writing
 from kgml.messages import KgmlError
@@ -95,3 +96,9 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
         file.write(b"half")
         raise KeyboardInterrupt
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("model.ttl", "old")]
+
+
+@pytest.mark.parametrize("keys", [[1, 0], [5, 2**30]])
+def test_factorized_keys_can_be_multiplied_without_overflow(keys):
+    values, position = factorize(np.array(keys, np.int32))
+    assert (values * 8)[position].tolist() == [8 * key for key in keys]

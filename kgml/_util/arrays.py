@@ -44,7 +44,7 @@ def distinct(values: Ints) -> Ints:
 
 
 def factorize(keys: Ints) -> tuple[Ints, Ints]:
-    """The sorted distinct keys, none negative, and each key's position among them."""
+    """The sorted distinct keys, none negative, and each key's position among them: in 64 bits."""
     if not len(keys):
         return NONE, NONE
     span = int(keys.max()) + 1
@@ -58,7 +58,7 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
     ordered, order = _sorted_with_order(keys)
     first, position = run_starts(ordered), np.empty(len(keys), np.int64)
     position[order] = first.cumsum() - 1
-    return ordered[first].astype(keys.dtype, copy=False), position
+    return ordered[first], position
 
 
 def _sorted_with_order(keys: Ints) -> tuple[Ints, Ints]:
