@@ -34,7 +34,7 @@ def run(path, jobs, predicate):
 
     def opened(stage):
         with stages.timing(stage):
-            source = kgml.open_source(path)
+            source = kgml.open_source(path, refresh=stage == "load")
             len(source.graph)
         return source
 
