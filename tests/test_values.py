@@ -105,6 +105,8 @@ PATHS = [path for length in (1, 2, 3) for path in product(STEPS, repeat=length)]
 @pytest.mark.parametrize("seed", range(6))
 def test_measures_are_as_defined_in_any_batches(seed, monkeypatch):
     monkeypatch.setattr("kgml.truth.reach._MAX_PAIRS_AT_ONCE", 10 ** (seed % 3))
+    if seed % 2:
+        monkeypatch.setattr("kgml.truth.routes.is_shorter", lambda network, before, *steps: True)
     source = tangle(seed)
     nodes, found = Nodes(source), Counter()
     network = nodes.network(lambda predicate: True)

@@ -229,8 +229,8 @@ def test_an_entity_is_blind_to_its_own_values_in_the_best_share(seed):
     each = np.unique(entity)
 
     def shares(network, entities):
-        best = BestTraits(network, step, [step, *others], entities, Room(network))
-        first, node, numbers = best.reach
+        best = BestTraits(network, step, [step, *others])
+        first, node, numbers = best.shares(entities, Room(network))
         return [dict(zip(node[a:b], numbers[a:b, 0], strict=True)) for a, b in pairwise(first)]
 
     blind = shares(replace(network, afresh=True), each)

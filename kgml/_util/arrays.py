@@ -43,6 +43,18 @@ def distinct(values: Ints) -> Ints:
     return ordered[run_starts(ordered)]
 
 
+def order_of(keys: Ints) -> Ints:
+    """As a stable `np.argsort`, for keys that are not negative, and several times faster."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)) >> (63 - bits):
+        return np.argsort(keys, stable=True)
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= 2**bits - 1
+    return packed
+
+
 def factorize(keys: Ints) -> tuple[Ints, Ints]:
     """The sorted distinct keys, none negative, and each key's position among them: in 64 bits."""
     if not len(keys):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints
+from kgml._util.arrays import NONE, Ints, order_of
 from kgml.truth.network import Network
 
 
@@ -32,7 +32,6 @@ def _adjacency(network: Network) -> Adjacency:
         np.concatenate([NONE, *(degrees[i ^ turn] for i in range(len(steps)))], dtype=np.int32)
         for turn in (0, 1)
     )
-    # Sorting keys is several times faster than sorting positions by them.
-    order = np.sort(start * len(start) + np.arange(len(start))) % max(len(start), 1)
+    order = order_of(start)
     first = np.append(0, np.bincount(start, minlength=network.size).cumsum())
     return Adjacency(first, step[order], end.astype(np.int32)[order], out[order], back[order])

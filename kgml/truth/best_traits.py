@@ -15,7 +15,7 @@ from kgml.truth.traits import Trait, seen_by
 
 # A trait speaks for a value only if this many of its holders have that, and one in so many.
 MIN_HAVING, ONE_IN = 2, 20
-_KEPT = 20  # times as many counts as a batch has pairs
+_MAX_KEPT = 5_000_000  # pairs of a trait and a value
 
 
 class Telling(NamedTuple):
@@ -27,25 +27,28 @@ class Telling(NamedTuple):
 
 
 class BestTraits:
-    """The first number of `reach` is the greatest share of a trait's holders that have the value.
+    """A share is out of WHOLE_WALK, and of one more than a trait's holders, so that few prove
+    little."""
 
-    It is out of WHOLE_WALK, and of one more than the holders, so that few prove little.
-    """
-
-    def __init__(
-        self, network: Network, target: Step, steps: Sequence[Step], entities: Ints, room: Room
-    ) -> None:
+    def __init__(self, network: Network, target: Step, steps: Sequence[Step]) -> None:
+        self._network, self._target = network, target
         self._own, self._others = own, others = seen_by(network, target, steps)
-        links, blind = network.links(target), network.blind_spots(target, entities)
-        traits, count = (own.arrays, others.arrays), len(own.node) + len(others.node)
+        # Many entities have each trait, so the values that it speaks for are counted once and kept.
+        spans = np.zeros((len(own.node) + len(others.node) + 1, 2), np.int64)
+        self._kept = spans, np.empty((_MAX_KEPT + 2 * network.size + 2, 2), np.uint32)
+
+    def shares(self, entities: Ints, room: Room) -> Reach:
+        """With the greatest share of a trait's holders that have the value, and that trait."""
+        network, traits = self._network, (self._own.arrays, self._others.arrays)
+        links, blind = network.links(self._target), network.blind_spots(self._target, entities)
         values = links.indptr, links.indices
-        self.reach: Reach = room.reach(
-            _best(entities, traits, count, *values, network.thing, blind, room.parts)
+        return room.reach(
+            _best(entities, traits, *values, network.thing, blind, *self._kept, room.parts)
         )
 
-    def traits(self, rows: Ints, values: Ints) -> list[Telling | None]:
+    def traits(self, shares: Reach, rows: Ints, values: Ints) -> list[Telling | None]:
         """For positions among the entities, each with a value."""
-        first, node, numbers = self.reach
+        first, node, numbers = shares
         found = (
             first[row] + np.flatnonzero(node[first[row] : first[row + 1]] == value)
             for row, value in zip(rows.tolist(), values.tolist(), strict=True)
@@ -64,52 +67,54 @@ class BestTraits:
 def _best(
     entities: Ints,
     traits: tuple[tuple[Ints, ...], ...],
-    count: int,
     first_value: Ints,
     values: Ints,
     thing: Ints,
     blind: Ints,
+    spans: Ints,
+    kept: Ints,
     room: Parts,
 ) -> Ints:
-    """Its sums are the best share, the trait that gives it, and a count of holders."""
+    """`spans` says where each trait's values and shares are `kept`, and last how many are.
+
+    The sums are the best share, the trait that gives it, and a count of holders.
+    """
     sums, node, numbers, most = room
     first, size = np.zeros(len(entities) + 1, np.int64), 0
-    # Many entities have each trait, so the values that it speaks for are counted once and kept.
-    span, spoken, shares = np.zeros((count, 2), np.int64), [np.uint32(0)], [0]
-    counted = np.empty(len(sums) + 1, np.uint32)
     for i, entity in enumerate(entities):
         touched, before = size, 0
         for first_trait, traits_had, _, first_holder, holders in traits:
             for trait in traits_had[first_trait[entity] : first_trait[entity + 1]]:
                 number, own = before + trait, holders[first_holder[trait] : first_holder[trait + 1]]
-                start, end = span[number, 0], span[number, 1]
+                start, end = spans[number, 0], spans[number, 1]
                 if not start or blind[i] >= 0:
-                    start, found = len(spoken), 0
+                    if spans[-1, 1] + len(sums) + 2 > len(kept):
+                        spans.fill(0)
+                    start = end = found = spans[-1, 1] + 1
                     for holder in own:
                         if thing[holder] != blind[i]:
                             for link in range(first_value[holder], first_value[holder + 1]):
-                                counted[found] = value = np.uint32(values[link])
+                                kept[found, 0] = value = np.uint32(values[link])
                                 found += sums[value, 2] == 0
                                 sums[value, 2] += 1
-                    for value in counted[:found]:
+                    for at in range(start, found):
+                        kept[end, 0] = value = kept[at, 0]
                         having, sums[value, 2] = sums[value, 2], 0
-                        if having >= MIN_HAVING and having * ONE_IN > len(own):
-                            spoken.append(value)
-                            shares.append(having * WHOLE_WALK // (len(own) + 1))
-                    end = len(spoken)
+                        kept[end, 1] = having * WHOLE_WALK // (len(own) + 1)
+                        end += (having >= MIN_HAVING) & (having * ONE_IN > len(own))
                     if blind[i] < 0:
-                        span[number, 0], span[number, 1] = start, end
+                        spans[number, 0], spans[number, 1], spans[-1, 1] = start, end, end - 1
                 for at in range(start, end):
-                    node[touched] = value = spoken[at]
+                    node[touched] = value = kept[at, 0]
                     touched += sums[value, 0] == 0
-                    if shares[at] >= sums[value, 0]:
-                        sums[value, 0], sums[value, 1] = shares[at], number
+                    if kept[at, 1] >= sums[value, 0]:
+                        sums[value, 0], sums[value, 1] = kept[at, 1], number
             before += len(first_holder) - 1
         for at in range(size, touched):
             value = node[at]
             numbers[at, 0], numbers[at, 1], numbers[at, 2] = sums[value, 0], sums[value, 1], 0
             sums[value, 0] = sums[value, 1] = 0
         first[i + 1] = size = touched
-        if size > most or len(spoken) > _KEPT * most:
+        if size > most:
             return first[: i + 2]
     return first

@@ -6,20 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix
+from kgml._util.arrays import NONE, Bools, Floats, Ints, Matrix, order_of, positions
 from kgml._util.compiled import compiled
 from kgml.conditions import Atom
 from kgml.conditions.candidates import WHOLE_WALK, Measure, OfCandidate
 from kgml.rdf.paths import Step
-from kgml.truth.best_traits import BestTraits, Telling
+from kgml.truth.best_traits import Telling
 from kgml.truth.network import Network
-from kgml.truth.reach import BACK, THERE, Reach, Room, linked, onward, paired, themselves
-from kgml.truth.similarity import similar
+from kgml.truth.reach import BACK, THERE, linked, paired, themselves
+from kgml.truth.routes import Route, Walker
 
 Holds = Callable[[Atom], Bools]  # for each row, whether a condition is true of it
 Steps = tuple[Step, ...]
 PathMeasure = tuple[Measure, Steps]
-Route = Steps | Measure  # what brings candidates: a path, or a measure that compares entities
 _NUMBER = {Measure.CHANCE: THERE, Measure.CHANCE_BACK: BACK}  # of a `Reach`, if not its first
 _MAX_OFFERED_AT_ONCE = 500_000  # pairs of an entity and a common value
 
@@ -36,21 +35,11 @@ class Candidates:
     It takes as many of the entities as there is room for, and at least one.
     """
 
-    def __init__(
-        self,
-        network: Network,
-        step: Step,
-        entities: Ints,
-        paths: Sequence[Steps],
-        common: Ints,
-        also: "Matrix | None",
-        compared: Steps,
-        room: Room,
-    ) -> None:
-        self._network, self.entities = network, entities
-        self._hidden = step if network.afresh else None
-        self._reached = self._follow(step, paths, compared, room)
-        entities, count = self.entities, len(self.entities)
+    def __init__(self, walker: Walker, entities: Ints, common: Ints, also: "Matrix | None") -> None:
+        network, step, room = walker.network, walker.target, walker.room
+        self._network, self._hidden, self._best = network, walker.hidden, walker.best
+        self.entities, self._reached = entities, _ = walker.follow(entities)
+        count = len(entities)
         barred = [themselves(entities)[:2]]
         barred += [] if self._hidden else [linked(network.links(step), entities)]
         offered: list[tuple[Ints, Ints]] = [
@@ -64,7 +53,7 @@ class Candidates:
         kept = network.may_be_value(step)[value]
         kept[np.concatenate(pairs[len(reached) :][: len(barred)])] = False
         pair = np.flatnonzero(kept)
-        self._pair = pair = pair[np.argsort((owner * network.size + value)[pair])]  # by row
+        self._pair = pair = pair[order_of((owner * network.size + value)[pair])]  # by row
         self._pair_count = len(kept)
         self._along: dict[Route, tuple[Ints, Ints]] = {}  # rows, and their numbers in a `Reach`
         self.owner, self.value = owner[pair], value[pair]  # `owner` indexes the entities
@@ -72,6 +61,13 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.value)
+
+    def among(self, entity: Ints, value: Ints) -> Bools:
+        """Whether each row is one of these pairs, which are in order. The entities must be too."""
+        size, found = self._network.size, np.zeros(len(self) + 1, bool)
+        own = slice(*entity.searchsorted([self.entities[0], self.entities[-1] + 1]))
+        found[positions(self.entity * size + self.value, entity[own] * size + value[own])] = True
+        return found[:-1]
 
     def measured(self, measure: Measure, path: Steps) -> tuple[Ints, Ints]:
         """The rows whose measure is above 0, and their numbers."""
@@ -120,9 +116,9 @@ class Candidates:
 
     def traits(self, rows: Ints) -> Sequence[Telling | None]:
         """Those that give these rows their `Measure.TRAIT`."""
-        if Measure.TRAIT not in self._reached:
+        if not self._best:
             return [None] * len(rows)
-        return self._best.traits(self.owner[rows], self.value[rows])
+        return self._best.traits(self._reached[Measure.TRAIT], self.owner[rows], self.value[rows])
 
     def closeness(self) -> Floats:
         """The sum over the paths of the geometric mean of the chances there and back, and the
@@ -159,30 +155,6 @@ class Candidates:
         entries = np.ones(len(rows), np.int32), rows, starts
         return csr_array(csr_array(entries, (len(true), len(self if only is None else only))).T)
 
-    def _follow(
-        self, target: Step, paths: Sequence[Steps], compared: Steps, room: Room
-    ) -> dict[Route, Reach]:
-        network, walked = self._network, dict[Steps, Reach]({(): themselves(self.entities)})
-
-        def kept(reach: Reach) -> Reach:
-            self.entities = self.entities[: reach.entities]
-            return reach
-
-        def along(path: Steps) -> Reach:
-            if path not in walked:
-                before, blindly = along(path[:-1]), path[-1] == self._hidden
-                walked[path] = kept(onward(network, path[-1], self.entities, before, room, blindly))
-            return walked[path]
-
-        reached: dict[Route, Reach] = {path: along(path) for path in paths}
-        walked.clear()
-        if compared:
-            others = kept(similar(network, target, compared, self.entities, room))
-            reached[Measure.SIMILAR] = kept(onward(network, target, self.entities, others, room))
-            self._best = BestTraits(network, target, compared, self.entities, room)
-            reached[Measure.TRAIT] = kept(self._best.reach)
-        return reached
-
 
 def candidates_of(
     network: Network,
@@ -194,10 +166,10 @@ def candidates_of(
     compared: Steps = (),
 ) -> Iterator[Candidates]:
     """In batches."""
-    room, left = Room(network), entities.astype(np.int64)
+    walker, left = Walker(network, step, paths, compared), entities.astype(np.int64)
     size = most = _MAX_OFFERED_AT_ONCE // (len(common) + 1) + 1
     while len(left):
-        found = Candidates(network, step, left[:size], paths, common, also, compared, room)
+        found = Candidates(walker, left[:size], common, also)
         yield found
         # What was walked for those that did not fit is lost, so the next batch aims a little low.
         taken = len(found.entities)

@@ -51,6 +51,7 @@ class Network:
     afresh: bool = False  # whether an entity that is asked about is blind to its own values
     _made: dict[Any, Any] = field(default_factory=dict)  # shared with the networks made from it
     _once: dict[Any, Any] = field(default_factory=dict, init=False)
+    _degrees: dict[Step, Ints] = field(default_factory=dict, init=False)
     _links: dict[Step, Matrix] = field(default_factory=dict)
     _weights: dict[Step, Ints] = field(default_factory=dict)
 
@@ -95,13 +96,18 @@ class Network:
 
         Past WHOLE_WALK no measure tells them apart, so a server need not count a hub to its end.
         """
+        if step in self._degrees:
+            return self._degrees[step]
         if step in self._links:
             degrees = np.diff(self._links[step].indptr).astype(np.int64)
         else:
             degrees = np.bincount(self.pairs(step)[0], minlength=self.size)
         nodes, more = self.unread.get(step, (NONE, NONE))
         degrees[nodes] += more
-        return np.minimum(degrees, WHOLE_WALK, out=degrees)
+        np.minimum(degrees, WHOLE_WALK, out=degrees).flags.writeable = False
+        if step in self._links:  # of the few steps that are walked
+            self._degrees[step] = degrees
+        return degrees
 
     def degrees_at(self, step: Step, nodes: Ints) -> Ints:
         """Of some nodes, at a cost that follows the step's links and not the network's size."""
@@ -181,7 +187,13 @@ class Network:
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker makes the few matrices that it needs sooner than it is sent them all."""
-        return self.__dict__ | {"_made": {}, "_once": {}, "_links": {}, "_weights": {}}
+        return self.__dict__ | {
+            "_made": {},
+            "_once": {},
+            "_degrees": {},
+            "_links": {},
+            "_weights": {},
+        }
 
 
 class Part(NamedTuple):

@@ -31,6 +31,10 @@ class Reach(NamedTuple):
     def entities(self) -> int:
         return len(self.first) - 1
 
+    def of_first(self, entities: int) -> "Reach":
+        end = self.first[entities]
+        return Reach(self.first[: entities + 1], self.node[:end], self.numbers[:end])
+
 
 class Room:
     """Where the compiled loops work. They stop after the entity that takes them past `most`."""

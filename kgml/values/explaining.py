@@ -124,9 +124,9 @@ def with_triples(
         ways, telling = list[Way](), None
         if min(entity, value) >= 0:
             if condition.measure.compares:
-                room = Room(network)
-                best = BestTraits(network, target, condition.path, np.array([entity]), room)
-                telling = best.traits(np.zeros(1, int), np.array([value]))[0]
+                best = BestTraits(network, target, condition.path)
+                shares = best.shares(np.array([entity]), Room(network))
+                telling = best.traits(shares, np.zeros(1, int), np.array([value]))[0]
             if condition.measure != Measure.TRAIT:
                 ways = _ways(network, condition, target, entity, value)
             elif telling:

@@ -135,7 +135,7 @@ def _counted(ranker: Ranker, rounds: Iterable[Gaps]) -> Ranker:
     batches = (
         (
             tree.leaf_by(found.holds(ranker.conditions), len(found)),
-            gaps.are_hidden(found.entity, found.value),
+            found.among(gaps.entity, gaps.value),
             None,
         )
         for gaps in rounds

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgml._util.arrays import Bools, Floats, Ints, distinct, ranks_within
+from kgml._util.arrays import Bools, Floats, Ints, distinct, order_of
 from kgml._util.compiled import compiled
 from kgml.conditions import Is
 from kgml.conditions.candidates import Measure, whole_number
@@ -49,7 +49,7 @@ def candidate_table(
         holders = gaps.network.degrees(step.reversed)
         shares = holders / max(holders[distinct(gaps.value)].sum(), 1)
         for found in candidates_of(gaps.network, step, gaps.asked, paths, common, None, compared):
-            true = gaps.are_hidden(found.entity, found.value)
+            true = found.among(gaps.entity, gaps.value)
             one_in = _one_in(found, true, shares)
             rows = np.flatnonzero(random.random(len(found)) * one_in < 1)
             part = np.zeros((len(columns), len(rows)), np.int8)
@@ -71,8 +71,18 @@ def _one_in(found: Candidates, true: Bools, shares: Floats) -> Floats:
     """A whole number for each row. All the true ones are taken, and the false ones that look most
     like them. Further down an entity's list, fewer and fewer are."""
     promise = np.sqrt(shares[found.value]) + found.promise()
-    close = _CLOSE * np.maximum(np.bincount(found.owner, true), 1) ** _PER_HIDDEN
-    return np.where(true, 1, 1 + np.floor(ranks_within(found.owner, -promise) / close[found.owner]))
+    close = (
+        _CLOSE
+        * np.maximum(np.bincount(found.owner[true], None, len(found.entities)), 1) ** _PER_HIDDEN
+    )
+    # The first bits of a float that is not negative sort as it does.
+    falling = (2**31 - 1 - promise.astype(np.float32).view(np.int32)) >> 8
+    first = found.owner.searchsorted(np.arange(len(close)))
+    one_in = np.empty(len(found))
+    place = np.arange(len(found)) - first[found.owner]
+    one_in[order_of(found.owner << 23 | falling)] = 1 + np.floor(place / close[found.owner])
+    one_in[true] = 1
+    return one_in
 
 
 def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
