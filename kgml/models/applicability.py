@@ -85,12 +85,9 @@ class OnNetwork:
     def _any_of(self, conditions: Sequence[AtLeast], entities: Ints) -> Bools:
         """That an entity has a link is told by a count, with no need to fetch it."""
         source, (steps, others) = self.source, _links_and_others(conditions)
-        ids = np.array([source.step_id(step) for step in steps], np.int64)
-        nodes = np.repeat(self.nodes.ids(entities), len(ids))
-        found = np.zeros(len(entities), bool)
-        found[
-            source.count_resources(nodes, np.tile(ids, len(entities))).owner // max(len(ids), 1)
-        ] = True
+        nodes, found = self.nodes.ids(entities), np.zeros(len(entities), bool)
+        owner, by = source.adjacencies(nodes, list(map(source.step_id, steps)))
+        found[owner[source.count_resources(nodes[owner], by).owner]] = True
         if others:
             found |= np.diff(truth_of(others, source, self.nodes.iris_of(entities)).indptr) > 0
         return found

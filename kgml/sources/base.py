@@ -259,6 +259,12 @@ class Source(ABC):
         """
         return self._listed_resources(self._resources_here(nodes, steps), nodes, steps, wanted)
 
+    def adjacencies(self, nodes: Ints, steps: Sequence[int]) -> tuple[Ints, Ints]:
+        """Pairs of a position among the nodes and one of the steps: all that may have a link."""
+        if self.is_whole and len(steps) > 1:
+            return self.graph.degrees(nodes, steps)[:2]
+        return np.arange(len(nodes)).repeat(len(steps)), np.tile(np.array(steps, int), len(nodes))
+
     def _listed_resources(
         self, degrees: Degrees, nodes: Ints, steps: Ints, wanted: Predicates
     ) -> Degrees:

@@ -112,11 +112,17 @@ class Network:
     def degrees_at(self, step: Step, nodes: Ints) -> Ints:
         """Of some nodes, at a cost that follows the step's links and not the network's size."""
         starts = self.pairs(step)[0]
-        if step in self.unread or self.size < 20 * (len(starts) + len(nodes)):
+        if step in self._degrees or self.size < 20 * (len(starts) + len(nodes)):
             return self.degrees(step)[nodes]
-        starts = np.sort(starts)
+        starts, (own, more) = np.sort(starts), self.unread.get(step, (NONE, NONE))
         degrees = starts.searchsorted(nodes, "right") - starts.searchsorted(nodes)
+        order = np.argsort(own)
+        degrees += np.append(more[order], 0)[positions(own[order], nodes)]
         return np.asarray(np.minimum(degrees, WHOLE_WALK))
+
+    def having(self, step: Step) -> Ints:
+        """The nodes that have any link by the step, in order."""
+        return distinct(np.append(self.pairs(step)[0], self.unread.get(step, (NONE,))[0]))
 
     def pairs(self, step: Step) -> tuple[Ints, Ints]:
         """Where each link starts and ends, in no order."""

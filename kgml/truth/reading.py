@@ -1,6 +1,5 @@
 """The part of a source that some paths need: its links counted, fetched and followed."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -9,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Ints, distinct, positions
+from kgml._util.arrays import NONE, Bools, Ints, distinct, order_of, positions, run_starts
 from kgml.messages import KgmlError, option, some_of
 from kgml.rdf.graph import Degrees, adjacency_keys, split_keys
 from kgml.rdf.paths import Hierarchy, Step
@@ -67,6 +66,14 @@ class Reading:
         keys = [adjacency_keys(nodes[nodes >= 0], step) for nodes, step in ids if step >= 0]
         return split_keys(distinct(np.concatenate([NONE, *keys])))
 
+    def by_each(self, nodes: Ints, steps: Sequence[Step]) -> tuple[Ints, Ints]:
+        """As `adjacencies`, from the same nodes by many steps. Some with no link are left out."""
+        implied = [step for step in steps if self._hierarchy and step == self._typed.reversed]
+        ids = [i for step in steps if step not in implied and (i := self.source.step_id(step)) >= 0]
+        owner, by = self.source.adjacencies(own := distinct(nodes[nodes >= 0]), ids)
+        more = self.adjacencies((nodes, step) for step in implied)
+        return split_keys(np.sort(np.append(adjacency_keys(own[owner], by), adjacency_keys(*more))))
+
     def count(self, nodes: Ints, steps: Ints) -> tuple[Ints, Ints, Ints]:
         """The nodes, steps and sizes of those adjacencies that have a link to a resource."""
         owner, by, size = self.source.count_resources(nodes, steps, self._wanted)
@@ -122,9 +129,13 @@ class Reading:
         return split_keys(distinct(adjacency_keys(ends, steps)))
 
     def ends(self, nodes: Ints, step: Step) -> Ints:
-        nodes, steps = self.adjacencies([(nodes, step)])
-        read = self.is_read(nodes, steps)
-        return self.reached(nodes[read], steps[read])[0]
+        return self.ends_by(nodes, [step])[0]
+
+    def ends_by(self, nodes: Ints, steps: Sequence[Step]) -> tuple[Ints, Ints]:
+        """Where the links that were read lead, each with its step."""
+        nodes, by = self.by_each(nodes, steps)
+        read = self.is_read(nodes, by)
+        return self.reached(nodes[read], by[read])
 
     def closure(self, nodes: Ints, steps: Sequence[Step]) -> Ints:
         """Read all that lies any number of these steps away."""
@@ -157,7 +168,9 @@ class Reading:
 
     def take(self, wanted: Wanted) -> None:
         """Count and then read, so that a server is asked for batches of a known size."""
-        nodes, steps = self.adjacencies(wanted)
+        self._take(*self.adjacencies(wanted))
+
+    def _take(self, nodes: Ints, steps: Ints) -> None:
         new = ~self.is_read(nodes, steps)
         self.read(*self.count(nodes[new], steps[new])[:2])
 
@@ -223,23 +236,23 @@ class Reading:
         returned."""
         if not steps:
             return NONE
-        self.take((entities, step) for step in steps)
+        self._take(*self.by_each(entities, steps))
         self.read(*(links := self.shared(entities, steps)[:2]))
         others = self.sharing(entities, target, steps, links)
         self.take([(others, target)])
         # Listing all the steps of each takes fewer requests than naming those that are compared.
         crowded = self.source.crowded(others).any(axis=1)
         self.count(others[~crowded], np.full(np.count_nonzero(~crowded), EVERY_STEP))
-        self.count(*self.adjacencies((others[crowded], step) for step in steps))
+        self.count(*self.by_each(others[crowded], steps))
         if self._hierarchy and self._typed in steps:
             self.measure(*self.adjacencies([(others, self._typed)]))
         return self.ends(others, target)
 
     def sharing(self, entities: Ints, target: Step, steps: Steps, links: tuple[Ints, Ints]) -> Ints:
         """Those that the `shared` links lead to, and those with a rare step that an entity has."""
-        others = [self.reached(*links)[0]]
+        others, had = [self.reached(*links)[0]], set(self.ends_by(entities, steps)[1].tolist())
         for step in steps:
-            if step.predicate != target.predicate and len(self.ends(entities, step)):
+            if step.predicate != target.predicate and self.source.step_id(step) in had:
                 if step not in self._holders:
                     iris = self.source.few_holders(step, MAX_HOLDERS, MAX_RARE_TRIPLES)
                     self._holders[step] = None if iris is None else self.meet(iris, present=True)
@@ -248,8 +261,8 @@ class Reading:
 
     def shared(self, entities: Ints, steps: Steps) -> tuple[Ints, Ints, Ints]:
         """As `count`, for the ways back from the entities' links that few enough others share."""
-        back = ((self.ends(entities, step), step.reversed) for step in steps)
-        nodes, by, size = self.count(*self.adjacencies(back))
+        ends, by = self.ends_by(entities, steps)
+        nodes, by, size = self.count(ends, by ^ 1)
         kept = (size > 1) & (size <= HOLDERS[0] + self.held_out)
         return nodes[kept], by[kept], size[kept]
 
@@ -277,14 +290,13 @@ class Reading:
         self, network: Network, nodes: Nodes, counts: Degrees, wanted: Callable[[str], bool]
     ) -> Network:
         unread, triples = dict[Step, tuple[Ints, Ints]](), dict(network.triples)
-        rows = defaultdict(list)
-        for row, step_id in enumerate(counts.step.tolist()):
-            rows[step_id].append(row)
-        for step_id, own in rows.items():
+        order = order_of(counts.step)
+        for own in np.split(order, np.flatnonzero(run_starts(counts.step[order])))[1:]:
+            step_id = int(counts.step[own[0]])
             step = self.source.graph.step(step_id)
             if wanted(step.predicate) and not (self._hierarchy and step == self._typed):
                 numbers = nodes.numbers(counts.owner[own])
-                more = counts.size[own] - network.degrees(step)[numbers]
+                more = counts.size[own] - network.degrees_at(step, numbers)
                 unread[step] = numbers[more > 0], more[more > 0]
                 triples.setdefault(step.predicate, (NONE, NONE))
         return replace(network, triples=dict(sorted(triples.items())), unread=unread)

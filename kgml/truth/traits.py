@@ -56,7 +56,8 @@ def seen_by(network: Network, target: Step, steps: Sequence[Step]) -> tuple[Shar
 
 def holders_of(network: Network, trait: Trait) -> Ints:
     if trait.node == SOME:
-        return np.flatnonzero(network.degrees(trait.step)[: network.named])
+        having = network.having(trait.step)
+        return having[having < network.named]
     return network.links(trait.step.reversed)[[trait.node]].indices
 
 
@@ -69,11 +70,12 @@ def _links_shared(network: Network, steps: tuple[Step, ...], rare: Container[Ste
     links, parts, span = np.zeros(network.size, np.int64), [(NONE, NONE, NONE)], network.size + 1
     for number, step in enumerate(steps):
         starts, ends = network.pairs(step)
-        parts.append((starts, number * span + ends - SOME, network.degrees(step.reversed)[ends]))
+        parts.append((starts, number * span + ends - SOME, network.degrees_at(step.reversed, ends)))
         if step in rare:
             count = len(having := holders_of(network, Trait(step, SOME)))
             parts.append((having, np.full(count, number * span), np.full(count, count)))
-        links += network.degrees(step)
+        having = network.having(step)
+        links[having] += network.degrees_at(step, having)
     starts, keys, holders = map(np.concatenate, zip(*parts, strict=True))
     kept = (holders > 1) & (holders <= HOLDERS[0])
     keys, trait = factorize(keys[kept])

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import xlogy
 
-from kgml._util.arrays import Bools, Floats, Ints
+from kgml._util.arrays import NONE, Bools, Floats, Ints, incidence
 from kgml.rdf.paths import Step
 from kgml.tasks.precision import Precision, Stratum, steps
 from kgml.values.tally import Tally, from_top, most_expected
@@ -65,16 +65,16 @@ class _Counts(NamedTuple):
 
 
 def strata_of(
-    hidden: Sample, real: Sample, precision: Precision, links: Mapping[Step, Bools]
+    hidden: Sample, real: Sample, precision: Precision, links: Mapping[Step, Ints], size: int
 ) -> tuple[Stratum, ...]:
-    """`precision` is that for the hidden entities, and `links` marks the nodes that have each."""
+    """`precision` is that for the hidden entities, and `links` gives the nodes that have each."""
     from scipy.optimize import isotonic_regression
 
     if not precision.levels or not len(real.entities):
         return (Stratum(),)
     bands, shares = np.array(precision.levels), np.array(precision.shares)
     likely = int(bands[min(int(shares.searchsorted(_LIKELY)), len(bands) - 1)])
-    strata = _parted(hidden, real, likely, links)
+    strata = _parted(hidden, real, likely, links, size)
     samples = [(hidden.among(nodes), real.among(nodes)) for nodes in strata.values()]
     at_random = _gaps_at_random([(hidden, real), *samples], bands)
     of_all, discounts = _Counts.of(hidden, real, bands, likely), {}
@@ -87,22 +87,25 @@ def strata_of(
 
 
 def _parted(
-    hidden: Sample, real: Sample, likely: int, links: Mapping[Step, Bools]
+    hidden: Sample, real: Sample, likely: int, links: Mapping[Step, Ints], size: int
 ) -> dict[Stratum, Bools]:
     """Strata and their nodes. Each takes those of the rest that are most unevenly real or hidden,
     counted among all entities and again among those with a likely candidate."""
     groups = [hidden.entities, real.entities, *(s.tally.reaching(likely) for s in (hidden, real))]
-    by_step, has = list(links), np.array(list(links.values()))
-    strata, left = dict[Stratum, Bools](), np.ones(has.shape[1], bool)
+    by_step, holders = list(links), np.concatenate([NONE, *links.values()])
+    step = np.arange(len(links)).repeat(list(map(len, links.values())))
+    has = incidence(holders, step, (size, len(links)))
+    strata, left = dict[Stratum, Bools](), np.ones(size, bool)
     while len(strata) < _MAX_STRATA - 1:
         own = [group[left[group]] for group in groups]
         sizes = np.array([[len(group)] for group in own])
-        having = np.array([has[:, group].sum(axis=1) for group in own])
+        having = np.array([has[group].sum(axis=0) for group in own])
         gains = _surprise(sizes) - _surprise(having) - _surprise(sizes - having)
         if gains[best := int(gains.argmax())] < _MIN_GAIN + np.log(len(links)):
             break
         fewer = bool(2 * having[:, best].sum() <= sizes.sum())  # so that the more are parted again
-        strata[Stratum(by_step[best], fewer)] = taken = left & (has[best] == fewer)
+        holds = np.bincount(links[by_step[best]], minlength=size) > 0
+        strata[Stratum(by_step[best], fewer)] = taken = left & (holds == fewer)
         left = left & ~taken
     return strata | {Stratum(): left}
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import chain
 from typing import Self
 
@@ -24,7 +25,7 @@ from kgml.messages import KgmlError, Note, Topic, learner_option, option, warn
 from kgml.models.applicability import read_traits
 from kgml.models.ranking import Ranker
 from kgml.rdf.paths import Step
-from kgml.sources.base import ANY_LINK, EVERY_STEP, Source
+from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, sampled
 from kgml.tasks.gaps import Hiding, Rounds
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth.candidates import Steps
@@ -35,7 +36,8 @@ from kgml.values.fitting import Offer, fit_rankers, offer_of
 from kgml.values.survey import Routes, Survey
 
 Triples = Mapping[str, tuple[Sequence[str], Sequence[str]]]  # subjects and objects, by predicate
-_MIN_PEERS = 2000  # of a class
+_MIN_PEERS, _MAX_PEERS = 2000, 100_000
+_MAX_ENTITIES = 20_000  # that are learned from; no more are ever asked about
 
 
 class Lessons:
@@ -52,13 +54,15 @@ class Lessons:
                 option("depth"),
                 " as 1 or 2.",
             )
+        self._budget = LinkBudget(settings, len(task.entities))
+        if len(task.steps) == 1:  # a sample for several would leave the rare ones with nothing
+            task = replace(task, entities=tuple(sampled(task.entities, _MAX_ENTITIES)))
         self.source, self._task, self._longest = source, task, settings.depth + 1
         # One predicate's gaps are often whole entities. Across a graph, they are single links.
         self._hiding = Hiding.TRIPLES | Hiding.ENTITIES if len(task.steps) == 1 else Hiding.TRIPLES
         targets, step = {step.predicate for step in task.steps}, task.steps[0]
         self._readable = readable_predicates(source, settings, targets)
         self.hierarchy = hierarchy_of(source, step)  # types are never one of several targets
-        self._budget = LinkBudget(settings, len(task.entities))
         self.reading: Reading | None = Reading(source, self.hierarchy, self._readable)
         self.offers: dict[Step, Offer] = {}
         self.notes: list[Note] = []
@@ -93,7 +97,7 @@ class Lessons:
                 task.of_class, None, max(2 * len(task.entities), _MIN_PEERS)
             ).entities
         else:
-            iris = source.select(None, ANY_LINK, self._budget.max_nodes).entities
+            iris = source.select(None, ANY_LINK, min(self._budget.max_nodes, _MAX_PEERS)).entities
         if reading:
             ids = reading.meet(iris, present=True)
             if not task.of_class:

@@ -99,10 +99,10 @@ def _when_empty(
             for tally, rows in zip(tallies, (kept, first, kept & ~first), strict=True):
                 tally.add(found.entity[rows], level[rows], true[rows])
     precisions = [_hidden_shares(tally, missing) for tally in tallies]
-    links = {step: network.degrees(step) > 0 for step in network.steps if step != ranker.step}
+    links = {step: network.having(step) for step in network.steps if step != ranker.step}
     hidden = Sample(asked, tallies[0], 1 / max(len(asked), 1))
     real = Sample(lacking.entities, _real(ranker, network, lacking.entities), lacking.weight)
-    return precisions, strata_of(hidden, real, precisions[0], links)
+    return precisions, strata_of(hidden, real, precisions[0], links, network.size)
 
 
 def _real(ranker: Ranker, network: Network, entities: Ints) -> Tally:

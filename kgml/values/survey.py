@@ -4,11 +4,12 @@ The neighbourhood of some entities and their hidden values is read first, and sh
 worth having. Each of those is then read whole, for all the entities, or else refused.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, distinct, factorize
+from kgml._util.arrays import NONE, Ints, distinct, factorize, order_of
 from kgml.features.budget import LinkBudget
 from kgml.rdf.paths import Step
 from kgml.sources.base import EVERY_STEP, NotPulledError, sampled
@@ -120,9 +121,10 @@ class Routes:
     def _comparable(self, steps: Steps) -> Steps:
         reading, entities, most = self._reading, self._ends[()], self._budget.max_nodes
         try:
-            own = reading.count(*reading.adjacencies((entities, step) for step in steps))
+            own = reading.count(*reading.by_each(entities, steps))
             steps = self._read_fitting(steps, *own, 2)
-            sizes = np.cumsum([len(reading.ends(entities, step)) for step in steps])
+            ends = Counter(reading.ends_by(entities, steps)[1].tolist())
+            sizes = np.cumsum([ends[reading.source.step_id(step)] for step in steps])
             # Or else the nodes would be too many to count.
             if len(distinct(reading.reached(*own[:2])[0])) > most:
                 steps = steps[: np.count_nonzero(sizes <= most)]
@@ -146,8 +148,14 @@ class Routes:
     def _read_fitting(self, steps: Steps, nodes: Ints, by: Ints, size: Ints, after: int) -> Steps:
         """Read the adjacencies of each step that fits whole, with room for so many `after`."""
         reading, ids = self._reading, self._reading.source.step_id
-        new = ~reading.is_read(nodes, by)
-        steps = tuple(s for s in steps if self._budget.all_of(size[new & (by == ids(s))], after))
+        new = np.flatnonzero(~reading.is_read(nodes, by))
+        new = new[order_of(by[new])]
+        spans = by[new].searchsorted([(ids(step), ids(step) + 1) for step in steps]).tolist()
+        steps = tuple(
+            step
+            for step, (start, end) in zip(steps, spans, strict=True)
+            if self._budget.all_of(size[new[start:end]], after)
+        )
         kept = np.isin(by, list(map(ids, steps)))
         reading.read(nodes[kept], by[kept])
         return steps

@@ -16,7 +16,7 @@ class Traits:
 
     def __init__(self, network: Network, typed: Step | None) -> None:
         self.steps, self._typed = network.steps, typed
-        nodes = [np.flatnonzero(network.degrees(step)) for step in self.steps]
+        nodes = list(map(network.having, self.steps))
         traits = np.repeat(np.arange(len(nodes)), list(map(len, nodes)))
         members, classes = network.pairs(typed) if typed else (NONE, NONE)
         held = np.concatenate([*nodes, members]), np.append(traits, len(self.steps) + classes)
