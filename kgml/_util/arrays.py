@@ -44,15 +44,8 @@ def distinct(values: Ints) -> Ints:
 
 
 def order_of(keys: Ints) -> Ints:
-    """As a stable `np.argsort`, for keys that are not negative, and several times faster."""
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)) >> (63 - bits):
-        return np.argsort(keys, stable=True)
-    packed = np.left_shift(keys, bits, dtype=np.int64)
-    packed |= np.arange(len(keys))
-    packed.sort()
-    packed &= 2**bits - 1
-    return packed
+    """As a stable `np.argsort`."""
+    return _sorted_with_order(keys)[1] if len(keys) else NONE
 
 
 def factorize(keys: Ints) -> tuple[Ints, Ints]:
@@ -77,7 +70,7 @@ def _sorted_with_order(keys: Ints) -> tuple[Ints, Ints]:
     """To sort keys with their positions in the low bits is several times faster than argsort."""
     bits = len(keys).bit_length()
     if max(int(keys.max()), -int(keys.min())).bit_length() + bits > 63:
-        order = keys.argsort()
+        order = keys.argsort(stable=True)
         return keys[order], order
     packed = np.left_shift(keys, bits, dtype=np.int64)
     packed |= np.arange(len(keys))

@@ -14,10 +14,12 @@ from kgml._util.arrays import (
     NONE,
     Bools,
     Ints,
+    compact,
     expand_ranges,
     factorize,
     positions,
     run_starts,
+    tally,
 )
 from kgml.messages import KgmlError
 from kgml.rdf.hashed_ids import HashedIds
@@ -73,6 +75,7 @@ class Graph:
         self._watchers: list[list[Ints]] = []
         self._schemes: set[str] = set()  # those that were asked for and found
         self._index = _Index.build([], self.is_literal, 0)
+        self._by_predicate: tuple[_Index, Ints, Ints] | None = None  # made when first needed
         self.add(triples)
 
     def add(self, triples: Iterable[Triple]) -> None:
@@ -214,25 +217,32 @@ class Graph:
             owner = np.concatenate(owners, dtype=np.int64)
             del owners
             return owner, np.concatenate(ends, dtype=np.int64)
+        index, (first, size) = self._indexed(), self.spans(nodes, steps)
+        owner, link = expand_ranges(first, size)
+        return owner, index.targets[link].astype(np.int64)
+
+    def spans(self, nodes: Ints, steps: Ints | int) -> tuple[Ints, Ints]:
+        """Where each node's links by its step start in the index, and how many they are."""
         index = self._indexed()
         known = (nodes >= 0) & (nodes < index.nodes)
         known &= (np.asarray(steps) >= 0) & (np.asarray(steps) < index.steps)
         keys = np.where(known, nodes.astype(np.int64) * index.steps + steps, -1)
         adjacency = positions(index.adjacencies, keys.astype(index.adjacencies.dtype, copy=False))
         first = index.first_link[adjacency]
-        owner, link = expand_ranges(
-            first, np.where(adjacency < 0, 0, index.first_link[adjacency + 1] - first)
-        )
-        return owner, index.targets[link].astype(np.int64)
+        return first, np.where(adjacency < 0, 0, index.first_link[adjacency + 1] - first)
 
     def pairs(self, predicate: str) -> tuple[Ints, Ints]:
         """The subjects and objects of all triples with the predicate."""
         index, step = self._indexed(), self.step_id(Step(predicate))
-        nodes = index.adjacencies // index.steps  # several times faster than %
-        own = (index.adjacencies - nodes * index.steps == step).nonzero()[0]
+        if not self._by_predicate or self._by_predicate[0] is not index:
+            self._by_predicate = index, *index.by_predicate()
+        _, starts, order = self._by_predicate
+        own = order[starts[step // 2] : starts[step // 2 + 1]] if 0 <= step < index.steps else NONE
         first = index.first_link[own]
         owner, link = expand_ranges(first, index.first_link[own + 1] - first)
-        return nodes[own].astype(np.int64)[owner], index.targets[link].astype(np.int64)
+        return (index.adjacencies[own] // index.steps).astype(np.int64)[owner], index.targets[
+            link
+        ].astype(np.int64)
 
     @property
     def has_links(self) -> bool:
@@ -327,6 +337,14 @@ class _Index(NamedTuple):
             np.arange(len(starts), dtype=small)[starts],
             targets,
         )
+
+    def by_predicate(self) -> tuple[Ints, Ints]:
+        """Where each predicate's start, among the forward adjacencies in the order of those."""
+        forward = compact(np.flatnonzero(self.adjacencies & 1 == 0))
+        predicate = self.adjacencies[forward] % self.steps // 2
+        predicate = predicate.astype(np.min_scalar_type(self.steps))  # which sorts in one pass
+        starts = np.append(0, tally(predicate, self.steps // 2).cumsum())
+        return starts, forward[predicate.argsort(stable=True)]
 
     def triples(self) -> Ints:
         forward = np.flatnonzero(self.adjacencies % 2 == 0)

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from kgml._util.arrays import Bools, Ints, distinct, expand_ranges, factorize, positions, run_starts
+from kgml._util.arrays import (
+    Bools,
+    Ints,
+    distinct,
+    factorize,
+    order_of,
+    run_starts,
+)
 from kgml.conditions import Atom
 from kgml.files import FilePath
 from kgml.messages import KgmlError
@@ -275,18 +282,12 @@ class Source(ABC):
         return merged(listed, degrees.only(~every[degrees.owner]))
 
     def _resources_here(self, nodes: Ints, steps: Ints) -> Degrees:
-        asked, position = factorize(nodes + 1)
-        owner, step, size = self.graph.degrees(asked - 1)
-        span = 2 * len(self.graph.predicates)
-        # Each node's rows are in a run, of which a named step wants one.
-        first = owner.searchsorted(np.arange(len(asked) + 1))
-        own = positions(owner * span + step, np.where(steps < 0, -1, position * span + steps))
-        every = steps == EVERY_STEP
-        owner, row = expand_ranges(
-            np.where(every, first[position], own),
-            np.where(every, np.diff(first)[position], own >= 0),
-        )
-        step, size = step[row], size[row]
+        every = np.flatnonzero(steps == EVERY_STEP)
+        listed, sizes = self.graph.degrees(nodes[every]), self.graph.spans(nodes, steps)[1]
+        named = np.flatnonzero(sizes)
+        order = order_of(owner := np.append(every[listed.owner], named))
+        owner, step = owner[order], np.append(listed.step, steps[named])[order]
+        size = np.append(listed.size, sizes[named])[order]
         link, ends = self.graph.follow(nodes[owner], np.where(step % 2, -1, step))
         size -= np.bincount(link[self.graph.is_literal[ends]], minlength=len(size))
         return Degrees(owner[size > 0], step[size > 0], size[size > 0])

@@ -54,9 +54,11 @@ class Reading:
         nodes = self.source.locate(iris)
         if by:
             self.count(*self.adjacencies([(nodes, by)]))
-        known = np.isin(nodes, np.concatenate([self._met, *(each[0] for each in self._counted)]))
+        known = np.full(len(nodes), present)
+        if not present:
+            known = np.isin(nodes, np.concatenate([self._met, *(own[0] for own in self._counted)]))
         if len(new := np.flatnonzero(~known)):
-            known[new] = present or self.source.present([iris[i] for i in new.tolist()])
+            known[new] = self.source.present([iris[i] for i in new.tolist()])
         self._met = distinct(np.append(self._met, nodes[known]))
         return distinct(nodes[known])
 

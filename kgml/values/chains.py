@@ -115,7 +115,7 @@ def _precisions(
     predicate applies. All that a chain infers of any other node is wrong."""
     if not chains:
         return {}
-    sample = sample_of(network, step, entities)
+    sample = sample_of(network, step, entities, [chain.path for chain in chains])
     rounds, found = list(trials(network, step, sample)), {}
     for path, starts, empty, applies in chains:
         owners, mistakes = [NONE], 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, distinct
+from kgml._util.arrays import Ints, distinct
 from kgml.features.candidates.paths import find_paths
 from kgml.features.candidates.rows import candidate_table
 from kgml.features.table import Table
@@ -21,8 +21,9 @@ from kgml.models.weighted_sum import WeightedSum
 from kgml.rdf.paths import Step
 from kgml.tasks.gaps import ROUNDS, Gaps, Rounds
 from kgml.tasks.target import TRUTH_LABELS
-from kgml.truth.candidates import Steps, candidates_of
+from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
+from kgml.values.effort import Effort
 
 MAX_LEAVES = 24  # unless a tree has a limit of its own
 _OVERGROWTH = 4  # times as many are grown, and then pruned
@@ -30,10 +31,8 @@ _COMMON_VALUES = 50  # that are candidates for every entity
 _DRAWN_VALUES = 10
 _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target's own
 _COMPARED_STEPS = 500
-# Entities are asked about, to learn and then to count, until the paths have led to _WORK nodes in
-# all and _MIN_HIDDEN values have been looked for.
-_MIN_QUESTIONS, _MAX_QUESTIONS, _WORK, _MIN_HIDDEN = 200, 6000, 1_500_000, 1000
-_TRIED = 32  # entities that show how far the paths lead
+_EFFORT = Effort(200, 6000, 1_500_000)  # to learn, and again to count
+_MIN_HIDDEN = 700  # values that are looked for, whatever the effort
 
 
 class Offer(NamedTuple):
@@ -81,16 +80,13 @@ def fit_rankers(rounds: Rounds, learners: Sequence[Learner], offer: Offer) -> li
 
 
 def _questions(rounds: Rounds, offer: Offer) -> int:
-    """How many entities are asked about: fewer where the paths fan out far, as a few show."""
-    gaps = next(rounds.asking(_TRIED), None)
+    gaps = next(iter(rounds), None)
     if gaps is None or len(gaps.entity) * ROUNDS <= _MIN_HIDDEN:
-        return _MAX_QUESTIONS
-    batches = candidates_of(
-        gaps.network, rounds.step, gaps.asked, offer.paths, NONE, None, offer.compared
+        return _EFFORT.most
+    effort = _EFFORT._replace(
+        least=max(_MIN_HIDDEN * len(gaps.asked) // len(gaps.entity), _EFFORT.least)
     )
-    pairs = sum(found.work for found in batches) / len(gaps.asked)
-    least = _MIN_HIDDEN * len(distinct(gaps.entity)) / len(gaps.entity)
-    return int(np.clip(max(_WORK / (pairs + 1), least), _MIN_QUESTIONS, _MAX_QUESTIONS))
+    return effort.questions(gaps.network, rounds.step, gaps.asked, offer.paths, offer.compared)
 
 
 def _fitted(learner: Learner, table: Table, labels: Ints) -> Predictor:

@@ -12,11 +12,13 @@ from kgml.tasks.gaps import ROUNDS, Hiding, gaps_in
 from kgml.tasks.precision import Precision, Stratum, levels_of, steps
 from kgml.truth.candidates import Candidates
 from kgml.truth.network import Network
+from kgml.values.effort import Effort
 from kgml.values.emptiness import Sample, strata_of
 from kgml.values.missing import Missing, missing_triples
 from kgml.values.tally import Tally, from_top, least_share, most_expected
 
 MAX_ASKED = 6000  # entities
+_EFFORT = Effort(2000, MAX_ASKED, 20_000_000)
 _MAX_UNRESTATED = 0.5  # the claim for a rule whose exceptions may as well be false as missing
 _CHOSEN_DOUBT = 3.0  # standard errors, for bands that a learner chose for having few unknown pairs
 
@@ -60,7 +62,8 @@ def _when_filled(
     """If m triples are missing for each known one, then of U unknown pairs that are like K known
     ones, m K / U are true. Also gives m, which is at most U / K of the surest bands."""
     tally, rounds = Tally(), 0
-    for gaps in gaps_in(network, ranker.step, known, Hiding.TRIPLES, MAX_ASKED, 3, ask_all=True):
+    most = _questions(ranker, network, known)
+    for gaps in gaps_in(network, ranker.step, known, Hiding.TRIPLES, most, 3, ask_all=True):
         rounds += 1
         for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
             true = gaps.are_hidden(found.entity, found.value)
@@ -90,7 +93,8 @@ def _when_empty(
     """The share of hidden values among all of an entity's candidates, its best, and its others.
     The strata say how much of that holds for the entities that really have no value."""
     tallies, asked = (Tally(), Tally(), Tally()), NONE
-    for gaps in gaps_in(network, ranker.step, known, Hiding.ENTITIES, MAX_ASKED, seed=3):
+    most = _questions(ranker, network, known)
+    for gaps in gaps_in(network, ranker.step, known, Hiding.ENTITIES, most, seed=3):
         asked = np.append(asked, gaps.asked)
         for found, probabilities, kept in _scored(ranker, gaps.network, gaps.asked):
             standing = ranker.standing(found, probabilities)
@@ -103,6 +107,10 @@ def _when_empty(
     hidden = Sample(asked, tallies[0], 1 / max(len(asked), 1))
     real = Sample(lacking.entities, _real(ranker, network, lacking.entities), lacking.weight)
     return precisions, strata_of(hidden, real, precisions[0], links, network.size)
+
+
+def _questions(ranker: Ranker, network: Network, known: Ints) -> int:
+    return _EFFORT.questions(network, ranker.step, known, ranker.paths, ranker.compared)
 
 
 def _real(ranker: Ranker, network: Network, entities: Ints) -> Tally:

@@ -54,7 +54,7 @@ def with_rules(
 
 def _rules_of(ranker: Ranker, network: Network, entities: Ints) -> tuple[StandaloneRule, ...]:
     """The most precise first. Each has one or two premises, none of them negated."""
-    data = _Trials(ranker, network, sample_of(network, ranker.step, entities))
+    data = _Trials(ranker, network, entities)
     singles = [data.rule((premise,)) for premise in data.premises if premise.measure.joins]
     singles = [rule for rule in singles if data.is_wide(rule.found)]
     # Rules that start from an entity's own values must not crowd out those for a new entity.
@@ -80,8 +80,9 @@ def _rules_of(ranker: Ranker, network: Network, entities: Ints) -> tuple[Standal
 class _Trials:
     """Which premises are true of the hidden values, and of the false candidates."""
 
-    def __init__(self, ranker: Ranker, network: Network, sample: Ints) -> None:
+    def __init__(self, ranker: Ranker, network: Network, entities: Ints) -> None:
         paths = list(dict.fromkeys([*ranker.paths, *ranker.offered[:_OFFERED_PATHS]]))
+        sample = sample_of(network, ranker.step, entities, paths)
         columns = [(m, path) for m in _THRESHOLDS if m.joins for path in paths]
         tested = dict.fromkeys((each.measure, each.path) for each in ranker.conditions)
         columns += (column for column in tested if column[0] == Measure.VALUE_LINKS)

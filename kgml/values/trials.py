@@ -1,6 +1,6 @@
 """Trying rules on entities that have values, with each value hidden once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +8,13 @@ import numpy as np
 from kgml._util.arrays import Bools, Ints, distinct
 from kgml.rdf.paths import Step
 from kgml.tasks.gaps import ROUNDS, Gaps, Hiding, gaps_in
+from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
+from kgml.values.effort import Effort
 
-_MAX_QUESTIONS = 10_000  # an entity is asked about once for each round that it counts in
+_EFFORT = Effort(
+    1000, 10_000, 10_000_000
+)  # an entity is asked about in each round that it counts in
 _IMAGINED = 1.0  # wrong answers added to a rule's own, for each premise that was chosen
 
 
@@ -28,15 +32,15 @@ class Trial(NamedTuple):
     def verdicts(self, entity: Ints, value: Ints) -> tuple[Bools, Bools]:
         """Of pairs that the round's network lacks, those that count as right and as wrong."""
         right = self.gaps.are_hidden(entity, value)
-        return right, ~right & np.isin(entity, self.judged)
+        return right, ~right & np.isin(entity, self.judged, kind="table")
 
 
-def sample_of(network: Network, step: Step, entities: Ints) -> Ints:
-    """As many of those that have a value as can be tried."""
+def sample_of(network: Network, step: Step, entities: Ints, paths: Sequence[Steps]) -> Ints:
+    """As many of those that have a value as can be tried along the paths."""
     having = distinct(network.values(step)[0])
     drawn = np.random.default_rng(0).permutation(having[np.isin(having, entities)])
     questions = np.cumsum(1 + np.minimum(network.degrees(step)[drawn], ROUNDS))
-    return drawn[questions <= _MAX_QUESTIONS]
+    return drawn[questions <= _EFFORT.questions(network, step, drawn, paths, ())]
 
 
 def trials(network: Network, step: Step, sample: Ints) -> Iterator[Trial]:

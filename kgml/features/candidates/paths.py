@@ -17,7 +17,6 @@ from kgml.truth.network import Network
 MAX_PATHS = 40
 _EXAMPLES = 300  # hidden triples from which the paths are found
 _MIN_EXAMPLES = 2  # that a path must lead to
-_MIN_CHANCE = 0.0  # of ending at any of the entity's values; a path with less points to none
 _PER_STEP = 0.8  # what a path is worth beside one that is a step shorter
 
 
@@ -83,12 +82,7 @@ def _ways_in(rounds: Rounds, longest: int) -> Iterator[tuple[Ints, Ints, Floats]
             hidden = ~rest.has(step, starts, ends) * (HUB_LINKS + 1)  # no way takes a hub's links
             links.out[at] = rest.degrees(step)[starts] + hidden
             links.back[at] = rest.degrees(step.reversed)[ends] + hidden
-        counts, codes, chances = _between(
-            entities, values, longest, len(steps) + 1, HUB_LINKS, *links
-        )
-        example = np.arange(len(counts)).repeat(counts)
-        kept = chances * (1 + rest.degrees(rounds.step)[entities])[example] >= _MIN_CHANCE
-        yield np.bincount(example[kept], None, len(counts)), codes[kept], chances[kept]
+        yield _between(entities, values, longest, len(steps) + 1, HUB_LINKS, *links)
 
 
 @compiled
