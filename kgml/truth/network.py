@@ -74,11 +74,11 @@ class Network:
             self._weights[step] = (-(-WHOLE_WALK // degrees)).astype(np.int32)
         return self._weights[step]
 
-    def once(self, make: "Callable[[Network], T]") -> T:
-        """What a function makes of this very network."""
-        if make not in self._once:
-            self._once[make] = make(self)
-        return cast(T, self._once[make])
+    def once(self, make: Callable[..., T], *steps: Step) -> T:
+        """What a function makes of this very network, and of any steps."""
+        if (make, steps) not in self._once:
+            self._once[make, steps] = make(self, *steps)
+        return cast(T, self._once[make, steps])
 
     def made(self, make: "Callable[[Network, tuple[Step, ...]], T]", steps: tuple[Step, ...]) -> T:
         """What a function makes of some steps' links, kept for as long as those are the same."""
@@ -174,7 +174,7 @@ class Network:
 
     def may_be_value(self, step: Step) -> Bools:
         """By node."""
-        return np.arange(self.size) < self.named
+        return self.once(_are_named)
 
     def implied(self, step: Step, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
         """The links, and those that follow from them in a `Taxonomy`. Links in order stay so."""
@@ -200,6 +200,10 @@ class Network:
             "_links": {},
             "_weights": {},
         }
+
+
+def _are_named(network: Network) -> Bools:
+    return np.arange(network.size) < network.named
 
 
 class Part(NamedTuple):

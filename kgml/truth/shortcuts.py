@@ -22,9 +22,10 @@ def is_shorter(network: Network, before: Reach, middle: Step, last: Step) -> boo
     passed = links[before.node + 1] - links[before.node]
     if (work := int(passed.sum())) < _MIN_WORK or not last_links:
         return False
-    fan_out = last_links / np.count_nonzero(network.degrees(last))
-    ends = np.count_nonzero(network.degrees(last.reversed))
-    once = np.diff(links)[distinct(before.node)]
+    starts, ends = (network.once(_holders, each) for each in (last, last.reversed))
+    fan_out = last_links / max(starts, 1)
+    popular = distinct(before.node)
+    once = links[popular + 1] - links[popular]
     if np.minimum(once * fan_out, ends).sum() > _MAX_KEPT:
         return False
     plainly = 2 * work + min(work * fan_out, last_links * before.entities)
@@ -51,6 +52,10 @@ def twice_onward(
         (np.arange(count + 1), np.arange(count), returning, *own),
     )
     return room.reach(_products(entities, parts, room.parts))
+
+
+def _holders(network: Network, step: Step) -> int:
+    return len(network.having(step))
 
 
 def _all_onward(network: Network, step: Step, before: Reach, room: Room) -> Reach:

@@ -118,7 +118,8 @@ def _values_of(network: Network, step: Step, entities: Ints) -> Ints:
 
 def _commonest_steps(network: Network, nodes: Ints, least: int) -> list[Step]:
     """Those that at `least` so many of the nodes have, the commonest first."""
-    having = {each: np.count_nonzero(network.degrees_at(each, nodes)) for each in network.steps}
+    times = np.bincount(nodes, minlength=network.size)
+    having = {each: times[network.once(Network.having, each)].sum() for each in network.steps}
     return sorted(
         (each for each in having if having[each] >= least), key=lambda each: -having[each]
     )

@@ -54,7 +54,6 @@ class Lessons:
                 option("depth"),
                 " as 1 or 2.",
             )
-        self._budget = LinkBudget(settings, len(task.entities))
         if len(task.steps) == 1:  # a sample for several would leave the rare ones with nothing
             task = replace(task, entities=tuple(sampled(task.entities, _MAX_ENTITIES)))
         self.source, self._task, self._longest = source, task, settings.depth + 1
@@ -63,6 +62,7 @@ class Lessons:
         targets, step = {step.predicate for step in task.steps}, task.steps[0]
         self._readable = readable_predicates(source, settings, targets)
         self.hierarchy = hierarchy_of(source, step)  # types are never one of several targets
+        self._budget = LinkBudget(settings, len(task.entities))
         self.reading: Reading | None = Reading(source, self.hierarchy, self._readable)
         self.offers: dict[Step, Offer] = {}
         self.notes: list[Note] = []
