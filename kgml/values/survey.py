@@ -123,8 +123,8 @@ class Routes:
         try:
             own = reading.count(*reading.by_each(entities, steps))
             steps = self._read_fitting(steps, *own, 2)
-            ends = Counter(reading.ends_by(entities, steps)[1].tolist())
-            sizes = np.cumsum([ends[reading.source.step_id(step)] for step in steps])
+            by_step = Counter(reading.ends_by(entities, steps)[1].tolist())
+            sizes = np.cumsum([by_step[reading.source.step_id(step)] for step in steps])
             # Or else the nodes would be too many to count.
             if len(distinct(reading.reached(*own[:2])[0])) > most:
                 steps = steps[: np.count_nonzero(sizes <= most)]

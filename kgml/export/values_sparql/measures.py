@@ -13,7 +13,8 @@ from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.serializer import Serializer, is_writable, quoted
 from kgml.rdf.wikibase import base_of, unknown_values
 from kgml.sparql.matches import UNLIMITED, braced, one_of, select, union
-from kgml.truth.candidates import PathMeasure, Route, Steps
+from kgml.truth.candidates import PathMeasure, Steps
+from kgml.truth.routes import Route
 
 NOTHING = "?entity ?by ?value . FILTER(1 = 0)"
 

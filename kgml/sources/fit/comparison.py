@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kgml._util.arrays import Ints, distinct
+from kgml._util.arrays import distinct
 from kgml.messages import Note
-from kgml.rdf.paths import Step
 from kgml.rdf.spelling import bare_name
 from kgml.rdf.terms import Term, is_literal
 from kgml.rdf.vocabulary import COLUMN
@@ -18,7 +17,6 @@ from kgml.sources.fit.requirements import MANY, Requirements, shown_names
 from kgml.sources.fit.respelling import Respelling
 
 CORRECT = "If they mean the same, spell the data as in training. Or learn the model from it."
-_FEW_PREDICATES = 50
 _MAX_ASKED = 20  # predicates that a server is asked about, one request each
 
 
@@ -50,7 +48,7 @@ class Comparison:
         self.spans = defaultdict(list)
         for predicate, number in sorted(needed.seen.spans) if needed.seen else ():
             self.spans[predicate].append(number)
-        self.dead_ends = DeadEnds(source, lambda s: self.pairs(s.predicate)[not s.inverse])
+        self.dead_ends = DeadEnds(source, lambda s: self.graph.pairs(s.predicate)[not s.inverse])
         self.replaced: dict[tuple[str, Term], str] = {}  # absent values, and what is there instead
 
     def accepts(self, key: tuple[str, Term], has_own: bool, doubt: str = "") -> bool:
@@ -66,8 +64,8 @@ class Comparison:
         return not has_own
 
     def has(self, predicate: str) -> bool:
-        if len(self.pairs(predicate)[0]) or self.source.is_whole:
-            return len(self.pairs(predicate)[0]) > 0
+        if len(self.graph.pairs(predicate)[0]) or self.source.is_whole:
+            return len(self.graph.pairs(predicate)[0]) > 0
         self._asked += bool(self.source.server)
         return self._asked > _MAX_ASKED or self.source.has_predicate(predicate)
 
@@ -78,32 +76,15 @@ class Comparison:
         """With their numbers of triples, after predicates and nodes are respelled."""
         respelling = self.respelling
         spellings = [predicate, *(p for p, to in respelling.predicates.items() if to == predicate)]
-        ends = np.concatenate([self.pairs(each)[1] for each in spellings])
+        ends = np.concatenate([self.graph.pairs(each)[1] for each in spellings])
         nodes, sizes = np.unique(ends, return_counts=True)
         terms = (respelling.nodes.get(term, term) for term in self.graph.terms_of(nodes))
         return Counter(dict(zip(terms, sizes.tolist(), strict=True)))
-
-    def pairs(self, predicate: str) -> tuple[Ints, Ints]:
-        """As `Graph.pairs`, which would go through the whole graph for each predicate."""
-        if len(self.graph.predicates) <= _FEW_PREDICATES:  # then a sorted copy would cost more
-            return self.graph.pairs(predicate)
-        position = self.graph.step_id(Step(predicate)) // 2
-        start, end = self._sorted_predicates.searchsorted([position, position + 1])
-        return self.triples[start:end, 0], self.triples[start:end, 2]
 
     @cached_property
     def is_small(self) -> bool:
         """Or else only partly here."""
         return not self.source.is_whole or len(distinct(self.graph.coded()[:, 0])) < MANY
-
-    @cached_property
-    def triples(self) -> Ints:
-        triples = self.graph.coded()
-        return np.asarray(triples[np.argsort(triples[:, 1])], np.int64)
-
-    @cached_property
-    def _sorted_predicates(self) -> Ints:
-        return np.ascontiguousarray(self.triples[:, 1])
 
     @cached_property
     def others(self) -> dict[str, list[str]]:

@@ -44,7 +44,7 @@ def match_inverses(check: Comparison) -> None:
         return
     stated = [(Step(down, True), up) for up, down in UP_AND_DOWN.items()]
     for name, inverse in ("inverseOf", True), ("equivalentProperty", False):
-        pairs = zip(*map(check.graph.terms_of, check.pairs(OWL + name)), strict=True)
+        pairs = zip(*map(check.graph.terms_of, check.graph.pairs(OWL + name)), strict=True)
         stated += [(Step(one, inverse), other) for one, other in pairs if one != other]
     stated += [(Step(known, step.inverse), step.predicate) for step, known in stated]
     if check.source.profile.type_predicate in OF_CLASSES:
@@ -55,8 +55,8 @@ def match_inverses(check: Comparison) -> None:
         hidden = not check.needed.targets.isdisjoint([step.predicate, known])
         if known not in check.uses or step.predicate in check.uses or hidden:
             continue
-        starts, ends = check.pairs(step.predicate)[:: -1 if step.inverse else 1]
-        own, span = check.pairs(known), len(check.graph.terms)
+        starts, ends = check.graph.pairs(step.predicate)[:: -1 if step.inverse else 1]
+        own, span = check.graph.pairs(known), len(check.graph.terms)
         if not np.isin(starts * span + ends, own[0] * span + own[1]).all():
             other, ours = map(check.names.shorten, [step.predicate, known])
             kind = "inverse" if step.inverse else "equivalent"
@@ -96,7 +96,7 @@ def match_nodes(check: Comparison) -> None:
 
 def _join(check: Comparison, predicate: str, onward: Iterable[Step]) -> None:
     """The data may name its values in one way, and what describes them in another."""
-    below = (check.pairs(step.predicate)[step.inverse] for step in onward)
+    below = (check.graph.pairs(step.predicate)[step.inverse] for step in onward)
     placed = set(check.graph.terms_of(distinct(np.concatenate([NONE, *below]))))
     values = check.values(predicate)
     loose = values.keys() - placed - check.needed.nodes - check.respelling.nodes.keys()

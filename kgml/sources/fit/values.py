@@ -178,7 +178,7 @@ def _match_codes(check: Comparison, predicate: str, use: Use, values: Counter[Te
         check.found.notes.append(Note(f"{fact} The model names none of them."))
     strange = sum(map(values.__getitem__, new))
     # Where each subject has one value, a known one shows that the vocabulary is the same.
-    subjects = check.pairs(predicate)[0]
+    subjects = check.graph.pairs(predicate)[0]
     is_mixed = strange < values.total() and len(distinct(subjects)) == len(subjects)
     is_many = strange >= max(MANY, values.total() / 3)
     if (
@@ -204,7 +204,7 @@ def _have_moved(check: Comparison, foreign: list[tuple[Term, Term]], values: Cou
     namespace = namespace_of(known)
     return not any(
         term.startswith(namespace)
-        for term in check.graph.terms_of(distinct(check.triples[:, ::2].ravel()))
+        for term in check.graph.terms_of(distinct(check.graph.coded()[:, ::2].ravel()))
     )
 
 
