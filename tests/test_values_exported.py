@@ -4,9 +4,8 @@ import json
 import random
 import shutil
 import subprocess
-from dataclasses import replace
 from fractions import Fraction
-from itertools import compress, product
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -224,23 +223,10 @@ def test_the_deciding_part_of_a_tree_keeps_the_same_candidates():
     assert smaller > 20
 
 
-def only_along(path, model):
-    """A weighted sum, less its other paths and its traits: Virtuoso takes minutes over all."""
-    (part,) = model.parts
-    summed = part.predictor
-    kept = [each.path == path or each.measure.counts_links for each in summed.conditions]
-    conditions = tuple(compress(summed.conditions, kept))
-    assert {each.measure for each in conditions} >= {each for each in Measure if each.joins}
-    summed = replace(summed, conditions=conditions, weights=summed.weights[kept])
-    return replace(model, parts=(replace(part, predictor=summed),))
-
-
 def test_virtuoso_gives_the_triples_of_complete(tmp_path):
     books, odd = graph_of(held_out(library(writers=12))[0]), odd_graph(0)
-    # Bayes tests every measure of a path, and the last model has strata and traits of every kind.
-    tree = learned(books)
-    bayes = only_along(tree.parts[0].predictor.conditions[0].path, learned(books, "bayes"))
-    cases = [(books, tree, 0.3), (books, bayes, 0.3)]
+    # Bayes tests every measure, and the last model has strata and traits of every kind.
+    cases = [(books, learned(books, learner), 0.3) for learner in ("tree", "bayes")]
     cases.append((odd, model_for(odd, STEPS[0], only_gaps=True), 0.5))
     files = {books: tmp_path / "books.nt", odd: tmp_path / "odd.nt"}
     for source, file in files.items():
