@@ -34,12 +34,12 @@ def test_coverage_is_what_each_precision_gives():
 @pytest.mark.parametrize(
     ("command", "sections"),
     [
-        ("complete", "Precision and coverage|Suggestions|Tree"),
-        ("learn", "Scores|Precision and coverage|Suggestions|Tree"),
+        ("complete", "Precision and coverage|Suggestions|Rules|Tree"),
+        ("learn", "Scores|Precision and coverage|Suggestions|Rules|Tree"),
         (
             "evaluate --learner tree --learner bayes",
-            "Scores|Precision and coverage|Suggestions (tree)|Tree (tree)|Suggestions (bayes)"
-            "|Evidence (bayes)",
+            "Scores|Precision and coverage|Suggestions (tree)|Rules (tree)|Tree (tree)"
+            "|Suggestions (bayes)|Rules (bayes)|Evidence (bayes)",
         ),
     ],
 )

@@ -139,8 +139,9 @@ class Candidates:
         total = np.zeros(self._pair_count)
         for route, pairs in self._pairs.items():
             number, length = (0, 1) if isinstance(route, Measure) else (THERE, len(route))
-            shares = self._reached[route].numbers[: len(pairs), number] / WHOLE_WALK**length
-            np.add.at(total, pairs, np.sqrt(shares, out=shares))
+            _add_roots(
+                total, pairs, self._reached[route].numbers, number, float(WHOLE_WALK**length)
+            )
         return total[self._pair]
 
     def truth(self, conditions: Sequence[OfCandidate], only: Ints | None = None) -> Matrix:
@@ -187,6 +188,12 @@ def rungs_reached(numbers: Ints, thresholds: Ints) -> Ints:
             rungs += number >= thresholds[rung]
         reached[i] = rungs
     return reached
+
+
+@compiled
+def _add_roots(total: Floats, pairs: Ints, numbers: Ints, number: int, whole: float) -> None:
+    for at, pair in enumerate(pairs):
+        total[pair] += np.sqrt(numbers[at, number] / whole)
 
 
 @compiled

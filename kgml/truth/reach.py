@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Ints, Matrix
+from kgml._util.arrays import NONE, Ints, Matrix, expand_ranges
 from kgml._util.compiled import compiled
 from kgml.conditions.candidates import WHOLE_WALK
 from kgml.rdf.paths import Step
@@ -57,8 +57,9 @@ def themselves(entities: Ints) -> Reach:
 
 def linked(matrix: Matrix, entities: Ints) -> tuple[Ints, Ints]:
     """A matrix's rows, as the first two fields of a `Reach`."""
-    rows = matrix[entities]
-    return rows.indptr, rows.indices
+    starts = matrix.indptr[entities]
+    sizes = matrix.indptr[entities + 1] - starts
+    return np.append(0, sizes.cumsum()), matrix.indices[expand_ranges(starts, sizes)[1]]
 
 
 def onward(

@@ -12,20 +12,19 @@ from kgml.rdf.paths import Step
 from kgml.truth.network import Network
 from kgml.truth.reach import WAYS, Parts, Reach, Room, onward, themselves
 
-_MIN_WORK = 20_000  # links of the middle step, below which there is nothing to save
+_MIN_WORK = 40_000  # links of the middle step, below which there is nothing to save
 _MAX_KEPT = 3_000_000  # pairs of a popular node and where it leads
 
 
 def is_shorter(network: Network, before: Reach, middle: Step, last: Step) -> bool:
     """Whether `twice_onward` is likely to be less work than `onward` twice."""
-    links, last_links = network.links(middle).indptr, network.links(last).nnz
-    passed = links[before.node + 1] - links[before.node]
+    links, last_links = network.degrees(middle), network.links(last).nnz
+    passed = links.take(before.node)
     if (work := int(passed.sum())) < _MIN_WORK or not last_links:
         return False
     starts, ends = (network.once(_holders, each) for each in (last, last.reversed))
     fan_out = last_links / max(starts, 1)
-    popular = distinct(before.node)
-    once = links[popular + 1] - links[popular]
+    once = links.take(distinct(before.node))
     if np.minimum(once * fan_out, ends).sum() > _MAX_KEPT:
         return False
     plainly = 2 * work + min(work * fan_out, last_links * before.entities)

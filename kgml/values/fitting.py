@@ -100,7 +100,7 @@ def _fitted(learner: Learner, table: Table, labels: Ints) -> Predictor:
     # Pruning by errors would take every split whose sides are both mostly false.
     most = learner.max_leaves or MAX_LEAVES
     tree = replace(learner, max_leaves=_OVERGROWTH * most).grow(table, labels, TRUTH_LABELS)
-    leaves = tree.leaf_of(table.truth(tree.conditions))
+    leaves = tree.leaf_by(table.holds, len(table))
     return most_telling(recounted(tree, [(leaves, labels, table.weights)]), most)
 
 

@@ -15,6 +15,7 @@ from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 
 MAX_PATHS = 40
+_MIN_PATHS, _EXAMPLES_A_PATH = 10, 10  # few examples can't tell many paths apart
 _EXAMPLES = 300  # hidden triples from which the paths are found
 _MIN_EXAMPLES = 2  # that a path must lead to
 _PER_STEP = 0.8  # what a path is worth beside one that is a step shorter
@@ -53,15 +54,19 @@ def find_paths(
     base, row = len(steps) + 1, rows_of(worth)
     length = 1 + (codes >= base) + (codes >= base**2)
     worth.data = np.sqrt(np.round(worth.data, 12)) * _PER_STEP ** length[row]
+    example = worth.indices.astype(np.int64)
     covered, chosen, tried = np.zeros(len(counts)), list[int](), list[int]()
-    while len(chosen) < MAX_PATHS and len(tried) < min(2 * MAX_PATHS, len(codes)):
-        before = covered[worth.indices]
-        gain = np.bincount(row, np.sqrt(before + worth.data) - np.sqrt(before), len(codes))
+    most = min(_MIN_PATHS + len(counts) // _EXAMPLES_A_PATH, MAX_PATHS)
+    while len(chosen) < most and len(tried) < min(2 * MAX_PATHS, len(codes)):
+        gain = np.add.reduceat(
+            np.sqrt(covered[example] + worth.data) - np.sqrt(covered)[example], worth.indptr[:-1]
+        )
         gain[tried] = -1
         tried.append(int(np.round(gain, 6).argmax()))
         if fits(_decoded(int(codes[tried[-1]]), steps)):
             chosen.append(tried[-1])
-            covered += worth[chosen[-1:]].toarray()[0]
+            own = slice(*worth.indptr[tried[-1] : tried[-1] + 2])
+            covered[example[own]] += worth.data[own]
     return [_decoded(code, steps) for code in codes[chosen].tolist()]
 
 
