@@ -15,7 +15,7 @@ _TO_LABELS = (
 )
 _TO_CSV = ("Save it as CSV.",)
 _UNPACK = ("Unpack it, and name the files in it.",)
-_COMMENTS = r"(?:\s|#.*\n)*+"
+_COMMENTS = r"(?>\s|#.*\n)*+"
 
 
 class _Format(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target'
 _COMPARED_STEPS = 500
 _EFFORT = Effort(200, 6000, 1_500_000)  # to learn, and again to count
 _MIN_HIDDEN = 700  # values that are looked for, whatever the effort
+_BOOSTED = 6  # times the effort, since a thousand leaves can use more rows than two dozen
 
 
 class Offer(NamedTuple):
@@ -73,19 +75,26 @@ def fit_rankers(rounds: Rounds, learners: Sequence[Learner], offer: Offer) -> li
     drawn = np.random.default_rng(0).permutation(distinct(value))[:_DRAWN_VALUES]
     offered = distinct(np.append(common, drawn))
     by_name = sorted(paths, key=lambda path: [(each.predicate, each.inverse) for each in path])
-    most = _questions(rounds, offer)
-    table, labels = candidate_table(rounds.asking(most), step, by_name, offered, counted, compared)
-    rankers = (Ranker(step, _fitted(learner, table, labels), common, paths) for learner in learners)
-    return [_counted(ranker, rounds.asking(most, after=most)) for ranker in rankers]
+
+    @lru_cache(1)
+    def table_of(most: int) -> tuple[Table, Ints]:
+        return candidate_table(rounds.asking(most), step, by_name, offered, counted, compared)
+
+    def ranker_of(learner: Learner) -> Ranker:
+        most = _questions(rounds, offer, _BOOSTED if learner.name == "boosted" else 1)
+        ranker = Ranker(step, _fitted(learner, *table_of(most)), common, paths)
+        return _counted(ranker, rounds.asking(most, after=most))
+
+    return list(map(ranker_of, learners))
 
 
-def _questions(rounds: Rounds, offer: Offer) -> int:
-    gaps = next(iter(rounds), None)
-    if gaps is None or len(gaps.entity) * ROUNDS <= _MIN_HIDDEN:
+def _questions(rounds: Rounds, offer: Offer, times: int) -> int:
+    """With so many `times` the usual effort."""
+    gaps, hidden = next(iter(rounds), None), times * _MIN_HIDDEN
+    if gaps is None or len(gaps.entity) * ROUNDS <= hidden:
         return _EFFORT.most
-    effort = _EFFORT._replace(
-        least=max(_MIN_HIDDEN * len(gaps.asked) // len(gaps.entity), _EFFORT.least)
-    )
+    least = max(hidden * len(gaps.asked) // len(gaps.entity), times * _EFFORT.least)
+    effort = Effort(least, _EFFORT.most, times * _EFFORT.work)
     return effort.questions(gaps.network, rounds.step, gaps.asked, offer.paths, offer.compared)
 
 

@@ -29,7 +29,7 @@ from kgml.sources.rdf_files.nesting import Shallow
 _HTML = re.compile(rb"(?is)\s*(?:<\?xml.*?\?>)?(?>\s*<!--.*?-->)*\s*<(!doctype\s+)?html[\s>]")
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s[^>]*xmlns)|(\xff\xfe|\xfe\xff\0)<\0?[?r]")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
-_TURTLE = re.compile(rb"(?i)(\s|#.*\n)*+@?(prefix|base)\s")
+_TURTLE = re.compile(rb"(?i)(?>\s|#.*\n)*+@?(prefix|base)\s")
 _SIGNS = {RdfFormat.RDF_XML: _XML, RdfFormat.JSON_LD: _JSON, RdfFormat.TURTLE: _TURTLE}
 _BY_LINE = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
 _BATCH = 100_000  # triples between looks at the progress bar, and at Ctrl-C

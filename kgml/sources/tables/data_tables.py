@@ -46,7 +46,9 @@ TableLike: TypeAlias = "FilePath | pd.DataFrame"
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".arff", PARQUET, *WORKBOOKS)
 # How RDF begins. A line of three cells that no full stop ends is a table's.
-_RDF = re.compile(r"(?i)(\s|#.*\n)*+(?!\S+\t\S+\t.*[^.;,\s] *\n)([<{\[@]|_:|(prefix|base)\s.*<|\Z)")
+_RDF = re.compile(
+    r"(?i)(?>\s|#.*\n)*+(?!\S+\t\S+\t.*[^.;,\s] *\n)([<{\[@]|_:|(prefix|base)\s.*<|\Z)"
+)
 
 # As pandas and R head the row numbers that they read.
 _INDEX = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
