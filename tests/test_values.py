@@ -459,6 +459,13 @@ def test_what_is_wrong_or_not_built_is_refused(arguments, message, capsys):
     assert message in capsys.readouterr().err
 
 
+def test_a_task_may_have_entities_that_the_source_lacks():
+    links = [(f"x{i}", p, f"{p}{i % 4}") for i in range(24) for p in ("by", "genre")]
+    task = kgml.make_task(graph_of(links), target="ex:genre", kind="values")
+    source = graph_of(links[2:])
+    assert kgml.learn(source, task).parts[0].target == learned(source).parts[0].target
+
+
 def test_other_refusals():
     zoo = kgml.example("zoo")
     task = kgml.make_task(zoo, target="zoo:kind")

@@ -10,9 +10,10 @@ import kgml
 from kgml.cli import main
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.models.applied import Applied
+from kgml.rdf.paths import Step
 from kgml.truth.network import Nodes
 from kgml.values.explaining import MAX_WAYS, reasons_for, with_triples
-from tests.test_values import BOOKS, NAMES, PATHS, B, graph_of, learned, tangle, ways_from
+from tests.test_values import BOOKS, EX, NAMES, PATHS, B, graph_of, learned, tangle, ways_from
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +49,15 @@ def test_each_suggestion_is_explained_by_its_own_reason(learner, target):
         assert " and ".join(x for x in why.lines() if x[0] != " ") == each.reason
         assert all(reason.triples and whole.issuperset(reason.triples) for reason in why.reasons)
     assert any(why.reasons for why in explanations)
+
+
+def test_a_trait_has_its_triples_among_nodes_whose_pairs_outgrow_32_bits():
+    shared = [(f"x{i}", "near", "y") for i in range(4)] + [(f"x{i}", "genre", "z") for i in (1, 2)]
+    nodes = Nodes(graph_of(shared + [(f"a{i}", "pad", f"b{i}") for i in range(24_000)]))
+    network, pair = nodes.network(lambda predicate: True), nodes.find([EX + "x0", EX + "z"])
+    trait = OfCandidate(Measure.TRAIT, (Step(EX + "near"),), Fraction(1, 10))
+    (reason,) = with_triples([trait], network, nodes, NAMES, Step(EX + "genre"), *pair)
+    assert (EX + "x1", EX + "genre", EX + "z") in reason.triples
 
 
 def test_a_best_value_and_none(model):

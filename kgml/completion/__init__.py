@@ -114,11 +114,8 @@ def completion_by(
     applied = Applied(model, source)
     model = ValuesModel(applied.model.parts)
     listed = applied.chosen(entities, of_class, sample)
-    chosen = applied.nodes.find(listed)
-    chosen, least = (
-        distinct(chosen[chosen >= 0]),
-        MIN_PRECISION if min_precision is None else min_precision,
-    )
+    chosen = distinct(applied.nodes.among(listed))
+    least = MIN_PRECISION if min_precision is None else min_precision
     found, gaps = found_for(applied, chosen, least, best)
     filled = int((gaps >= 0).sum())
     return Completion(model, found, len(gaps), filled, applied, chosen, None if best else least)

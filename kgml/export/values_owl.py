@@ -124,9 +124,9 @@ class Chains:
 
     def links(self, applied: Applied, entities: Sequence[str]) -> list[Triple]:
         """All that the chains follow from these entities."""
-        nodes, found = applied.nodes.find(list(entities)), set[Triple]()
+        nodes, found = applied.nodes.among(entities), set[Triple]()
         for chain in self.held:
-            reached = nodes[nodes >= 0]
+            reached = nodes
             for step in plain_path(chain.rule):
                 links = applied.network.links(step)[reached]
                 ends = [reached[rows_of(links)], links.indices.astype(np.int64)]

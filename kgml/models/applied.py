@@ -107,8 +107,7 @@ class Applied(OnNetwork):
 
     def ranker(self, part: Learned) -> Ranker:
         target = values_of(part)
-        common = self.nodes.find(list(target.common))
-        return Ranker(target.step, part.predictor, common[common >= 0])
+        return Ranker(target.step, part.predictor, self.nodes.among(target.common))
 
     def chosen(
         self, entities: Entities | None, of_class: str | None, sample: int | None

@@ -139,7 +139,7 @@ class Network:
     def has(self, step: Step, starts: Ints, ends: Ints) -> Bools:
         links = self.links(step)
         keys = rows_of(links) * self.size + links.indices
-        return positions(keys, starts * self.size + ends) >= 0
+        return positions(keys, starts.astype(np.int64) * self.size + ends) >= 0
 
     def without(self, step: Step, starts: Ints, ends: Ints) -> "Network":
         """The network less some links, and less their twins' copies of them."""
@@ -241,6 +241,11 @@ class Nodes:
         if start := self._source.profile.unknown:
             found[[iri.startswith(start) for iri in iris]] = -1
         return found
+
+    def among(self, iris: Sequence[str]) -> Ints:
+        """As `find`, without those that have no node."""
+        found = self.find(iris)
+        return found[found >= 0]
 
     def numbers(self, ids: Ints) -> Ints:
         """For ids in the source's graph."""

@@ -81,7 +81,7 @@ class Lessons:
             entities = source.locate(task.entities)
             self.reading.targets((entities, step) for step in task.steps)
         self.renumber()
-        if (self.entities < 0).all() or not targets <= self.network.triples.keys():
+        if not len(self.entities) or not targets <= self.network.triples.keys():
             raise KgmlError(
                 f"{source.name} lacks the task's triples. Make the task on this source."
             )
@@ -186,7 +186,7 @@ class Lessons:
     def renumber(self) -> None:
         if self.reading and not self.source.is_whole:
             self.nodes, self.network = self.reading.network(self._readable)
-        self.entities = self._all_entities = self.nodes.find(self._task.entities)
+        self.entities = self._all_entities = self.nodes.among(self._task.entities)
 
     def halves(self) -> tuple[Self, Self]:
         """The same task, for each of two random halves of its entities."""

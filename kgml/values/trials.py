@@ -12,9 +12,8 @@ from kgml.truth.candidates import Steps
 from kgml.truth.network import Network
 from kgml.values.effort import Effort
 
-_EFFORT = Effort(
-    1000, 10_000, 10_000_000
-)  # an entity is asked about in each round that it counts in
+# An entity is asked about in each round that it counts in.
+_EFFORT = Effort(1000, 10_000, 10_000_000)
 _IMAGINED = 1.0  # wrong answers added to a rule's own, for each premise that was chosen
 
 

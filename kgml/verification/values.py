@@ -122,5 +122,4 @@ class Comparison:
         return owl.with_questions(self.chains.turtle(signature, links), inside, outside)
 
     def _nodes(self, entities: Sequence[str]) -> Ints:
-        nodes = self._applied.nodes.find(list(entities))
-        return distinct(nodes[nodes >= 0])
+        return distinct(self._applied.nodes.among(entities))

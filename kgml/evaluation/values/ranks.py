@@ -30,7 +30,7 @@ def ranks_by_frequency(
     step: Step, network: Network, entities: Ints, asked: Links, answers: Matrix
 ) -> Floats:
     """By how many of the task's entities have each value."""
-    own = network.links(step)[entities[entities >= 0]].indices
+    own = network.links(step)[entities].indices
     holders = np.bincount(own, minlength=network.size)[: network.named]
     ordered, ranks = np.sort(holders), np.full(len(asked[0]), np.inf)
     for held, (start, end) in enumerate(np.transpose(asked).tolist()):
