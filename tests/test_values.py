@@ -24,7 +24,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import KGML, OWL, RDF
 from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
-from kgml.tasks.gaps import Hiding, gaps_in
+from kgml.tasks.gaps import Hiding, Rounds, gaps_in
 from kgml.truth.candidates import candidates_of
 from kgml.truth.network import Nodes
 
@@ -143,6 +143,21 @@ def test_the_table_holds_what_the_conditions_mean(seed, monkeypatch):
     assert {condition.measure for condition in conditions} == set(Measure)
     assert (table.truth(conditions).toarray() == truth).all()
     assert labels.tolist() == [x for g, b in batches for x in g.are_hidden(b.entity, b.value)]
+
+
+@pytest.mark.parametrize("most", [10, 100, 10_000])
+def test_counting_asks_other_questions_than_learning_as_far_as_there_are_any(most):
+    network = Nodes(graph_of(library())).network(lambda predicate: True)
+    rounds = Rounds(network, Step(GENRE), np.arange(network.named), Hiding.TRIPLES)
+
+    def questions(rounds):
+        return [(id(gaps.network), entity) for gaps in rounds for entity in gaps.asked]
+
+    every, first, second = map(
+        questions, (rounds, rounds.asking(most), rounds.asking(most, after=most))
+    )
+    assert len(set(first)) == len(set(second)) == len(second) == min(most, len(every))
+    assert len({*first, *second} & set(every)) == min(2 * most, len(every))
 
 
 def test_a_sample_of_candidates_stands_for_them_all():

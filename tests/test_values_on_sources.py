@@ -24,6 +24,7 @@ from kgml.rdf.vocabulary import OWL, SUBCLASS_OF, TYPE
 from kgml.sources.endpoint import client, links
 from kgml.truth.network import Network, Nodes
 from kgml.truth.reading import Reading
+from kgml.values.effort import Effort
 from kgml.values.learning import prepared
 from kgml.values.lessons import Lessons
 from tests.needs import need
@@ -115,6 +116,18 @@ def test_an_endpoint_and_its_snapshot_give_what_the_file_does(name, file, url):
     if "sample" not in choices:
         kgml.pull(url, task_on(url, **choices), how[0] if how else None, "snapshot.nt")
         assert outcome("snapshot.nt", choices, *how) == expected
+
+
+def test_every_source_asks_the_same_few_entities(file, url, model, monkeypatch):
+    monkeypatch.setattr("kgml.values.lessons._MAX_ENTITIES", model.parts[0].run.entities - 5)
+    monkeypatch.setattr("kgml.values.fitting._MIN_HIDDEN", 1)
+    for module in ("fitting", "trials", "precision"):
+        monkeypatch.setattr(f"kgml.values.{module}._EFFORT", Effort(2, 6000, 1500))
+    local, served = (kgml.learn(each, task_on(each, of_class=BOOK)) for each in (file, url))
+    assert plain(local) == plain(served)
+    few, every = (each.parts[0] for each in (local, model))
+    assert few.run.entities == every.run.entities - 5
+    assert 2 <= few.predictor.nodes[0].counts[1] < every.predictor.nodes[0].counts[1] / 2
 
 
 def test_every_source_refuses_to_exclude_a_class_or_a_value(file, url, caplog):

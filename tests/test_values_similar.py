@@ -167,6 +167,17 @@ def test_hiding_an_entitys_values_from_itself_measures_as_removing_them_does():
     assert numbers[0] == numbers[1]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_shares_are_the_same_however_few_counts_are_kept(seed, monkeypatch):
+    network, found = Nodes(tangle(seed)).network(lambda predicate: True), []
+    for kept in (10_000, 0):
+        monkeypatch.setattr("kgml.truth.best_traits._MAX_KEPT", kept)
+        best = BestTraits(network, STEPS[0], STEPS)
+        found.append([x.tolist() for x in best.shares(np.arange(network.named), Room(network))])
+    assert found[0] == found[1]
+    assert found[0][1]
+
+
 def test_the_values_of_similar_entities_count_towards_a_batch(monkeypatch):
     monkeypatch.setattr("kgml.truth.reach._MAX_PAIRS_AT_ONCE", 1000)
     triples = [(f"e{i}", "q", f"n{i}") for i in range(50)] + [

@@ -30,6 +30,7 @@ class Walker:
     def follow(self, entities: Ints) -> tuple[Ints, dict[Route, Reach]]:
         """The first few of the entities, and what they reach by each route."""
         network, room = self.network, self.room
+        assert 0 <= entities.min() <= entities.max() < network.size, "the loops check no index"
         walked: dict[tuple[Step, ...], Reach] = {(): themselves(entities)}
 
         def kept(reach: Reach) -> Reach:
