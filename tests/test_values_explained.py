@@ -66,6 +66,8 @@ def test_a_best_value_and_none(model):
     assert str(book).startswith("books:bell6 books:genre books:fantasy (")
     assert "    books:bell6 books:author books:bell\n" in str(book)
     assert "does not apply" in str(genre)
+    with pytest.raises(kgml.KgmlError, match="classes or a number"):
+        kgml.least_certain(best)
 
 
 def test_a_known_triple_has_reasons_once_it_is_hidden(model):

@@ -113,6 +113,9 @@ def least_certain(predictions: Predictions) -> Predictions:
     Args:
         predictions: What `predict` returned.
 
+    Raises:
+        KgmlError: If they are of values.
+
     Example:
         >>> import kgml
         >>> zoo = kgml.example("zoo")
@@ -122,6 +125,8 @@ def least_certain(predictions: Predictions) -> Predictions:
         >>> bool(doubtful.confidence[0] <= doubtful.confidence[1])
         True
     """
+    if not isinstance(predictions, Predictions):
+        raise KgmlError("Give what `kgml.predict` returns for classes or a number.")
     by_iri = sorted(range(len(predictions.entities)), key=predictions.entities.__getitem__)
     found = predictions
     sureness = found.low - found.high if isinstance(found, NumberPredictions) else found.confidence
