@@ -84,3 +84,12 @@ def test_one_predicate_s_hold_out_has_whole_entities_and_single_triples(seed):
     assert len({*zip(subjects, objects, strict=True)}) == len(subjects) == 84
     rest = network.without(Step(GENRE), subjects, objects).degrees(Step(GENRE))
     assert 36 <= np.sum(rest[subjects] == 0) <= 48 and rest[nodes.find([EX + "hub"])] > 0
+
+
+def test_the_majority_may_be_among_the_learners_of_a_report():
+    source = graph_of((f"x{i}", p, f"{p}{i % 4}") for i in range(24) for p in ("by", "genre"))
+    task, learners = kgml.make_task(source, target="ex:genre", kind="values"), ["tree", "majority"]
+    evaluation = kgml.evaluate(source, task, learners)
+    assert "most common" in kgml.evaluation_report(evaluation, source, task, learners)
+    with pytest.raises(kgml.KgmlError, match="beside the majority"):
+        kgml.evaluation_report(evaluation, source, task, "majority")

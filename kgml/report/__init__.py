@@ -170,16 +170,18 @@ def evaluation_report(
         True
     """
     source = open_source(source)
+    own = {name: each for name, each in named_learners(learners).items() if name != "majority"}
     if isinstance(evaluation, ValuesEvaluation) and isinstance(task, ValuesTask):
+        if not own:
+            raise KgmlError("A report of values shows a model. Give a learner beside the majority.")
         found = {}
-        for name, learner in named_learners(learners).items():
+        for name, learner in own.items():
             model = learn(source, task, learner, settings)
             found[evaluation[name].learner] = completion_by(model, source, task.of_class)
         return values_page(found, evaluation, for_shell)
     if isinstance(evaluation, NumberEvaluation) and isinstance(task, NumberTask):
         tested = set() if evaluation.folds else set(evaluation.entities)
         task, settings = task.without(tested), settings or evaluation.settings
-        own = {name: each for name, each in named_learners(learners).items() if name != "majority"}
         learned = {
             name: learn(source, task, _as_chosen(each, evaluation[name].chosen), settings, tested)
             for name, each in own.items()
