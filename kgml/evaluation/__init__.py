@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import inf
-from numbers import Integral
 from typing import cast, overload
 
 import numpy as np
@@ -13,7 +12,7 @@ from kgml._util.progress import stage
 from kgml.evaluation.candidates import Candidate, Grid, Learners, candidates_of, named_learners
 from kgml.evaluation.cross_validation import CrossValidation
 from kgml.evaluation.evaluation import Evaluation
-from kgml.evaluation.folds import Fold
+from kgml.evaluation.folds import Fold, overlap_notes, require_folds
 from kgml.evaluation.numbers import evaluate_numbers
 from kgml.evaluation.numbers.results import NumberEvaluation
 from kgml.evaluation.runs import Runs, pooled, run_on_folds, run_on_test_set
@@ -156,10 +155,8 @@ def evaluate(
     held_out = tested.entities if given else ()
     source.require(Needs(held_out))
     training = task.without(set(held_out)) if given else tested
-    if given and not (training.entities and tested.entities):
-        what = "holds every training entity" if tested.entities else "is empty"
-        raise KgmlError(f"The test set {what}. Test on other entities, or by cross-validation.")
     if given:
+        cautions = overlap_notes(task.entities, held_out)
         excluded = Patterns(settings_or_default(settings).exclude, source)
         source = fitted_test_set(source, training.entities, held_out, task.predicate, excluded)
     label_names, labels = training.target.labels, training.target.encode(training.labels)
@@ -171,8 +168,9 @@ def evaluate(
     ]
     parts = [Fold.whole(len(labels))]
     if given:
-        cautions = list(_test_notes(task, training, tested, titled(source, tested.target.iris)))
+        cautions += _test_notes(training, tested, titled(source, tested.target.iris))
     else:
+        require_folds(len(labels), folds)
         cautions = list(_fold_notes(training, folds, titled(source, training.target.iris)))
         parts = parts[0].parted(labels, folds, seed)
     for each in compared:
@@ -262,12 +260,6 @@ def _check(seed: int, beta: float, jobs: int) -> None:
 
 
 def _fold_notes(task: Task, folds: int, names: Names) -> Iterator[Note]:
-    if not (isinstance(folds, Integral) and 2 <= folds <= len(task.entities)):
-        raise KgmlError(
-            f"{len(task.entities):,} entities can't be parted into {folds} folds. Give ",
-            option("folds"),
-            f" a whole number from 2 to {len(task.entities):,}.",
-        )
     if rare := sorted(label for label, count in Counter(task.labels).items() if count < folds):
         yield Note(
             f"Labels with fewer entities than the {folds} folds are missing from some test folds,"
@@ -275,12 +267,7 @@ def _fold_notes(task: Task, folds: int, names: Names) -> Iterator[Note]:
         )
 
 
-def _test_notes(task: Task, training: Task, test: Task, names: Names) -> Iterator[Note]:
-    if both := sorted(set(task.entities) & set(test.entities)):
-        yield Note(
-            f"{len(both):,} entities are in both the training and the test set, and were left out"
-            f" of training: {some_of(both)}."
-        )
+def _test_notes(training: Task, test: Task, names: Names) -> Iterator[Note]:
     known = set(training.labels)
     if unseen := [label for label in test.labels if label not in known]:
         yield Note(

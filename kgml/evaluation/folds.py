@@ -1,10 +1,13 @@
-"""Parting entities into folds."""
+"""Parting entities into folds, or into a training and a test set."""
 
+from collections.abc import Sequence
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from kgml._util.arrays import NONE, Ints, run_starts
+from kgml.messages import KgmlError, Note, option, some_of
 
 
 class Fold(NamedTuple):
@@ -26,6 +29,25 @@ class Fold(NamedTuple):
             Fold(rows[fold != i], rows[fold == i], np.append(self.hidden, rows[fold == i]))
             for i in range(folds)
         ]
+
+
+def require_folds(entities: int, folds: int) -> None:
+    if not (isinstance(folds, Integral) and 2 <= folds <= entities):
+        raise KgmlError(
+            f"{entities:,} entities can't be parted into {folds} folds. Give ",
+            option("folds"),
+            f" a whole number from 2 to {entities:,}.",
+        )
+
+
+def overlap_notes(entities: Sequence[str], tested: Sequence[str]) -> list[Note]:
+    """Refuses a test set that is empty, or that leaves none of the entities to train on."""
+    both = sorted(set(entities) & set(tested))
+    if not tested or len(both) == len(set(entities)):
+        what = "holds every training entity" if tested else "is empty"
+        raise KgmlError(f"The test set {what}. Test on other entities, or by cross-validation.")
+    fact = f"{len(both):,} entities are in both the training and the test set"
+    return [Note(f"{fact}, and were left out of training: {some_of(both)}.")] if both else []
 
 
 def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:

@@ -11,7 +11,7 @@ from kgml.rdf.paths import Step
 from kgml.sources.text.graph import PairGraph
 
 _CUES = list(Cue)
-_ROOT = Paths(None, np.zeros(1, int), np.zeros(1, int), ())
+_ROOT = Paths.root()
 _PATHS = Paths(
     _ROOT, np.zeros(len(_CUES), int), np.arange(len(_CUES)), tuple(Step(c.value) for c in _CUES)
 )

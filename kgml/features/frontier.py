@@ -20,6 +20,11 @@ class Paths:
     step: Ints  # positions in `steps`
     steps: tuple[Step | AnyStep, ...]
 
+    @classmethod
+    def root(cls) -> "Paths":
+        """The one empty path."""
+        return cls(None, np.zeros(1, int), np.zeros(1, int), ())
+
     def __len__(self) -> int:
         return len(self.step)
 

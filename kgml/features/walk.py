@@ -46,9 +46,8 @@ class Walk:
     def start(self) -> Frontier:
         known = np.flatnonzero(self.nodes >= 0)
         nodes, path_node = factorize(self.nodes[known])
-        root = Paths(None, np.zeros(1, int), np.zeros(1, int), ())
         reach = incidence(known, path_node, (len(self.nodes), len(nodes)))
-        return Frontier(root, np.zeros(len(nodes), int), nodes, reach[:0], reach)
+        return Frontier(Paths.root(), np.zeros(len(nodes), int), nodes, reach[:0], reach)
 
     def extend(self, frontier: Frontier) -> Frontier:
         """The paths one step longer."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from kgml._util.text import percent
 from kgml.completion.coverage import Coverage
 from kgml.completion.suggestions import Completion
 from kgml.conditions.wording import describe_path
@@ -47,23 +48,10 @@ def values_page(
         for_shell,
         prefixes,
         variables=VARIABLES,
-        ranks=evaluation and (evaluation.summary, _scores(evaluation)),
+        ranks=evaluation and (evaluation.summary, evaluation.score_rows()),
         coverage=coverage_chart(coverages, first.min_precision or MIN_PRECISION),
         learners=[_view(name, found, coverages[name]) for name, found in completions.items()],
     )
-
-
-def _scores(evaluation: ValuesEvaluation) -> list[tuple[str, ...]]:
-    rows = (
-        (
-            each.learner,
-            *(f"{score:.3f}" for score in (each.mrr, each.hits_at_1, each.hits_at_10)),
-            f"{each.leaves:,}" if each.leaves else "",
-            f"{each.conditions:,}",
-        )
-        for each in evaluation.results
-    )
-    return [("learner", "MRR", "hits@1", "hits@10", "leaves", "conditions"), *rows]
 
 
 def _view(name: str, found: Completion, coverage: Coverage) -> LearnerView:
@@ -74,7 +62,7 @@ def _view(name: str, found: Completion, coverage: Coverage) -> LearnerView:
             above = row
             share = f" ({row.filled / coverage.gaps:.0%})" if coverage.gaps else ""
             table.append(
-                (f"{least:g}", f"{row.triples:,}", f"{row.precision:.0%}", f"{row.filled:,}{share}")
+                (f"{least:g}", f"{row.triples:,}", percent(row.precision), f"{row.filled:,}{share}")
             )
     names = found.model.parts[0].names
     suggestions = triple_views(found, _MAX_SUGGESTIONS, found.applied.source, names)

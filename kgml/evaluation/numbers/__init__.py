@@ -1,7 +1,6 @@
 """How well learners tell the numbers of entities that they have not seen."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from kgml._util.parallel import run_each
 from kgml._util.progress import stage, track
 from kgml.evaluation.candidates import Candidate
 from kgml.evaluation.cross_validation import INNER_FOLDS, CrossValidation
-from kgml.evaluation.folds import Fold
+from kgml.evaluation.folds import Fold, overlap_notes, require_folds
 from kgml.evaluation.numbers.held_out import held_out_numbers
 from kgml.evaluation.numbers.results import MEDIAN, NumberEvaluation, NumberResult
 from kgml.features.extract import Extraction
@@ -19,7 +18,7 @@ from kgml.features.leaks.guard import Patterns
 from kgml.features.settings import FeatureSettings, settings_or_default
 from kgml.features.table import Table
 from kgml.learners.base import Learner
-from kgml.messages import KgmlError, Note, option, some_of, warn
+from kgml.messages import warn
 from kgml.models.numbers import NumberTree, Regressor
 from kgml.rdf.amounts import rounded
 from kgml.sources.base import Needs, Source
@@ -100,18 +99,15 @@ def evaluate_numbers(
     if given := test is not None:
         source, tested = held_out_numbers(source, task, test)
         source.require(Needs(tested.entities))
+        warn(*(overlap := overlap_notes(task.entities, tested.entities)))
         training = task.without(set(tested.entities))
         excluded = Patterns(settings_or_default(settings).exclude, source)
         source = fitted_test_set(
             source, training.entities, tested.entities, task.predicate, excluded
         )
-        notes += [*tested.notes, *_overlap(task, training, tested)]
-    elif not (isinstance(folds, Integral) and 2 <= folds <= len(task.entities)):
-        raise KgmlError(
-            f"{len(task.entities):,} entities can't be parted into {folds} folds. Give ",
-            option("folds"),
-            f" a whole number from 2 to {len(task.entities):,}.",
-        )
+        notes += [*tested.notes, *overlap]
+    else:
+        require_folds(len(task.entities), folds)
     held_out = tested.entities if given else ()
     trials, whole = (
         Trials(source, training, settings, held_out, seed, jobs),
@@ -151,23 +147,6 @@ def evaluate_numbers(
         settings,
         tuple(dict.fromkeys([*notes, *trials.extraction.notes])),
     )
-
-
-def _overlap(task: NumberTask, training: NumberTask, tested: NumberTask) -> list[Note]:
-    if not training.entities:
-        raise KgmlError(
-            "The test set holds every training entity. Test on other entities, or by"
-            " cross-validation."
-        )
-    if not (both := sorted(set(task.entities) & set(tested.entities))):
-        return []
-    warn(
-        note := Note(
-            f"{len(both):,} entities are in both the training and the test set, and were left out"
-            f" of training: {some_of(both)}."
-        )
-    )
-    return [note]
 
 
 def _on_test_set(

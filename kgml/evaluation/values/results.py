@@ -71,7 +71,7 @@ class ValuesEvaluation(Tabular):
             for result in self.results
         ]
 
-    def to_text(self) -> str:
+    def score_rows(self) -> list[tuple[str, ...]]:
         rows = [
             (
                 name,
@@ -81,10 +81,11 @@ class ValuesEvaluation(Tabular):
             )
             for name, *scores, leaves, size in self.results
         ]
-        header = ("learner", "MRR", "hits@1", "hits@10", "leaves", "conditions")
-        return "\n".join(
-            [self.summary, "", *columns([header, *rows], "<>>>>>"), "", *self._twins()]
-        )
+        return [("learner", "MRR", "hits@1", "hits@10", "leaves", "conditions"), *rows]
+
+    def to_text(self) -> str:
+        scores = columns(self.score_rows(), "<>>>>>")
+        return "\n".join([self.summary, "", *scores, "", *self._twins()])
 
     def _twins(self) -> list[str]:
         steps, values, mrr = self.twins

@@ -128,7 +128,7 @@ def _cells(rungs: Ints, most: int) -> tuple[Ints, Ints, Bools]:
 
 
 def _as_paths(listed: list[Steps]) -> Paths:
-    paths, each = Paths(None, np.zeros(1, int), np.zeros(1, int), ()), np.arange(len(listed))
+    paths, each = Paths.root(), np.arange(len(listed))
     for steps in zip(*listed, strict=True):
         paths = Paths(paths, each * bool(paths.depth), each, steps)
     return paths
