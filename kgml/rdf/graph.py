@@ -240,9 +240,8 @@ class Graph:
         own = order[starts[step // 2] : starts[step // 2 + 1]] if 0 <= step < index.steps else NONE
         first = index.first_link[own]
         owner, link = expand_ranges(first, index.first_link[own + 1] - first)
-        return (index.adjacencies[own] // index.steps).astype(np.int64)[owner], index.targets[
-            link
-        ].astype(np.int64)
+        subjects = (index.adjacencies[own] // index.steps).astype(np.int64)
+        return subjects[owner], index.targets[link].astype(np.int64)
 
     @property
     def has_links(self) -> bool:
@@ -339,7 +338,7 @@ class _Index(NamedTuple):
         )
 
     def by_predicate(self) -> tuple[Ints, Ints]:
-        """Where each predicate's start, among the forward adjacencies in the order of those."""
+        """Where each predicate's run starts, and the forward adjacencies sorted by predicate."""
         forward = compact(np.flatnonzero(self.adjacencies & 1 == 0))
         predicate = self.adjacencies[forward] % self.steps // 2
         predicate = predicate.astype(np.min_scalar_type(self.steps))  # which sorts in one pass

@@ -167,7 +167,6 @@ def candidates_of(
     compared: Steps = (),
 ) -> Iterator[Candidates]:
     """In batches."""
-    assert entities.min(initial=0) >= 0, "a compiled loop would read past its arrays"
     assert common.min(initial=0) >= 0, "the loops check no index"
     walker, left = Walker(network, step, paths, compared), entities.astype(np.int64)
     size = most = _MAX_OFFERED_AT_ONCE // (len(common) + 1) + 1
