@@ -9,7 +9,7 @@ import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -124,11 +124,13 @@ def unpacked(path: FilePath) -> Path:
     return name.with_suffix("") if name.suffix.lower() in OPENERS else name
 
 
-def is_same_file(one: FilePath, other: FilePath) -> bool:
-    try:
-        return user_path(one).samefile(user_path(other))
-    except OSError:  # no file: an endpoint, say, or the text of a query
-        return False
+def refuse_to_replace(output: FilePath, inputs: Iterable[FilePath]) -> None:
+    for each in inputs:
+        with suppress(OSError):  # no file: an endpoint, say, or the text of a query
+            if user_path(output).samefile(user_path(each)):
+                raise KgmlError(
+                    f"{output} is also an input, and would be lost. Choose another name."
+                )
 
 
 def suffix_of(path: FilePath) -> str:

@@ -3,6 +3,7 @@
 import csv
 import random
 from functools import cache
+from pathlib import Path
 from shutil import copy
 
 import pytest
@@ -258,6 +259,23 @@ def test_the_command_prints_five_columns_and_writes_the_triples(capsys):
     with pytest.raises(kgml.KgmlError, match="no triple to judge"):
         kgml.audit(BOOKS, model="m.ttl", triples=graph_of([("a", B + "genre", '"text"')]))
     assert list(found.to_frame()) == [*header, "expected"] and "<table" in found._repr_html_()
+
+
+def test_python_writes_over_no_table_and_no_file_of_an_open_source():
+    Path("t.csv").write_text(
+        table := "entity,coat,kind\n" + "".join(f"e{i},c{i % 2},k{i % 2}\n" for i in range(20))
+    )
+    Path("g.nt").write_text(graph := "<urn:a> <urn:p> <urn:b> .\n")
+    source = kgml.open_source(kgml.open_source("g.nt"), "t.csv")
+    task = kgml.make_task(source, target="kind")
+    for write in (
+        lambda: kgml.audit("t.csv", "kind").save("t.csv"),
+        lambda: kgml.write_features(source, task, "t.csv"),
+        lambda: kgml.pull(source, task, "g.nt"),
+    ):
+        with pytest.raises(kgml.KgmlError, match="would be lost"):
+            write()
+    assert (Path("t.csv").read_text(), Path("g.nt").read_text()) == (table, graph)
 
 
 @pytest.mark.parametrize("kind", ["classes", "values"])

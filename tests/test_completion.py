@@ -80,7 +80,7 @@ def test_a_bad_output_is_refused(option, name, message, capsys):
 def test_python_does_not_save_over_the_source_or_under_a_false_name():
     shutil.copy(BOOKS, "books.ttl")
     found = kgml.complete("books.ttl", "books:genre")
-    for name, message in ("./books.ttl", "is the source"), ("new.ttl.gz", "as .gz"):
+    for name, message in ("./books.ttl", "is also an input"), ("new.ttl.gz", "as .gz"):
         with pytest.raises(kgml.KgmlError, match=message):
             found.save(name)
 

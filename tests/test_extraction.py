@@ -334,8 +334,9 @@ def test_the_command_learns_saves_and_keeps_its_inputs(tmp_path, monkeypatch, ca
     assert main([*start, "--target", "*", "--save-model", "m.ttl"]) == 0
     rows = rows_of(capsys.readouterr().out)
     assert short(tuple(row.values()) for row in rows) == MISSING
-    assert main([*start, "--model", "m.ttl", "-o", "notes/note 1.txt"]) == 1
-    assert "would be lost" in capsys.readouterr().err
+    for output in "-o", "--report":
+        assert main([*start, "--model", "m.ttl", output, "notes/note 1.txt"]) == 1
+        assert "would be lost" in capsys.readouterr().err
     assert main(["export", "m.ttl", "--to", "text"]) == 0
     assert "'born'" in capsys.readouterr().out
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from kgml.files import OPENERS, is_same_file, user_path
+from kgml.files import OPENERS, refuse_to_replace, user_path
 from kgml.messages import KgmlError
 
 _INPUTS = ("model", "labels", "instances", "query", "test", "entities", "triples", "unlabelled")
@@ -54,8 +54,7 @@ def _check(name: str, inputs: list[str], taken: set[Path], packs: bool) -> None:
         raise KgmlError(f"Two outputs would go to {name}. Give each a name of its own.")
     taken.add(path)
     if path.exists():
-        if any(is_same_file(path, other) for other in inputs):
-            raise KgmlError(f"{name} is also an input, and would be lost. Choose another name.")
+        refuse_to_replace(name, inputs)
         if not os.access(path, os.W_OK):
             raise KgmlError(f"Can't write {name}: it is read-only. Choose another name.")
     TemporaryFile(dir=path.parent).close()

@@ -19,7 +19,7 @@ from kgml.features.feature_set import (
 from kgml.features.leaks.guard import hiding_all_labels
 from kgml.features.leaks.one_class import hiding_one_class
 from kgml.features.settings import FeatureSettings, settings_or_default
-from kgml.files import FilePath, writing
+from kgml.files import FilePath, refuse_to_replace, writing
 from kgml.messages import KgmlError, Note, option, warn
 from kgml.sources import SourceLike, open_source
 from kgml.sources.lookup import predicate_iri
@@ -86,6 +86,7 @@ def write_features(
     if suffix != ".arff" and suffix not in _DELIMITERS:
         raise KgmlError(f"Can't write features as {suffix}. End the name in .csv, .tsv or .arff.")
     source = open_source(source)
+    refuse_to_replace(path, source.files)
     labels: Sequence[str] | None = None
     if target and isinstance(task, Task | NumberTask):
         raise KgmlError("A task has its own target. Give ", option("target"), " to `make_task`.")

@@ -10,7 +10,7 @@ import pyoxigraph as ox
 from kgml._util.spreadsheet import table_text
 from kgml._util.tabular import Tabular
 from kgml._util.text import counted
-from kgml.files import FilePath, is_same_file, suffix_of, write_text
+from kgml.files import FilePath, refuse_to_replace, suffix_of, write_text
 from kgml.messages import KgmlError, Note, Topic, warn
 from kgml.rdf.labels import Label
 from kgml.rdf.serializer import is_writable
@@ -89,8 +89,7 @@ class WeighedTriples(Tabular):
     def save(self, path: FilePath) -> None:
         """Write the table or, if the name ends as RDF does, the triples with their provenance."""
         own, graph, known, files = self._origin()
-        if any(is_same_file(path, read) for read in files):
-            raise KgmlError(f"{path} is the source, and would be lost. Choose another name.")
+        refuse_to_replace(path, files)
         if (syntax := syntax_of(path)) is None:
             write_text(path, self.to_text(delimiter_of(path)))
             return

@@ -118,7 +118,7 @@ def notes_on(source: Source, needed: Requirements) -> list[Note]:
     """What a `fitted` source lacks, or has and can't be read. Too much of either is refused."""
     findings = findings_on(source, needed)
     respelled(source, findings)  # refuses an endpoint, by the triples that have been fetched
-    if source.tables and not source.files and not source.server:
+    if source.tables and not source.has_rdf_files and not source.server:
         headers = {predicate for table in source.tables for predicate in table.columns}
         empty = {bare_name(header) for header in headers}
         lacking = [p for p in findings.lacking if p in needed.first and bare_name(p) not in empty]

@@ -11,7 +11,7 @@ from kgml._util.progress import stage
 from kgml.conditions.reads import iris_of
 from kgml.features.extract import Features, features_of
 from kgml.features.settings import FeatureSettings
-from kgml.files import FilePath, user_path, writing
+from kgml.files import FilePath, refuse_to_replace, user_path, writing
 from kgml.messages import LOGGER, KgmlError
 from kgml.rdf.graph import Graph
 from kgml.rdf.ntriples import to_ntriples
@@ -63,6 +63,7 @@ def pull(
     if path is None:
         raise KgmlError("Say where to write the snapshot: give `path`.")
     source = open_source(source)
+    refuse_to_replace(path, source.files)
     task = task if isinstance(task, NumberTask | ValuesTask) else task_on(source, task)
     name, settings = user_path(path).name.lower(), settings or FeatureSettings()
     if not name.endswith((".nt", ".nt.gz")):

@@ -262,7 +262,10 @@ def _open(
     else:
         source = MemorySource(name, triples, names, Profile())
         source.profile = profile_of(source, source.profile)
-    source.files = tuple(user_path(path).absolute() for path in files)
+    read = [*files, *(place for place in local if _is_text(place) and is_table(place))]
+    read += (file for place in local if isinstance(place, Source) for file in place.files)
+    source.files = tuple(user_path(path).absolute() for path in read)
+    source.has_rdf_files = bool(files)
     source.tables = tuple(tables)
     source.rows = tuple(dict.fromkeys(row for table in tables for row in table.rows))
     return source

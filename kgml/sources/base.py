@@ -149,7 +149,8 @@ class Source(ABC):
         self.graph = graph
         self.names = names
         self.profile = profile
-        self.files: tuple[FilePath, ...] = ()  # the RDF files that were read
+        self.files: tuple[FilePath, ...] = ()  # all that were read, which no output may replace
+        self.has_rdf_files = False
         self.rows: tuple[str, ...] = ()  # the entities that are rows of tables, in order
         self.tables: tuple[DataTable, ...] = ()  # kept, so that a model can have them read its way
 
@@ -345,7 +346,12 @@ class Source(ABC):
     @property
     def is_flat_table(self) -> bool:
         """Whether it is only tables of literals, so that no path has more than one step."""
-        return bool(self.tables) and not self.files and self.is_whole and not self.graph.has_links
+        return (
+            bool(self.tables)
+            and not self.has_rdf_files
+            and self.is_whole
+            and not self.graph.has_links
+        )
 
     @property
     def is_vast(self) -> bool:

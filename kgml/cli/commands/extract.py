@@ -6,7 +6,7 @@ from kgml.cli.terminal import deliver, tell
 from kgml.cli.triples import check_output, deliver_triples
 from kgml.export.triples import syntax_of
 from kgml.extraction import extract
-from kgml.files import is_same_file
+from kgml.files import refuse_to_replace
 from kgml.messages import LEARNER_FLAGS, KgmlError
 
 
@@ -30,9 +30,9 @@ def run(args: Namespace) -> None:
         labels=args.labels,
         learner=learner,
     )
+    for output in filter(None, [args.output, args.report, args.save_model]):
+        refuse_to_replace(output, found.files)  # those in a folder are known only now
     if args.save_model:
-        if any(is_same_file(args.save_model, read) for read in found.files):
-            raise KgmlError(f"{args.save_model} is also an input, and would be lost.")
         found.model.save(args.save_model)
         tell(f"Wrote {args.save_model}. Read it with `kgml export {args.save_model} --to text`.")
     if args.report:
