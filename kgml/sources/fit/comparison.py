@@ -77,9 +77,10 @@ class Comparison:
         respelling = self.respelling
         spellings = [predicate, *(p for p, to in respelling.predicates.items() if to == predicate)]
         ends = np.concatenate([self.graph.pairs(each)[1] for each in spellings])
-        nodes, sizes = np.unique(ends, return_counts=True)
-        terms = (respelling.nodes.get(term, term) for term in self.graph.terms_of(nodes))
-        return Counter(dict(zip(terms, sizes.tolist(), strict=True)))
+        (nodes, sizes), found = np.unique(ends, return_counts=True), Counter[Term]()
+        for term, size in zip(self.graph.terms_of(nodes), sizes.tolist(), strict=True):
+            found[respelling.nodes.get(term, term)] += size
+        return found
 
     @cached_property
     def is_small(self) -> bool:
