@@ -114,7 +114,7 @@ def ancestors(
 
 def _smallest(names: list[str], size: Ints, most: int) -> Bools:
     """As many as fit. Ties go by name, so that the order of the triples has no say."""
-    order, kept = np.lexsort((np.array(names), size)), size <= HUB_LINKS
+    order, kept = np.lexsort((np.array(names, object), size)), size <= HUB_LINKS
     kept[order[np.cumsum(size[order]) > most]] = False
     return kept
 

@@ -98,7 +98,7 @@ class MemberCounts:
         source, members = self._source, int(size.max(initial=0))
         if members >= MAX_COUNTED or (len(kinds) < 2 and not is_cut):
             return members
-        order = np.lexsort((np.array(source.graph.terms_of(kinds)), -size))
+        order = np.lexsort((np.array(source.graph.terms_of(kinds), object), -size))
         large, small = np.split(order, [CLASSES_AT_ONCE])
         is_beyond = is_cut or size[small].sum() > MAX_FETCHED
         if not is_beyond or size[large].sum() >= MAX_COUNTED:
