@@ -135,8 +135,19 @@ def some_of(names: Iterable[str], most: int = 3) -> str:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known names, or nothing."""
+    return offering(nearest_names(name, known))
+
+
+def nearest_names(name: str, known: Iterable[str]) -> list[str]:
+    """Up to three that are spelled much as it is, the nearest first."""
     from difflib import get_close_matches
 
     by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}
     near = get_close_matches(name.casefold(), by_folded, n=3, cutoff=0.6)
-    return f" Did you mean {' or '.join(by_folded[n] for n in near)}?" if near else ""
+    return [by_folded[each] for each in near]
+
+
+def offering(names: Iterable[str]) -> str:
+    """A sentence that asks whether one of the names was meant, or nothing."""
+    listed = " or ".join(names)
+    return listed and f" Did you mean {listed}?"

@@ -203,7 +203,8 @@ def test_a_path_through_a_hub_is_refused_whole(monkeypatch, caplog):
     extra = " ".join(f":hub :has :x{i} . :small{i} :has :x0 ." for i in range(30))
     source, task = planted(lambda i: ("", f":in :{f'small{i % 30}' if i else 'hub'}"), 80, extra)
     assert not [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
-    assert "ex:in/ex:has" in caplog.text
+    assert "over 20 links by one step: ex:in/ex:has" in caplog.text
+    assert "budget" not in caplog.text  # which would not help
     monkeypatch.setattr(budget, "HUB_LINKS", 1000)
     assert [text for text in offered(source, task.entities) if "ex:in/ex:has" in text]
 

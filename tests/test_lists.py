@@ -40,7 +40,7 @@ def test_label_tables_as_people_save_them(read, text):
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        ("entity,label\ndbr:A,x\ndbr:B,x\n<" + DBR + "A>,y\n", r"conflicting.*dbr:A \(x and y\)"),
+        ("entity,label\ndbr:A,x\ndbr:B,x\n<" + DBR + "A>,y\n", r"conflicting.*dbr:A has x and y"),
         ("name,class\nA,x\n", "needs a header with .* begins with 'name,class'"),
         ("dbr:A,x\ndbr:B,y\n", "needs a header with .* begins with 'dbr:A,x'"),
         ("iri,id,class\ndbr:A,1,x\n", "no column `label`, but iri, id, class"),
@@ -90,7 +90,7 @@ def test_a_label_in_a_registered_scheme_is_an_iri_where_no_graph_holds_it(read):
 
 def test_rows_without_a_label_are_named(read, caplog):
     assert read(read_labels, "entity,label\ndbr:A,x\ndbr:B,\n") == {DBR + "A": "x"}
-    assert f"1 entities with no label: {DBR}B" in caplog.text
+    assert "1 entities with no label: dbr:B." in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -147,13 +147,37 @@ def test_errors_have_labels():
     for said, call in {
         "yodel (wd:Q12)": lambda: kgml.make_task(source, target="genre", kind="number"),
         "port (wd:Q2) has genre": lambda: kgml.make_task(source, of_class="port", target="genre"),
-        "Did you mean shanty?": lambda: kgml.make_task(source, target="genre", positive="shanti"),
+        "Did you mean shanty (wd:Q11)?": lambda: kgml.make_task(
+            source, target="genre", positive="shanti"
+        ),
         "of (wdt:P31). `": lambda: kgml.make_task(source, of_class="wd:Q11", target="genre"),
         "formed in (wdt:P740)": lambda: kgml.predict(model, unrelated),
     }.items():
         with pytest.raises(KgmlError, match=re.escape(said)) as raised:
             call()
         assert not BARE.search(str(raised.value))
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_hints_and_conflicts_have_labels(remote):
+    store = ox.Store()
+    store.load(wikibase(), ox.RdfFormat.TURTLE)
+    Path("twice.csv").write_text("entity,label\nwd:Q100,wd:Q11\nwd:Q100,wd:Q12\n")
+    both = "The labels are shanty (wd:Q11), yodel (wd:Q12)."
+    with proxy(in_memory(store)) as server:
+        source = kgml.open_source(server.url) if remote else source_of(wikibase())
+        for said, choices in {
+            f"label band (wd:Q1). {both}": {"positive": "wd:Q1"},
+            f"label polka. {both}": {"only": ["yodel", "polka"]},
+            "label Q12. Did you mean yodel (wd:Q12)?": {"positive": "Q12"},
+            "Did you mean genre (wdt:P136)?": {"target": "P136"},
+            "Did you mean band (wd:Q1)?": {"of_class": "Q1"},
+            'label "bnad". Did you mean "band"?': {"of_class": "bnad"},
+            'label "gnere". Did you mean "genre"?': {"target": "gnere"},
+            "N0 (wd:Q100) has shanty (wd:Q11) and yodel (wd:Q12).": {"labels": "twice.csv"},
+        }.items():
+            with pytest.raises(KgmlError, match=re.escape(said)):
+                kgml.make_task(source, **{"target": "genre", **choices})
 
 
 def test_an_unknown_value_is_not_among_the_other_labels():

@@ -71,7 +71,7 @@ def triples_by(
     """Those that have no blank node and, unless it is allowed, no literal."""
     own = [triple for triple in listed if triple[1] in predicates]
     if not own:
-        wanted = some_of(map(names.shorten, sorted(predicates)))
+        wanted = some_of(map(names.show, sorted(predicates)))
         raise KgmlError("No triple of ", option("triples"), f" has the predicate {wanted}.")
     kept = [
         (subject, predicate, value)
@@ -97,7 +97,7 @@ def labels_for(
     """Those that are given, or else those in the source. Only the model's own labels are kept."""
     predicate, names = model.target.predicate, source.names
     if labels is not None:
-        stated = list(given_labels(labels, names).items())
+        stated = list(given_labels(labels, source).items())
         if of_class:
             members = set(
                 entities_having(source, class_iri(source, of_class), None, sys.maxsize)[0]

@@ -52,7 +52,7 @@ def numbers_to_judge(
         own = triples_by(triples, [target.predicate or GIVEN_LABEL], source.names, literals=True)
         given = [(subject, value) for subject, _, value in own]
     elif labels is not None:
-        given = list(given_numbers(labels, source.names, target.predicate))
+        given = list(given_numbers(labels, source, target.predicate))
     elif target.predicate:
         entities = entities_having(source, of_class, target.predicate, None)[0]
         return stated_values(source, entities, target.predicate)

@@ -50,6 +50,7 @@ class PathBudget:
         self._refused: list[Paths] = []
         self.offered: list[Paths] = []
         self.over_budget: list[Paths] = []  # refused for a hub or the budget, commonest first
+        self.at_hubs = 0  # how many of those no budget would let through
 
     def refused(self) -> frozenset[Path]:
         """The paths that were turned down. A snapshot records them: it holds only some of their
@@ -134,6 +135,7 @@ class PathBudget:
         self.offered.append(paths.only(offered))
         self._refused.append(paths.only(common & ~offered))
         self.over_budget.append(paths.only(order[~offered[order]]))
+        self.at_hubs += int(at_hub[order].sum())
         return offered
 
     def _allowed(self, paths: Paths, among: Bools) -> Bools:
@@ -197,9 +199,13 @@ class LinkBudget:
         return kept
 
 
-def refusal_note(source: Source, count: int, first: Sequence[Path]) -> Note:
+def refusal_note(source: Source, count: int, first: Sequence[Path], at_hubs: int = 0) -> Note:
     names = titled(source, (s.predicate for p in first for s in p if isinstance(s, Step)))
     shown = some_of(dict.fromkeys(describe_path(path, names) for path in first))
+    if at_hubs == count:
+        hub = f"a hub, which is a node with over {HUB_LINKS:,} links by one step"
+        fact = f"Left out {counted(count, 'path')} through {hub}: {shown}."
+        return Note(fact, topic=Topic.LEFT_OUT)
     fact = f"Left out {counted(count, 'path')} through a hub or past the budget: {shown}."
     return Note(fact, option("budget"), " sets how many triples are read.", topic=Topic.LEFT_OUT)
 

@@ -158,6 +158,7 @@ class Extraction:
             self._search = LeakSearch(self._declared, first, self._nodes, labels)
         self._unused, self._searched = [(walk, first)], list(walk.budget.offered)
         self._refused, self._over_budget = walk.budget.refused(), list(walk.budget.over_budget)
+        self._at_hubs = walk.budget.at_hubs
         self._found: dict[object, Features] = {}
         self._last_walk: dict[object, _Walked] = {}
 
@@ -212,6 +213,7 @@ class Extraction:
         else:
             walk, first = self._first_step(guard, self._refused)
             walk.budget.over_budget[:0] = self._over_budget
+            walk.budget.at_hubs += self._at_hubs
             walk.budget.offered[:0] = self._searched  # a snapshot must show the copies too
         walk.budget.scale = scale
         maker = ColumnMaker(walk, guard, self._scale)
@@ -292,4 +294,4 @@ def _with_pulled(own: list[Note], source: Source, depth: int) -> list[Note]:
 def _refusals(source: Source, budget: PathBudget) -> Iterator[Note]:
     if count := sum(map(len, budget.over_budget)):
         first = [paths[i] for paths in budget.over_budget for i in range(min(len(paths), 4))]
-        yield refusal_note(source, count, first)
+        yield refusal_note(source, count, first, budget.at_hubs)

@@ -21,7 +21,7 @@ from kgml.sources.lookup import class_iri
 from kgml.sources.naming import split_qualifier
 from kgml.sources.runs import one_run
 from kgml.sources.tables.data_tables import TableLike
-from kgml.sources.titles import in_message
+from kgml.sources.titles import in_message, suggestion
 
 MAX_ASKED = 20_000  # different names, of an endpoint
 
@@ -103,7 +103,7 @@ def _given(table: UserTable, source: Source) -> list[str | None]:
 
 def _require_class(source: Source, iri: str) -> None:
     if not source.present([iri])[0]:
-        hint = source.names.suggestion(iri, source.known_classes())
+        hint = suggestion(source, iri, source.known_classes())
         fact = f"The class {in_message(source, iri)} has no members.{hint} "
         raise KgmlError(fact, command("describe"), " lists what the source holds.")
 

@@ -3,13 +3,13 @@
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache, partial
 from numbers import Integral, Real
 from typing import Self
 
-from kgml.messages import some_of
+from kgml.messages import nearest_names, offering, some_of
 from kgml.rdf.literals import NUMBER, is_plain, measure
 from kgml.rdf.names import Names
 from kgml.rdf.terms import Term, from_rdflib, is_literal, literal, text_of
@@ -91,6 +91,16 @@ def labels_of(given: Iterable[object], names: Names) -> list[Label]:
     """As `label_of`, reading each distinct value once."""
     read = lru_cache(maxsize=None, typed=True)(partial(label_of, names=names))
     return [each if isinstance(each, Label) else read(each) for each in given]
+
+
+def label_hint(label: Label, labels: Sequence[Label], names: Names) -> str:
+    """A sentence that offers the labels nearest to an unknown one, or else the first few."""
+    by_title = {names.titles[each]: each for each in labels if each in names.titles}
+    near = [by_title[title] for title in nearest_names(label, by_title) if not label.is_iri]
+    near = near or list(filter(set(names.nearest(label, labels)).__contains__, labels))
+    if near or not labels:
+        return offering(each.shown(names) for each in near)
+    return f" The labels are {some_of((each.shown(names) for each in labels), 5)}."
 
 
 def label_sizes(labels: Iterable[Label], names: Names) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Protocol
 from urllib.parse import quote, unquote
 
-from kgml.messages import KgmlError, Typed, did_you_mean
+from kgml.messages import KgmlError, Typed, did_you_mean, nearest_names, offering
 from kgml.rdf.terms import (
     STRING,
     TAGGED,
@@ -135,15 +135,17 @@ class Names:
 
     def suggestion(self, iri: str, known: Iterable[str]) -> str:
         """A sentence that offers the known IRIs nearest to one that matched nothing."""
-        names = {other: self.shorten(other) for other in sorted(known) if other != iri}
-        ending = local_name(iri).casefold()
-        if same := [
-            name for other, name in names.items() if local_name(other).casefold() == ending
-        ]:
-            return f" Did you mean {' or '.join(same[:3])}?"
+        return offering(map(self.show, self.nearest(iri, known)))
+
+    def nearest(self, iri: str, known: Iterable[str]) -> list[str]:
+        """Up to three other IRIs: with its local name, or else spelled much as it is."""
+        others, ending = sorted(set(known) - {iri}), local_name(iri).casefold()
+        if same := [other for other in others if local_name(other).casefold() == ending]:
+            return same[:3]
         if is_serial(iri) and not iri.startswith(COLUMN):  # Q5 has nothing to do with Q55
-            return ""
-        return did_you_mean(self.shorten(iri), names.values())
+            return []
+        by_name = {self.shorten(other): other for other in others}
+        return [by_name[name] for name in nearest_names(self.shorten(iri), by_name)]
 
     def with_prefixes(self, prefixes: Mapping[str, str]) -> "Names":
         return replace(self, prefixes={**self.prefixes, **prefixes})

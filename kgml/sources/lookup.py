@@ -12,12 +12,14 @@ from kgml.messages import KgmlError, did_you_mean, some_of
 from kgml.rdf.names import column_iri, is_code
 from kgml.rdf.paths import Step
 from kgml.rdf.serializer import escaped, is_writable
-from kgml.rdf.terms import STRING, Term, literal
+from kgml.rdf.terms import STRING, Term, literal, local_name
 from kgml.rdf.text import EVERY_LANGUAGE, string_of
 from kgml.rdf.wikibase import DIRECT_CLAIM, direct_predicate, is_item
 from kgml.sources.base import Source
 from kgml.sources.queries import filled
 from kgml.sources.titles import ENGLISH, TITLE_PREDICATES, titled, titles_of
+
+_MAX_OFFERED = 2000  # codes whose labels a server is asked for, to find one like a mistyped label
 
 
 def class_iri(source: Source, name: str) -> str:
@@ -80,7 +82,10 @@ def _meant(
         return iri
     if found := _only(source, label, kinds, role):
         return found
-    titles = {} if source.origin.server else titles_of(source, filter(is_code, known()))
+    codes = list(filter(is_code, known()))
+    if any(local_name(code).casefold() == label.casefold() for code in codes):
+        return iri  # only its prefix is missing, and the caller offers the whole name
+    titles = titles_of(source, codes[: _MAX_OFFERED if source.origin.server else None])
     if hint := did_you_mean(f'"{label}"', (f'"{title}"' for title in titles.values())):
         raise KgmlError(f'None of the {kinds} has the label "{label}".{hint}')
     return iri  # the caller says that nothing has it

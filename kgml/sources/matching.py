@@ -8,6 +8,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kgml._util.arrays import distinct
@@ -27,6 +28,7 @@ from kgml.sources.tables.columns import GAPS, TEXT, VERBATIM, Column, ColumnType
 from kgml.sources.tables.data_tables import DataTable, read_table, title_of
 from kgml.sources.tables.lists import entity_sheet, label_header, one_label_each, read_labels
 from kgml.sources.tables.texts import sheet_text
+from kgml.sources.titles import codes_titled
 
 Needed = Mapping[str, Collection[Term]]  # by column, the texts that training knew
 
@@ -54,8 +56,9 @@ def held_out_table(
     A data table's rows are added to a copy of the source without their `target` cells, so that
     nothing can be learned from their labels.
     """
+    titled = partial(codes_titled, source)
     if is_label_table(source, place, target):
-        return source, read_labels(place, source.names, target)
+        return source, read_labels(place, source.names, target, titled)
     title, graph = title_of(place), source.graph
     if not target:
         raise KgmlError(
@@ -71,14 +74,16 @@ def held_out_table(
     _require_columns(needed, table.columns, title)
     trained = set(graph.terms_of(graph.pairs(target)[0]))
     if both := [row for row in table.rows if row in trained]:
+        first = list(dict.fromkeys(both))[:4]
+        shown = some_of(map(titled(first).show, first))
         raise KgmlError(
-            f"{len(both):,} rows of {title} are training rows too: {some_of(dict.fromkeys(both))}."
+            f"{len(both):,} rows of {title} are training rows too: {shown}."
             " Give a test table with other entities, or use ",
             option("folds"),
             ".",
         )
     labels = [label_of_term(term) if term else None for term in table.columns[target]]
-    found = one_label_each(title, table.rows, labels, source.names)
+    found = one_label_each(title, table.rows, labels, titled)
     features = {predicate: table.columns[predicate] for predicate in needed if predicate != target}
     return with_tables(source, source.tables, replace(table, columns=features)), found
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgml.messages import offering
 from kgml.rdf.names import Names, is_code, is_serial
 from kgml.rdf.paths import Step
 from kgml.rdf.terms import is_blank, is_literal, local_name, split_literal
@@ -41,6 +42,12 @@ def with_codes(names: Names, source: Source, iris: Iterable[str]) -> Names:
 def in_message(source: Source, iri: str) -> str:
     """Its short name, after its label if it is a code."""
     return codes_titled(source, [iri]).show(iri)
+
+
+def suggestion(source: Source, iri: str, known: Iterable[str]) -> str:
+    """As `Names.suggestion`, with the label of each code that it offers."""
+    near = source.names.nearest(iri, known)
+    return offering(map(codes_titled(source, near).show, near))
 
 
 def titles_of(source: Source, iris: Iterable[str]) -> dict[str, str]:

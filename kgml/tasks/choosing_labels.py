@@ -8,8 +8,8 @@ import numpy as np
 
 from kgml._util.arrays import Ints, factorize, rows_of
 from kgml._util.text import counted
-from kgml.messages import KgmlError, Note, Topic, did_you_mean, option
-from kgml.rdf.labels import KnownLabels, Label, label_of, label_of_term
+from kgml.messages import KgmlError, Note, Topic, option
+from kgml.rdf.labels import KnownLabels, Label, label_hint, label_of, label_of_term
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.sources.base import Source
@@ -127,28 +127,29 @@ def _by_frequency(counts: Mapping[Label, int]) -> list[Label]:
     return sorted(counts, key=lambda label: (-counts[label], label))
 
 
-def label_meant(source: Source, labels: Collection[Label], given: object) -> object:
-    """The IRI among the labels whose rdfs:label was given. Anything else stays as it is."""
-    if not isinstance(given, str):
-        return given
+def label_meant(source: Source, counts: Mapping[Label, int], given: object) -> object:
+    """The IRI among the labels whose rdfs:label was given. A label itself stays as it is.
+
+    `counts` says how many entities have each label.
+    """
+    if given is None:
+        return None
     label = label_of(given, source.names)
-    if label.is_iri or KnownLabels(labels, source.names).find(label) is not None:
+    if KnownLabels(counts, source.names).find(label) is not None:
         return given
-    iris = [str(each) for each in labels if each.is_iri]
-    if iri := iri_among(source, label, iris):
+    ranked = _by_frequency(counts)
+    iris = [str(each) for each in ranked if each.is_iri]
+    if not label.is_iri and (iri := iri_among(source, label, iris)):
         return Label(iri, is_iri=True)
-    titles = codes_titled(source, iris if len(iris) <= MAX_LABELS else ()).titles
-    if hint := did_you_mean(label, titles.values()):
-        raise KgmlError(f"No entity has the label {given}.{hint}")
-    return given
+    names = codes_titled(source, [*[label] * label.is_iri, *iris[:MAX_LABELS]])
+    hint = label_hint(label, ranked, names)
+    raise KgmlError(f"No entity has the label {label.shown(names)}.{hint}")
 
 
 def _known(given: object, labels: Collection[Label], names: Names) -> Label:
+    """The data's own spelling of what `label_meant` gave."""
     label = label_of(given, names)
-    if (found := KnownLabels(labels, names).find(label)) is not None:
-        return found
-    hint = did_you_mean(names.shorten(label), map(names.shorten, labels))
-    raise KgmlError(f"No entity has the label {given}.{hint}")
+    return KnownLabels(labels, names).find(label) or label
 
 
 def distinct_classes(found: LabelSets) -> list[Label]:

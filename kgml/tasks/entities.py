@@ -16,7 +16,7 @@ from kgml.sources.base import Selection, Source, sampled
 from kgml.sources.lookup import class_iri
 from kgml.sources.runs import preparing
 from kgml.sources.tables.lists import read_entities
-from kgml.sources.titles import in_message
+from kgml.sources.titles import in_message, suggestion
 
 
 class HasEntities(Protocol):
@@ -167,12 +167,11 @@ def sample_notes(size: int, total: int) -> list[Note]:
 
 
 def _why_none(source: Source, of_class: str | None, having: str | None) -> str:
-    names = source.names
     if having and not source.has_predicate(having):
-        hint = names.suggestion(having, source.known_predicates())
+        hint = suggestion(source, having, source.known_predicates())
         return f"No triple has the target {in_message(source, having)}.{hint}"
     if of_class and not (having and any(source.select(of_class, None, 1)[1:])):
-        hint = names.suggestion(of_class, source.known_classes())
+        hint = suggestion(source, of_class, source.known_classes())
         typed = source.profile.type_predicate
         by = f" by {in_message(source, typed)}" * (typed != TYPE)
         return f"The class {in_message(source, of_class)} has no members{by}.{hint}"

@@ -19,7 +19,7 @@ def held_out_task(source: Source, task: Task, test: "Task | Labels") -> tuple[So
         return source, _relabelled(task_on(source, test), task, source.names)
     headers = set(getattr(test, "columns", ()))  # a DataFrame with others brings its own rows
     if not isinstance(test, str | PathLike) and headers <= {"entity", "label"}:
-        labels = given_labels(test, source.names)
+        labels = given_labels(test, source)
     else:
         source, labels = held_out_table(source, test, task.predicate)
     given = make_task(source, labels=labels, target=task.predicate, of_class=task.of_class)

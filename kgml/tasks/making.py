@@ -1,10 +1,10 @@
 """Making a task from a target predicate, a query or a table of labels."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
@@ -231,7 +231,7 @@ def _task(
         refuse_for_numbers(**{name: for_classes[name] for name in ("only", "top", "positive")})
         refuse_for_numbers(unlabelled=choices.get("unlabelled"))
         return _number_task(source, choices | {"query": text})
-    given = None if labels is None else given_labels(labels, source.names, target)
+    given = None if labels is None else given_labels(labels, source, target)
 
     if given is not None:
         found, notes = _narrowed(source, {e: {label} for e, label in given.items()}, scope, sample)
@@ -266,7 +266,7 @@ def _number_task(source: Source, choices: Choices) -> NumberTask:
         stated = (
             _query_rows(source, str(query))[0]
             if labels is None
-            else given_numbers(labels, source.names, predicate)
+            else given_numbers(labels, source, predicate)
         )
         kept, notes = _narrowed(source, {entity: set() for entity, _ in stated}, scope, sample)
         stated = [pair for pair in stated if pair[0] in kept]
@@ -275,9 +275,9 @@ def _number_task(source: Source, choices: Choices) -> NumberTask:
     return replace(task, choices={**choices, "kind": "number"})
 
 
-def given_numbers(labels: Labels, names: Names, target: str | None = None) -> Stated:
+def given_numbers(labels: Labels, source: Source, target: str | None = None) -> Stated:
     """As `given_labels`, with each as a literal."""
-    return [(e, number_term(text)) for e, text in given_labels(labels, names, target).items()]
+    return [(e, number_term(text)) for e, text in given_labels(labels, source, target).items()]
 
 
 def _check(choices: Choices, kind: str | None) -> None:
@@ -313,7 +313,8 @@ def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[No
     """The entities that are left with one label each."""
     names, listed = source.names, choices.get("labels") is not None
     target, of_class = choices.get("target"), choices.get("of_class")
-    meant = partial(label_meant, source, set().union(*found.values()))
+    counts = Counter(chain.from_iterable(found.values()))
+    meant = partial(label_meant, source, counts)
     choices["only"] = list(map(meant, choices.get("only", ())))
     choices["positive"] = meant(choices.get("positive"))
     origins: dict[str, Label] = {}
@@ -337,15 +338,16 @@ def _labelled(source: Source, found: LabelSets, choices: Choices, notes: list[No
         tuple(others),
         origins,
         {**choices, "kind": "classes"},
-        frozenset().union(*found.values()),
+        frozenset(counts),
         with_codes(Names(names.prefixes), source, iris),
     )
 
 
-def given_labels(labels: Labels, names: Names, target: str | None = None) -> dict[str, Label]:
+def given_labels(labels: Labels, source: Source, target: str | None = None) -> dict[str, Label]:
     """By entity, from a table of labels or a mapping."""
+    names, titled = source.names, partial(codes_titled, source)
     if isinstance(labels, str | PathLike):
-        return read_labels(labels, names, target)
+        return read_labels(labels, names, target, titled)
     if not hasattr(labels, "items"):
         raise KgmlError("Give the labels by entity, as `dict(zip(entities, labels))` does.")
     if not hasattr(labels, "columns"):
@@ -358,7 +360,7 @@ def given_labels(labels: Labels, names: Names, target: str | None = None) -> dic
         raise KgmlError(f"These entities have no label: {some_of(missing)}. Leave them out.")
     entities = entity_iris([entity for entity, _ in pairs], names)
     spelled = labels_of((label for _, label in pairs), names)
-    return one_label_each("The table of labels", entities, list(spelled), names)
+    return one_label_each("The table of labels", entities, list(spelled), titled)
 
 
 def _is_missing(label: object) -> bool:

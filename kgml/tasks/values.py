@@ -15,7 +15,7 @@ from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS, SAME_THING
 from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, having_of
 from kgml.sources.lookup import class_iri, predicate_iri
-from kgml.sources.titles import in_message
+from kgml.sources.titles import in_message, suggestion
 from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
 from kgml.tasks.entities import entities_having, selection_notes
 from kgml.truth.network import Network, Nodes
@@ -162,11 +162,10 @@ def _other_triples(source: Source, entities: list[str], step: Step) -> int:
 
 
 def named_step(source: Source, target: str) -> Step:
-    names = source.names
     step = Step(predicate_iri(source, target.removeprefix("^")), target.startswith("^"))
     if not source.has_predicate(step.predicate):
         name = in_message(source, step.predicate)
-        hint = names.suggestion(step.predicate, source.known_predicates())
+        hint = suggestion(source, step.predicate, source.known_predicates())
         raise KgmlError(
             f"No triple has the target {name}.{hint} ", command("describe"), " lists what there is."
         )

@@ -31,7 +31,7 @@ def held_out_numbers(source: Source, task: NumberTask, test: Any) -> tuple[Sourc
         source, labels = held_out_table(source, test, task.predicate)
         stated = [(entity, number_term(text, target)) for entity, text in labels.items()]
     elif isinstance(test, Mapping) or hasattr(test, "to_numpy"):
-        stated = [(e, number_term(text, target)) for e, text in given_labels(test, names).items()]
+        stated = [(e, number_term(text, target)) for e, text in given_labels(test, source).items()]
     else:
         triples = open_source(test).graph
         stated = [(s, o) for s, p, o in triples if p == task.predicate and not is_blank(s)]

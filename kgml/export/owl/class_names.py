@@ -6,9 +6,9 @@ from typing import Any
 
 from kgml.conditions.reads import steps_of
 from kgml.export.owl.signature import is_usable
-from kgml.messages import KgmlError, did_you_mean, option, some_of
+from kgml.messages import KgmlError, option
 from kgml.models.learned import Learned
-from kgml.rdf.labels import KnownLabels, Label, label_of
+from kgml.rdf.labels import KnownLabels, Label, label_hint, label_of
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 
@@ -23,11 +23,8 @@ def class_names(model: Learned, given: Mapping[Any, str] | None, names: Names) -
     predicates = {step.predicate for step in steps if isinstance(step, Step)}
     for key, name in (given or {}).items():
         if (label := known.find(label_of(key, names))) is None:
-            labels = [each.shown(names) for each in model.labels]
-            raise KgmlError(
-                f"The model has no label {key}.{did_you_mean(str(key), labels)}"
-                f" Its labels: {some_of(labels, 10)}."
-            )
+            hint = label_hint(label_of(key, names), model.labels, names)
+            raise KgmlError(f"The model has no label {key}.{hint}")
         iri = names.expand(str(name)) if ":" in str(name) else ""
         if not is_usable(iri):
             raise KgmlError(

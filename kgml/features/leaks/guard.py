@@ -19,7 +19,7 @@ from kgml.rdf.vocabulary import COLUMN, OWL, RDFS, SAME_THING
 from kgml.sources.base import Source
 from kgml.sources.hierarchy import ancestors
 from kgml.sources.lookup import Bearers, bearers
-from kgml.sources.titles import codes_titled, in_message
+from kgml.sources.titles import codes_titled, in_message, suggestion
 
 _SAME_PROPERTY = (
     Step(OWL + "inverseOf"),
@@ -129,7 +129,7 @@ class Guard:
         source = self.source
         if not self.target or source.has_predicate(self.target):
             return []
-        hint = source.names.suggestion(self.target, source.known_predicates())
+        hint = suggestion(source, self.target, source.known_predicates())
         if self.target.startswith(COLUMN) and not (hint or source.tables):
             return []  # it names a column of the label file
         name = in_message(source, self.target)

@@ -68,7 +68,7 @@ def require_few_forms(source: Source, predicates: Ints, steps: Ints) -> None:
     server = source.origin.server
     if server and len(hubs := np.flatnonzero(server.are_hubs(predicates, steps))):
         name = in_message(source, source.graph.terms[predicates[hubs[0]]])
-        link = source.names.shorten(source.graph.step(int(steps[hubs[0]])).predicate)
+        link = in_message(source, source.graph.step(int(steps[hubs[0]])).predicate)
         raise KgmlError(
             f"{name} has over {HUB_LINKS:,} other forms by {link}. Each would give the answers"
             f" away, and they are too many to read from {source.name}. Learn from a file, or from"

@@ -114,7 +114,7 @@ class Answers:
             self.cache.clear()
             edited = " If it is edited all the time, set KGML_CACHE_HOURS=1 to accept a few edits."
             raise KgmlError(
-                f"{told} Start again, with the source opened anew, once the data is at rest."
+                f"{told} Start again once the data is at rest; in Python, open the source anew."
                 + edited * (not sweeping)
             )
         if changed:

@@ -92,7 +92,8 @@ def lacking_notes(source: Source, findings: Findings, names: Names) -> list[Note
     listed = some_of(map(with_codes(names, source, lacking).show, lacking), 10)
     hint = names.suggestion(lacking[0], set(source.graph.predicates) - findings.known)
     if findings.is_unrelated:
-        held = some_of(map(names.shorten, sorted(source.graph.predicates)), 5)
+        first = sorted(source.graph.predicates)[:6]
+        held = some_of(map(with_codes(names, source, first).show, first), 5)
         raise KgmlError(
             f"{source.name} has none of the predicates that the model tests: {listed}."
             f"{hint or (held and f' It has {held}.')} Give a graph like the one that the model was"

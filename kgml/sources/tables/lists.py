@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from itertools import compress, zip_longest
+from collections.abc import Callable, Iterable
+from itertools import compress, islice, zip_longest
 
 from kgml.files import FilePath
 from kgml.messages import KgmlError, Note, Topic, option, some_of, warn
@@ -24,8 +25,12 @@ from kgml.sources.tables.sheets import Sheet, find_sheet, sheet_in
 from kgml.sources.tables.texts import sheet_text
 from kgml.sources.tables.triples import PARTS
 
+Titled = Callable[[Iterable[str]], Names]  # gives the names by which a message shows these IRIs
 
-def read_labels(path: FilePath, names: Names, target: str | None = None) -> dict[str, Label]:
+
+def read_labels(
+    path: FilePath, names: Names, target: str | None = None, titled: Titled | None = None
+) -> dict[str, Label]:
     """Each entity's label, from a table with a column of each."""
     text = sheet_text(path)
     if not (named := entity_sheet(path, text, names)):
@@ -47,7 +52,9 @@ def read_labels(path: FilePath, names: Names, target: str | None = None) -> dict
     written = dict.fromkeys(cells)
     gaps = {*EMPTY, *(() if written_type(written).format else GAPS)}
     labels = _labels_in([cell for cell in written if cell not in gaps], names)
-    found = one_label_each(str(path), entities, list(map(labels.get, cells)), names)
+    found = one_label_each(
+        str(path), entities, list(map(labels.get, cells)), titled or (lambda _: names)
+    )
     warn(*filter(None, [lookalike_note(str(path), labels.values())]))
     return found
 
@@ -81,18 +88,20 @@ def label_header(sheet: Sheet, key: str, target: str | None) -> str | None:
 
 
 def one_label_each(
-    table: str, entities: list[str], labels: list[Label | None], names: Names
+    table: str, entities: list[str], labels: list[Label | None], titled: Titled
 ) -> dict[str, Label]:
     """Rows with no label are left out, and rows that disagree are refused."""
     found: dict[str, Label] = {}
-    clashes: dict[str, set[str]] = defaultdict(set)
+    clashes: dict[str, set[Label]] = defaultdict(set)
     for entity, label in zip(entities, labels, strict=True):
         if label is not None and found.setdefault(entity, label) != label:
             clashes[entity] |= {found[entity], label}
     if clashes:
+        first = {entity: sorted(held) for entity, held in islice(clashes.items(), 11)}
+        names = titled([*first, *(each for held in first.values() for each in held if each.is_iri)])
         named = (
-            f"{names.shorten(entity)} ({' and '.join(map(names.shorten, sorted(held)))})"
-            for entity, held in clashes.items()
+            f"{names.show(entity)} has {' and '.join(each.shown(names) for each in held)}"
+            for entity, held in first.items()
         )
         raise KgmlError(
             f"{table} has conflicting labels for {len(clashes):,} of its entities:"
@@ -101,12 +110,9 @@ def one_label_each(
     if not found:
         raise KgmlError(f"No row of {table} has a label. Fill in the column of labels.")
     if bare := [entity for entity in dict.fromkeys(entities) if entity not in found]:
-        warn(
-            Note(
-                f"{table}: left out {len(bare):,} entities with no label: {some_of(bare)}.",
-                topic=Topic.LEFT_OUT,
-            )
-        )
+        shown = some_of(map(titled(bare[:4]).show, bare))
+        fact = f"{table}: left out {len(bare):,} entities with no label: {shown}."
+        warn(Note(fact, topic=Topic.LEFT_OUT))
     return found
 
 
