@@ -180,6 +180,11 @@ def test_hints_and_conflicts_have_labels(remote):
                 kgml.make_task(source, **{"target": "genre", **choices})
 
 
+def test_the_hint_for_an_unknown_label_counts_those_that_it_does_not_list():
+    with pytest.raises(KgmlError, match=r"are T0 \(wd:Q200\), .* T4 \(wd:Q204\) and 37 more\.$"):
+        kgml.make_task(source_of(wikibase()), target="formed in", positive="Atlantis")
+
+
 def test_an_unknown_value_is_not_among_the_other_labels():
     task = kgml.make_task(source_of(wikibase()), target="genre", positive="shanty")
     assert task.labels.count("other") == 20 and "2 entities whose value is unknown" in task.notes[0]

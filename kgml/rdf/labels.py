@@ -100,7 +100,8 @@ def label_hint(label: Label, labels: Sequence[Label], names: Names) -> str:
     near = near or list(filter(set(names.nearest(label, labels)).__contains__, labels))
     if near or not labels:
         return offering(each.shown(names) for each in near)
-    return f" The labels are {some_of((each.shown(names) for each in labels), 5)}."
+    more = f" and {len(labels) - 5:,} more" * (len(labels) > 5)
+    return f" The labels are {', '.join(each.shown(names) for each in labels[:5])}{more}."
 
 
 def label_sizes(labels: Iterable[Label], names: Names) -> str:
