@@ -30,6 +30,7 @@ Triple = tuple[Term, Term, Term]
 _MAX_STEPS = 2**26
 _MARKS = (0, 1, 0xD800)  # no text that was read from a file holds the last
 _PACKED_TERMS = 20_000  # in one array
+_FEW_PREDICATES = 20  # for which going through all links costs less than keeping their order
 _SEARCH = 50  # a search by hashes costs as much as putting so many terms in a dict
 
 
@@ -197,6 +198,7 @@ class Graph:
         owner, adjacency = expand_ranges(first, index.first_adjacency[nodes + 1] - first)
         size = index.first_link[1:][adjacency] - index.first_link[adjacency]
         step = index.adjacencies[adjacency] % index.steps
+        del adjacency
         return Degrees(owner, step.astype(np.int64, copy=False), size.astype(np.int64, copy=False))
 
     def links_at(self, nodes: Ints) -> Ints:
@@ -234,10 +236,15 @@ class Graph:
     def pairs(self, predicate: str) -> tuple[Ints, Ints]:
         """The subjects and objects of all triples with the predicate."""
         index, step = self._indexed(), self.step_id(Step(predicate))
-        if not self._by_predicate or self._by_predicate[0] is not index:
-            self._by_predicate = index, *index.by_predicate()
-        _, starts, order = self._by_predicate
-        own = order[starts[step // 2] : starts[step // 2 + 1]] if 0 <= step < index.steps else NONE
+        if not 0 <= step < index.steps:
+            return NONE, NONE
+        if len(self.predicates) <= _FEW_PREDICATES:
+            own = np.flatnonzero(index.adjacencies % index.steps == step)
+        else:
+            if not self._by_predicate or self._by_predicate[0] is not index:
+                self._by_predicate = index, *index.by_predicate()
+            _, starts, order = self._by_predicate
+            own = order[starts[step // 2] : starts[step // 2 + 1]]
         first = index.first_link[own]
         owner, link = expand_ranges(first, index.first_link[own + 1] - first)
         subjects = (index.adjacencies[own] // index.steps).astype(np.int64)

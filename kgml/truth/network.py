@@ -29,7 +29,7 @@ from kgml.sources.base import HUB_LINKS, Source
 T = TypeVar("T")
 MAX_HOLDERS = 1000  # of a trait by which entities are compared
 MAX_RARE_TRIPLES = 100_000  # of a predicate, for having some link by it to be a trait
-_MAX_MADE = 4
+_MAX_MADE = 2
 
 
 @dataclass(frozen=True, eq=False)

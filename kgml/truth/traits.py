@@ -45,13 +45,15 @@ class Shared(NamedTuple):
 def shared_by(network: Network, target: Step, steps: Sequence[Step]) -> tuple[Shared, Shared]:
     """By the target's predicate, and by the others, which hiding its triples leaves as they are."""
     own = tuple(step for step in steps if step.predicate == target.predicate)
-    others = tuple(step for step in steps if step not in own)
-    return network.made(_links_shared, own), network.made(_traits_shared, others)
+    others = tuple(step for step in steps if step.predicate != target.predicate)
+    return network.once(_own_shared, *own), network.made(_traits_shared, others)
 
 
 def seen_by(network: Network, target: Step, steps: Sequence[Step]) -> tuple[Shared, Shared]:
     """As `shared_by`, without the values to which an entity is blind."""
-    return shared_by(network, target, [s for s in steps if not (network.afresh and s == target)])
+    return shared_by(
+        network, target, [s for s in steps if s != target] if network.afresh else steps
+    )
 
 
 def holders_of(network: Network, trait: Trait) -> Ints:
@@ -59,6 +61,10 @@ def holders_of(network: Network, trait: Trait) -> Ints:
         having = network.having(trait.step)
         return having[having < network.named]
     return network.links(trait.step.reversed)[[trait.node]].indices
+
+
+def _own_shared(network: Network, *steps: Step) -> Shared:
+    return _links_shared(network, steps)
 
 
 def _traits_shared(network: Network, steps: tuple[Step, ...]) -> Shared:
