@@ -183,6 +183,7 @@ def test_no_path_is_learned_through_a_hub(file, url, monkeypatch):
         lessons = Lessons(kgml.open_source(place), task, FeatureSettings())
         lessons.reach({})
         offers.append(lessons.offers[Step(GENRE)].paths)
+        assert "through a hub, which is" in str(lessons.notes[0])
     assert offers[0] == offers[1] != []
     assert not any(Step(EX + "publisher", inverse=True) in path[1:] for path in offers[0])
 

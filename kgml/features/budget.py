@@ -163,6 +163,7 @@ class LinkBudget:
         self.max_nodes = settings.node_budget(entities)
         self.hub = max(HUB_LINKS, entities)  # one link for each entity is never too many
         self.refused: list[Path] = []
+        self.at_hubs = 0  # how many of those met a hub
         self.surveyed_all = True
 
     def is_ample(self, nodes: int, links: int, most_links: int) -> bool:
@@ -177,7 +178,8 @@ class LinkBudget:
         """Whether a step's adjacencies fit, with room for the steps after. If so, they cost."""
         most = max(self._total // 2 - self._spent, (self._limit - self._spent) // (steps_after + 1))
         cost = int(sizes.sum())
-        fits = cost <= max(most, 0) and sizes.max(initial=0) <= self.hub
+        self.at_hubs += (at_hub := bool(sizes.max(initial=0) > self.hub))
+        fits = cost <= max(most, 0) and not at_hub
         self._spent += cost * fits
         return bool(fits)
 

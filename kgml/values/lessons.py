@@ -140,7 +140,8 @@ class Lessons:
             compared = routes.comparable(compared)
             self.offers[step] = Offer(paths, list(filter(routes.counts, counted)), compared)
         if refused := list(dict.fromkeys(self._budget.refused)):
-            self.notes.append(refusal_note(source, len(refused), refused[:4]))
+            at_hubs = len(refused) * (self._budget.at_hubs == len(self._budget.refused))
+            self.notes.append(refusal_note(source, len(refused), refused[:4], at_hubs))
         if not self._budget.surveyed_all:
             fact = "The paths were found from part of the links, so some may have been missed."
             self.notes.append(Note(fact, "Raise ", option("budget"), ".", topic=Topic.LEFT_OUT))
