@@ -6,7 +6,7 @@ import pytest
 
 import kgml
 from kgml._util import arrays
-from kgml.features import histogram, statistics
+from kgml.features import entries, statistics
 from kgml.rdf import graph
 
 
@@ -22,6 +22,6 @@ def test_a_model_owes_nothing_to_the_size_of_a_batch(monkeypatch, learner):
         return model.predictor.conditions, kgml.predict(model, table).probabilities.tolist()
 
     whole = answers()
-    for module in (arrays, graph, histogram, statistics):
+    for module in (arrays, graph, entries, statistics):
         monkeypatch.setattr(module, "BATCH", 41)
     assert whole[0] and answers() == whole
