@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import cached_property
 
 from kgml.rdf.paths import Step
 
@@ -29,12 +30,12 @@ class Measure(Enum):
     VALUE_LINKS = "valueLinks"  # how many links the candidate has by the path's one step
     ENTITY_LINKS = "entityLinks"  # how many the entity has
 
-    @property
+    @cached_property
     def joins(self) -> bool:
         """Whether its path leads from the entity to the candidate."""
         return self == Measure.WAYS or self.is_chance
 
-    @property
+    @cached_property
     def counts_links(self) -> bool:
         """Whether it is of one node alone, and so brings no candidates."""
         return self in (Measure.VALUE_LINKS, Measure.ENTITY_LINKS)
@@ -43,7 +44,7 @@ class Measure(Enum):
     def is_share(self) -> bool:
         return self.is_chance or self.compares
 
-    @property
+    @cached_property
     def compares(self) -> bool:
         """Whether its path lists the steps by which entities are compared."""
         return self in (Measure.SIMILAR, Measure.TRAIT)

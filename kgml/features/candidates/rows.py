@@ -6,10 +6,9 @@ from functools import cache
 from itertools import groupby
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
-from kgml._util.arrays import Bools, Floats, Ints, distinct, order_of
-from kgml._util.compiled import compiled
+from kgml._util.arrays import NONE, Bools, Floats, Ints, compact, distinct, order_of, tally
 from kgml.conditions import Is
 from kgml.conditions.candidates import Measure, whole_number
 from kgml.features.frontier import Paths
@@ -21,6 +20,7 @@ from kgml.truth.candidates import Candidates, PathMeasure, Steps, candidates_of,
 
 # With n hidden values, an entity's _CLOSE * n ** _PER_HIDDEN likeliest false ones are all taken.
 _CLOSE, _PER_HIDDEN = 12, 0.75
+_MOST_RUNGS = max(map(len, RUNGS.values()))
 
 
 def candidate_table(
@@ -42,7 +42,8 @@ def candidate_table(
     columns += [(each, compared) for each in Measure if each.compares and compared]
     thresholds = [_thresholds(measure, len(path)) for measure, path in columns]
     random = np.random.default_rng(0)
-    parts, labels = [np.zeros((len(columns), 0), np.int8)], [np.zeros(0, bool)]
+    parts: list[tuple[Ints, Ints]] = [(NONE, np.zeros(0, np.int32))]
+    labels = [np.zeros(0, bool)]
     weights: list[Floats] = [np.zeros(0)]
     for gaps in rounds:
         # Not a share of all holders, since an endpoint's are counted only at the candidates.
@@ -52,13 +53,11 @@ def candidate_table(
             true = found.among(gaps.entity, gaps.value)
             one_in = _one_in(found, true, shares)
             rows = np.flatnonzero(random.random(len(found)) * one_in < 1)
-            part = np.zeros((len(columns), len(rows)), np.int8)
-            for i, (row, numbers) in enumerate(found.measured_all(columns, rows)):
-                part[i, row] = rungs_reached(numbers, thresholds[i])
-            parts.append(part)
+            parts.append(_by_row(found.measured_all(columns, rows), thresholds, len(rows)))
             labels.append(true[rows])
             weights.append(one_in[rows])
-    table = replace(_table(columns, np.hstack(parts)), weights=np.concatenate(weights))
+    sizes, codes = map(np.concatenate, zip(*parts, strict=True))
+    table = replace(_table(columns, sizes, codes), weights=np.concatenate(weights))
     return table, np.concatenate(labels).astype(np.int64)
 
 
@@ -85,9 +84,26 @@ def _one_in(found: Candidates, true: Bools, shares: Floats) -> Floats:
     return one_in
 
 
-def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
-    """`rungs` is columns by rows. A column that no row has is left out."""
-    first, cells, present = _cells(rungs, max(map(len, RUNGS.values())))
+def _by_row(
+    measured: Iterable[tuple[Ints, Ints]], thresholds: list[Ints], size: int
+) -> tuple[Ints, Ints]:
+    """How many cells each row has, and a code for each in turn, by column and by falling rung."""
+    rows, numbers = zip(*measured, strict=True)
+    rungs = np.concatenate(list(map(rungs_reached, numbers, thresholds)))
+    entries = (
+        rungs,
+        np.concatenate(rows, dtype=np.int32),
+        np.cumsum([0, *map(len, rows)], dtype="i4"),
+    )
+    by_row = csc_array(entries, (size, len(rows))).tocsr()
+    by_row.eliminate_zeros()
+    return np.diff(by_row.indptr), (by_row.indices + 1) * _MOST_RUNGS - by_row.data
+
+
+def _table(columns: list[PathMeasure], sizes: Ints, codes: Ints) -> Table:
+    """A column that no row has is left out."""
+    present = (tally(codes, len(columns) * _MOST_RUNGS) > 0).reshape(len(columns), -1)
+    first, cells = compact(np.append(0, sizes.cumsum())), compact(present.cumsum() - 1)[codes]
     blocks, had = [], np.flatnonzero(present.any(axis=1)).tolist()
     for (measure, _), group in groupby(had, lambda i: (columns[i][0], len(columns[i][1]))):
         own = list(group)
@@ -99,32 +115,8 @@ def _table(columns: list[PathMeasure], rungs: Ints) -> Table:
         blocks.append(
             Block(Kind.CANDIDATE, paths, each, names, Is, *values, each * 0 + 1, compared=compared)
         )
-    shape = rungs.shape[1], int(present.sum())
+    shape = len(sizes), int(present.sum())
     return Table(Columns(blocks), csr_array((np.ones(len(cells), np.int32), cells, first), shape))
-
-
-@compiled
-def _cells(rungs: Ints, most: int) -> tuple[Ints, Ints, Bools]:
-    """Each row's cells in turn, and which cells there are, by column and by falling rung."""
-    columns, rows = rungs.shape
-    present, first = np.zeros((columns, most + 1), np.bool_), np.zeros(rows + 1, np.int32)
-    size = 0
-    for column in range(columns):
-        for rung in rungs[column]:
-            present[column, most - rung] = True
-            size += rung > 0
-    number, count = np.zeros((columns, most + 1), np.int32), 0
-    for column in range(columns):
-        for falling in range(most):
-            number[column, falling] = count
-            count += present[column, falling]
-    cells, size = np.empty(size + 1, np.int32), 0
-    for row in range(rows):
-        for column in range(columns):
-            cells[size] = number[column, most - rungs[column, row]]
-            size += rungs[column, row] > 0
-        first[row + 1] = size
-    return first, cells[:size], present[:, :most]
 
 
 def _as_paths(listed: list[Steps]) -> Paths:
