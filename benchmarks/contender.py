@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+import time
 from unittest.mock import patch
 
 from benchmarks.measure import Stages, import_everything
@@ -14,7 +15,7 @@ def run_kgml(name, learner):
     from kgml.features.extract import Extraction
 
     benchmark = (load_tasks() | {each.name: each for each in UNSEEN})[name]
-    stages = Stages()
+    stages = Stages(time.process_time)
     timed = {
         n: stages.timing("features_s")(getattr(Extraction, n)) for n in ("__init__", "features")
     }
@@ -39,7 +40,10 @@ def run_baseline(name, learner):
 
     script = runpy.run_path(str(data_folder().parent / "baseline.py"))
     task = json.loads((data_folder() / "tasks.json").read_text())[name]
-    Stages().report(**script["run"](task, learner))
+    stages = Stages(time.process_time)  # as kgml's, in place of its own time by the wall
+    with stages.timing("total_s"):
+        found = script["run"](task, learner)
+    stages.report(**found | stages)
 
 
 if __name__ == "__main__":

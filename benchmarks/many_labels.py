@@ -29,7 +29,11 @@ def run(path, learner):
     import_everything()
     import kgml
 
-    source, saved, stages = kgml.open_source(path), Path(path).with_suffix(".ttl"), Stages()
+    source, saved, stages = (
+        kgml.open_source(path),
+        Path(path).with_suffix(".ttl"),
+        Stages(time.process_time),
+    )
     task = kgml.make_task(source, target=EX + "kind", kind="classes")
 
     def timed(step, work, *arguments, **options):
