@@ -239,7 +239,7 @@ class Graph:
         if not 0 <= step < index.steps:
             return NONE, NONE
         if len(self.predicates) <= _FEW_PREDICATES:
-            own = np.flatnonzero(index.adjacencies % index.steps == step)
+            own: Ints = np.flatnonzero(index.adjacencies % index.steps == step)
         else:
             if not self._by_predicate or self._by_predicate[0] is not index:
                 self._by_predicate = index, *index.by_predicate()

@@ -82,7 +82,7 @@ class Candidates:
         for measure, steps in columns:
             if measure.counts_links:
                 numbers = self.links_at(measure, steps[0], only)
-                yield (rows := numbers.nonzero()[0]), numbers.take(rows)
+                yield (linking := numbers.nonzero()[0]), numbers.take(linking)
                 continue
             if (route := measure if measure.compares else steps) not in along:
                 if position is NONE:
