@@ -321,3 +321,19 @@ def test_too_many_names_for_a_server_are_refused_before_it_is_asked(monkeypatch)
     monkeypatch.setattr(linking, "MAX_ASKED", 1)
     with pytest.raises(KgmlError, match="2 different names"):
         linked("http://127.0.0.1:9/sparql", ["a", "b"])
+
+
+def test_a_stray_link_does_not_choose_between_namesakes_of_one_kind(here):
+    books = ["Emma", "Kim", "Ulysses", "Beloved", "Rebecca"]
+    triples = [(book, "author", f"Writer_{book}") for book in books]
+    triples += [(f"Sequel_{book}", "previous", book) for book in books]
+    triples += [
+        ("Sequel", "previous", "Nemesis_(Christie_novel)"),
+        ("Prequel", "next", "Nemesis_(Nesbo_novel)"),
+        ("Sequel", "previous", "Twilight_(novel)"),
+        ("Prequel", "next", "Twilight_(series)"),
+    ]
+    lines = (f"<{DBR}{s}> <{EX}{p}> <{DBR}{o}> .\n" for s, p, o in triples)
+    (here / "books.nt").write_text("".join(lines))
+    found = linked("books.nt", [*books, "Twilight", "Nemesis"])
+    assert found == [*books, "Twilight_(novel)", "ambiguous"]

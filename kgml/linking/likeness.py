@@ -56,7 +56,7 @@ class Comparison:
         examples = np.sort(examples)
         own = positions(self._name[examples], self._name)
         by_class, is_of_class = self._by_class(examples, own)
-        shape = self._by_predicates(examples, own)
+        shape = self._shared_by_stubs(self._by_predicates(examples, own))
         has_noun = self._noun[:, None] == _usual(self._noun[examples[self._noun[examples] > 0]])
         noun = _odds(has_noun, (self._noun > 0)[:, None], examples, own)
         # One that has the column's classes may be poorly described, and still be meant.
@@ -65,6 +65,16 @@ class Comparison:
         may_be = is_of_class | (self._is_familiar(examples) & (shape >= 1))
         by_values = self._by_values(examples, own)
         return Likeness(np.where(may_be, 1, odds), np.where(may_be, odds, 1) * by_values)
+
+    def _shared_by_stubs(self, shape: Floats) -> Floats:
+        """Namesakes that are all called novels, say, are not told apart by a stray link each."""
+        size = np.bincount(self._links.owner, minlength=len(self._nodes))[self._node]
+        stubs = np.flatnonzero((size < _WELL_DESCRIBED) & (self._noun > 0))
+        groups, group = factorize(self._name[stubs] * len(shape) + self._noun[stubs] - 1)
+        best, shared = np.zeros(len(groups)), shape.copy()
+        np.maximum.at(best, group, shape[stubs])
+        shared[stubs] = best[group]
+        return shared
 
     def _is_familiar(self, examples: Ints) -> Bools:
         """Whether it has several predicates, and none that only it has."""
