@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,6 +77,19 @@ def test_id3_gives_the_textbooks_tree(tennis):
 def test_the_textbooks_gains(tennis):
     gains = {name: round(gain, 3) for name, gain in kgml.information_gains(*tennis).items()}
     assert gains == {"Outlook": 0.247, "Humidity": 0.152, "Wind": 0.048, "Temperature": 0.029}
+
+
+def test_gains_list_one_level_of_a_hierarchy_but_each_predicate_that_tells(tmp_path):
+    lines = ["@prefix : <urn:ex:> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> ."]
+    for i in range(60):
+        # Each class above the first takes in one more entity.
+        kind = "A" if i < 30 else {30: "B", 31: "C"}.get(i, "Z")
+        lines.append(f":e{i} :likes :x{i} ; :owns :x{i} . :x{i} a :{kind} .")
+    lines.append(":A rdfs:subClassOf :B . :B rdfs:subClassOf :C .")
+    (path := tmp_path / "g.ttl").write_text("\n".join(lines))
+    task = kgml.make_task(path, labels={f"urn:ex:e{i}": str(i < 29) for i in range(60)})
+    told = [name for name in kgml.information_gains(path, task) if re.search(r":[ABC]\b", name)]
+    assert told and all(name.endswith(":A") for name in told)
 
 
 def test_c45_keeps_the_same_five_leaves(tennis):
