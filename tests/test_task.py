@@ -29,6 +29,14 @@ def test_the_top_labels_are_kept_and_the_loss_is_told(bands):
     assert "Left out 100 that have none of them and 10 that have several" in task.notes[0]
 
 
+def test_a_label_that_leaves_with_its_entities_is_not_told_as_kept(tmp_path):
+    labels = ["a", "a", "b", "b", "c, :d"]
+    lines = (f":e{i} :genre :{own} ; :size {i} ." for i, own in enumerate(labels))
+    (path := tmp_path / "g.ttl").write_text("\n".join([f"@prefix : <{EX}> .", *lines]))
+    task = kgml.make_task(path, target=":genre", kind="classes")
+    assert "and so 2 of 4 labels. Left out 1 that have several." in task.notes[0]
+
+
 def test_chosen_labels(bands):
     _, labels = kgml.instances(bands, target="ex:genre", only=["ex:g02", EX + "g03"])
     assert Counter(labels) == {EX + "g02": 20, EX + "g03": 20}

@@ -106,10 +106,12 @@ def one_each(
         raise KgmlError("No entity has exactly one of the labels. ", *CHOOSE_LABELS)
     if len(chosen) < len(found):
         none = sum(not labels for labels in held.values())
+        left = {"none of them": none, "several": len(found) - len(chosen) - none}
         fact = (
-            f"Kept {len(kept):,} of {len(counts):,} labels, and the {len(chosen):,} entities that"
-            f" have exactly one of them. Left out {none:,} that have none of them and"
-            f" {len(found) - len(chosen) - none:,} that have several."
+            f"Kept {len(chosen):,} entities that have exactly one label"
+            f"{' of those chosen' * (len(kept) < len(counts))}, and so"
+            f" {len(set(chosen.values())):,} of {len(counts):,} labels. Left out"
+            f" {' and '.join(f'{n:,} that have {what}' for what, n in left.items() if n)}."
         )
         advice = (
             option("only"),
