@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextvars import copy_context
 from fractions import Fraction
 
 import pytest
@@ -131,3 +132,13 @@ def test_a_folded_table_fits_and_keeps_each_cell_in_its_row(rows, room):
     for row, *parts in zip(rows, *blocks, strict=True):
         assert [cell for part in parts for cell in part.split()[1:]] == row[1:]
         assert {part.split()[0] for part in parts} == {row[0]}
+
+
+def test_a_long_first_column_is_wrapped_and_keeps_its_figures_beside_it():
+    rows = [("predicate", "have it", "each"), ("general classification of race (P2321)", "8%", "1")]
+    (narrow := copy_context()).run(TABLE_ROOM.set, 44)
+    assert narrow.run(columns, rows, "<>>") == [
+        "predicate               have it  each",
+        "general classification       8%     1",
+        "of race (P2321)",
+    ]

@@ -81,7 +81,7 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
     """Rows as lines in which cells line up. `align` has a `<` or a `>` for each column.
 
     A table that is wider than `TABLE_ROOM` wraps a last column of prose, or else goes on below,
-    with its first column again.
+    with its first column again. That is wrapped too if it leaves no room for the second.
     """
     cells = [[visible(cell) for cell in row] for row in rows]
     sizes = [max(map(width, column)) for column in zip(*cells, strict=True)]
@@ -99,6 +99,13 @@ def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
                 for row in cells
                 for number, part in enumerate(fill(words_of(row[last], prose), prose))
             ]
+        elif ends[1] > room and sizes[0] > room // 2:
+            cells = [
+                [part, *([""] * last if number else row[1:])]
+                for row in cells
+                for number, part in enumerate(wrap(row[0], room // 2))
+            ]
+            return columns(cells, align)
         elif (kept := max(bisect(ends, room), 2)) <= last:
             above = columns([row[:kept] for row in cells], align)
             below = [[row[0], *row[kept:]] for row in cells]
