@@ -453,3 +453,14 @@ def test_only_trees_with_enough_entities_have_a_curve():
         development_curve(source, task, "bayes")
     with pytest.raises(kgml.KgmlError, match="too few"):
         development_curve(source, replace(task, entities=task.entities[:2], labels=("a", "b")))
+
+
+def test_of_many_labels_the_text_lists_the_commonest(tmp_path):
+    labels = [f"k{i:02}" for i in range(40) for _ in range(2 + 2 * (i == 39))]
+    rows = (f"{label},{label < 'k20'}\n" for label in labels)
+    (path := tmp_path / "t.csv").write_text("".join(["kind,early\n", *rows]))
+    found = kgml.evaluate(path, kgml.make_task(path, target="kind"), folds=2)
+    lines = str(found).splitlines()
+    listed = [line.split()[0] for line in lines if line.startswith("k")]
+    assert listed == ["k39", *(f"k{i:02}" for i in range(29))]
+    assert "... and 10 rarer labels" in lines

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kgml._util.text import columns, visible
+from kgml._util.text import columns, counted, visible
 from kgml.evaluation.results import CONFIDENT, Result
 from kgml.export.outline import label_name
 from kgml.rdf.names import Names
@@ -12,6 +12,7 @@ from kgml.rdf.names import Names
 Rows = list[list[str]]
 
 _MAX_CONFUSED_LABELS = 20  # a wider matrix can't be read in a terminal
+_MAX_LISTED_LABELS = 30
 
 
 def summary_rows(results: Sequence[Result]) -> Rows:
@@ -90,10 +91,20 @@ def as_text(
             f"\nThe grid search chose {visible(choices(result.chosen))}." if result.chosen else ""
         )
         parts.append(f"{result.learner}{chose}\n{calibration_line(result)}")
-        parts.append(_aligned(label_rows(result, names)))
+        parts.append(_by_label(result, names))
         if len(result.labels) <= _MAX_CONFUSED_LABELS:
             parts.append(_aligned(_confusion_rows(result, names)))
     return "\n\n".join(parts)
+
+
+def _by_label(result: Result, names: Names) -> str:
+    header, *rows = label_rows(result, names)
+    if len(rows) <= _MAX_LISTED_LABELS:
+        return _aligned([header, *rows])
+    sizes = [scores.support for scores in result.by_label.values()]
+    commonest = sorted(range(len(rows)), key=lambda i: -sizes[i])[:_MAX_LISTED_LABELS]
+    rest = counted(len(rows) - _MAX_LISTED_LABELS, "rarer label")
+    return f"{_aligned([header, *(rows[i] for i in commonest)])}\n... and {rest}"
 
 
 def _confusion_rows(result: Result, names: Names) -> Rows:
