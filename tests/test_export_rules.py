@@ -19,7 +19,7 @@ from rdflib.compare import isomorphic
 
 import kgml
 from benchmarks.tasks import load_tasks
-from kgml.conditions import Anything, AtLeast, Having, Is, Member, Range, Resource, Vote
+from kgml.conditions import AnyOf, Anything, AtLeast, Having, Is, Member, Range, Resource, Vote
 from kgml.export.model_file import read_model
 from kgml.export.owl import Ontology, to_manchester, to_owl
 from kgml.export.owl.xml import to_xml
@@ -112,6 +112,18 @@ def chain(length, labels):
 def test_pyshacl_gives_kgmls_leaves(triples, model):
     expected = by_kgml(model, made.source_with(triples), made.ENTITIES)
     assert on_pyshacl(triples, to_shacl(model, made.ENTITIES)) == expected
+
+
+def test_the_values_of_one_path_share_a_shape():
+    values = [EX + "x", literal("y"), EX + "z"]
+    members = (*(AtLeast(1, P, Is(value)) for value in values), AtLeast(2, P, Resource()))
+    entities = [EX + name for name in "abcde"]
+    shapes = to_shacl(model := one_test(AnyOf(members)), entities)
+    assert shapes.count("sh:in ") == 1
+    links = zip("abcdde", [*values, EX + "u", EX + "v", EX + "u"], strict=True)
+    triples = [(EX + name, EX + "p", value) for name, value in links]
+    labels = [label for _, label in on_pyshacl(triples, shapes)]
+    assert labels == [model.labels[0]] * 4 + [model.labels[1]]
 
 
 def test_pyshacl_agrees_on_votes_and_facts():

@@ -4,13 +4,15 @@ Ordered rules walk each entity down the tree by `kgml:reaches`, and each leaf's 
 `kgml:prediction`. A condition is a core shape where one means the same, and SPARQL otherwise.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count, pairwise
 from typing import assert_never
 
 from kgml.conditions import (
     Anything,
+    AtLeast,
     Atom,
     Having,
     Is,
@@ -37,9 +39,9 @@ from kgml.models.learned import Learned
 from kgml.models.numbers import NumberTree
 from kgml.models.rules import describe_rule
 from kgml.models.trees import Tree
-from kgml.rdf.paths import Step
+from kgml.rdf.paths import Path, Step
 from kgml.rdf.serializer import Serializer, is_writable, quoted
-from kgml.rdf.terms import STRING, is_literal, split_literal
+from kgml.rdf.terms import STRING, Term, is_literal, split_literal
 from kgml.rdf.text import EVERY_LANGUAGE
 from kgml.rdf.vocabulary import KGML, XSD
 from kgml.sparql.amounts import as_literal, with_median
@@ -101,7 +103,7 @@ class _Shapes(Document):
     def fork(self, fork: Fork) -> None:
         words, here = describe(fork.condition, self._model.names), self.reaching(fork.at)
         shapes = {member: self._core(member) for member in members_of(fork.condition)}
-        core = [shape for shape in shapes.values() if shape]
+        core = self._joined({member: shape for member, shape in shapes.items() if shape})
         if rest := [member for member, shape in shapes.items() if not shape]:
             spell = Serializer({"xsd": XSD})
             blocks = blocks_for([(_blind(member), "1") for member in rest], spell, braced(here))
@@ -161,6 +163,20 @@ class _Shapes(Document):
         query = spell.declarations() + query if spell else " ".join(query.split())
         return "sh:target " + blank("a sh:SPARQLTarget", f"sh:select {quoted(query)}")
 
+    def _joined(self, shapes: Mapping[Atom, str]) -> list[str]:
+        """Alternatives, with one shape for all the values of a path, which is then read once."""
+        values, rest = defaultdict[Path, list[Term]](list), []
+        for member, shape in shapes.items():
+            match of_entity(member):
+                case AtLeast(path=path, test=Is(value), count=1):
+                    values[path].append(value)
+                case _:
+                    rest.append(shape)
+        return [
+            *(_having(self._path(path), self._among(own)) for path, own in values.items()),
+            *rest,
+        ]
+
     def _core(self, condition: Atom) -> str | None:
         if isinstance(condition := of_entity(condition), Vote):
             return None  # core SHACL can't compare two counts
@@ -175,8 +191,9 @@ class _Shapes(Document):
         ):
             return None
         passing = self._passing(condition.test)
-        path = collection(map(self._step, steps)) if len(steps) > 1 else self._step(steps[0])
-        return None if passing is None else _having(path, passing, condition.count)
+        if passing is None:
+            return None
+        return _having(self._path(condition.path), passing, condition.count)
 
     def _passing(self, test: Test) -> str | None:
         """The constraints on a node that passes, if core SHACL has them."""
@@ -187,11 +204,7 @@ class _Shapes(Document):
             case Resource():
                 return resource
             case Is(value):
-                if not is_writable(value):
-                    return None
-                plain = is_literal(value) and split_literal(value).datatype == STRING
-                spelled = self.spell(value)  # some engines tell "x" from "x"^^xsd:string
-                return f"sh:in {collection([spelled, *[f'{spelled}^^xsd:string'] * plain])}"
+                return self._among([value]) if is_writable(value) else None
             case Under(concept, ()):
                 return self._passing(Is(concept))
             case Under(concept, hierarchy):
@@ -218,6 +231,19 @@ class _Shapes(Document):
                 return f"{resource} ; {each('sh:property', shapes)}" if complete else None
             case _:
                 assert_never(test)
+
+    def _among(self, values: Sequence[Term]) -> str:
+        spellings = []
+        for value in values:
+            spellings.append(self.spell(value))
+            # Some engines tell "x" from "x"^^xsd:string.
+            if is_literal(value) and split_literal(value).datatype == STRING:
+                spellings.append(f"{spellings[-1]}^^xsd:string")
+        return f"sh:in {collection(spellings)}"
+
+    def _path(self, path: Path) -> str:
+        steps = [self._step(step) for step in path if isinstance(step, Step)]
+        return collection(steps) if len(steps) > 1 else steps[0]
 
     def _step(self, step: Step) -> str:
         predicate = self.spell(step.predicate)

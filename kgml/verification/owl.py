@@ -97,6 +97,9 @@ def findings(ontologies: Sequence[str], deadline: float) -> list[str]:
         command = [
             "java",
             "-Xss64m",
+            # A run is too short to repay Java's second compiler, or a collector's threads.
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
             "-cp",
             str(hermit_jar()),
             "org.semanticweb.HermiT.cli.CommandLine",
