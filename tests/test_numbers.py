@@ -338,6 +338,26 @@ def test_complete_leaves_out_those_that_share_only_a_stray_link(caplog):
     assert "Left out 45 entities unlike those that have ex:y" in caplog.text
 
 
+def test_complete_leaves_out_those_of_a_kind_that_has_the_number_only_by_mistake():
+    people = [f":e{i} :began {1950 + i % 40} ." for i in range(203)]
+    people += [f":e{i} :y {1930 + i % 40}.5 ." for i in range(200)]
+    films = [f":film{i} :minutes {90 + i} ." for i in range(100)]
+    # Among those that began, a film has the number about as often as a person does.
+    films += [f":film{i} :began 1990 ." for i in range(8)]
+    films += [f":film{i} :y 1970.5 ." for i in range(6)]
+    # One stray link does not outweigh two that people have.
+    people += [":e200 :minutes 5 .", *(f":e{i} :height 1.{i % 9} ." for i in range(0, 201, 2))]
+    found = kgml.complete(source_of("\n".join(people + films)), "ex:y")
+    assert [each.subject for each in found] == [f"{EX}e{i}" for i in range(200, 203)]
+
+
+def test_a_reason_leaves_out_the_thresholds_that_a_tighter_one_implies():
+    source = graph(lambda i: f":x {i} ; :y {[0, 900, 300, 700, 100][i // 40] + i % 7}.5", 200)
+    reasons = [each.reason for each in kgml.audit(source, model=learned(source, "tree"))]
+    why = {reason.partition("since ")[2] for reason in reasons}
+    assert why == {"not (ex:x >= 40)", *(f"ex:x >= {least}" for least in (40, 80, 120, 160))}
+
+
 @pytest.mark.parametrize("learner", ["tree", "linear"])
 def test_an_answer_is_never_below_what_its_datatype_allows(learner):
     source = graph(

@@ -144,7 +144,7 @@ def _reasons(answers: Predictions) -> list[str]:
             words(condition, holds)
             for condition, holds, _ in ([each for each in steps if each[1]] or steps)[:_MOST]
         )
-        for steps in deciding(model.predictor, answers.truth, _MOST)
+        for steps in deciding(model.predictor, answers.truth, _MOST, brief=True)
     ]
 
 

@@ -27,6 +27,7 @@ _MAX_TRAITS = 20
 _COMMON = 0.05  # of the holders, for a trait to count
 _SIGN = 1 / 4  # of the best trait's share of entities that are holders
 _BAR, _MIN_EXPECTED = 1 / 25, 5  # of the holders that chance would give a trait; how many those are
+_FOREIGN = 1 / 8  # of the usual share of holders, among all the entities that have a link
 _MIN_CHANCE = 1 / 3  # of the usual holder's chance to be one
 _COMPANION = 0.95  # of a trait's entities that are holders
 _FOLDS = 5
@@ -40,12 +41,9 @@ def like_holders(source: Source, predicate: str, medians: Sequence[Median]) -> l
     `medians` are the numbers that the model reads.
     """
     holders = source.locate(source.select(None, predicate, SURVEYED).entities)
-    groups = [
-        source.select(of_class, having, source.profile.sample).entities
-        for of_class, having in _traits(source, holders, predicate)
-    ]
-    surveyed = (source.locate(at_most(group, SURVEYED)) for group in groups)
-    rates = [source.has(nodes, predicate).mean() if len(nodes) else 0 for nodes in surveyed]
+    traits = _traits(source, holders, predicate)
+    groups = [source.select(*trait, source.profile.sample).entities for trait in traits]
+    rates = [_share_of_holders(source, group, predicate) for group in groups]
     if not any(rates):
         raise KgmlError(
             f"Nothing in {source.name} tells whom {in_message(source, predicate)} applies to."
@@ -60,6 +58,9 @@ def like_holders(source: Source, predicate: str, medians: Sequence[Median]) -> l
     has, held = source.has(nodes, predicate), _held(source, nodes, predicate)
     held = csr_array(hstack([held, _late(source, alike, predicate, medians)], format="csr"))
     unlike = ~has & (_barred(held, has) | _unlikely(held, has))
+    if not any(of_class for of_class, _ in traits):
+        gaps = ~has & ~unlike
+        unlike[gaps] = _foreign(source, nodes[gaps], holders, predicate, _FOREIGN * has.mean())
     if left := list(compress(alike, unlike)):
         warn(
             Note(
@@ -74,6 +75,30 @@ def like_holders(source: Source, predicate: str, medians: Sequence[Median]) -> l
             )
         )
     return list(compress(alike, ~unlike))
+
+
+def _share_of_holders(source: Source, entities: Sequence[str], predicate: str) -> float:
+    nodes = source.locate(at_most(entities, SURVEYED))
+    return float(source.has(nodes, predicate).mean()) if len(nodes) else 0
+
+
+def _foreign(source: Source, gaps: Ints, holders: Ints, predicate: str, least: float) -> Bools:
+    """Those with as many links of another kind of thing, such as a film's, as of the holders'.
+
+    The whole source must tell: the few films that have a person's link may all be its errors.
+    """
+    owner, step, _ = source.count_listed(gaps)
+    held = np.bincount(source.count_listed(holders).step, minlength=step.max(initial=0) + 1)
+    is_common = held[step] >= _COMMON * len(holders)
+    rare = step[~is_common].tolist()
+    links = {each: having_of(source.graph.step(each)) for each in set(rare)}
+    foreign = np.zeros(len(gaps), np.int64)
+    for each, _ in Counter(sorted(rare, key=links.__getitem__)).most_common(_MAX_TRAITS):
+        group = source.select(None, links[each], SURVEYED).entities
+        is_telling = least * len(group) >= _MIN_EXPECTED
+        if is_telling and _share_of_holders(source, group, predicate) < least:
+            foreign[owner[step == each]] += 1
+    return np.asarray(foreign >= np.bincount(owner[is_common], minlength=len(gaps)).clip(1))
 
 
 def _held(source: Source, nodes: Ints, predicate: str) -> Matrix:

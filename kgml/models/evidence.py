@@ -12,6 +12,7 @@ from kgml.conditions import AnyOf, Atom, Condition, members_of
 from kgml.messages import KgmlError
 from kgml.models.answers import Answers
 from kgml.models.predictors import Opaque, Predictor
+from kgml.models.rules import needed_premises
 from kgml.models.trees import Forest, Premise, Tree
 from kgml.models.weighted_sum import WeightedSum
 
@@ -26,13 +27,18 @@ class Evidence(NamedTuple):
     weight: float
 
 
-def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighed]]:
-    """For each entity, the conditions behind its label. Of a true any-of, one true member."""
+def deciding(
+    predictor: Predictor, truth: Matrix, most: int, brief: bool = False
+) -> list[list[Weighed]]:
+    """For each entity, the conditions behind its label. Of a true any-of, one true member.
+
+    With `brief`, the way through a tree lacks the premises that its others imply.
+    """
     found: list[list[Weighed]]
     match predictor:
         case Tree():
             ways: dict[int, list[Weighed]] = {
-                leaf: [(*premise, None) for premise in premises]
+                leaf: [(*each, None) for each in (_needed(premises) if brief else premises)]
                 for leaf, premises in predictor.rules()
             }
             found = [ways[leaf] for leaf in predictor.leaf_of(truth).tolist()]
@@ -62,6 +68,12 @@ def deciding(predictor: Predictor, truth: Matrix, most: int) -> list[list[Weighe
         ]
         for row, steps in enumerate(found)
     ]
+
+
+def _needed(premises: Sequence[Premise]) -> list[Premise]:
+    """In their own order."""
+    needed = set(needed_premises(premises))
+    return [premise for premise in premises if premise in needed]
 
 
 def speaking_for(predictor: Predictor, truth: Matrix) -> list[list[Atom]]:

@@ -56,7 +56,10 @@ def _of_tree(
     words = cache(partial(_premise, names=model.names))
     formula_words = cache(partial(describe_formula, target=target, names=model.names))
     ways = zip(
-        deciding(tree, truth, 1), tree.leaf_of(truth).tolist(), numbers.tolist(), strict=True
+        deciding(tree, truth, 1, brief=True),
+        tree.leaf_of(truth).tolist(),
+        numbers.tolist(),
+        strict=True,
     )
     for steps, leaf, own in ways:
         grounds = [Ground(words(each, holds), each, holds) for each, holds, _ in steps]
