@@ -77,7 +77,7 @@ def like_holders(source: Source, predicate: str, medians: Sequence[Median]) -> l
     return list(compress(alike, ~unlike))
 
 
-def _share_of_holders(source: Source, entities: Sequence[str], predicate: str) -> float:
+def _share_of_holders(source: Source, entities: list[str], predicate: str) -> float:
     nodes = source.locate(at_most(entities, SURVEYED))
     return float(source.has(nodes, predicate).mean()) if len(nodes) else 0
 

@@ -15,6 +15,7 @@ from kgml.features.settings import FeatureSettings
 from kgml.features.statistics import Statistics
 from kgml.learners.trees.classic import AttributeSplits, candidates
 from kgml.learners.trees.entropy import Bits
+from kgml.rdf.paths import Path
 from kgml.sources import SourceLike, open_source
 from kgml.sources.runs import one_run
 from kgml.sources.titles import titled
@@ -71,7 +72,8 @@ def _unlike_each_other(
     root: Histogram, found: AttributeSplits, most: int
 ) -> Iterator[tuple[int, Atom]]:
     """Of the `most` best splits, those that don't nearly repeat a better one of the same link."""
-    best, earlier = np.argsort(-found.gain, stable=True)[:most], defaultdict(list)
+    best = np.argsort(-found.gain, stable=True)[:most]
+    earlier = defaultdict[Path, list[int]](list)  # by first step, entities as bits
     for start in range(0, len(best), _BATCH):
         batch = best[start : start + _BATCH]
         for index, truth in zip(batch.tolist(), root.truth(found.cell[batch]), strict=True):
