@@ -12,6 +12,7 @@ import kgml
 from kgml import KgmlError
 from kgml.conditions import AtLeast, Is
 from kgml.conditions.wording import describe
+from kgml.features.extract import features_of
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
 from kgml.rdf.wikibase import WIKIDATA
@@ -123,7 +124,8 @@ def test_settings_take_labels(name, label, code, caplog):
     def columns(place, *given):
         task = kgml.make_task(place, of_class="band", target="genre")
         settings = kgml.FeatureSettings(**{name: given})
-        return task, settings, sorted(map(str, kgml.information_gains(place, task, settings)))
+        table = features_of(kgml.open_source(place), task, settings).table()
+        return task, settings, {table.columns.condition(cut) for cut in table.binned()}
 
     task, settings, expected = columns(source, label)
     assert columns(source, code)[2] == expected != columns(source)[2]
