@@ -22,7 +22,7 @@ def import_everything():
     import networkx  # noqa: F401
     import scipy.optimize  # noqa: F401
     import sklearn.model_selection  # noqa: F401
-    import snowballstemmer  # noqa: F401
+    import Stemmer  # noqa: F401
 
     import kgml
 

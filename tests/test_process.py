@@ -43,7 +43,7 @@ def test_a_command_imports_only_what_it_uses(folder):
     lines = (f'<urn:e{i}> <urn:says> "we {verb} {i}" ; <urn:y> {i % 2} .' for i, verb in said)
     (folder / "prose.ttl").write_text("\n".join(lines))
     learning = imported_by("learn prose.ttl --target urn:y")
-    assert "snowballstemmer" in learning and not learning & slow
+    assert "Stemmer" in learning and not learning & slow
 
 
 def on_terminal(*arguments, **environment):

@@ -76,7 +76,7 @@ def _inflected(base: str) -> Sequence[str]:
 
 @cache
 def _stem(word: str) -> str:
-    from snowballstemmer import stemmer  # only where there is prose
+    from Stemmer import Stemmer  # only where there is prose
 
     # A stemmer holds the word that it works on, so threads can't share one.
-    return str(stemmer("english").stemWord(word))
+    return str(Stemmer("english").stemWord(word))
