@@ -16,7 +16,7 @@ from kgml.cli import main
 from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import KGML, OWL, RDF, RDFS
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 from tests.servers import oxigraph
 from tests.test_values import BOOKS, EX, GENRE, B, graph_of, learned, library, tangle
 

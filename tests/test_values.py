@@ -26,7 +26,7 @@ from kgml.sources.base import Profile
 from kgml.sources.memory import MemorySource
 from kgml.tasks.gaps import Hiding, Rounds, gaps_in
 from kgml.truth.candidates import candidates_of
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 
 EX, BOOKS = "http://example.org/", str(kgml.example("books"))
 GENRE, B = EX + "genre", "http://example.org/books#"

@@ -12,7 +12,7 @@ from kgml.evaluation.values.held_out import share_of
 from kgml.evaluation.values.twins import twins_of
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 from tests.test_values import EX, GENRE, graph_of, held_out, library
 
 NOISE = library(writers=30, loyalty=0)

@@ -11,7 +11,7 @@ from kgml.cli import main
 from kgml.conditions.candidates import Measure, OfCandidate
 from kgml.models.applied import Applied
 from kgml.rdf.paths import Step
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 from kgml.values.explaining import MAX_WAYS, reasons_for, with_triples
 from tests.test_values import BOOKS, EX, NAMES, PATHS, B, graph_of, learned, tangle, ways_from
 

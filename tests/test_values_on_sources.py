@@ -22,7 +22,8 @@ from kgml.rdf.ntriples import to_ntriples
 from kgml.rdf.paths import Step
 from kgml.rdf.vocabulary import OWL, SUBCLASS_OF, TYPE
 from kgml.sources.endpoint import client, links
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 from kgml.truth.reading import Reading
 from kgml.values.effort import Effort
 from kgml.values.learning import prepared

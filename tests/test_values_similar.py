@@ -20,7 +20,7 @@ from kgml.rdf.serializer import Serializer
 from kgml.rdf.vocabulary import OWL, XSD
 from kgml.truth.best_traits import BestTraits
 from kgml.truth.candidates import candidates_of
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 from kgml.truth.reach import Room
 from kgml.truth.traits import HOLDERS
 from tests.servers import oxigraph
@@ -94,7 +94,7 @@ def test_the_measures_are_as_defined_in_kgml_and_in_sparql(seed, monkeypatch):
     others = {each.predicate for each in STEPS} - {step.predicate}
     # With the last seed but one, the largest of the other predicates has too many triples.
     most_triples = max(len(source.graph.pairs(p)[0]) for p in others) - (seed == 2)
-    for module in ("truth.network", "export.values_sparql.similarity"):
+    for module in ("truth.nodes", "export.values_sparql.similarity"):
         monkeypatch.setattr(f"kgml.{module}.MAX_HOLDERS", holders[0])
         monkeypatch.setattr(f"kgml.{module}.MAX_RARE_TRIPLES", most_triples)
     nodes, spell = Nodes(source), Serializer({"xsd": XSD}, {})

@@ -16,7 +16,8 @@ from kgml.rdf.paths import Step
 from kgml.sources.base import Source, having_of, sampled
 from kgml.tasks.precision import Stratum
 from kgml.truth import truth_of
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 from kgml.truth.reading import Reading
 
 

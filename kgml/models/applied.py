@@ -22,7 +22,8 @@ from kgml.sources.presence import check_present
 from kgml.sources.titles import in_message
 from kgml.tasks.entities import Entities, at_most, select_entities
 from kgml.truth import require_hierarchy
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 from kgml.truth.reading import Reading
 from kgml.truth.taxonomy import following
 

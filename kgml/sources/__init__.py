@@ -317,6 +317,8 @@ def _copy_triples(source: Source, into: Graph) -> None:
         raise KgmlError("Give a snapshot by its file's name when there are other sources too.")
     if source.server is None or source.server.has_local_triples:
         graph, coded = source.graph, source.graph.coded()
+        if source.server:  # what was fetched is asked for again, since it may have changed
+            coded = coded[source.server.are_local(coded)]
         coded[:, 1] += len(graph.terms)
         terms = with_own_blanks(graph, len(into.terms)) or graph.terms
         into.add_coded([*terms, *graph.predicates], coded)

@@ -18,8 +18,9 @@ from kgml.sources.lookup import class_iri, predicate_iri
 from kgml.sources.titles import in_message, suggestion
 from kgml.tasks.choosing_labels import CHOOSE_LABELS, NEARLY_ALL
 from kgml.tasks.entities import entities_having, selection_notes
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
 from kgml.truth.node_tests import readable
+from kgml.truth.nodes import Nodes
 from kgml.truth.reading import Reading
 from kgml.truth.taxonomy import following, hierarchy_of
 

@@ -18,7 +18,8 @@ from kgml.sources.hierarchy import ancestors
 from kgml.sources.hubs import MAX_FETCHED, HubError, too_many_links
 from kgml.sources.titles import codes_titled
 from kgml.truth.candidates import Steps
-from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES, Network, Nodes, Part
+from kgml.truth.network import Network
+from kgml.truth.nodes import MAX_HOLDERS, MAX_RARE_TRIPLES, Nodes, Part
 from kgml.truth.taxonomy import SCHEMA_NAMESPACES, following
 from kgml.truth.traits import HOLDERS
 

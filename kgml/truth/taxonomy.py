@@ -12,7 +12,8 @@ from kgml._util.arrays import Bools, Floats, Ints, Matrix, incidence, ones_like,
 from kgml.rdf.paths import Hierarchy, Step
 from kgml.rdf.vocabulary import OWL, RDF, RDFS
 from kgml.sources.base import Source
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 
 # Their classes, such as owl:Thing and owl:NamedIndividual, say nothing of an entity.
 SCHEMA_NAMESPACES = (OWL, RDF, RDFS)

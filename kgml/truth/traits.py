@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from kgml._util.arrays import NONE, Ints, Matrix, factorize, incidence
 from kgml.rdf.paths import Step
-from kgml.truth.network import MAX_HOLDERS, Network
+from kgml.truth.network import Network
+from kgml.truth.nodes import MAX_HOLDERS
 
 # A trait is worth 1 for each of these that its holders don't exceed.
 HOLDERS = (MAX_HOLDERS, 300, 100, 30, 10, 3)

@@ -25,7 +25,8 @@ from kgml.sources.base import Source
 from kgml.sources.titles import titled
 from kgml.truth.best_traits import BestTraits
 from kgml.truth.candidates import Steps
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 from kgml.truth.reach import Room
 from kgml.truth.similarity import rarest_trait, similar
 from kgml.truth.traits import SOME, Trait, holders_of

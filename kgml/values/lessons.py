@@ -29,7 +29,8 @@ from kgml.sources.base import ANY_LINK, EVERY_STEP, Source, sampled
 from kgml.tasks.gaps import Hiding, Rounds
 from kgml.tasks.values import ValuesTask, refuse_for_values
 from kgml.truth.candidates import Steps
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 from kgml.truth.reading import Reading
 from kgml.truth.taxonomy import following, hierarchy_of
 from kgml.values.fitting import Offer, fit_rankers, offer_of

@@ -25,7 +25,7 @@ from kgml.rdf.names import Names
 from kgml.sources.titles import with_codes
 from kgml.truth.best_traits import Telling
 from kgml.truth.candidates import Candidates, PathMeasure, Steps
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 from kgml.truth.traits import SOME
 
 _MOST = 4  # conditions in a reason

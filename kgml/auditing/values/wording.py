@@ -14,7 +14,7 @@ from kgml.conditions.wording import describe_path
 from kgml.features.candidates.traits import Traits
 from kgml.rdf.names import Names
 from kgml.rdf.paths import Step
-from kgml.truth.network import Nodes
+from kgml.truth.nodes import Nodes
 from kgml.values.reasons import Grounds
 
 _EXPECTED = 0.01  # the least probability of a value that is named as expected

@@ -15,7 +15,8 @@ from kgml.sources.fit.held_out import own_spellings
 from kgml.tasks.entities import class_scope
 from kgml.tasks.values import ValuesTask
 from kgml.truth import truth_of
-from kgml.truth.network import Network, Nodes
+from kgml.truth.network import Network
+from kgml.truth.nodes import Nodes
 from kgml.values.lessons import Triples
 
 Links = tuple[Ints, Ints]  # where each starts and ends

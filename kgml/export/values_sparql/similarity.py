@@ -8,7 +8,7 @@ from kgml.rdf.paths import Step
 from kgml.sparql.matches import UNLIMITED, braced, select, union
 from kgml.truth.best_traits import MIN_HAVING, ONE_IN
 from kgml.truth.candidates import Steps
-from kgml.truth.network import MAX_HOLDERS, MAX_RARE_TRIPLES
+from kgml.truth.nodes import MAX_HOLDERS, MAX_RARE_TRIPLES
 from kgml.truth.similarity import MAX_SHARED, ROOT_SCALE
 from kgml.truth.traits import HOLDERS
 

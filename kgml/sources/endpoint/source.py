@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from kgml._util.arrays import NONE, Bools, Ints, distinct
+from kgml._util.arrays import NONE, Bools, Ints, compact, distinct
 from kgml.conditions import Atom
 from kgml.conditions.reads import steps_of
 from kgml.messages import KgmlError, command, option, some_of
@@ -72,7 +72,8 @@ class EndpointSource(Source):
         self._answers = Answers(address, refresh)
         self._links = Links(self._answers, self.graph)
         self._members = MemberCounts(self, self._links)
-        sizes = np.bincount(local.coded()[:, 1], minlength=len(local.predicates)).tolist()
+        self._given = compact(local.coded())  # before any are fetched into the same graph
+        sizes = np.bincount(self._given[:, 1], minlength=len(local.predicates)).tolist()
         self._local = dict(zip(local.predicates, sizes, strict=True))  # how many triples each has
         self._on_server: dict[str, bool] = {}  # by predicate
         self._schemes: dict[str, bool] = {}
@@ -97,6 +98,12 @@ class EndpointSource(Source):
     @property
     def has_local_triples(self) -> bool:
         return bool(self._local)
+
+    def are_local(self, triples: Ints) -> Bools:
+        """For coded triples of its graph, whether each is from a file and not fetched."""
+        shape = len(self.graph.terms), len(self.graph.predicates), len(self.graph.terms)
+        own, given = (np.ravel_multi_index(tuple(each.T), shape) for each in (triples, self._given))
+        return np.isin(own, given)
 
     @property
     def oldest_answer(self) -> str:
