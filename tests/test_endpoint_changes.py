@@ -353,3 +353,14 @@ def test_a_hint_names_only_what_the_graph_has(served):
 def test_dbt_is_dbpedias_namespace_of_templates(served):
     served.fill([triple("a0", "uses", "http://dbpedia.org/resource/Template:Infobox")])
     assert len(kgml.query(served.url, "SELECT ?s { ?s ?p dbt:Infobox }")) == 1
+
+
+def test_a_source_that_is_opened_again_with_more_files_keeps_nothing_that_it_fetched(
+    served, tmp_path
+):
+    one, two = (write(tmp_path / f"{n}.nt", [triple("a0", "plays", n)]) for n in ("oboe", "harp"))
+    first = kgml.open_source(served.url, one)
+    learned(first, settings=SHALLOW)
+    assert len(first.graph) > 20
+    again = kgml.open_source(first, two)
+    assert {value for _, _, value in again.graph} == {EX + "oboe", EX + "harp"}

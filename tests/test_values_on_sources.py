@@ -122,6 +122,7 @@ def test_an_endpoint_and_its_snapshot_give_what_the_file_does(name, file, url):
 def test_every_source_asks_the_same_few_entities(file, url, model, monkeypatch):
     monkeypatch.setattr("kgml.values.lessons._MAX_ENTITIES", model.parts[0].run.entities - 5)
     monkeypatch.setattr("kgml.values.fitting._MIN_HIDDEN", 1)
+    monkeypatch.setattr("kgml.values.fitting._THOROUGH", 1)
     for module in ("fitting", "trials", "precision"):
         monkeypatch.setattr(f"kgml.values.{module}._EFFORT", Effort(2, 6000, 1500))
     local, served = (kgml.learn(each, task_on(each, of_class=BOOK)) for each in (file, url))

@@ -34,7 +34,7 @@ _COUNTED_STEPS = 4  # whose links are counted at a candidate, beside the target'
 _COMPARED_STEPS = 500
 _EFFORT = Effort(200, 6000, 1_500_000)  # to learn, and again to count
 _MIN_HIDDEN = 700  # values that are looked for, whatever the effort
-_BOOSTED = 6  # times the effort, since a thousand leaves can use more rows than two dozen
+_THOROUGH = 6  # times that effort, for a predicate that is learned alone and for boosted trees
 
 
 class Offer(NamedTuple):
@@ -59,7 +59,9 @@ def offer_of(
     return Offer(paths, [step.reversed, *counted[:_COUNTED_STEPS]], tuple(compared))
 
 
-def fit_rankers(rounds: Rounds, learners: Sequence[Learner], offer: Offer) -> list[Ranker]:
+def fit_rankers(
+    rounds: Rounds, learners: Sequence[Learner], offer: Offer, alone: bool
+) -> list[Ranker]:
     """One for each learner.
 
     A learner sees few of the false candidates, since there may be millions.
@@ -81,7 +83,7 @@ def fit_rankers(rounds: Rounds, learners: Sequence[Learner], offer: Offer) -> li
         return candidate_table(rounds.asking(most), step, by_name, offered, counted, compared)
 
     def ranker_of(learner: Learner) -> Ranker:
-        most = _questions(rounds, offer, _BOOSTED if learner.name == "boosted" else 1)
+        most = _questions(rounds, offer, _THOROUGH if alone or learner.name == "boosted" else 1)
         ranker = Ranker(step, _fitted(learner, *table_of(most)), common, paths)
         return _counted(ranker, rounds.asking(most, after=most))
 

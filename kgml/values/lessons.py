@@ -226,7 +226,7 @@ def _fitted(
     """Half of the entities are offered what all are, since only that has been read."""
     of_all = Rounds(network, step, all_entities, hiding)
     own = of_all if len(entities) == len(all_entities) else Rounds(network, step, entities, hiding)
-    return fit_rankers(own, learners, offer or offer_of(of_all, longest))
+    return fit_rankers(own, learners, offer or offer_of(of_all, longest), Hiding.ENTITIES in hiding)
 
 
 def _own_values(network: Network, step: Step, entities: Ints) -> tuple[Ints, Ints]:
