@@ -86,6 +86,9 @@ class Server(Protocol):
     def has_local_triples(self) -> bool:
         """Whether files stand beside it, so that no one engine holds the whole graph."""
 
+    def are_local(self, triples: Ints) -> Bools:
+        """For coded triples of its graph, whether each is from those files and not fetched."""
+
     @property
     def oldest_answer(self) -> str:
         """An xsd:dateTime, if answers are kept or were resumed."""

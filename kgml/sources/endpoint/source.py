@@ -100,7 +100,6 @@ class EndpointSource(Source):
         return bool(self._local)
 
     def are_local(self, triples: Ints) -> Bools:
-        """For coded triples of its graph, whether each is from a file and not fetched."""
         shape = len(self.graph.terms), len(self.graph.predicates), len(self.graph.terms)
         own, given = (np.ravel_multi_index(tuple(each.T), shape) for each in (triples, self._given))
         return np.isin(own, given)
