@@ -17,7 +17,7 @@ from kgml.rdf.vocabulary import OWL, RDF, RDFS, SUBCLASS_OF, TYPE
 from kgml.sources import base, hierarchy
 from kgml.sources.endpoint import classes, client, counting, links, members
 from kgml.sources.endpoint import source as endpoint_source
-from kgml.truth import network, reading, truth_of
+from kgml.truth import nodes, reading, truth_of
 from tests.awkward import EX, TASK, columns, triple, typed, write
 from tests.proxy import Reply, in_memory, proxy
 from tests.test_values_on_sources import plain
@@ -60,14 +60,14 @@ def lines():
 def scaled_down(monkeypatch, tmp_path):
     monkeypatch.setenv("KGML_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(client, "PAUSES", (0.0, 0.0))
-    for module in (budget, walk, search, counting, links, endpoint_source, network, reading):
+    for module in (budget, walk, search, counting, links, endpoint_source, nodes, reading):
         monkeypatch.setattr(module, "HUB_LINKS", HUB)
     for module in (hierarchy, restatements):
         monkeypatch.setattr(module, "HUB_LINKS", HUB)
     monkeypatch.setattr(classes, "MAX_SUBCLASSES", HUB)
     for module in (base, counting):
         monkeypatch.setattr(module, "MAX_LISTED", LISTED)
-    for module in (network, reading):
+    for module in (nodes, reading):
         monkeypatch.setattr(module, "MAX_RARE_TRIPLES", LISTED)
     monkeypatch.setattr(counting, "MAX_SCANNED", 3 * LISTED)
     for name, value in {"MAX_HASHED": 200, "POOL": 100, "_MIN_SLICE": 10}.items():
@@ -173,9 +173,9 @@ def test_a_hub_of_twins_is_not_read_and_real_twins_stay(tmp_path):
         stated.append(triple(f"twin{i}", "style", f"style{i % 4}"))
     choices = {"of_class": EX + "Act", "target": EX + "style", "kind": "values"}
     file = kgml.open_source(write(tmp_path / "a.nt", stated))
-    nodes = network.Nodes(file)
-    asked = nodes.find([EX + "act0", EX + "twin0", EX + "act1"])
-    act, twin, other = nodes.network(bool).thing[asked]
+    numbered = nodes.Nodes(file)
+    asked = numbered.find([EX + "act0", EX + "twin0", EX + "act1"])
+    act, twin, other = numbered.network(bool).thing[asked]
     assert act == twin != other
     with served(stated) as server:
         remote = kgml.open_source(server.url)
