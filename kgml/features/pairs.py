@@ -82,7 +82,7 @@ class _Qualifiers(NamedTuple):
     rank: Ints  # of that path; -1 for a class
     first_step: Ints  # likewise
     is_number: Bools  # whether it names a number that may be a measurement, and no code
-    fact: Callable[[int], AtLeast]  # made on demand, since few are offered
+    made: Callable[[int], Qualifier]  # on demand, since few are offered
 
 
 class _Narrowed(NamedTuple):
@@ -147,8 +147,7 @@ def _narrowed(fields: _Fields, qualifiers: _Qualifiers, min_support: int) -> _Na
         incoming,
         ones_like(before.reach @ incoming),
     )
-    asked = [Qualifier(qualifiers.fact(i), before.paths.depth) for i in qualifier[offered].tolist()]
-    return _Narrowed(narrowed, asked, end)
+    return _Narrowed(narrowed, list(map(qualifiers.made, qualifier[offered].tolist())), end)
 
 
 def _fields(facts: Facts) -> _Fields:
@@ -255,13 +254,13 @@ def _qualifiers(
     path, typed = np.concatenate(paths)[kept], Step(source.profile.type_predicate)
 
     @cache
-    def fact(index: int) -> AtLeast:
+    def made(index: int) -> Qualifier:
         steps = (typed,) if path[index] < 0 else frontier.paths[path[index]][before.paths.depth :]
-        return AtLeast(1, steps, tests[kept[index]])
+        return Qualifier(AtLeast(1, steps, tests[kept[index]]), before.paths.depth)
 
     is_number = np.isin(path, frontier.path[facts.codes & ~facts.named])
     rank, step = (np.append(by_path, -1)[path] for by_path in (fields.rank, first_step))
-    return _Qualifiers(having[:, kept], path, rank, step, is_number, fact)
+    return _Qualifiers(having[:, kept], path, rank, step, is_number, made)
 
 
 def _affordable(

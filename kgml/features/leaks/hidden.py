@@ -4,13 +4,25 @@ A condition means the same in every engine, so it can't pass over a hidden tripl
 with and without the hidden triples, and only those that come out alike are offered.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kgml._util.arrays import NONE, Bools, Ints, Matrix, distinct, incidence, ones_like, rows_of
+from kgml._util.arrays import (
+    NONE,
+    Bools,
+    Ints,
+    Matrix,
+    distinct,
+    incidence,
+    ones_like,
+    rows_of,
+    run_starts,
+)
 from kgml.conditions import Under
 from kgml.features.blocks import uncounted_columns
 from kgml.features.frontier import Frontier, Level
@@ -137,7 +149,9 @@ def _alike_in(
     """
     if not blocks:
         return []
-    position = {key: i for i, key in enumerate(key for block in shown for key in _keys(block))}
+    position, numbers = defaultdict[Hashable, dict[str, int]](dict), count()
+    for key, arguments in (each for block in shown for each in _attributes(block)):
+        position[key].update(zip(arguments, numbers, strict=False))
     absent = csr_array((blocks[0].cells.shape[0], 1))
     others = hstack([*map(_values, shown), absent], format="csc")
     kept: list[Block] = []
@@ -145,7 +159,8 @@ def _alike_in(
         same = ~(asked := touched[block.paths.first[block.path]])
         doubted = block.keeping(asked)
         values = _values(doubted)
-        other = others[:, [position.get(key, -1) for key in _keys(doubted)]].tocsr()
+        found = ((position[key], arguments) for key, arguments in _attributes(doubted))
+        other = others[:, [at.get(each, -1) for at, own in found for each in own]].tocsr()
         most = _TOLERANCE * np.minimum(doubted.support, changed)
         same[asked] = _differences(values, other) <= most
         if block.kind in (Kind.LINKS, Kind.CLASS):
@@ -166,14 +181,14 @@ def _differences(values: Matrix, others: Matrix) -> Ints:
     return np.bincount((values - others).nonzero()[1], minlength=values.shape[1])
 
 
-def _keys(block: Block) -> Iterator[Hashable]:
-    """What each column asks."""
-    paths = {i: (block.paths[i], block.qualifier(i)) for i in distinct(block.path).tolist()}
+def _attributes(block: Block) -> Iterator[tuple[Hashable, list[str]]]:
+    """What the columns of each path ask, and their arguments."""
     # Not by the whole test, whose hierarchy has only the steps that these nodes have.
     is_under = block.kind == Kind.VALUE and isinstance(block.make_test(""), Under)
-    steps = block.steps
-    for path, argument in zip(block.path.tolist(), block.argument, strict=True):
-        yield block.kind, steps, is_under, paths[path], argument
+    kind, starts = (block.kind, block.steps, is_under), np.flatnonzero(run_starts(block.path))
+    spans = pairwise([*starts.tolist(), len(block.path)])
+    for path, (start, stop) in zip(block.path[starts].tolist(), spans, strict=True):
+        yield (*kind, block.paths[path], block.qualifier(path)), block.argument[start:stop]
 
 
 def _values(block: Block) -> Matrix:

@@ -56,7 +56,7 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, truth: Matrix, members: Matrix) -> "Counts":
-        return cls(csr_array(truth.T @ members), members.sum(axis=0).astype(float))
+        return cls(csr_array(truth.T @ members.tocsc()), members.sum(axis=0).astype(float))
 
     @property
     def log_prior(self) -> Floats:

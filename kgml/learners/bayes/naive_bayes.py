@@ -106,23 +106,23 @@ class NaiveBayes(Learner):
         """The model over all the variables, less the weakest cuts over the budget. Then its
         calibration, and `members` with what it makes of the unlabelled rows."""
         smoothed = variables.proportional if self.weighted else variables.laplace
+        labelled = Counts.of(variables.within, members)
         estimate, calibration = fit_weighting(
             variables,
             labels,
-            members,
+            labelled,
             partial(smoothed, smoothing=self.smoothing),
             budget,
             self.weighted,
         )
 
-        def maximise(memberships: Matrix) -> tuple[Matrix, Floats]:
-            counts = Counts.of(variables.within, memberships)
+        def maximise(counts: Counts) -> tuple[Matrix, Floats]:
             weights, baselines = estimate(counts)
             return weights, baselines.sum(axis=0) + counts.log_prior
 
         if (labels == UNLABELLED).any():
             (weights, intercepts), shares, _ = expectation_maximisation(
-                lambda shares: maximise(_sparse(shares)),
+                lambda shares: maximise(Counts.of(variables.within, _sparse(shares))),
                 lambda model: (variables.within @ model[0]).toarray() + model[1],
                 members.toarray(),
                 labels=labels,
@@ -133,7 +133,7 @@ class NaiveBayes(Learner):
                 shares * np.where(labels == UNLABELLED, self.unlabelled_weight, 1)[:, None]
             )
         else:
-            weights, intercepts = maximise(members)
+            weights, intercepts = maximise(labelled)
         weights = variables.bins.to_cuts @ weights
         chosen = np.flatnonzero(np.diff(weights.indptr))
         dense = from_middle(weights[chosen].toarray())

@@ -40,7 +40,7 @@ class Weighting(NamedTuple):
 def fit_weighting(
     variables: Variables,
     labels: Ints,
-    members: Matrix,
+    whole: Counts,
     estimate: Callable[[Counts], Estimate],
     budget: Budget,
     weighted: bool,
@@ -50,8 +50,7 @@ def fit_weighting(
     Over the budget, rough powers tell which cuts to keep. Each fold keeps those that are
     strongest by the others' counts, and the powers are fitted again to what is left.
     """
-    whole = Counts.of(variables.within, members)
-    folds = folds_of(labels, variables.within, members.shape[1], _FOLDS)
+    folds = folds_of(labels, variables.within, len(whole.sizes), _FOLDS)
     rows, fold = np.concatenate(folds), np.repeat(np.arange(_FOLDS), list(map(len, folds)))
     truth, held = variables.within[rows], labels[rows]
     counts = whole.without_each(truth, held, fold, _FOLDS)
@@ -91,9 +90,9 @@ def nested_calibration(
     for rows in folds:
         others = labels.copy()
         others[rows] = UNLABELLED
-        seen = scaled_rows(members, others != UNLABELLED)
+        seen = Counts.of(variables.within, scaled_rows(members, others != UNLABELLED))
         weighting = fit_weighting(variables, others, seen, estimate, budget, weighted=True)
-        weights, baselines = weighting.estimate(Counts.of(variables.within, seen))
+        weights, baselines = weighting.estimate(seen)
         evidence = (variables.within[rows] @ weights).toarray()
         scores.append(evidence + baselines.sum(axis=0) + log_prior)
     return calibration_of(np.vstack(scores), labels[np.concatenate(folds)])
