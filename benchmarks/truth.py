@@ -15,6 +15,11 @@ from kgml.sources.memory import MemorySource
 
 FLIPPED = 0.2
 TREE = kgml.DecisionTree()
+LEARNERS = {
+    "`tree`": TREE,
+    "`bayes`": kgml.NaiveBayes(),
+    "`bayes` with `max_conditions=50`": kgml.NaiveBayes(max_conditions=50),
+}
 
 
 def invented(table, labels, names, runs):
@@ -56,11 +61,22 @@ def invented_from_neighbours(benchmark, source, runs):
     return split / runs
 
 
-def on_graphs(runs):
-    tasks, sure = load_tasks(), []
+def held_out(benchmark, source, learner):
+    """The accuracy, and by how much each answer at .8 or more claims too much."""
+    task, test = benchmark.task(source), benchmark.test_task(source)
+    found = kgml.evaluate(source, task, learner, benchmark.settings, test, benchmark.folds)
+    result = found.results[0]
+    claims = np.array(result.confidence)
+    return result.accuracy, (claims - np.equal(result.predicted, found.true_labels))[claims >= 0.8]
 
+
+def points(excess):
+    return f"{100 * excess.mean():+.1f} on {len(excess):,}" if len(excess) else ""
+
+
+def on_graphs(runs):
     def rows():
-        for benchmark in [*tasks.values(), *UNSEEN]:
+        for benchmark in [*load_tasks().values(), *UNSEEN]:
             source = benchmark.open()
             task = benchmark.task(source)
             table = features_of(source, task, benchmark.settings).table()
@@ -68,18 +84,28 @@ def on_graphs(runs):
             votes = benchmark.target not in (None, "rdf:type")
             row += [invented_from_neighbours(benchmark, source, runs // 2) if votes else None]
             row += recovered(table, runs)
-            test = benchmark.test_task(source)
-            found = kgml.evaluate(source, task, "tree", benchmark.settings, test, benchmark.folds)
-            claims = np.array(found["tree"].confidence)
-            excess = (claims - np.equal(found["tree"].predicted, found.true_labels))[claims >= 0.8]
-            sure.extend(excess if benchmark.name in list(tasks)[:10] else ())
             shares = ("" if share is None else f"{share:.0%}" for share in row)
-            points = f"{100 * excess.mean():+.1f} on {len(excess):,}" if len(excess) else ""
-            yield benchmark.name, len(task.entities), *shares, points
+            excess = held_out(benchmark, source, TREE)[1]
+            yield benchmark.name, len(task.entities), *shares, points(excess)
 
     header = ["Task", "Entities", "Splits on shuffled labels", "Shuffled in the graph"]
     print_table([*header, "One condition", "The planted one", "Overconfidence"], rows())
-    print(f"\nTen real tasks: answers at .8 or more claim {100 * fmean(sure):+.1f} points too much")
+
+
+def by_learner():
+    real = {each.name: (each, each.open()) for each in list(load_tasks().values())[:10]}
+
+    def rows():
+        for name, learner in LEARNERS.items():
+            accuracies, excesses = zip(
+                *(held_out(*each, learner) for each in real.values()), strict=True
+            )
+            by_task = {task: own for task, own in zip(real, excesses, strict=True) if len(own)}
+            worst = max(by_task, key=lambda task: by_task[task].mean())
+            pooled = points(np.concatenate(excesses))
+            yield name, f"{fmean(accuracies):.3f}", pooled, f"{worst}, {points(by_task[worst])}"
+
+    print_table(["Ten real tasks", "Accuracy", "Overconfidence", "In the worst task"], rows())
 
 
 def on_the_family():
@@ -103,4 +129,5 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=100, help="for each graph and question")
     logging.disable(logging.WARNING)
     on_graphs(parser.parse_args().runs)
+    by_learner()
     on_the_family()
