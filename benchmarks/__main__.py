@@ -80,7 +80,8 @@ def beside_ink(ours):
         for name in ("aifb", "mutag"):
             task = load_tasks()[name]
             files = [*task.files, data_folder() / task.labels, data_folder() / task.test]
-            ink = in_process(Path(__file__).with_name("ink_run.py"), *files, python=python)
+            # Without -P, this folder's numbers.py would hide the standard library's.
+            ink = in_process("-P", Path(__file__).with_name("ink_run.py"), *files, python=python)
             seconds, ratio = ink["total_s"], ink["total_s"] / ours[name]["total_s"]
             rows.append(
                 (
