@@ -10,6 +10,7 @@ from itertools import chain
 from operator import and_
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kgml._util.arrays import Ints, Matrix
 from kgml.conditions import Atom, members_of
@@ -82,6 +83,12 @@ class _Training:
         by_condition = truth.tocsc()
         true = map(as_set, np.split(by_condition.indices, by_condition.indptr[1:-1]))
         self._meeting = [each for bits in true for each in (self._everyone ^ bits, bits)]
+        self._meeting_words = np.array([self._words(each) for each in self._meeting], np.uint64)
+
+    def _words(self, entities: int) -> NDArray[np.uint64]:
+        """For counting many large sets at once, which NumPy does far faster."""
+        size = 8 * math.ceil(self._everyone.bit_length() / 64)
+        return np.frombuffer(entities.to_bytes(size, "little"), np.uint64)
 
     def premise(self, number: int) -> Premise:
         return Premise(self._conditions[number // 2], bool(number % 2))
@@ -115,14 +122,17 @@ class _Training:
 
     def grown(self, premises: Premises, pool: list[int], label: int) -> Premises:
         """With the premises that shut out the most other labels for the fewest lost, as in FOIL."""
-        cover = self.cover(premises)
+        cover, meeting = self.cover(premises), self._meeting_words[pool]
         while len(premises) < MAX_PREMISES:
             support, correct = self.counts(cover, label)
             if not 0 < correct < support:
                 break
             best, most = None, 1e-9
-            for number in pool:
-                left, right = self.counts(cover & self._meeting[number], label)
+            lefts, rights = (
+                np.bitwise_count(meeting & self._words(each)).sum(axis=1).tolist()
+                for each in (cover, cover & self._with_label[label])
+            )
+            for number, left, right in zip(pool, lefts, rights, strict=True):
                 if right and (gain := right * math.log(right * support / (left * correct))) > most:
                     best, most = number, gain
             if best is None:
