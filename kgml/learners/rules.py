@@ -1,6 +1,7 @@
 """Short rules that stand alone, made from a tree's leaves as in C4.5rules.
 
 A set of entities is a Python integer with a bit for each, so that a count is two operations.
+To count many sets at once they are also kept as rows of 64-bit words, for NumPy.
 """
 
 import math
@@ -86,7 +87,6 @@ class _Training:
         self._meeting_words = np.array([self._words(each) for each in self._meeting], np.uint64)
 
     def _words(self, entities: int) -> NDArray[np.uint64]:
-        """For counting many large sets at once, which NumPy does far faster."""
         size = 8 * math.ceil(self._everyone.bit_length() / 64)
         return np.frombuffer(entities.to_bytes(size, "little"), np.uint64)
 
@@ -114,6 +114,13 @@ class _Training:
     def counts(self, cover: int, label: int) -> tuple[int, int]:
         return cover.bit_count(), (cover & self._with_label[label]).bit_count()
 
+    def _counts_within(self, cover: int, pool: list[int]) -> list[int]:
+        """How many of the entities meet each premise."""
+        words = self._words(cover)
+        used = np.flatnonzero(words)  # few, for one member of a long any-of
+        meeting = self._meeting_words[np.ix_(pool, used)] & words[used]
+        return list(np.bitwise_count(meeting).sum(axis=1).tolist())
+
     def precision(self, premises: Premises, label: int) -> float:
         """An m-estimate. Each premise was chosen on these entities, so each adds to the doubt."""
         support, correct = self.counts(self.cover(premises), label)
@@ -122,16 +129,14 @@ class _Training:
 
     def grown(self, premises: Premises, pool: list[int], label: int) -> Premises:
         """With the premises that shut out the most other labels for the fewest lost, as in FOIL."""
-        cover, meeting = self.cover(premises), self._meeting_words[pool]
+        cover = self.cover(premises)
         while len(premises) < MAX_PREMISES:
             support, correct = self.counts(cover, label)
             if not 0 < correct < support:
                 break
             best, most = None, 1e-9
-            lefts, rights = (
-                np.bitwise_count(meeting & self._words(each)).sum(axis=1).tolist()
-                for each in (cover, cover & self._with_label[label])
-            )
+            lefts = self._counts_within(cover, pool)
+            rights = self._counts_within(cover & self._with_label[label], pool)
             for number, left, right in zip(pool, lefts, rights, strict=True):
                 if right and (gain := right * math.log(right * support / (left * correct))) > most:
                     best, most = number, gain
