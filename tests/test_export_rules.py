@@ -366,6 +366,14 @@ def test_verify_runs_every_format(tree, harbour, hermit):
     ]
 
 
+def test_hermit_runs_with_the_users_options_for_java(tree, harbour, hermit, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:+UseG1GC")
+    assert verify(tree, harbour, BOATS, ["owl"], seconds=600).checks[0].checked == len(BOATS)
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Xmx1k")
+    with pytest.raises(KgmlError, match="initialization of VM"):
+        verify(tree, harbour, BOATS, ["owl"], seconds=600)
+
+
 def test_pyshacl_is_stopped_within_a_batch_when_time_is_up(tree, harbour, monkeypatch):
     """By a clock that moves on a second whenever it is read."""
     predictions, clock = predict(tree, harbour, BOATS), count()

@@ -97,9 +97,8 @@ def findings(ontologies: Sequence[str], deadline: float) -> list[str]:
         command = [
             "java",
             "-Xss64m",
-            # A run is too short to repay Java's second compiler, or a collector's threads.
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",  # a run is too short to repay Java's second compiler
+            "-XX:+DisplayVMOutputToStderr",  # where the cause of a failed start is looked for
             "-cp",
             str(hermit_jar()),
             "org.semanticweb.HermiT.cli.CommandLine",
