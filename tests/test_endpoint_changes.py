@@ -355,7 +355,7 @@ def test_dbt_is_dbpedias_namespace_of_templates(served):
     assert len(kgml.query(served.url, "SELECT ?s { ?s ?p dbt:Infobox }")) == 1
 
 
-def test_a_source_that_is_opened_again_with_more_files_keeps_nothing_that_it_fetched(
+def test_a_source_that_is_opened_again_with_more_files_keeps_no_triple_that_it_fetched(
     served, tmp_path
 ):
     one, two = (write(tmp_path / f"{n}.nt", [triple("a0", "plays", n)]) for n in ("oboe", "harp"))
