@@ -118,7 +118,7 @@ class _Training:
         """How many of the entities meet each premise."""
         words = self._words(cover)
         used = np.flatnonzero(words)  # few, for one member of a long any-of
-        meeting = self._meeting_words[np.ix_(pool, used)] & words[used]
+        meeting = self._meeting_words[np.ix_(np.array(pool, np.intp), used)] & words[used]
         return list(np.bitwise_count(meeting).sum(axis=1).tolist())
 
     def precision(self, premises: Premises, label: int) -> float:
